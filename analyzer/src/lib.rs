@@ -1,0 +1,14 @@
+//! Source text in, events out. This crate knows no rule, prints nothing, and reads files through [`source::Files`].
+//!
+//! Internal to cudalint: nothing here is a stable interface.
+
+pub mod cuda;
+pub mod ir;
+pub mod preprocess;
+pub mod project;
+pub mod settings;
+pub mod source;
+pub mod syntax;
+
+/// An interned identifier or literal. Equality and hashing take constant time.
+pub type Name = ustr::Ustr;

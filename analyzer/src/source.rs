@@ -1,0 +1,140 @@
+//! Files, their decoded text, and places in them.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use encoding_rs::Encoding;
+
+/// The analyzer's only access to the outside.
+pub trait Files: Send + Sync {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    fn is_file(&self, path: &Path) -> bool;
+}
+
+impl Files for HashMap<PathBuf, Vec<u8>> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.contains_key(path)
+    }
+}
+
+/// Ids depend on which thread met a file first, so they have no order: sort by path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(u32);
+
+impl FileId {
+    /// The built-in declarations that stand in for system and toolkit headers.
+    pub const PRELUDE: FileId = FileId(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A range of bytes in a file's decoded text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub const BUILT_IN: Span = Span { file: FileId::PRELUDE, start: 0, end: 0 };
+
+    pub fn is_built_in(self) -> bool {
+        self.file == FileId::PRELUDE
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// A place that was not analyzed, and why.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Skipped {
+    pub span: Span,
+    pub reason: String,
+}
+
+/// A file as UTF-8, without its byte-order mark and with its line ends as they were.
+#[derive(Debug)]
+pub struct Text {
+    pub text: String,
+    pub encoding: &'static Encoding,
+    pub has_bom: bool,
+}
+
+impl Text {
+    fn decode(bytes: Vec<u8>) -> Text {
+        if let Some((encoding, length)) = Encoding::for_bom(&bytes) {
+            let text = encoding.decode_without_bom_handling(&bytes[length..]).0.into_owned();
+            return Text { text, encoding, has_bom: true };
+        }
+        match String::from_utf8(bytes) {
+            Ok(text) => Text { text, encoding: encoding_rs::UTF_8, has_bom: false },
+            Err(error) => {
+                let encoding = encoding_rs::WINDOWS_1252;
+                Text {
+                    text: encoding.decode_without_bom_handling(error.as_bytes()).0.into_owned(),
+                    encoding,
+                    has_bom: false,
+                }
+            }
+        }
+    }
+}
+
+struct Entry {
+    path: PathBuf,
+    text: OnceLock<Result<Text, String>>,
+}
+
+/// Every file that a run has met. Each is read at most once, when first needed.
+pub struct Sources {
+    files: Box<dyn Files>,
+    entries: boxcar::Vec<Entry>,
+    ids: Mutex<HashMap<PathBuf, FileId>>,
+}
+
+impl Sources {
+    pub fn new(files: Box<dyn Files>) -> Sources {
+        let prelude = Text::decode(crate::cuda::PRELUDE.into());
+        let entries = boxcar::vec![Entry { path: "<built-in>".into(), text: OnceLock::from(Ok(prelude)) }];
+        Sources { files, entries, ids: Mutex::default() }
+    }
+
+    /// The id of an absolute path that has no `.` or `..` in it.
+    pub fn id(&self, path: &Path) -> FileId {
+        let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
+        *ids.entry(path.to_owned())
+            .or_insert_with(|| FileId(self.entries.push(Entry { path: path.to_owned(), text: OnceLock::new() }) as u32))
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.files.is_file(path)
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.entries[file.index()].path
+    }
+
+    /// The file's text, or why it cannot be had.
+    pub fn text(&self, file: FileId) -> Result<&Text, &str> {
+        let entry = &self.entries[file.index()];
+        let read =
+            || self.files.read(&entry.path).map(Text::decode).map_err(|error| format!("cannot be read: {error}"));
+        entry.text.get_or_init(read).as_ref().map_err(String::as_str)
+    }
+
+    pub fn snippet(&self, span: Span) -> &str {
+        let text = self.text(span.file).ok();
+        text.and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,107 @@
+//! Tokens to IR. This is the only module that sees tree-sitter.
+//!
+//! A file is first split into declarations by matching braces. A declaration is parsed when the analysis asks for it.
+
+use std::sync::Arc;
+
+use crate::Name;
+use crate::ir::Declaration;
+use crate::preprocess::Expansion;
+use crate::source::{FileId, Skipped, Span};
+
+/// The declarations of one preprocessed file.
+#[derive(Debug)]
+pub struct Outline {
+    pub file: FileId,
+    pub items: Vec<Item>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// `extern "C" { }` leaves no item of its own. A file included inside a declaration becomes part of that declaration.
+#[derive(Debug)]
+pub enum Item {
+    Include(Arc<Outline>),
+    /// `namespace a::b` comes as two.
+    Namespace {
+        name: Option<Name>,
+        inline: bool,
+        items: Vec<Item>,
+    },
+    NamespaceAlias {
+        name: Name,
+        target: Vec<Name>,
+    },
+    UsingNamespace(Vec<Name>),
+    Decl(Arc<Decl>),
+}
+
+/// What a declaration makes of a name, as far as its tokens tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeclKind {
+    /// A function with a body, or `= default` or `= delete`.
+    Function,
+    Prototype,
+    Variable,
+    /// A class, enum or alias with its definition. Forward declarations introduce nothing.
+    Type,
+    /// Of an enum that is not scoped.
+    Enumerator,
+    Using,
+}
+
+/// A declaration at namespace or class scope, not yet parsed.
+#[derive(Debug)]
+pub struct Decl {
+    pub span: Span,
+    /// Every name that it introduces into its scope, spelled as in [`crate::ir::Path`].
+    pub names: Vec<(Name, DeclKind)>,
+    /// `a` and `B` in `void a::B<T>::f() {}`.
+    pub qualifier: Vec<Name>,
+    pub is_template: bool,
+    pub is_friend: bool,
+    /// Has `__global__`, or `__device__` without `__host__`, before its body.
+    pub is_device_code: bool,
+}
+
+/// What a name means where a declaration stands. Names declared inside the declaration are not asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Type,
+    Template,
+    Value,
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Parsed {
+    pub declarations: Vec<Declaration>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Decl {
+    /// The result is kept for each distinct set of answers from `meaning`, so it does not depend on who asked first.
+    pub fn parse(&self, _meaning: &dyn Fn(Name) -> Meaning) -> &Parsed {
+        todo!()
+    }
+
+    pub fn token_count(&self) -> usize {
+        todo!()
+    }
+
+    /// Its distinct identifiers, keywords aside, in order of first appearance.
+    pub fn mentions(&self) -> &[Name] {
+        todo!()
+    }
+
+    /// Each identifier inside braces or an initializer that is followed by `(`, by template arguments and `(`, or by a
+    /// launch, with its token's span. A launch is listed under the name [`LAUNCH`], with its kernel's span.
+    pub fn calls(&self) -> &[(Name, Span)] {
+        todo!()
+    }
+}
+
+pub const LAUNCH: &str = "<<<";
+
+pub fn outline(_expansion: &Expansion) -> Arc<Outline> {
+    todo!()
+}

@@ -1,0 +1,48 @@
+//! What a rule reports.
+
+use cudalint_analyzer::Name;
+use cudalint_analyzer::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    /// Where the user should edit.
+    pub span: Span,
+    pub related: Vec<Related>,
+    pub help: Option<String>,
+    /// The status that the call returns on a GPU.
+    pub predicted: Option<&'static str>,
+    /// The function that holds `span`.
+    pub function: Name,
+    /// The macro that must be defined for the fault to exist.
+    pub configuration: Option<Name>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub span: Span,
+    pub message: String,
+}
+
+/// The one right change, which never touches a macro's body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub message: String,
+    pub edits: Vec<Edit>,
+}
+
+/// Replaces a span, or inserts at an empty one. Line ends in `text` are the file's own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}

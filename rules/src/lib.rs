@@ -1,0 +1,56 @@
+//! Events in, findings out: one file a rule.
+//!
+//! Internal to cudalint: nothing here is a stable interface.
+
+mod finding;
+
+use std::time::Duration;
+
+use cudalint_analyzer::project::Project;
+use cudalint_analyzer::source::{FileId, Skipped};
+pub use finding::{Edit, Finding, Fix, Related, Severity};
+
+pub struct Rule {
+    pub name: &'static str,
+    /// The highest severity that it reports.
+    pub severity: Severity,
+    pub enabled_by_default: bool,
+    /// One line, with no full stop.
+    pub summary: &'static str,
+    /// Markdown paragraphs: the fault, the way out, and where the rule stays silent.
+    pub explanation: &'static str,
+}
+
+pub static RULES: &[&Rule] = &[];
+
+/// How much of the named files the analysis saw.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Coverage {
+    pub api_calls: usize,
+    pub api_calls_analyzed: usize,
+    pub pointer_operands: usize,
+    pub pointer_operands_resolved: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Those that touch a named file, one for each cause, in order of path and place.
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    pub skipped: Vec<Skipped>,
+    /// Time by phase, summed over threads.
+    pub phases: Vec<(&'static str, Duration)>,
+}
+
+/// The stack that each thread of the rayon pool needs for [`lint`].
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
+pub fn lint(
+    _project: &Project,
+    _named: &[FileId],
+    _rules: &[&'static Rule],
+    _progress: &(dyn Fn(usize, usize) + Sync),
+) -> Outcome {
+    Outcome::default()
+}
