@@ -1,0 +1,41 @@
+//! The `cudalint-verify` command.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use cudalint_verify::{confirm, status};
+
+/// Checks cudalint's claims on a GPU. With no subcommand it runs `confirm`.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Exit status: 0 all is confirmed; 1 something is not; 2 the run itself failed.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    confirm: confirm::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the fixtures and their twins on the GPU, and record those that do what they claim
+    Confirm(confirm::Options),
+    /// List each rule as confirmed, stale or unconfirmed; needs no GPU
+    Status(status::Options),
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let agreed = match arguments.command.unwrap_or(Command::Confirm(arguments.confirm)) {
+        Command::Confirm(options) => confirm::run(&options),
+        Command::Status(options) => status::run(&options),
+    };
+    match agreed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            eprintln!("cudalint-verify: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
