@@ -1,10 +1,17 @@
 //! The API table: what each CUDA function does, and the role of each parameter.
 
+mod convention;
+mod row;
+mod table;
+
+pub use table::{lookup, rows};
+
 use super::MemoryKind;
 use crate::Name;
 
 #[derive(Debug)]
 pub struct Api {
+    /// Without a `_v2` or like suffix.
     pub name: Name,
     /// The type of status that it returns.
     pub status: Option<StatusType>,
@@ -16,22 +23,31 @@ pub struct Api {
     pub capture: Capture,
     /// It frees or destroys something, so a dropped status is the lesser fault.
     pub cleanup: bool,
-    /// The direction that its name implies, for copies with no `Direction` parameter.
+    /// The direction that its name implies, for copies given no `Direction` argument.
     pub direction: Option<Direction>,
     /// The bytes in each unit of `Count`, such as 4 for `cuMemsetD32`; otherwise 1.
     pub unit: u8,
+    /// It has no row: its name follows a library's habits, and a project's own definition should be believed first.
+    pub by_convention: bool,
 }
 
 impl Api {
-    /// The signature that takes this many arguments.
-    pub fn signature(&self, _arguments: usize) -> Option<&[Parameter]> {
-        todo!()
+    /// The signature that takes this many arguments. It is longer than that where arguments are left to their
+    /// defaults, and may be shorter where it ends in [`Role::Variadic`].
+    pub fn signature(&self, arguments: usize) -> Option<&[Parameter]> {
+        let takes = |parameters: &&Vec<Parameter>| {
+            let required = parameters.iter().filter(|p| !p.optional && p.role != Role::Variadic).count();
+            let variadic = parameters.last().is_some_and(|p| p.role == Role::Variadic);
+            arguments >= required && (variadic || arguments <= parameters.len())
+        };
+        self.signatures.iter().filter(takes).min_by_key(|parameters| parameters.len()).map(Vec::as_slice)
     }
-}
 
-/// Also finds `_v2`, `_ptsz` and `_ptds` spellings, and functions of the libraries that have no row of their own.
-pub fn lookup(_name: Name) -> Option<&'static Api> {
-    todo!()
+    /// Whether a call with this many arguments can be this function. Legacy cuBLAS has the same names as today's, with
+    /// fewer parameters and no status.
+    pub fn accepts(&self, arguments: usize) -> bool {
+        self.signatures.is_empty() || self.signature(arguments).is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,13 +65,52 @@ pub enum StatusType {
 }
 
 impl StatusType {
+    pub const ALL: [StatusType; 10] = [
+        Self::Runtime,
+        Self::Driver,
+        Self::Cublas,
+        Self::Cufft,
+        Self::Curand,
+        Self::Cusolver,
+        Self::Cusparse,
+        Self::Cudnn,
+        Self::Nccl,
+        Self::Nvrtc,
+    ];
+
     /// The name of its enum in the prelude, such as `cudaError`.
     pub fn type_name(self) -> &'static str {
-        todo!()
+        self.spellings().0
     }
 
-    pub fn of_type_name(_name: &str) -> Option<StatusType> {
-        todo!()
+    /// The name that programs write, such as `cudaError_t`.
+    pub fn usual_name(self) -> &'static str {
+        self.spellings().1
+    }
+
+    /// The enumerator for success, which is 0 in every one.
+    pub fn success(self) -> &'static str {
+        self.spellings().2
+    }
+
+    /// Takes the enum's name or the usual one.
+    pub fn of_type_name(name: &str) -> Option<StatusType> {
+        Self::ALL.into_iter().find(|status| name == status.type_name() || name == status.usual_name())
+    }
+
+    fn spellings(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Runtime => ("cudaError", "cudaError_t", "cudaSuccess"),
+            Self::Driver => ("cudaError_enum", "CUresult", "CUDA_SUCCESS"),
+            Self::Cublas => ("cublasStatus_t", "cublasStatus_t", "CUBLAS_STATUS_SUCCESS"),
+            Self::Cufft => ("cufftResult_t", "cufftResult", "CUFFT_SUCCESS"),
+            Self::Curand => ("curandStatus", "curandStatus_t", "CURAND_STATUS_SUCCESS"),
+            Self::Cusolver => ("cusolverStatus_t", "cusolverStatus_t", "CUSOLVER_STATUS_SUCCESS"),
+            Self::Cusparse => ("cusparseStatus_t", "cusparseStatus_t", "CUSPARSE_STATUS_SUCCESS"),
+            Self::Cudnn => ("cudnnStatus_t", "cudnnStatus_t", "CUDNN_STATUS_SUCCESS"),
+            Self::Nccl => ("ncclResult_t", "ncclResult_t", "ncclSuccess"),
+            Self::Nvrtc => ("nvrtcResult", "nvrtcResult", "NVRTC_SUCCESS"),
+        }
     }
 }
 
@@ -180,7 +235,7 @@ pub enum Action {
     SetPointerMode,
     /// Ties a library handle to a stream.
     SetStream,
-    /// A library routine that queues work on its operands.
+    /// A library routine, or other work that is not modelled, queued on its operands.
     Compute,
 }
 
@@ -203,12 +258,13 @@ pub enum Role {
     Reads,
     /// Points at host memory that receives an unknown result.
     Writes,
-    /// Points at host memory that receives what the action makes: a pointer, a handle or a `cudaPitchedPtr`.
+    /// Points at host memory that receives what the action makes: a pointer, a handle or a `cudaPitchedPtr`; or a
+    /// node's parameters or type, or a capture's status, for the actions that ask for those.
     Out,
     OutPitch,
     /// Points at a count that is read and written, as for `cudaGraphGetNodes`.
     OutCount,
-    /// What is released, destroyed, registered or aliased.
+    /// What is released, destroyed, registered, aliased or advised on.
     Target,
     Dst,
     Src,
@@ -236,6 +292,7 @@ pub enum Role {
     Format,
     Direction,
     FillValue,
+    /// Also a capture mode or a pointer mode.
     Flags,
     /// Points at a parameter struct from the prelude, which is read by its type.
     Params,
