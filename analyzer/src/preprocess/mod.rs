@@ -1,13 +1,43 @@
 //! Text to expanded tokens: lexer, macros, conditionals, includes and the source map.
 
+mod condition;
+mod context;
+mod expand;
+pub(crate) mod file;
+pub(crate) mod includes;
+mod installed;
+pub(crate) mod lexer;
+mod limits;
+mod macros;
+mod reader;
+mod segment;
+mod substitute;
+mod table;
+#[cfg(test)]
+mod tests;
 mod token;
+mod walk;
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rustc_hash::FxHashMap;
 pub use token::{Token, TokenKind};
+pub use walk::Preprocessed;
 
-use crate::source::{FileId, Skipped};
+use self::file::LexedFile;
+use self::includes::{Header, Includes, SearchId};
+use self::macros::Macro;
+use self::segment::{Recordings, State};
+use self::walk::Walk;
+use crate::Name;
+use crate::settings::{Flags, Settings};
+use crate::source::{FileId, PerFile, Role, Skipped, Sources};
 use crate::syntax::Outline;
+
+/// The macros of the compiler and of the usual system and toolkit headers, as C text.
+pub const PREDEFINED: &str = include_str!("predefined.h");
 
 /// One file, preprocessed. Includers that would get the same result share one.
 #[derive(Debug)]
@@ -15,9 +45,168 @@ pub struct Expansion {
     pub file: FileId,
     /// The file's own tokens.
     pub tokens: Arc<[Token]>,
-    /// Each included file, with the index of the token that it comes before.
+    /// Each included file that has tokens, with the index of the token that it comes before. What a header includes
+    /// before its first token or after its last is listed beside it, not inside it.
     pub includes: Vec<(usize, Arc<Expansion>)>,
     pub skipped: Vec<Skipped>,
     /// Filled by [`crate::syntax::outline`], so that a shared header is split into declarations once.
     pub(crate) outline: OnceLock<Arc<Outline>>,
+}
+
+impl Expansion {
+    /// Its tokens with those of its includes in place, as a compiler would see them.
+    pub fn flatten(&self) -> Vec<Token> {
+        let (mut all, mut done) = (Vec::new(), 0);
+        for (at, included) in &self.includes {
+            all.extend(&self.tokens[done..*at]);
+            all.extend(included.flatten());
+            done = *at;
+        }
+        all.extend(&self.tokens[done..]);
+        all
+    }
+}
+
+type Identity = (Vec<usize>, Vec<Skipped>);
+
+/// A file's tokens, and everything that has been made of them.
+struct CachedFile {
+    lexed: LexedFile,
+    /// By the directive before which the segment starts.
+    recordings: Vec<Recordings>,
+    pieces: Mutex<Vec<Arc<[Token]>>>,
+    expansions: Mutex<FxHashMap<Identity, Arc<Expansion>>>,
+}
+
+impl CachedFile {
+    /// The one copy of these tokens. Segments that read different macros mostly come out the same.
+    fn share(&self, tokens: Arc<[Token]>) -> Arc<[Token]> {
+        let mut pieces = self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
+        pieces.iter().find(|known| **known == tokens).cloned().unwrap_or_else(|| {
+            pieces.push(Arc::clone(&tokens));
+            tokens
+        })
+    }
+}
+
+/// What a unit's flags come to.
+struct Command {
+    search: SearchId,
+    /// `-D` and `-U` as directives.
+    directives: String,
+}
+
+/// Preprocesses the units of one project, from any number of threads.
+pub struct Preprocessor {
+    includes: Includes,
+    default_command: Command,
+    commands: HashMap<PathBuf, Command>,
+    files: PerFile<OnceLock<Result<Box<CachedFile>, String>>>,
+    macros: boxcar::Vec<Macro>,
+    prelude: OnceLock<(State, Arc<Expansion>)>,
+    /// The state before a unit's first line, by the directives that lead to it.
+    starts: Mutex<HashMap<String, Arc<State>>>,
+}
+
+impl Preprocessor {
+    /// `paths` are the project's files, among which a header is looked for last.
+    pub fn new(sources: &Sources, paths: &[PathBuf], settings: &Settings) -> Preprocessor {
+        let mut includes = Includes::new(paths);
+        let mut searches = HashMap::new();
+        let mut command = |own: &Flags| {
+            let folders = [own.include_dirs.as_slice(), &settings.flags.include_dirs].concat();
+            let search = searches.entry(folders).or_insert_with_key(|it| includes.add_search_path(it.clone(), sources));
+            Command { search: *search, directives: directives(own) + &directives(&settings.flags) }
+        };
+        let default_command = command(&Flags::default());
+        let commands = settings.flags_by_file.iter().map(|(path, flags)| (path.clone(), command(flags))).collect();
+        Preprocessor {
+            includes,
+            default_command,
+            commands,
+            files: PerFile::default(),
+            macros: boxcar::Vec::new(),
+            prelude: OnceLock::new(),
+            starts: Mutex::default(),
+        }
+    }
+
+    /// Preprocesses `root` as a unit, with `defined` set to 1 beside its flags.
+    pub fn run(&self, sources: &Sources, root: FileId, defined: Option<Name>) -> Preprocessed {
+        let mut start = State::clone(&self.start(sources, root));
+        if let Some(name) = defined {
+            start.macros.set(name, self.built_in(sources).0.macros.get("__cudalint_configured".into()));
+        }
+        Walk::new(self, sources, self.command(sources, root).search, start).root(root)
+    }
+
+    /// The built-in declarations.
+    pub fn prelude(&self, sources: &Sources) -> &Expansion {
+        &self.built_in(sources).1
+    }
+
+    /// Whether a macro is defined before the first line of `root`.
+    pub(crate) fn is_predefined(&self, sources: &Sources, root: FileId, name: Name) -> bool {
+        self.start(sources, root).macros.get(name).is_some()
+    }
+
+    /// The file's tokens as written, or why they cannot be had.
+    pub(crate) fn lexed(&self, sources: &Sources, file: FileId) -> Result<&LexedFile, &str> {
+        self.cached(sources, file).map(|cached| &cached.lexed)
+    }
+
+    /// What `from` gets for an `#include`, under its own flags.
+    pub(crate) fn find(&self, sources: &Sources, from: FileId, header: Header) -> Option<FileId> {
+        self.includes.find(sources, self.command(sources, from).search, from, header)
+    }
+
+    fn command(&self, sources: &Sources, root: FileId) -> &Command {
+        self.commands.get(sources.path(root)).unwrap_or(&self.default_command)
+    }
+
+    fn cached(&self, sources: &Sources, file: FileId) -> Result<&CachedFile, &str> {
+        let lex = || {
+            let lexed =
+                LexedFile::new(Some(file), &sources.text(file)?.text).ok_or("has more than 3,000,000 tokens")?;
+            let recordings = (0..=lexed.directives.len()).map(|_| Recordings::default()).collect();
+            Ok(Box::new(CachedFile { lexed, recordings, pieces: Mutex::default(), expansions: Mutex::default() }))
+        };
+        self.files.get(file).get_or_init(lex).as_deref().map_err(String::as_str)
+    }
+
+    fn built_in(&self, sources: &Sources) -> &(State, Arc<Expansion>) {
+        self.prelude.get_or_init(|| {
+            let mut walk = Walk::new(self, sources, self.default_command.search, State::default());
+            walk.obey(PREDEFINED);
+            let expansion = walk.root(FileId::PRELUDE).expansion;
+            (walk.state, expansion)
+        })
+    }
+
+    fn start(&self, sources: &Sources, root: FileId) -> Arc<State> {
+        let command = self.command(sources, root);
+        // Builds do hand `.cpp` files to nvcc, and a launch gives that away.
+        let has_launch = || {
+            let tokens = self.lexed(sources, root).map_or(&[][..], |lexed| &lexed.tokens);
+            tokens.windows(2).any(|pair| pair[0].is("<<") && pair[1].is("<"))
+        };
+        let is_cuda = Role::of(sources.path(root)) != Role::HostSource || has_launch();
+        let compiler = if is_cuda { "" } else { "#undef __CUDACC__\n#undef __NVCC__\n" };
+        let mut starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = starts.entry([compiler, &command.directives].concat()).or_insert_with_key(|directives| {
+            let mut walk = Walk::new(self, sources, command.search, self.built_in(sources).0.clone());
+            walk.obey(directives);
+            Arc::new(walk.state)
+        });
+        Arc::clone(start)
+    }
+}
+
+fn directives(flags: &Flags) -> String {
+    let line = |text: &str| text.replace(['\n', '\r'], " ");
+    let defines = flags.defines.iter().map(|define| {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        format!("#define {} {}\n\n", line(name), line(value))
+    });
+    defines.chain(flags.undefines.iter().map(|name| format!("#undef {}\n\n", line(name)))).collect()
 }

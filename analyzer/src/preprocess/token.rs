@@ -15,7 +15,7 @@ pub enum TokenKind {
     Punct,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub kind: TokenKind,
     pub text: Name,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::Name;
+use crate::preprocess::Preprocessor;
 use crate::settings::Settings;
 use crate::source::{FileId, Files, Skipped, Sources};
 use crate::syntax::Outline;
@@ -11,6 +12,7 @@ use crate::syntax::Outline;
 pub struct Project {
     pub sources: Sources,
     pub settings: Settings,
+    preprocessor: Preprocessor,
 }
 
 /// One assignment of macros for all files: the default, or the default with one macro defined.
@@ -38,8 +40,10 @@ pub struct Job {
 
 impl Project {
     /// `paths` are all the C, C++ and CUDA files under the project's root: absolute, sorted, and not yet read.
-    pub fn new(files: Box<dyn Files>, _paths: Vec<PathBuf>, settings: Settings) -> Project {
-        Project { sources: Sources::new(files), settings }
+    pub fn new(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings) -> Project {
+        let sources = Sources::new(files);
+        let preprocessor = Preprocessor::new(&sources, &paths, &settings);
+        Project { sources, settings, preprocessor }
     }
 
     /// Whether a file is worth linting: it is a CUDA source, or a C or C++ file that uses CUDA.
@@ -58,13 +62,15 @@ impl Project {
     }
 
     /// `None` where a configuration other than the default reaches `#error`.
-    pub fn unit(&self, _root: FileId, _configuration: Configuration) -> Option<Arc<Unit>> {
-        todo!()
+    pub fn unit(&self, root: FileId, configuration: Configuration) -> Option<Arc<Unit>> {
+        let preprocessed = self.preprocessor.run(&self.sources, root, configuration.defined);
+        let outline = crate::syntax::outline(&preprocessed.expansion);
+        Some(Arc::new(Unit { root, outline, skipped: preprocessed.skipped }))
     }
 
     /// The built-in declarations, which every unit sees.
     pub fn prelude(&self) -> Arc<Outline> {
-        todo!()
+        crate::syntax::outline(self.preprocessor.prelude(&self.sources))
     }
 
     /// The other units that may define a function or a global of this name, in groups of equal distance from `from`,

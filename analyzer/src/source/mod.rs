@@ -1,11 +1,17 @@
 //! Files, their decoded text, and places in them.
 
+mod encoding;
+mod layout;
+mod per_file;
+
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use encoding_rs::Encoding;
+pub use encoding::Text;
+pub use layout::{Role, steps};
+pub use per_file::PerFile;
 
 /// The analyzer's only access to the outside.
 pub trait Files: Send + Sync {
@@ -63,34 +69,6 @@ pub struct Skipped {
     pub reason: String,
 }
 
-/// A file as UTF-8, without its byte-order mark and with its line ends as they were.
-#[derive(Debug)]
-pub struct Text {
-    pub text: String,
-    pub encoding: &'static Encoding,
-    pub has_bom: bool,
-}
-
-impl Text {
-    fn decode(bytes: Vec<u8>) -> Text {
-        if let Some((encoding, length)) = Encoding::for_bom(&bytes) {
-            let text = encoding.decode_without_bom_handling(&bytes[length..]).0.into_owned();
-            return Text { text, encoding, has_bom: true };
-        }
-        match String::from_utf8(bytes) {
-            Ok(text) => Text { text, encoding: encoding_rs::UTF_8, has_bom: false },
-            Err(error) => {
-                let encoding = encoding_rs::WINDOWS_1252;
-                Text {
-                    text: encoding.decode_without_bom_handling(error.as_bytes()).0.into_owned(),
-                    encoding,
-                    has_bom: false,
-                }
-            }
-        }
-    }
-}
-
 struct Entry {
     path: PathBuf,
     text: OnceLock<Result<Text, String>>,
@@ -106,7 +84,7 @@ pub struct Sources {
 impl Sources {
     pub fn new(files: Box<dyn Files>) -> Sources {
         let prelude = Text::decode(crate::cuda::PRELUDE.into());
-        let entries = boxcar::vec![Entry { path: "<built-in>".into(), text: OnceLock::from(Ok(prelude)) }];
+        let entries = boxcar::vec![Entry { path: "<built-in>".into(), text: OnceLock::from(prelude) }];
         Sources { files, entries, ids: Mutex::default() }
     }
 
@@ -129,7 +107,7 @@ impl Sources {
     pub fn text(&self, file: FileId) -> Result<&Text, &str> {
         let entry = &self.entries[file.index()];
         let read =
-            || self.files.read(&entry.path).map(Text::decode).map_err(|error| format!("cannot be read: {error}"));
+            || self.files.read(&entry.path).map_err(|error| format!("cannot be read: {error}")).and_then(Text::decode);
         entry.text.get_or_init(read).as_ref().map_err(String::as_str)
     }
 

@@ -1,0 +1,207 @@
+//! Walks one unit from include to include, and builds its expansions out of shared segments.
+
+use std::sync::{Arc, OnceLock, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use super::file::LexedFile;
+use super::includes::SearchId;
+use super::reader::{Reader, Site};
+use super::segment::{Include, Segment, State};
+use super::{CachedFile, Expansion, Preprocessor, Token, limits};
+use crate::source::{FileId, Skipped, Sources, Span};
+
+type Includes = Vec<(usize, Arc<Expansion>)>;
+
+/// A root file, preprocessed with all that it includes.
+pub struct Preprocessed {
+    pub expansion: Arc<Expansion>,
+    /// Every file that was entered, the root first.
+    pub files: Vec<FileId>,
+    /// The `#error` lines that were reached.
+    pub errors: Vec<Span>,
+    /// From all its files.
+    pub skipped: Vec<Skipped>,
+}
+
+/// What one visit to a file gave.
+#[derive(Default)]
+struct Visit {
+    pieces: Vec<Arc<[Token]>>,
+    length: usize,
+    includes: Includes,
+    skipped: Vec<Skipped>,
+}
+
+impl Visit {
+    fn into_expansion(self, file: FileId) -> Arc<Expansion> {
+        let tokens = match self.pieces.as_slice() {
+            [only] => Arc::clone(only),
+            several => several.concat().into(),
+        };
+        let Visit { includes, skipped, .. } = self;
+        Arc::new(Expansion { file, tokens, includes, skipped, outline: OnceLock::new() })
+    }
+
+    /// Equal for equal results, since pieces and included expansions are themselves shared and never freed.
+    fn identity(&self) -> (Vec<usize>, Vec<Skipped>) {
+        let pieces = self.pieces.iter().map(|piece| piece.as_ptr() as usize);
+        let includes = self.includes.iter().flat_map(|(at, included)| [*at, Arc::as_ptr(included) as usize]);
+        (pieces.chain([0]).chain(includes).collect(), self.skipped.clone())
+    }
+}
+
+pub struct Walk<'a> {
+    preprocessor: &'a Preprocessor,
+    sources: &'a Sources,
+    search: SearchId,
+    pub state: State,
+    stack: Vec<FileId>,
+    once: FxHashSet<FileId>,
+    entered: Vec<FileId>,
+    errors: Vec<Span>,
+    skipped: Vec<Skipped>,
+    work: usize,
+    /// Once recursion has gone too deep, a file that includes itself twice would take for ever to unwind.
+    refuses_recursion: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(preprocessor: &'a Preprocessor, sources: &'a Sources, search: SearchId, state: State) -> Walk<'a> {
+        Walk {
+            preprocessor,
+            sources,
+            search,
+            state,
+            stack: Vec::new(),
+            once: FxHashSet::default(),
+            entered: Vec::new(),
+            errors: Vec::new(),
+            skipped: Vec::new(),
+            work: 0,
+            refuses_recursion: false,
+        }
+    }
+
+    /// Obeys directives that no file holds.
+    pub fn obey(&mut self, text: &str) {
+        if let Some(lexed) = LexedFile::new(None, text) {
+            let Walk { preprocessor, sources, search, .. } = *self;
+            let site = Site { preprocessor, sources, search, file: FileId::PRELUDE, lexed: &lexed };
+            Reader::read(site, &mut self.state, 0, false);
+        }
+    }
+
+    pub fn root(&mut self, file: FileId) -> Preprocessed {
+        let visit = self.visit(file);
+        Preprocessed {
+            expansion: visit.into_expansion(file),
+            files: std::mem::take(&mut self.entered),
+            errors: std::mem::take(&mut self.errors),
+            skipped: std::mem::take(&mut self.skipped),
+        }
+    }
+
+    fn skip(&mut self, visit: &mut Visit, span: Span, reason: &str) {
+        let skipped = Skipped { span, reason: reason.to_owned() };
+        self.skipped.push(skipped.clone());
+        visit.skipped.push(skipped);
+    }
+
+    fn visit(&mut self, file: FileId) -> Visit {
+        let mut visit = Visit::default();
+        self.entered.push(file);
+        match self.preprocessor.cached(self.sources, file) {
+            Ok(cached) => {
+                self.stack.push(file);
+                let mut start = Some(0);
+                while let Some(directive) = start {
+                    start = self.segment(file, cached, directive, &mut visit);
+                }
+                self.stack.pop();
+            }
+            Err(reason) => self.skip(&mut visit, Span { file, start: 0, end: 0 }, reason),
+        }
+        visit
+    }
+
+    /// Adds the segment that starts before `directive` and the file that it includes. Says where the next one starts.
+    fn segment(&mut self, file: FileId, cached: &'a CachedFile, directive: usize, visit: &mut Visit) -> Option<usize> {
+        let Walk { preprocessor, sources, search, .. } = *self;
+        let site = Site { preprocessor, sources, search, file, lexed: &cached.lexed };
+        let recordings = cached.recordings.get(directive)?;
+        let unshared;
+        let segment = if self.stack.len() == 1 {
+            unshared = Reader::read(site, &mut self.state, directive, false);
+            &unshared
+        } else if let Some(known) = recordings.iter().find(|it| it.holds_in(&self.state, |it| site.has_include(it))) {
+            known.replay(&mut self.state);
+            known
+        } else {
+            let fresh = Reader::read(site, &mut self.state, directive, true);
+            match recordings.keep(Segment { tokens: cached.share(fresh.tokens), ..fresh }) {
+                Ok(kept) => kept,
+                Err(refused) => {
+                    unshared = refused.0;
+                    &unshared
+                }
+            }
+        };
+        let effects = &segment.effects;
+        if effects.once {
+            self.once.insert(file);
+        }
+        self.work += effects.work;
+        self.errors.extend(&effects.errors);
+        for skipped in &effects.skipped {
+            self.skip(visit, skipped.span, &skipped.reason);
+        }
+        if !segment.tokens.is_empty() {
+            visit.length += segment.tokens.len();
+            visit.pieces.push(Arc::clone(&segment.tokens));
+        }
+        let include = segment.include.as_ref()?;
+        if self.work > limits::UNIT_WORK || self.entered.len() > limits::UNIT_INCLUDES {
+            self.skip(visit, include.span, "the unit is above 20,000,000 tokens or 20,000 includes from here on");
+            return None;
+        }
+        self.include(file, include, visit);
+        Some(include.directive + 1)
+    }
+
+    fn find(&self, from: FileId, include: &Include) -> Option<FileId> {
+        let search = || self.preprocessor.includes.find(self.sources, self.search, from, include.header);
+        match *include.found.get_or_init(|| (self.search, search())) {
+            (searched, found) if searched == self.search => found,
+            _ => search(),
+        }
+    }
+
+    fn include(&mut self, from: FileId, include: &Include, outer: &mut Visit) {
+        let Some(file) = self.find(from, include).filter(|file| !self.once.contains(file)) else { return };
+        let cached = self.preprocessor.cached(self.sources, file).ok();
+        let guard = cached.and_then(|cached| cached.lexed.guard);
+        if guard.is_some_and(|guard| self.state.macros.get(guard).is_some())
+            || self.refuses_recursion && self.stack.contains(&file)
+        {
+            return;
+        }
+        if self.stack.len() >= limits::INCLUDE_DEPTH {
+            self.refuses_recursion = true;
+            return self.skip(outer, include.span, "includes nested more than 100 deep");
+        }
+        let mut inner = self.visit(file);
+        // Which of a header's includes add anything depends on the unit. Those before its first token and after its
+        // last move out to the includer, which gives the same tokens and leaves the header the same in all units.
+        let trailing = inner.includes.split_off(inner.includes.partition_point(|(at, _)| *at < inner.length));
+        let leading = inner.includes.partition_point(|(at, _)| *at == 0);
+        let at = outer.length;
+        outer.includes.extend(inner.includes.drain(..leading).map(|(_, included)| (at, included)));
+        if let Some(cached) = cached.filter(|_| inner.length > 0) {
+            let mut expansions = cached.expansions.lock().unwrap_or_else(PoisonError::into_inner);
+            let shared = expansions.entry(inner.identity()).or_insert_with(|| inner.into_expansion(file));
+            outer.includes.push((at, Arc::clone(shared)));
+        }
+        outer.includes.extend(trailing.into_iter().map(|(_, included)| (at, included)));
+    }
+}
