@@ -21,6 +21,7 @@ pub fn bears_out(claim: Claim, file: &str, run: &Run) -> bool {
         Behaviour::Reports(_, words) => {
             matches!(run.ending, Ending::Exited(1..)) && reports(&run.output, words, &format!("{file}:{}", claim.line))
         }
+        Behaviour::Accepted => run.succeeded(),
         Behaviour::NotRun(_) => false,
     }
 }
@@ -63,6 +64,12 @@ mod tests {
     fn a_failing_call_is_no_wrong_result() {
         assert!(holds(Behaviour::WrongResult, Ending::Exited(1), "wrong result: 0, not 1\n"));
         assert!(!holds(Behaviour::WrongResult, Ending::Exited(1), "line 3: cudaErrorNoDevice\n"));
+    }
+
+    #[test]
+    fn an_accepted_call_must_not_fail() {
+        assert!(holds(Behaviour::Accepted, Ending::Exited(0), ""));
+        assert!(!holds(Behaviour::Accepted, Ending::Exited(1), "line 7: Bad\n"));
     }
 
     #[test]
