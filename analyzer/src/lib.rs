@@ -8,7 +8,9 @@ pub mod preprocess;
 pub mod project;
 pub mod settings;
 pub mod source;
+pub mod symbolic;
 pub mod syntax;
+mod trie;
 
 /// An interned identifier or literal. Equality and hashing take constant time.
 pub type Name = ustr::Ustr;

@@ -1,0 +1,46 @@
+//! Integers as polynomials over symbols, and what can be proved about them.
+//!
+//! Arithmetic here is exact. The engine wraps constants to their C type and takes symbolic values to fit theirs.
+
+mod atom;
+mod condition;
+mod facts;
+mod poly;
+mod prove;
+mod range;
+mod witness;
+
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub use atom::{Atom, AtomKind, Op, Source, Sources};
+pub use condition::Condition;
+pub use facts::Facts;
+pub use poly::Poly;
+pub use range::Range;
+
+/// Every question has three answers, and `Unknown` is silence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    No,
+    Unknown,
+}
+
+impl From<bool> for Answer {
+    fn from(known: bool) -> Answer {
+        if known { Answer::Yes } else { Answer::No }
+    }
+}
+
+impl std::ops::Not for Answer {
+    type Output = Answer;
+
+    fn not(self) -> Answer {
+        match self {
+            Answer::Yes => Answer::No,
+            Answer::No => Answer::Yes,
+            Answer::Unknown => Answer::Unknown,
+        }
+    }
+}

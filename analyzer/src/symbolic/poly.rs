@@ -1,0 +1,393 @@
+//! Polynomials with integer coefficients, in a normal form, so that equal sizes compare equal however they are spelled.
+
+use std::hash::{Hash, Hasher};
+use std::ops::{Add, Mul, Neg, Sub};
+use std::rc::Rc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Atom, AtomKind, Condition, Op, Range, Source, Sources};
+use crate::trie::mix;
+
+const MAX_TERMS: usize = 24;
+const MAX_DEGREE: usize = 8;
+const MAX_COEFFICIENT: i128 = 1 << 96;
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    pub coefficient: i128,
+    /// Sorted by id.
+    pub factors: SmallVec<[Atom; 2]>,
+    /// Of the factors alone.
+    pub id: u64,
+}
+
+impl Term {
+    fn new(coefficient: i128, mut factors: SmallVec<[Atom; 2]>) -> Term {
+        factors.sort_by_key(Atom::id);
+        let id = factors.iter().map(Atom::id).reduce(mix).unwrap_or_default();
+        Term { coefficient, factors, id }
+    }
+}
+
+#[derive(Debug)]
+struct Terms {
+    /// Sorted by id; none is zero or constant.
+    list: SmallVec<[Term; 1]>,
+    id: u64,
+    sources: Sources,
+    weight: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Poly {
+    constant: i128,
+    terms: Option<Rc<Terms>>,
+}
+
+impl PartialEq for Poly {
+    fn eq(&self, other: &Poly) -> bool {
+        self.constant == other.constant && self.terms_id() == other.terms_id()
+    }
+}
+
+impl Eq for Poly {}
+
+impl Hash for Poly {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.id());
+    }
+}
+
+impl From<i128> for Poly {
+    fn from(constant: i128) -> Poly {
+        Poly { constant, terms: None }
+    }
+}
+
+impl From<Atom> for Poly {
+    fn from(atom: Atom) -> Poly {
+        Poly::from_sorted(0, smallvec![Term { coefficient: 1, id: atom.id(), factors: smallvec![atom] }])
+    }
+}
+
+fn wide_mix(seed: u64, value: i128) -> u64 {
+    mix(seed ^ ((value >> 64) as u64).rotate_left(17), value as u64)
+}
+
+fn gcd(a: i128, b: i128) -> i128 {
+    if b == 0 { a.abs() } else { gcd(b, a % b) }
+}
+
+impl Poly {
+    pub const ZERO: Poly = Poly { constant: 0, terms: None };
+    pub const ONE: Poly = Poly { constant: 1, terms: None };
+
+    pub fn symbol(id: u64, source: Source, range: Range) -> Poly {
+        Atom::symbol(id, source, range).into()
+    }
+
+    fn from_sorted(constant: i128, list: SmallVec<[Term; 1]>) -> Poly {
+        if list.is_empty() {
+            return constant.into();
+        }
+        let (mut id, mut sources, mut weight) = (0, Sources::default(), 0);
+        for term in &list {
+            id = wide_mix(id ^ term.id, term.coefficient);
+            for factor in &term.factors {
+                sources = sources.with(factor.sources());
+                weight += factor.weight();
+            }
+        }
+        Poly { constant, terms: Some(Rc::new(Terms { list, id, sources, weight })) }
+    }
+
+    /// `None` where the result is too large to keep.
+    fn from_terms(mut constant: i128, mut terms: SmallVec<[Term; 4]>) -> Option<Poly> {
+        terms.sort_by_key(|term| term.id);
+        let mut list: SmallVec<[Term; 1]> = SmallVec::new();
+        for term in terms {
+            match list.last_mut() {
+                _ if term.factors.is_empty() => constant = constant.checked_add(term.coefficient)?,
+                Some(last) if last.id == term.id => {
+                    last.coefficient = last.coefficient.checked_add(term.coefficient)?
+                }
+                _ => list.push(term),
+            }
+        }
+        list.retain(|term| term.coefficient != 0);
+        let fits = |value: i128| value.checked_abs().is_some_and(|size| size < MAX_COEFFICIENT);
+        let small = list.iter().all(|term| term.factors.len() <= MAX_DEGREE && fits(term.coefficient));
+        (small && list.len() <= MAX_TERMS && fits(constant)).then(|| Poly::from_sorted(constant, list))
+    }
+
+    pub(super) fn terms(&self) -> &[Term] {
+        self.terms.as_ref().map_or(&[], |terms| &terms.list)
+    }
+
+    pub(super) fn terms_id(&self) -> u64 {
+        self.terms.as_ref().map_or(0, |terms| terms.id)
+    }
+
+    pub(super) fn weight(&self) -> u32 {
+        self.terms.as_ref().map_or(0, |terms| terms.weight)
+    }
+
+    pub fn id(&self) -> u64 {
+        wide_mix(self.terms_id(), self.constant)
+    }
+
+    pub fn sources(&self) -> Sources {
+        self.terms.as_ref().map(|terms| terms.sources).unwrap_or_default()
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        self.terms.is_none().then_some(self.constant)
+    }
+
+    pub fn constant_part(&self) -> i128 {
+        self.constant
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.as_constant() == Some(0)
+    }
+
+    pub fn as_atom(&self) -> Option<&Atom> {
+        match self.terms() {
+            [term] if self.constant == 0 && term.coefficient == 1 && term.factors.len() == 1 => term.factors.first(),
+            _ => None,
+        }
+    }
+
+    /// Its own factors, with repeats, and not those inside them.
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.terms().iter().flat_map(|term| &term.factors)
+    }
+
+    /// The first atom that is `wanted`, looking inside operations and choices too.
+    pub fn find(&self, wanted: &impl Fn(&Atom) -> bool) -> Option<&Atom> {
+        self.atoms().find_map(|atom| match atom.kind() {
+            _ if wanted(atom) => Some(atom),
+            AtomKind::Op(_, a, b) => a.find(wanted).or_else(|| b.find(wanted)),
+            AtomKind::Choice(test, a, b) => {
+                test.poly().find(wanted).or_else(|| a.find(wanted)).or_else(|| b.find(wanted))
+            }
+            AtomKind::Symbol(_) | AtomKind::Index { .. } => None,
+        })
+    }
+
+    /// What holds on every path.
+    pub fn bounds(&self) -> Range {
+        self.range_with(&mut Atom::bounds)
+    }
+
+    pub fn range_with(&self, of_atom: &mut impl FnMut(&Atom) -> Range) -> Range {
+        self.terms().iter().fold(Range::exactly(self.constant), |sum, term| {
+            sum.plus(
+                term.factors
+                    .iter()
+                    .fold(Range::exactly(term.coefficient), |product, atom| product.times(of_atom(atom))),
+            )
+        })
+    }
+
+    /// The greatest number that divides it whatever its symbols are.
+    pub fn content(&self) -> i128 {
+        self.terms().iter().fold(self.constant.abs(), |divisor, term| gcd(divisor, term.coefficient))
+    }
+
+    /// `(p, k)` such that this is `k * p` plus its constant, with the same `p` for all its multiples.
+    pub(super) fn primitive(&self) -> (Poly, i128) {
+        let sign = self.terms().first().map_or(1, |term| term.coefficient.signum());
+        let scale = sign * self.terms().iter().fold(0, |divisor, term| gcd(divisor, term.coefficient)).max(1);
+        if scale == 1 {
+            return (Poly { constant: 0, terms: self.terms.clone() }, 1);
+        }
+        let list = self.terms().iter().map(|term| Term { coefficient: term.coefficient / scale, ..term.clone() });
+        (Poly::from_sorted(0, list.collect()), scale)
+    }
+
+    /// The quotient by a constant or a single term, where nothing remains.
+    pub fn exact_div(&self, divisor: &Poly) -> Option<Poly> {
+        let (quotient, rest) = self.split(divisor)?;
+        rest.is_zero().then_some(quotient)
+    }
+
+    /// `(q, r)` such that this is `q * divisor + r`, where `q` takes every term that the divisor goes into.
+    pub fn split(&self, divisor: &Poly) -> Option<(Poly, Poly)> {
+        let (coefficient, factors): (i128, &[Atom]) = match divisor.terms() {
+            _ if self == divisor && !self.is_zero() => return Some((Poly::ONE, Poly::ZERO)),
+            [] if divisor.constant != 0 => (divisor.constant, &[]),
+            [term] if divisor.constant == 0 => (term.coefficient, &term.factors),
+            _ => return None,
+        };
+        let divide = |term: &Term| {
+            let mut left = term.factors.clone();
+            for factor in factors {
+                left.remove(left.iter().position(|atom| atom == factor)?);
+            }
+            (term.coefficient % coefficient == 0).then(|| Term::new(term.coefficient / coefficient, left))
+        };
+        let (mut quotient, mut rest) = (SmallVec::new(), SmallVec::new());
+        for term in self.terms().iter().chain(&[Term::new(self.constant, SmallVec::new())]) {
+            match divide(term) {
+                Some(divided) => quotient.push(divided),
+                None => rest.push(term.clone()),
+            }
+        }
+        Poly::from_terms(0, quotient).zip(Poly::from_terms(0, rest))
+    }
+
+    pub fn apply(op: Op, a: &Poly, b: &Poly) -> Poly {
+        if let Some(value) = a.as_constant().zip(b.as_constant()).and_then(|(a, b)| op.evaluate(a, b)) {
+            return Poly::from_terms(value, SmallVec::new()).unwrap_or_else(|| Poly::too_large(op as u64, a, b));
+        }
+        let shift = b.as_constant().filter(|bits| (0..64).contains(bits)).map(|bits| Poly::from(1 << bits));
+        let simpler = match op {
+            Op::Div => a.exact_div(b),
+            Op::Rem => a.exact_div(b).map(|_| Poly::ZERO),
+            Op::Min | Op::Max => {
+                (a - b).as_constant().map(|more| if (more > 0) == (op == Op::Max) { a } else { b }.clone())
+            }
+            Op::Shl => shift.map(|factor| a * &factor),
+            Op::Shr => shift.and_then(|by| {
+                a.exact_div(&by).or_else(|| (a.bounds().low >= 0).then(|| Poly::apply(Op::Div, a, &by)))
+            }),
+            Op::And if a.is_zero() || b.is_zero() => Some(Poly::ZERO),
+            Op::Or | Op::Xor if a.is_zero() || b.is_zero() => Some(a + b),
+            Op::And | Op::Or | Op::Xor => None,
+        };
+        let commutes = matches!(op, Op::Min | Op::Max | Op::And | Op::Or | Op::Xor);
+        let (a, b) = if commutes && a.id() > b.id() { (b, a) } else { (a, b) };
+        simpler.unwrap_or_else(|| Atom::op(op, a.clone(), b.clone()).into())
+    }
+
+    pub fn choice(condition: &Condition, yes: &Poly, no: &Poly) -> Poly {
+        match condition.as_constant() {
+            Some(holds) => if holds { yes } else { no }.clone(),
+            None if yes == no => yes.clone(),
+            None => {
+                // A common factor stays outside, so that `c ? 4 * n : 4 * m` is four times `c ? n : m`.
+                let common = Poly::from(gcd(yes.content(), no.content()));
+                let part = |arm: &Poly| arm.exact_div(&common).unwrap_or_default();
+                &Poly::from(Atom::choice(condition.clone(), part(yes), part(no))) * &common
+            }
+        }
+    }
+
+    /// Replaces each atom for which `replace` has an answer, inside operations and choices too.
+    pub fn substitute(&self, replace: &mut impl FnMut(&Atom) -> Option<Poly>) -> Poly {
+        self.substituted(replace).unwrap_or_else(|| self.clone())
+    }
+
+    /// `None` where nothing changes.
+    fn substituted(&self, replace: &mut impl FnMut(&Atom) -> Option<Poly>) -> Option<Poly> {
+        let mut of_atom = |atom: &Atom| {
+            replace(atom).or_else(|| match atom.kind() {
+                AtomKind::Op(op, a, b) => {
+                    let (new_a, new_b) = (a.substitute(replace), b.substitute(replace));
+                    (new_a != *a || new_b != *b).then(|| Poly::apply(*op, &new_a, &new_b))
+                }
+                AtomKind::Choice(test, a, b) => {
+                    let (new_test, new_a, new_b) =
+                        (test.substitute(replace), a.substitute(replace), b.substitute(replace));
+                    (new_test != *test || new_a != *a || new_b != *b).then(|| Poly::choice(&new_test, &new_a, &new_b))
+                }
+                AtomKind::Symbol(_) | AtomKind::Index { .. } => None,
+            })
+        };
+        let replacements: SmallVec<[Option<Poly>; 4]> = self.atoms().map(&mut of_atom).collect();
+        if replacements.iter().all(Option::is_none) {
+            return None;
+        }
+        let mut replacements = replacements.into_iter();
+        Some(self.terms().iter().fold(self.constant.into(), |sum, term| {
+            let product = term.factors.iter().fold(Poly::from(term.coefficient), |product, atom| {
+                &product * &replacements.next().flatten().unwrap_or_else(|| atom.clone().into())
+            });
+            &sum + &product
+        }))
+    }
+
+    pub fn replace(&self, atom: &Atom, value: &Poly) -> Poly {
+        self.substitute(&mut |found| (found == atom).then(|| value.clone()))
+    }
+
+    pub fn plus(&self, constant: i128) -> Poly {
+        self + &Poly::from(constant)
+    }
+
+    pub fn times(&self, constant: i128) -> Poly {
+        self * &Poly::from(constant)
+    }
+
+    fn too_large(tag: u64, a: &Poly, b: &Poly) -> Poly {
+        Atom::blurred(mix(mix(tag, a.id()), b.id()), a.sources().with(b.sources()), Range::ALL).into()
+    }
+
+    fn checked_add(&self, other: &Poly) -> Option<Poly> {
+        let constant = self.constant.checked_add(other.constant).filter(|sum| sum.abs() < MAX_COEFFICIENT)?;
+        match (&self.terms, &other.terms) {
+            (terms, None) | (None, terms) => Some(Poly { constant, terms: terms.clone() }),
+            _ => Poly::from_terms(constant, self.terms().iter().chain(other.terms()).cloned().collect()),
+        }
+    }
+
+    fn checked_mul(&self, other: &Poly) -> Option<Poly> {
+        match (self.as_constant(), other.as_constant()) {
+            (Some(1), _) => return Some(other.clone()),
+            (_, Some(1)) => return Some(self.clone()),
+            _ if self.terms().len() * other.terms().len() > 2 * MAX_TERMS => return None,
+            _ => {}
+        }
+        let mut terms = SmallVec::new();
+        for (poly, scale) in [(self, other.constant), (other, self.constant)] {
+            for term in poly.terms().iter().filter(|_| scale != 0) {
+                terms.push(Term { coefficient: term.coefficient.checked_mul(scale)?, ..term.clone() });
+            }
+        }
+        for a in self.terms() {
+            for b in other.terms() {
+                let factors = a.factors.iter().chain(&b.factors).cloned().collect();
+                terms.push(Term::new(a.coefficient.checked_mul(b.coefficient)?, factors));
+            }
+        }
+        Poly::from_terms(self.constant.checked_mul(other.constant)?, terms)
+    }
+}
+
+impl Add for &Poly {
+    type Output = Poly;
+
+    fn add(self, other: &Poly) -> Poly {
+        self.checked_add(other).unwrap_or_else(|| Poly::too_large(100, self, other))
+    }
+}
+
+impl Mul for &Poly {
+    type Output = Poly;
+
+    fn mul(self, other: &Poly) -> Poly {
+        self.checked_mul(other).unwrap_or_else(|| Poly::too_large(101, self, other))
+    }
+}
+
+impl Neg for &Poly {
+    type Output = Poly;
+
+    fn neg(self) -> Poly {
+        self.as_constant().map_or_else(|| self.times(-1), |constant| Poly::from(-constant))
+    }
+}
+
+impl Sub for &Poly {
+    type Output = Poly;
+
+    fn sub(self, other: &Poly) -> Poly {
+        if self.terms_id() == other.terms_id() {
+            return Poly::from(self.constant).plus(-other.constant);
+        }
+        self + &-other
+    }
+}
