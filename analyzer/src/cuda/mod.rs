@@ -1,9 +1,16 @@
 //! What the analyzer knows about CUDA: the API table, and what the driver accepts.
 
 pub mod api;
+pub mod facts;
 
 /// Declarations that stand in for system and toolkit headers.
-pub const PRELUDE: &str = "";
+pub const PRELUDE: &str = concat!(
+    include_str!("../../prelude/cuda_status.h"),
+    include_str!("../../prelude/cuda_vector.h"),
+    include_str!("../../prelude/cuda_runtime.h"),
+    include_str!("../../prelude/cuda_driver.h"),
+    include_str!("../../prelude/cuda_libraries.h"),
+);
 
 /// Where memory lives, as the driver tells it apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

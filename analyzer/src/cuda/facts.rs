@@ -1,0 +1,458 @@
+//! What the driver accepts. The rules predict from these functions, and `cudalint-verify model` puts the same ones to
+//! a live driver.
+//!
+//! The answers are those of a system where kernels cannot reach pageable memory (no HMM or ATS).
+
+use super::MemoryKind::{self, *};
+use super::api::{Capture, Direction, Releaser, StatusType};
+use Verdict::{Accepted, Refused, Unknown};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verdict {
+    Accepted,
+    Refused(Status),
+    /// Not measured, or not the same on every run.
+    Unknown,
+}
+
+impl Verdict {
+    pub fn refusal(self) -> Option<Status> {
+        match self {
+            Refused(status) => Some(status),
+            Accepted | Unknown => None,
+        }
+    }
+
+    /// The verdict on a call that needs both.
+    pub fn and(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Refused(_), _) | (_, Accepted) => self,
+            _ => other,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Status {
+    InvalidValue,
+    InvalidPitchValue,
+    InvalidSymbol,
+    InvalidResourceHandle,
+    NotReady,
+    NotSupported,
+    /// Returned by the next call that waits for the kernel.
+    IllegalAddress,
+    GraphExecUpdateFailure,
+    StreamCaptureUnsupported,
+    StreamCaptureInvalidated,
+    StreamCaptureImplicit,
+    StreamCaptureUnjoined,
+    CapturedEvent,
+}
+
+impl Status {
+    pub fn runtime_name(self) -> &'static str {
+        self.names().0
+    }
+
+    pub fn driver_name(self) -> &'static str {
+        self.names().1
+    }
+
+    /// What a function with this type of status returns. The libraries map failures in their own ways.
+    pub fn name(self, api: StatusType) -> Option<&'static str> {
+        match api {
+            StatusType::Runtime => Some(self.runtime_name()),
+            StatusType::Driver => Some(self.driver_name()),
+            _ => None,
+        }
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::InvalidValue => ("cudaErrorInvalidValue", "CUDA_ERROR_INVALID_VALUE"),
+            Self::InvalidPitchValue => ("cudaErrorInvalidPitchValue", "CUDA_ERROR_INVALID_VALUE"),
+            Self::InvalidSymbol => ("cudaErrorInvalidSymbol", "CUDA_ERROR_NOT_FOUND"),
+            Self::InvalidResourceHandle => ("cudaErrorInvalidResourceHandle", "CUDA_ERROR_INVALID_HANDLE"),
+            Self::NotReady => ("cudaErrorNotReady", "CUDA_ERROR_NOT_READY"),
+            Self::NotSupported => ("cudaErrorNotSupported", "CUDA_ERROR_NOT_SUPPORTED"),
+            Self::IllegalAddress => ("cudaErrorIllegalAddress", "CUDA_ERROR_ILLEGAL_ADDRESS"),
+            Self::GraphExecUpdateFailure => ("cudaErrorGraphExecUpdateFailure", "CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE"),
+            Self::StreamCaptureUnsupported => {
+                ("cudaErrorStreamCaptureUnsupported", "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED")
+            }
+            Self::StreamCaptureInvalidated => {
+                ("cudaErrorStreamCaptureInvalidated", "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED")
+            }
+            Self::StreamCaptureImplicit => ("cudaErrorStreamCaptureImplicit", "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT"),
+            Self::StreamCaptureUnjoined => ("cudaErrorStreamCaptureUnjoined", "CUDA_ERROR_STREAM_CAPTURE_UNJOINED"),
+            Self::CapturedEvent => ("cudaErrorCapturedEvent", "CUDA_ERROR_CAPTURED_EVENT"),
+        }
+    }
+}
+
+const INVALID: Verdict = Refused(Status::InvalidValue);
+
+/// What a copy's direction calls one of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Host,
+    Device,
+    /// Left to the driver, as by `cudaMemcpyDefault`.
+    Either,
+}
+
+/// The source's side and the destination's.
+pub fn sides(direction: Direction) -> (Side, Side) {
+    match direction {
+        Direction::HostToHost => (Side::Host, Side::Host),
+        Direction::HostToDevice => (Side::Host, Side::Device),
+        Direction::DeviceToHost => (Side::Device, Side::Host),
+        Direction::DeviceToDevice => (Side::Device, Side::Device),
+        Direction::Default => (Side::Either, Side::Either),
+    }
+}
+
+/// One operand of a runtime copy. The driver judges each alone, so the other need not be known.
+pub fn copy_operand(side: Side, kind: MemoryKind) -> Verdict {
+    match (kind, side) {
+        (DeviceHeap, _) | (Pageable, Side::Device) => INVALID,
+        (Array | Shared | Local, _) => Unknown,
+        _ => Accepted,
+    }
+}
+
+pub fn copy(direction: Direction, source: MemoryKind, destination: MemoryKind) -> Verdict {
+    let (from, to) = sides(direction);
+    copy_operand(from, source).and(copy_operand(to, destination))
+}
+
+/// Device memory on a side called host: the runtime accepts it, and the documentation leaves it undefined.
+pub fn copy_operand_is_undefined(side: Side, kind: MemoryKind) -> bool {
+    side == Side::Host && matches!(kind, Device | Pool | Symbol)
+}
+
+/// One operand of a driver copy whose name or memory type gives its side, such as `cuMemcpyHtoD`.
+pub fn typed_copy_operand(side: Side, kind: MemoryKind) -> Verdict {
+    if copy_operand_is_undefined(side, kind) { Unknown } else { copy_operand(side, kind) }
+}
+
+pub fn typed_copy(direction: Direction, source: MemoryKind, destination: MemoryKind) -> Verdict {
+    let (from, to) = sides(direction);
+    typed_copy_operand(from, source).and(typed_copy_operand(to, destination))
+}
+
+pub fn fill(kind: MemoryKind) -> Verdict {
+    match kind {
+        Pageable => INVALID,
+        Array | Shared | Local => Unknown,
+        _ => Accepted,
+    }
+}
+
+/// A copy or fill past the end of an allocation. `Accepted` means that memory is corrupted with no status.
+pub fn overrun(kind: MemoryKind) -> Verdict {
+    match kind {
+        Pageable => Accepted,
+        Pinned | Registered | Device | Pool | Managed | Symbol => INVALID,
+        DeviceHeap | Array | Shared | Local => Unknown,
+    }
+}
+
+/// Releasing, from the host, the start of a live allocation. The host's own releasers do not ask the driver.
+pub fn release(releaser: Releaser, kind: MemoryKind) -> Verdict {
+    match (releaser, kind) {
+        (Releaser::Array, Array) => Accepted,
+        (Releaser::Array | Releaser::Libc | Releaser::Delete | Releaser::DeleteArray | Releaser::Other, _) => Unknown,
+        (_, Array | Shared | Local) => Unknown,
+        (Releaser::Device, Device | Pool | Managed) | (Releaser::Async, Device | Pool) | (Releaser::Host, Pinned) => {
+            Accepted
+        }
+        (Releaser::Async, Managed) => Refused(Status::NotSupported),
+        _ => INVALID,
+    }
+}
+
+/// Whether host code can load and store it. Where it cannot, the process gets a signal and no status.
+pub fn host_reaches(kind: MemoryKind) -> Option<bool> {
+    match kind {
+        Pageable | Pinned | Registered | Managed => Some(true),
+        Device | Pool | Symbol | DeviceHeap => Some(false),
+        Array | Shared | Local => None,
+    }
+}
+
+/// A kernel's load or store. `pageable_access` is the device attribute of that name.
+pub fn kernel_access(kind: MemoryKind, pageable_access: bool) -> Verdict {
+    match kind {
+        Pageable if !pageable_access => Refused(Status::IllegalAddress),
+        Array => Unknown,
+        _ => Accepted,
+    }
+}
+
+/// How an executable graph is changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Update {
+    /// `cudaGraphExec*NodeSetParams*`
+    Node,
+    /// `cudaGraphExecUpdate`
+    Whole,
+}
+
+impl Update {
+    fn refused(self) -> Verdict {
+        match self {
+            Self::Node => INVALID,
+            Self::Whole => Refused(Status::GraphExecUpdateFailure),
+        }
+    }
+}
+
+/// Either operand of a copy node moves from the kind that it was instantiated with.
+pub fn update_copy_kind(update: Update, old: MemoryKind, new: MemoryKind) -> Verdict {
+    if [old, new].iter().any(|kind| matches!(kind, DeviceHeap | Array | Shared | Local)) {
+        Unknown
+    } else if (old == Pool) != (new == Pool) {
+        update.refused()
+    } else {
+        Accepted
+    }
+}
+
+/// A fill node's destination moves. Pool memory is nothing special here.
+pub fn update_fill_kind(old: MemoryKind, new: MemoryKind) -> Verdict {
+    let measured = |kind| matches!(kind, Pinned | Registered | Device | Pool | Managed | Symbol);
+    if measured(old) && measured(new) { Accepted } else { Unknown }
+}
+
+/// What an update does to a copy or fill node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    Nothing,
+    Pointer,
+    /// Its width or height.
+    Shape,
+}
+
+/// `multidimensional`: the node was instantiated with a height or a depth above 1.
+pub fn update_copy_shape(update: Update, multidimensional: bool, change: Change) -> Verdict {
+    match (multidimensional, update, change) {
+        (false, ..) => Accepted,
+        (true, Update::Whole, Change::Nothing) => Unknown,
+        (true, ..) => update.refused(),
+    }
+}
+
+/// The cells of [`update_copy_shape`] in which a driver has given both answers, so that neither contradicts it.
+pub fn update_copy_shape_is_unstable(multidimensional: bool, change: Change) -> bool {
+    multidimensional && change == Change::Nothing
+}
+
+pub fn update_fill_shape(update: Update, multidimensional: bool, change: Change) -> Verdict {
+    if multidimensional && change == Change::Shape { update.refused() } else { Accepted }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CaptureMode {
+    Global,
+    ThreadLocal,
+    Relaxed,
+}
+
+impl CaptureMode {
+    /// From the enumerator's value, which is the same in both APIs.
+    pub fn of_value(value: i128) -> Option<CaptureMode> {
+        [Self::Global, Self::ThreadLocal, Self::Relaxed].get(usize::try_from(value).ok()?).copied()
+    }
+}
+
+/// A call made by the thread that began a capture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DuringCapture {
+    /// A call that is judged by its row in the API table.
+    Call(Capture),
+    /// A launch, copy or fill on the legacy stream, with or without `Async`.
+    WorkOnLegacyStream,
+    /// The same on the capturing stream, or on any other.
+    WorkOnStream,
+    /// A synchronize or a query of the capturing stream.
+    WaitForCapturingStream,
+    /// A synchronize on an event recorded in the capture.
+    WaitForCapturedEvent,
+    /// `cudaFreeAsync`, on the capturing stream, of memory from `cudaMalloc`.
+    FreeAsyncOfDeviceMemory,
+}
+
+/// `non_blocking` is the capturing stream's flag.
+pub fn during_capture(call: DuringCapture, mode: CaptureMode, non_blocking: bool) -> Verdict {
+    use DuringCapture::*;
+    match call {
+        Call(Capture::Unknown) => Unknown,
+        Call(Capture::Allowed) | WorkOnStream => Accepted,
+        Call(Capture::Unsafe) if mode == CaptureMode::Relaxed => Accepted,
+        Call(Capture::Unsafe | Capture::Forbidden) | WaitForCapturingStream => {
+            Refused(Status::StreamCaptureUnsupported)
+        }
+        WorkOnLegacyStream if non_blocking => Accepted,
+        WorkOnLegacyStream => Refused(Status::StreamCaptureImplicit),
+        WaitForCapturedEvent => Refused(Status::CapturedEvent),
+        FreeAsyncOfDeviceMemory => INVALID,
+    }
+}
+
+/// `cudaStreamEndCapture`, after a call in the capture had this verdict.
+pub fn end_capture_after(call: Verdict) -> Verdict {
+    match call {
+        Refused(Status::StreamCaptureUnsupported | Status::StreamCaptureImplicit | Status::CapturedEvent) => {
+            Refused(Status::StreamCaptureInvalidated)
+        }
+        Accepted | INVALID => Accepted,
+        _ => Unknown,
+    }
+}
+
+pub const MAX_THREADS_PER_BLOCK: u64 = 1024;
+pub const MAX_BLOCK: [u64; 3] = [1024, 1024, 64];
+pub const MAX_GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
+/// Static and dynamic together, for a kernel that has not asked for more.
+pub const MAX_SHARED_BYTES: u64 = 48 * 1024;
+/// Toolkits before CUDA 13 document `cudaErrorInvalidConfiguration`.
+pub const REFUSED_LAUNCH: Status = Status::InvalidValue;
+
+/// A launch of a kernel that has not asked for more shared memory. `bound` is its `__launch_bounds__`.
+pub fn launch(grid: [u64; 3], block: [u64; 3], shared_bytes: u64, bound: Option<u64>) -> Verdict {
+    let within =
+        |sizes: [u64; 3], limits: [u64; 3]| sizes.iter().zip(limits).all(|(size, limit)| (1..=limit).contains(size));
+    let fits = within(grid, MAX_GRID)
+        && within(block, MAX_BLOCK)
+        && block.iter().product::<u64>() <= bound.unwrap_or(u64::MAX).min(MAX_THREADS_PER_BLOCK)
+        && shared_bytes <= MAX_SHARED_BYTES;
+    if fits { Accepted } else { Refused(REFUSED_LAUNCH) }
+}
+
+/// Faults that are refused whatever else is true of the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Misuse {
+    WidthAbovePitch,
+    /// A `__device__` variable's host-side name as a copy's device operand.
+    SymbolAsAddress,
+    NotASymbol,
+    FreeOfInteriorPointer,
+    SecondFree,
+    TimeOfUnrecordedEvent,
+    TimeOfUnfinishedEvent,
+    TimeOfUntimedEvent,
+    /// `cudaGraphExecUpdate` with other nodes or node types.
+    UpdateOfTopology,
+    /// A node of a clone, or of a graph since destroyed.
+    UpdateOfForeignNode,
+    UpdateToZeroBytes,
+    RelaunchWithLiveAllocation,
+    CaptureOfLegacyStream,
+    EndOfUnjoinedCapture,
+}
+
+impl Misuse {
+    pub fn status(self) -> Status {
+        match self {
+            Self::WidthAbovePitch => Status::InvalidPitchValue,
+            Self::NotASymbol => Status::InvalidSymbol,
+            Self::TimeOfUnrecordedEvent | Self::TimeOfUntimedEvent => Status::InvalidResourceHandle,
+            Self::TimeOfUnfinishedEvent => Status::NotReady,
+            Self::UpdateOfTopology => Status::GraphExecUpdateFailure,
+            Self::CaptureOfLegacyStream => Status::StreamCaptureUnsupported,
+            Self::EndOfUnjoinedCapture => Status::StreamCaptureUnjoined,
+            Self::SymbolAsAddress
+            | Self::FreeOfInteriorPointer
+            | Self::SecondFree
+            | Self::UpdateOfForeignNode
+            | Self::UpdateToZeroBytes
+            | Self::RelaunchWithLiveAllocation => Status::InvalidValue,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_direction_is_refused_only_for_pageable_memory_called_device() {
+        assert_eq!(copy(Direction::DeviceToHost, Pageable, Device), INVALID);
+        assert_eq!(copy(Direction::HostToDevice, Device, Pageable), INVALID);
+        assert_eq!(copy(Direction::DeviceToHost, Pinned, Device), Accepted);
+        assert_eq!(copy(Direction::HostToHost, Device, Pool), Accepted);
+        assert_eq!(typed_copy(Direction::HostToDevice, Device, Pool), Unknown);
+        assert_eq!(copy(Direction::Default, DeviceHeap, Array), INVALID);
+        assert_eq!(copy(Direction::Default, Array, DeviceHeap), INVALID);
+    }
+
+    #[test]
+    fn releasers_take_their_own_kinds() {
+        assert_eq!(release(Releaser::Device, Pool), Accepted);
+        assert_eq!(release(Releaser::Async, Device), Accepted);
+        assert_eq!(release(Releaser::Async, Managed), Refused(Status::NotSupported));
+        assert_eq!(release(Releaser::Device, Pinned), INVALID);
+        assert_eq!(release(Releaser::Host, Registered), INVALID);
+        assert_eq!(release(Releaser::Libc, Device), Unknown);
+    }
+
+    #[test]
+    fn the_driver_does_not_know_pageable_memory() {
+        assert_eq!((overrun(Pageable), overrun(Registered)), (Accepted, INVALID));
+        assert_eq!((fill(Pageable), fill(DeviceHeap)), (INVALID, Accepted));
+        assert_eq!(kernel_access(Pageable, false), Refused(Status::IllegalAddress));
+        assert_eq!(kernel_access(Pageable, true), Accepted);
+        assert_eq!((host_reaches(Managed), host_reaches(Symbol)), (Some(true), Some(false)));
+    }
+
+    #[test]
+    fn a_copy_node_cannot_cross_into_or_out_of_a_pool() {
+        assert_eq!(update_copy_kind(Update::Node, Device, Pool), INVALID);
+        assert_eq!(update_copy_kind(Update::Whole, Pool, Pinned), Refused(Status::GraphExecUpdateFailure));
+        assert_eq!(update_copy_kind(Update::Node, Pool, Pool), Accepted);
+        assert_eq!(update_copy_kind(Update::Node, Pageable, Device), Accepted);
+        assert_eq!(update_fill_kind(Device, Pool), Accepted);
+    }
+
+    #[test]
+    fn a_tall_copy_is_frozen_and_a_tall_fill_may_move() {
+        assert_eq!(update_copy_shape(Update::Node, false, Change::Shape), Accepted);
+        assert_eq!(update_copy_shape(Update::Node, true, Change::Nothing), INVALID);
+        assert_eq!(update_copy_shape(Update::Whole, true, Change::Nothing), Unknown);
+        assert_eq!(update_fill_shape(Update::Whole, true, Change::Pointer), Accepted);
+        assert_eq!(update_fill_shape(Update::Whole, true, Change::Shape), Refused(Status::GraphExecUpdateFailure));
+    }
+
+    #[test]
+    fn the_mode_excuses_unsafe_calls_and_the_flag_excuses_the_legacy_stream() {
+        use CaptureMode::{Global, Relaxed};
+        use DuringCapture::*;
+        let unsupported = Refused(Status::StreamCaptureUnsupported);
+        assert_eq!(during_capture(Call(Capture::Unsafe), Global, true), unsupported);
+        assert_eq!(during_capture(Call(Capture::Unsafe), Relaxed, false), Accepted);
+        assert_eq!(during_capture(Call(Capture::Forbidden), Relaxed, true), unsupported);
+        assert_eq!(during_capture(WorkOnLegacyStream, Relaxed, false), Refused(Status::StreamCaptureImplicit));
+        assert_eq!(during_capture(WorkOnLegacyStream, Global, true), Accepted);
+        assert_eq!(end_capture_after(unsupported), Refused(Status::StreamCaptureInvalidated));
+        assert_eq!(end_capture_after(during_capture(FreeAsyncOfDeviceMemory, Global, false)), Accepted);
+    }
+
+    #[test]
+    fn launch_limits_are_exact() {
+        const ONE: [u64; 3] = [1; 3];
+        assert_eq!(launch([65536, 1, 1], [32, 32, 1], 48 * 1024, None), Accepted);
+        for (grid, block, shared_bytes, bound) in [
+            (ONE, [33, 32, 1], 0, None),
+            (ONE, [1, 1, 65], 0, None),
+            (ONE, [u64::MAX; 3], 0, None),
+            ([0, 1, 1], ONE, 0, None),
+            ([1, 65536, 1], ONE, 0, None),
+            (ONE, ONE, 48 * 1024 + 1, None),
+            (ONE, [256, 1, 1], 0, Some(128)),
+        ] {
+            assert_eq!(launch(grid, block, shared_bytes, bound), INVALID, "{grid:?} {block:?}");
+        }
+    }
+}
