@@ -1,1 +1,37 @@
-fn main() {}
+//! The `cudalint` command: it finds the files, hands them to the rules, and does everything after the findings.
+
+mod args;
+mod atomic;
+mod catalog;
+mod command;
+mod document;
+mod escape;
+mod explain;
+mod fix;
+mod input;
+mod output;
+mod paths;
+mod progress;
+mod report;
+mod run;
+mod triage;
+
+use std::process::ExitCode;
+
+use command::Status;
+
+fn main() -> ExitCode {
+    let args = args::Args::from_command_line();
+    let status = match std::panic::catch_unwind(|| command::execute(&args)) {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => {
+            output::notices::error(&format!("{error:#}"));
+            Status::Failed
+        }
+        Err(_) => {
+            output::notices::error("this is a fault in cudalint itself; please report it with the message above");
+            Status::Failed
+        }
+    };
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,153 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{ColorChoice, Parser, ValueEnum};
+use cudalint_rules::Severity;
+use serde::Deserialize;
+
+use crate::paths;
+
+/// Finds the CUDA calls that will fail or corrupt data, with no build and no toolkit.
+#[derive(Debug, Parser)]
+#[command(name = "cudalint", version, args_override_self = true, max_term_width = 120)]
+#[command(after_help = "Exit status: 0 nothing at or above --fail-on, 1 findings, 2 the run itself failed.")]
+pub struct Args {
+    /// Files and folders to lint; `-` reads standard input [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Run only these rules, or `all`
+    #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
+    pub select: Option<Vec<String>>,
+    /// Run these rules too
+    #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
+    pub extend_select: Vec<String>,
+    /// Do not run these rules
+    #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
+    pub ignore: Vec<String>,
+    /// The lowest severity that gives exit status 1 [default: warning]
+    #[arg(long, value_name = "LEVEL", help_heading = "Rules")]
+    pub fail_on: Option<FailOn>,
+    /// Show a rule's page: the fault, an example, its fix, and what the GPU did
+    #[arg(long, value_name = "RULE", conflicts_with_all = ["list_rules", "paths"], help_heading = "Rules")]
+    pub explain: Option<String>,
+    /// List every rule
+    #[arg(long, conflicts_with = "paths", help_heading = "Rules")]
+    pub list_rules: bool,
+
+    /// Look for headers in this folder first
+    #[arg(short = 'I', value_name = "DIR", help_heading = "Input")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_argument, help_heading = "Input")]
+    pub defines: Vec<String>,
+    /// Undefine a macro
+    #[arg(short = 'U', value_name = "NAME", value_parser = macro_argument, help_heading = "Input")]
+    pub undefines: Vec<String>,
+    /// Take each file's flags from here [default: compile_commands.json at the root or in build/]
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub compile_commands: Option<PathBuf>,
+    /// Leave out the paths that match, written as in .gitignore
+    #[arg(long, value_name = "GLOB", help_heading = "Input")]
+    pub exclude: Vec<String>,
+    /// Apply exclusions to the paths named on the command line too
+    #[arg(long, help_heading = "Input")]
+    pub force_exclude: bool,
+    /// The file that standard input stands for
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    pub stdin_filename: Option<PathBuf>,
+    /// Read this file instead of the project's cudalint.toml
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub config: Option<PathBuf>,
+    /// Read no cudalint.toml
+    #[arg(long, conflicts_with = "config", help_heading = "Input")]
+    pub isolated: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Input")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Report only the findings that are not in this baseline
+    #[arg(long, value_name = "FILE", help_heading = "Old findings")]
+    pub baseline: Option<PathBuf>,
+    /// Record the findings as a baseline instead of reporting them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"], help_heading = "Old findings")]
+    pub write_baseline: Option<PathBuf>,
+    /// Make the edits that have one right answer, and report what is left
+    #[arg(long, help_heading = "Old findings")]
+    pub fix: bool,
+    /// Show those edits as a patch, and change nothing
+    #[arg(long, help_heading = "Old findings")]
+    pub diff: bool,
+
+    /// How findings are written [default: text, or github when GITHUB_ACTIONS=true]
+    #[arg(long, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Write to this file instead of standard output
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub output_file: Option<PathBuf>,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    pub color: ColorChoice,
+    /// Print findings only: no summary, notices or progress
+    #[arg(long, short, help_heading = "Output")]
+    pub quiet: bool,
+    /// Show findings by rule, coverage, time by phase, and each place skipped
+    #[arg(long, help_heading = "Output")]
+    pub stats: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Text,
+    Concise,
+    Json,
+    Github,
+    Sarif,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailOn {
+    #[default]
+    Warning,
+    Error,
+    Never,
+}
+
+impl FailOn {
+    pub fn is_met_by(self, severity: Severity) -> bool {
+        match self {
+            FailOn::Warning => true,
+            FailOn::Error => severity == Severity::Error,
+            FailOn::Never => false,
+        }
+    }
+}
+
+impl Args {
+    pub fn from_command_line() -> Args {
+        Args::parse_from(std::env::args_os().map(protect_file_name))
+    }
+}
+
+/// pre-commit and the shell's globs pass `-a.cu` with no `--` before it.
+fn protect_file_name(argument: OsString) -> OsString {
+    let path = Path::new(&argument);
+    if argument.as_encoded_bytes().starts_with(b"-") && paths::is_source(path) && path.is_file() {
+        Path::new(".").join(path).into()
+    } else {
+        argument
+    }
+}
+
+/// Accepts the argument of `-D` or `-U`.
+pub fn macro_argument(text: &str) -> Result<String, String> {
+    let name = text.split(['=', '(']).next().unwrap_or_default();
+    let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
+    if is_identifier { Ok(text.to_owned()) } else { Err(format!("`{name}` is not a macro's name")) }
+}

@@ -1,0 +1,158 @@
+//! One invocation from start to end: what was asked for, in which order, and the exit status.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use cudalint_analyzer::source::Files;
+use cudalint_rules::STACK_BYTES;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::args::{Args, Format};
+use crate::catalog::Catalog;
+use crate::fix::{self, Change};
+use crate::input::discover::{Discovery, discover};
+use crate::output::{self, Destination, notices, plural};
+use crate::report::Report;
+use crate::run::Linter;
+use crate::triage::baseline::Baseline;
+use crate::{atomic, explain, paths, progress};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clean = 0,
+    Findings = 1,
+    Failed = 2,
+}
+
+/// The sum of all projects.
+#[derive(Default)]
+struct Results {
+    report: Report,
+    /// Some finding is at or above its project's `fail-on`.
+    fails: bool,
+    changes: Vec<Change>,
+    notices: Vec<String>,
+    failures: Vec<String>,
+}
+
+pub fn execute(args: &Args) -> Result<Status> {
+    for (option, file) in [("--output-file", &args.output_file), ("--write-baseline", &args.write_baseline)] {
+        // Leaving out the option's value makes it take the first source instead.
+        if let Some(file) = file {
+            ensure!(!paths::is_source(file), "{option} will not write to {}, which is a source file", file.display());
+        }
+    }
+    let catalog = Catalog::built_in();
+    let page = match &args.explain {
+        Some(name) => explain::page(catalog.find(name).map_err(anyhow::Error::msg)?),
+        None if args.list_rules => explain::list(&catalog),
+        None => return lint(args, &catalog),
+    };
+    Destination::of(args).write(page.as_bytes())?;
+    Ok(Status::Clean)
+}
+
+fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
+    let started = Instant::now();
+    let cwd = std::env::current_dir().context("cannot find the working directory")?;
+    let found = discover(args, catalog, &cwd)?;
+    found.failures.iter().for_each(|failure| notices::error(failure));
+    if found.scopes.is_empty() {
+        return Ok(Status::Failed);
+    }
+    let pool = thread_pool(args.jobs)?;
+    let is_last = found.scopes.len() == 1 && !args.fix && !args.diff;
+    let mut results = progress::show(!args.quiet && io::stderr().is_terminal(), |progress| {
+        pool.install(|| analyze(args, &found, &Linter { catalog, cwd: &cwd, progress, is_last }))
+    });
+
+    let conclusion = deliver(args, &found, &results, catalog, &cwd);
+    if results.report.files == 0 {
+        results.notices.push("found no CUDA sources to lint".into());
+    }
+    if args.stats {
+        notices::stats(&results.report, started.elapsed());
+    }
+    if !args.quiet {
+        notices::list(&results.notices, (!args.stats).then_some(&results.report.skipped));
+    }
+    results.failures.iter().for_each(|failure| notices::error(failure));
+    if let Some(conclusion) = conclusion?.filter(|_| !args.quiet) {
+        notices::say(&conclusion);
+    }
+
+    let fails = if args.diff { !results.changes.is_empty() } else { results.fails && args.write_baseline.is_none() };
+    Ok(match (found.failures.is_empty() && results.failures.is_empty(), fails) {
+        (false, _) => Status::Failed,
+        (true, true) => Status::Findings,
+        (true, false) => Status::Clean,
+    })
+}
+
+/// Each thread reserves a large stack, so under a memory limit fewer threads may be all there is room for.
+fn thread_pool(jobs: Option<NonZeroUsize>) -> Result<ThreadPool> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let mut threads = jobs.map_or(cores, |jobs| jobs.get().min(cores * 4));
+    loop {
+        match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+            Err(_) if threads > 1 => threads /= 2,
+            built => return built.context("cannot start a thread"),
+        }
+    }
+}
+
+fn analyze(args: &Args, found: &Discovery, linter: &Linter) -> Results {
+    let mut results = Results::default();
+    for scope in &found.scopes {
+        results.notices.extend(scope.options.notices.iter().cloned());
+        let report = if args.fix || args.diff {
+            let save = !args.diff && found.stdin.is_none();
+            let fixed = fix::fix(&found.disk, &scope.named, save, |disk| linter.lint(scope, disk));
+            results.changes.extend(fixed.changes);
+            results.notices.extend(fixed.refusals);
+            results.failures.extend(fixed.failures);
+            fixed.report
+        } else {
+            linter.lint(scope, &found.disk)
+        };
+        results.fails |= report.diagnostics.iter().any(|found| scope.options.fail_on.is_met_by(found.severity));
+        results.report.merge(report);
+    }
+    results
+}
+
+/// Writes the baseline, the patch or the findings, and gives a last line for standard error.
+fn deliver(args: &Args, found: &Discovery, results: &Results, catalog: &Catalog, cwd: &Path) -> Result<Option<String>> {
+    let Results { report, changes, .. } = results;
+    if let Some(file) = &args.write_baseline {
+        ensure!(found.failures.is_empty(), "{} is left as it was, since a path could not be read", file.display());
+        let text = Baseline::render(&report.diagnostics)?;
+        atomic::write(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
+        return Ok(Some(format!("Recorded {} in {}.", plural(report.diagnostics.len(), "finding"), file.display())));
+    }
+
+    let on_github = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
+    let configured = found.scopes.iter().find_map(|scope| scope.options.format);
+    let format = args.format.or(configured).unwrap_or(if on_github { Format::Github } else { Format::Text });
+    let fixes = changes.iter().map(|change| change.fixes).sum();
+    let fixed = format!("{} in {}", plural(fixes, "finding"), plural(changes.len(), "file"));
+    let mut destination = Destination::of(args);
+    if args.diff {
+        destination.write(&output::patch::render(
+            changes,
+            destination.is_terminal(),
+            on_github && args.output_file.is_none(),
+        ))?;
+        return Ok(Some(format!("Would fix {fixed}.")));
+    }
+    if let Some(path) = found.stdin.as_ref().filter(|_| args.fix) {
+        let source = changes.first().map_or_else(|| found.disk.read(path), |change| Ok(change.bytes.to_vec()))?;
+        Destination::Stdout.write(&source)?;
+        destination = args.output_file.as_deref().map_or(Destination::Stderr, Destination::File);
+    }
+    output::write(report, format, destination, args, catalog, cwd)?;
+    Ok(args.fix.then(|| format!("Fixed {fixed}.")))
+}

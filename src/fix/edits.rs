@@ -1,0 +1,82 @@
+//! One round of edits: takes the fixes that do not collide, and splices them into the text.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::document::{Document, Place};
+use crate::report::Diagnostic;
+
+pub struct Edited {
+    pub document: Arc<Document>,
+    pub text: String,
+    pub fixes: usize,
+}
+
+/// A fix is taken whole or not at all. One that touches an earlier fix waits for the next round.
+pub fn apply(diagnostics: &[Diagnostic], is_editable: impl Fn(&Path) -> bool) -> Vec<Edited> {
+    let mut taken = BTreeMap::<&Path, (Vec<&(Place, String)>, usize)>::new();
+    for fix in diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref()) {
+        let Some(path) = fix.edits.first().map(|(place, _)| place.document.path.as_path()) else { continue };
+        // Files are saved one by one, so a fix across two could end up half made.
+        if !is_editable(path) || fix.edits.iter().any(|(place, _)| place.document.path != path) {
+            continue;
+        }
+        let (edits, fixes) = taken.entry(path).or_default();
+        let touches = |a: &Place, b: &Place| a.range.start <= b.range.end && b.range.start <= a.range.end;
+        if !fix.edits.iter().any(|(new, _)| edits.iter().any(|(old, _)| touches(old, new))) {
+            edits.extend(&fix.edits);
+            *fixes += 1;
+        }
+    }
+    taken.into_values().filter_map(|(edits, fixes)| splice(edits, fixes)).collect()
+}
+
+/// `None` where a fix's own edits overlap.
+fn splice(mut edits: Vec<&(Place, String)>, fixes: usize) -> Option<Edited> {
+    edits.sort_by_key(|(place, _)| (place.range.start, place.range.end));
+    let document = Arc::clone(&edits.first()?.0.document);
+    let (mut text, mut done) = (String::new(), 0);
+    for (place, replacement) in edits {
+        text += document.text.get(done..place.range.start)?;
+        text += &replacement.replace("\r\n", "\n").replace('\n', line_end_at(place));
+        done = place.range.end;
+    }
+    text += &document.text[done..];
+    Some(Edited { document, text, fixes })
+}
+
+/// That of the place's own line, or of the line before where it has none.
+fn line_end_at(place: &Place) -> &'static str {
+    let document = &place.document;
+    let line = document.line_of(place.range.start);
+    let ends = [line, line - 1].map(|line| &document.text[document.line_range(line).end..]);
+    let known = ends.iter().find_map(|rest| ["\r\n", "\n", "\r"].into_iter().find(|end| rest.starts_with(end)));
+    known.unwrap_or("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+    use crate::document::tests::document;
+    use crate::report::Fix;
+    use crate::report::tests::warning;
+
+    #[test]
+    fn a_colliding_fix_is_left_out_whole() {
+        let file = document("a.cu", "f(); g(); h();");
+        let wrap = |call: Range<usize>| {
+            let at = |offset| Place::new(&file, offset..offset);
+            let edits = vec![(at(call.start), "C(".into()), (at(call.end), ")".into())];
+            Diagnostic { fix: Some(Fix { message: String::new(), edits }), ..warning("leak", at(call.start)) }
+        };
+        let diagnostics = [wrap(0..3), wrap(0..8), wrap(10..13), wrap(10..13)];
+
+        let edited = apply(&diagnostics, |_| true);
+
+        assert_eq!((&*edited[0].text, edited[0].fixes), ("C(f()); g(); C(h());", 2));
+        assert!(apply(&diagnostics, |_| false).is_empty());
+    }
+}

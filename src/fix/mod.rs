@@ -1,0 +1,196 @@
+//! `--fix` and `--diff`: applies the rules' edits in memory until none is left, and only then touches the disk.
+
+mod edits;
+pub mod encoding;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cudalint_analyzer::source::Files;
+
+use crate::atomic;
+use crate::document::Document;
+use crate::input::disk::Disk;
+use crate::report::Report;
+
+/// Overlapping fixes take a round each, and one fix may uncover another. A file that needs more is going in circles.
+const MAX_ROUNDS: usize = 8;
+
+pub struct Change {
+    pub original: Arc<Document>,
+    pub text: String,
+    /// `text` in the file's encoding.
+    pub bytes: Arc<[u8]>,
+    pub fixes: usize,
+}
+
+#[derive(Default)]
+pub struct Fixed {
+    /// What is left after the changes.
+    pub report: Report,
+    pub changes: Vec<Change>,
+    /// Files that cannot be edited safely, each with the cause.
+    pub refusals: Vec<String>,
+    /// Files that could not be saved.
+    pub failures: Vec<String>,
+}
+
+/// Only the `named` files are edited, and only with `save` on the disk.
+pub fn fix(disk: &Disk, named: &BTreeSet<PathBuf>, save: bool, lint: impl Fn(&Disk) -> Report) -> Fixed {
+    let lint_with = |changes: &BTreeMap<PathBuf, Change>| {
+        let mut disk = disk.clone();
+        disk.overlay.extend(changes.iter().map(|(path, change)| (path.clone(), Arc::clone(&change.bytes))));
+        lint(&disk)
+    };
+    let mut editable = without_aliases(named);
+    let mut changes = BTreeMap::<PathBuf, Change>::new();
+    let mut fixed = Fixed::default();
+
+    for round in 0.. {
+        fixed.report = lint_with(&changes);
+        let edited = edits::apply(&fixed.report.diagnostics, |path| editable.contains(path));
+        if edited.is_empty() {
+            break;
+        }
+        for edits::Edited { document, text, fixes } in edited {
+            let earlier = changes.remove(&document.path);
+            let checked = match earlier {
+                _ if round >= MAX_ROUNDS => Err(io::Error::other("its fixes do not settle")),
+                Some(_) => Ok(()),
+                None => check_unchanged(disk, &document),
+            };
+            match checked.and_then(|()| encoding::encode(&text, &document)) {
+                Ok(bytes) => {
+                    let (original, before) = earlier.map_or((document, 0), |change| (change.original, change.fixes));
+                    changes.insert(
+                        original.path.clone(),
+                        Change { original, text, bytes: bytes.into(), fixes: before + fixes },
+                    );
+                }
+                Err(cause) => {
+                    editable.remove(document.path.as_path());
+                    fixed.refusals.push(format!("{} is not fixed: {cause}", document.name));
+                }
+            }
+        }
+    }
+
+    if save {
+        changes.retain(|path, change| {
+            let saved = check_unchanged(disk, &change.original).and_then(|()| atomic::write(path, &change.bytes));
+            saved.map_err(|cause| fixed.failures.push(format!("cannot fix {}: {cause}", change.original.name))).is_ok()
+        });
+        if !fixed.failures.is_empty() {
+            fixed.report = lint(disk);
+        }
+    }
+    Fixed { changes: changes.into_values().collect(), ..fixed }
+}
+
+/// One name for each file, however many links lead to it; its own name where that is among them.
+fn without_aliases(named: &BTreeSet<PathBuf>) -> BTreeSet<&Path> {
+    let mut by_target = BTreeMap::new();
+    for path in named {
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
+        if target == *path || !by_target.contains_key(&target) {
+            by_target.insert(target, path.as_path());
+        }
+    }
+    by_target.into_values().collect()
+}
+
+/// Makes sure that writing the analyzed text back would give exactly the bytes that the file has now.
+fn check_unchanged(disk: &Disk, document: &Document) -> io::Result<()> {
+    let bytes = disk.read(&document.path)?;
+    if encoding::encode(&document.text, document).is_ok_and(|encoded| encoded == bytes) {
+        Ok(())
+    } else if document.encoding.decode_with_bom_removal(&bytes).0 == document.text {
+        Err(io::Error::other(format!("some of its bytes would not survive as {}", document.encoding.name())))
+    } else {
+        Err(io::Error::other("it changed while it was being linted"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use cudalint_analyzer::source::Sources;
+
+    use super::*;
+    use crate::document::tests::places;
+    use crate::report::tests::warning;
+    use crate::report::{Diagnostic, Fix, Locator};
+
+    /// Saves `bytes` as a file, fixes it with a rule that replaces `from` by `to`, and gives its bytes afterwards.
+    fn run(bytes: &[u8], from: &str, to: &str, save: bool, after_lint: impl Fn(&Path)) -> (Vec<u8>, Fixed) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.cu");
+        fs::write(&path, bytes).unwrap();
+        let fixed = fix(&Disk::default(), &[path.clone()].into(), save, |disk| {
+            let sources = Sources::new(Box::new(disk.clone()));
+            let document = Locator::new(&sources, folder.path()).document(sources.id(&path)).clone();
+            let diagnostics = places(&document, from).into_iter().map(|place| Diagnostic {
+                fix: Some(Fix { message: "replace it".into(), edits: vec![(place.clone(), to.into())] }),
+                ..warning("leak", place)
+            });
+            after_lint(&path);
+            Report { diagnostics: diagnostics.collect(), ..Report::default() }
+        });
+        (fs::read(&path).unwrap(), fixed)
+    }
+
+    #[test]
+    fn encoding_mark_and_line_ends_are_kept() {
+        let encoders: [fn(&str) -> Vec<u8>; 5] = [
+            |text| text.into(),
+            |text| format!("\u{feff}{text}").into(),
+            |text| text.chars().map(|letter| letter as u8).collect(),
+            |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ];
+        for encode in encoders {
+            let (bytes, fixed) = run(&encode("// café\r\nbad;\r\nbad;"), "bad", "a;\nb", true, |_| {});
+            assert_eq!(bytes, encode("// café\r\na;\r\nb;\r\na;\r\nb;"));
+            assert_eq!((fixed.changes[0].fixes, fixed.report.diagnostics.len()), (2, 0));
+        }
+    }
+
+    #[test]
+    fn a_diff_changes_nothing() {
+        let (bytes, fixed) = run(b"bad;", "bad", "good", false, |_| {});
+        assert_eq!((&bytes[..], &*fixed.changes[0].text), (&b"bad;"[..], "good;"));
+    }
+
+    #[test]
+    fn bytes_that_would_be_lost_stop_the_fix() {
+        let lone_surrogate = b"\xff\xfe\x00\xd8 \0b\0a\0d\0";
+        let (bytes, fixed) = run(lone_surrogate, "bad", "good", true, |_| {});
+        assert_eq!(bytes, lone_surrogate);
+        assert_eq!(fixed.refusals, ["a.cu is not fixed: some of its bytes would not survive as UTF-16LE"]);
+        assert_eq!(fixed.report.diagnostics.len(), 1);
+    }
+
+    #[test]
+    fn an_edit_made_meanwhile_is_kept() {
+        let lints = std::cell::Cell::new(0);
+        let (bytes, fixed) = run(b"bad;", "bad", "good", true, |path| {
+            if lints.replace(lints.get() + 1) == 1 {
+                fs::write(path, "bad; // mine").unwrap();
+            }
+        });
+        assert_eq!(bytes, b"bad; // mine");
+        assert_eq!(fixed.failures, ["cannot fix a.cu: it changed while it was being linted"]);
+        assert_eq!((fixed.changes.len(), fixed.report.diagnostics.len()), (0, 1));
+    }
+
+    #[test]
+    fn a_fix_that_leaves_its_finding_is_undone() {
+        let (bytes, fixed) = run(b"bad;", "bad", "f(bad)", true, |_| {});
+        assert_eq!(bytes, b"bad;");
+        assert_eq!(fixed.refusals, ["a.cu is not fixed: its fixes do not settle"]);
+        assert_eq!(fixed.report.diagnostics[0].place.range, 0..3);
+    }
+}

@@ -1,0 +1,146 @@
+//! The format of `cudalint.toml`. Keys are public: add, but never rename or remove.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::settings;
+use cudalint_rules::Severity;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::args::{FailOn, Format};
+
+pub const FILE_NAME: &str = "cudalint.toml";
+
+/// A string that is checked later, with its place for the message.
+pub type Item = Spanned<String>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Keys {
+    pub select: Option<Vec<Item>>,
+    pub extend_select: Vec<Item>,
+    pub ignore: Vec<Item>,
+    pub fail_on: Option<FailOn>,
+    pub format: Option<Format>,
+    pub exclude: Vec<Item>,
+    pub force_exclude: bool,
+    pub include_dirs: Vec<PathBuf>,
+    pub defines: Vec<Item>,
+    pub undefines: Vec<Item>,
+    pub compile_commands: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub severity: BTreeMap<Item, Level>,
+    pub per_file_ignores: BTreeMap<Item, Vec<Item>>,
+    pub pageable_access: bool,
+    pub default_stream: DefaultStream,
+    pub allocators: Vec<Allocator>,
+    pub releasers: Vec<Releaser>,
+    pub status_checkers: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Warning,
+    Error,
+}
+
+impl From<Level> for Severity {
+    fn from(level: Level) -> Severity {
+        match level {
+            Level::Warning => Severity::Warning,
+            Level::Error => Severity::Error,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DefaultStream {
+    #[default]
+    Legacy,
+    PerThread,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Allocator {
+    name: String,
+    kind: Kind,
+    size: Option<usize>,
+    out: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Kind {
+    Device,
+    Managed,
+    Pageable,
+    Pinned,
+    Pool,
+}
+
+impl From<&Allocator> for settings::Allocator {
+    fn from(allocator: &Allocator) -> settings::Allocator {
+        let kind = match allocator.kind {
+            Kind::Device => MemoryKind::Device,
+            Kind::Managed => MemoryKind::Managed,
+            Kind::Pageable => MemoryKind::Pageable,
+            Kind::Pinned => MemoryKind::Pinned,
+            Kind::Pool => MemoryKind::Pool,
+        };
+        settings::Allocator { name: allocator.name.clone(), kind, size: allocator.size, out: allocator.out }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Releaser {
+    name: String,
+    #[serde(default)]
+    pointer: usize,
+}
+
+impl From<&Releaser> for settings::Releaser {
+    fn from(releaser: &Releaser) -> settings::Releaser {
+        settings::Releaser { name: releaser.name.clone(), pointer: releaser.pointer }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Config {
+    pub keys: Keys,
+    /// Paths and patterns in the file are relative to this.
+    pub folder: PathBuf,
+    name: String,
+    text: String,
+}
+
+impl Config {
+    pub fn parse(name: String, folder: PathBuf, text: String) -> Result<Config> {
+        let config = Config { keys: Keys::default(), folder, name, text };
+        match toml::from_str(&config.text) {
+            Ok(keys) => Ok(Config { keys, ..config }),
+            Err(error) => Err(config.refuse(error.span().unwrap_or_default(), error.message())),
+        }
+    }
+
+    /// Converts an item, or refuses it with its line.
+    pub fn check<T>(&self, item: &Item, convert: impl Fn(&str) -> Result<T, String>) -> Result<T> {
+        convert(item.get_ref()).map_err(|message| self.refuse(item.span(), &message))
+    }
+
+    pub fn check_all<T>(&self, items: &[Item], convert: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>> {
+        items.iter().map(|item| self.check(item, &convert)).collect()
+    }
+
+    fn refuse(&self, span: Range<usize>, message: &str) -> anyhow::Error {
+        let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+        anyhow!("{}:{line}: {}", self.name, message.trim_end().replace('\n', "; "))
+    }
+}

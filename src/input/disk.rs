@@ -1,0 +1,73 @@
+//! The analyzer's view of files: the disk, with standard input and pending fixes laid over it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cudalint_analyzer::source::Files;
+
+const MAX_SOURCE_MIB: u64 = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Disk {
+    pub overlay: BTreeMap<PathBuf, Arc<[u8]>>,
+}
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if let Some(bytes) = self.overlay.get(path) {
+            return Ok(bytes.to_vec());
+        }
+        let (file, size) = open(path)?;
+        read_source(file, size)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.overlay.contains_key(path) || path.is_file()
+    }
+}
+
+/// A regular file, with its size. Opening a FIFO would wait for a writer, and a device may never end.
+pub fn open(path: &Path) -> io::Result<(File, u64)> {
+    let metadata = fs::metadata(path)?;
+    if metadata.is_dir() {
+        Err(io::Error::other("it is a folder"))
+    } else if metadata.is_file() {
+        Ok((File::open(path)?, metadata.len()))
+    } else {
+        Err(io::Error::other("it is a pipe, socket or device, not a regular file"))
+    }
+}
+
+/// Reads to the end, unless that is too far. `size` is what is known beforehand, or 0.
+pub fn read_source(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let limit = MAX_SOURCE_MIB << 20;
+    if size <= limit {
+        let mut bytes = Vec::with_capacity(size as usize);
+        if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::other(format!("it is larger than {MAX_SOURCE_MIB} MiB")))
+}
+
+/// Reads a configuration file, a baseline or a compilation database.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let text = io::read_to_string(open(path)?.0)?;
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_file_and_an_endless_stream_are_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(65 << 20).unwrap();
+        assert_eq!(Disk::default().read(file.path()).unwrap_err().to_string(), "it is larger than 64 MiB");
+        assert_eq!(read_source(io::repeat(b' '), 0).unwrap_err().to_string(), "it is larger than 64 MiB");
+    }
+}

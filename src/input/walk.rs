@@ -1,0 +1,79 @@
+//! Lists the sources under a folder, honouring `.gitignore`.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+use walkdir::{DirEntry, WalkDir};
+
+use super::config;
+use crate::paths;
+
+/// These hold installed or generated sources, such as the toolkit's own headers.
+const FOREIGN_FOLDERS: &[&str] = &["CMakeFiles", "node_modules", "site-packages"];
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub sources: Vec<PathBuf>,
+    /// Folders below the top that have a configuration of their own.
+    pub projects: Vec<PathBuf>,
+    /// Folders that could not be listed, with the cause.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+impl Listing {
+    /// Adds what is under `top`, and says which folders it entered. Links to folders are not followed.
+    pub fn walk(&mut self, top: &Path, mut entered: impl FnMut(&Path)) {
+        let mut ignores = inherited_ignores(top);
+        let inherited = ignores.len();
+        let mut entries = WalkDir::new(top).into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    self.unreadable.push((error.path().unwrap_or(top).to_owned(), cause));
+                    continue;
+                }
+            };
+            ignores.truncate(inherited + entry.depth());
+            let path = entry.path();
+            if entry.depth() == 0 || entry.file_type().is_dir() {
+                if entry.depth() > 0 && (is_foreign(&entry) || is_ignored(&ignores, &entry)) {
+                    entries.skip_current_dir();
+                } else {
+                    ignores.push(ignore_file(path));
+                    entered(path);
+                }
+            } else if entry.depth() > 1 && entry.file_name() == config::FILE_NAME {
+                self.projects.extend(path.parent().map(Path::to_owned));
+            } else if paths::is_source(path) && !is_ignored(&ignores, &entry) {
+                self.sources.push(entry.into_path());
+            }
+        }
+    }
+}
+
+/// The ignore files above `top` in its repository, outermost first.
+fn inherited_ignores(top: &Path) -> Vec<Option<Gitignore>> {
+    let Some(repository) = paths::repository(top) else { return Vec::new() };
+    let above = top.ancestors().skip(1).take_while(|folder| folder.starts_with(repository));
+    let mut ignores: Vec<_> = above.map(ignore_file).collect();
+    ignores.reverse();
+    ignores
+}
+
+/// Like git, passes over the lines that are no patterns.
+fn ignore_file(folder: &Path) -> Option<Gitignore> {
+    let file = folder.join(".gitignore");
+    file.is_file().then(|| Gitignore::new(file).0)
+}
+
+fn is_ignored(ignores: &[Option<Gitignore>], entry: &DirEntry) -> bool {
+    let mut answers = ignores.iter().rev().flatten().map(|file| file.matched(entry.path(), entry.file_type().is_dir()));
+    answers.find(|answer| !answer.is_none()).is_some_and(|answer| answer.is_ignore())
+}
+
+fn is_foreign(folder: &DirEntry) -> bool {
+    let name = folder.file_name();
+    name.as_encoded_bytes().starts_with(b".") || FOREIGN_FOLDERS.iter().any(|foreign| name == *foreign)
+}

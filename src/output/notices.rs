@@ -1,0 +1,102 @@
+//! What goes to standard error: failures, notices and `--stats`.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::time::Duration;
+
+use super::plural;
+use crate::escape::printable;
+use crate::report::{Report, Skip};
+
+/// More would bury the findings.
+const MAX_SKIPS_SHOWN: usize = 3;
+
+/// When standard error cannot be written, there is nowhere left to say so.
+pub fn say(line: &str) {
+    let _ = io::stderr().write_all((printable(line) + "\n").as_bytes());
+}
+
+pub fn error(message: &str) {
+    say(&format!("error: {message}"));
+}
+
+pub fn list(notices: &[String], skipped: Option<&BTreeSet<Skip>>) {
+    let skips = skipped.map(summarize).unwrap_or_default();
+    for notice in notices.iter().collect::<BTreeSet<_>>().into_iter().chain(&skips) {
+        say(&format!("note: {notice}"));
+    }
+}
+
+fn describe(skip: &Skip) -> String {
+    format!("skipped {}:{}: {}", skip.path, skip.line, skip.reason)
+}
+
+/// The first place in each of the first few files, and a count of the rest.
+fn summarize(skipped: &BTreeSet<Skip>) -> Vec<String> {
+    let mut firsts = Vec::from_iter(skipped);
+    firsts.dedup_by_key(|skip| &skip.path);
+    let mut lines: Vec<_> = firsts.into_iter().take(MAX_SKIPS_SHOWN).map(describe).collect();
+    if skipped.len() > lines.len() {
+        lines.push(format!("skipped {}; --stats lists them", plural(skipped.len() - lines.len(), "more place")));
+    }
+    lines
+}
+
+pub fn stats(report: &Report, elapsed: Duration) {
+    statistics(report, elapsed).iter().for_each(|line| say(line));
+}
+
+pub(super) fn statistics(report: &Report, elapsed: Duration) -> Vec<String> {
+    let row = |label: &str, value: String| format!("  {label:34}{value:>8}");
+    let count = |label: &str, count: usize| row(label, count.to_string());
+    let share = |label: &str, part: usize, whole: usize| match whole {
+        0 => count(label, part),
+        _ => format!("{} of {whole} ({:.1}%)", count(label, part), 100.0 * part as f64 / whole as f64),
+    };
+    let time = |label: &str, time: Duration| row(label, format!("{:.3}", time.as_secs_f64())) + " s";
+
+    let mut by_rule = BTreeMap::<_, usize>::new();
+    for diagnostic in &report.diagnostics {
+        *by_rule.entry(diagnostic.rule).or_default() += 1;
+    }
+    let mut by_rule = Vec::from_iter(by_rule);
+    by_rule.sort_by_key(|&(_, count)| Reverse(count));
+
+    let coverage = report.coverage;
+    let mut lines = vec!["Findings".to_owned()];
+    lines.extend(by_rule.into_iter().map(|(rule, found)| count(rule, found)));
+    lines.extend([
+        count("hidden by comments", report.suppressed),
+        count("hidden by the baseline", report.in_baseline),
+        "Coverage".into(),
+        count("files", report.files),
+        count("lines", report.lines),
+        share("API calls analyzed", coverage.api_calls_analyzed, coverage.api_calls),
+        share("pointer operands resolved", coverage.pointer_operands_resolved, coverage.pointer_operands),
+        count("places skipped", report.skipped.len()),
+    ]);
+    lines.extend(report.skipped.iter().map(|skip| format!("    {}", describe(skip))));
+    lines.push("Time (the analysis's phases are summed over threads)".into());
+    lines.extend(report.phases.iter().map(|&(phase, spent)| time(phase, spent)));
+    lines.push(time("wall clock", elapsed));
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_skips_take_a_few_lines() {
+        let skip =
+            |index: usize| Skip { path: format!("{}.cu", index % 5), line: index + 1, reason: "too deep".into() };
+        let expected = [
+            "skipped 0.cu:1: too deep",
+            "skipped 1.cu:2: too deep",
+            "skipped 2.cu:3: too deep",
+            "skipped 47 more places; --stats lists them",
+        ];
+        assert_eq!(summarize(&(0..50).map(skip).collect()), expected);
+    }
+}

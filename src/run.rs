@@ -1,0 +1,70 @@
+//! Lints one project once.
+
+use std::path::Path;
+use std::time::Instant;
+
+use cudalint_analyzer::project::Project;
+use cudalint_analyzer::source::{FileId, Skipped, Span};
+use cudalint_rules::RULES;
+use rayon::prelude::*;
+
+use crate::catalog::Catalog;
+use crate::document::count_lines;
+use crate::input::discover::Scope;
+use crate::input::disk::Disk;
+use crate::paths;
+use crate::report::{Locator, Report};
+use crate::triage::{suppress, triage};
+
+pub struct Linter<'a> {
+    pub catalog: &'a Catalog,
+    pub cwd: &'a Path,
+    pub progress: &'a (dyn Fn(usize, usize) + Sync),
+    /// The process ends after this one analysis, and the system frees memory much faster than destructors do.
+    pub is_last: bool,
+}
+
+impl Linter<'_> {
+    pub fn lint(&self, scope: &Scope, disk: &Disk) -> Report {
+        let mut report = Report { skipped: scope.skipped.iter().cloned().collect(), ..Report::default() };
+        if scope.named.is_empty() {
+            return report;
+        }
+        let started = Instant::now();
+        let project = Project::new(Box::new(disk.clone()), scope.sources.clone(), scope.options.settings.clone());
+        let sources = &project.sources;
+        let named: Vec<FileId> = scope.named.iter().map(|path| sources.id(path)).collect();
+        let linted: Vec<FileId> =
+            named.par_iter().copied().filter(|&file| sources.text(file).is_ok() && project.uses_cuda(file)).collect();
+        report.phases.push(("find files", scope.search_time + started.elapsed()));
+
+        let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
+        let outcome = cudalint_rules::lint(&project, &linted, &rules, self.progress);
+        report.phases.extend(outcome.phases);
+        report.coverage = outcome.coverage;
+
+        let started = Instant::now();
+        let mut locator = Locator::new(sources, self.cwd);
+        let unreadable = named.iter().filter_map(|&file| {
+            Some(Skipped { span: Span { file, start: 0, end: 0 }, reason: sources.text(file).err()?.to_owned() })
+        });
+        report.skipped.extend(unreadable.chain(outcome.skipped).map(|skipped| locator.skip(skipped)));
+        report.diagnostics = outcome.findings.into_iter().map(|finding| locator.diagnostic(finding)).collect();
+        let mut commented = Vec::new();
+        for (file, source) in linted.iter().filter_map(|&file| Some((file, sources.text(file).ok()?))) {
+            report.files += 1;
+            report.lines += count_lines(&source.text);
+            if suppress::may_have_comments(&source.text) {
+                commented.push(locator.document(file).clone());
+            }
+        }
+        let anchor = paths::repository(&scope.root).unwrap_or(&scope.root);
+        triage(&mut report, &commented, &scope.options, self.catalog, anchor);
+        report.phases.push(("triage", started.elapsed()));
+
+        if self.is_last {
+            std::mem::forget(project);
+        }
+        report
+    }
+}
