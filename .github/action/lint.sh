@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Annotates the findings, writes SARIF if asked to, and exits with cudalint's status.
+set -euo pipefail
+
+cudalint=$RUNNER_TEMP/cudalint/bin/cudalint
+arguments=()
+
+# Adds the words of an input. xargs honours quotes but, unlike the shell, expands and runs nothing.
+add_words() {
+    local name=$1 text=$2 words word
+    if ! words=$(printf '%s\n' "$text" | xargs printf '%s\n' 2> /dev/null); then
+        echo "::error::the input '$name' has a quote that is not closed on its line"
+        exit 2
+    fi
+    while IFS= read -r word; do
+        [[ -z $word ]] || arguments+=("$word")
+    done <<< "$words"
+}
+
+# The arguments that are given here come after the user's options, and so override them.
+lint() {
+    arguments=(--format github)
+    add_words options "$INPUT_OPTIONS"
+    arguments+=("$@" --)
+    add_words paths "$INPUT_PATHS"
+    "$cudalint" "${arguments[@]}"
+}
+
+status=0
+lint || status=$?
+if [[ -n $INPUT_SARIF_FILE && $status -le 1 ]]; then
+    lint --format sarif "--output-file=$INPUT_SARIF_FILE" --fail-on never --quiet
+fi
+exit "$status"
