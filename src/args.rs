@@ -144,9 +144,14 @@ fn protect_file_name(argument: OsString) -> OsString {
     }
 }
 
+/// The `NAME` of `NAME=VALUE` or `NAME(a)=VALUE`.
+pub fn macro_name(definition: &str) -> &str {
+    definition.split(['=', '(']).next().unwrap_or_default()
+}
+
 /// Accepts the argument of `-D` or `-U`.
 pub fn macro_argument(text: &str) -> Result<String, String> {
-    let name = text.split(['=', '(']).next().unwrap_or_default();
+    let name = macro_name(text);
     let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
     if is_identifier { Ok(text.to_owned()) } else { Err(format!("`{name}` is not a macro's name")) }

@@ -13,8 +13,8 @@ reports nothing there. Left in place, it will hide the next real fault on that l
 Remove the comment, or move it to the line that the finding points at. A misspelt rule and a comment that names no \
 rule are reported too, since they hide nothing.
 
-Silent on rules that did not run, on files of which a part was skipped, and on names in `NOLINT` that belong to other \
-tools.",
+Silent on rules that did not run, on files of which a part was skipped, on comments under an `#if` (their code may \
+belong to another configuration), and on names in `NOLINT` that belong to other tools.",
 };
 
 pub struct Catalog {

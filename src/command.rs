@@ -14,6 +14,7 @@ use crate::args::{Args, Format};
 use crate::catalog::Catalog;
 use crate::fix::{self, Change};
 use crate::input::discover::{Discovery, discover};
+use crate::input::disk;
 use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
@@ -44,6 +45,10 @@ pub fn execute(args: &Args) -> Result<Status> {
         if let Some(file) = file {
             ensure!(!paths::is_source(file), "{option} will not write to {}, which is a source file", file.display());
         }
+    }
+    if let Some(file) = &args.write_baseline {
+        let is_other = disk::read_text(file).is_ok_and(|text| !Baseline::may_replace(&text));
+        ensure!(!is_other, "--write-baseline will not replace {}, which is not a baseline", file.display());
     }
     let catalog = Catalog::built_in();
     let page = match &args.explain {
@@ -110,13 +115,13 @@ fn analyze(args: &Args, found: &Discovery, linter: &Linter) -> Results {
         results.notices.extend(scope.options.notices.iter().cloned());
         let report = if args.fix || args.diff {
             let save = !args.diff && found.stdin.is_none();
-            let fixed = fix::fix(&found.disk, &scope.named, save, |disk| linter.lint(scope, disk));
+            let fixed = fix::fix(&found.disk, &scope.named, save, |disk, named| linter.lint(scope, disk, named));
             results.changes.extend(fixed.changes);
             results.notices.extend(fixed.refusals);
             results.failures.extend(fixed.failures);
             fixed.report
         } else {
-            linter.lint(scope, &found.disk)
+            linter.lint(scope, &found.disk, &scope.named)
         };
         results.fails |= report.diagnostics.iter().any(|found| scope.options.fail_on.is_met_by(found.severity));
         results.report.merge(report);

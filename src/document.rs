@@ -46,6 +46,11 @@ impl Document {
         Document { path, name, text, encoding: source.encoding, has_bom: source.has_bom, line_starts, is_ascii }
     }
 
+    /// `text` as bytes, the way this file was saved. `None` if its encoding lacks a character.
+    pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
+        Text { text: String::new(), encoding: self.encoding, has_bom: self.has_bom }.encode(text)
+    }
+
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
     }

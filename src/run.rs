@@ -1,6 +1,7 @@
 //! Lints one project once.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cudalint_analyzer::project::Project;
@@ -25,15 +26,16 @@ pub struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    pub fn lint(&self, scope: &Scope, disk: &Disk) -> Report {
+    /// Gives the findings that touch `named`, which are some or all of the scope's named files.
+    pub fn lint(&self, scope: &Scope, disk: &Disk, named: &BTreeSet<PathBuf>) -> Report {
         let mut report = Report { skipped: scope.skipped.iter().cloned().collect(), ..Report::default() };
-        if scope.named.is_empty() {
+        if named.is_empty() {
             return report;
         }
         let started = Instant::now();
         let project = Project::new(Box::new(disk.clone()), scope.sources.clone(), scope.options.settings.clone());
         let sources = &project.sources;
-        let named: Vec<FileId> = scope.named.iter().map(|path| sources.id(path)).collect();
+        let named: Vec<FileId> = named.iter().map(|path| sources.id(path)).collect();
         let linted: Vec<FileId> =
             named.par_iter().copied().filter(|&file| sources.text(file).is_ok() && project.uses_cuda(file)).collect();
         report.phases.push(("find files", scope.search_time + started.elapsed()));

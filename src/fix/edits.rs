@@ -5,35 +5,39 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::document::{Document, Place};
-use crate::report::Diagnostic;
+use crate::report::{Diagnostic, Fix};
 
 pub struct Edited {
     pub document: Arc<Document>,
     pub text: String,
+    /// How many fixes were made, and how many there were to make.
     pub fixes: usize,
+    pub offered: usize,
 }
 
 /// A fix is taken whole or not at all. One that touches an earlier fix waits for the next round.
 pub fn apply(diagnostics: &[Diagnostic], is_editable: impl Fn(&Path) -> bool) -> Vec<Edited> {
-    let mut taken = BTreeMap::<&Path, (Vec<&(Place, String)>, usize)>::new();
+    let mut by_file = BTreeMap::<&Path, Vec<&Fix>>::new();
     for fix in diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref()) {
         let Some(path) = fix.edits.first().map(|(place, _)| place.document.path.as_path()) else { continue };
         // Files are saved one by one, so a fix across two could end up half made.
-        if !is_editable(path) || fix.edits.iter().any(|(place, _)| place.document.path != path) {
-            continue;
-        }
-        let (edits, fixes) = taken.entry(path).or_default();
-        let touches = |a: &Place, b: &Place| a.range.start <= b.range.end && b.range.start <= a.range.end;
-        if !fix.edits.iter().any(|(new, _)| edits.iter().any(|(old, _)| touches(old, new))) {
-            edits.extend(&fix.edits);
-            *fixes += 1;
+        if is_editable(path) && fix.edits.iter().all(|(place, _)| place.document.path == path) {
+            by_file.entry(path).or_default().push(fix);
         }
     }
-    taken.into_values().filter_map(|(edits, fixes)| splice(edits, fixes)).collect()
+    by_file.into_values().filter_map(|offered| splice(&offered)).collect()
 }
 
 /// `None` where a fix's own edits overlap.
-fn splice(mut edits: Vec<&(Place, String)>, fixes: usize) -> Option<Edited> {
+fn splice(offered: &[&Fix]) -> Option<Edited> {
+    let touches = |a: &Place, b: &Place| a.range.start <= b.range.end && b.range.start <= a.range.end;
+    let (mut edits, mut fixes) = (Vec::<&(Place, String)>::new(), 0);
+    for fix in offered {
+        if !fix.edits.iter().any(|(new, _)| edits.iter().any(|(old, _)| touches(old, new))) {
+            edits.extend(&fix.edits);
+            fixes += 1;
+        }
+    }
     edits.sort_by_key(|(place, _)| (place.range.start, place.range.end));
     let document = Arc::clone(&edits.first()?.0.document);
     let (mut text, mut done) = (String::new(), 0);
@@ -43,7 +47,7 @@ fn splice(mut edits: Vec<&(Place, String)>, fixes: usize) -> Option<Edited> {
         done = place.range.end;
     }
     text += &document.text[done..];
-    Some(Edited { document, text, fixes })
+    Some(Edited { document, text, fixes, offered: offered.len() })
 }
 
 /// That of the place's own line, or of the line before where it has none.
@@ -61,7 +65,6 @@ mod tests {
 
     use super::*;
     use crate::document::tests::document;
-    use crate::report::Fix;
     use crate::report::tests::warning;
 
     #[test]

@@ -1,7 +1,6 @@
 //! `--fix` and `--diff`: applies the rules' edits in memory until none is left, and only then touches the disk.
 
 mod edits;
-pub mod encoding;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -10,13 +9,16 @@ use std::sync::Arc;
 
 use cudalint_analyzer::source::Files;
 
+use self::edits::Edited;
 use crate::atomic;
 use crate::document::Document;
 use crate::input::disk::Disk;
 use crate::report::Report;
 
-/// Overlapping fixes take a round each, and one fix may uncover another. A file that needs more is going in circles.
-const MAX_ROUNDS: usize = 8;
+/// One fix may uncover another, but a file whose findings fail to dwindle this often is going in circles.
+const MAX_IDLE_ROUNDS: usize = 4;
+
+type Paths = BTreeSet<PathBuf>;
 
 pub struct Change {
     pub original: Arc<Document>,
@@ -24,6 +26,37 @@ pub struct Change {
     /// `text` in the file's encoding.
     pub bytes: Arc<[u8]>,
     pub fixes: usize,
+}
+
+impl Change {
+    /// The change after one more round of edits.
+    fn new(disk: &Disk, earlier: Option<Change>, edited: Edited) -> io::Result<Change> {
+        let (original, earlier_fixes) = match earlier {
+            Some(change) => (change.original, change.fixes),
+            None => check_unchanged(disk, &edited.document).map(|()| (edited.document, 0))?,
+        };
+        let Some(bytes) = original.encode(&edited.text) else {
+            return Err(io::Error::other(format!("the new text cannot be written as {}", original.encoding.name())));
+        };
+        Ok(Change { original, text: edited.text, bytes: bytes.into(), fixes: earlier_fixes + edited.fixes })
+    }
+}
+
+/// Whether one file's rounds are getting anywhere.
+#[derive(Default)]
+struct Progress {
+    fewest_offered: Option<usize>,
+    idle_rounds: usize,
+}
+
+impl Progress {
+    fn record(&mut self, offered: usize) -> io::Result<()> {
+        match self.fewest_offered {
+            Some(fewest) if fewest <= offered => self.idle_rounds += 1,
+            _ => self.fewest_offered = Some(offered),
+        }
+        if self.idle_rounds > MAX_IDLE_ROUNDS { Err(io::Error::other("its fixes do not settle")) } else { Ok(()) }
+    }
 }
 
 #[derive(Default)]
@@ -37,41 +70,36 @@ pub struct Fixed {
     pub failures: Vec<String>,
 }
 
-/// Only the `named` files are edited, and only with `save` on the disk.
-pub fn fix(disk: &Disk, named: &BTreeSet<PathBuf>, save: bool, lint: impl Fn(&Disk) -> Report) -> Fixed {
-    let lint_with = |changes: &BTreeMap<PathBuf, Change>| {
-        let mut disk = disk.clone();
-        disk.overlay.extend(changes.iter().map(|(path, change)| (path.clone(), Arc::clone(&change.bytes))));
-        lint(&disk)
-    };
+/// Only the `named` files are edited, and only with `save` on the disk. `lint` is told which files matter.
+pub fn fix(disk: &Disk, named: &Paths, save: bool, lint: impl Fn(&Disk, &Paths) -> Report) -> Fixed {
     let mut editable = without_aliases(named);
     let mut changes = BTreeMap::<PathBuf, Change>::new();
     let mut fixed = Fixed::default();
+    let mut progress = BTreeMap::<PathBuf, Progress>::new();
+    // The files in which fixes collided. They take their further rounds alone, which is quicker.
+    let mut waiting = Paths::new();
 
-    for round in 0.. {
-        fixed.report = lint_with(&changes);
-        let edited = edits::apply(&fixed.report.diagnostics, |path| editable.contains(path));
-        if edited.is_empty() {
+    loop {
+        let mut edited_disk = disk.clone();
+        edited_disk.overlay.extend(changes.iter().map(|(path, change)| (path.clone(), Arc::clone(&change.bytes))));
+        fixed.report = lint(&edited_disk, if waiting.is_empty() { named } else { &waiting });
+        let round = edits::apply(&fixed.report.diagnostics, |path| editable.contains(path));
+        if round.is_empty() && waiting.is_empty() {
             break;
         }
-        for edits::Edited { document, text, fixes } in edited {
-            let earlier = changes.remove(&document.path);
-            let checked = match earlier {
-                _ if round >= MAX_ROUNDS => Err(io::Error::other("its fixes do not settle")),
-                Some(_) => Ok(()),
-                None => check_unchanged(disk, &document),
-            };
-            match checked.and_then(|()| encoding::encode(&text, &document)) {
-                Ok(bytes) => {
-                    let (original, before) = earlier.map_or((document, 0), |change| (change.original, change.fixes));
-                    changes.insert(
-                        original.path.clone(),
-                        Change { original, text, bytes: bytes.into(), fixes: before + fixes },
-                    );
-                }
+        waiting.clear();
+        for edited in round {
+            let (path, name) = (edited.document.path.clone(), edited.document.name.clone());
+            if edited.offered > edited.fixes {
+                waiting.insert(path.clone());
+            }
+            let earlier = changes.remove(&path);
+            let settles = progress.entry(path.clone()).or_default().record(edited.offered);
+            match settles.and_then(|()| Change::new(disk, earlier, edited)) {
+                Ok(change) => _ = changes.insert(path, change),
                 Err(cause) => {
-                    editable.remove(document.path.as_path());
-                    fixed.refusals.push(format!("{} is not fixed: {cause}", document.name));
+                    editable.remove(path.as_path());
+                    fixed.refusals.push(format!("{name} is not fixed: {cause}"));
                 }
             }
         }
@@ -83,14 +111,14 @@ pub fn fix(disk: &Disk, named: &BTreeSet<PathBuf>, save: bool, lint: impl Fn(&Di
             saved.map_err(|cause| fixed.failures.push(format!("cannot fix {}: {cause}", change.original.name))).is_ok()
         });
         if !fixed.failures.is_empty() {
-            fixed.report = lint(disk);
+            fixed.report = lint(disk, named);
         }
     }
     Fixed { changes: changes.into_values().collect(), ..fixed }
 }
 
 /// One name for each file, however many links lead to it; its own name where that is among them.
-fn without_aliases(named: &BTreeSet<PathBuf>) -> BTreeSet<&Path> {
+fn without_aliases(named: &Paths) -> BTreeSet<&Path> {
     let mut by_target = BTreeMap::new();
     for path in named {
         let target = dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
@@ -104,7 +132,7 @@ fn without_aliases(named: &BTreeSet<PathBuf>) -> BTreeSet<&Path> {
 /// Makes sure that writing the analyzed text back would give exactly the bytes that the file has now.
 fn check_unchanged(disk: &Disk, document: &Document) -> io::Result<()> {
     let bytes = disk.read(&document.path)?;
-    if encoding::encode(&document.text, document).is_ok_and(|encoded| encoded == bytes) {
+    if document.encode(&document.text).is_some_and(|encoded| encoded == bytes) {
         Ok(())
     } else if document.encoding.decode_with_bom_removal(&bytes).0 == document.text {
         Err(io::Error::other(format!("some of its bytes would not survive as {}", document.encoding.name())))
@@ -120,7 +148,7 @@ mod tests {
     use cudalint_analyzer::source::Sources;
 
     use super::*;
-    use crate::document::tests::places;
+    use crate::document::tests::{document, places};
     use crate::report::tests::warning;
     use crate::report::{Diagnostic, Fix, Locator};
 
@@ -129,7 +157,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.cu");
         fs::write(&path, bytes).unwrap();
-        let fixed = fix(&Disk::default(), &[path.clone()].into(), save, |disk| {
+        let fixed = fix(&Disk::default(), &[path.clone()].into(), save, |disk, _| {
             let sources = Sources::new(Box::new(disk.clone()));
             let document = Locator::new(&sources, folder.path()).document(sources.id(&path)).clone();
             let diagnostics = places(&document, from).into_iter().map(|place| Diagnostic {
@@ -156,6 +184,25 @@ mod tests {
             assert_eq!(bytes, encode("// café\r\na;\r\nb;\r\na;\r\nb;"));
             assert_eq!((fixed.changes[0].fixes, fixed.report.diagnostics.len()), (2, 0));
         }
+    }
+
+    #[test]
+    fn any_number_of_fixes_may_wait_for_each_other() {
+        let (bytes, fixed) = run("bad".repeat(40).as_bytes(), "bad", "x", true, |_| {});
+        assert_eq!((bytes, fixed.changes[0].fixes), ("x".repeat(40).into(), 40));
+
+        let path = PathBuf::from("/project/a.cu");
+        let disk = Disk { overlay: [(path.clone(), Arc::from(&b"}"[..]))].into() };
+        let fixed = fix(&disk, &[path.clone()].into(), false, |disk, _| {
+            let file = document("a.cu", &String::from_utf8(disk.read(&path).unwrap()).unwrap());
+            let end = places(&file, "}").remove(0);
+            let missing = ('a'..='z').filter(|&letter| !file.text.contains(letter)).map(|letter| Diagnostic {
+                fix: Some(Fix { message: "add it".into(), edits: vec![(end.clone(), format!("{letter}}}"))] }),
+                ..warning("leak", end.clone())
+            });
+            Report { diagnostics: missing.collect(), ..Report::default() }
+        });
+        assert_eq!(fixed.changes[0].text, "abcdefghijklmnopqrstuvwxyz}");
     }
 
     #[test]

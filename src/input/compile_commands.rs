@@ -8,6 +8,7 @@ use cudalint_analyzer::settings::Flags;
 use serde::Deserialize;
 
 use super::disk;
+use crate::args::macro_name;
 use crate::paths;
 
 const FILE_NAME: &str = "compile_commands.json";
@@ -96,7 +97,7 @@ impl Reader<'_> {
                     flags.include_dirs.extend(folder.filter(|folder| folder.starts_with(self.root)));
                 }
                 Flag::Define => {
-                    flags.undefines.retain(|name| value.split(['=', '(']).next() != Some(name));
+                    flags.undefines.retain(|name| macro_name(value) != name);
                     flags.defines.push(value.to_owned());
                 }
                 Flag::Undefine => flags.undefines.push(value.to_owned()),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cudalint_analyzer::source::Files;
 
-const MAX_SOURCE_MIB: u64 = 64;
+const MAX_SOURCE_MIB: u64 = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
@@ -66,8 +66,8 @@ mod tests {
     #[test]
     fn a_huge_file_and_an_endless_stream_are_refused() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        file.as_file().set_len(65 << 20).unwrap();
-        assert_eq!(Disk::default().read(file.path()).unwrap_err().to_string(), "it is larger than 64 MiB");
-        assert_eq!(read_source(io::repeat(b' '), 0).unwrap_err().to_string(), "it is larger than 64 MiB");
+        file.as_file().set_len(33 << 20).unwrap();
+        assert_eq!(Disk::default().read(file.path()).unwrap_err().to_string(), "it is larger than 32 MiB");
+        assert_eq!(read_source(io::repeat(b' '), 0).unwrap_err().to_string(), "it is larger than 32 MiB");
     }
 }

@@ -10,7 +10,7 @@ use cudalint_rules::Severity;
 use super::config::{self, Config, DefaultStream, Item};
 use super::patterns::Patterns;
 use super::{compile_commands, disk};
-use crate::args::{Args, FailOn, Format, macro_argument};
+use crate::args::{Args, FailOn, Format, macro_argument, macro_name};
 use crate::catalog::Catalog;
 use crate::paths;
 use crate::triage::baseline::Baseline;
@@ -145,7 +145,7 @@ fn settings(args: &Args, config: &Config, cwd: &Path) -> Result<Settings> {
     let given = args.include_dirs.iter().map(|folder| paths::absolute(cwd, folder));
     let configured = keys.include_dirs.iter().map(|folder| paths::absolute(&config.folder, folder));
     let mut undefines = config.check_all(&keys.undefines, macro_argument)?;
-    undefines.retain(|name| !args.defines.iter().any(|define| define.split(['=', '(']).next() == Some(name)));
+    undefines.retain(|name| !args.defines.iter().any(|define| macro_name(define) == name));
     Ok(Settings {
         flags: Flags {
             include_dirs: given.chain(configured).collect(),

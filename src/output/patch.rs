@@ -4,13 +4,13 @@ use similar::TextDiff;
 
 use crate::escape::printable;
 use crate::fix::Change;
-use crate::fix::encoding::with_mark;
 
 /// A terminal gets escaped text. Anything else gets each file's own bytes, or the patch would not apply.
 pub fn render(changes: &[Change], for_terminal: bool, on_github: bool) -> Vec<u8> {
     let mut patch = Vec::new();
     for Change { original, text, .. } in changes {
-        let (old, new) = (with_mark(&original.text, original), with_mark(text, original));
+        let mark = if original.has_bom { "\u{feff}" } else { "" };
+        let (old, new) = (format!("{mark}{}", original.text), format!("{mark}{text}"));
         let hunks = TextDiff::from_lines(&old, &new).unified_diff().to_string();
         patch.extend(format!("--- {}\n+++ {}\n", label("a", &original.name), label("b", &original.name)).bytes());
         if for_terminal {

@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 use super::Repository;
 use crate::catalog::Catalog;
 use crate::document::Place;
-use crate::escape::printable_json;
+use crate::escape::{printable_json, shortened};
 use crate::explain;
 use crate::report::{Diagnostic, Fix, Report, severity_name};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub's limit.
+const MAX_DESCRIPTION_CHARACTERS: usize = 1024;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn render(report: &Report, catalog: &Catalog, repository: &Repository) -> Result<String> {
@@ -43,7 +45,7 @@ fn descriptor(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
         "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": fault.replace('\n', " ")},
+        "fullDescription": {"text": shortened(&fault.replace('\n', " "), MAX_DESCRIPTION_CHARACTERS)},
         "help": {"text": rule.explanation.trim(), "markdown": explain::page(rule)},
         "defaultConfiguration": {"enabled": rule.enabled_by_default, "level": severity_name(rule.severity)},
     })

@@ -44,6 +44,11 @@ impl Baseline {
         Ok(Baseline { copies })
     }
 
+    /// Whether a file is empty or a baseline, even a damaged one.
+    pub fn may_replace(text: &str) -> bool {
+        text.trim().is_empty() || text.contains("\"baseline\":")
+    }
+
     /// Sorted, with one finding a line and no line numbers, so that it changes only with the findings.
     pub fn render(diagnostics: &[Diagnostic]) -> Result<String> {
         let identities = diagnostics.iter().map(|diagnostic| diagnostic.identity.clone());
@@ -121,7 +126,7 @@ mod tests {
         let fingerprints =
             |text| findings(text).into_iter().map(|found| found.identity.fingerprint).collect::<Vec<_>>();
         assert_eq!(fingerprints(OLD), fingerprints(&changed));
-        assert_eq!(fingerprints(OLD), ["FP0", "FP1"]);
+        assert_eq!(fingerprints(OLD), ["0f6118e5f2a30f78", "fc7663ccf851ab9b"]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod identity;
+mod outline;
 mod scan;
 pub mod suppress;
 

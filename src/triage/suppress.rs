@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::scan::{Kind, Piece, scan};
+use super::outline::{Conditionals, Statement, next_statement_end};
+use super::scan::{Kind, scan};
 use crate::catalog::{Catalog, UNUSED_SUPPRESSION};
 use crate::document::{Document, Place};
 use crate::report::Diagnostic;
@@ -21,6 +22,8 @@ struct Suppression {
     /// It hides the findings that start here.
     covers: Range<usize>,
     used: bool,
+    /// It stands under an `#if`, so its code may not have been analyzed.
+    is_conditional: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -72,13 +75,15 @@ pub fn apply(
 }
 
 fn complaint(suppression: &Suppression, catalog: &Catalog, ran: impl Fn(&str, &Path) -> bool) -> Option<Diagnostic> {
-    let Suppression { rule, place, used, .. } = suppression;
+    let Suppression { rule, place, used, is_conditional, .. } = suppression;
     let (message, help) = match catalog.find(rule) {
         _ if rule.is_empty() => {
             ("this comment names no rule".into(), "write `cudalint: ignore[RULE]` or `cudalint: ignore-file[RULE]`")
         }
         Err(unknown) => (unknown, "`cudalint --list-rules` shows every name"),
-        Ok(_) if *used || rule == UNUSED_SUPPRESSION.name || !ran(rule, &place.document.path) => return None,
+        Ok(_) if *used || *is_conditional || rule == UNUSED_SUPPRESSION.name || !ran(rule, &place.document.path) => {
+            return None;
+        }
         Ok(_) => (format!("this comment hides no `{rule}` finding"), "remove it, or move it to the finding's own line"),
     };
     let diagnostic = Diagnostic::new(UNUSED_SUPPRESSION.name, UNUSED_SUPPRESSION.severity, place.clone(), message);
@@ -90,10 +95,12 @@ fn suppressions(document: &Arc<Document>, catalog: &Catalog) -> Vec<Suppression>
     let pieces = if may_have_comments(text) { scan(text) } else { Vec::new() };
     let mut found = Vec::new();
     let mut statement = Statement::default();
+    let mut conditionals = Conditionals::default();
     for (index, piece) in pieces.iter().enumerate() {
         let range = piece.range();
         if piece.kind != Kind::Comment {
             statement.advance(*piece, text);
+            conditionals.advance(&pieces[index..], text);
             continue;
         }
         for (reach, rule) in directives(&text[range.clone()], catalog) {
@@ -108,6 +115,7 @@ fn suppressions(document: &Arc<Document>, catalog: &Catalog) -> Vec<Suppression>
                 place: Place::new(document, range.clone()),
                 covers,
                 used: false,
+                is_conditional: conditionals.is_inside(),
             });
         }
     }
@@ -133,59 +141,6 @@ fn directives<'a>(comment: &'a str, catalog: &Catalog) -> Vec<(Reach, &'a str)> 
         found.extend(ours.map(|rule| (reach, rule)));
     }
     found
-}
-
-/// Follows where the latest statement began, so that a comment on any line of a long call covers the call.
-#[derive(Default)]
-struct Statement {
-    start: usize,
-    is_open: bool,
-    last_piece_end: usize,
-    /// Each open bracket, with the start of the statement that holds it.
-    brackets: Vec<(char, usize)>,
-}
-
-impl Statement {
-    fn advance(&mut self, piece: Piece, text: &str) {
-        self.last_piece_end = piece.range().end;
-        if !self.is_open {
-            self.start = piece.range().start;
-        }
-        if piece.kind == Kind::Directive {
-            return;
-        }
-        let in_parentheses = |brackets: &[(char, usize)]| matches!(brackets.last(), Some(('(', _)));
-        self.is_open = true;
-        match &text[piece.range()] {
-            "(" => self.brackets.push(('(', self.start)),
-            "{" => {
-                self.brackets.push(('{', self.start));
-                self.is_open = false;
-            }
-            ")" => self.start = self.brackets.pop().map_or(self.start, |(_, start)| start),
-            "}" => {
-                self.brackets.pop();
-                self.is_open = false;
-            }
-            ";" => self.is_open = in_parentheses(&self.brackets),
-            _ => {}
-        }
-    }
-}
-
-/// A statement ends at a semicolon or with its block, unless `else` follows.
-fn next_statement_end(pieces: &[Piece], text: &str) -> usize {
-    let mut code = pieces.iter().filter(|piece| piece.kind == Kind::Code).map(|piece| piece.range()).peekable();
-    let mut depth = 0;
-    while let Some(range) = code.next() {
-        let word = &text[range.clone()];
-        depth += i32::from(matches!(word, "(" | "{")) - i32::from(matches!(word, ")" | "}"));
-        let goes_on = code.peek().is_some_and(|next| &text[next.clone()] == "else");
-        if depth < 0 || (depth == 0 && matches!(word, ";" | "}") && !goes_on) {
-            return range.end;
-        }
-    }
-    text.len()
 }
 
 #[cfg(test)]
@@ -247,6 +202,27 @@ mod tests {
     fn a_file_comment_covers_everything_and_a_string_nothing() {
         assert!(check("hidden();\n// cudalint: ignore-file[leak]\nhidden();").is_empty());
         assert!(check("shown(\"// cudalint: ignore[leak]\");").is_empty());
+    }
+
+    #[test]
+    fn a_comment_under_a_condition_may_be_for_another_configuration() {
+        let unused = check(
+            "#ifndef GUARD
+             #define GUARD
+             #if OLD // why
+             #  ifdef NESTED
+             #  endif
+             fine(); // cudalint: ignore[leak]
+             fine(); // cudalint: ignore[leek]
+             #endif
+             #define QUOTE(if) #if
+             fine(); // cudalint: ignore[leak]
+             #endif",
+        );
+        assert_eq!(
+            unused,
+            ["7: unknown rule `leek`; the nearest is `leak`", "10: this comment hides no `leak` finding"]
+        );
     }
 
     #[test]

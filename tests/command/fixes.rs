@@ -1,0 +1,42 @@
+//! `--fix` and `--diff`.
+
+use crate::project::{OVERRUN, Project, Run, UNCHECKED};
+
+fn fixed() -> String {
+    UNCHECKED.replace("cudaMemset(device, 0, 64)", "CHECK(cudaMemset(device, 0, 64))")
+}
+
+#[test]
+fn a_fix_removes_its_finding_and_a_second_run_changes_nothing() {
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let project = Project::new(&[("a.cu", &saved(UNCHECKED))]);
+    for conclusion in ["Fixed 1 finding in 1 file.\n", "Fixed 0 findings in 0 files.\n"] {
+        let run = project.run("--fix");
+        assert_eq!((run.status, run.stderr.as_str()), (0, conclusion));
+        assert_eq!(project.read("a.cu"), saved(&fixed()));
+    }
+}
+
+#[test]
+fn only_named_files_are_fixed_and_the_rest_is_reported() {
+    let project = Project::new(&[("a.cu", UNCHECKED), ("b.cu", OVERRUN), ("c.cu", UNCHECKED)]);
+    assert_eq!(project.findings("--fix a.cu b.cu"), ["b.cu:6 copy-out-of-bounds"]);
+    assert_eq!(["a.cu", "b.cu", "c.cu"].map(|name| project.read(name)), [&fixed(), OVERRUN, UNCHECKED]);
+}
+
+#[test]
+fn a_diff_shows_the_fix_and_changes_nothing() {
+    let project = Project::new(&[("a.cu", UNCHECKED)]);
+    let run = project.run("--diff");
+    assert!(run.status == 1 && run.stdout.starts_with("--- a/a.cu\n+++ b/a.cu\n"), "{run:?}");
+    assert!(run.stdout.contains("\n-  cudaMemset(device, 0, 64);\n+  CHECK(cudaMemset(device, 0, 64));\n"), "{run:?}");
+    assert_eq!(project.read("a.cu"), UNCHECKED);
+}
+
+#[test]
+fn standard_input_is_fixed_to_standard_output() {
+    let project = Project::new(&[("a.cu", OVERRUN)]);
+    let run = Run::of(project.command("--fix --stdin-filename a.cu -").write_stdin(UNCHECKED));
+    assert_eq!((run.status, run.stdout), (0, fixed()));
+    assert_eq!(project.read("a.cu"), OVERRUN);
+}

@@ -1,0 +1,119 @@
+//! Which files are linted, and files as people save them.
+
+use crate::project::{OVERRUN, Project, Run, UNCHECKED};
+
+const ALLOCATOR: &str = "\
+#include <cuda_runtime.h>
+float* make(int n) {
+  float* buffer = nullptr;
+  (void)cudaMalloc(&buffer, n);
+  return buffer;
+}
+";
+
+const CALLER: &str = "\
+#include \"make.h\"
+int main() {
+  float* buffer = make(100);
+  (void)cudaMemset(buffer, 0, 100 * sizeof(float));
+  (void)cudaFree(buffer);
+}
+";
+
+#[test]
+fn finding_nothing_to_lint_is_a_notice() {
+    let project = Project::new(&[("notes.txt", OVERRUN)]);
+    let run = project.run("");
+    assert_eq!((run.status, run.stderr.as_str()), (0, "note: found no CUDA sources to lint\n"));
+    assert_eq!(project.run("--quiet").stderr, "");
+}
+
+#[test]
+fn a_folder_gives_its_cuda_sources_without_what_git_ignores() {
+    let project = Project::new(&[
+        (".gitignore", "build/"),
+        ("A.CU", OVERRUN),
+        ("build/made.cu", OVERRUN),
+        ("host.cpp", UNCHECKED),
+        ("plain.cpp", "int one() { return 1; }"),
+    ]);
+    let run = project.run("--format json");
+    assert_eq!(run.findings(), ["A.CU:6 copy-out-of-bounds", "host.cpp:6 unchecked-status"]);
+    assert_eq!(run.json()["summary"]["files"], 2);
+}
+
+#[test]
+fn either_file_of_a_fault_reports_it() {
+    let project = Project::new(&[
+        ("app/main.cu", CALLER),
+        ("include/make.h", "float* make(int n);"),
+        ("lib/make.cu", ALLOCATOR),
+        ("other/a.cu", UNCHECKED),
+    ]);
+    for named in ["app/main.cu", "lib/make.cu"] {
+        assert_eq!(
+            project.findings(&format!("--select copy-out-of-bounds,unchecked-status {named}")),
+            ["app/main.cu:4 copy-out-of-bounds"]
+        );
+    }
+}
+
+#[test]
+fn the_hook_passes_over_excluded_and_plain_files() {
+    let project = Project::new(&[
+        ("cudalint.toml", "exclude = ['vendor']"),
+        ("vendor/v.cu", OVERRUN),
+        ("plain.cpp", "int one() { return 1; }"),
+        ("-a.cu", UNCHECKED),
+    ]);
+    assert_eq!(project.findings("--force-exclude vendor/v.cu plain.cpp -a.cu"), ["-a.cu:6 unchecked-status"]);
+    assert_eq!(project.findings("vendor/v.cu"), ["vendor/v.cu:6 copy-out-of-bounds"]);
+}
+
+#[test]
+fn standard_input_stands_for_a_file_of_the_project() {
+    let project = Project::new(&[("src/make.h", ALLOCATOR), ("src/a.cu", UNCHECKED)]);
+    let piped = |arguments, source| Run::of(project.command(arguments).write_stdin(source)).findings();
+    assert_eq!(piped("--format json -", OVERRUN), ["stdin.cu:6 copy-out-of-bounds"]);
+    assert_eq!(
+        piped("--format json --select copy-out-of-bounds --stdin-filename src/a.cu -", CALLER),
+        ["src/a.cu:4 copy-out-of-bounds"]
+    );
+}
+
+#[test]
+fn every_encoding_gives_the_same_line_and_column() {
+    let text = OVERRUN.replace("  CHECK(cudaMemcpy", "\t/* é */ CHECK(cudaMemcpy").replace('\n', "\r\n");
+    let marked = format!("\u{feff}{text}");
+    let saved: [Vec<u8>; 5] = [
+        text.clone().into(),
+        marked.clone().into(),
+        text.chars().map(|letter| letter as u8).collect(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    let project = Project::new(&[]);
+    for bytes in saved {
+        project.write("my köde, v2/50% a.cu", bytes);
+        let run = project.run("--format concise");
+        assert!(run.stdout.starts_with("my köde, v2/50% a.cu:6:16: error: "), "{run:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_no_source_text_is_skipped_aloud() {
+    let project = Project::new(&[("a.cu", OVERRUN)]);
+    project.write("binary.cu", [0; 4096]);
+    std::os::unix::fs::symlink(".", project.path("loop")).unwrap();
+    std::os::unix::fs::symlink("self.cu", project.path("self.cu")).unwrap();
+    assert!(project.program("mkfifo").arg("pipe.cu").status().unwrap().success());
+
+    let run = project.run("--format json");
+
+    assert_eq!((run.status, run.findings()), (1, vec!["a.cu:6 copy-out-of-bounds".to_owned()]));
+    for name in ["binary.cu", "pipe.cu", "self.cu"] {
+        assert!(run.stderr.contains(&format!("note: skipped {name}:1: ")), "{run:?}");
+    }
+    project.run("pipe.cu").assert_refused("not a regular file");
+}

@@ -1,0 +1,11 @@
+//! The command as its users meet it: a process, a folder of files, two streams and an exit status.
+
+#[cfg(unix)]
+mod action;
+mod adoption;
+mod fixes;
+mod formats;
+mod inputs;
+mod project;
+mod refusals;
+mod settings;
