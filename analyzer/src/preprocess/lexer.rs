@@ -87,6 +87,27 @@ pub fn single_token(text: &str) -> Option<TokenKind> {
     (end == text.len()).then_some(kind)
 }
 
+/// A token that is only looked at, and so not interned.
+#[derive(Clone, Copy)]
+pub struct Glimpse<'a> {
+    pub kind: TokenKind,
+    pub text: &'a [u8],
+    pub starts_line: bool,
+}
+
+/// The tokens of a text, for an index. A splice ends a token here.
+pub fn skim(text: &str) -> impl Iterator<Item = Glimpse<'_>> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let gap = skip_blanks(bytes, at);
+        let starts_line = gap.newline || at == 0;
+        bytes.get(gap.end)?;
+        let (kind, end) = scan(bytes, gap.end).unwrap_or_else(|| (TokenKind::String, line_end(bytes, gap.end)));
+        at = end;
+        Some(Glimpse { kind, text: &bytes[gap.end..end], starts_line })
+    })
+}
+
 struct Lexer<'a> {
     text: &'a str,
     names: &'a mut Recent,

@@ -1,18 +1,46 @@
 //! The files of a project and how they hang together: who includes, defines and mentions what.
+//!
+//! Everything is worked out when first asked for, as a pure function of the files, so no answer depends on the order
+//! of the questions. No lock is held while waiting for rayon.
+
+mod graph;
+mod index;
+mod jobs;
+mod programs;
+mod summary;
+mod units;
+mod variants;
+mod words;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
+use self::graph::Graph;
+use self::index::Index;
+use self::programs::Programs;
+use self::units::Units;
+use self::variants::Guard;
 use crate::Name;
 use crate::preprocess::Preprocessor;
 use crate::settings::Settings;
-use crate::source::{FileId, Files, Skipped, Sources};
+use crate::source::{FileId, Files, PerFile, Skipped, Sources};
 use crate::syntax::Outline;
 
 pub struct Project {
     pub sources: Sources,
     pub settings: Settings,
     preprocessor: Preprocessor,
+    /// Sorted by path.
+    files: Vec<FileId>,
+    index: Index,
+    graph: Graph,
+    programs: Programs,
+    units: Units,
+    guards: PerFile<OnceLock<Vec<Guard>>>,
+    indirect_users: OnceLock<FxHashSet<FileId>>,
+    prelude: OnceLock<Arc<Outline>>,
 }
 
 /// One assignment of macros for all files: the default, or the default with one macro defined.
@@ -42,45 +70,24 @@ impl Project {
     /// `paths` are all the C, C++ and CUDA files under the project's root: absolute, sorted, and not yet read.
     pub fn new(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings) -> Project {
         let sources = Sources::new(files);
-        let preprocessor = Preprocessor::new(&sources, &paths, &settings);
-        Project { sources, settings, preprocessor }
-    }
-
-    /// Whether a file is worth linting: it is a CUDA source, or a C or C++ file that uses CUDA.
-    pub fn uses_cuda(&self, _file: FileId) -> bool {
-        todo!()
-    }
-
-    /// The jobs of a whole run, in the default configuration, that can give a finding which touches one of `named`.
-    pub fn jobs(&self, _named: &[FileId]) -> Vec<Job> {
-        todo!()
-    }
-
-    /// The same job in each other configuration that uncovers CUDA calls in its own files.
-    pub fn variants(&self, _job: &Job) -> Vec<Job> {
-        todo!()
-    }
-
-    /// `None` where a configuration other than the default reaches `#error`.
-    pub fn unit(&self, root: FileId, configuration: Configuration) -> Option<Arc<Unit>> {
-        let preprocessed = self.preprocessor.run(&self.sources, root, configuration.defined);
-        let outline = crate::syntax::outline(&preprocessed.expansion);
-        Some(Arc::new(Unit { root, outline, skipped: preprocessed.skipped }))
+        Project {
+            preprocessor: Preprocessor::new(&sources, &paths, &settings),
+            files: paths.iter().map(|path| sources.id(path)).collect(),
+            sources,
+            settings,
+            index: Index::default(),
+            graph: Graph::default(),
+            programs: Programs::default(),
+            units: Units::default(),
+            guards: PerFile::default(),
+            indirect_users: OnceLock::new(),
+            prelude: OnceLock::new(),
+        }
     }
 
     /// The built-in declarations, which every unit sees.
     pub fn prelude(&self) -> Arc<Outline> {
-        crate::syntax::outline(self.preprocessor.prelude(&self.sources))
-    }
-
-    /// The other units that may define a function or a global of this name, in groups of equal distance from `from`,
-    /// nearest first. For a method, `name` is its last identifier. Units that belong to another program are left out.
-    pub fn definers(&self, _name: Name, _from: FileId) -> Vec<Vec<FileId>> {
-        todo!()
-    }
-
-    /// The other units of the same program as `from` whose own files mention this name, sorted by path.
-    pub fn mentioners(&self, _name: Name, _from: FileId) -> Vec<FileId> {
-        todo!()
+        let outline = || crate::syntax::outline(self.preprocessor.prelude(&self.sources));
+        Arc::clone(self.prelude.get_or_init(outline))
     }
 }

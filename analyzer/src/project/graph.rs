@@ -1,0 +1,125 @@
+//! Who includes whom, going by the `#include` lines alone, and which unit each header is analyzed in.
+
+use std::sync::OnceLock;
+
+use memchr::memmem;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Configuration, Project};
+use crate::preprocess::includes::Header;
+use crate::source::{self, FileId, PerFile, Role};
+
+/// How many includers are preprocessed to find one that does reach a header, before the header stands alone.
+const CANDIDATES: usize = 8;
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: PerFile<Node>,
+    /// Each `#include` of the project, by the last part of the name that it asks for.
+    by_file_name: OnceLock<FxHashMap<&'static str, Vec<(FileId, Header)>>>,
+}
+
+#[derive(Default)]
+struct Node {
+    headers: OnceLock<Vec<Header>>,
+    includes: OnceLock<Vec<FileId>>,
+    includers: OnceLock<Vec<FileId>>,
+    closure: OnceLock<FxHashSet<FileId>>,
+    /// What it does include as a root, in the default configuration.
+    entered: OnceLock<FxHashSet<FileId>>,
+    owner: OnceLock<FileId>,
+}
+
+fn headers_in(text: &str) -> Vec<Header> {
+    let header = |at: usize| {
+        let before = text[..at].trim_end_matches([' ', '\t']).strip_suffix('#')?.trim_end_matches([' ', '\t']);
+        let after = text[at + "include".len()..].trim_start_matches([' ', '\t']);
+        let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
+        starts_line
+            .then(|| Header::parse(&after[..memchr::memchr2(b'\n', b'\r', after.as_bytes()).unwrap_or(after.len())]))?
+    };
+    memmem::find_iter(text.as_bytes(), "include").filter_map(header).collect()
+}
+
+/// The files that can be reached from `starts` by `edges`, `starts` among them.
+fn reachable<'a>(starts: &[FileId], edges: impl Fn(FileId) -> &'a [FileId]) -> FxHashSet<FileId> {
+    let (mut seen, mut open) = (starts.iter().copied().collect::<FxHashSet<_>>(), starts.to_vec());
+    while let Some(file) = open.pop() {
+        open.extend(edges(file).iter().filter(|&&next| seen.insert(next)));
+    }
+    seen
+}
+
+impl Project {
+    pub(super) fn headers(&self, file: FileId) -> &[Header] {
+        self.graph.nodes.get(file).headers.get_or_init(|| headers_in(self.text(file)))
+    }
+
+    fn includes(&self, file: FileId) -> &[FileId] {
+        let find = |&header| self.preprocessor.find(&self.sources, file, header);
+        self.graph.nodes.get(file).includes.get_or_init(|| self.headers(file).iter().filter_map(find).collect())
+    }
+
+    fn includers(&self, file: FileId) -> &[FileId] {
+        self.graph.nodes.get(file).includers.get_or_init(|| {
+            let by_file_name = self.graph.by_file_name.get_or_init(|| {
+                let mut lines: FxHashMap<_, Vec<_>> = FxHashMap::default();
+                for &from in &self.files {
+                    for &header in self.headers(from) {
+                        let file_name = header.name.as_str().rsplit('/').next().unwrap_or_default();
+                        lines.entry(file_name).or_default().push((from, header));
+                    }
+                }
+                lines
+            });
+            let file_name = self.sources.path(file).file_name().unwrap_or_default().to_string_lossy();
+            let lines = by_file_name.get(&*file_name).into_iter().flatten();
+            let means_file = |from, header| self.preprocessor.find(&self.sources, from, header) == Some(file);
+            lines.filter(|&&(from, header)| means_file(from, header)).map(|&(from, _)| from).collect()
+        })
+    }
+
+    /// The file and all that it may include, directly or not.
+    pub(super) fn closure(&self, file: FileId) -> &FxHashSet<FileId> {
+        self.graph.nodes.get(file).closure.get_or_init(|| reachable(&[file], |it| self.includes(it)))
+    }
+
+    /// The files and all that may include them, directly or not.
+    pub(super) fn with_includers(&self, files: &[FileId]) -> FxHashSet<FileId> {
+        reachable(files, |it| self.includers(it))
+    }
+
+    pub(super) fn role(&self, file: FileId) -> Role {
+        Role::of(self.sources.path(file))
+    }
+
+    /// Whether a build would compile this file on its own.
+    fn is_compiled(&self, file: FileId) -> bool {
+        self.role(file) != Role::Header && (self.includers(file).is_empty() || self.summary(file).has_main)
+    }
+
+    /// The root of the unit in which this file's functions are entry points. It does not depend on what was named.
+    pub fn owner(&self, file: FileId) -> FileId {
+        *self.graph.nodes.get(file).owner.get_or_init(|| {
+            if self.is_compiled(file) {
+                return file;
+            }
+            let path = self.sources.path(file);
+            // With no source above it, a header is best read through a header that nothing includes.
+            let is_root = |&it: &FileId| it != file && (self.is_compiled(it) || self.includers(it).is_empty());
+            let mut roots: Vec<FileId> = self.with_includers(&[file]).into_iter().filter(is_root).collect();
+            let rank = |&root: &FileId| {
+                let other = self.sources.path(root);
+                (self.role(root), other.file_stem() != path.file_stem(), source::steps(path, other), other)
+            };
+            roots.sort_by_cached_key(rank);
+            let reaches = |&root: &FileId| self.entered(root).contains(&file);
+            roots.into_iter().take(CANDIDATES).find(reaches).unwrap_or(file)
+        })
+    }
+
+    fn entered(&self, root: FileId) -> &FxHashSet<FileId> {
+        let files = || self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().collect();
+        self.graph.nodes.get(root).entered.get_or_init(files)
+    }
+}

@@ -1,0 +1,68 @@
+//! Which files mention a name. A few questions are answered by searching the text, and many by a table.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use memchr::memmem::Finder;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Project;
+use super::summary::Summary;
+use super::words::{self, Word};
+use crate::Name;
+use crate::source::{FileId, PerFile};
+
+/// Building the table costs about as much as this many searches. Both give the same answers.
+const SEARCHES: usize = 24;
+
+type Table = FxHashMap<Word, SmallVec<[FileId; 4]>>;
+
+#[derive(Default)]
+pub struct Index {
+    summaries: PerFile<OnceLock<Box<Summary>>>,
+    searches: AtomicUsize,
+    /// The next file to summarize for the table.
+    next: AtomicUsize,
+    table: OnceLock<Table>,
+}
+
+impl Project {
+    pub(super) fn text(&self, file: FileId) -> &str {
+        self.sources.text(file).map_or("", |file| &file.text)
+    }
+
+    pub(super) fn summary(&self, file: FileId) -> &Summary {
+        self.index.summaries.get(file).get_or_init(|| Box::new(Summary::new(self.text(file))))
+    }
+
+    /// The project's files that have this word outside comments and strings, sorted by path.
+    pub(super) fn files_mentioning(&self, name: Name) -> Vec<FileId> {
+        let word = Word::of(name.as_str());
+        if self.index.table.get().is_some() || self.index.searches.fetch_add(1, Ordering::Relaxed) >= SEARCHES {
+            return self.table().get(&word).map_or_else(Vec::new, |files| files.to_vec());
+        }
+        let finder = Finder::new(name.as_str());
+        let mentions = |&file: &FileId| words::occurs(&finder, self.text(file)) && self.summary(file).mentions(word);
+        self.files.iter().copied().filter(mentions).collect()
+    }
+
+    /// Threads that need the table at the same time share the reading, rather than wait for one of them.
+    pub(super) fn table(&self) -> &Table {
+        if let Some(table) = self.index.table.get() {
+            return table;
+        }
+        while let Some(&file) = self.files.get(self.index.next.fetch_add(1, Ordering::Relaxed)) {
+            self.summary(file);
+        }
+        self.index.table.get_or_init(|| {
+            let mut table = Table::default();
+            for &file in &self.files {
+                for &word in &self.summary(file).words {
+                    table.entry(word).or_default().push(file);
+                }
+            }
+            table
+        })
+    }
+}

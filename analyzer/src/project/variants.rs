@@ -1,0 +1,113 @@
+//! The `#if` configurations beside the default: each defines one macro, and uncovers a CUDA call.
+
+use rustc_hash::FxHashSet;
+
+use super::{Configuration, Job, Project};
+use crate::Name;
+use crate::cuda::api;
+use crate::preprocess::file::{Command, LexedFile};
+use crate::preprocess::lexer::Raw;
+use crate::preprocess::{Expansion, TokenKind};
+use crate::source::{FileId, Skipped, Span};
+
+/// How many macros are tried for one unit. One that the unit defines itself changes nothing, and is dropped again.
+const MOST: usize = 32;
+/// Of the macros in the conditions round a call, only so many of the innermost count.
+const INNERMOST: usize = 16;
+
+/// A CUDA call under an `#if`, with the macros that decide about it.
+pub struct Guard {
+    call: Span,
+    macros: Vec<Name>,
+}
+
+fn guards(lexed: &LexedFile) -> Vec<Guard> {
+    let mut guards = Vec::new();
+    // The words of all open conditions, and where those of each conditional start.
+    let (mut macros, mut starts): (Vec<Name>, Vec<usize>) = Default::default();
+    for (index, directive) in lexed.directives.iter().enumerate() {
+        if directive.command.opens() {
+            starts.push(macros.len());
+        }
+        if directive.command == Command::Endif {
+            macros.truncate(starts.pop().unwrap_or_default());
+        } else if directive.command.opens() || directive.command.continues() {
+            let words = lexed.operands(directive).iter().filter(|it| it.kind() == TokenKind::Word && !it.is("defined"));
+            macros.extend(words.map(|word| word.text).filter(|&name| Some(name) != lexed.guard));
+        }
+        if !macros.is_empty() {
+            let is_call = |pair: &&[Raw]| {
+                pair[1].is("(") && api::lookup(pair[0].text).is_some() || pair[0].is("<<") && pair[1].is("<")
+            };
+            let innermost = &macros[macros.len().saturating_sub(INNERMOST)..];
+            let calls = lexed.text_before(index + 1).windows(2).filter(is_call);
+            guards.extend(calls.map(|pair| Guard { call: lexed.span(pair[0]), macros: innermost.to_vec() }));
+        }
+    }
+    guards
+}
+
+/// Takes out of `hidden` the tokens that an expansion has.
+fn strike_out(expansion: &Expansion, files: &[FileId], hidden: &mut FxHashSet<Span>) {
+    if files.contains(&expansion.file) {
+        for token in expansion.tokens.iter() {
+            hidden.remove(&token.span);
+        }
+    }
+    for (_, included) in &expansion.includes {
+        strike_out(included, files, hidden);
+    }
+}
+
+/// The calls that a unit's default configuration hides, and the macros worth trying, each with a call that it guards.
+struct Hidden {
+    files: Vec<FileId>,
+    calls: FxHashSet<Span>,
+    macros: Vec<(Name, Span)>,
+}
+
+impl Project {
+    /// The same job in each other configuration that uncovers CUDA calls in its own files.
+    pub fn variants(&self, job: &Job) -> Vec<Job> {
+        let hidden = self.hidden(job.root);
+        let uncovers = |&configuration: &Configuration| {
+            self.accepted(job.root, configuration).is_some_and(|prepared| {
+                let mut left = hidden.calls.clone();
+                strike_out(&prepared.preprocessed.expansion, &hidden.files, &mut left);
+                left.len() < hidden.calls.len()
+            })
+        };
+        let configurations = hidden.macros.iter().take(MOST).map(|&(name, _)| Configuration { defined: Some(name) });
+        configurations.filter(uncovers).map(|configuration| Job { configuration, ..job.clone() }).collect()
+    }
+
+    /// The first call whose macro [`Project::variants`] had no room to try.
+    pub fn untried_variants(&self, job: &Job) -> Option<Skipped> {
+        let &(_, span) = self.hidden(job.root).macros.get(MOST)?;
+        Some(Skipped { span, reason: format!("more than {MOST} macros hide CUDA calls; choose among them with -D") })
+    }
+
+    fn guards(&self, file: FileId) -> &[Guard] {
+        let find = || self.preprocessor.lexed(&self.sources, file).map(guards).unwrap_or_default();
+        self.guards.get(file).get_or_init(find)
+    }
+
+    fn hidden(&self, root: FileId) -> Hidden {
+        let prepared = self.prepared(root, Configuration::default());
+        let entered = &prepared.preprocessed.files;
+        let mut seen = FxHashSet::default();
+        let is_own = |&file: &FileId| {
+            !self.guards(file).is_empty() && seen.insert(file) && (file == root || self.owner(file) == root)
+        };
+        let files: Vec<FileId> = entered.iter().copied().filter(is_own).collect();
+        let guards = || files.iter().flat_map(|&file| self.guards(file));
+        let mut calls: FxHashSet<Span> = guards().map(|guard| guard.call).collect();
+        strike_out(&prepared.preprocessed.expansion, &files, &mut calls);
+        let mut seen = FxHashSet::default();
+        let mut is_free = |name: Name| seen.insert(name) && !self.preprocessor.is_predefined(&self.sources, root, name);
+        let hidden = guards().filter(|guard| calls.contains(&guard.call));
+        let named = hidden.flat_map(|guard| guard.macros.iter().map(|&name| (name, guard.call)));
+        let macros = named.filter(|&(name, _)| is_free(name)).collect();
+        Hidden { files, calls, macros }
+    }
+}
