@@ -7,9 +7,9 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Project;
 use super::summary::Summary;
 use super::words::{self, Word};
+use super::{Project, scanner};
 use crate::Name;
 use crate::source::{FileId, PerFile};
 
@@ -33,7 +33,7 @@ impl Project {
     }
 
     pub(super) fn summary(&self, file: FileId) -> &Summary {
-        self.index.summaries.get(file).get_or_init(|| Box::new(Summary::new(self.text(file))))
+        self.index.summaries.get(file).get_or_init(|| Box::new(scanner::summarize(self.text(file))))
     }
 
     /// The project's files that have this word outside comments and strings, sorted by path.

@@ -7,7 +7,10 @@ mod graph;
 mod index;
 mod jobs;
 mod programs;
+mod scanner;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod units;
 mod variants;
 mod words;

@@ -1,0 +1,28 @@
+//! A folder of sources on disk.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cudalint_analyzer::source::Files;
+
+const EXTENSIONS: [&str; 11] = ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inl"];
+
+pub struct Disk;
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        std::fs::read(path)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        path.is_file()
+    }
+}
+
+/// The C, C++ and CUDA files under a folder, sorted.
+pub fn sources(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    let files = entries.filter_entry(|it| it.file_name() != ".git").flatten().filter(|it| it.file_type().is_file());
+    let is_source = |path: &PathBuf| path.extension().is_some_and(|found| EXTENSIONS.iter().any(|it| found == *it));
+    files.map(walkdir::DirEntry::into_path).filter(is_source).collect()
+}

@@ -1,0 +1,146 @@
+//! Compares the preprocessor's tokens with those of `gcc -E`, on sources spread evenly over a folder.
+//!
+//! `cargo run --release --example compare_gcc -- FOLDER [COUNT]`
+//!
+//! gcc gets the same predefined macros, the folders in which we found headers, and an empty file for each header that
+//! it then lacks. So this checks macros, conditionals and inclusion, and not the search for headers. `__CUDA_ARCH__`
+//! is undefined for both, since gcc cannot define it for device code alone.
+
+mod checkout;
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::LazyLock;
+
+use cudalint_analyzer::preprocess::{PREDEFINED, Preprocessed, Preprocessor};
+use cudalint_analyzer::settings::{Flags, Settings};
+use cudalint_analyzer::source::{Role, Sources};
+use regex::Regex;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// What gcc computes itself, or must not have.
+const LEFT_OUT: [&str; 6] = ["__FILE__", "__LINE__", "__COUNTER__", "_Pragma", "__has_include", "__CUDA_ARCH__"];
+const FILE: &str = "__FILE__=\"file\"";
+
+/// A lexer that shares nothing with ours. What it captures is a token, or the opening of a raw string.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?mx) //.* | /\*(?s:.*?)\*/ | ^[\ \t]*\#.* | (
+        (?:u8|[uUL])?R"[^(\s]*\( | (?:u8|[uUL])?(?: "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' )(?:_[a-z]\w*|sv?\b)?
+        | \.?[0-9](?:[eEpP][+-]|'\w|[\w.])* | [\w$]+
+        | <<= | >>= | <=> | \.\.\. | ->\*? | \.\* | [-<>=!+*/%&|^]= | << | >> | \+\+ | -- | && | \|\| | :: | \#\# | \S )"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"#\s*include\s*[<"]([^>"\n]+)[>"]"#).expect("the pattern is valid"));
+
+fn split(text: &str) -> Vec<&str> {
+    let (mut tokens, mut at) = (Vec::new(), 0);
+    while let Some(found) = TOKEN.captures_at(text, at) {
+        at = found.get_match().end();
+        let Some(token) = found.get(1) else { continue };
+        if let Some((_, delimiter)) = token.as_str().strip_suffix('(').and_then(|it| it.split_once("R\"")) {
+            let close = format!("){delimiter}\"");
+            at = text[at..].find(&close).map_or(text.len(), |end| at + end + close.len());
+        }
+        tokens.push(&text[token.start()..at]);
+    }
+    tokens
+}
+
+/// Without the marks that we add, and with long lists of literals spelled out again.
+fn our_tokens<'a>(sources: &'a Sources, unit: &Preprocessed) -> Vec<&'a str> {
+    let mut tokens = Vec::new();
+    for token in unit.expansion.flatten() {
+        match token.text.as_str() {
+            "__cudalint_packed" => {}
+            list if list.starts_with("__cudalint_list_") => tokens.extend(split(sources.snippet(token.span))),
+            text => tokens.push(text),
+        }
+    }
+    tokens
+}
+
+/// The `-I` folders that lead to the headers which we entered.
+fn search_path(sources: &Sources, unit: &Preprocessed) -> Vec<PathBuf> {
+    let entered: Vec<&Path> = unit.files.iter().map(|&file| sources.path(file)).collect();
+    let mut folders = Vec::new();
+    for (&file, path) in unit.files.iter().zip(&entered) {
+        for line in INCLUDE.captures_iter(sources.text(file).map_or("", |file| &file.text)) {
+            let is_beside = line[0].ends_with('"') && path.with_file_name(&line[1]).is_file();
+            let name = Path::new(&line[1]);
+            let found = entered.iter().find(|it| {
+                !is_beside && it.as_os_str().as_encoded_bytes().ends_with(line[1].as_bytes()) && it.ends_with(name)
+            });
+            let folder = found.and_then(|it| it.ancestors().nth(name.iter().count())).map(Path::to_owned);
+            folders.extend(folder.filter(|folder| !folders.contains(folder)));
+        }
+    }
+    folders
+}
+
+/// `None` if gcc rejects the file for anything but `#error`.
+fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf]) -> Result<Option<String>> {
+    let scratch = tempfile::tempdir()?;
+    // Deep enough that a missing `../../x.h` stays inside.
+    let (macros, stubs) = (scratch.path().join("macros.h"), scratch.path().join("1/2/3/4/5/6/7/8"));
+    fs::create_dir_all(&stubs)?;
+    let is_wanted = |line: &&str| !LEFT_OUT.iter().any(|name| line.starts_with(&format!("#define {name}")));
+    let host = if is_cuda { "" } else { "\n#undef __CUDACC__\n#undef __NVCC__\n" };
+    fs::write(&macros, PREDEFINED.lines().filter(is_wanted).collect::<Vec<_>>().join("\n") + host)?;
+    let gcc = |mode: &[&str]| {
+        let mut gcc = Command::new("gcc");
+        gcc.args(["-x", "c++", "-std=gnu++17", "-undef", "-nostdinc", "-w", "-D", FILE, "-imacros"]).arg(&macros);
+        gcc.args(folders.iter().chain([&stubs]).flat_map(|folder| [Path::new("-I"), folder])).args(mode);
+        gcc.arg(path).env("LC_ALL", "C").output()
+    };
+    let needed = String::from_utf8(gcc(&["-M", "-MG"])?.stdout)?;
+    for name in needed.split_whitespace().skip(1).filter(|name| *name != "\\" && !name.starts_with('/')) {
+        if name.matches("../").count() < 8 {
+            fs::create_dir_all(stubs.join(name).parent().unwrap_or(&stubs))?;
+            fs::write(stubs.join(name), "")?;
+        }
+    }
+    let output = gcc(&["-E", "-P"])?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let rejection = messages.lines().find(|line| line.contains("error: ") && !line.contains("error: #error"));
+    rejection.inspect(|message| println!("{}: not compared: {message}", path.display()));
+    Ok(rejection.is_none().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+}
+
+fn agree(path: &Path, ours: &[&str], theirs: &[&str]) -> bool {
+    let same = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+    if ours != theirs {
+        let around = |tokens: &[&str]| tokens[same.saturating_sub(8)..tokens.len().min(same + 8)].join(" ");
+        println!("{}: token {same}\n  ours: {:.300?}\n  gcc:  {:.300?}", path.display(), around(ours), around(theirs));
+    }
+    ours == theirs
+}
+
+fn main() -> Result<ExitCode> {
+    let mut arguments = std::env::args().skip(1);
+    let folder = std::path::absolute(arguments.next().ok_or("usage: compare_gcc FOLDER [COUNT]")?)?;
+    let count: usize = arguments.next().map_or(Ok(50), |count| count.parse())?;
+    let paths = checkout::sources(&folder);
+    let sources = Sources::new(Box::new(checkout::Disk));
+    let flags = Flags { defines: vec![FILE.into()], undefines: vec!["__CUDA_ARCH__".into()], ..Flags::default() };
+    let preprocessor = Preprocessor::new(&sources, &paths, &Settings { flags, ..Settings::default() });
+    let roots: Vec<&PathBuf> = paths.iter().filter(|path| Role::of(path) != Role::Header).collect();
+    let count = count.min(roots.len());
+    let (mut compared, mut agreed, mut tokens) = (0, 0, 0);
+    for path in (0..count).map(|step| roots[step * roots.len() / count]) {
+        let unit = preprocessor.run(&sources, sources.id(path), None);
+        let ours = our_tokens(&sources, &unit);
+        let is_cuda =
+            Role::of(path) == Role::CudaSource || sources.text(unit.files[0]).is_ok_and(|it| it.text.contains("<<<"));
+        let Some(output) = gcc_output(path, is_cuda, &search_path(&sources, &unit))? else { continue };
+        compared += 1;
+        tokens += ours.len();
+        agreed += usize::from(agree(path, &ours, &split(&output)));
+    }
+    println!("{agreed} of {compared} units agree ({tokens} tokens); gcc rejected {} more", count - compared);
+    Ok(if agreed == compared { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
