@@ -161,7 +161,7 @@ fn a_changed_file_brings_in_the_users_of_its_class_and_globals() {
         ("show.cu", "#include \"all.h\"\nvoid Image::show() { *p = 0; }"),
     ]);
     assert_eq!(project.jobs_for("make.cu"), ["fill.cu all.h", "make.cu", "show.cu"]);
-    assert_eq!(project.jobs_for("fill.cu"), ["fill.cu", "read.cu"]);
+    assert_eq!(project.jobs_for("fill.cu"), ["fill.cu all.h", "read.cu"]);
 }
 
 #[test]
