@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use cudalint_fixtures::{Behaviour, Evidence, Fixture, Machine, Record};
 use rayon::prelude::*;
 
-use crate::gpu::Gpu;
 use crate::process::{self, Run};
 use crate::toolkit::Toolkit;
-use crate::{judge, record_file};
+use crate::{batch, judge, record_file};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -51,12 +50,7 @@ pub fn run(options: &Options) -> Result<bool> {
     let mut record =
         if options.record.exists() { record_file::read(&options.record)? } else { Record::committed().clone() };
     let chosen = choose(cudalint_fixtures::all(), options, &record)?;
-    let (gpu, toolkit) = match (Gpu::find(), Toolkit::find(options.nvcc.as_deref())) {
-        (Ok(gpu), Ok(toolkit)) => Ok((gpu, toolkit)),
-        (Err(gpu), Err(toolkit)) => Err(anyhow!("{gpu:#}; {toolkit:#}")),
-        (Err(error), _) | (_, Err(error)) => Err(error),
-    }
-    .context("nothing was confirmed")?;
+    let (gpu, toolkit) = batch::gpu_and_toolkit(options.nvcc.as_deref()).context("nothing was confirmed")?;
     // A record that cannot be written should cost no GPU time.
     record_file::write(&options.record, &record).context("run from the project's root, or use --record")?;
 
@@ -187,8 +181,11 @@ mod tests {
             record.confirm(&fixture, &old);
         }
         let clean = Run { ending: Ending::Exited(0), output: String::new() };
-        let verdicts =
-            [(&A, Verdict::Confirmed), (&B, Verdict::Refuted(clean)), (&C, Verdict::Undecided(anyhow!("no tool")))];
+        let verdicts = [
+            (&A, Verdict::Confirmed),
+            (&B, Verdict::Refuted(clean)),
+            (&C, Verdict::Undecided(anyhow::anyhow!("no tool"))),
+        ];
         merge(&mut record, &verdicts, &new);
         assert_eq!(
             [A, B, C].map(|fixture| fixture.evidence_in(&record)),

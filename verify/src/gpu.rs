@@ -34,6 +34,14 @@ impl Gpu {
             .with_context(|| format!("cannot read {attribute:?}"))
     }
 
+    /// Lets this thread make driver calls, until the process ends.
+    pub fn make_current(&self) -> Result<()> {
+        // SAFETY: `self.device` came from `device::get`, and its primary context is never released.
+        unsafe { result::primary_ctx::retain(self.device).and_then(|context| result::ctx::set_current(context)) }
+            .map_err(status)
+            .context("cannot make a context")
+    }
+
     /// The value for nvcc's `-arch`, such as `sm_90`.
     pub fn architecture(&self) -> Result<String> {
         let major = self.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;

@@ -1,11 +1,14 @@
 //! Checks cudalint's claims on a GPU.
 //!
-//! Internal to cudalint: nothing here is a stable interface. [`gpu`], [`toolkit`] and [`process`] know no fixture,
-//! and serve every subcommand.
+//! Internal to cudalint: nothing here is a stable interface. [`gpu`], [`toolkit`], [`process`] and [`batch`] know no
+//! fixture, and serve every subcommand.
 
+pub mod batch;
 pub mod confirm;
+pub mod generate;
 pub mod gpu;
 mod judge;
+pub mod model;
 pub mod process;
 mod record_file;
 pub mod status;

@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use cudalint_verify::{confirm, status};
+use cudalint_verify::{confirm, generate, model, status};
 
 /// Checks cudalint's claims on a GPU. With no subcommand it runs `confirm`.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Exit status: 0 all is confirmed; 1 something is not; 2 the run itself failed.")]
+#[command(after_help = "Exit status: 0 the GPU bears everything out; 1 it does not; 2 the run itself failed.")]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -20,6 +20,12 @@ struct Arguments {
 enum Command {
     /// Run the fixtures and their twins on the GPU, and record those that do what they claim
     Confirm(confirm::Options),
+    /// Put the analyzer's tables to the driver, and list each disagreement
+    Model(model::Options),
+    /// Run random programs on the GPU, and compare each one's first failure with cudalint's first error
+    Generate(generate::Options),
+    /// Compare cudalint with the answers that `generate --record` wrote; needs no GPU
+    Replay(generate::ReplayOptions),
     /// List each rule as confirmed, stale or unconfirmed; needs no GPU
     Status(status::Options),
 }
@@ -28,6 +34,9 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let agreed = match arguments.command.unwrap_or(Command::Confirm(arguments.confirm)) {
         Command::Confirm(options) => confirm::run(&options),
+        Command::Model(options) => model::run(&options),
+        Command::Generate(options) => generate::run(&options),
+        Command::Replay(options) => generate::replay(&options),
         Command::Status(options) => status::run(&options),
     };
     match agreed {
