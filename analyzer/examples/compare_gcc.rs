@@ -4,10 +4,12 @@
 //!
 //! gcc gets the same predefined macros, the folders in which we found headers, and an empty file for each header that
 //! it then lacks. So this checks macros, conditionals and inclusion, and not the search for headers. `__CUDA_ARCH__`
-//! is undefined for both, since gcc cannot define it for device code alone.
+//! is undefined for both, since gcc cannot define it for device code alone. `__host__` and `__device__` are
+//! not compared, since we keep them on purpose where portable code defines them away.
 
 mod checkout;
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,7 +25,6 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// What gcc computes itself, or must not have.
 const LEFT_OUT: [&str; 6] = ["__FILE__", "__LINE__", "__COUNTER__", "_Pragma", "__has_include", "__CUDA_ARCH__"];
-const FILE: &str = "__FILE__=\"file\"";
 
 /// A lexer that shares nothing with ours. What it captures is a token, or the opening of a raw string.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -64,6 +65,24 @@ fn our_tokens<'a>(sources: &'a Sources, unit: &Preprocessed) -> Vec<&'a str> {
     tokens
 }
 
+fn unqualified(mut tokens: Vec<&str>) -> Vec<&str> {
+    tokens.retain(|token| !matches!(*token, "__host__" | "__device__"));
+    tokens
+}
+
+/// The system and toolkit headers that the unit asks about with `__has_include`, and that we take to be there.
+fn assumed_headers(sources: &Sources, unit: &Preprocessed) -> Vec<String> {
+    let is_assumed = |name: &String| {
+        let files = HashMap::from([(PathBuf::from("/a.cu"), format!("__has_include(<{name}>)").into_bytes())]);
+        let sources = Sources::new(Box::new(files));
+        let preprocessor = Preprocessor::new(&sources, &[], &Settings::default());
+        preprocessor.run(&sources, sources.id(Path::new("/a.cu")), None).expansion.tokens[0].text == "1"
+    };
+    let texts = unit.files.iter().filter_map(|&file| sources.text(file).ok());
+    let questions = texts.flat_map(|file| file.text.split("__has_include(<").skip(1));
+    questions.filter_map(|rest| Some(rest.split_once('>')?.0.to_owned())).filter(is_assumed).collect()
+}
+
 /// The `-I` folders that lead to the headers which we entered.
 fn search_path(sources: &Sources, unit: &Preprocessed) -> Vec<PathBuf> {
     let entered: Vec<&Path> = unit.files.iter().map(|&file| sources.path(file)).collect();
@@ -83,7 +102,7 @@ fn search_path(sources: &Sources, unit: &Preprocessed) -> Vec<PathBuf> {
 }
 
 /// `None` if gcc rejects the file for anything but `#error`.
-fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf]) -> Result<Option<String>> {
+fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf], assumed: &[String]) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     // Deep enough that a missing `../../x.h` stays inside.
     let (macros, stubs) = (scratch.path().join("macros.h"), scratch.path().join("1/2/3/4/5/6/7/8"));
@@ -93,17 +112,20 @@ fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf]) -> Result<Option<
     fs::write(&macros, PREDEFINED.lines().filter(is_wanted).collect::<Vec<_>>().join("\n") + host)?;
     let gcc = |mode: &[&str]| {
         let mut gcc = Command::new("gcc");
-        gcc.args(["-x", "c++", "-std=gnu++17", "-undef", "-nostdinc", "-w", "-D", FILE, "-imacros"]).arg(&macros);
+        gcc.args(["-x", "c++", "-std=gnu++17", "-undef", "-nostdinc", "-w", "-imacros"]).arg(&macros);
         gcc.args(folders.iter().chain([&stubs]).flat_map(|folder| [Path::new("-I"), folder])).args(mode);
         gcc.arg(path).env("LC_ALL", "C").output()
     };
-    let needed = String::from_utf8(gcc(&["-M", "-MG"])?.stdout)?;
-    for name in needed.split_whitespace().skip(1).filter(|name| *name != "\\" && !name.starts_with('/')) {
-        if name.matches("../").count() < 8 {
+    let stub = |name: &str| -> Result<()> {
+        if !name.starts_with('/') && name.matches("../").count() < 8 {
             fs::create_dir_all(stubs.join(name).parent().unwrap_or(&stubs))?;
             fs::write(stubs.join(name), "")?;
         }
-    }
+        Ok(())
+    };
+    assumed.iter().try_for_each(|name| stub(name))?;
+    let needed = String::from_utf8(gcc(&["-M", "-MG"])?.stdout)?;
+    needed.split_whitespace().skip(1).filter(|name| *name != "\\").try_for_each(stub)?;
     let output = gcc(&["-E", "-P"])?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let rejection = messages.lines().find(|line| line.contains("error: ") && !line.contains("error: #error"));
@@ -112,12 +134,16 @@ fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf]) -> Result<Option<
 }
 
 fn agree(path: &Path, ours: &[&str], theirs: &[&str]) -> bool {
-    let same = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
-    if ours != theirs {
+    // gcc leaves `..` in `__FILE__`.
+    let file = |literal: &str| fs::canonicalize(literal.strip_prefix('"')?.strip_suffix('"')?).ok();
+    let equal = |&(a, b): &(&&str, &&str)| a == b || file(a).is_some_and(|a| Some(a) == file(b));
+    let same = ours.iter().zip(theirs).take_while(equal).count();
+    let agree = same == ours.len().max(theirs.len());
+    if !agree {
         let around = |tokens: &[&str]| tokens[same.saturating_sub(8)..tokens.len().min(same + 8)].join(" ");
-        println!("{}: token {same}\n  ours: {:.300?}\n  gcc:  {:.300?}", path.display(), around(ours), around(theirs));
+        println!("{}: token {same}\n  ours: {:?}\n  gcc:  {:?}", path.display(), around(ours), around(theirs));
     }
-    ours == theirs
+    agree
 }
 
 fn main() -> Result<ExitCode> {
@@ -126,7 +152,7 @@ fn main() -> Result<ExitCode> {
     let count: usize = arguments.next().map_or(Ok(50), |count| count.parse())?;
     let paths = checkout::sources(&folder);
     let sources = Sources::new(Box::new(checkout::Disk));
-    let flags = Flags { defines: vec![FILE.into()], undefines: vec!["__CUDA_ARCH__".into()], ..Flags::default() };
+    let flags = Flags { undefines: vec!["__CUDA_ARCH__".into()], ..Flags::default() };
     let preprocessor = Preprocessor::new(&sources, &paths, &Settings { flags, ..Settings::default() });
     let roots: Vec<&PathBuf> = paths.iter().filter(|path| Role::of(path) != Role::Header).collect();
     let count = count.min(roots.len());
@@ -136,10 +162,13 @@ fn main() -> Result<ExitCode> {
         let ours = our_tokens(&sources, &unit);
         let is_cuda =
             Role::of(path) == Role::CudaSource || sources.text(unit.files[0]).is_ok_and(|it| it.text.contains("<<<"));
-        let Some(output) = gcc_output(path, is_cuda, &search_path(&sources, &unit))? else { continue };
+        let Some(output) = gcc_output(path, is_cuda, &search_path(&sources, &unit), &assumed_headers(&sources, &unit))?
+        else {
+            continue;
+        };
         compared += 1;
         tokens += ours.len();
-        agreed += usize::from(agree(path, &ours, &split(&output)));
+        agreed += usize::from(agree(path, &unqualified(ours), &unqualified(split(&output))));
     }
     println!("{agreed} of {compared} units agree ({tokens} tokens); gcc rejected {} more", count - compared);
     Ok(if agreed == compared { ExitCode::SUCCESS } else { ExitCode::FAILURE })

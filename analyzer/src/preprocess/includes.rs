@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::installed;
+use super::{installed, lexer};
 use crate::Name;
-use crate::source::{self, FileId, Role, Sources};
+use crate::source::{self, FileId, PerFile, Role, Sources};
 
 /// What an `#include` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,13 +37,27 @@ impl Header {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SearchId(usize);
 
+/// Folders up, words that the folders' names share, whether it is private, and folders down. Likelier sorts first.
+type Rank = (usize, Reverse<usize>, bool, usize);
+
+/// An `#include` in any file of one folder.
+type Request = (SearchId, Name, Header);
+
 #[derive(Default)]
 pub struct Includes {
     search_paths: Vec<Vec<PathBuf>>,
     by_file_name: FxHashMap<OsString, Vec<PathBuf>>,
     /// Folders that hold source files, whose headers are likely to be private to them.
-    source_folders: FxHashSet<PathBuf>,
-    found: RwLock<FxHashMap<(SearchId, FileId, Header), Option<FileId>>>,
+    source_folders: FxHashMap<PathBuf, SourceFolder>,
+    /// Each file's folder and name.
+    folders: PerFile<OnceLock<Option<(Name, Name)>>>,
+    found: RwLock<FxHashMap<Request, Option<FileId>>>,
+}
+
+#[derive(Default)]
+struct SourceFolder {
+    sources: Vec<PathBuf>,
+    has_main: OnceLock<bool>,
 }
 
 impl Includes {
@@ -52,8 +66,8 @@ impl Includes {
         for path in paths {
             let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
             includes.by_file_name.entry(name.to_owned()).or_default().push(path.clone());
-            if Role::of(path) != Role::Header && !includes.source_folders.contains(folder) {
-                includes.source_folders.insert(folder.to_owned());
+            if Role::of(path) != Role::Header {
+                includes.source_folders.entry(folder.to_owned()).or_default().sources.push(path.clone());
             }
         }
         includes
@@ -72,11 +86,21 @@ impl Includes {
     }
 
     pub fn find(&self, sources: &Sources, search: SearchId, from: FileId, header: Header) -> Option<FileId> {
-        let key = (search, from, header);
+        let path = sources.path(from);
+        let search_now = || self.search(sources, search, path, header).map(|path| sources.id(&path));
+        // The files of a folder get the same answer, except that none is sent to itself.
+        let folder = self.folders.get(from).get_or_init(|| {
+            let folder = path.parent().and_then(Path::to_str).map(Name::from);
+            folder.zip(path.file_name().and_then(|name| name.to_str()).map(Name::from))
+        });
+        let Some((folder, _)) = folder.filter(|(_, own_name)| !header.name.ends_with(own_name.as_str())) else {
+            return search_now();
+        };
+        let key = (search, folder, header);
         if let Some(&found) = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return found;
         }
-        let found = self.search(sources, search, sources.path(from), header).map(|path| sources.id(&path));
+        let found = search_now();
         self.found.write().unwrap_or_else(PoisonError::into_inner).insert(key, found);
         found
     }
@@ -109,15 +133,26 @@ impl Includes {
     }
 
     fn holds_sources(&self, folder: &Path) -> bool {
-        self.source_folders.contains(folder)
+        self.source_folders.contains_key(folder)
+    }
+
+    fn holds_program(&self, sources: &Sources, folder: &Path) -> bool {
+        let has_main = |path: &PathBuf| {
+            let text = sources.text(sources.id(path)).map_or("", |file| &file.text);
+            let words = || lexer::skim(text).map(|token| token.text);
+            text.contains("main") && words().zip(words().skip(1)).any(|pair| matches!(pair, (b"main", b"(")))
+        };
+        self.source_folders.get(folder).is_some_and(|it| *it.has_main.get_or_init(|| it.sources.iter().any(has_main)))
     }
 
     /// The project's file whose path ends in `name`. Different files that are equally likely count as none.
     fn nearest(&self, sources: &Sources, from: &Path, name: &Path, is_installed: bool) -> Option<PathBuf> {
         let tail: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let candidates = self.by_file_name.get(tail.file_name()?)?.iter();
-        let mut ranked: Vec<_> = candidates
-            .filter(|&path| path.ends_with(&tail) && path != from)
+        let ends_alike =
+            |path: &Path| path.as_os_str().as_encoded_bytes().ends_with(tail.as_os_str().as_encoded_bytes());
+        let mut ranked: Vec<(Rank, &PathBuf)> = candidates
+            .filter(|&path| ends_alike(path) && path.ends_with(&tail) && path != from)
             .filter_map(|path| {
                 // The folder that the build would name with `-I`.
                 let base = path.ancestors().nth(tail.components().count())?;
@@ -129,6 +164,16 @@ impl Includes {
             })
             .collect();
         ranked.sort();
+        // A copy that another program keeps for itself yields to one in a common folder farther up.
+        let is_foreign = |&((_, stem, is_private, _), path): &(Rank, &PathBuf)| {
+            is_private && stem == Reverse(0) && path.parent().is_some_and(|it| self.holds_program(sources, it))
+        };
+        if ranked.len() > 1
+            && is_foreign(&ranked[0])
+            && let Some(common) = ranked.iter().position(|it| matches!(it.0, (.., 0 | 1)) && !is_foreign(it))
+        {
+            ranked.drain(..common);
+        }
         let &(best, path) = ranked.first()?;
         let text = |path: &Path| sources.text(sources.id(path)).ok().map(|file| &file.text);
         let mut rivals = ranked.iter().skip(1).take_while(|(rank, _)| *rank == best);

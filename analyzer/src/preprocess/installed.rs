@@ -1,5 +1,9 @@
 //! Which header names belong to the system or the toolkit. Such headers are never read.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 const FILES: &str = "
     aio.h alloca.h assert.h complex.h conio.h ctype.h direct.h dirent.h dlfcn.h elf.h endian.h err.h errno.h error.h
     execinfo.h fcntl.h features.h fenv.h float.h getopt.h glob.h ifaddrs.h inttypes.h io.h iso646.h libgen.h limits.h
@@ -19,15 +23,18 @@ const FOLDERS: &str = "arpa asm bits cooperative_groups crt cub linux net netine
 
 /// Headers that are spoken for even in quotes, since no project would give the name to a header of its own.
 pub fn is_toolkit(name: &str) -> bool {
-    let toolkit = FILES.split_ascii_whitespace().skip_while(|&file| file != "builtin_types.h");
-    toolkit.filter(|file| file.starts_with("cu") || file.contains('_')).any(|file| file == name)
-        || ["thrust/", "cub/", "cuda/std/"].iter().any(|folder| name.starts_with(folder))
+    static TOOLKIT: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let toolkit = FILES.split_ascii_whitespace().skip_while(|&file| file != "builtin_types.h");
+        toolkit.filter(|file| file.starts_with("cu") || file.contains('_')).collect()
+    });
+    TOOLKIT.contains(name) || ["thrust/", "cub/", "cuda/std/"].iter().any(|folder| name.starts_with(folder))
 }
 
 /// Whether `<name>` is a header of the C or C++ library, of POSIX or of the toolkit.
 pub fn is_installed(name: &str) -> bool {
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FILES.split_ascii_whitespace().collect());
     // `<vector>`, `<cuda/atomic>`: projects give their own headers an extension.
     !name.contains('.')
-        || FILES.split_ascii_whitespace().any(|file| file == name)
+        || ALL.contains(name)
         || name.split_once('/').is_some_and(|(first, _)| FOLDERS.split(' ').any(|folder| folder == first))
 }

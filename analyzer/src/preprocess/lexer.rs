@@ -1,11 +1,11 @@
 //! Text to preprocessing tokens, in one linear pass. Comments and line splices end here.
 
 use std::cell::RefCell;
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 use super::{TokenKind, limits};
 use crate::Name;
@@ -55,23 +55,29 @@ pub struct Lexed {
     pub directives: Vec<Range<usize>>,
 }
 
-/// Recently interned names by hash. The interner itself takes a lock for every call.
-struct Recent(Box<[Option<Name>]>);
+/// Recently interned names, each with its key. The interner itself takes a lock for every call.
+struct Recent(Box<[Option<(u64, Name)>]>);
 
 thread_local! {
-    static RECENT: RefCell<Recent> = RefCell::new(Recent(vec![None; Recent::SIZE].into()));
+    static RECENT: RefCell<Recent> = RefCell::new(Recent(vec![None; 1 << Recent::BITS].into()));
 }
 
 impl Recent {
-    const SIZE: usize = 1 << 13;
+    const BITS: u32 = 14;
 
+    /// Most tokens are short enough to be their own key, which saves a look at the interned text.
+    #[inline]
     fn intern(&mut self, text: &str) -> Name {
-        let mut hasher = FxHasher::default();
-        hasher.write(text.as_bytes());
-        let slot = &mut self.0[hasher.finish() as usize % Recent::SIZE];
+        let is_short = text.len() < 8;
+        let key = if is_short {
+            text.bytes().fold(1, |key, byte| key << 8 | u64::from(byte))
+        } else {
+            FxBuildHasher.hash_one(text) | 1 << 63
+        };
+        let slot = &mut self.0[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Recent::BITS)) as usize];
         match *slot {
-            Some(name) if name.as_str() == text => name,
-            _ => *slot.insert(Name::from(text)),
+            Some((known, name)) if known == key && (is_short || name.as_str() == text) => name,
+            _ => slot.insert((key, Name::from(text))).1,
         }
     }
 }

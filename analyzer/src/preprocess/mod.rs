@@ -190,7 +190,7 @@ impl Preprocessor {
             let tokens = self.lexed(sources, root).map_or(&[][..], |lexed| &lexed.tokens);
             tokens.windows(2).any(|pair| pair[0].is("<<") && pair[1].is("<"))
         };
-        let is_cuda = Role::of(sources.path(root)) != Role::HostSource || has_launch();
+        let is_cuda = sources.role(root) != Role::HostSource || has_launch();
         let compiler = if is_cuda { "" } else { "#undef __CUDACC__\n#undef __NVCC__\n" };
         let mut starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
         let start = starts.entry([compiler, &command.directives].concat()).or_insert_with_key(|directives| {

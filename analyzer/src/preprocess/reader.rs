@@ -1,5 +1,6 @@
 //! Reads one segment of a file: obeys its directives, and records which macros the result depends on.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
@@ -26,6 +27,13 @@ const QUALIFIERS: [&str; 8] = [
     "__launch_bounds__",
     "__grid_constant__",
 ];
+
+const KEPT_OUTPUT: usize = 1 << 18;
+
+thread_local! {
+    /// Reused, since growing a fresh list for each segment costs more than filling it.
+    static OUTPUT: Cell<Vec<Token>> = const { Cell::new(Vec::new()) };
+}
 
 /// The file being read, and where its includes are looked for.
 #[derive(Clone, Copy)]
@@ -72,7 +80,7 @@ impl<'a> Reader<'a> {
             include: None,
             expander: Expander::default(),
         };
-        let mut output = Vec::new();
+        let mut output = OUTPUT.take();
         loop {
             while let Some(&raw) = reader.text.split_off_first() {
                 let piece = reader.piece(raw);
@@ -90,7 +98,11 @@ impl<'a> Reader<'a> {
         reads.undefined.shrink_to_fit();
         effects.context = state.context.clone();
         effects.work = expander.work() + output.len();
-        Segment { reads, effects, tokens: output.into(), include }
+        let tokens = output.as_slice().into();
+        output.clear();
+        output.shrink_to(KEPT_OUTPUT);
+        OUTPUT.set(output);
+        Segment { reads, effects, tokens, include }
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Puts the arguments of one use of a macro into its body, with `#`, `##` and `__VA_OPT__`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -117,16 +118,29 @@ impl<'a> Use<'a> {
 
 /// The tokens' text, with one blank wherever they were apart.
 pub fn spell(pieces: &[Piece]) -> String {
+    join(pieces, |token| Cow::Borrowed(token.text.as_str()))
+}
+
+fn stringize(pieces: &[Piece]) -> String {
+    let escaped = |token: Token| match token.kind {
+        TokenKind::String | TokenKind::Char => {
+            token.text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").into()
+        }
+        _ => Cow::Borrowed(token.text.as_str()),
+    };
+    let text = join(pieces, escaped);
+    // A stray backslash would take the closing quote.
+    let stray = text.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2;
+    format!("\"{}\"", &text[..text.len() - stray])
+}
+
+fn join(pieces: &[Piece], spelling: impl Fn(Token) -> Cow<'static, str>) -> String {
     let mut text = String::new();
     for piece in pieces {
         if piece.spaced && !text.is_empty() {
             text.push(' ');
         }
-        text.push_str(&piece.token.text);
+        text.push_str(&spelling(piece.token));
     }
     text
-}
-
-fn stringize(pieces: &[Piece]) -> String {
-    format!("\"{}\"", spell(pieces).replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }

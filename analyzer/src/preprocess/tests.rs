@@ -51,6 +51,23 @@ fn check_skips(source: &str, reason: &str) {
 }
 
 #[test]
+fn stringizing_escapes_inside_literals_alone() {
+    check("#define S(x) #x\nS(a \\n \"\\n\") S(\\)", r#""a \n \"\\n\"" """#);
+}
+
+#[test]
+fn a_common_header_wins_over_another_programs_copy() {
+    let setup = Setup::new(&[
+        ("/common/timer.cpp", ""),
+        ("/common/timer.h", "common"),
+        ("/samples/one/main.cu", "#include <timer.h>"),
+        ("/samples/two/main.cu", "int main() {}"),
+        ("/samples/two/timer.h", "private"),
+    ]);
+    assert_eq!(setup.text("/samples/one/main.cu"), "common");
+}
+
+#[test]
 fn literals_and_operators() {
     check("1'000'000 1e+5f .5 0x1p-3 u8\"a\\\"\" L'\\'' 3_km", "1'000'000 1e+5f .5 0x1p-3 u8\"a\\\"\" L'\\'' 3_km");
     check("k<<<a,b>>>(p->*q, x<<=1, a...)", "k << < a , b >> > ( p ->* q , x <<= 1 , a ... )");

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use memchr::memmem;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Configuration, Project};
 use crate::preprocess::includes::Header;
-use crate::source::{self, FileId, PerFile, Role};
+use crate::source::{self, FileId, FileSet, PerFile, Role};
 
 /// How many includers are preprocessed to find one that does reach a header, before the header stands alone.
 const CANDIDATES: usize = 8;
@@ -24,9 +24,10 @@ struct Node {
     headers: OnceLock<Vec<Header>>,
     includes: OnceLock<Vec<FileId>>,
     includers: OnceLock<Vec<FileId>>,
-    closure: OnceLock<FxHashSet<FileId>>,
+    closure: OnceLock<FileSet>,
     /// What it does include as a root, in the default configuration.
-    entered: OnceLock<FxHashSet<FileId>>,
+    entered: OnceLock<FileSet>,
+    candidates: OnceLock<Vec<FileId>>,
     owner: OnceLock<FileId>,
 }
 
@@ -42,10 +43,12 @@ fn headers_in(text: &str) -> Vec<Header> {
 }
 
 /// The files that can be reached from `starts` by `edges`, `starts` among them.
-fn reachable<'a>(starts: &[FileId], edges: impl Fn(FileId) -> &'a [FileId]) -> FxHashSet<FileId> {
-    let (mut seen, mut open) = (starts.iter().copied().collect::<FxHashSet<_>>(), starts.to_vec());
-    while let Some(file) = open.pop() {
-        open.extend(edges(file).iter().filter(|&&next| seen.insert(next)));
+fn reachable<'a>(starts: &[FileId], edges: impl Fn(FileId) -> &'a [FileId]) -> FileSet {
+    let mut seen = FileSet::from_iter(starts.iter().copied());
+    let mut done = 0;
+    while let Some(&file) = seen.as_slice().get(done) {
+        seen.extend(edges(file).iter().copied());
+        done += 1;
     }
     seen
 }
@@ -80,45 +83,63 @@ impl Project {
     }
 
     /// The file and all that it may include, directly or not.
-    pub(super) fn closure(&self, file: FileId) -> &FxHashSet<FileId> {
+    pub(super) fn closure(&self, file: FileId) -> &FileSet {
         self.graph.nodes.get(file).closure.get_or_init(|| reachable(&[file], |it| self.includes(it)))
     }
 
     /// The files and all that may include them, directly or not.
-    pub(super) fn with_includers(&self, files: &[FileId]) -> FxHashSet<FileId> {
+    pub(super) fn with_includers(&self, files: &[FileId]) -> FileSet {
         reachable(files, |it| self.includers(it))
-    }
-
-    pub(super) fn role(&self, file: FileId) -> Role {
-        Role::of(self.sources.path(file))
     }
 
     /// Whether a build would compile this file on its own.
     fn is_compiled(&self, file: FileId) -> bool {
-        self.role(file) != Role::Header && (self.includers(file).is_empty() || self.summary(file).has_main)
+        self.sources.role(file) != Role::Header && (self.includers(file).is_empty() || self.summary(file).has_main)
     }
 
     /// The root of the unit in which this file's functions are entry points. It does not depend on what was named.
     pub fn owner(&self, file: FileId) -> FileId {
-        *self.graph.nodes.get(file).owner.get_or_init(|| {
+        let reaches = |&root: &FileId| self.entered(root).contains(file);
+        let choose = || self.candidates(file).iter().copied().find(reaches).unwrap_or(file);
+        *self.graph.nodes.get(file).owner.get_or_init(choose)
+    }
+
+    /// Like comparing with the owner, but for most roots nothing is preprocessed.
+    pub(super) fn owns(&self, root: FileId, file: FileId) -> bool {
+        root == file || self.candidates(file).contains(&root) && self.owner(file) == root
+    }
+
+    /// The owner, unless an `#if` keeps it from the file. It takes no preprocessing.
+    pub(super) fn likely_owner(&self, file: FileId) -> FileId {
+        self.candidates(file).first().copied().unwrap_or(file)
+    }
+
+    /// The roots that may include a file, the best first: CUDA sources, then its namesake, then the nearest.
+    fn candidates(&self, file: FileId) -> &[FileId] {
+        self.graph.nodes.get(file).candidates.get_or_init(|| {
             if self.is_compiled(file) {
-                return file;
+                return Vec::new();
             }
             let path = self.sources.path(file);
+            let stem = path.file_stem();
+            let rank = |root: FileId| {
+                let other = self.sources.path(root);
+                (self.sources.role(root), other.file_stem() != stem, source::steps(path, other), other.as_os_str())
+            };
             // With no source above it, a header is best read through a header that nothing includes.
             let is_root = |&it: &FileId| it != file && (self.is_compiled(it) || self.includers(it).is_empty());
-            let mut roots: Vec<FileId> = self.with_includers(&[file]).into_iter().filter(is_root).collect();
-            let rank = |&root: &FileId| {
-                let other = self.sources.path(root);
-                (self.role(root), other.file_stem() != path.file_stem(), source::steps(path, other), other)
-            };
-            roots.sort_by_cached_key(rank);
-            let reaches = |&root: &FileId| self.entered(root).contains(&file);
-            roots.into_iter().take(CANDIDATES).find(reaches).unwrap_or(file)
+            let includers = self.with_includers(&[file]);
+            let mut roots: Vec<_> = includers.iter().filter(is_root).map(|root| (rank(root), root)).collect();
+            if roots.len() > CANDIDATES {
+                roots.select_nth_unstable_by_key(CANDIDATES, |it| it.0);
+                roots.truncate(CANDIDATES);
+            }
+            roots.sort_unstable_by_key(|it| it.0);
+            roots.iter().map(|it| it.1).collect()
         })
     }
 
-    fn entered(&self, root: FileId) -> &FxHashSet<FileId> {
+    fn entered(&self, root: FileId) -> &FileSet {
         let files = || self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().collect();
         self.graph.nodes.get(root).entered.get_or_init(files)
     }

@@ -10,7 +10,7 @@ use super::summary::{Definition, Kind};
 use super::words::Word;
 use super::{Configuration, Job, Project};
 use crate::Name;
-use crate::source::{FileId, Role};
+use crate::source::{FileId, FileSet, Role};
 
 /// With more files named than this, the whole index is worth building.
 const MANY: usize = 32;
@@ -42,14 +42,15 @@ impl Project {
     pub fn jobs(&self, named: &[FileId]) -> Vec<Job> {
         self.files.par_iter().for_each(|&file| _ = self.headers(file));
         let mut files: FxHashSet<FileId> = named.iter().copied().collect();
+        let named_set: FileSet = named.iter().copied().collect();
+        let is_named = |file| named_set.contains(file);
         let is_whole_run =
-            named.len() > MANY && self.files.par_iter().all(|file| files.contains(file) || !self.uses_cuda(*file));
+            named.len() > MANY && self.files.par_iter().all(|&file| is_named(file) || !self.uses_cuda(file));
         if !is_whole_run {
             let mut affected = self.with_includers(named);
             let handles = named.iter().flat_map(|&file| self.handles(file).chain(self.globals_used_by(file)));
             affected.extend(self.users(handles.collect(), |_| true));
-            affected.retain(|&file| !files.contains(&file) && self.uses_cuda(file));
-            files.extend(affected);
+            files.extend(affected.iter().filter(|&file| !is_named(file) && self.uses_cuda(file)));
         }
         let mut files = Vec::from_iter(files);
         files.sort_by_key(|&file| self.sources.path(file).as_os_str());
@@ -66,7 +67,9 @@ impl Project {
 
     fn has_cuda(&self, file: FileId) -> bool {
         let extension = self.sources.path(file).extension().unwrap_or_default();
-        self.role(file) == Role::CudaSource || extension.eq_ignore_ascii_case("cuh") || self.summary(file).uses_cuda
+        self.sources.role(file) == Role::CudaSource
+            || extension.eq_ignore_ascii_case("cuh")
+            || self.summary(file).uses_cuda
     }
 
     /// The files that have no CUDA of their own, and use what a file with CUDA defines.
@@ -84,9 +87,9 @@ impl Project {
 
     /// What a file stores in another unit's global is read by that global's other users.
     fn globals_used_by(&self, file: FileId) -> impl Iterator<Item = Handle> {
-        let has_externs = |&&header: &&FileId| memmem::find(self.text(header).as_bytes(), b"\nextern ").is_some();
-        let headers = self.closure(file).iter().filter(has_externs).chain([&file]);
-        let names: Vec<Name> = headers.flat_map(|&header| self.summary(header).externs.iter().copied()).collect();
+        let has_externs = |&header: &FileId| memmem::find(self.text(header).as_bytes(), b"\nextern ").is_some();
+        let headers = self.closure(file).iter().filter(has_externs).chain([file]);
+        let names: Vec<Name> = headers.flat_map(|header| self.summary(header).externs.iter().copied()).collect();
         let used = names.into_iter().filter(move |name| self.summary(file).mentions(Word::of(name.as_str())));
         used.map(move |name| Handle { file, name, is_external: true })
     }
@@ -101,9 +104,9 @@ impl Project {
             let Handle { file: home, name, is_external } = handle;
             // Nothing can see what a unit keeps to itself, unless it includes project files that do.
             if !is_external
-                && self.role(home) != Role::Header
-                && self.closure(home).len() == 1
-                && self.owner(home) == home
+                && self.sources.role(home) != Role::Header
+                && self.closure(home).as_slice().len() == 1
+                && self.likely_owner(home) == home
             {
                 continue;
             }
@@ -122,11 +125,11 @@ impl Project {
     }
 
     fn sees(&self, file: FileId, handle: Handle) -> bool {
-        if file == handle.file || self.closure(file).contains(&handle.file) {
+        if file == handle.file || self.closure(file).contains(handle.file) {
             return true;
         }
-        let unit = self.owner(file);
-        self.closure(unit).contains(&handle.file)
-            || handle.is_external && self.share(unit, self.owner(handle.file), handle.name)
+        let unit = self.likely_owner(file);
+        self.closure(unit).contains(handle.file)
+            || handle.is_external && self.share(unit, self.likely_owner(handle.file), handle.name)
     }
 }

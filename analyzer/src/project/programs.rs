@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Project;
 use super::words::Word;
 use crate::Name;
-use crate::source::{self, FileId};
+use crate::source::{self, FileId, PerFile};
 
 #[derive(Default)]
 pub struct Programs {
+    homes: PerFile<OnceLock<Home>>,
     mains: OnceLock<Mains>,
     exporters: Mutex<FxHashMap<Name, Arc<[FileId]>>>,
 }
@@ -27,6 +28,13 @@ struct Mains {
 struct Count {
     here: usize,
     below: usize,
+}
+
+/// The nearest folder round a unit that has a `main` at or below it. A library's home holds its users' homes.
+#[derive(Default)]
+struct Home {
+    folder: PathBuf,
+    mains: Count,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,18 +114,17 @@ impl Project {
             return Link::None;
         }
         let (home_a, home_b) = (self.home(a), self.home(b));
-        let count = mains.folders.get(home_a).copied().unwrap_or_default();
-        let nested = home_a.starts_with(home_b) || home_b.starts_with(home_a);
-        let outer = if home_a.starts_with(home_b) { home_b } else { home_a };
-        if self.folder(a) == self.folder(b)
-            || home_a == home_b && count.here > 0
-            || nested && mains.folders.get(outer).is_none_or(|count| count.below == 1)
-        {
+        let (up, down) = source::steps(&home_a.folder, &home_b.folder);
+        let nested = up == 0 || down == 0;
+        let outer = if up == 0 { home_a.mains } else { home_b.mains };
+        let is_beside = source::steps(self.sources.path(a), self.sources.path(b)) == (1, 1);
+        if is_beside || up + down == 0 && outer.here > 0 || nested && outer.below <= 1 {
             return Link::Same;
         }
         let word = Word::of(name.as_str());
         let declares = |&file: &FileId| self.summary(file).declares(word);
-        if self.closure(a).intersection(self.closure(b)).any(declares) {
+        let (of_a, of_b) = (self.closure(a), self.closure(b));
+        if of_a.iter().any(|file| of_b.contains(file) && declares(&file)) {
             if nested { Link::Same } else { Link::Borrowed }
         } else if nested && (declares(&a) || declares(&b)) {
             Link::Borrowed
@@ -130,10 +137,11 @@ impl Project {
         self.sources.path(file).parent().unwrap_or(Path::new(""))
     }
 
-    /// The nearest folder round a unit that has a `main` at or below it. A library's home holds its users' homes.
-    fn home(&self, unit: FileId) -> &Path {
-        let folders = &self.mains().folders;
-        self.folder(unit).ancestors().find(|&folder| folders.contains_key(folder)).unwrap_or(Path::new(""))
+    fn home(&self, unit: FileId) -> &Home {
+        self.programs.homes.get(unit).get_or_init(|| {
+            let found = self.folder(unit).ancestors().find_map(|folder| self.mains().folders.get_key_value(folder));
+            found.map_or_else(Home::default, |(folder, &mains)| Home { folder: folder.clone(), mains })
+        })
     }
 
     fn mains(&self) -> &Mains {

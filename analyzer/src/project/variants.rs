@@ -8,7 +8,7 @@ use crate::cuda::api;
 use crate::preprocess::file::{Command, LexedFile};
 use crate::preprocess::lexer::Raw;
 use crate::preprocess::{Expansion, TokenKind};
-use crate::source::{FileId, Skipped, Span};
+use crate::source::{FileId, FileSet, Skipped, Span};
 
 /// How many macros are tried for one unit. One that the unit defines itself changes nothing, and is dropped again.
 const MOST: usize = 32;
@@ -47,11 +47,14 @@ fn guards(lexed: &LexedFile) -> Vec<Guard> {
     guards
 }
 
-/// Takes out of `hidden` the tokens that an expansion has.
-fn strike_out(expansion: &Expansion, files: &[FileId], hidden: &mut FxHashSet<Span>) {
-    if files.contains(&expansion.file) {
-        for token in expansion.tokens.iter() {
-            hidden.remove(&token.span);
+/// Takes out of `hidden` the calls that an expansion has.
+fn strike_out(expansion: &Expansion, files: &FileSet, hidden: &mut FxHashSet<Span>) {
+    if files.contains(expansion.file) {
+        let openings = ["(", "<"].map(Name::from);
+        for pair in expansion.tokens.windows(2) {
+            if pair[1].text == openings[0] && pair[0].kind == TokenKind::Word || pair[1].text == openings[1] {
+                hidden.remove(&pair[0].span);
+            }
         }
     }
     for (_, included) in &expansion.includes {
@@ -61,7 +64,7 @@ fn strike_out(expansion: &Expansion, files: &[FileId], hidden: &mut FxHashSet<Sp
 
 /// The calls that a unit's default configuration hides, and the macros worth trying, each with a call that it guards.
 struct Hidden {
-    files: Vec<FileId>,
+    files: FileSet,
     calls: FxHashSet<Span>,
     macros: Vec<(Name, Span)>,
 }
@@ -94,15 +97,12 @@ impl Project {
 
     fn hidden(&self, root: FileId) -> Hidden {
         let prepared = self.prepared(root, Configuration::default());
-        let entered = &prepared.preprocessed.files;
-        let mut seen = FxHashSet::default();
-        let is_own = |&file: &FileId| {
-            !self.guards(file).is_empty() && seen.insert(file) && (file == root || self.owner(file) == root)
-        };
-        let files: Vec<FileId> = entered.iter().copied().filter(is_own).collect();
-        let guards = || files.iter().flat_map(|&file| self.guards(file));
+        let entered = prepared.preprocessed.files.iter().copied();
+        let files: FileSet = entered.filter(|&file| !self.guards(file).is_empty()).collect();
+        let guards = || files.iter().flat_map(|file| self.guards(file));
         let mut calls: FxHashSet<Span> = guards().map(|guard| guard.call).collect();
         strike_out(&prepared.preprocessed.expansion, &files, &mut calls);
+        calls.retain(|call| self.owns(root, call.file));
         let mut seen = FxHashSet::default();
         let mut is_free = |name: Name| seen.insert(name) && !self.preprocessor.is_predefined(&self.sources, root, name);
         let hidden = guards().filter(|guard| calls.contains(&guard.call));

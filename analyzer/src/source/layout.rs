@@ -26,7 +26,36 @@ impl Role {
 }
 
 /// How many folders up, and then down, lead from one folder to another. Nearer sorts first.
+///
+/// Both are absolute, with no `.` or `..`, which allows comparing bytes, many times faster than components.
 pub fn steps(from: &Path, to: &Path) -> (usize, usize) {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    (from.iter().count() - shared, to.iter().count() - shared)
+    let is_separator = |byte: &u8| std::path::is_separator(char::from(*byte));
+    let [from, to] = [from, to].map(|path| match path.as_os_str().as_encoded_bytes() {
+        [rest @ .., last] if is_separator(last) => rest,
+        whole => whole,
+    });
+    let mut shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    if !(from.get(shared).is_none_or(is_separator) && to.get(shared).is_none_or(is_separator)) {
+        shared = from[..shared].iter().rposition(is_separator).unwrap_or(0);
+    }
+    let parts = |path: &[u8]| path[shared..].iter().filter(|byte| is_separator(byte)).count();
+    (parts(from), parts(to))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_count_whole_folders() {
+        for (from, to, expected) in [
+            ("/a/b", "/a/b", (0, 0)),
+            ("/a/b", "/a/bc/d", (1, 2)),
+            ("/a/b/c", "/a", (2, 0)),
+            ("/", "/a/b", (0, 2)),
+            ("/ab", "/ac", (1, 1)),
+        ] {
+            assert_eq!(steps(Path::new(from), Path::new(to)), expected, "{from} {to}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Files, their decoded text, and places in them.
 
 mod encoding;
+mod file_set;
 mod layout;
 mod per_file;
 
@@ -9,7 +10,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use rustc_hash::FxHashMap;
+
 pub use encoding::Text;
+pub use file_set::FileSet;
 pub use layout::{Role, steps};
 pub use per_file::PerFile;
 
@@ -71,6 +75,7 @@ pub struct Skipped {
 
 struct Entry {
     path: PathBuf,
+    role: Role,
     text: OnceLock<Result<Text, String>>,
 }
 
@@ -78,25 +83,35 @@ struct Entry {
 pub struct Sources {
     files: Box<dyn Files>,
     entries: boxcar::Vec<Entry>,
-    ids: Mutex<HashMap<PathBuf, FileId>>,
+    ids: Mutex<FxHashMap<PathBuf, FileId>>,
 }
 
 impl Sources {
     pub fn new(files: Box<dyn Files>) -> Sources {
         let prelude = Text::decode(crate::cuda::PRELUDE.into());
-        let entries = boxcar::vec![Entry { path: "<built-in>".into(), text: OnceLock::from(prelude) }];
+        let entries =
+            boxcar::vec![Entry { path: "<built-in>".into(), role: Role::Header, text: OnceLock::from(prelude) }];
         Sources { files, entries, ids: Mutex::default() }
     }
 
     /// The id of an absolute path that has no `.` or `..` in it.
     pub fn id(&self, path: &Path) -> FileId {
         let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
-        *ids.entry(path.to_owned())
-            .or_insert_with(|| FileId(self.entries.push(Entry { path: path.to_owned(), text: OnceLock::new() }) as u32))
+        if let Some(&known) = ids.get(path) {
+            return known;
+        }
+        let entry = Entry { path: path.components().collect(), role: Role::of(path), text: OnceLock::new() };
+        let id = FileId(self.entries.push(entry) as u32);
+        ids.insert(path.to_owned(), id);
+        id
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
         self.files.is_file(path)
+    }
+
+    pub fn role(&self, file: FileId) -> Role {
+        self.entries[file.index()].role
     }
 
     pub fn path(&self, file: FileId) -> &Path {
