@@ -2,11 +2,25 @@
 //!
 //! A file is first split into declarations by matching braces. A declaration is parsed when the analysis asks for it.
 
+mod decl;
+mod declaration;
+mod head;
+mod literal;
+mod lower;
+mod normalize;
+mod outline;
+mod reader;
+mod split;
+mod stream;
+mod types;
+mod words;
+
 use std::sync::Arc;
+
+pub use outline::outline;
 
 use crate::Name;
 use crate::ir::Declaration;
-use crate::preprocess::Expansion;
 use crate::source::{FileId, Skipped, Span};
 
 /// The declarations of one preprocessed file.
@@ -61,6 +75,7 @@ pub struct Decl {
     pub is_friend: bool,
     /// Has `__global__`, or `__device__` without `__host__`, before its body.
     pub is_device_code: bool,
+    source: decl::Source,
 }
 
 /// What a name means where a declaration stands. Names declared inside the declaration are not asked about.
@@ -78,30 +93,4 @@ pub struct Parsed {
     pub skipped: Vec<Skipped>,
 }
 
-impl Decl {
-    /// The result is kept for each distinct set of answers from `meaning`, so it does not depend on who asked first.
-    pub fn parse(&self, _meaning: &dyn Fn(Name) -> Meaning) -> &Parsed {
-        todo!()
-    }
-
-    pub fn token_count(&self) -> usize {
-        todo!()
-    }
-
-    /// Its distinct identifiers, keywords aside, in order of first appearance.
-    pub fn mentions(&self) -> &[Name] {
-        todo!()
-    }
-
-    /// Each identifier inside braces or an initializer that is followed by `(`, by template arguments and `(`, or by a
-    /// launch, with its token's span. A launch is listed under the name [`LAUNCH`], with its kernel's span.
-    pub fn calls(&self) -> &[(Name, Span)] {
-        todo!()
-    }
-}
-
 pub const LAUNCH: &str = "<<<";
-
-pub fn outline(_expansion: &Expansion) -> Arc<Outline> {
-    todo!()
-}

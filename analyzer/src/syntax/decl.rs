@@ -1,0 +1,109 @@
+//! A declaration's tokens, and what is worked out from them on demand.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::head::Scope;
+use super::reader::Reader;
+use super::stream::{Stream, View};
+use super::{Decl, LAUNCH, Meaning, Parsed};
+use crate::Name;
+use crate::source::Span;
+
+/// The types and template parameters declared round a class, which its members see.
+pub type Inherited = Option<Arc<[(Name, Meaning)]>>;
+
+pub struct Source {
+    stream: Arc<Stream>,
+    tokens: Range<usize>,
+    scope: Scope,
+    inherited: Inherited,
+    mentions: OnceLock<Vec<Name>>,
+    calls: OnceLock<Vec<(Name, Span)>>,
+    readings: OnceLock<Box<Reading>>,
+}
+
+/// One result of parsing, in a list that only grows.
+struct Reading {
+    answers: Vec<(Name, Meaning)>,
+    parsed: Parsed,
+    next: OnceLock<Box<Reading>>,
+}
+
+impl Source {
+    pub fn new(stream: Arc<Stream>, tokens: Range<usize>, scope: Scope, inherited: Inherited) -> Source {
+        let (mentions, calls, readings) = Default::default();
+        Source { stream, tokens, scope, inherited, mentions, calls, readings }
+    }
+
+    fn view(&self) -> View<'_> {
+        self.stream.view().until(self.tokens.end)
+    }
+
+    fn find_calls(&self) -> Vec<(Name, Span)> {
+        let view = self.view();
+        let starts_code = |&at: &usize| matches!(view.text(at), "{" | "=" | ":") && !view.is(at - 1, "operator");
+        let code = view.steps(self.tokens.start).skip(1).find(starts_code).unwrap_or(view.end);
+        let call = |at: usize| {
+            if view.is_launch(at) {
+                let name = view.kernel_name(at);
+                return Some((LAUNCH.into(), view.span(name..name + 1)));
+            }
+            let name = view.name(at)?;
+            let last = if view.is(at + 1, "<") { view.likely_angle_close(at + 1)? } else { at };
+            (view.is(last + 1, "(") || view.is_launch(last + 1)).then(|| (name, view.span(at..at + 1)))
+        };
+        (code..view.end).filter_map(call).collect()
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} tokens", self.tokens.len())
+    }
+}
+
+impl Decl {
+    /// The result is kept for each distinct set of answers from `meaning`, so it does not depend on who asked first.
+    pub fn parse(&self, meaning: &dyn Fn(Name) -> Meaning) -> &Parsed {
+        let source = &self.source;
+        let mut link = &source.readings;
+        let mut fresh = None;
+        loop {
+            if link.get().is_none() {
+                // No lock is held here, because `meaning` may parse other declarations.
+                let reading = fresh.take().unwrap_or_else(|| {
+                    let mut reader = Reader::new(&source.stream, &source.inherited, meaning);
+                    let declarations = reader.declaration(source.view(), source.tokens.start, source.scope);
+                    let (answers, skipped) = reader.finish();
+                    Box::new(Reading { answers, parsed: Parsed { declarations, skipped }, next: OnceLock::new() })
+                });
+                fresh = link.set(reading).err();
+                if fresh.is_none() {
+                    return &link.wait().parsed;
+                }
+            }
+            let reading = link.wait();
+            if reading.answers.iter().all(|&(name, answer)| meaning(name) == answer) {
+                return &reading.parsed;
+            }
+            link = &reading.next;
+        }
+    }
+
+    pub fn token_count(&self) -> usize {
+        self.source.tokens.len()
+    }
+
+    /// Its distinct identifiers, keywords aside, in order of first appearance.
+    pub fn mentions(&self) -> &[Name] {
+        self.source.mentions.get_or_init(|| self.source.view().names(self.source.tokens.clone()))
+    }
+
+    /// Each identifier inside braces or an initializer that is followed by `(`, by template arguments and `(`, or by a
+    /// launch, with its token's span. A launch is listed under the name [`LAUNCH`], with its kernel's span.
+    pub fn calls(&self) -> &[(Name, Span)] {
+        self.source.calls.get_or_init(|| self.source.find_calls())
+    }
+}

@@ -1,0 +1,301 @@
+//! Writes a function's body, one simple statement or header at a time, so that a bad one costs only itself.
+//! How they nest is left to the parser.
+
+use std::ops::Range;
+
+use super::{Fragment, Role};
+use crate::ir::StmtKind;
+use crate::syntax::Meaning;
+use crate::syntax::head::{Base, Head, Initializer, Scope};
+use crate::syntax::reader::Reader;
+use crate::syntax::stream::View;
+use crate::syntax::words::Word;
+
+impl Reader<'_> {
+    pub(super) fn write_body(&mut self, view: View, start: usize, out: &mut Fragment) {
+        let mut scopes = Vec::new();
+        let is_block = view.is(start, "{") && view.after(start) >= view.end;
+        if !is_block {
+            out.plain("{", start);
+        }
+        let mut at = start;
+        while at < view.end {
+            match view.text(at) {
+                "{" => {
+                    scopes.push((self.enter_scope(), view.inside(at)));
+                    out.plain("{", at);
+                }
+                "}" => {
+                    if let Some((scope, _)) = scopes.pop() {
+                        self.leave_scope(scope);
+                        out.plain("}", at);
+                    }
+                }
+                _ => {
+                    let block = scopes.last().map_or(view, |&(_, block)| block);
+                    at = self.write_statement(block, at, out).max(at + 1).min(block.end);
+                    continue;
+                }
+            }
+            at += 1;
+        }
+        scopes.first().inspect(|(scope, _)| self.leave_scope(*scope));
+        for _ in 0..scopes.len() + usize::from(!is_block) {
+            out.plain("}", view.end - 1);
+        }
+    }
+
+    /// Writes one simple statement, or the header of another, and gives the place after it.
+    fn write_statement(&mut self, view: View, at: usize, out: &mut Fragment) -> usize {
+        let mark = out.mark();
+        self.try_statement(view, at, out).unwrap_or_else(|| {
+            out.take_back(mark);
+            let end = view.statement_end(at);
+            self.skip(view, at..end, "statement could not be parsed");
+            ready(out, at..end, StmtKind::Unknown { mentions: view.names(at..end), assembly: false });
+            view.past(end, ";")
+        })
+    }
+
+    fn try_statement(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
+        let text = view.text(at);
+        let whole = |out: &mut Fragment, kind| {
+            let end = view.statement_end(at);
+            ready(out, at..end, kind);
+            Some(view.past(end, ";"))
+        };
+        match text {
+            ";" | "do" | "try" => out.plain(text, at),
+            "else" if matches!(view.text(at.wrapping_sub(1)), ";" | "}" | ")") => out.plain(text, at),
+            "break" | "continue" => {
+                out.plain(text, at);
+                out.plain(";", at + 1);
+                return Some(view.past(at + 1, ";"));
+            }
+            "if" | "while" | "switch" | "for" => return self.write_header(view, at, out),
+            "catch" => {
+                let parameter = view.is(at + 1, "(").then(|| self.parameters(view, at + 1))?.0.pop();
+                out.push("catch(...)", at..view.after(at + 1), Role::Handler(parameter.map(Box::new)));
+                return Some(view.after(at + 1));
+            }
+            "return" => {
+                let end = view.statement_end(at);
+                out.plain(text, at);
+                if end > at + 1 {
+                    self.write_value(view.until(end), at + 1, out);
+                }
+                out.plain(";", end);
+                return Some(view.past(end, ";"));
+            }
+            "case" | "default" => return self.write_case(view, at, out),
+            "goto" => return whole(out, StmtKind::Goto(view.name(at + 1)?)),
+            "static_assert" | "_Static_assert" | "namespace" => return whole(out, StmtKind::Empty),
+            "asm" | "__asm" | "__asm__" => {
+                return whole(
+                    out,
+                    StmtKind::Unknown { mentions: view.names(at..view.statement_end(at)), assembly: true },
+                );
+            }
+            "using" => {
+                let declaration = self.using(view.until(view.statement_end(at)), at + 1, &[])?;
+                return whole(out, StmtKind::Declare(vec![declaration]));
+            }
+            "[" if view.is(at + 1, "[") => return view.attribute_end(at),
+            _ if view.is_name(at) && view.is(at + 1, ":") => {
+                ready(out, at..at + 2, StmtKind::Label(view.name(at)?));
+                return Some(at + 2);
+            }
+            _ => return self.write_simple(view, at, out),
+        }
+        Some(at + 1)
+    }
+
+    fn write_case(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
+        let mut questions = 0;
+        let colon = view.steps(at).take_while(|&at| !view.is(at, ";")).find(|&at| {
+            questions += i32::from(view.is(at, "?")) - i32::from(view.is(at, ":"));
+            questions < 0
+        })?;
+        let label = view.until(colon);
+        // A range of values is not in the IR.
+        let value =
+            |reader: &mut Self| reader.try_expression(label, at + 1).unwrap_or_else(|| super::unknown(view, at..at));
+        ready(out, at..colon + 1, StmtKind::Case(view.is(at, "case").then(|| value(self))));
+        Some(colon + 1)
+    }
+
+    /// A declaration, an expression, or a macro out of sight.
+    fn write_simple(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
+        if view.is_name(at)
+            && (view.word(at + 1) == Some(Word::Statement) || view.is(at + 1, "{") && !view.is_plain_list(at + 1))
+        {
+            return Some(at + 1);
+        }
+        if view.is_name(at) && view.is(at + 1, "(") {
+            let end = view.after(at + 1);
+            if view.is(end, "{") {
+                // The macro decides whether the block runs.
+                out.plain("if(", at);
+                self.write_value(view.until(end), at, out);
+                out.plain(")", end - 1);
+                return Some(end);
+            }
+            if view.is_wordlike(end) {
+                self.write_expression(view.until(end), at, out)?;
+                out.plain(";", end - 1);
+                return Some(end);
+            }
+        }
+        let end = match self.local_head(view, at, false) {
+            Some(head) => self.write_declaration(view, at, &head, out),
+            None => {
+                let end = view.statement_end(at);
+                self.write_expression(view.until(end), at, out)?;
+                end
+            }
+        };
+        out.plain(";", if view.is(end, ";") { end } else { end - 1 });
+        Some(view.past(end, ";"))
+    }
+
+    fn write_header(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
+        let keyword = view.text(at);
+        let open = view.past(at + 1, "constexpr");
+        if !view.is(open, "(") || view.partner(open) == open {
+            return None;
+        }
+        let (inside, close) = (view.inside(open), view.partner(open));
+        let mut clauses = Vec::with_capacity(3);
+        let mut start = open + 1;
+        for end in inside.steps(start).filter(|&at| view.is(at, ";")).chain([close]) {
+            clauses.push(std::mem::replace(&mut start, end + 1)..end);
+        }
+        out.push(keyword, at..open, if open > at + 1 { Role::IfConstexpr } else { Role::Plain });
+        out.plain("(", open);
+        match (keyword, &clauses[..]) {
+            ("for", [init, condition, step]) => {
+                self.write_clause(inside, init.clone(), false, out);
+                out.plain(";", init.end);
+                if !condition.is_empty() {
+                    self.write_value(inside.until(condition.end), condition.start, out);
+                }
+                out.plain(";", condition.end);
+                if !step.is_empty() {
+                    self.write_value(inside, step.start, out);
+                }
+            }
+            ("for", [range]) => {
+                let colon = inside.find(range.start, ":")?;
+                let head = inside.until(colon).head(range.start, Scope::Block)?;
+                let (declarations, _) = self.declared(inside, &head);
+                out.push("int x:", range.start..colon, Role::Declare(Box::new((declarations, Vec::new()))));
+                self.write_value(inside, colon + 1, out);
+            }
+            ("if" | "switch", [init, condition]) if !condition.is_empty() => {
+                self.write_clause(inside, init.clone(), false, out);
+                out.plain(";", init.end);
+                self.write_clause(inside, condition.clone(), true, out);
+            }
+            (_, [condition]) if !condition.is_empty() => self.write_clause(inside, condition.clone(), true, out),
+            _ => return None,
+        }
+        out.plain(")", close);
+        Some(close + 1)
+    }
+
+    fn write_clause(&mut self, view: View, Range { start, end }: Range<usize>, is_condition: bool, out: &mut Fragment) {
+        let view = view.until(end);
+        match self.local_head(view, start, is_condition) {
+            Some(head) => _ = self.write_declaration(view, start, &head, out),
+            None if start < end => self.write_value(view, start, out),
+            None => {}
+        }
+    }
+
+    /// Writes an expression, or an unknown one in its place.
+    fn write_value(&mut self, view: View, start: usize, out: &mut Fragment) {
+        let mark = out.mark();
+        if self.write_expression(view, start, out).is_none() {
+            out.take_back(mark);
+            out.push("1", start..view.end, Role::Operand(self.unparsed(view, start..view.end).kind));
+        }
+    }
+
+    fn write_declaration(&mut self, view: View, start: usize, head: &Head, out: &mut Fragment) -> usize {
+        let (declarations, deferred) = self.declared(view, head);
+        let is_arguments = |it: &Initializer| matches!(*it, Initializer::Group(open) if view.is(open, "("));
+        let targets = deferred.iter().map(|(index, initializer)| (*index, is_arguments(initializer))).collect();
+        let tokens = start..if deferred.is_empty() { head.end } else { start + 1 };
+        out.push("1", tokens, Role::Declare(Box::new((declarations, targets))));
+        for (position, (_, initializer)) in deferred.iter().enumerate() {
+            out.plain(if position == 0 { "(" } else { "," }, start);
+            match *initializer {
+                Initializer::Equals(Range { start, end }) => self.write_value(view.until(end), start, out),
+                Initializer::Group(open) => {
+                    let mark = out.mark();
+                    if self.write_list(view, open, out).is_none() {
+                        out.take_back(mark);
+                        let tokens = open..view.after(open);
+                        out.push("1", tokens.clone(), Role::Operand(self.unparsed(view, tokens).kind));
+                    }
+                }
+                Initializer::None | Initializer::Body(_) => {}
+            }
+        }
+        if !deferred.is_empty() {
+            out.plain(")", head.end - 1);
+        }
+        head.end
+    }
+
+    /// The declaration at `start`, unless an expression stands there.
+    fn local_head(&mut self, view: View, start: usize, is_condition: bool) -> Option<Head> {
+        let type_name = match view.word(start) {
+            Some(Word::Statement | Word::Operator) => return None,
+            Some(Word::Other) if !view.is(start, "__extension__") => return None,
+            Some(Word::Name) | None => Some(view.path(start)?),
+            Some(_) => None,
+        };
+        if let Some(name) = &type_name {
+            let may_declare = view.word(name.end).is_some_and(|word| word != Word::Operator)
+                || matches!(view.text(name.end), "*" | "&" | "&&")
+                || view.is(name.end, "(") && view.is_nested_declarator(name.end);
+            if !may_declare {
+                return None;
+            }
+        }
+        let head = view.head(start, Scope::Block).filter(|head| !matches!(head.specifiers.base, Base::Absent))?;
+        let initializer = head.declarators.first().map(|first| &first.initializer);
+        let has_value = match initializer {
+            Some(Initializer::Equals(_)) => true,
+            Some(&Initializer::Group(open)) => view.is(open, "{"),
+            _ => false,
+        };
+        if is_condition && !has_value {
+            return None;
+        }
+        let Some(name) = type_name.filter(|name| view.word(name.end).is_none() && !has_value) else {
+            return Some(head);
+        };
+        let is_type = match self.path_meaning(view, &name) {
+            Meaning::Type => true,
+            Meaning::Value => false,
+            // `ready && start(x);` has an effect, and `a * b;` has none.
+            Meaning::Template | Meaning::Unknown => !view.is(name.end, "&&"),
+        };
+        is_type.then_some(head)
+    }
+}
+
+impl View<'_> {
+    /// The `;` that ends the simple statement at `start`, or the keyword that shows it to be missing.
+    fn statement_end(self, start: usize) -> usize {
+        let ends = |&at: &usize| self.is(at, ";") || at > start && self.word(at) == Some(Word::Statement);
+        self.steps(start).find(ends).unwrap_or(self.end)
+    }
+}
+
+/// Writes a statement that needs no parsing.
+fn ready(out: &mut Fragment, tokens: Range<usize>, kind: StmtKind) {
+    out.push(";", tokens, Role::Statement(Box::new(kind)));
+}

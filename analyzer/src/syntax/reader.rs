@@ -1,0 +1,111 @@
+//! The state of parsing one declaration: the names in scope, the limits, and what had to be skipped.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Meaning;
+use super::decl::Inherited;
+use super::stream::{PathShape, Stream, View};
+use crate::Name;
+use crate::source::Skipped;
+
+/// Types, lambdas and the like inside each other.
+const NESTING: usize = 20;
+
+pub struct Reader<'a> {
+    pub stream: &'a Arc<Stream>,
+    outside: &'a dyn Fn(Name) -> Meaning,
+    answers: Vec<(Name, Meaning)>,
+    /// What is declared inside, and the answers from outside.
+    known: FxHashMap<Name, Meaning>,
+    /// Each name declared inside, with what it hides.
+    declared: Vec<(Name, Option<Meaning>)>,
+    nesting: usize,
+    /// The height of the tallest tree lowered for the fragment at hand.
+    pub height: usize,
+    skipped: Vec<Skipped>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(stream: &'a Arc<Stream>, inherited: &Inherited, outside: &'a dyn Fn(Name) -> Meaning) -> Reader<'a> {
+        let (answers, known, declared, skipped) = Default::default();
+        let mut reader = Reader { stream, outside, answers, known, declared, nesting: 0, height: 0, skipped };
+        for &(name, meaning) in inherited.as_deref().unwrap_or_default() {
+            reader.declare(name, meaning);
+        }
+        reader
+    }
+
+    /// The answers that the result rests on, and what was skipped.
+    pub fn finish(self) -> (Vec<(Name, Meaning)>, Vec<Skipped>) {
+        (self.answers, self.skipped)
+    }
+
+    pub fn meaning(&mut self, name: Name) -> Meaning {
+        *self.known.entry(name).or_insert_with(|| {
+            let answer = (self.outside)(name);
+            self.answers.push((name, answer));
+            answer
+        })
+    }
+
+    /// Scopes are not searched: a qualified name is taken for a type if its last identifier is one here.
+    pub fn path_meaning(&mut self, view: View, path: &PathShape) -> Meaning {
+        match view.name(path.last().name.start).map_or(Meaning::Value, |name| self.meaning(name)) {
+            Meaning::Value if path.is_qualified() => Meaning::Unknown,
+            meaning => meaning,
+        }
+    }
+
+    pub fn declare(&mut self, name: Name, meaning: Meaning) {
+        self.declared.push((name, self.known.insert(name, meaning)));
+    }
+
+    /// A mark for [`Reader::leave_scope`].
+    pub fn enter_scope(&self) -> usize {
+        self.declared.len()
+    }
+
+    pub fn leave_scope(&mut self, mark: usize) {
+        for (name, hidden) in self.declared.drain(mark.min(self.declared.len())..).rev() {
+            match hidden {
+                Some(meaning) => self.known.insert(name, meaning),
+                None => self.known.remove(&name),
+            };
+        }
+    }
+
+    /// What the members of a class defined here see of the innermost declarations round it.
+    pub fn inherited(&self) -> Inherited {
+        const MOST: usize = 256;
+        let nearest = &self.declared[self.declared.len().saturating_sub(MOST)..];
+        let meanings = nearest.iter().filter_map(|&(name, _)| Some((name, *self.known.get(&name)?)));
+        (!nearest.is_empty()).then(|| meanings.collect())
+    }
+
+    /// Runs `read` one level further in, unless that is too deep.
+    pub fn nested<T>(&mut self, view: View, start: usize, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.nesting >= NESTING {
+            self.skip(view, start..view.end, "nested too deeply");
+            return None;
+        }
+        self.nesting += 1;
+        let result = read(self);
+        self.nesting -= 1;
+        Some(result)
+    }
+
+    pub fn skip(&mut self, view: View, tokens: Range<usize>, reason: &str) {
+        self.add_skipped([Skipped { span: view.span(tokens), reason: reason.into() }]);
+    }
+
+    pub fn add_skipped(&mut self, skipped: impl IntoIterator<Item = Skipped>) {
+        for skipped in skipped {
+            if self.skipped.last() != Some(&skipped) {
+                self.skipped.push(skipped);
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Names, types and template arguments, from the shapes that [`super::head`] finds.
+
+use std::ops::Range;
+
+use super::Meaning;
+use super::head::{Base, Declarator, Derivation, Specifiers};
+use super::reader::Reader;
+use super::stream::{PathShape, View};
+use crate::ir::{IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
+
+/// Pointers, arrays and the like in one declarator.
+const DERIVATIONS: usize = 10;
+
+/// A type without a declared name, as in a cast.
+pub struct TypeShape {
+    pub specifiers: Specifiers,
+    pub declarator: Declarator,
+}
+
+impl TypeShape {
+    /// The type that fills the view from `start`, if it could be one.
+    pub fn filling(view: View, start: usize) -> Option<TypeShape> {
+        let specifiers = view.specifiers(start, false);
+        if matches!(specifiers.base, Base::Absent) {
+            return None;
+        }
+        if !matches!(view.text(specifiers.end), "" | "*" | "&" | "&&" | "(" | "[" | "...") && !specifiers.is_certain {
+            return None;
+        }
+        let declarator = view.declarator(specifiers.end, 0);
+        let is_abstract = declarator.name.is_none() && declarator.bindings.is_none();
+        (is_abstract && declarator.end >= view.end).then_some(TypeShape { specifiers, declarator })
+    }
+
+    /// The name that decides whether this is a type or an expression; `None` if it can only be a type.
+    pub fn doubtful_name(&self) -> Option<&PathShape> {
+        let is_postfix = |it: &Derivation| matches!(it, Derivation::Array(_) | Derivation::Function(_));
+        match &self.specifiers.base {
+            Base::Named(path) if !self.specifiers.is_certain && self.declarator.derivations.iter().all(is_postfix) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    /// As in `float(x)`.
+    pub fn is_call(&self) -> bool {
+        self.declarator.derivations.iter().any(|it| matches!(it, Derivation::Function(_)))
+            && self.declarator.derivations.iter().all(|it| matches!(it, Derivation::Function(_) | Derivation::Array(_)))
+    }
+}
+
+impl Reader<'_> {
+    pub fn path(&mut self, view: View, shape: &PathShape) -> Path {
+        let segments = shape.segments.iter().map(|segment| Segment {
+            name: view.spelling(segment),
+            args: segment.close.map(|close| self.template_arguments(view, segment.name.end, close)),
+        });
+        Path { segments: segments.collect(), global: view.is(shape.start, "::") }
+    }
+
+    pub fn template_arguments(&mut self, view: View, open: usize, close: usize) -> Vec<TemplateArg> {
+        view.angle_items(open, close).into_iter().map(|item| self.template_argument(view, item)).collect()
+    }
+
+    fn template_argument(&mut self, view: View, Range { start, end }: Range<usize>) -> TemplateArg {
+        let view = view.until(end);
+        let read = |reader: &mut Self| {
+            let is_type = |shape: &TypeShape, reader: &mut Self| match shape.doubtful_name() {
+                Some(_) if shape.declarator.derivations.is_empty() => true,
+                Some(name) => !shape.is_call() && reader.path_meaning(view, name) == Meaning::Type,
+                None => true,
+            };
+            match TypeShape::filling(view, start) {
+                Some(shape) if is_type(&shape, reader) => TemplateArg::Type(reader.shaped_type(view, &shape)),
+                Some(shape) if shape.is_call() => {
+                    // A function type and a call look alike, and only the call parses as an expression.
+                    reader.try_expression(view, start).map_or(TemplateArg::Type(TypeExpr::Function), TemplateArg::Expr)
+                }
+                _ => TemplateArg::Expr(reader.expression(view, start)),
+            }
+        };
+        self.nested(view, start, read).unwrap_or(TemplateArg::Type(TypeExpr::Unknown))
+    }
+
+    /// Declares the parameters in the current scope.
+    pub fn template_parameters(&mut self, view: View, (open, close): (usize, usize)) -> Vec<TemplateParameter> {
+        view.angle_items(open, close)
+            .into_iter()
+            .map(|it| self.template_parameter(view.until(it.end), it.start))
+            .collect()
+    }
+
+    fn template_parameter(&mut self, view: View, start: usize) -> TemplateParameter {
+        let key = view.templates(start).map_or(start, |(_, key)| key);
+        let name_at = view.past(key + 1, "...");
+        let name_end = name_at + usize::from(view.is_name(name_at));
+        let is_type = matches!(view.text(key), "class" | "typename") && matches!(view.text(name_end), "" | "=");
+        let (name, ty, pack, end) = if is_type {
+            (view.name(name_at), None, name_at > key + 1, name_end)
+        } else {
+            let specifiers = view.specifiers(start, true);
+            let declarator = view.declarator(specifiers.end, 0);
+            let base = self.base_type(view, &specifiers);
+            let ty = self.derive(view, base, &declarator.derivations);
+            (declarator.name.map(|name| view.spelling(name.last())), Some(ty), declarator.is_pack, declarator.end)
+        };
+        let default = view.is(end, "=").then(|| self.template_argument(view, end + 1..view.end));
+        let meaning = match is_type {
+            true if key > start => Meaning::Template,
+            true => Meaning::Type,
+            false => Meaning::Value,
+        };
+        name.inspect(|&name| self.declare(name, meaning));
+        TemplateParameter { name, ty, default, pack }
+    }
+
+    /// The type that fills the view from `start`.
+    pub fn type_id(&mut self, view: View, start: usize) -> TypeExpr {
+        TypeShape::filling(view, start).map_or(TypeExpr::Unknown, |shape| self.shaped_type(view, &shape))
+    }
+
+    /// The type at `start`, whatever follows it.
+    pub fn leading_type(&mut self, view: View, start: usize) -> TypeExpr {
+        let specifiers = view.specifiers(start, false);
+        let is_prefix = |&at: &usize| matches!(view.text(at), "*" | "&" | "&&" | "const");
+        let end = (specifiers.end..).find(|at| !is_prefix(at)).unwrap_or(view.end);
+        let declarator = view.until(end).declarator(specifiers.end, 0);
+        self.shaped_type(view, &TypeShape { specifiers, declarator })
+    }
+
+    pub fn shaped_type(&mut self, view: View, shape: &TypeShape) -> TypeExpr {
+        let base = self.base_type(view, &shape.specifiers);
+        let ty = self.derive(view, base, &shape.declarator.derivations);
+        if shape.declarator.is_pack { TypeExpr::Expand(Box::new(ty)) } else { ty }
+    }
+
+    /// A class or enum defined in place is left to the caller, which knows its template parameters.
+    pub fn base_type(&mut self, view: View, specifiers: &Specifiers) -> TypeExpr {
+        let ty = match &specifiers.base {
+            Base::Absent => TypeExpr::Void,
+            Base::Builtin(words) => builtin(words.clone().map(|at| view.text(at))),
+            Base::Named(path) => TypeExpr::Named(self.path(view, path)),
+            Base::TypeOf(open) => self.type_of(view.inside(*open), open + 1),
+            Base::Defined(_) | Base::Unknown => TypeExpr::Unknown,
+        };
+        constant_if(specifiers.is_const, ty)
+    }
+
+    fn type_of(&mut self, view: View, start: usize) -> TypeExpr {
+        let read = |reader: &mut Self| match reader.certain_type(view, start) {
+            Some(shape) => reader.shaped_type(view, &shape),
+            None => reader.try_expression(view, start).map_or(TypeExpr::Unknown, |it| TypeExpr::Decltype(Box::new(it))),
+        };
+        self.nested(view, start, read).unwrap_or(TypeExpr::Unknown)
+    }
+
+    /// The type that fills the view from `start`, unless that may be an expression.
+    pub fn certain_type(&mut self, view: View, start: usize) -> Option<TypeShape> {
+        let shape = TypeShape::filling(view, start).filter(|shape| !shape.is_call())?;
+        shape.doubtful_name().is_none_or(|name| self.path_meaning(view, name) == Meaning::Type).then_some(shape)
+    }
+
+    pub fn derive(&mut self, view: View, base: TypeExpr, derivations: &[Derivation]) -> TypeExpr {
+        if derivations.len() > DERIVATIONS {
+            return TypeExpr::Unknown;
+        }
+        derivations.iter().fold(base, |ty, derivation| match *derivation {
+            Derivation::Pointer => TypeExpr::Pointer(Box::new(ty)),
+            Derivation::MemberPointer => TypeExpr::Unknown,
+            Derivation::Const => TypeExpr::Const(Box::new(ty)),
+            Derivation::Reference => TypeExpr::Reference(Box::new(ty)),
+            Derivation::RvalueReference => TypeExpr::RvalueReference(Box::new(ty)),
+            Derivation::Function(_) => TypeExpr::Function,
+            Derivation::Array(open) => {
+                let length = (!view.is(open + 1, "]")).then(|| self.expression(view.inside(open), open + 1));
+                TypeExpr::Array(Box::new(ty), length.map(Box::new))
+            }
+        })
+    }
+}
+
+pub fn constant_if(is_const: bool, ty: TypeExpr) -> TypeExpr {
+    if is_const { TypeExpr::Const(Box::new(ty)) } else { ty }
+}
+
+fn builtin(words: impl Iterator<Item = &'static str> + Clone) -> TypeExpr {
+    let has = |word: &str| words.clone().any(|it| it == word);
+    let mut int = IntType { bits: 32, signed: true };
+    for word in words.clone() {
+        match word {
+            "void" => return TypeExpr::Void,
+            "bool" | "_Bool" => return TypeExpr::Bool,
+            "auto" => return TypeExpr::Auto,
+            "float" | "double" if has("_Complex") || has("__complex__") => return TypeExpr::Unknown,
+            "float" => return TypeExpr::Float { bits: 32 },
+            "double" => return TypeExpr::Float { bits: if has("long") { 128 } else { 64 } },
+            "_Complex" | "__complex__" => return TypeExpr::Unknown,
+            "unsigned" | "char32_t" => int.signed = false,
+            "char" => int.bits = 8,
+            "short" => int.bits = 16,
+            "long" | "__int64" => int.bits = 64,
+            "__int128" => int.bits = 128,
+            "char8_t" => int = IntType { bits: 8, signed: false },
+            "char16_t" => int = IntType { bits: 16, signed: false },
+            _ => {}
+        }
+    }
+    TypeExpr::Int(int)
+}
