@@ -50,3 +50,30 @@ fn an_empty_record_confirms_no_rule() {
     assert_eq!(text.lines().count(), cudalint_rules::RULES.len() + 1);
     assert!(text.lines().last().unwrap().starts_with("0 confirmed, 0 stale"), "{text}");
 }
+
+#[test]
+fn with_no_gpu_nothing_is_asked_or_recorded() {
+    let folder = tempfile::tempdir().unwrap();
+    for arguments in [&["model"][..], &["generate", "--seed", "1"], &["generate", "--seed", "1", "--record", "new"]] {
+        let (status, text) = verify(folder.path(), arguments);
+        assert_eq!(status, Some(2));
+        assert!(text.contains("no GPU"), "{text}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn answers_are_never_written_over_a_file_nor_read_from_any_other() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("notes"), "my notes\n").unwrap();
+    for (arguments, problem) in [
+        (&["generate", "--seed", "1", "--record", "notes"][..], "notes exists already"),
+        (&["generate", "--seed", "1", "--record", "gone/new"], "does not exist"),
+        (&["replay", "notes"], "notes is no record"),
+    ] {
+        let (status, text) = verify(folder.path(), arguments);
+        assert_eq!(status, Some(2));
+        assert!(text.contains(problem), "{text}");
+    }
+    assert_eq!(fs::read_to_string(folder.path().join("notes")).unwrap(), "my notes\n");
+}

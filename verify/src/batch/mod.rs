@@ -76,6 +76,7 @@ impl FromStr for Answer {
 }
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     /// The compiler [default: found on PATH or under CUDA_HOME]
     #[arg(long, value_name = "FILE")]
