@@ -92,9 +92,13 @@ impl Project {
         reachable(files, |it| self.includers(it))
     }
 
+    pub(super) fn is_included(&self, file: FileId) -> bool {
+        !self.includers(file).is_empty()
+    }
+
     /// Whether a build would compile this file on its own.
     fn is_compiled(&self, file: FileId) -> bool {
-        self.sources.role(file) != Role::Header && (self.includers(file).is_empty() || self.summary(file).has_main)
+        self.sources.role(file) != Role::Header && (!self.is_included(file) || self.summary(file).has_main)
     }
 
     /// The root of the unit in which this file's functions are entry points. It does not depend on what was named.
@@ -127,7 +131,7 @@ impl Project {
                 (self.sources.role(root), other.file_stem() != stem, source::steps(path, other), other.as_os_str())
             };
             // With no source above it, a header is best read through a header that nothing includes.
-            let is_root = |&it: &FileId| it != file && (self.is_compiled(it) || self.includers(it).is_empty());
+            let is_root = |&it: &FileId| it != file && (self.is_compiled(it) || !self.is_included(it));
             let includers = self.with_includers(&[file]);
             let mut roots: Vec<_> = includers.iter().filter(is_root).map(|root| (rank(root), root)).collect();
             if roots.len() > CANDIDATES {

@@ -12,6 +12,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod units;
+mod users;
 mod variants;
 mod words;
 

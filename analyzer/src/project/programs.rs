@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
+use super::scanner::MAINS;
+use super::summary::Summary;
 use super::words::Word;
 use crate::Name;
 use crate::source::{self, FileId, PerFile};
@@ -122,11 +124,23 @@ impl Project {
             return Link::Same;
         }
         let word = Word::of(name.as_str());
-        let declares = |&file: &FileId| self.summary(file).declares(word);
+        // Members' names are too common to tie two programs together, unless one defines this very method.
+        let defines_method = |header: &Summary, unit| {
+            let mut definitions = self.summary(unit).definitions.iter();
+            definitions.any(|it| it.name == name && it.qualifier.is_some_and(|class| header.defines_type(class)))
+        };
+        let declares = |header: &Summary| {
+            header.declares(word)
+                || header.has_member(word) && (nested || defines_method(header, a) || defines_method(header, b))
+        };
+        let declares_by_hand = |user, definer| {
+            let (user, definer) = (self.summary(user), self.summary(definer));
+            user.declares(word) && !user.exports(name) && definer.exports(name) && name != "operator"
+        };
         let (of_a, of_b) = (self.closure(a), self.closure(b));
-        if of_a.iter().any(|file| of_b.contains(file) && declares(&file)) {
+        if of_a.iter().any(|file| of_b.contains(file) && declares(self.summary(file))) {
             if nested { Link::Same } else { Link::Borrowed }
-        } else if nested && (declares(&a) || declares(&b)) {
+        } else if nested && (declares_by_hand(a, b) || declares_by_hand(b, a)) {
             Link::Borrowed
         } else {
             Link::None
@@ -146,8 +160,7 @@ impl Project {
 
     fn mains(&self) -> &Mains {
         self.programs.mains.get_or_init(|| {
-            let files =
-                ["main", "wmain", "_tmain", "WinMain"].into_iter().flat_map(|it| self.files_mentioning(it.into()));
+            let files = MAINS.into_iter().flat_map(|it| self.files_mentioning(it.into()));
             let roots = files.filter(|&file| self.summary(file).has_main).map(|file| self.owner(file)).collect();
             let mut mains = Mains { roots, folders: FxHashMap::default() };
             for &root in &mains.roots {

@@ -9,6 +9,8 @@ use crate::preprocess::lexer::{self, Glimpse};
 /// Of one declaration, only so many declarators are taken to depend on its words.
 const MOST_DECLARATORS: usize = 32;
 
+pub const MAINS: [&str; 4] = ["main", "wmain", "_tmain", "WinMain"];
+
 pub fn summarize(text: &str) -> Summary {
     let mut scanner = Scanner::default();
     let mut tokens = lexer::skim(text).peekable();
@@ -25,10 +27,10 @@ pub fn summarize(text: &str) -> Summary {
     scanner.finish()
 }
 
-/// The declaration being read at namespace scope.
+/// The declaration being read in a namespace or a class.
 #[derive(Clone, Copy, Default)]
 struct Heading<'a> {
-    /// Its first word's place in the stream, and the like for the summary's other lists.
+    /// Where its part of each of the summary's lists starts.
     first_word: usize,
     first_definition: usize,
     first_argument: usize,
@@ -38,22 +40,23 @@ struct Heading<'a> {
     last: Declarator<'a>,
     /// The last name that a parameter list followed.
     function: Option<Declarator<'a>>,
+    /// The last name after `struct` or the like.
     class: Option<&'a [u8]>,
     after_class_key: bool,
-    /// Past the `:` of a base list or of member initializers, or past `operator`.
-    is_named: bool,
+    after_operator: bool,
+    /// In a base list or in a constructor's initializers.
+    after_colon: bool,
+    in_member_initializer: bool,
     in_initializer: bool,
-    /// Past a `:`, and inside the braces of one member's initializer.
-    in_members: bool,
-    in_member: bool,
-    is_namespace: bool,
-    is_extern: bool,
-    is_included: bool,
-    is_const: bool,
-    /// Its parentheses start with a literal, so they hold an initializer.
-    has_literal: bool,
     /// Its parentheses follow its first word, so they hold a macro's arguments.
     in_macro: bool,
+    /// Its parentheses start with a literal, so they hold an initializer.
+    has_literal: bool,
+    is_namespace: bool,
+    is_enum: bool,
+    is_extern: bool,
+    is_const: bool,
+    is_internal: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -68,20 +71,22 @@ struct Declarator<'a> {
 #[derive(Clone, Copy, Default)]
 struct Place<'a> {
     heading: Heading<'a>,
-    /// Braces of bodies and initializers, not of namespaces.
+    /// Braces of bodies and initializers, not of namespaces and classes.
     braces: usize,
-    /// Braces of namespaces, from the outermost one that has no name.
-    unnamed: usize,
+    class: Option<&'a [u8]>,
+    in_unnamed_namespace: bool,
+    /// The index of the place round this namespace or class.
+    outer: Option<usize>,
 }
 
 #[derive(Default)]
 struct Scanner<'a> {
     summary: Summary,
     place: Place<'a>,
+    outer_places: Vec<Place<'a>>,
     conditionals: Vec<Place<'a>>,
     previous: &'a [u8],
-    /// `operator` came before `previous`.
-    after_operator: bool,
+    before_previous: &'a [u8],
     macros: Vec<(Name, Vec<Word>)>,
 }
 
@@ -96,7 +101,8 @@ impl<'a> Scanner<'a> {
             b"if" | b"ifdef" | b"ifndef" => self.conditionals.push(self.place),
             b"else" | b"elif" => {
                 // Branches that each open a brace must not add up.
-                if let Some(&before) = self.conditionals.last().filter(|before| before.braces != self.place.braces) {
+                let depth = |place: &Place| (place.outer, place.braces, place.heading.parentheses);
+                if let Some(&before) = self.conditionals.last().filter(|before| depth(before) != depth(&self.place)) {
                     self.place = before;
                 }
             }
@@ -114,102 +120,100 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     fn token(&mut self, token: Glimpse<'a>) {
-        match token.kind {
-            TokenKind::Word => {
-                let word = Word::of(token.text);
-                self.summary.stream.push(word);
-                self.summary.uses_cuda = self.summary.uses_cuda || words::is_cuda(token.text);
-                let heading = &self.place.heading;
-                if self.place.braces == 0 {
-                    self.heading_word(token.text);
-                } else if self.place.braces == 1 && heading.function.is_none() && heading.class.is_some() {
-                    self.summary.declared.push(word);
+        let in_heading = self.place.braces == 0;
+        match (token.kind, token.text) {
+            (TokenKind::Word, text) => {
+                self.summary.stream.push(Word::of(text));
+                self.summary.uses_cuda = self.summary.uses_cuda || words::is_cuda(text);
+                if in_heading {
+                    self.word(text);
                 }
             }
-            TokenKind::Punct if self.place.braces == 0 => self.heading_punctuation(token.text),
-            TokenKind::Punct => match token.text {
-                b"{" => self.place.braces += 1,
-                b"}" => self.close_brace(),
-                _ => {}
-            },
-            _ => self.place.heading.has_literal |= self.previous == b"(" && self.place.heading.parentheses == 1,
+            // `operator<< <T>` is no launch.
+            (_, b"<") if self.previous == b"<<" && self.before_previous != b"operator" => self.summary.uses_cuda = true,
+            (TokenKind::Punct, text) if in_heading => self.punctuation(text),
+            (_, b"{") => self.place.braces += 1,
+            (_, b"}") => self.close_body(),
+            _ if in_heading => {
+                self.place.heading.has_literal |= self.previous == b"(" && self.place.heading.parentheses == 1;
+            }
+            _ => {}
         }
-        // `operator<< <T>` is no launch.
-        self.summary.uses_cuda |= self.previous == b"<<" && token.text == b"<" && !self.after_operator;
-        self.after_operator = self.previous == b"operator";
-        self.previous = token.text;
+        // Whatever its braces seem to say: macros can unbalance them, and much hangs on this.
+        if token.text == b"(" && matches!(self.before_previous, b"int" | b"void" | b"auto" | b"WINAPI" | b"APIENTRY") {
+            self.summary.has_main |= is_main(self.previous);
+        }
+        (self.before_previous, self.previous) = (self.previous, token.text);
     }
 
-    fn heading_word(&mut self, text: &'a [u8]) {
+    fn word(&mut self, text: &'a [u8]) {
         let heading = &mut self.place.heading;
-        if heading.in_macro && heading.parentheses == 1 {
+        if heading.in_macro && heading.parentheses == 1 && self.place.class.is_none() {
             self.summary.macro_arguments.push(Word::of(text));
         }
-        if heading.parentheses > 0 || heading.angles > 0 || heading.in_initializer || heading.is_named {
+        let is_past_name = heading.in_initializer || heading.after_colon || heading.after_operator;
+        if heading.parentheses > 0 || heading.angles > 0 || is_past_name {
             return;
         }
         match text {
             b"namespace" => heading.is_namespace = true,
             b"extern" => heading.is_extern = true,
-            b"static" | b"typedef" | b"using" => heading.is_included = true,
-            b"struct" | b"class" | b"union" | b"enum" => heading.after_class_key = true,
+            b"static" | b"typedef" | b"using" => heading.is_internal = true,
+            b"struct" | b"class" | b"union" => heading.after_class_key = true,
+            b"enum" => (heading.after_class_key, heading.is_enum) = (true, true),
             b"const" | b"constexpr" => heading.is_const = true,
             b"final" | b"noexcept" | b"override" => {}
             _ => {
-                let is_qualified = matches!(self.previous, b"::" | b"~") && heading.words > 0;
-                let qualifier = is_qualified.then_some(heading.last.name);
+                let is_qualified = matches!(self.previous, b"::" | b"~") && self.place.class.is_none();
+                let qualifier = (is_qualified && heading.words > 0).then_some(heading.last.name);
                 let has_type = heading.words > usize::from(heading.in_macro) || is_qualified;
                 heading.last = Declarator { name: text, qualifier, has_type };
                 if heading.after_class_key {
                     heading.class = Some(text);
                 }
                 if text == b"operator" {
-                    (heading.function, heading.is_named) = (Some(heading.last), true);
+                    (heading.function, heading.after_operator) = (Some(heading.last), true);
                 }
             }
         }
         heading.words += 1;
     }
 
-    fn heading_punctuation(&mut self, text: &[u8]) {
+    fn punctuation(&mut self, text: &[u8]) {
         let heading = &mut self.place.heading;
+        let is_past_name = heading.in_initializer || heading.after_colon || heading.after_operator;
         match text {
             b"(" => {
-                let is_attribute = matches!(self.previous, [b'_', b'_', ..] | b"alignas" | b"decltype" | b"throw");
+                let is_attribute =
+                    matches!(self.previous, b"alignas" | b"decltype" | b"throw" | [b'_', b'_', .., b'_', b'_']);
                 let follows_name = self.previous == heading.last.name || self.previous == b">";
-                if heading.parentheses + heading.angles == 0
-                    && follows_name
-                    && !(is_attribute || heading.is_named || heading.in_initializer)
-                {
+                if heading.parentheses + heading.angles == 0 && follows_name && !is_attribute && !is_past_name {
                     heading.in_macro = !heading.last.has_type;
                     (heading.function, heading.has_literal) = (Some(heading.last), false);
                 }
                 heading.parentheses += 1;
             }
             b")" => heading.parentheses = heading.parentheses.saturating_sub(1),
-            b"*" if heading.parentheses == 0 => heading.is_const = false,
             b"{" => self.open_brace(),
+            b"}" => self.close_scope(),
             b";" => {
                 self.declarator();
                 self.end_declaration();
             }
-            b"}" => {
-                self.place.unnamed = self.place.unnamed.saturating_sub(1);
-                self.end_declaration();
-            }
             _ if heading.parentheses > 0 => {}
-            b"<" if !heading.in_initializer && !heading.is_named => heading.angles += 1,
+            b"<" if !is_past_name => heading.angles += 1,
             b">" | b">>" => heading.angles = heading.angles.saturating_sub(text.len()),
-            _ if heading.angles > 0 || heading.is_named => {}
-            b":" => (heading.is_named, heading.in_members) = (true, true),
-            b"=" | b"[" if !heading.in_initializer && self.previous == heading.last.name => {
+            _ if heading.angles > 0 || heading.after_colon || heading.after_operator => {}
+            b":" if matches!(self.previous, b"public" | b"protected" | b"private") => self.end_declaration(),
+            b":" if !heading.in_initializer => heading.after_colon = true,
+            b"*" => heading.is_const = false,
+            b"=" | b"[" if !heading.in_initializer && self.previous == heading.last.name && heading.words > 0 => {
                 // Whatever came before in parentheses was the use of a macro.
                 heading.function = None;
                 if heading.is_extern && text == b"=" {
                     (heading.is_extern, heading.is_const) = (false, false);
                 }
-                self.declarator();
-                self.place.heading.in_initializer = true;
+                self.start_initializer();
             }
             b"," => {
                 self.declarator();
@@ -219,90 +223,128 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    fn start_initializer(&mut self) {
+        self.declarator();
+        self.place.heading.in_initializer = true;
+    }
+
     /// Takes note of a declarator that has no body.
     fn declarator(&mut self) {
         let heading = self.place.heading;
         if heading.in_initializer || heading.is_namespace || heading.class == Some(heading.last.name) {
             return;
         }
-        if let Some(function) = heading.function {
-            self.summary.declared.push(Word::of(function.name));
-            if heading.has_literal && function.has_type {
-                self.define(function, heading.is_included);
+        let declarator = heading.function.unwrap_or(heading.last);
+        if let Some(class) = self.place.class {
+            self.summary.members.push(Word::of(declarator.name));
+            // To make or destroy an object is to do so with its fields.
+            if heading.function.is_none() {
+                self.push(class, Kind::Type, None);
             }
+        } else if !declarator.has_type {
+            // The use of a macro.
+        } else if heading.function.is_some() && !heading.has_literal {
+            self.summary.declared.extend((!heading.is_internal).then(|| Word::of(declarator.name)));
         } else if heading.is_extern {
-            self.summary.declared.push(Word::of(heading.last.name));
-            self.summary.externs.push(name(heading.last.name));
-        } else if heading.last.has_type {
-            self.define(heading.last, heading.is_included || heading.is_const && heading.last.qualifier.is_none());
+            self.summary.declared.push(Word::of(declarator.name));
+            self.summary.externs.push(name(declarator.name));
+        } else {
+            self.define(declarator, heading.is_internal || heading.is_const && declarator.qualifier.is_none());
         }
     }
 
     fn open_brace(&mut self) {
         let heading = self.place.heading;
         if heading.is_namespace || heading.is_extern && self.previous.starts_with(b"\"") {
-            self.place.unnamed += usize::from(self.place.unnamed > 0 || self.previous == b"namespace");
-            return self.end_declaration();
+            self.end_declaration();
+            return self.open_scope(None);
         }
-        self.place.braces = 1;
-        match (heading.function, heading.class) {
+        let is_class = heading.after_class_key
+            && heading
+                .function
+                .is_none_or(|it| heading.class.is_some_and(|class| class != it.name) && heading.in_macro);
+        match heading.function {
             _ if heading.in_initializer || heading.parentheses > 0 => {}
-            // A member's initializer, as in `A::A() : x{1} {}`.
-            (Some(_), _) if heading.in_members && !matches!(self.previous, b")" | b"}" | b"...") => {
-                self.place.heading.in_member = true;
-            }
-            (Some(function), class) if class != Some(heading.last.name) || function.name == heading.last.name => {
-                if matches!(function.name, b"main" | b"wmain" | b"_tmain" | b"WinMain") && function.qualifier.is_none()
-                {
-                    self.summary.has_main = true;
-                } else if function.has_type {
-                    self.define(function, heading.is_included);
-                } else {
-                    // `TEST(suite, name) {}`: its arguments name nothing that others call.
-                    self.summary.macro_arguments.truncate(heading.first_argument);
+            _ if is_class => {
+                let class = heading.class.or(self.place.class).unwrap_or_default();
+                self.push(class, Kind::Type, None);
+                self.end_declaration();
+                // What follows the closing brace goes on with this declaration.
+                let Heading { is_internal, is_const, is_extern, .. } = heading;
+                let last = Declarator { name: class, ..Declarator::default() };
+                self.place.heading = Heading {
+                    words: 2,
+                    last,
+                    class: Some(class),
+                    is_internal,
+                    is_const,
+                    is_extern,
+                    ..self.place.heading
+                };
+                if !heading.is_enum {
+                    return self.open_scope(Some(class));
                 }
             }
-            (_, Some(class)) => {
-                self.place.heading.function = None;
-                self.summary.declared.push(Word::of(class));
-                self.define(Declarator { name: class, ..Declarator::default() }, true);
+            Some(_) if heading.after_colon && !matches!(self.previous, b")" | b"}" | b"...") => {
+                self.place.heading.in_member_initializer = true;
             }
-            _ => {
-                self.declarator();
-                self.place.heading.in_initializer = true;
+            Some(function) if self.place.class.is_some() => {
+                self.summary.members.push(Word::of(function.name));
+                self.push(function.name, Kind::Included, self.place.class);
             }
+            Some(function) if is_main(function.name) && function.qualifier.is_none() => self.summary.has_main = true,
+            Some(function) if function.has_type => self.define(function, heading.is_internal),
+            // `TEST(suite, name) {}`: its arguments name nothing that others call.
+            Some(_) => self.summary.macro_arguments.truncate(heading.first_argument),
+            None => self.start_initializer(),
         }
+        self.place.braces = 1;
     }
 
-    fn close_brace(&mut self) {
+    fn close_body(&mut self) {
         self.place.braces -= 1;
         let heading = &mut self.place.heading;
-        if self.place.braces > 0 || heading.parentheses > 0 || std::mem::take(&mut heading.in_member) {
-            return;
-        }
-        if heading.function.is_some() {
+        let is_inside = self.place.braces > 0 || heading.parentheses > 0;
+        if !is_inside && !std::mem::take(&mut heading.in_member_initializer) && heading.function.is_some() {
             self.end_declaration();
-        } else {
-            (heading.after_class_key, heading.is_named) = (false, false);
         }
     }
 
-    fn define(&mut self, declarator: Declarator, is_included: bool) {
-        let kind = if is_included || self.place.unnamed > 0 { Kind::Included } else { Kind::External };
-        let (name, qualifier) = (name(declarator.name), declarator.qualifier.map(name));
-        self.summary.definitions.push(Definition { name, kind, qualifier, words: 0..0 });
+    fn open_scope(&mut self, class: Option<&'a [u8]>) {
+        self.outer_places.push(self.place);
+        self.place.in_unnamed_namespace |= self.previous == b"namespace";
+        (self.place.class, self.place.outer) = (class, Some(self.outer_places.len() - 1));
+        self.end_declaration();
+    }
+
+    fn close_scope(&mut self) {
+        self.end_declaration();
+        if let Some(outer) = self.place.outer {
+            let Heading { first_word, first_definition, first_argument, .. } = self.place.heading;
+            self.place = self.outer_places[outer];
+            self.place.heading = Heading { first_word, first_definition, first_argument, ..self.place.heading };
+        }
+    }
+
+    fn define(&mut self, declarator: Declarator, is_internal: bool) {
+        let kind = if is_internal || self.place.in_unnamed_namespace { Kind::Included } else { Kind::External };
+        self.push(declarator.name, kind, declarator.qualifier);
+    }
+
+    fn push(&mut self, defined: &[u8], kind: Kind, qualifier: Option<&[u8]>) {
+        let definition = Definition { name: name(defined), kind, qualifier: qualifier.map(name), words: 0..0 };
+        self.summary.definitions.push(definition);
     }
 
     fn end_declaration(&mut self) {
-        let (heading, end) = (self.place.heading, self.summary.stream.len());
-        for definition in self.summary.definitions[heading.first_definition..].iter_mut().rev().take(MOST_DECLARATORS) {
-            if !definition.words.is_empty() {
-                break;
-            }
-            definition.words = heading.first_word..end;
+        let (heading, summary) = (self.place.heading, &mut self.summary);
+        let first_word = summary.stream.len();
+        let definitions = summary.definitions[heading.first_definition..].iter_mut().rev().take(MOST_DECLARATORS);
+        for definition in definitions.take_while(|it| it.words.is_empty()) {
+            definition.words = heading.first_word..first_word;
         }
-        let (first_definition, first_argument) = (self.summary.definitions.len(), self.summary.macro_arguments.len());
-        self.place.heading = Heading { first_word: end, first_definition, first_argument, ..Heading::default() };
+        let (first_definition, first_argument) = (summary.definitions.len(), summary.macro_arguments.len());
+        self.place.heading = Heading { first_word, first_definition, first_argument, ..Heading::default() };
     }
 
     fn finish(mut self) -> Summary {
@@ -314,9 +356,15 @@ impl<'a> Scanner<'a> {
             summary.definitions.push(Definition { name, kind: Kind::Included, qualifier: None, words });
         }
         summary.stream.shrink_to_fit();
+        summary.definitions.shrink_to_fit();
         summary.words = distinct(&summary.stream);
-        summary.declared = distinct(&summary.declared);
-        summary.macro_arguments = distinct(&summary.macro_arguments);
+        for list in [&mut summary.declared, &mut summary.members, &mut summary.macro_arguments] {
+            *list = distinct(list);
+        }
         summary
     }
+}
+
+fn is_main(word: &[u8]) -> bool {
+    MAINS.iter().any(|main| main.as_bytes() == word)
 }

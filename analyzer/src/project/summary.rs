@@ -16,10 +16,12 @@ pub struct Summary {
     pub definitions: Vec<Definition>,
     /// The names in `extern` declarations of variables.
     pub externs: Vec<Name>,
-    /// Sorted, like `declared` and `macro_arguments`.
+    /// Sorted, like the next three.
     pub words: Vec<Word>,
-    /// The names of prototypes, classes, their members and `extern` variables.
+    /// The names of prototypes and `extern` variables outside classes.
     pub declared: Vec<Word>,
+    /// The names of its classes' fields and methods.
+    pub members: Vec<Word>,
     /// The words given to macros at namespace scope, which may define them.
     pub macro_arguments: Vec<Word>,
     /// Every word outside directives, in order, and then those of each macro.
@@ -29,7 +31,7 @@ pub struct Summary {
 pub struct Definition {
     pub name: Name,
     pub kind: Kind,
-    /// `B` in `void a::B::f() {}`.
+    /// `B` in `void a::B::f() {}` and in `struct B { void f() {} };`.
     pub qualifier: Option<Name>,
     /// Its part of the summary's stream.
     pub words: Range<usize>,
@@ -39,8 +41,10 @@ pub struct Definition {
 pub enum Kind {
     /// A function or a variable that other units can name.
     External,
-    /// A type, a macro, or anything `static`: only those who include it can name it.
+    /// A macro, a method inside its class, or anything `static`: only those who include it can name it.
     Included,
+    /// A class or an enum, once for its heading and once for each field.
+    Type,
 }
 
 impl Summary {
@@ -50,6 +54,14 @@ impl Summary {
 
     pub fn declares(&self, word: Word) -> bool {
         self.declared.binary_search(&word).is_ok()
+    }
+
+    pub fn has_member(&self, word: Word) -> bool {
+        self.members.binary_search(&word).is_ok()
+    }
+
+    pub fn defines_type(&self, name: Name) -> bool {
+        self.definitions.iter().any(|it| it.name == name && it.kind == Kind::Type)
     }
 
     /// Whether it may define this name for other units.

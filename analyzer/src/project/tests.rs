@@ -69,6 +69,7 @@ fn functions_are_found_in_every_spelling() {
     check_exports("A::A() : x(1), y{2}, z(3) { } A::~A() { } void b() {}", "A A b");
     check_exports("__global__ void __launch_bounds__(256) a(int* p) {} API(x) int b() {}", "a b");
     check_exports("struct S* a() {} auto b() -> std::vector<int> {} A& A::operator=(A&&) {}", "a b operator");
+    check_exports("struct __align__(8) A : B<int> { public: int x; void f() {} struct { int y; }; }; void a() {}", "a");
     check_exports("TEST(suite, name) { } void a() {} int main() {}", "a");
     check_exports("namespace { void a() {} namespace n { int b; } } int c;", "c");
     check_exports("#if A\nvoid a() {\n#else\nvoid b() {\n#endif\n} void c() {}", "a b c");
@@ -162,6 +163,18 @@ fn a_changed_file_brings_in_the_users_of_its_class_and_globals() {
     ]);
     assert_eq!(project.jobs_for("make.cu"), ["fill.cu all.h", "make.cu", "show.cu"]);
     assert_eq!(project.jobs_for("fill.cu"), ["fill.cu all.h", "read.cu"]);
+}
+
+#[test]
+fn a_changed_method_brings_in_its_callers_and_not_all_users_of_its_class() {
+    let project = project(&[
+        ("a.h", "namespace n { class A { public: void drop(); void tidy() { drop(); } int size() { return 1; } }; }"),
+        ("drop.cu", "#include \"a.h\"\nvoid n::A::drop() { cudaFree(0); }\nvoid n::other() {}"),
+        ("size.cu", "#include \"a.h\"\nint f(n::A a) { return a.size(); }"),
+        ("stranger.cu", "struct B { void drop(); }; void g(B b) { b.drop(); }"),
+        ("tidy.cu", "#include \"a.h\"\nvoid h(n::A a) { a.tidy(); }"),
+    ]);
+    assert_eq!(project.jobs_for("drop.cu"), ["drop.cu a.h", "tidy.cu"]);
 }
 
 #[test]
