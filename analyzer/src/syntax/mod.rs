@@ -12,6 +12,8 @@ mod outline;
 mod reader;
 mod split;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod types;
 mod words;
 
