@@ -433,7 +433,7 @@ pub struct Class {
     pub members: Vec<Arc<Decl>>,
     /// As for [`Variable::align`].
     pub align: Option<u32>,
-    /// Packed or virtually derived, so that the usual layout does not hold.
+    /// Packed, virtually derived, or with members that could not be read, so that the usual layout does not hold.
     pub irregular: bool,
 }
 

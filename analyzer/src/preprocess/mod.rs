@@ -34,7 +34,7 @@ use self::walk::Walk;
 use crate::Name;
 use crate::settings::{Flags, Settings};
 use crate::source::{FileId, PerFile, Role, Skipped, Sources};
-use crate::syntax::Outline;
+use crate::syntax::{Outline, Split};
 
 /// The macros of the compiler and of the usual system and toolkit headers, as C text.
 pub const PREDEFINED: &str = include_str!("predefined.h");
@@ -51,6 +51,8 @@ pub struct Expansion {
     pub skipped: Vec<Skipped>,
     /// Filled by [`crate::syntax::outline`], so that a shared header is split into declarations once.
     pub(crate) outline: OnceLock<Arc<Outline>>,
+    /// Likewise, and shared with the expansions of this file that differ only in their includes.
+    pub(crate) split: Arc<OnceLock<Split>>,
 }
 
 impl Expansion {

@@ -34,13 +34,17 @@ struct Visit {
 }
 
 impl Visit {
-    fn into_expansion(self, file: FileId) -> Arc<Expansion> {
+    fn into_expansion<'e>(self, file: FileId, mut earlier: impl Iterator<Item = &'e Arc<Expansion>>) -> Arc<Expansion> {
         let tokens = match self.pieces.as_slice() {
             [only] => Arc::clone(only),
             several => several.concat().into(),
         };
         let Visit { includes, skipped, .. } = self;
-        Arc::new(Expansion { file, tokens, includes, skipped, outline: OnceLock::new() })
+        let (tokens, split) = match earlier.find(|twin| twin.tokens == tokens) {
+            Some(twin) => (Arc::clone(&twin.tokens), Arc::clone(&twin.split)),
+            None => (tokens, Arc::default()),
+        };
+        Arc::new(Expansion { file, tokens, includes, skipped, outline: OnceLock::new(), split })
     }
 
     /// Equal for equal results, since pieces and included expansions are themselves shared and never freed.
@@ -95,7 +99,7 @@ impl<'a> Walk<'a> {
     pub fn root(&mut self, file: FileId) -> Preprocessed {
         let visit = self.visit(file);
         Preprocessed {
-            expansion: visit.into_expansion(file),
+            expansion: visit.into_expansion(file, [].iter()),
             files: std::mem::take(&mut self.entered),
             errors: std::mem::take(&mut self.errors),
             skipped: std::mem::take(&mut self.skipped),
@@ -199,8 +203,13 @@ impl<'a> Walk<'a> {
         outer.includes.extend(inner.includes.drain(..leading).map(|(_, included)| (at, included)));
         if let Some(cached) = cached.filter(|_| inner.length > 0) {
             let mut expansions = cached.expansions.lock().unwrap_or_else(PoisonError::into_inner);
-            let shared = expansions.entry(inner.identity()).or_insert_with(|| inner.into_expansion(file));
-            outer.includes.push((at, Arc::clone(shared)));
+            let identity = inner.identity();
+            let shared = expansions.get(&identity).cloned().unwrap_or_else(|| {
+                let fresh = inner.into_expansion(file, expansions.values());
+                expansions.insert(identity, Arc::clone(&fresh));
+                fresh
+            });
+            outer.includes.push((at, shared));
         }
         outer.includes.extend(trailing.into_iter().map(|(_, included)| (at, included)));
     }

@@ -11,8 +11,14 @@ use super::{Decl, LAUNCH, Meaning, Parsed};
 use crate::Name;
 use crate::source::Span;
 
-/// The types and template parameters declared round a class, which its members see.
-pub type Inherited = Option<Arc<[(Name, Meaning)]>>;
+/// What a member takes over from the place of its class.
+#[derive(Clone, Default)]
+pub struct Inherited {
+    /// The template parameters and local names round the class.
+    pub meanings: Option<Arc<[(Name, Meaning)]>>,
+    /// The classes that the member is in.
+    pub classes: usize,
+}
 
 pub struct Source {
     stream: Arc<Stream>,
@@ -74,7 +80,7 @@ impl Decl {
             if link.get().is_none() {
                 // No lock is held here, because `meaning` may parse other declarations.
                 let reading = fresh.take().unwrap_or_else(|| {
-                    let mut reader = Reader::new(&source.stream, &source.inherited, meaning);
+                    let mut reader = Reader::new(&source.stream, source.tokens.len(), &source.inherited, meaning);
                     let declarations = reader.declaration(source.view(), source.tokens.start, source.scope);
                     let (answers, skipped) = reader.finish();
                     Box::new(Reading { answers, parsed: Parsed { declarations, skipped }, next: OnceLock::new() })

@@ -262,16 +262,21 @@ impl Reader<'_> {
             }
             bases.push(self.type_id(header.until(end), start));
         }
-        let (stream, inherited) = (self.stream, self.inherited());
-        let mut splitter = Splitter { stream, scope: Scope::Class, inherited, skipped: Vec::new() };
+
+        let Some(inherited) = self.inherited() else {
+            self.skip(view, key..view.after(open), "nested too deeply");
+            return TypeExpr::Unknown;
+        };
+        let mut splitter = Splitter::new(self.stream, Scope::Class, name, inherited);
         let mut members = Vec::new();
         for part in splitter.parts(inside, open + 1, 0) {
             match part.kind {
                 PartKind::Decl(member) => members.push(member),
-                // What could not be read may be a field.
                 _ => irregular = true,
             }
         }
+        // Such a macro, like text that could not be read, may stand for fields.
+        irregular |= splitter.has_macro;
         self.add_skipped(splitter.skipped);
         let (is_union, align) = (view.is(key, "union"), attributes.align);
         let class = Class { name, span, is_union, template, specialization, bases, members, align, irregular };

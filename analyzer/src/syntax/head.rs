@@ -65,6 +65,8 @@ pub struct Specifiers {
     pub is_friend: bool,
     /// Has a reserved word, and so is no expression.
     pub is_certain: bool,
+    /// Has a word that must be a macro out of sight.
+    pub has_macro: bool,
     pub attributes: Attributes,
     pub end: usize,
 }
@@ -170,6 +172,9 @@ impl View<'_> {
         let specifiers = self.specifiers(at, true);
         let mut at = specifiers.end;
         let mut declarators = SmallVec::new();
+        if matches!(specifiers.base, Base::Defined(_)) && self.word(at).is_some_and(|word| word != Word::Name) {
+            return Some(Head { templates, specifiers, declarators, end: at });
+        }
         while !matches!(self.text(at), ";" | "") {
             let mut declarator = self.declarator(at, 0);
             let is_padding = scope == Scope::Class && self.is(declarator.end, ":");
@@ -203,12 +208,16 @@ impl View<'_> {
             }
             let word = self.word(at);
             match word {
+                // The `;` after a class is missing.
+                Some(Word::Builtin | Word::ClassKey) if matches!(found.base, Base::Defined(_)) => break,
                 Some(Word::Builtin) => {
+                    found.has_macro |= matches!(found.base, Base::Named(_));
                     let start = if let Base::Builtin(words) = &found.base { words.start } else { at };
                     at += 1;
                     found.base = Base::Builtin(start..at);
                 }
                 Some(Word::Cv | Word::Specifier) => at = self.specifier(at, &mut found),
+
                 Some(Word::ClassKey) => (found.base, at) = self.class_specifier(at),
                 Some(Word::TypeOf) if self.is(at + 1, "(") => {
                     (found.base, at) = (Base::TypeOf(at + 1), self.after(at + 1));
@@ -258,6 +267,7 @@ impl View<'_> {
         if named && self.is(end, "(") && !self.is_nested_declarator(end) {
             let next = self.after(end);
             let is_macro = !path.is_qualified() && self.continues_specifiers(next, has_base);
+            found.has_macro |= is_macro;
             return is_macro.then_some(next);
         }
         if has_base {
@@ -273,6 +283,7 @@ impl View<'_> {
             Base::Named(first) => first.end > first.start + 1,
             _ => true,
         };
+        found.has_macro |= has_base;
         if !is_settled {
             found.base = Base::Named(path);
         }

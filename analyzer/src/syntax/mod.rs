@@ -2,6 +2,7 @@
 //!
 //! A file is first split into declarations by matching braces. A declaration is parsed when the analysis asks for it.
 
+mod brackets;
 mod decl;
 mod declaration;
 mod head;
@@ -19,6 +20,7 @@ mod words;
 
 use std::sync::Arc;
 
+pub(crate) use outline::Split;
 pub use outline::outline;
 
 use crate::Name;

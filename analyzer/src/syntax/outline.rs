@@ -4,6 +4,7 @@ use std::iter::Peekable;
 use std::slice;
 use std::sync::Arc;
 
+use super::decl::Inherited;
 use super::head::Scope;
 use super::split::{Part, PartKind, Splitter};
 use super::stream::Stream;
@@ -21,7 +22,7 @@ pub struct Split {
 impl Split {
     fn new(tokens: Arc<[Token]>) -> Split {
         let stream = &Arc::new(Stream::new(tokens));
-        let mut splitter = Splitter { stream, scope: Scope::Namespace, inherited: None, skipped: Vec::new() };
+        let mut splitter = Splitter::new(stream, Scope::Namespace, None, Inherited::default());
         Split { parts: splitter.parts(stream.view(), 0, 0), skipped: splitter.skipped }
     }
 }
@@ -30,7 +31,7 @@ type Include = (usize, Arc<Expansion>);
 
 pub fn outline(expansion: &Expansion) -> Arc<Outline> {
     Arc::clone(expansion.outline.get_or_init(|| {
-        let split = &Split::new(Arc::clone(&expansion.tokens));
+        let split = expansion.split.get_or_init(|| Split::new(Arc::clone(&expansion.tokens)));
         if !expansion.includes.iter().any(|(at, _)| interrupts(&split.parts, *at)) {
             return assemble(expansion, split, &expansion.includes);
         }

@@ -13,6 +13,8 @@ use crate::source::Skipped;
 
 /// Types, lambdas and the like inside each other.
 const NESTING: usize = 20;
+/// How often a token may be read on average: once for each level, and again for each declarator that shares its type.
+const READINGS: usize = 2 * NESTING;
 
 pub struct Reader<'a> {
     pub stream: &'a Arc<Stream>,
@@ -23,16 +25,27 @@ pub struct Reader<'a> {
     /// Each name declared inside, with what it hides.
     declared: Vec<(Name, Option<Meaning>)>,
     nesting: usize,
+    classes: usize,
+    /// Tokens that may still be read.
+    fuel: usize,
     /// The height of the tallest tree lowered for the fragment at hand.
     pub height: usize,
     skipped: Vec<Skipped>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(stream: &'a Arc<Stream>, inherited: &Inherited, outside: &'a dyn Fn(Name) -> Meaning) -> Reader<'a> {
+    pub fn new(
+        stream: &'a Arc<Stream>,
+        tokens: usize,
+        inherited: &Inherited,
+        outside: &'a dyn Fn(Name) -> Meaning,
+    ) -> Reader<'a> {
         let (answers, known, declared, skipped) = Default::default();
-        let mut reader = Reader { stream, outside, answers, known, declared, nesting: 0, height: 0, skipped };
-        for &(name, meaning) in inherited.as_deref().unwrap_or_default() {
+        let classes = inherited.classes;
+        let fuel = READINGS * tokens.max(1_000);
+        let mut reader =
+            Reader { stream, outside, answers, known, declared, nesting: 0, classes, fuel, height: 0, skipped };
+        for &(name, meaning) in inherited.meanings.as_deref().unwrap_or_default() {
             reader.declare(name, meaning);
         }
         reader
@@ -77,17 +90,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// What the members of a class defined here see of the innermost declarations round it.
-    pub fn inherited(&self) -> Inherited {
+    /// What the members of a class defined here see of the innermost declarations round it; `None` if it lies too deep.
+    pub fn inherited(&self) -> Option<Inherited> {
         const MOST: usize = 256;
         let nearest = &self.declared[self.declared.len().saturating_sub(MOST)..];
         let meanings = nearest.iter().filter_map(|&(name, _)| Some((name, *self.known.get(&name)?)));
-        (!nearest.is_empty()).then(|| meanings.collect())
+        let meanings = (!nearest.is_empty()).then(|| meanings.collect());
+        (self.classes < NESTING).then_some(Inherited { meanings, classes: self.classes + 1 })
     }
 
     /// Runs `read` one level further in, unless that is too deep.
     pub fn nested<T>(&mut self, view: View, start: usize, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.nesting >= NESTING {
+        self.fuel = self.fuel.saturating_sub(view.end.saturating_sub(start));
+        if self.nesting >= NESTING || self.fuel == 0 {
             self.skip(view, start..view.end, "nested too deeply");
             return None;
         }

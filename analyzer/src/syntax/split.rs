@@ -41,11 +41,19 @@ pub enum PartKind {
 pub struct Splitter<'a> {
     pub stream: &'a Arc<Stream>,
     pub scope: Scope,
+    /// The name of the class whose members these are.
+    pub class: Option<Name>,
+    /// Whether a macro out of sight was passed over.
+    pub has_macro: bool,
     pub inherited: Inherited,
     pub skipped: Vec<Skipped>,
 }
 
-impl Splitter<'_> {
+impl<'a> Splitter<'a> {
+    pub fn new(stream: &'a Arc<Stream>, scope: Scope, class: Option<Name>, inherited: Inherited) -> Splitter<'a> {
+        Splitter { stream, scope, class, has_macro: false, inherited, skipped: Vec::new() }
+    }
+
     pub fn parts(&mut self, view: View, mut at: usize, nesting: usize) -> Vec<Part> {
         let mut parts = Vec::new();
         while at < view.end {
@@ -117,20 +125,29 @@ impl Splitter<'_> {
         let macro_end =
             view.is_name(start).then(|| if view.is(start + 1, "(") { view.after(start + 1) } else { start + 1 });
         match (view.head(start, self.scope), macro_end) {
+            (Some(head), _) if !self.starts_with_macro(view, start, &head) => {
+                self.has_macro |= head.specifiers.has_macro;
+                (self.declared(view, start, &head).map(|it| PartKind::Decl(Arc::new(it))), head.end)
+            }
             // A macro out of sight that stands for whole declarations needs no `;`.
-            (Some(head), Some(end)) if self.is_after_macro(view, &head, end) => (None, end),
-            (Some(head), _) => (self.declared(view, start, &head).map(|it| PartKind::Decl(Arc::new(it))), head.end),
-            (None, Some(end)) if view.word(end).is_some() || matches!(view.text(end), "" | "~" | "}") => (None, end),
-            (None, _) => {
+            (_, Some(end)) if view.word(end).is_some() || matches!(view.text(end), "" | "~" | "}" | ";") => {
+                self.has_macro = true;
+                (None, end)
+            }
+            _ => {
                 let last = view.steps(start).find(|&at| matches!(view.text(at), ";" | "{"));
                 self.unread(view, start..last.map_or(view.end, |at| view.after(at)), "declaration could not be read")
             }
         }
     }
 
-    /// In `A(x) B(y) { }` the function is `B`, though `B(y)` could be a macro after the parameters of `A`.
-    fn is_after_macro(&self, view: View, head: &Head, end: usize) -> bool {
-        matches!(head.specifiers.base, Base::Absent) && view.is_name(end) && view.is(end + 1, "(")
+    /// Whether `A(x)`, with no type before it, is neither a constructor nor the head of a body, as `TEST(a, b) { }` is.
+    fn starts_with_macro(&self, view: View, start: usize, head: &Head) -> bool {
+        let end = view.after(start + 1);
+        view.is(start + 1, "(")
+            && view.name(start).is_some_and(|name| Some(name) != self.class)
+            && matches!(head.specifiers.base, Base::Absent)
+            && (!head.has_body() || view.is_name(end) && view.is(end + 1, "("))
     }
 
     fn unread(&mut self, view: View, tokens: Range<usize>, reason: &str) -> (Option<PartKind>, usize) {
@@ -153,10 +170,7 @@ impl Splitter<'_> {
     /// `None` where nothing is introduced, as by a forward declaration.
     fn declared(&self, view: View, start: usize, head: &Head) -> Option<Decl> {
         let specifiers = &head.specifiers;
-        let is_macro_use = matches!(specifiers.base, Base::Absent) && self.scope == Scope::Namespace;
-        if !head.has_body()
-            && (specifiers.is_friend || is_macro_use && !specifiers.is_certain && view.is(start + 1, "("))
-        {
+        if specifiers.is_friend && !head.has_body() {
             return None;
         }
         let mut names = Vec::new();

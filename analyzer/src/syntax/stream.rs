@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::brackets;
 use super::words::{Word, classify};
 use crate::Name;
 use crate::preprocess::{Token, TokenKind};
@@ -10,38 +11,17 @@ use crate::source::Span;
 
 /// Tokens and bracketed groups looked at in search of a closing `>` or `>>>`.
 const ANGLE_STEPS: usize = 1_000;
+const ANGLE_NESTING: usize = 64;
 
 pub struct Stream {
     tokens: Arc<[Token]>,
-    /// For a bracket, the index of its partner; for any other token, its own. An unclosed `{` runs to the end.
     partners: Vec<u32>,
     words: Vec<Option<Word>>,
 }
 
 impl Stream {
     pub fn new(tokens: Arc<[Token]>) -> Stream {
-        let mut partners: Vec<u32> = (0..tokens.len() as u32).collect();
-        let mut open: Vec<(u8, usize)> = Vec::new();
-        for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Punct) {
-            let opener = match *token.text.as_bytes() {
-                [byte @ (b'(' | b'[' | b'{')] => {
-                    open.push((byte, at));
-                    continue;
-                }
-                [b')'] => b'(',
-                [b']'] => b'[',
-                [b'}'] => b'{',
-                _ => continue,
-            };
-            // Braces are trusted over the other brackets.
-            while opener == b'{' && open.pop_if(|top| top.0 != b'{').is_some() {}
-            if let Some((_, from)) = open.pop_if(|top| top.0 == opener) {
-                (partners[from], partners[at]) = (at as u32, from as u32);
-            }
-        }
-        for (_, from) in open.into_iter().filter(|top| top.0 == b'{') {
-            partners[from] = tokens.len() as u32;
-        }
+        let partners = brackets::partners(&tokens);
         let words = tokens.iter().map(|it| (it.kind == TokenKind::Word).then(|| classify(&it.text))).collect();
         Stream { tokens, partners, words }
     }
@@ -156,6 +136,7 @@ impl<'a> View<'a> {
         let mut depth = 1;
         for at in self.steps(open + 1).take(ANGLE_STEPS) {
             match self.text(at) {
+                "<" if depth > ANGLE_NESTING => return None,
                 "<" if self.opens_angle(at) => depth += 1,
                 ">" if depth == 1 => return Some(at),
                 ">>" if depth == 2 || depth == 1 && at + 1 == self.end => return Some(at),

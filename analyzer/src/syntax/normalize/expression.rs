@@ -230,7 +230,15 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             "dynamic_cast" => Role::Plain,
             _ => Role::Conversion(Box::new(self.reader.type_id(view.until(ty.end), ty.start))),
         };
-        view.is(close + 1, "(").then(|| self.finished(view, at, close + 1, role))?
+        let open = Some(close + 1).filter(|&open| view.is(open, "("))?;
+        match role {
+            // Written as a call, a comma operator would part arguments.
+            Role::Conversion(ty) if view.inside(open).find(open + 1, ",").is_some() => {
+                let operand = Box::new(self.reader.expression(view.inside(open), open + 1));
+                self.finished(view, at, view.after(open), Role::Operand(ExprKind::Cast(ty, operand)))
+            }
+            role => self.finished(view, at, open, role),
+        }
     }
 
     fn size_of(&mut self, view: View, at: usize) -> Option<usize> {

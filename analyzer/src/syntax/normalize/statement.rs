@@ -8,12 +8,14 @@ use crate::ir::StmtKind;
 use crate::syntax::Meaning;
 use crate::syntax::head::{Base, Head, Initializer, Scope};
 use crate::syntax::reader::Reader;
-use crate::syntax::stream::View;
+use crate::syntax::stream::{PathShape, View};
 use crate::syntax::words::Word;
 
 impl Reader<'_> {
     pub(super) fn write_body(&mut self, view: View, start: usize, out: &mut Fragment) {
         let mut scopes = Vec::new();
+        // The `if`s that an `else` could still belong to.
+        let mut branches = 0;
         let is_block = view.is(start, "{") && view.after(start) >= view.end;
         if !is_block {
             out.plain("{", start);
@@ -31,9 +33,14 @@ impl Reader<'_> {
                         out.plain("}", at);
                     }
                 }
-                _ => {
+                "else" if branches > 0 => {
+                    branches -= 1;
+                    out.plain("else", at);
+                }
+                text => {
+                    branches += usize::from(text == "if");
                     let block = scopes.last().map_or(view, |&(_, block)| block);
-                    at = self.write_statement(block, at, out).max(at + 1).min(block.end);
+                    at = self.write_statement(block, at, out).min(block.end).max(at + 1);
                     continue;
                 }
             }
@@ -66,7 +73,11 @@ impl Reader<'_> {
         };
         match text {
             ";" | "do" | "try" => out.plain(text, at),
-            "else" if matches!(view.text(at.wrapping_sub(1)), ";" | "}" | ")") => out.plain(text, at),
+            "else" => {
+                self.skip(view, at..at + 1, "`else` has no `if`");
+                ready(out, at..at + 1, StmtKind::Unknown { mentions: Vec::new(), assembly: false });
+            }
+            "switch" if !view.is(view.after(at + 1), "{") => return view.idle_switch_end(at),
             "break" | "continue" => {
                 out.plain(text, at);
                 out.plain(";", at + 1);
@@ -274,7 +285,8 @@ impl Reader<'_> {
         if is_condition && !has_value {
             return None;
         }
-        let Some(name) = type_name.filter(|name| view.word(name.end).is_none() && !has_value) else {
+        let is_doubtful = |name: &PathShape| view.word(name.end).is_none() && (!has_value || view.is(name.end, "("));
+        let Some(name) = type_name.filter(is_doubtful) else {
             return Some(head);
         };
         let is_type = match self.path_meaning(view, &name) {
@@ -288,9 +300,20 @@ impl Reader<'_> {
 }
 
 impl View<'_> {
+    /// The place after `switch (0) case 0: default:`, which macros use to keep a later `else` off their own `if`.
+    fn idle_switch_end(self, keyword: usize) -> Option<usize> {
+        let mut at = self.after(keyword + 1);
+        while self.is(at, "case") && self.is(at + 2, ":") {
+            at += 3;
+        }
+        (self.is_literal(keyword + 2) && self.is(keyword + 3, ")") && self.is(at, "default")).then_some(at + 2)
+    }
+
     /// The `;` that ends the simple statement at `start`, or the keyword that shows it to be missing.
     fn statement_end(self, start: usize) -> usize {
-        let ends = |&at: &usize| self.is(at, ";") || at > start && self.word(at) == Some(Word::Statement);
+        let ends = |&at: &usize| {
+            self.is(at, ";") || at > start && self.word(at) == Some(Word::Statement) && !self.is(at - 1, "using")
+        };
         self.steps(start).find(ends).unwrap_or(self.end)
     }
 }

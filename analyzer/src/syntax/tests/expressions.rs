@@ -49,7 +49,10 @@ fn parentheses_round_a_type_cast() {
 
 #[test]
 fn a_local_name_hides_a_type() {
-    check(&[("{ int T; (T)-1; } (T)-1", "{T: i32; (T Sub 1);} ((Minus 1) as T)"), ("typedef int a; (a)-1", "type a = i32; ((Minus 1) as a)")]);
+    check(&[
+        ("{ int T; (T)-1; } (T)-1", "{T: i32; (T Sub 1);} ((Minus 1) as T)"),
+        ("typedef int a; (a)-1", "type a = i32; ((Minus 1) as a)"),
+    ]);
 }
 
 #[test]
@@ -87,7 +90,10 @@ fn launches() {
     check(&[
         ("k<<<a, b>>>(c)", "k<<<a, b>>>(c)"),
         ("k << <a, b >> > (c)", "k<<<a, b>>>(c)"),
-        ("ns::k<T, V<T>><<<(n + 1) >> 2, dim3(1, 2), 0, s>>>()", "ns::k<T, V<T>><<<((n Add 1) Shr 2), dim3(1, 2), 0, s>>>()"),
+        (
+            "ns::k<T, V<T>><<<(n + 1) >> 2, dim3(1, 2), 0, s>>>()",
+            "ns::k<T, V<T>><<<((n Add 1) Shr 2), dim3(1, 2), 0, s>>>()",
+        ),
         ("k<<<1, V<T>>>>(a)", "k<<<1, V<T>>>>(a)"),
         ("k<<<{1, 2}, n < 9 ? n : 9>>>(a)", "k<<<{1, 2}, ((n Lt 9) ? n : 9)>>>(a)"),
         ("(*f)<<<1, 1>>>(a), k[i]<<<1, 1>>>()", "((Deref f)<<<1, 1>>>(a) Comma k[i]<<<1, 1>>>())"),
@@ -112,7 +118,10 @@ fn what_the_grammar_rejects() {
 #[test]
 fn literals() {
     check(&[
-        ("f(010, 0x80000000, 2147483648, 1u, 1'000ull, 0b11, 1L)", "f(8, 2147483648u32, 2147483648i64, 1u32, 1000u64, 3, 1i64)"),
+        (
+            "f(010, 0x80000000, 2147483648, 1u, 1'000ull, 0b11, 1L)",
+            "f(8, 2147483648u32, 2147483648i64, 1u32, 1000u64, 3, 1i64)",
+        ),
         ("f(1.5f, 1e3, 0xe, 3_km)", "f(1.5f32, 1000f64, 14, unknown())"),
         (r"f('a', '\n', '\x41', true, nullptr)", "f(97i8, 10i8, 65i8, true, null)"),
         (r#"f("a\n" "\101é", R"x(a\n)x", L"a", "a" OUTSIDE "b")"#, "f(string6, string4, string, string)"),
@@ -189,7 +198,12 @@ fn samples() -> impl Strategy<Value = Sample> {
     leaf.prop_recursive(5, 40, 3, |inner| {
         let infix = (prop::sample::select(INFIXES), inner.clone(), inner.clone()).prop_map(|(op, left, right)| {
             let (text, shown, binding) = op;
-            let (on_left, on_right) = if binding == ASSIGN { (PREFIX, ASSIGN) } else { (binding, binding + 1) };
+            let (on_left, on_right) = match binding {
+                // The grammar groups commas from the right, which means the same.
+                1 => (ASSIGN, 1),
+                ASSIGN => (PREFIX, ASSIGN),
+                _ => (binding, binding + 1),
+            };
             let text = format!("{} {text} {}", left.at(on_left), right.at(on_right));
             Sample { text, binding, shown: format!("({} {shown} {})", left.shown, right.shown) }
         });

@@ -26,7 +26,21 @@ fn deep_nesting_is_cut_and_reported() {
 
 #[test]
 fn long_runs_of_anything_end() {
-    for unit in ["namespace q {", "struct S {", "V<", "a < ", "(", "[", "*", "x ", "x(y) ", "x::", "template <", "k<<<", "else "] {
+    for unit in [
+        "namespace q {",
+        "struct S {",
+        "V<",
+        "a < ",
+        "(",
+        "[",
+        "*",
+        "x ",
+        "x(y) ",
+        "x::",
+        "template <",
+        "k<<<",
+        "else ",
+    ] {
         let run = unit.repeat(20_000);
         assert!(lowered(&format!("int first; {run}")).0.starts_with("first: i32"), "{unit}");
         assert!(lowered(&format!("int first; void f() {{ {run} }}")).0.starts_with("first: i32"), "{unit}");

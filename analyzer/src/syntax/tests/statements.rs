@@ -19,7 +19,10 @@ fn parentheses_in_a_block_make_a_variable() {
 fn declarations_and_expressions() {
     check(&[
         ("T v(*p), w(&q);", "v: T((Deref p)), w: T((AddressOf q));"),
-        ("int later(int size); void other(Outside);", "later(size: i32) -> i32 absent; other(: Outside) -> void absent;"),
+        (
+            "int later(int size); void other(Outside);",
+            "later(size: i32) -> i32 absent; other(: Outside) -> void absent;",
+        ),
         ("Outside *p, q = 1; a * b;", "p: Outside*, q: Outside = 1; (a Mul b);"),
         ("ready && f(a); f(a); f(*a);", "(ready And f(a)); f(a); f((Deref a));"),
         ("float (*p)[4] = a, *q[2][3] = {};", "p: f32[4]* = a, q: f32*[3][2]{};"),
@@ -42,14 +45,20 @@ fn control_flow() {
         ("if (x * y) f(); if (x && y) g();", "if (x Mul y) [f();] if (x And y) [g();]"),
         ("if (T *p = f()) g();", "{p: T* = f(); if p [g();]}"),
         ("if (int x = 1; x) g();", "{x: i32 = 1; if x [g();]}"),
-        ("for (int i = 0, j; i < n; ++i, j--) continue;", "{i: i32 = 0, j: i32; loop ((i Lt n); ((PreIncrement i) Comma (PostDecrement j))) continue;}"),
+        (
+            "for (int i = 0, j; i < n; ++i, j--) continue;",
+            "{i: i32 = 0, j: i32; loop ((i Lt n); ((PreIncrement i) Comma (PostDecrement j))) continue;}",
+        ),
         ("for (;;) break;", "loop (; ) break;"),
         ("for (const T &x : {a, b}) f(x);", "for x: T const& in {a, b} f(x);"),
         ("for (auto [x, y] : a) f();", "for <element>: auto& in a {[x, y] = <element>; f();}"),
         ("while (T x = f()) g();", "loop (; ) {x: T = f(); if (Not x) [break;] g();}"),
         ("do { f(); } while (0);", "do loop (0; ) {f();}"),
-        ("switch (a) { case T::x: case 2: f(); break; default: g(); }", "switch a {case T::x: case 2: f(); break; case: g();}"),
-        ("switch (a) default: f();", "switch a {case: f();}"),
+        (
+            "switch (a) { case T::x: case 2: f(); break; default: g(); }",
+            "switch a {case T::x: case 2: f(); break; case: g();}",
+        ),
+        ("if (a) switch (0) case 0: default: f(); else g();", "if a [f();] else g();"),
         ("goto done; done: return {};", "goto done; done: return {};"),
         ("try { f(); } catch (T &e) { throw; } catch (...) {}", "try {f();} catch (e: T&) {(throw);} catch () {}"),
         ("asm volatile(\"\" : \"=r\"(a) :: \"memory\");", "asm[a]"),
