@@ -54,7 +54,7 @@ pub enum Item {
 }
 
 /// What a declaration makes of a name, as far as its tokens tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeclKind {
     /// A function with a body, or `= default` or `= delete`.
     Function,

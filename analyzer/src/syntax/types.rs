@@ -43,10 +43,12 @@ impl TypeShape {
         }
     }
 
-    /// As in `float(x)`.
+    /// As in `float(x)` and `a * (b)`, which would be function types, and in `f(x)[i]`.
     pub fn is_call(&self) -> bool {
-        self.declarator.derivations.iter().any(|it| matches!(it, Derivation::Function(_)))
-            && self.declarator.derivations.iter().all(|it| matches!(it, Derivation::Function(_) | Derivation::Array(_)))
+        let is_function = |it: &Derivation| matches!(it, Derivation::Function(_));
+        let derivations = &self.declarator.derivations;
+        derivations.last().is_some_and(is_function)
+            || self.doubtful_name().is_some() && derivations.iter().any(is_function)
     }
 }
 
@@ -68,7 +70,8 @@ impl Reader<'_> {
         let read = |reader: &mut Self| {
             let is_type = |shape: &TypeShape, reader: &mut Self| match shape.doubtful_name() {
                 Some(_) if shape.declarator.derivations.is_empty() => true,
-                Some(name) => !shape.is_call() && reader.path_meaning(view, name) == Meaning::Type,
+                _ if shape.is_call() => view.is(start, "void"),
+                Some(name) => reader.path_meaning(view, name) == Meaning::Type,
                 None => true,
             };
             match TypeShape::filling(view, start) {

@@ -22,6 +22,8 @@ fn parentheses_round_a_value_do_not_cast() {
         ("(a) & b", "(a BitAnd b)"),
         ("(FLAG) & b", "(FLAG BitAnd b)"),
         ("(f)(a)", "f(a)"),
+        ("(x * (b + 1)) - c", "((x Mul (b Add 1)) Sub c)"),
+        ("V<int(n), x * (2)>()", "V<(n as i32), (x Mul 2)>()"),
         ("(a)++ + (b)[1]", "((PostIncrement a) Add b[1])"),
         ("(float(a)) * b", "((a as f32) Mul b)"),
         ("(a * b) + (a & b) * c", "((a Mul b) Add ((a BitAnd b) Mul c))"),
