@@ -127,6 +127,16 @@ pub fn copy(direction: Direction, source: MemoryKind, destination: MemoryKind) -
     copy_operand(from, source).and(copy_operand(to, destination))
 }
 
+/// One operand of a copy node that is added by hand. A captured copy is judged as one that runs at once.
+pub fn copy_node_operand(side: Side, kind: MemoryKind) -> Verdict {
+    if kind == DeviceHeap { Accepted } else { copy_operand(side, kind) }
+}
+
+pub fn copy_node(direction: Direction, source: MemoryKind, destination: MemoryKind) -> Verdict {
+    let (from, to) = sides(direction);
+    copy_node_operand(from, source).and(copy_node_operand(to, destination))
+}
+
 /// Device memory on a side called host: the runtime accepts it, and the documentation leaves it undefined.
 pub fn copy_operand_is_undefined(side: Side, kind: MemoryKind) -> bool {
     side == Side::Host && matches!(kind, Device | Pool | Symbol)
@@ -157,6 +167,36 @@ pub fn overrun(kind: MemoryKind) -> Verdict {
         Pinned | Registered | Device | Pool | Managed | Symbol => INVALID,
         DeviceHeap | Array | Shared | Local => Unknown,
     }
+}
+
+/// The calls that a captured fill passes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FillStage {
+    /// The fill call itself.
+    Capture,
+    Instantiation,
+    /// `cudaGraphExecUpdate` from its graph.
+    Update,
+}
+
+/// A captured fill's destination is not judged until its graph is used. `at_once` is from [`fill`] or [`overrun`].
+/// A fill node that is added by hand is judged at once.
+pub fn captured_fill(stage: FillStage, at_once: Verdict) -> Verdict {
+    match (stage, at_once) {
+        (FillStage::Capture, _) => Accepted,
+        (FillStage::Update, Refused(_)) => Update::Whole.refused(),
+        _ => at_once,
+    }
+}
+
+/// A 2D copy whose width is above a pitch. `multidimensional`: its height is above 1.
+pub fn copy_above_pitch(multidimensional: bool) -> Verdict {
+    if multidimensional { Refused(Misuse::WidthAbovePitch.status()) } else { INVALID }
+}
+
+/// The same for a fill, which in a capture too is judged at once.
+pub fn fill_above_pitch(multidimensional: bool) -> Verdict {
+    if multidimensional { INVALID } else { Accepted }
 }
 
 /// Releasing, from the host, the start of a live allocation. The host's own releasers do not ask the driver.
@@ -334,12 +374,15 @@ pub fn launch(grid: [u64; 3], block: [u64; 3], shared_bytes: u64, bound: Option<
 /// Faults that are refused whatever else is true of the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Misuse {
+    /// In a copy of several rows. See [`copy_above_pitch`] and [`fill_above_pitch`].
     WidthAbovePitch,
     /// A `__device__` variable's host-side name as a copy's device operand.
     SymbolAsAddress,
     NotASymbol,
     FreeOfInteriorPointer,
     SecondFree,
+    /// Of device, pinned or managed memory whose address has not been allocated again.
+    FillAfterFree,
     TimeOfUnrecordedEvent,
     TimeOfUnfinishedEvent,
     TimeOfUntimedEvent,
@@ -366,6 +409,7 @@ impl Misuse {
             Self::SymbolAsAddress
             | Self::FreeOfInteriorPointer
             | Self::SecondFree
+            | Self::FillAfterFree
             | Self::UpdateOfForeignNode
             | Self::UpdateToZeroBytes
             | Self::RelaunchWithLiveAllocation => Status::InvalidValue,
@@ -437,6 +481,14 @@ mod tests {
         assert_eq!(during_capture(WorkOnLegacyStream, Global, true), Accepted);
         assert_eq!(end_capture_after(unsupported), Refused(Status::StreamCaptureInvalidated));
         assert_eq!(end_capture_after(during_capture(FreeAsyncOfDeviceMemory, Global, false)), Accepted);
+    }
+
+    #[test]
+    fn a_captured_fill_is_refused_only_when_its_graph_is_used() {
+        let stages = [FillStage::Capture, FillStage::Instantiation, FillStage::Update];
+        let verdicts = stages.map(|stage| captured_fill(stage, overrun(Device)));
+        assert_eq!(verdicts, [Accepted, INVALID, Refused(Status::GraphExecUpdateFailure)]);
+        assert_eq!(stages.map(|stage| captured_fill(stage, fill(Device))), [Accepted; 3]);
     }
 
     #[test]

@@ -6,6 +6,7 @@
 use std::fmt::{self, Write};
 use std::fs;
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
@@ -19,7 +20,8 @@ use crate::gpu::Gpu;
 use crate::process::{self, Ending, Run};
 use crate::toolkit::Toolkit;
 
-const PROGRAMS_IN_A_BATCH: usize = 100;
+/// A batch costs an nvcc call and two contexts, and the driver makes contexts one at a time.
+const BATCH_SIZES: RangeInclusive<usize> = 40..=100;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// The check by which a program reports its first failure.
@@ -106,7 +108,9 @@ impl Runner {
 
     /// One answer for each program, all of which see `shared`. A program's `main` takes nothing and ends in `return`.
     pub fn answers(&self, shared: &str, programs: &[String]) -> Result<Vec<Answer>> {
-        let batches = programs.par_chunks(PROGRAMS_IN_A_BATCH).with_max_len(1);
+        let size =
+            programs.len().div_ceil(self.pool.current_num_threads()).clamp(*BATCH_SIZES.start(), *BATCH_SIZES.end());
+        let batches = programs.par_chunks(size).with_max_len(1);
         let answers: Result<Vec<_>> = self.pool.install(|| batches.map(|batch| self.batch(shared, batch)).collect());
         Ok(answers?.concat())
     }

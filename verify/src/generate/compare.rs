@@ -37,7 +37,7 @@ pub fn predict(text: &str) -> Vec<Prediction> {
 pub enum Verdict {
     Clean,
     Predicted,
-    /// An error on a call that succeeds.
+    /// A status predicted for a call that succeeds, or any error in a program that passes.
     FalseAlarm,
     Missed,
     WrongStatus,
@@ -57,6 +57,10 @@ pub struct Comparison {
 impl Comparison {
     pub fn new(source: &Source, answer: Answer, mut errors: Vec<Prediction>) -> Self {
         let position = |line| source.step_at(line).unwrap_or(usize::MAX);
+        // An error with no status does not say that its call fails, so it may be the cause of a later failure.
+        if let Answer::Fails { line, .. } = answer {
+            errors.retain(|error| error.status.is_some() || position(error.line) >= position(line));
+        }
         let flagged = errors.iter().map(|error| position(error.line)).min();
         errors.retain(|error| Some(position(error.line)) == flagged);
         let (verdict, step) = match (&answer, flagged) {
@@ -133,10 +137,11 @@ mod tests {
         assert_eq!(verdict(Some("a"), &[("a", None)]), WrongStatus);
         assert_eq!(verdict(Some("a"), &[("b", Some("X"))]), Missed);
         assert_eq!(verdict(Some("a"), &[]), Missed);
+        assert_eq!(verdict(Some("b"), &[("a", None)]), Missed);
     }
 
     #[test]
-    fn any_error_on_a_call_that_succeeds_is_a_false_alarm() {
+    fn an_error_that_the_gpu_does_not_bear_out_is_a_false_alarm() {
         assert_eq!(verdict(None, &[("a", None)]), FalseAlarm);
         assert_eq!(verdict(None, &[("return 0;", None)]), FalseAlarm);
         assert_eq!(verdict(Some("b"), &[("a", Some("X")), ("b", Some("X"))]), FalseAlarm);

@@ -30,7 +30,11 @@ pub fn shrink(mut open: Vec<Case>, compare: impl Fn(Vec<Program>) -> Result<Vec<
 /// Each has fewer steps or fewer dresses, so shrinking ends.
 fn smaller(program: &Program, subject: Option<usize>) -> Vec<Program> {
     let ids: Vec<_> = program.steps.iter().map(|step| step.id).collect();
-    let mut programs: Vec<_> = ids.iter().map(|id| without(program, |other| other == *id)).collect();
+    let mut programs: Vec<_> = [1, 2, 4, 8]
+        .iter()
+        .flat_map(|length| ids.chunks(*length))
+        .map(|run| without(program, |id| run.contains(&id)))
+        .collect();
     if let Some(subject) = subject {
         let mut needed = BTreeSet::from([ids[subject]]);
         for step in program.steps.iter().rev() {

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::{self, Capture, Direction, Releaser, StatusType};
-use cudalint_analyzer::cuda::facts::{self, CaptureMode, Change, DuringCapture, Misuse, Update, Verdict};
+use cudalint_analyzer::cuda::facts::{self, CaptureMode, Change, DuringCapture, FillStage, Misuse, Update, Verdict};
 
 use super::{ACCEPTED, Cell, DIRECTIONS, KINDS, claim};
 use crate::batch::{self, Answer, Runner};
 
+const COPY_NODE: &str = "copy node";
 const CRASH: &str = "a crash";
 /// The line of a question's program that holds the call asked about.
 const ASKED_LINE: usize = 3;
@@ -48,17 +49,16 @@ fn copies(direction: Direction, bytes: &str) -> [(&'static str, &'static str, St
         ("cudaMemcpyAsync", "auto s = new_stream();", format!("cudaMemcpyAsync({operands}, s)")),
         ("cudaMemcpy2D", "", format!("cudaMemcpy2D({rows})")),
         ("captured copy", "auto s = capturing();", format!("cudaMemcpyAsync({operands}, s)")),
-        ("copy node", "", format!("cudaGraphAddMemcpyNode1D(&node, new_graph(), nullptr, 0, {operands})")),
+        (COPY_NODE, "", format!("cudaGraphAddMemcpyNode1D(&node, new_graph(), nullptr, 0, {operands})")),
     ]
 }
 
 /// The same for a fill.
-fn fills(bytes: &str) -> [(&'static str, String, String); 4] {
+fn fills(bytes: &str) -> [(&'static str, String, String); 3] {
     let parameters = format!("cudaMemsetParams fill = {{to, 0, 0, 1, {bytes}, 1}};");
     [
         ("cudaMemset", String::new(), format!("cudaMemset(to, 0, {bytes})")),
         ("cudaMemset2D", String::new(), format!("cudaMemset2D(to, N / 2 + ({bytes} - N), 0, N / 2, 2)")),
-        ("captured fill", "auto s = capturing();".into(), format!("cudaMemsetAsync(to, 0, {bytes}, s)")),
         ("fill node", parameters, "cudaGraphAddMemsetNode(&node, new_graph(), nullptr, 0, &fill)".into()),
     ]
 }
@@ -78,6 +78,7 @@ impl Questions {
             kinds.iter().for_each(|&other| questions.of_two_kinds(kind, other));
         }
         KINDS.into_iter().for_each(|kind| questions.of_access(kind, pageable_access));
+        questions.of_pitches();
         questions.of_shapes();
         questions.of_capture();
         questions.of_launches();
@@ -106,6 +107,8 @@ impl Questions {
         for (form, first, call) in fills("N + 1").into_iter().filter(|_| facts::fill(kind) == Verdict::Accepted) {
             self.add(format!("{form} past {kind:?}"), facts::overrun(kind), &format!("{target} {first}"), &call);
         }
+        self.of_captured_fill(kind, "N", facts::fill(kind));
+        self.of_captured_fill(kind, "N + 1", facts::fill(kind).and(facts::overrun(kind)));
         for (form, first, call) in copies(Direction::Default, "N + 1") {
             for (short, long) in [("to", "from"), ("from", "to")] {
                 let setup = format!("char *{short} = {kind:?}(), *{long} = Large(); {first}");
@@ -119,6 +122,43 @@ impl Questions {
         ];
         for (releaser, call) in releasers {
             self.add(format!("{releaser:?} release of {kind:?}"), facts::release(releaser, kind), &target, call);
+        }
+    }
+
+    fn of_captured_fill(&mut self, kind: MemoryKind, bytes: &str, at_once: Verdict) {
+        let fill = format!("cudaMemsetAsync(to, 0, {bytes}, s)");
+        let graphs = format!("char* valid = Device(); graph = CAPTURED({fill}); cudaGraphExec_t exec;");
+        for (stage, first, call) in [
+            (FillStage::Capture, "auto s = capturing();", fill.as_str()),
+            (FillStage::Instantiation, &graphs, "cudaGraphInstantiateWithFlags(&exec, graph, 0)"),
+            (FillStage::Update, &graphs, "update_whole(CAPTURED(cudaMemsetAsync(valid, 0, N, s)), graph)"),
+        ] {
+            let text = format!("{stage:?} of a captured fill of {bytes} bytes of {kind:?}");
+            self.add(text, facts::captured_fill(stage, at_once), &format!("char* to = {kind:?}(); {first}"), call);
+        }
+    }
+
+    fn of_pitches(&mut self) {
+        for height in [1, 2] {
+            let (copy, fill) = (facts::copy_above_pitch(height > 1), facts::fill_above_pitch(height > 1));
+            let setup = format!(
+                "char *to = Device(), *from = Device(); cudaMemsetParams fill = {{to, 64, 0, 1, 128, {height}}}; \
+                 cudaMemcpy3DParms copy = {{}}; copy.dstPtr = {{to, 64, 64, {height}}}; \
+                 copy.srcPtr = {{from, 128, 128, {height}}}; copy.extent = {{128, {height}, 1}}; \
+                 copy.kind = cudaMemcpyDefault;"
+            );
+            for (verdict, call) in [
+                (copy, format!("cudaMemcpy2D(to, 64, from, 128, 128, {height}, cudaMemcpyDefault)")),
+                (copy, format!("cudaMemcpy2DAsync(to, 128, from, 64, 128, {height}, cudaMemcpyDefault, capturing())")),
+                (copy, "cudaMemcpy3D(&copy)".into()),
+                (copy, "cudaGraphAddMemcpyNode(&node, new_graph(), nullptr, 0, &copy)".into()),
+                (fill, format!("cudaMemset2D(to, 64, 0, 128, {height})")),
+                (fill, format!("cudaMemset2DAsync(to, 64, 0, 128, {height}, capturing())")),
+                (fill, format!("cuMemsetD2D8((CUdeviceptr)to, 64, 0, 128, {height})")),
+                (fill, "cudaGraphAddMemsetNode(&node, new_graph(), nullptr, 0, &fill)".into()),
+            ] {
+                self.add(format!("width above pitch, height {height}, by {call}"), verdict, &setup, &call);
+            }
         }
     }
 
@@ -136,7 +176,8 @@ impl Questions {
             for (form, first, call) in copies(direction, "N") {
                 let setup = format!("char *from = {one:?}(), *to = {other:?}(); {first}");
                 let text = format!("{form}, {direction:?}, from {one:?} to {other:?}");
-                self.add(text, facts::copy(direction, one, other), &setup, &call);
+                let table = if form == COPY_NODE { facts::copy_node } else { facts::copy };
+                self.add(text, table(direction, one, other), &setup, &call);
             }
         }
         let setup = format!("char *before = {one:?}(), *after = {other:?}(), *fixed = Device();");
@@ -295,9 +336,6 @@ const MISUSES: &[(Misuse, &str, &str)] = {
     use Misuse::*;
     &[
         (WidthAbovePitch, "", "cudaMemcpy2D(to, 64, from, 128, 128, 2, cudaMemcpyDefault)"),
-        (WidthAbovePitch, "", "cudaMemcpy2D(to, 64, from, 128, 128, 1, cudaMemcpyDefault)"),
-        (WidthAbovePitch, "", "cudaMemset2D(to, 64, 0, 128, 2)"),
-        (WidthAbovePitch, "", "cudaMemset2D(to, 64, 0, 128, 1)"),
         (SymbolAsAddress, "", "cudaMemcpy(symbol, from, N, cudaMemcpyDeviceToDevice)"),
         (NotASymbol, "", "cudaMemcpyToSymbol((const void*)to, Pageable(), N)"),
         (FreeOfInteriorPointer, "", "cudaFree(to + 256)"),
@@ -305,6 +343,7 @@ const MISUSES: &[(Misuse, &str, &str)] = {
         (FreeOfInteriorPointer, "", "cudaFreeAsync(Pool() + 256, 0)"),
         (SecondFree, "CHECK(cudaFree(to));", "cudaFree(to)"),
         (SecondFree, "to = Pinned(); CHECK(cudaFreeHost(to));", "cudaFreeHost(to)"),
+        (FillAfterFree, "CHECK(cudaFree(to));", "cudaMemset(to, 0, N)"),
         (TimeOfUnrecordedEvent, "CHECK(cudaEventRecord(start)); CHECK(cudaDeviceSynchronize());",
             "cudaEventElapsedTime(&milliseconds, start, new_event())"),
         (TimeOfUnfinishedEvent, "linger<<<1, 1>>>(); CHECK(cudaEventRecord(start));",

@@ -80,6 +80,7 @@ impl Author {
                 own(&mut buffer, &mut step, id);
                 None
             }
+            Device if self.chance(15) => Some(from_a_template(&buffer, &mut step, id)),
             _ => self.through_a_pointer(&mut buffer, &mut step, stream),
         };
         self.push(step);
@@ -206,6 +207,17 @@ impl Author {
             format!("sizeof({element}) * {elements}")
         }
     }
+}
+
+/// Has a function template allocate the buffer, and returns the step that releases it.
+fn from_a_template(buffer: &Buffer, step: &mut Step, id: u32) -> Step {
+    let Buffer { pointer, element, count, .. } = buffer;
+    step.definitions.push(format!(
+        "template <class T> static T* make_{id}(size_t length) {{\n  T* items;\n  \
+         CHECK(cudaMalloc(&items, sizeof(T) * length));\n  return items;\n}}"
+    ));
+    step.before.push(format!("auto* {pointer} = make_{id}<{element}>({count});"));
+    Step { call: Some(Call::new("cudaFree", [("void*", pointer.clone())])), ..Step::default() }
 }
 
 /// Holds the buffer in a class template that allocates and releases it.

@@ -30,7 +30,7 @@ pub fn write(seed: u32, number: u32) -> Program {
     };
     author.dressiness = author.pick(&[10, 40, 70]);
     let episodes = author.between(2, 4);
-    let careless = author.chance(85).then(|| author.between(1, episodes));
+    let careless = author.chance(60).then(|| author.between(1, episodes));
     for episode in 1..=episodes {
         author.careless = careless == Some(episode) || author.chance(2);
         author.episode();
