@@ -101,8 +101,14 @@ fn search_path(sources: &Sources, unit: &Preprocessed) -> Vec<PathBuf> {
     folders
 }
 
+struct Output {
+    text: String,
+    /// The files that gcc read, the empty ones aside.
+    files: Vec<PathBuf>,
+}
+
 /// `None` if gcc rejects the file for anything but `#error`.
-fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf], assumed: &[String]) -> Result<Option<String>> {
+fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf], assumed: &[String]) -> Result<Option<Output>> {
     let scratch = tempfile::tempdir()?;
     // Deep enough that a missing `../../x.h` stays inside.
     let (macros, stubs) = (scratch.path().join("macros.h"), scratch.path().join("1/2/3/4/5/6/7/8"));
@@ -130,7 +136,18 @@ fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf], assumed: &[String
     let messages = String::from_utf8_lossy(&output.stderr);
     let rejection = messages.lines().find(|line| line.contains("error: ") && !line.contains("error: #error"));
     rejection.inspect(|message| println!("{}: not compared: {message}", path.display()));
-    Ok(rejection.is_none().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+    let read = needed.split_whitespace().filter(|name| name.starts_with('/')).flat_map(fs::canonicalize);
+    let files = read.filter(|file| !file.starts_with(scratch.path())).collect();
+    Ok(rejection.is_none().then(|| Output { text: String::from_utf8_lossy(&output.stdout).into_owned(), files }))
+}
+
+/// Names the first header that only one side read, which tells a different search from a different expansion.
+fn explain(ours: &[PathBuf], theirs: &[PathBuf]) {
+    for (side, own, other) in [("we", ours, theirs), ("gcc", theirs, ours)] {
+        if let Some(file) = own.iter().find(|file| !other.contains(file)) {
+            println!("  only {side} read {}", file.display());
+        }
+    }
 }
 
 fn agree(path: &Path, ours: &[&str], theirs: &[&str]) -> bool {
@@ -168,7 +185,12 @@ fn main() -> Result<ExitCode> {
         };
         compared += 1;
         tokens += ours.len();
-        agreed += usize::from(agree(path, &unqualified(ours), &unqualified(split(&output))));
+        if agree(path, &unqualified(ours), &unqualified(split(&output.text))) {
+            agreed += 1;
+        } else {
+            let entered = unit.files.iter().flat_map(|&file| fs::canonicalize(sources.path(file)));
+            explain(&entered.collect::<Vec<_>>(), &output.files);
+        }
     }
     println!("{agreed} of {compared} units agree ({tokens} tokens); gcc rejected {} more", count - compared);
     Ok(if agreed == compared { ExitCode::SUCCESS } else { ExitCode::FAILURE })

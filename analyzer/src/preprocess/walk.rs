@@ -22,6 +22,8 @@ pub struct Preprocessed {
     pub errors: Vec<Span>,
     /// From all its files.
     pub skipped: Vec<Skipped>,
+    /// The tokens read or made.
+    pub work: usize,
 }
 
 /// What one visit to a file gave.
@@ -103,6 +105,7 @@ impl<'a> Walk<'a> {
             files: std::mem::take(&mut self.entered),
             errors: std::mem::take(&mut self.errors),
             skipped: std::mem::take(&mut self.skipped),
+            work: self.work,
         }
     }
 

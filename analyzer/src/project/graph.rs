@@ -118,6 +118,10 @@ impl Project {
         self.candidates(file).first().copied().unwrap_or(file)
     }
 
+    pub(super) fn is_widely_included(&self, file: FileId) -> bool {
+        self.candidates(file).len() == CANDIDATES
+    }
+
     /// The roots that may include a file, the best first: CUDA sources, then its namesake, then the nearest.
     fn candidates(&self, file: FileId) -> &[FileId] {
         self.graph.nodes.get(file).candidates.get_or_init(|| {

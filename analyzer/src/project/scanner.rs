@@ -201,7 +201,7 @@ impl<'a> Scanner<'a> {
                 self.end_declaration();
             }
             _ if heading.parentheses > 0 => {}
-            b"<" if !is_past_name => heading.angles += 1,
+            b"<" if !heading.after_colon && !heading.after_operator => heading.angles += 1,
             b">" | b">>" => heading.angles = heading.angles.saturating_sub(text.len()),
             _ if heading.angles > 0 || heading.after_colon || heading.after_operator => {}
             b":" if matches!(self.previous, b"public" | b"protected" | b"private") => self.end_declaration(),

@@ -3,6 +3,7 @@
 //! Every branch of an `#if` counts. The result only says where to look: the outline of a unit has the last word.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,6 +27,15 @@ pub struct Summary {
     pub macro_arguments: Vec<Word>,
     /// Every word outside directives, in order, and then those of each macro.
     pub stream: Vec<Word>,
+    roles: OnceLock<FxHashSet<(Name, Role)>>,
+}
+
+/// How a name figures in the definitions.
+#[derive(PartialEq, Eq, Hash)]
+enum Role {
+    Export,
+    Type,
+    Qualifier,
 }
 
 pub struct Definition {
@@ -61,13 +71,31 @@ impl Summary {
     }
 
     pub fn defines_type(&self, name: Name) -> bool {
-        self.definitions.iter().any(|it| it.name == name && it.kind == Kind::Type)
+        self.roles().contains(&(name, Role::Type))
+    }
+
+    pub fn defines_member_of(&self, class: Name) -> bool {
+        self.roles().contains(&(class, Role::Qualifier))
     }
 
     /// Whether it may define this name for other units.
     pub fn exports(&self, name: Name) -> bool {
-        self.definitions.iter().any(|it| it.name == name && it.kind == Kind::External)
+        self.roles().contains(&(name, Role::Export))
             || self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
+    }
+
+    fn roles(&self) -> &FxHashSet<(Name, Role)> {
+        self.roles.get_or_init(|| {
+            let roles = |it: &Definition| {
+                let own = match it.kind {
+                    Kind::External => Some((it.name, Role::Export)),
+                    Kind::Type => Some((it.name, Role::Type)),
+                    Kind::Included => None,
+                };
+                own.into_iter().chain(it.qualifier.map(|class| (class, Role::Qualifier)))
+            };
+            self.definitions.iter().flat_map(roles).collect()
+        })
     }
 
     /// For each word, the definitions that mention it.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rayon::prelude::*;
 
 use super::summary::Kind;
 use super::*;
@@ -81,6 +82,7 @@ fn globals_are_found_in_every_spelling() {
     check_exports("float *a, *b = f(1, 2), c[4] = {1, 2}; extern int d; extern const int e = 1;", "a b c e");
     check_exports("struct S { int x; } a; struct T; typedef int U; using V = int; enum E : int { X };", "a");
     check_exports("std::map<int, int> a{}; namespace n = m; using namespace std; int A::b = 0;", "a b");
+    check_exports("using A = typename B<C, D::E>::F; auto a = G<H, I>::j;", "a");
     check_exports("Buffer a(1024); void (*b)(int); const int c = 4;", "a");
 }
 
@@ -271,6 +273,38 @@ fn too_many_variants_are_reported() {
     let job = &project.jobs(&project.files)[0];
     assert_eq!(project.variants(job).len(), 32);
     assert!(project.untried_variants(job).unwrap().reason.contains("more than 32"));
+}
+
+#[test]
+fn answers_do_not_depend_on_threads() {
+    let files: Vec<(String, String)> = (0..40)
+        .flat_map(|n| {
+            let shared = "#include <all.cuh>\n";
+            [
+                (format!("p{n}/main.cpp"), format!("{shared}{CALLS}")),
+                (format!("p{n}/gpu.cu"), format!("{shared}{FREES}")),
+            ]
+        })
+        .chain([("include/all.cuh".into(), "void release(float*);".into())])
+        .collect();
+    let answers = |threads| {
+        let project = project(&Vec::from_iter(files.iter().map(|(path, text)| (path.as_str(), text.as_str()))));
+        let describe = |job: &Job| {
+            let definers = project.definers("release".into(), job.root).concat();
+            [&job.owned, &definers, &project.mentioners("release".into(), job.root)].map(|files| project.list(files))
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| project.jobs(&project.files).par_iter().map(describe).collect::<Vec<_>>())
+    };
+    assert_eq!(answers(1)[1], ["p0/main.cpp", "p0/gpu.cu", "p0/gpu.cu"]);
+    assert_eq!(answers(1), answers(4));
+}
+
+#[test]
+fn a_unit_is_kept_for_its_next_use() {
+    let project = project(&[("a.cu", FREES)]);
+    let unit = || project.unit(project.file("a.cu"), Configuration::default()).unwrap();
+    assert!(Arc::ptr_eq(&unit(), &unit()));
 }
 
 fn soup() -> impl Strategy<Value = String> {

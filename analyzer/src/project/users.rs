@@ -31,9 +31,9 @@ impl Project {
             let classes: FxHashSet<_> = self.summary(file).definitions.iter().filter_map(|it| it.qualifier).collect();
             for class in classes {
                 let Some(header) = search.class_header(class, file) else { continue };
-                let has_method = |it: FileId| self.summary(it).definitions.iter().any(|it| it.qualifier == Some(class));
                 let files = self.files_mentioning(class).into_iter();
-                siblings.extend(files.filter(|&it| has_method(it) && self.can_see(it, header)));
+                siblings
+                    .extend(files.filter(|&it| self.summary(it).defines_member_of(class) && self.can_see(it, header)));
             }
         }
         let mut users = search.run(|_| true);
@@ -55,8 +55,10 @@ impl Project {
         names.copied().filter(move |name| self.summary(file).mentions(Word::of(name.as_str())))
     }
 
+    /// A header may lean on what its includer has included, but hardly one that many units share.
     fn can_see(&self, file: FileId, other: FileId) -> bool {
-        self.closure(file).contains(other) || self.closure(self.likely_owner(file)).contains(other)
+        self.closure(file).contains(other)
+            || !self.is_widely_included(file) && self.closure(self.likely_owner(file)).contains(other)
     }
 }
 
@@ -128,7 +130,8 @@ impl<'a> Search<'a> {
                 Mentions { undecided, declarers }
             });
             let uses = |&mut file: &mut FileId| {
-                project.can_see(file, handle.file)
+                // A header that happens to be read in a root's unit does not thereby use what the root defines.
+                (file == handle.file || project.is_included(handle.file) && project.can_see(file, handle.file))
                     || handle.is_external
                         && declarers.iter().any(|&declarer| project.can_see(file, declarer))
                         && project.share(project.likely_owner(file), project.likely_owner(handle.file), handle.name)

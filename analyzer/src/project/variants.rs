@@ -12,6 +12,8 @@ use crate::source::{FileId, FileSet, Skipped, Span};
 
 /// How many macros are tried for one unit. One that the unit defines itself changes nothing, and is dropped again.
 const MOST: usize = 32;
+/// Fewer are tried where together they would take more tokens than this.
+const MOST_WORK: usize = 20_000_000;
 /// Of the macros in the conditions round a call, only so many of the innermost count.
 const INNERMOST: usize = 16;
 
@@ -67,6 +69,8 @@ struct Hidden {
     files: FileSet,
     calls: FxHashSet<Span>,
     macros: Vec<(Name, Span)>,
+    /// How many of them there is room to try.
+    room: usize,
 }
 
 impl Project {
@@ -80,14 +84,16 @@ impl Project {
                 left.len() < hidden.calls.len()
             })
         };
-        let configurations = hidden.macros.iter().take(MOST).map(|&(name, _)| Configuration { defined: Some(name) });
+        let configurations =
+            hidden.macros.iter().take(hidden.room).map(|&(name, _)| Configuration { defined: Some(name) });
         configurations.filter(uncovers).map(|configuration| Job { configuration, ..job.clone() }).collect()
     }
 
     /// The first call whose macro [`Project::variants`] had no room to try.
     pub fn untried_variants(&self, job: &Job) -> Option<Skipped> {
-        let &(_, span) = self.hidden(job.root).macros.get(MOST)?;
-        Some(Skipped { span, reason: format!("more than {MOST} macros hide CUDA calls; choose among them with -D") })
+        let Hidden { macros, room, .. } = self.hidden(job.root);
+        let &(_, span) = macros.get(room)?;
+        Some(Skipped { span, reason: format!("more than {room} macros hide CUDA calls; choose among them with -D") })
     }
 
     fn guards(&self, file: FileId) -> &[Guard] {
@@ -108,6 +114,6 @@ impl Project {
         let hidden = guards().filter(|guard| calls.contains(&guard.call));
         let named = hidden.flat_map(|guard| guard.macros.iter().map(|&name| (name, guard.call)));
         let macros = named.filter(|&(name, _)| is_free(name)).collect();
-        Hidden { files, calls, macros }
+        Hidden { files, calls, macros, room: MOST.min(MOST_WORK / (prepared.preprocessed.work + 1)) }
     }
 }
