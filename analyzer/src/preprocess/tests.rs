@@ -284,7 +284,7 @@ proptest! {
 
     #[test]
     fn conditions_agree_with_arithmetic(a in -50i64..50, b in -50i64..50, c in 1i64..9) {
-        let value = a - b * c + (a % c << 2) + i64::from(a < b || b == c);
+        let value = a - b * c + ((a % c) << 2) + i64::from(a < b || b == c);
         check(&format!("#if {a} - {b} * {c} + ({a} % {c} << 2) + ({a} < {b} || {b} == {c}) == {value}\ny\n#endif"), "y");
     }
 }

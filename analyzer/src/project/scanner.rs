@@ -79,8 +79,18 @@ struct Place<'a> {
     outer: Option<usize>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Statement {
+    #[default]
+    Plain,
+    HasCuda,
+    /// In an argument of a CUDA call, after `&`.
+    InAddress,
+}
+
 #[derive(Default)]
 struct Scanner<'a> {
+    statement: Statement,
     summary: Summary,
     place: Place<'a>,
     outer_places: Vec<Place<'a>>,
@@ -124,7 +134,10 @@ impl<'a> Scanner<'a> {
         match (token.kind, token.text) {
             (TokenKind::Word, text) => {
                 self.summary.stream.push(Word::of(text));
-                self.summary.uses_cuda = self.summary.uses_cuda || words::is_cuda(text);
+                if words::is_cuda(text) {
+                    self.summary.uses_cuda = true;
+                    self.statement = Statement::HasCuda;
+                }
                 if in_heading {
                     self.word(text);
                 }
@@ -139,11 +152,28 @@ impl<'a> Scanner<'a> {
             }
             _ => {}
         }
+        if self.statement != Statement::Plain {
+            self.follow_output(token.text);
+        }
         // Whatever its braces seem to say: macros can unbalance them, and much hangs on this.
         if token.text == b"(" && matches!(self.before_previous, b"int" | b"void" | b"auto" | b"WINAPI" | b"APIENTRY") {
             self.summary.has_main |= is_main(self.previous);
         }
         (self.before_previous, self.previous) = (self.previous, token.text);
+    }
+
+    /// Finds `field` in `cudaMalloc(&object->field, size)`.
+    fn follow_output(&mut self, text: &[u8]) {
+        match (self.statement, text) {
+            (_, b";" | b"{") => self.statement = Statement::Plain,
+            (_, b"&") => self.statement = Statement::InAddress,
+            (Statement::InAddress, b"," | b")") if matches!(self.before_previous, b"." | b"->") => {
+                self.summary.filled_fields.push(name(self.previous));
+                self.statement = Statement::HasCuda;
+            }
+            (Statement::InAddress, b",") => self.statement = Statement::HasCuda,
+            _ => {}
+        }
     }
 
     fn word(&mut self, text: &'a [u8]) {

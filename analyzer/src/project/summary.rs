@@ -17,6 +17,8 @@ pub struct Summary {
     pub definitions: Vec<Definition>,
     /// The names in `extern` declarations of variables.
     pub externs: Vec<Name>,
+    /// The fields whose address goes to a CUDA call.
+    pub filled_fields: Vec<Name>,
     /// Sorted, like the next three.
     pub words: Vec<Word>,
     /// The names of prototypes and `extern` variables outside classes.

@@ -180,6 +180,17 @@ fn a_changed_method_brings_in_its_callers_and_not_all_users_of_its_class() {
 }
 
 #[test]
+fn a_changed_allocation_brings_in_the_readers_of_its_field() {
+    let project = project(&[
+        ("count.cu", "#include \"grid.h\"\nint count(Grid g) { return g.size; }"),
+        ("grid.h", "struct Grid { float* cells; int size; };"),
+        ("make.cu", "#include \"grid.h\"\nvoid make(Grid* g) { cudaMalloc((void**)&(g->cells), g->size); }"),
+        ("read.cu", "#include \"grid.h\"\nfloat first(Grid g) { return g.cells[0]; }"),
+    ]);
+    assert_eq!(project.jobs_for("make.cu"), ["make.cu", "read.cu"]);
+}
+
+#[test]
 fn programs_that_share_names_stay_apart() {
     let shares = "#include \"../common/api.h\"\n";
     let (calls, frees) = (format!("{shares}{CALLS}"), format!("{shares}{FREES}"));

@@ -19,7 +19,7 @@ struct Handle {
 }
 
 impl Project {
-    /// The files that call into `named`, however indirectly, or share a class or a global with it.
+    /// The files that call into `named`, however indirectly, or share a class, a field or a global with it.
     pub(super) fn affected_by(&self, named: &[FileId]) -> FxHashSet<FileId> {
         let mut search = Search::new(self);
         let mut siblings = Vec::new();
@@ -27,6 +27,9 @@ impl Project {
             search.start_from(file);
             for name in self.globals_used_by(file) {
                 search.add(Handle { name, file, is_external: true });
+            }
+            for field in self.summary(file).filled_fields.iter().copied().collect::<FxHashSet<_>>() {
+                siblings.extend(self.sharers_of_field(field, file));
             }
             let classes: FxHashSet<_> = self.summary(file).definitions.iter().filter_map(|it| it.qualifier).collect();
             for class in classes {
@@ -46,6 +49,14 @@ impl Project {
         let mut search = Search::new(self);
         files.iter().for_each(|&file| search.start_from(file));
         search.run(wanted)
+    }
+
+    fn sharers_of_field(&self, field: Name, file: FileId) -> Vec<FileId> {
+        let mut files = self.files_mentioning(field);
+        let has_field = |&it: &FileId| self.summary(it).has_member(Word::of(field.as_str())) && self.can_see(file, it);
+        let headers: Vec<FileId> = files.iter().copied().filter(has_field).collect();
+        files.retain(|&it| headers.iter().any(|&header| it != header && self.can_see(it, header)));
+        files
     }
 
     /// What a file stores in another unit's global is read by that global's other users.
