@@ -9,6 +9,7 @@ const HEAD_TOKENS: usize = 500;
 /// For a bracket, the index of its partner; for any other token, its own.
 ///
 /// A function's `{` that is never closed ends with the last token before the next function. Any other runs to the end.
+/// A function that ends before its statements do goes on to the `}` that is left over.
 pub fn partners(tokens: &[Token]) -> Vec<u32> {
     match pair(tokens, false) {
         (partners, true) => partners,
@@ -20,6 +21,8 @@ pub fn partners(tokens: &[Token]) -> Vec<u32> {
 fn pair(tokens: &[Token], repair: bool) -> (Vec<u32>, bool) {
     let mut partners: Vec<u32> = (0..tokens.len() as u32).collect();
     let mut open: Vec<(u8, usize)> = Vec::new();
+    // The `{` of the last function outside all brackets.
+    let mut function = None;
     let is_code = |&mut (byte, at): &mut (u8, usize)| {
         byte == b'{' && at > 0 && matches!(tokens[at - 1].text.as_str(), ")" | "const" | "else" | "do" | ";")
     };
@@ -43,6 +46,16 @@ fn pair(tokens: &[Token], repair: bool) -> (Vec<u32>, bool) {
         while opener == b'{' && open.pop_if(|top| top.0 != b'{').is_some() {}
         if let Some((_, from)) = open.pop_if(|top| top.0 == opener) {
             (partners[from], partners[at]) = (at as u32, from as u32);
+            if opener == b'{' && open.is_empty() && function_name(tokens, &partners, from).is_some() {
+                function = Some(from);
+            }
+        } else if let Some(from) = function.take_if(|_| opener == b'{') {
+            let early = partners[from] as usize;
+            if tokens[early..at].iter().any(|it| matches!(it.text.as_str(), "return" | "if" | "else" | "for" | "while"))
+            {
+                (partners[from], partners[at], partners[early]) = (at as u32, from as u32, early as u32);
+                function = Some(from);
+            }
         }
     }
     open.retain(|top| top.0 == b'{');
@@ -52,14 +65,22 @@ fn pair(tokens: &[Token], repair: bool) -> (Vec<u32>, bool) {
     (partners, open.is_empty())
 }
 
-/// The `;` or `}` before `type name(..) {`, if that is what ends with the `{` at `brace`.
-fn before_function(tokens: &[Token], partners: &[u32], brace: usize) -> Option<usize> {
+fn word(token: &Token) -> Option<Word> {
+    (token.kind == TokenKind::Word).then(|| classify(&token.text))
+}
+
+/// The name in `name(..) {`.
+fn function_name(tokens: &[Token], partners: &[u32], brace: usize) -> Option<usize> {
     let close = brace.checked_sub(1).filter(|&close| tokens[close].text == ")")?;
-    let name = (partners[close] as usize).checked_sub(1)?;
-    let word = |at: usize| (tokens[at].kind == TokenKind::Word).then(|| classify(&tokens[at].text));
-    let ends =
-        |&at: &usize| matches!(tokens[at].text.as_str(), ";" | "}" | "{" | "=") || word(at) == Some(Word::Statement);
+    (partners[close] as usize).checked_sub(1).filter(|&name| word(&tokens[name]) == Some(Word::Name))
+}
+
+/// The `;` or `}` before `type name(..) {`.
+fn before_function(tokens: &[Token], partners: &[u32], brace: usize) -> Option<usize> {
+    let name = function_name(tokens, partners, brace)?;
+    let ends = |&at: &usize| {
+        matches!(tokens[at].text.as_str(), ";" | "}" | "{" | "=") || word(&tokens[at]) == Some(Word::Statement)
+    };
     let last = (0..name).rev().take(HEAD_TOKENS).find(ends)?;
-    (word(name) == Some(Word::Name) && last + 1 < name && matches!(tokens[last].text.as_str(), ";" | "}"))
-        .then_some(last)
+    (last + 1 < name && matches!(tokens[last].text.as_str(), ";" | "}")).then_some(last)
 }

@@ -429,7 +429,10 @@ impl View<'_> {
                     qualify(text, &mut found.attributes);
                 }
                 // `restrict`, or a macro out of sight.
-                _ if self.is_name(at) && self.is_name(at + 1) && !found.derivations.is_empty() => {}
+                "restrict" if at + 1 == self.end && !found.derivations.is_empty() => {}
+                _ if self.is_name(at)
+                    && matches!(self.word(at + 1), Some(Word::Name | Word::Cv))
+                    && !found.derivations.is_empty() => {}
                 _ => {
                     if let Some(end) = self.attribute(at, &mut found.attributes) {
                         at = end;

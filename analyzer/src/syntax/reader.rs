@@ -12,7 +12,7 @@ use crate::Name;
 use crate::source::Skipped;
 
 /// Types, lambdas and the like inside each other.
-const NESTING: usize = 20;
+const NESTING: usize = 16;
 /// How often a token may be read on average: once for each level, and again for each declarator that shares its type.
 const READINGS: usize = 2 * NESTING;
 

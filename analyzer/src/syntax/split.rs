@@ -134,6 +134,10 @@ impl<'a> Splitter<'a> {
                 self.has_macro = true;
                 (None, end)
             }
+            // Test and benchmark frameworks register things with `MACRO(x).option(y);`.
+            (_, Some(end)) if matches!(view.text(end), "." | "->") && view.is(start + 1, "(") => {
+                (None, view.find(end, ";").unwrap_or(end))
+            }
             _ => {
                 let last = view.steps(start).find(|&at| matches!(view.text(at), ";" | "{"));
                 self.unread(view, start..last.map_or(view.end, |at| view.after(at)), "declaration could not be read")

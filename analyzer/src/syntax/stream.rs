@@ -167,7 +167,10 @@ impl<'a> View<'a> {
         }
         let is_type =
             matches!(self.word(open + 1), Some(Word::Builtin | Word::Cv | Word::Specifier)) && !self.is(open + 2, "(");
-        let is_logic = |at| matches!(self.text(at), "&&" | "||" | "?" | "and" | "or" | "|") && at + 1 < close;
+        let is_logic = |at| {
+            matches!(self.text(at), "&&" | "||" | "?" | "and" | "or" | "|")
+                && !matches!(self.text(at + 1), ">" | ">>" | "," | "...")
+        };
         let compares = || self.until(close).steps(open + 1).any(is_logic);
         (is_type || follower == "::" || !compares()).then_some(close)
     }
@@ -195,6 +198,10 @@ impl<'a> View<'a> {
             at = match self.text(at) {
                 "" | "," | ";" | "}" => return at.min(self.end),
                 "<" if self.word(at.wrapping_sub(1)).is_some() => self.likely_angle_close(at).unwrap_or(at) + 1,
+                // The template parameters of a lambda.
+                "<" if self.is(at.wrapping_sub(1), "]") && self.is_wordlike(at + 2) => {
+                    self.angle_close(at).unwrap_or(at) + 1
+                }
                 "<<" if self.is_launch(at) => self.launch_close(at).map_or(at + 2, |(_, arguments)| arguments),
                 _ => self.after(at),
             };

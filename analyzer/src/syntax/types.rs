@@ -9,7 +9,7 @@ use super::stream::{PathShape, View};
 use crate::ir::{IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
 
 /// Pointers, arrays and the like in one declarator.
-const DERIVATIONS: usize = 10;
+const DERIVATIONS: usize = 8;
 
 /// A type without a declared name, as in a cast.
 pub struct TypeShape {
@@ -69,7 +69,7 @@ impl Reader<'_> {
         let view = view.until(end);
         let read = |reader: &mut Self| {
             let is_type = |shape: &TypeShape, reader: &mut Self| match shape.doubtful_name() {
-                Some(_) if shape.declarator.derivations.is_empty() => true,
+                Some(_) if shape.declarator.derivations.is_empty() || view.is(view.end - 2, "[") => true,
                 _ if shape.is_call() => view.is(start, "void"),
                 Some(name) => reader.path_meaning(view, name) == Meaning::Type,
                 None => true,
@@ -80,7 +80,7 @@ impl Reader<'_> {
                     // A function type and a call look alike, and only the call parses as an expression.
                     reader.try_expression(view, start).map_or(TemplateArg::Type(TypeExpr::Function), TemplateArg::Expr)
                 }
-                _ => TemplateArg::Expr(reader.expression(view, start)),
+                _ => reader.try_expression(view, start).map_or(TemplateArg::Type(TypeExpr::Unknown), TemplateArg::Expr),
             }
         };
         self.nested(view, start, read).unwrap_or(TemplateArg::Type(TypeExpr::Unknown))

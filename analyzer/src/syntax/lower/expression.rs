@@ -3,13 +3,18 @@
 use tree_sitter::Node;
 
 use super::{Lowering, kind};
-use crate::ir::{Call, Element, Expr, ExprKind, Init};
+use crate::ir::{Element, Expr, ExprKind};
 use crate::syntax::normalize::{Role, unknown};
 
 impl<'t> Lowering<'_, '_, 't> {
     pub(super) fn expression(&mut self, mut node: Node<'t>) -> Expr {
         while let Some(inner) = (kind(node) == "parenthesized_expression").then(|| node.child(1)).flatten() {
             node = inner;
+        }
+        if kind(node) == "number_literal"
+            && let Role::Operand(operand) = self.take_role(node)
+        {
+            return operand;
         }
         match self.descend(node, 1, |lowering| lowering.expression_kind(node)) {
             Some(kind) => Expr { kind, span: self.span(node) },
@@ -22,20 +27,17 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn expression_kind(&mut self, node: Node<'t>) -> Option<ExprKind> {
-        let kind = kind(node);
-        if matches!(kind, "number_literal" | "identifier") {
-            let Role::Operand(operand) = self.take_role(node) else { return None };
-            return Some(operand);
-        }
         if node.has_error() {
             return None;
         }
-        match (kind, &self.children(node)[..]) {
-            ("binary_expression" | "comma_expression" | "assignment_expression", &[left, sign, right]) => {
-                self.infix(left, sign, right)
+        match (kind(node), &self.children(node)[..]) {
+            ("binary_expression" | "comma_expression", &[left, sign, right]) => Some(self.infix(left, sign, right)),
+            ("conditional_expression", &[left, sign, _, right]) if matches!(self.role(sign), Role::Assign(_)) => {
+                Some(self.infix(left, sign, right))
             }
-            ("pointer_expression", &[sign, operand]) => self.unary(sign, operand),
-            ("field_expression", &[object, dot, _]) => self.unary(dot, object),
+            ("pointer_expression", &[sign, operand]) | ("field_expression", &[operand, sign, _]) => {
+                self.take_role(sign).unary(self.expression(operand))
+            }
             ("call_expression", &[callee, arguments]) => self.call(callee, arguments),
             ("subscript_expression", &[base, indices]) => {
                 let (base, mut indices) = (self.expression(base), self.arguments(indices));
@@ -54,25 +56,8 @@ impl<'t> Lowering<'_, '_, 't> {
         }
     }
 
-    fn infix(&mut self, left: Node<'t>, sign: Node<'t>, right: Node<'t>) -> Option<ExprKind> {
-        let (left, right) = (self.boxed(left), self.boxed(right));
-        Some(match self.take_role(sign) {
-            Role::Binary(Some(op)) => ExprKind::Binary(op, left, right),
-            Role::Assign(op) => ExprKind::Assign(op, left, right),
-            _ => ExprKind::Unknown(vec![*left, *right]),
-        })
-    }
-
-    fn unary(&mut self, sign: Node<'t>, operand: Node<'t>) -> Option<ExprKind> {
-        let operand = self.boxed(operand);
-        Some(match self.take_role(sign) {
-            Role::Unary(op) => ExprKind::Unary(op, operand),
-            Role::Cast(ty) => ExprKind::Cast(ty, operand),
-            Role::SizeOf => ExprKind::SizeOfExpr(operand),
-            Role::Delete { array } => ExprKind::Delete { array, operand },
-            Role::Member { arrow, member } => ExprKind::Member { object: operand, arrow, member },
-            _ => return None,
-        })
+    fn infix(&mut self, left: Node<'t>, sign: Node<'t>, right: Node<'t>) -> ExprKind {
+        self.take_role(sign).infix(self.expression(left), self.expression(right))
     }
 
     /// The expressions in a bracketed list.
@@ -81,14 +66,6 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn call(&mut self, mut callee: Node<'t>, arguments: Node<'t>) -> Option<ExprKind> {
-        if kind(callee) == "number_literal" && !matches!(self.role(callee), Role::Operand(_)) {
-            let mut operands = self.arguments(arguments);
-            return Some(match self.take_role(callee) {
-                Role::Conversion(ty) if operands.len() == 1 => ExprKind::Cast(ty, Box::new(operands.pop()?)),
-                Role::Conversion(ty) => ExprKind::Construct(ty, Box::new(Init::Args(operands))),
-                _ => ExprKind::Unknown(operands),
-            });
-        }
         let Role::Call(name) = self.take_role(arguments) else { return None };
         let mut launch = None;
         if kind(callee) == "call_expression"
@@ -97,9 +74,11 @@ impl<'t> Lowering<'_, '_, 't> {
         {
             (callee, launch) = (kernel, Some(self.arguments(configuration)));
         }
-        let name = self.view.token(name)?;
-        let (callee, args) = (self.expression(callee), self.arguments(arguments));
-        Some(ExprKind::Call(Box::new(Call { callee, args, launch, name_span: name.span, origin: name.origin })))
+        let callee = match kind(callee) {
+            "number_literal" => self.take_role(callee),
+            _ => Role::Operand(self.expression(callee)),
+        };
+        callee.call(self.view.token(name), launch, self.arguments(arguments))
     }
 
     fn list(&mut self, ty: Node<'t>, list: Node<'t>) -> Option<ExprKind> {
@@ -111,12 +90,6 @@ impl<'t> Lowering<'_, '_, 't> {
             };
             elements.push(Element { designator, value: self.expression(value) });
         }
-        let kind = ExprKind::List(elements);
-        Some(match self.take_role(ty) {
-            Role::Construct(ty) => {
-                ExprKind::Construct(ty, Box::new(Init::Braces(Expr { kind, span: self.span(list) })))
-            }
-            _ => kind,
-        })
+        Some(self.take_role(ty).list(elements, self.span(list)))
     }
 }

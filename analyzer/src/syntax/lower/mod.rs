@@ -38,6 +38,7 @@ struct Lowering<'a, 'r, 't> {
     reader: &'a mut Reader<'r>,
     view: View<'a>,
     fragment: &'a mut Fragment,
+    piece_at: Vec<u32>,
     cursor: TreeCursor<'t>,
     depth: usize,
     deepest: usize,
@@ -68,9 +69,11 @@ fn lower<T>(
     fragment: &mut Fragment,
     read: impl for<'t> FnOnce(&mut Lowering<'_, '_, 't>, Node<'t>) -> Option<T>,
 ) -> Option<T> {
-    let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(&fragment.text, None))?;
+    let (text, piece_at) = fragment.text();
+    let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(&text, None))?;
     let allowed = TOTAL_DEPTH.saturating_sub(reader.height).min(DEPTH);
-    let mut lowering = Lowering { reader, view, fragment, cursor: tree.walk(), depth: 0, deepest: 0, allowed };
+    let mut lowering =
+        Lowering { reader, view, fragment, piece_at, cursor: tree.walk(), depth: 0, deepest: 0, allowed };
     let result = read(&mut lowering, tree.root_node());
     lowering.reader.height += lowering.deepest;
     result
@@ -93,7 +96,7 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn piece(&self, byte: usize) -> usize {
-        self.fragment.piece_at.get(byte).map_or(self.fragment.pieces.len() - 1, |&piece| piece as usize)
+        self.piece_at.get(byte).map_or(self.fragment.pieces.len() - 1, |&piece| piece as usize)
     }
 
     /// The role of the node's first piece.

@@ -13,9 +13,32 @@ const ELEMENT: &str = "<element>";
 
 impl<'t> Lowering<'_, '_, 't> {
     pub(super) fn statement(&mut self, node: Node<'t>) -> Stmt {
+        if let Some(statement) = self.ready(node).pop() {
+            return statement;
+        }
         let kind = self.descend(node, 1, |lowering| lowering.statement_kind(node));
         let unknown = || StmtKind::Unknown { mentions: self.view.names(self.tokens(node)), assembly: false };
         Stmt { kind: kind.unwrap_or_else(unknown), span: self.span(node) }
+    }
+
+    /// The statements that a lone `;` stands for.
+    fn ready(&mut self, node: Node) -> Vec<Stmt> {
+        let is_ready = node.byte_range().len() == 1 && matches!(self.role(node), Role::Statements(_));
+        match is_ready.then(|| self.take_role(node)) {
+            Some(Role::Statements(statements)) => statements,
+            _ => Vec::new(),
+        }
+    }
+
+    fn block(&mut self, nodes: &[Node<'t>]) -> StmtKind {
+        let mut statements = Vec::with_capacity(nodes.len());
+        for &node in nodes {
+            match self.ready(node) {
+                ready if ready.is_empty() => statements.push(self.statement(node)),
+                ready => statements.extend(ready),
+            }
+        }
+        StmtKind::Block(statements)
     }
 
     fn inner(&mut self, node: Node<'t>) -> Box<Stmt> {
@@ -24,14 +47,9 @@ impl<'t> Lowering<'_, '_, 't> {
 
     fn statement_kind(&mut self, node: Node<'t>) -> Option<StmtKind> {
         match (kind(node), &self.children(node)[..]) {
-            ("compound_statement", &[_, ref statements @ .., _]) => {
-                Some(StmtKind::Block(statements.iter().map(|&it| self.statement(it)).collect()))
-            }
+            ("compound_statement", &[_, ref statements @ .., _]) => Some(self.block(statements)),
             ("expression_statement", &[value, _]) => self.simple(value),
-            ("expression_statement", [_]) => match self.take_role(node) {
-                Role::Statement(kind) => Some(*kind),
-                _ => Some(StmtKind::Empty),
-            },
+            ("expression_statement", [_]) => Some(StmtKind::Empty),
             ("return_statement", [_, value @ .., _]) => {
                 Some(StmtKind::Return(value.first().map(|&it| self.expression(it))))
             }
@@ -61,11 +79,10 @@ impl<'t> Lowering<'_, '_, 't> {
 
     /// An expression, or a declaration written as one.
     fn simple(&mut self, node: Node<'t>) -> Option<StmtKind> {
-        if !matches!(self.role(node), Role::Declare(_)) {
+        if !matches!(self.role(node), Role::Declare(..)) {
             return Some(StmtKind::Expr(self.expression(node)));
         }
-        let Role::Declare(declared) = self.take_role(node) else { return None };
-        let (mut declarations, targets) = *declared;
+        let Role::Declare(mut declarations, targets) = self.take_role(node) else { return None };
         let values = node.child(1).map(|list| self.arguments(list)).unwrap_or_default();
         if values.len() != targets.len() {
             return None;
@@ -78,9 +95,10 @@ impl<'t> Lowering<'_, '_, 't> {
 
     /// What must run before a condition, and the condition.
     fn condition(&mut self, clause: Node<'t>) -> Option<(Vec<Stmt>, Expr)> {
-        let [_, ref init @ .., value, _] = self.children(clause)[..] else { return None };
+        let children = self.children(clause);
+        let [_, ref init @ .., value, _] = children[..] else { return None };
         let mut before = Vec::new();
-        for init in init.iter().copied().collect::<Vec<_>>() {
+        for init in init {
             before.push(self.statement(init.child(0)?));
         }
         let span = self.span(value);
@@ -167,9 +185,9 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn range_loop(&mut self, variable: Node<'t>, range: Node<'t>, body: Node<'t>) -> Option<StmtKind> {
-        let Role::Declare(mut declared) = self.take_role(variable) else { return None };
+        let Role::Declare(mut declared, _) = self.take_role(variable) else { return None };
         let (range, span) = (self.expression(range), self.span(variable));
-        let (variable, body) = match declared.0.pop()? {
+        let (variable, body) = match declared.pop()? {
             Declaration::Variable(variable) => (variable, self.inner(body)),
             Declaration::Bindings { names, .. } => {
                 let name = ELEMENT.into();

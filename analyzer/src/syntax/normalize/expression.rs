@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Fragment, Role};
-use crate::ir::{BinaryOp, ExprKind, TypeExpr, UnaryOp};
+use crate::ir::{BinaryOp, Expr, ExprKind, TypeExpr, UnaryOp};
 use crate::syntax::Meaning;
 use crate::syntax::reader::Reader;
 use crate::syntax::stream::View;
@@ -16,6 +16,8 @@ struct Group {
     close: usize,
     resume: usize,
     text: &'static str,
+    /// The index of its piece.
+    piece: usize,
     is_list: bool,
     callee: usize,
     questions: usize,
@@ -25,6 +27,8 @@ struct Writer<'a, 'r, 'v> {
     reader: &'a mut Reader<'r>,
     out: &'a mut Fragment,
     whole: View<'v>,
+    /// The index of the first piece.
+    first: usize,
     groups: SmallVec<[Group; 8]>,
     /// Whether an operand has just ended.
     has_operand: bool,
@@ -54,7 +58,16 @@ impl Reader<'_> {
 
 impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
     fn new(reader: &'a mut Reader<'r>, whole: View<'v>, start: usize, out: &'a mut Fragment) -> Self {
-        Writer { reader, out, whole, groups: SmallVec::new(), has_operand: false, callee: start, questions: 0 }
+        Writer {
+            reader,
+            first: out.mark(),
+            out,
+            whole,
+            groups: SmallVec::new(),
+            has_operand: false,
+            callee: start,
+            questions: 0,
+        }
     }
 
     fn run(&mut self, mut at: usize) -> Option<()> {
@@ -65,7 +78,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             } else if let Some(group) = self.groups.pop() {
                 self.close(group)?
             } else {
-                return (self.has_operand && self.questions == 0).then_some(());
+                return (self.has_operand && self.questions == 0).then(|| self.out.join_infix(view, self.first));
             };
         }
     }
@@ -89,7 +102,15 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         let is_call = std::mem::take(&mut self.has_operand);
         let questions = std::mem::take(&mut self.questions);
         let is_list = text == "}" || text == ")" && is_call;
-        self.groups.push(Group { close, resume, text, is_list, callee: self.callee, questions });
+        self.groups.push(Group {
+            close,
+            resume,
+            text,
+            piece: self.out.mark() - 1,
+            is_list,
+            callee: self.callee,
+            questions,
+        });
     }
 
     fn close(&mut self, group: Group) -> Option<usize> {
@@ -101,7 +122,9 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         if self.questions > 0 || !self.has_operand && !may_end {
             return None;
         }
+        self.end_item(group.piece, group.is_list);
         self.out.push(group.text, group.close..group.resume, Role::Plain);
+        self.out.join_group(self.whole, group.piece);
         (self.has_operand, self.questions) = (true, group.questions);
         if group.is_list || group.text == "]" {
             self.callee = group.callee;
@@ -109,15 +132,27 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         Some(group.resume)
     }
 
+    /// Joins the last item in the group that piece `open` starts, if it has one operator.
+    fn end_item(&mut self, open: usize, is_list: bool) {
+        self.out.join_prefixes(self.whole);
+        let first = self.out.mark().saturating_sub(3).max(open + 1);
+        let is_comma = |at: usize| self.out.pieces.get(at).is_some_and(|piece| piece.text == ",");
+        if self.questions == 0 && (first == open + 1 || is_list && is_comma(first - 1)) && !is_comma(first + 1) {
+            self.out.join_infix(self.whole, first);
+        }
+    }
+
     fn prefix(&mut self, at: usize, end: usize, role: Role) -> Option<usize> {
         self.out.push("*", at..end, role);
         Some(end)
     }
 
-    fn finished(&mut self, view: View, at: usize, end: usize, role: Role) -> Option<usize> {
-        // The grammar assigns to a name but not to a number.
-        let is_assigned = matches!(operator(view.text(end)), Some((_, Role::Assign(_))));
-        self.out.push(if is_assigned { "x" } else { "1" }, at..end, role);
+    fn finished(&mut self, view: View, at: usize, end: usize, kind: ExprKind) -> Option<usize> {
+        self.stand_in(at, end, Role::Operand(Expr { kind, span: view.span(at..end) }))
+    }
+
+    fn stand_in(&mut self, at: usize, end: usize, role: Role) -> Option<usize> {
+        self.out.push("1", at..end, role);
         self.has_operand = true;
         Some(end)
     }
@@ -172,32 +207,35 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         }
         let (kind, end) = self.reader.operand(view, at)?;
         self.callee = at;
-        self.finished(view, at, end, Role::Operand(kind))
+        self.finished(view, at, end, kind)
     }
 
     fn name(&mut self, view: View, at: usize) -> Option<usize> {
         if view.joins_strings(at) {
             let (kind, end) = self.reader.operand(view, at)?;
-            return self.finished(view, at, end, Role::Operand(kind));
+            return self.finished(view, at, end, kind);
         }
         let shape = self.reader.value_path(view, at, false)?;
+        let stars = (shape.end..).take_while(|&at| view.is(at, "*")).count();
+        // A type given to a macro such as `va_arg`.
+        if stars > 0
+            && matches!(view.text(shape.end + stars), "" | ",")
+            && self.groups.last().is_some_and(|it| it.is_list)
+        {
+            return self.finished(view, at, shape.end + stars, ExprKind::Unknown(Vec::new()));
+        }
         let path = self.reader.path(view, &shape);
         if view.is(shape.end, "{") {
             return self.construct(view, at, shape.end, TypeExpr::Named(path));
         }
         self.callee = shape.last().name.start;
-        self.finished(view, at, shape.end, Role::Operand(ExprKind::Name(path)))
+        self.finished(view, at, shape.end, ExprKind::Name(path))
     }
 
     fn construct(&mut self, view: View, at: usize, open: usize, ty: TypeExpr) -> Option<usize> {
         if !view.is_plain_list(open) {
             let init = crate::ir::Init::Braces(self.reader.list(view, open));
-            return self.finished(
-                view,
-                at,
-                view.after(open),
-                Role::Operand(ExprKind::Construct(ty.into(), init.into())),
-            );
+            return self.finished(view, at, view.after(open), ExprKind::Construct(ty.into(), init.into()));
         }
         let next = self.open("int{", open, Role::Construct(Box::new(ty)))?;
         self.out.pieces.last_mut()?.tokens.start = at;
@@ -211,13 +249,13 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         let ty = self.reader.base_type(view, &specifiers);
         match (view.text(end), ty) {
             ("{", ty) => self.construct(view, at, end, ty),
-            ("(", TypeExpr::Named(path)) => self.finished(view, at, end, Role::Operand(ExprKind::Name(path))),
-            ("(", ty) => self.finished(view, at, end, Role::Conversion(Box::new(ty))),
+            ("(", TypeExpr::Named(path)) => self.finished(view, at, end, ExprKind::Name(path)),
+            ("(", ty) => self.stand_in(at, end, Role::Conversion(Box::new(ty))),
             // `decltype(x)::value`, or a type given to a macro such as `va_arg`.
             _ if view.word(at) == Some(Word::TypeOf) || self.groups.last().is_some_and(|group| group.is_list) => {
                 let is_argument = view.word(at) != Some(Word::TypeOf);
                 let end = if is_argument { view.item_end(end) } else { end };
-                self.finished(view, at, end, Role::Operand(super::unknown(view, at..end).kind))
+                self.finished(view, at, end, super::unknown(view, at..end).kind)
             }
             _ => None,
         }
@@ -235,9 +273,9 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             // Written as a call, a comma operator would part arguments.
             Role::Conversion(ty) if view.inside(open).find(open + 1, ",").is_some() => {
                 let operand = Box::new(self.reader.expression(view.inside(open), open + 1));
-                self.finished(view, at, view.after(open), Role::Operand(ExprKind::Cast(ty, operand)))
+                self.finished(view, at, view.after(open), ExprKind::Cast(ty, operand))
             }
-            role => self.finished(view, at, open, role),
+            role => self.stand_in(at, open, role),
         }
     }
 
@@ -249,7 +287,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         let inside = view.inside(open);
         if let Some(shape) = self.reader.certain_type(inside, open + 1) {
             let kind = ExprKind::SizeOfType(Box::new(self.reader.shaped_type(inside, &shape)));
-            return self.finished(view, at, view.after(open), Role::Operand(kind));
+            return self.finished(view, at, view.after(open), kind);
         }
         self.prefix(at, open, Role::SizeOf);
         self.open("(", open, Role::Plain)
@@ -282,6 +320,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             _ if !shape.declarator.derivations.is_empty() => false,
             "++" | "--" => starts_operand(next + 1),
             "[" => false,
+            "(" if view.starts_cast(next) => true,
             text => match self.reader.path_meaning(view, name) {
                 Meaning::Type => true,
                 Meaning::Template => name.last().close.is_some() && text != "(",
@@ -300,12 +339,16 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
                 let shape = self.reader.value_path(view, at + 1, true)?;
                 let member = self.reader.path(view, &shape);
                 self.out.push(".x", at..shape.end, Role::Member { arrow: view.is(at, "->"), member });
+                self.out.join_postfix(view);
                 self.callee = shape.last().name.start;
                 return Some(shape.end);
             }
             // The grammar reads `-a++` as `(-a)++`, but binds a member tightly.
-            "++" => self.out.push(".x", at..at + 1, Role::Unary(UnaryOp::PostIncrement)),
-            "--" => self.out.push(".x", at..at + 1, Role::Unary(UnaryOp::PostDecrement)),
+            text @ ("++" | "--") => {
+                let op = if text == "++" { UnaryOp::PostIncrement } else { UnaryOp::PostDecrement };
+                self.out.push(".x", at..at + 1, Role::Unary(op));
+                self.out.join_postfix(view);
+            }
             "..." => self.out.plain("...", at),
             "<<" if view.is_launch(at) => {
                 let (close, arguments) = view.launch_close(at)?;
@@ -320,6 +363,10 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
                 return Some(at + 2);
             }
             text => {
+                match self.groups.last() {
+                    Some(group) if group.is_list && text == "," => self.end_item(group.piece, true),
+                    _ => self.out.join_prefixes(view),
+                }
                 match text {
                     "?" => self.questions += 1,
                     ":" => self.questions = self.questions.checked_sub(1)?,
@@ -337,7 +384,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
 /// An infix operator's text for the parser, and its meaning.
 pub fn operator(text: &'static str) -> Option<(&'static str, Role)> {
     let binary = |text, op| Some((text, Role::Binary(Some(op))));
-    let assign = |op| Some(("=", Role::Assign(op)));
+    let assign = |op| Some(("?:", Role::Assign(op)));
     match text {
         "+" => binary(text, BinaryOp::Add),
         "-" => binary(text, BinaryOp::Sub),

@@ -3,93 +3,70 @@
 //! The grammar does not know what names mean, so it guesses between casts and sums, templates and comparisons,
 //! functions and variables, and it forks at each guess. Here those questions are settled first. Each name, with its
 //! qualifiers and template arguments, becomes the operand `1`, which is never a type; casts and other prefixes become
-//! `*`; a `<` that compares becomes `<=`. What each piece stands for is kept beside the text.
+//! `*`; a `<` that compares becomes `<=`; an assignment becomes `?:`, which binds alike and, unlike `=`, is accepted in
+//! `(a = b, c)`. What each piece stands for is kept beside the text.
 
 mod expression;
 mod operand;
+mod role;
+mod shortcut;
 mod statement;
 
 use std::ops::Range;
 
+pub use self::role::Role;
 use super::lower;
 use super::reader::Reader;
 use super::stream::View;
 use crate::Name;
-use crate::ir::{BinaryOp, Declaration, Expr, ExprKind, Parameter, Path, Segment, Stmt, StmtKind, TypeExpr, UnaryOp};
+use crate::ir::{Expr, ExprKind, Path, Segment, Stmt, StmtKind};
 
 /// Tokens in one body or expression. A tree takes some hundred bytes for each.
 const FRAGMENT_TOKENS: usize = 500_000;
 
-#[derive(Default)]
-pub enum Role {
-    /// Means what it says.
-    #[default]
-    Plain,
-    Operand(ExprKind),
-    /// A type that the call after it converts to.
-    Conversion(Box<TypeExpr>),
-    /// The start of a list that constructs this type.
-    Construct(Box<TypeExpr>),
-    Unary(UnaryOp),
-    Cast(Box<TypeExpr>),
-    SizeOf,
-    Delete {
-        array: bool,
-    },
-    /// `None` is an operator that the IR does not have.
-    Binary(Option<BinaryOp>),
-    Assign(Option<BinaryOp>),
-    Member {
-        arrow: bool,
-        member: Path,
-    },
-    Designator(Name),
-    /// The `(` of a call, with the token that names the callee.
-    Call(usize),
-    /// The `(` that stands for `<<<`.
-    Launch,
-    /// A local declaration, written as a call whose arguments initialize these of its parts; `true` is for `T x(..)`.
-    Declare(Box<(Vec<Declaration>, Vec<(usize, bool)>)>),
-    Statement(Box<StmtKind>),
-    IfConstexpr,
-    Handler(Option<Box<Parameter>>),
-}
-
 pub struct Piece {
+    pub text: &'static str,
     pub tokens: Range<usize>,
     pub role: Role,
+    /// How often it has been joined from smaller ones.
+    height: u8,
 }
 
 /// Text for the parser.
 #[derive(Default)]
 pub struct Fragment {
-    pub text: String,
     pub pieces: Vec<Piece>,
-    /// The piece of each byte.
-    pub piece_at: Vec<u32>,
 }
 
 impl Fragment {
-    fn push(&mut self, text: &str, tokens: Range<usize>, role: Role) {
-        self.text.push_str(text);
-        self.text.push(' ');
-        self.piece_at.resize(self.text.len(), self.pieces.len() as u32);
-        self.pieces.push(Piece { tokens, role });
+    fn push(&mut self, text: &'static str, tokens: Range<usize>, role: Role) {
+        self.pieces.push(Piece { text, tokens, role, height: 0 });
     }
 
-    fn plain(&mut self, text: &str, at: usize) {
+    fn plain(&mut self, text: &'static str, at: usize) {
         self.push(text, at..at + 1, Role::Plain);
     }
 
-    /// A mark for [`Fragment::take_back`].
-    fn mark(&self) -> (usize, usize) {
-        (self.text.len(), self.pieces.len())
+    /// The index that the next piece will have.
+    fn mark(&self) -> usize {
+        self.pieces.len()
     }
 
-    fn take_back(&mut self, (bytes, pieces): (usize, usize)) {
-        self.text.truncate(bytes);
-        self.piece_at.truncate(bytes);
-        self.pieces.truncate(pieces);
+    /// The text, and the piece of each of its bytes.
+    pub fn text(&self) -> (String, Vec<u32>) {
+        let mut text = String::with_capacity(2 * self.pieces.len());
+        let mut piece_at = Vec::with_capacity(text.capacity());
+        for (index, piece) in self.pieces.iter().enumerate() {
+            // Blanks cost the parser as much as other text, and nothing runs into these.
+            let is_apart =
+                |byte: Option<u8>| matches!(byte, None | Some(b'(' | b')' | b'{' | b'}' | b'[' | b']' | b',' | b';'));
+            if !is_apart(text.bytes().last()) && !is_apart(piece.text.bytes().next()) {
+                text.push(' ');
+            }
+            text.push_str(piece.text);
+            piece_at.resize(text.len(), index as u32);
+        }
+        (text, piece_at)
     }
 }
 
@@ -98,7 +75,12 @@ impl Reader<'_> {
     pub fn body(&mut self, view: View, start: usize) -> Stmt {
         let lowered = self.fragment(view, start, |reader, out| {
             reader.write_body(view, start, out);
-            lower::body(reader, view, out)
+            match &mut out.pieces[..] {
+                [_, Piece { role: Role::Statements(all), .. }, _] => {
+                    Some(Stmt { kind: StmtKind::Block(std::mem::take(all)), span: view.span(start..view.end) })
+                }
+                _ => lower::body(reader, view, out),
+            }
         });
         lowered.unwrap_or_else(|| {
             self.skip(view, start..view.end, "function body could not be parsed");
@@ -133,8 +115,8 @@ impl Reader<'_> {
             // Outside a function the grammar takes only some expressions as statements.
             out.plain("return", start);
             write(reader, out)?;
-            if let [_, Piece { tokens, role: Role::Operand(kind) }] = &mut out.pieces[..] {
-                return Some(Expr { kind: std::mem::replace(kind, ExprKind::Null), span: view.span(tokens.clone()) });
+            if let Some(operand) = out.take_operand(1) {
+                return Some(operand);
             }
             out.plain(";", view.end);
             lower::returned(reader, view, out)

@@ -18,6 +18,13 @@ impl View<'_> {
         self.is(open + 1, "{") && self.after(open + 1) == self.partner(open)
     }
 
+    /// Whether the parentheses at `open` cast, whatever the names in them mean, as in `(A)(B)x` and `(A *)&x`.
+    pub(super) fn starts_cast(self, open: usize) -> bool {
+        let next = self.after(open);
+        let is_keywords = || (open + 1..next - 1).all(|at| matches!(self.word(at), Some(Word::Builtin | Word::Cv)));
+        self.is_wordlike(next) || next > open + 2 && (self.is(next - 2, "*") || is_keywords())
+    }
+
     /// The `...` of a fold expression in the parentheses at `open`.
     pub(super) fn fold_dots(self, open: usize) -> Option<usize> {
         let is_infix = |at| matches!(operator(self.text(at)), Some((_, Role::Binary(_))));

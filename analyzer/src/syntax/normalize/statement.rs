@@ -3,13 +3,17 @@
 
 use std::ops::Range;
 
-use super::{Fragment, Role};
-use crate::ir::StmtKind;
+use super::{Fragment, Piece, Role};
+use crate::ir::{Stmt, StmtKind};
 use crate::syntax::Meaning;
+use crate::syntax::declaration::{initial, initialize};
 use crate::syntax::head::{Base, Head, Initializer, Scope};
 use crate::syntax::reader::Reader;
 use crate::syntax::stream::{PathShape, View};
 use crate::syntax::words::Word;
+
+/// Tokens before a stray `}` whose variables are no longer trusted.
+const STRAY_REACH: usize = 500;
 
 impl Reader<'_> {
     pub(super) fn write_body(&mut self, view: View, start: usize, out: &mut Fragment) {
@@ -22,13 +26,30 @@ impl Reader<'_> {
         }
         let mut at = start;
         while at < view.end {
+            let has_ended = out.pieces.last().is_some_and(|last| matches!(last.text, ";" | "}"));
+            if has_ended && !matches!(view.text(at), "else" | "while" | "catch") {
+                branches = 0;
+            }
             match view.text(at) {
                 "{" => {
-                    scopes.push((self.enter_scope(), view.inside(at)));
+                    scopes.push((self.enter_scope(), view.inside(at), std::mem::take(&mut branches)));
                     out.plain("{", at);
                 }
+                "}" if view.partner(at) == at => {
+                    self.skip(view, at..at + 1, "`}` has no `{`");
+                    // What came before may have been meant to run only sometimes.
+                    out.statement(
+                        view,
+                        at..at + 1,
+                        StmtKind::Unknown {
+                            mentions: view.names(start.max(at.saturating_sub(STRAY_REACH))..at),
+                            assembly: false,
+                        },
+                    );
+                }
                 "}" => {
-                    if let Some((scope, _)) = scopes.pop() {
+                    if let Some((scope, _, outer)) = scopes.pop() {
+                        branches = outer;
                         self.leave_scope(scope);
                         out.plain("}", at);
                     }
@@ -39,14 +60,14 @@ impl Reader<'_> {
                 }
                 text => {
                     branches += usize::from(text == "if");
-                    let block = scopes.last().map_or(view, |&(_, block)| block);
+                    let block = scopes.last().map_or(view, |&(_, block, _)| block);
                     at = self.write_statement(block, at, out).min(block.end).max(at + 1);
                     continue;
                 }
             }
             at += 1;
         }
-        scopes.first().inspect(|(scope, _)| self.leave_scope(*scope));
+        scopes.first().inspect(|(scope, ..)| self.leave_scope(*scope));
         for _ in 0..scopes.len() + usize::from(!is_block) {
             out.plain("}", view.end - 1);
         }
@@ -56,10 +77,10 @@ impl Reader<'_> {
     fn write_statement(&mut self, view: View, at: usize, out: &mut Fragment) -> usize {
         let mark = out.mark();
         self.try_statement(view, at, out).unwrap_or_else(|| {
-            out.take_back(mark);
+            out.pieces.truncate(mark);
             let end = view.statement_end(at);
             self.skip(view, at..end, "statement could not be parsed");
-            ready(out, at..end, StmtKind::Unknown { mentions: view.names(at..end), assembly: false });
+            out.statement(view, at..end, StmtKind::Unknown { mentions: view.names(at..end), assembly: false });
             view.past(end, ";")
         })
     }
@@ -68,14 +89,14 @@ impl Reader<'_> {
         let text = view.text(at);
         let whole = |out: &mut Fragment, kind| {
             let end = view.statement_end(at);
-            ready(out, at..end, kind);
+            out.statement(view, at..end, kind);
             Some(view.past(end, ";"))
         };
         match text {
             ";" | "do" | "try" => out.plain(text, at),
             "else" => {
                 self.skip(view, at..at + 1, "`else` has no `if`");
-                ready(out, at..at + 1, StmtKind::Unknown { mentions: Vec::new(), assembly: false });
+                out.statement(view, at..at + 1, StmtKind::Unknown { mentions: Vec::new(), assembly: false });
             }
             "switch" if !view.is(view.after(at + 1), "{") => return view.idle_switch_end(at),
             "break" | "continue" => {
@@ -91,11 +112,18 @@ impl Reader<'_> {
             }
             "return" => {
                 let end = view.statement_end(at);
+                let first = out.mark();
                 out.plain(text, at);
                 if end > at + 1 {
                     self.write_value(view.until(end), at + 1, out);
                 }
-                out.plain(";", end);
+                match out.take_operand(first + 1) {
+                    Some(value) => {
+                        out.pieces.truncate(first);
+                        out.statement(view, at..end + 1, StmtKind::Return(Some(value)));
+                    }
+                    None => out.plain(";", end),
+                }
                 return Some(view.past(end, ";"));
             }
             "case" | "default" => return self.write_case(view, at, out),
@@ -113,7 +141,7 @@ impl Reader<'_> {
             }
             "[" if view.is(at + 1, "[") => return view.attribute_end(at),
             _ if view.is_name(at) && view.is(at + 1, ":") => {
-                ready(out, at..at + 2, StmtKind::Label(view.name(at)?));
+                out.statement(view, at..at + 2, StmtKind::Label(view.name(at)?));
                 return Some(at + 2);
             }
             _ => return self.write_simple(view, at, out),
@@ -131,7 +159,7 @@ impl Reader<'_> {
         // A range of values is not in the IR.
         let value =
             |reader: &mut Self| reader.try_expression(label, at + 1).unwrap_or_else(|| super::unknown(view, at..at));
-        ready(out, at..colon + 1, StmtKind::Case(view.is(at, "case").then(|| value(self))));
+        out.statement(view, at..colon + 1, StmtKind::Case(view.is(at, "case").then(|| value(self))));
         Some(colon + 1)
     }
 
@@ -157,6 +185,7 @@ impl Reader<'_> {
                 return Some(end);
             }
         }
+        let first = out.mark();
         let end = match self.local_head(view, at, false) {
             Some(head) => self.write_declaration(view, at, &head, out),
             None => {
@@ -165,7 +194,7 @@ impl Reader<'_> {
                 end
             }
         };
-        out.plain(";", if view.is(end, ";") { end } else { end - 1 });
+        out.end_statement(view, first, at..view.past(end, ";"));
         Some(view.past(end, ";"))
     }
 
@@ -199,7 +228,7 @@ impl Reader<'_> {
                 let colon = inside.find(range.start, ":")?;
                 let head = inside.until(colon).head(range.start, Scope::Block)?;
                 let (declarations, _) = self.declared(inside, &head);
-                out.push("int x:", range.start..colon, Role::Declare(Box::new((declarations, Vec::new()))));
+                out.push("int x:", range.start..colon, Role::Declare(declarations, Vec::new()));
                 self.write_value(inside, colon + 1, out);
             }
             ("if" | "switch", [init, condition]) if !condition.is_empty() => {
@@ -227,35 +256,40 @@ impl Reader<'_> {
     fn write_value(&mut self, view: View, start: usize, out: &mut Fragment) {
         let mark = out.mark();
         if self.write_expression(view, start, out).is_none() {
-            out.take_back(mark);
-            out.push("1", start..view.end, Role::Operand(self.unparsed(view, start..view.end).kind));
+            out.pieces.truncate(mark);
+            out.push("1", start..view.end, Role::Operand(self.unparsed(view, start..view.end)));
         }
     }
 
     fn write_declaration(&mut self, view: View, start: usize, head: &Head, out: &mut Fragment) -> usize {
-        let (declarations, deferred) = self.declared(view, head);
-        let is_arguments = |it: &Initializer| matches!(*it, Initializer::Group(open) if view.is(open, "("));
-        let targets = deferred.iter().map(|(index, initializer)| (*index, is_arguments(initializer))).collect();
-        let tokens = start..if deferred.is_empty() { head.end } else { start + 1 };
-        out.push("1", tokens, Role::Declare(Box::new((declarations, targets))));
-        for (position, (_, initializer)) in deferred.iter().enumerate() {
-            out.plain(if position == 0 { "(" } else { "," }, start);
-            match *initializer {
+        let (mut declarations, deferred) = self.declared(view, head);
+        let (first, mut targets) = (out.mark(), Vec::new());
+        out.push("1", start..head.end, Role::Plain);
+        for (index, initializer) in deferred {
+            out.plain(if targets.is_empty() { "(" } else { "," }, start);
+            let mark = out.mark();
+            match initializer {
                 Initializer::Equals(Range { start, end }) => self.write_value(view.until(end), start, out),
-                Initializer::Group(open) => {
-                    let mark = out.mark();
-                    if self.write_list(view, open, out).is_none() {
-                        out.take_back(mark);
-                        let tokens = open..view.after(open);
-                        out.push("1", tokens.clone(), Role::Operand(self.unparsed(view, tokens).kind));
-                    }
+                Initializer::Group(open) if self.write_list(view, open, out).is_none() => {
+                    out.pieces.truncate(mark);
+                    let tokens = open..view.after(open);
+                    out.push("1", tokens.clone(), Role::Operand(self.unparsed(view, tokens)));
                 }
-                Initializer::None | Initializer::Body(_) => {}
+                _ => {}
+            }
+            let is_arguments = matches!(initializer, Initializer::Group(open) if view.is(open, "("));
+            match out.take_operand(mark) {
+                Some(value) => {
+                    out.pieces.pop();
+                    initialize(&mut declarations[index], initial(value, is_arguments));
+                }
+                None => targets.push((index, is_arguments)),
             }
         }
-        if !deferred.is_empty() {
+        if !targets.is_empty() {
             out.plain(")", head.end - 1);
         }
+        out.pieces[first].role = Role::Declare(declarations, targets);
         head.end
     }
 
@@ -264,6 +298,7 @@ impl Reader<'_> {
         let type_name = match view.word(start) {
             Some(Word::Statement | Word::Operator) => return None,
             Some(Word::Other) if !view.is(start, "__extension__") => return None,
+            None if view.attribute_end(start).is_some() => None,
             Some(Word::Name) | None => Some(view.path(start)?),
             Some(_) => None,
         };
@@ -318,7 +353,26 @@ impl View<'_> {
     }
 }
 
-/// Writes a statement that needs no parsing.
-fn ready(out: &mut Fragment, tokens: Range<usize>, kind: StmtKind) {
-    out.push(";", tokens, Role::Statement(Box::new(kind)));
+impl Fragment {
+    /// Writes a statement that needs no parsing. Neighbours in a block share one piece.
+    fn statement(&mut self, view: View, tokens: Range<usize>, kind: StmtKind) {
+        let statement = Stmt { kind, span: view.span(tokens.clone()) };
+        match &mut self.pieces[..] {
+            [.., Piece { text: "{" | "}" | ";", .. }, Piece { role: Role::Statements(earlier), tokens: all, .. }] => {
+                earlier.push(statement);
+                all.end = tokens.end;
+            }
+            _ => self.push(";", tokens, Role::Statements(vec![statement])),
+        }
+    }
+
+    /// Ends the simple statement that starts with piece `first`.
+    fn end_statement(&mut self, view: View, first: usize, tokens: Range<usize>) {
+        let is_single = first + 1 == self.pieces.len();
+        match self.pieces.pop_if(|_| is_single).map(|piece| piece.role) {
+            Some(Role::Operand(value)) => self.statement(view, tokens, StmtKind::Expr(value)),
+            Some(Role::Declare(declarations, _)) => self.statement(view, tokens, StmtKind::Declare(declarations)),
+            _ => self.plain(";", tokens.end - 1),
+        }
+    }
 }

@@ -92,6 +92,7 @@ fn macros_out_of_sight() {
         ("class API S { int x; };", "class S() {x: i32}"),
         ("BEGIN namespace q { int x; } END", "x: i32"),
         ("REGISTER(a, \"b\") REGISTER(c); int x;", "x: i32"),
+        ("BENCH(f)->Range(1, 2); int x;", "x: i32"),
         ("TEST(S, 64x64) { f(); }", "TEST(: S, : unknown) -> void {f();}"),
         ("SETUP(S) TEST(S, A) {}", "TEST(: S, : A) -> void {}"),
         // The macro may stand for fields.

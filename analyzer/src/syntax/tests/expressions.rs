@@ -34,6 +34,8 @@ fn parentheses_round_a_value_do_not_cast() {
 fn parentheses_round_a_type_cast() {
     check(&[
         ("(T)(a)", "(a as T)"),
+        ("(Outside)(Other)a + (Outside)(int)-b", "(((a as Other) as Outside) Add (((Minus b) as i32) as Outside))"),
+        ("(float *restrict)a", "(a as f32*)"),
         ("(T)-1", "((Minus 1) as T)"),
         ("(T) &a", "((AddressOf a) as T)"),
         ("(T)*a * b", "(((Deref a) as T) Mul b)"),
@@ -107,6 +109,9 @@ fn what_the_grammar_rejects() {
     check(&[
         ("a = new float *[n]", "(a = new() f32* times n)"),
         ("a = new (b) T[n][4]()", "(a = new(b) T[4] times n())"),
+        ("(a = b, c)", "((a = b) Comma c)"),
+        ("va_arg(a, Outside *)", "va_arg(a, unknown())"),
+        ("V<Outside[]>(a)", "V<Outside[]>(a)"),
         ("f({{}})", "f({{}})"),
         ("f(typename P::S{})", "f(make P::S{})"),
         ("typeid(double).name()", "unknown().name()"),

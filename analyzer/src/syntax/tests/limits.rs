@@ -61,7 +61,7 @@ proptest! {
         tokens in prop::collection::vec(prop::sample::select(TOKENS.split(' ').collect::<Vec<_>>()), 0..24),
         context in prop::sample::select(&["", "struct S {", "void g() {", "void g() { a ="][..]),
     ) {
-        let (shown, _) = lowered(&format!("void first() {{ f(); }} {context} {}", tokens.join(" ")));
+        let (shown, _) = lowered(&format!("void first() {{ f(); }} void second() {{}} {context} {}", tokens.join(" ")));
         prop_assert!(shown.starts_with("first() -> void {f();}"), "{}", shown);
     }
 }

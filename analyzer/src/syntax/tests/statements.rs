@@ -29,6 +29,7 @@ fn declarations_and_expressions() {
         ("f(*a)[0] = 1;", "(f((Deref a))[0] = 1);"),
         ("extern __shared__ __align__(16) char s[];", "extern shared align16 s: i8[];"),
         ("auto x = V<a, b>(c), y = a < b;", "x: auto = V<a, b>(c), y: auto = (a Lt b);"),
+        ("auto x = []<class U, int N>() {}, y = 1;", "x: auto = [] <U, N: i32> operator()() -> auto {}, y: auto = 1;"),
         ("const auto &[x, y] = f();", "[x, y] = f();"),
         ("struct S { int w; } s{1};", "class S() {w: i32}, s: class S{1};"),
         ("struct stat s{};", "s: stat{};"),
@@ -84,6 +85,8 @@ fn a_bad_statement_costs_only_itself() {
         ("if (a b c) f(); else g();", "if unknown(a, b, c) [f();] else g();", "a b c"),
         ("int x = a ? b, y = f(); g();", "x: i32 = unknown(a, b), y: i32 = f(); g();", "a ? b"),
         ("a = b + return c;", "unknown[a, b] return c;", "a = b +"),
+        ("f(a); } if (b) g();", "f(a); unknown[f, a] if b [g();]", "}"),
+        ("if (a) f(); h(); else g();", "if a [f();] h(); unknown[] g();", "else"),
         ("f(); else g(); h();", "f(); unknown[] g(); h();", "else"),
     ] {
         assert_eq!(lowered_body(source), (shown.into(), vec![skipped.into()]), "{source}");

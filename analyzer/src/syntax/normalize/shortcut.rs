@@ -1,0 +1,111 @@
+//! Joins pieces that can be read in only one way, such as `p->x`, `&p` and `f(a, b)`, before the parser sees them.
+//!
+//! The parser takes several times longer for a piece than all the rest does, and most pieces are of this sort.
+
+use super::{Fragment, Piece, Role};
+use crate::ir::{BinaryOp, Element, Expr, ExprKind};
+use crate::syntax::stream::View;
+
+/// Levels of IR in one joined operand.
+const HEIGHT: u8 = 6;
+
+fn is_operand(piece: &Piece) -> bool {
+    matches!(piece.role, Role::Operand(_)) && piece.height < HEIGHT
+}
+
+fn into_operand(piece: Piece) -> Option<Expr> {
+    if let Role::Operand(operand) = piece.role { Some(operand) } else { None }
+}
+
+impl Fragment {
+    /// The pieces from `first` on, if they are one operand.
+    pub(super) fn take_operand(&mut self, first: usize) -> Option<Expr> {
+        let is_single = matches!(self.pieces.get(first..)?, [Piece { role: Role::Operand(_), .. }]);
+        is_single.then(|| into_operand(self.pieces.pop()?))?
+    }
+
+    /// Puts one operand in place of the pieces from `first` on.
+    fn join(
+        &mut self,
+        view: View,
+        first: usize,
+        build: impl FnOnce(&mut dyn Iterator<Item = Piece>) -> Option<ExprKind>,
+    ) {
+        let pieces = &self.pieces[first..];
+        let tokens = pieces[0].tokens.start..pieces[pieces.len() - 1].tokens.end;
+        let height = pieces.iter().map(|piece| piece.height).max().unwrap_or(0) + 1;
+        let kind = build(&mut self.pieces.drain(first..));
+        let operand = match kind {
+            Some(kind) => Expr { kind, span: view.span(tokens.clone()) },
+            None => super::unknown(view, tokens.clone()),
+        };
+        self.pieces.push(Piece { text: "1", tokens, role: Role::Operand(operand), height });
+    }
+
+    /// After a member or a postfix operator.
+    pub(super) fn join_postfix(&mut self, view: View) {
+        if matches!(&self.pieces[..], [.., operand, _] if is_operand(operand)) {
+            self.join(view, self.pieces.len() - 2, |pieces| {
+                let operand = into_operand(pieces.next()?)?;
+                pieces.next()?.role.unary(operand)
+            });
+        }
+    }
+
+    /// After an operand that no postfix operator follows.
+    pub(super) fn join_prefixes(&mut self, view: View) {
+        let is_prefix = |piece: &Piece| piece.text == "*" && !matches!(piece.role, Role::Binary(_));
+        while matches!(&self.pieces[..], [.., prefix, operand] if is_operand(operand) && is_prefix(prefix)) {
+            self.join(view, self.pieces.len() - 2, |pieces| pieces.next()?.role.unary(into_operand(pieces.next()?)?));
+        }
+    }
+
+    /// After the whole expression that starts with piece `first`.
+    pub(super) fn join_infix(&mut self, view: View, first: usize) {
+        self.join_prefixes(view);
+        if let Some([left, Piece { role: Role::Binary(_) | Role::Assign(_), .. }, right]) = self.pieces.get(first..)
+            && is_operand(left)
+            && is_operand(right)
+        {
+            self.join(view, first, |pieces| {
+                let left = into_operand(pieces.next()?)?;
+                Some(pieces.next()?.role.infix(left, into_operand(pieces.next()?)?))
+            });
+        }
+    }
+
+    /// After the bracket that closes the one in piece `open`.
+    pub(super) fn join_group(&mut self, view: View, open: usize) {
+        let [opener, inside @ .., closer] = &self.pieces[open..] else { return };
+        let is_comma = |piece: &Piece| matches!(piece.role, Role::Binary(Some(BinaryOp::Comma)));
+        if !inside.iter().all(|piece| is_operand(piece) || is_comma(piece)) {
+            return;
+        }
+        let before = &self.pieces[open.saturating_sub(1)];
+        let operands = |pieces: &mut dyn Iterator<Item = Piece>| pieces.filter_map(into_operand).collect::<Vec<_>>();
+        match (opener.text, &opener.role) {
+            ("(", Role::Plain) if inside.len() == 1 => {
+                let tokens = opener.tokens.start..closer.tokens.end;
+                self.pieces.swap(open, open + 1);
+                self.pieces.truncate(open + 1);
+                self.pieces[open].tokens = tokens;
+            }
+            ("(", &Role::Call(name)) if is_operand(before) || matches!(before.role, Role::Conversion(_)) => {
+                self.join(view, open - 1, |pieces| pieces.next()?.role.call(view.token(name), None, operands(pieces)));
+            }
+            ("[", _) if inside.len() == 1 && is_operand(before) => self.join(view, open - 1, |pieces| {
+                let mut operands = pieces.filter_map(into_operand).map(Box::new);
+                Some(ExprKind::Index(operands.next()?, operands.next()?))
+            }),
+            ("int{", _) => {
+                let span = view.span(opener.tokens.end - 1..closer.tokens.end);
+                self.join(view, open, |pieces| {
+                    let role = pieces.next()?.role;
+                    let elements = pieces.filter_map(into_operand).map(|value| Element { designator: None, value });
+                    Some(role.list(elements.collect(), span))
+                });
+            }
+            _ => {}
+        }
+    }
+}
