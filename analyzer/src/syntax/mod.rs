@@ -1,6 +1,11 @@
 //! Tokens to IR. This is the only module that sees tree-sitter.
 //!
 //! A file is first split into declarations by matching braces. A declaration is parsed when the analysis asks for it.
+//!
+//! - `brackets`, `stream` and `head` find shapes among tokens without looking up any name. `split` and `outline` need
+//!   no more than that.
+//! - `declaration` and `types` turn the same shapes into IR, so the names in an outline are those of the parsed result.
+//! - `normalize` writes bodies and expressions as unambiguous text, and `lower` has tree-sitter parse it.
 
 mod brackets;
 mod decl;

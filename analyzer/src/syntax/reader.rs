@@ -16,6 +16,9 @@ const NESTING: usize = 16;
 /// How often a token may be read on average: once for each level, and again for each declarator that shares its type.
 const READINGS: usize = 2 * NESTING;
 
+/// The latest local names, where all of them would take too long to go through.
+const NEAREST: usize = 256;
+
 pub struct Reader<'a> {
     pub stream: &'a Arc<Stream>,
     outside: &'a dyn Fn(Name) -> Meaning,
@@ -72,6 +75,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub fn is_local(&self, name: Name) -> bool {
+        self.declared.iter().rev().take(NEAREST).any(|declared| declared.0 == name)
+    }
+
     pub fn declare(&mut self, name: Name, meaning: Meaning) {
         self.declared.push((name, self.known.insert(name, meaning)));
     }
@@ -92,8 +99,7 @@ impl<'a> Reader<'a> {
 
     /// What the members of a class defined here see of the innermost declarations round it; `None` if it lies too deep.
     pub fn inherited(&self) -> Option<Inherited> {
-        const MOST: usize = 256;
-        let nearest = &self.declared[self.declared.len().saturating_sub(MOST)..];
+        let nearest = &self.declared[self.declared.len().saturating_sub(NEAREST)..];
         let meanings = nearest.iter().filter_map(|&(name, _)| Some((name, *self.known.get(&name)?)));
         let meanings = (!nearest.is_empty()).then(|| meanings.collect());
         (self.classes < NESTING).then_some(Inherited { meanings, classes: self.classes + 1 })

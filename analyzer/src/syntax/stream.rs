@@ -172,7 +172,7 @@ impl<'a> View<'a> {
                 && !matches!(self.text(at + 1), ">" | ">>" | "," | "...")
         };
         let compares = || self.until(close).steps(open + 1).any(is_logic);
-        (is_type || follower == "::" || !compares()).then_some(close)
+        (is_type || follower == "::" || follower == "(" && self.is(close + 2, ")") || !compares()).then_some(close)
     }
 
     /// The ranges between the commas of the template arguments from `open` to `close`.

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::operand::Place;
 use super::{Fragment, Role};
 use crate::ir::{BinaryOp, Expr, ExprKind, TypeExpr, UnaryOp};
 use crate::syntax::Meaning;
@@ -215,13 +216,11 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             let (kind, end) = self.reader.operand(view, at)?;
             return self.finished(view, at, end, kind);
         }
-        let shape = self.reader.value_path(view, at, false)?;
+        let in_list = self.groups.last().is_some_and(|group| group.is_list);
+        let shape = self.reader.value_path(view, at, if in_list { Place::InList } else { Place::Elsewhere })?;
         let stars = (shape.end..).take_while(|&at| view.is(at, "*")).count();
         // A type given to a macro such as `va_arg`.
-        if stars > 0
-            && matches!(view.text(shape.end + stars), "" | ",")
-            && self.groups.last().is_some_and(|it| it.is_list)
-        {
+        if stars > 0 && matches!(view.text(shape.end + stars), "" | ",") && in_list {
             return self.finished(view, at, shape.end + stars, ExprKind::Unknown(Vec::new()));
         }
         let path = self.reader.path(view, &shape);
@@ -336,7 +335,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             "(" => return self.open("(", at, Role::Call(self.callee)),
             "[" => return self.open("[", at, Role::Plain),
             "." | "->" => {
-                let shape = self.reader.value_path(view, at + 1, true)?;
+                let shape = self.reader.value_path(view, at + 1, Place::Member)?;
                 let member = self.reader.path(view, &shape);
                 self.out.push(".x", at..shape.end, Role::Member { arrow: view.is(at, "->"), member });
                 self.out.join_postfix(view);

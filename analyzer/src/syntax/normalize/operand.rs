@@ -13,6 +13,15 @@ use crate::syntax::{Meaning, literal};
 /// What the lexer leaves of a very long list of literals, before their number.
 const LONG_LIST: &str = "__cudalint_list_";
 
+/// Where a name stands in an expression.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Member,
+    /// Among arguments or elements.
+    InList,
+    Elsewhere,
+}
+
 impl View<'_> {
     pub(super) fn is_statement_expression(self, open: usize) -> bool {
         self.is(open + 1, "{") && self.after(open + 1) == self.partner(open)
@@ -55,18 +64,20 @@ impl View<'_> {
 
 impl Reader<'_> {
     /// The name at `start` in an expression, where a `<` may compare.
-    pub(super) fn value_path(&mut self, view: View, start: usize, is_member: bool) -> Option<PathShape> {
+    pub(super) fn value_path(&mut self, view: View, start: usize, place: Place) -> Option<PathShape> {
         view.path_with(start, |open| {
             let close = view.angle_close(open)?;
             let is_likely = view.likely_angle_close(open).is_some();
-            let is_bare = !is_member && open == start + 1;
+            let is_bare = place != Place::Member && open == start + 1;
             let is_template = match view.name(start).filter(|_| is_bare).map(|name| self.meaning(name)) {
                 Some(Meaning::Template | Meaning::Type) => is_likely || !view.is_wordlike(close + 1),
-                // A function can have templates among its overloads, so only `f(a < b, c > (d))` is left to tell.
-                Some(Meaning::Value) if is_likely && !matches!(view.text(close + 1), "<<" | "::" | ")" | "," | ";") => {
+                Some(Meaning::Value) if view.name(start).is_some_and(|name| self.is_local(name)) => false,
+                // A function can have templates among its overloads, so `f(a < b, c > (d))` is left to tell.
+                Some(Meaning::Value) if is_likely && matches!(view.text(close + 1), "(" | "*" | "&" | "+" | "-") => {
                     let first = view.name(open + 1).map(|name| self.meaning(name));
                     let has_type = view.word(open + 1) == Some(Word::Builtin) || first == Some(Meaning::Type);
-                    view.is(close + 1, "(") && (has_type || view.until(close).find(open, ",").is_none())
+                    let may_be_two = place == Place::InList && view.until(close).find(open, ",").is_some();
+                    view.is(close + 1, "(") && (has_type || !may_be_two)
                 }
                 _ => is_likely,
             };

@@ -151,7 +151,7 @@ impl Reader<'_> {
 
     fn write_case(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
         let mut questions = 0;
-        let colon = view.steps(at).take_while(|&at| !view.is(at, ";")).find(|&at| {
+        let colon = view.until(view.statement_end(at)).steps(at).find(|&at| {
             questions += i32::from(view.is(at, "?")) - i32::from(view.is(at, ":"));
             questions < 0
         })?;

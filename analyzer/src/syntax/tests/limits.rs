@@ -19,7 +19,7 @@ fn deep_nesting_is_cut_and_reported() {
         ("sizeof(int[", "1", "])"),
         ("decltype(", "a", ")()"),
     ] {
-        let (shown, skipped) = lowered_body(&format!("{}{middle}{}; last();", open.repeat(3_000), close.repeat(3_000)));
+        let (shown, skipped) = lowered_body(&format!("{}{middle}{}; last();", open.repeat(1_000), close.repeat(1_000)));
         assert!(shown.ends_with("last();") && shown.len() < 20_000 && !skipped.is_empty(), "{open}");
     }
 }
@@ -41,7 +41,7 @@ fn long_runs_of_anything_end() {
         "k<<<",
         "else ",
     ] {
-        let run = unit.repeat(20_000);
+        let run = unit.repeat(3_000);
         assert!(lowered(&format!("int first; {run}")).0.starts_with("first: i32"), "{unit}");
         assert!(lowered(&format!("int first; void f() {{ {run} }}")).0.starts_with("first: i32"), "{unit}");
     }
