@@ -236,6 +236,9 @@ proptest! {
 
     #[test]
     fn an_expression_keeps_its_structure(sample in samples()) {
-        prop_assert_eq!(lowered_body(&format!("return {};", sample.text)), (format!("return {};", sample.shown), vec![]));
+        // Whether a member is a template cannot be known from names alone.
+        prop_assume!(!sample.text.contains("->m < "));
+        let expected = format!("a: T, b: T, c: T, d: T; return {};", sample.shown);
+        prop_assert_eq!(lowered_body(&format!("T a, b, c, d; return {};", sample.text)), (expected, vec![]));
     }
 }
