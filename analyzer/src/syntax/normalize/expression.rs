@@ -317,7 +317,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             "{" | "!" | "~" | "::" => true,
             _ if view.is_wordlike(next) => true,
             _ if !shape.declarator.derivations.is_empty() => false,
-            "++" | "--" => starts_operand(next + 1),
+            "++" | "--" if starts_operand(next + 1) => true,
             "[" => false,
             "(" if view.starts_cast(next) => true,
             text => match self.reader.path_meaning(view, name) {

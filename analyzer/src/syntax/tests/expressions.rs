@@ -37,6 +37,7 @@ fn parentheses_round_a_type_cast() {
         ("(Outside)(Other)a + (Outside)(int)-b", "(((a as Other) as Outside) Add (((Minus b) as i32) as Outside))"),
         ("(float *restrict)a", "(a as f32*)"),
         ("(T)-1", "((Minus 1) as T)"),
+        ("(T)++*a", "((PreIncrement (Deref a)) as T)"),
         ("(T) &a", "((AddressOf a) as T)"),
         ("(T)*a * b", "(((Deref a) as T) Mul b)"),
         ("(Outside)a + (Outside)&b", "((a as Outside) Add ((AddressOf b) as Outside))"),
