@@ -1,0 +1,24 @@
+//! The analyzer against what a GPU answered to some hundreds of generated programs.
+
+use std::process::Command;
+
+/// Whether the analyzer agrees, and all that was printed.
+fn replay(arguments: &[&str]) -> (bool, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cudalint-verify"));
+    command.args(["replay", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/answers.tsv")]).args(arguments);
+    let output = command.output().unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn the_generator_still_writes_the_programs_that_ran() {
+    let (_, text) = replay(&["--show", "399"]);
+    assert!(text.starts_with("// Seed 1, program 399."), "{text}");
+}
+
+#[test]
+#[ignore = "the analyzer reports nothing yet"]
+fn the_analyzer_agrees_with_every_recorded_answer() {
+    let (agrees, text) = replay(&[]);
+    assert!(agrees, "{text}");
+}
