@@ -3,8 +3,11 @@
 //! Internal to cudalint: nothing here is a stable interface.
 
 pub mod cuda;
+pub mod engine;
+pub mod event;
 pub mod ir;
 pub mod preprocess;
+pub mod program;
 pub mod project;
 pub mod settings;
 pub mod source;

@@ -157,6 +157,11 @@ impl<V: Clone> Trie<V> {
     }
 }
 
+/// A key for a name that is the same in every run.
+pub fn name_key(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |key, byte| (key ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 /// Combines two words into a well-spread key.
 pub fn mix(a: u64, b: u64) -> u64 {
     let mut x = (a ^ 0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(29) ^ b;

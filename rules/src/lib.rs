@@ -2,13 +2,24 @@
 //!
 //! Internal to cudalint: nothing here is a stable interface.
 
+mod catalog;
+mod collector;
 mod finding;
+mod fixes;
+mod kinds;
+mod lifetimes;
+mod report;
+mod run;
+mod sizes;
+mod statuses;
+mod wording;
 
 use std::time::Duration;
 
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::source::{FileId, Skipped};
+pub use catalog::RULES;
+use cudalint_analyzer::source::Skipped;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
+pub use run::lint;
 
 pub struct Rule {
     pub name: &'static str,
@@ -20,8 +31,6 @@ pub struct Rule {
     /// Markdown paragraphs: the fault, the way out, and where the rule stays silent.
     pub explanation: &'static str,
 }
-
-pub static RULES: &[&Rule] = &[];
 
 /// How much of the named files the analysis saw.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,13 +53,3 @@ pub struct Outcome {
 
 /// The stack that each thread of the rayon pool needs for [`lint`].
 pub const STACK_BYTES: usize = 256 << 20;
-
-/// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
-pub fn lint(
-    _project: &Project,
-    _named: &[FileId],
-    _rules: &[&'static Rule],
-    _progress: &(dyn Fn(usize, usize) + Sync),
-) -> Outcome {
-    Outcome::default()
-}

@@ -5,11 +5,13 @@ pub mod facts;
 
 /// Declarations that stand in for system and toolkit headers.
 pub const PRELUDE: &str = concat!(
+    include_str!("../../prelude/std.h"),
     include_str!("../../prelude/cuda_status.h"),
     include_str!("../../prelude/cuda_vector.h"),
     include_str!("../../prelude/cuda_runtime.h"),
     include_str!("../../prelude/cuda_driver.h"),
     include_str!("../../prelude/cuda_libraries.h"),
+    include_str!("../../prelude/thrust.h"),
 );
 
 /// Where memory lives, as the driver tells it apart.

@@ -22,14 +22,16 @@ pub enum Source {
     Block,
     /// The size of a type whose layout is unknown.
     SizeOf,
+    /// What a CUDA call returned: success, unless a path assumes otherwise.
+    Status,
 }
 
 /// A set of [`Source`]s, and whether a choice is among the atoms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sources(u8);
+pub struct Sources(u16);
 
 impl Sources {
-    const CHOICE: u8 = 1 << 7;
+    const CHOICE: u16 = 1 << 15;
 
     fn of(source: Source) -> Sources {
         Sources(1 << source as u8)

@@ -84,6 +84,7 @@ pub struct Decl {
     pub is_friend: bool,
     /// Has `__global__`, or `__device__` without `__host__`, before its body.
     pub is_device_code: bool,
+    pub is_virtual: bool,
     source: decl::Source,
 }
 

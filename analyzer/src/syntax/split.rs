@@ -167,6 +167,7 @@ impl<'a> Splitter<'a> {
             is_template: false,
             is_friend: false,
             is_device_code: false,
+            is_virtual: false,
             source: Source::new(Arc::clone(self.stream), tokens, self.scope, self.inherited.clone()),
         }
     }
@@ -213,6 +214,7 @@ impl<'a> Splitter<'a> {
             qualifier: scopes.iter().map(|segment| view.spelling(segment)).collect(),
             is_template: !head.templates.is_empty(),
             is_friend: specifiers.is_friend,
+            is_virtual: qualifiers.is_virtual,
             is_device_code: qualifiers.global || qualifiers.device && !qualifiers.host,
             ..self.decl(view, start..head.end, names)
         })

@@ -1,0 +1,356 @@
+//! C's operators and conversions on values that are not objects.
+
+use std::rc::Rc;
+
+use super::Engine;
+use super::memory::typed;
+use super::value::{Int, Notes, Operand, Overflow, Pointer, RegionId, Unit, Value};
+use crate::event::{Argument, Event, StatusEvent};
+use crate::ir::{BinaryOp, IntType};
+use crate::program::{INT, LONG, Type};
+use crate::source::Span;
+use crate::symbolic::{Atom, AtomKind, Condition, Op, Poly, Range, Source};
+use crate::trie::mix;
+
+/// The largest value that a run-time input is taken to have when a product is tested for overflow.
+const LARGE_INPUT: i128 = 32_768;
+
+fn wrapped(value: i128, ty: IntType) -> i128 {
+    let range = Range::of(ty);
+    (value - range.low).rem_euclid(range.high - range.low + 1) + range.low
+}
+
+fn promoted(ty: &Type) -> Option<IntType> {
+    ty.integer().map(|int| if int.bits < 32 { INT } else { int })
+}
+
+/// The usual arithmetic conversions.
+pub(super) fn common_type(a: &Type, b: &Type) -> Type {
+    match (a, b, promoted(a).zip(promoted(b))) {
+        (Type::Float(a), Type::Float(b), _) => Type::Float(*a.max(b)),
+        (Type::Float(bits), ..) | (_, Type::Float(bits), _) => Type::Float(*bits),
+        (.., Some((a, b))) if a.bits == b.bits => Type::Int(IntType { bits: a.bits, signed: a.signed && b.signed }),
+        (.., Some((a, b))) => Type::Int(if a.bits > b.bits { a } else { b }),
+        _ => Type::Unknown,
+    }
+}
+
+fn comparison(op: BinaryOp, a: &Poly, b: &Poly) -> Option<Condition> {
+    Some(match op {
+        BinaryOp::Lt => Condition::less(a, b),
+        BinaryOp::Le => Condition::at_most(a, b),
+        BinaryOp::Gt => Condition::less(b, a),
+        BinaryOp::Ge => Condition::at_most(b, a),
+        BinaryOp::Eq => Condition::equal(a, b),
+        BinaryOp::Ne => Condition::equal(a, b).negated(),
+        _ => return None,
+    })
+}
+
+fn is_comparison(op: BinaryOp) -> bool {
+    comparison(op, &Poly::ZERO, &Poly::ZERO).is_some()
+}
+
+fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
+    use BinaryOp::{Add, Mul, Shl, Sub};
+    let is_wide = |scale: &super::value::Scale| scale.size != Poly::ONE;
+    match (op, a.unit(), b.unit()) {
+        (_, Unit::Plain, Unit::Plain) => Unit::Plain,
+        (Mul, Unit::Bytes(x), Unit::Bytes(y)) if is_wide(x) && is_wide(y) => Unit::Twice(span),
+        (Mul, Unit::Bytes(x), Unit::Bytes(_)) => if is_wide(x) { a } else { b }.unit().clone(),
+        (Mul, unit, Unit::Plain) | (Mul, Unit::Plain, unit) | (Shl, unit, Unit::Plain) => unit.clone(),
+        (Add | Sub, Unit::Bytes(x), Unit::Bytes(y)) if x.size == y.size => a.unit().clone(),
+        (Add | Sub, unit, Unit::Plain) if b.poly.is_zero() => unit.clone(),
+        (Add | Sub, Unit::Plain, unit) if a.poly.is_zero() => unit.clone(),
+        (Add, Unit::Bytes(scale), Unit::Plain) | (Add, Unit::Plain, Unit::Bytes(scale)) if is_wide(scale) => {
+            Unit::Partly(span)
+        }
+        (Add, unit @ Unit::Partly(_), Unit::Plain) => unit.clone(),
+        _ => Unit::Mixed,
+    }
+}
+
+fn ratio(value: &Value) -> Option<(Poly, Poly)> {
+    match value {
+        Value::Ratio(ratio) => Some((**ratio).clone()),
+        Value::Float(value) if value.fract() == 0.0 && value.abs() < 1e18 => Some(((*value as i128).into(), Poly::ONE)),
+        _ => None,
+    }
+}
+
+impl Engine<'_> {
+    /// Any value as an integer. A pointer that is taken apart like this escapes.
+    pub(super) fn int(&mut self, value: &Value) -> Int {
+        match value {
+            Value::Int(int) => int.clone(),
+            Value::Unknown(id) => Int::opaque(*id, Range::ALL),
+            Value::Float(value) if value.abs() < 1e20 => Poly::from(*value as i128).into(),
+            Value::Ratio(ratio) => {
+                Int::noted(Poly::apply(Op::Div, &ratio.0, &ratio.1), Notes { unit: Unit::Mixed, ..Notes::default() })
+            }
+            Value::Pointer(pointer) if pointer.region == RegionId::NULL => pointer.offset.clone().into(),
+            Value::Pointer(pointer) => {
+                self.escape(pointer.region);
+                Int::opaque(mix(value.key(), 3), Range::at_least(0))
+            }
+            _ => self.opaque(Range::ALL).into(),
+        }
+    }
+
+    /// That a value is not zero or null.
+    pub(super) fn truth(&mut self, value: &Value) -> Condition {
+        let holds = |holds: bool| Condition::NonZero(i128::from(holds).into());
+        match value {
+            Value::Float(value) => holds(*value != 0.0),
+            Value::Ratio(ratio) => Condition::truth(&ratio.0),
+            Value::Function(_) | Value::Class(_) => holds(true),
+            Value::Pointer(pointer) if pointer.region.is_real() => match self.state.region(pointer.region) {
+                Some(region) if region.extent.is_some() || (region.allocation().is_some() && !region.escaped) => {
+                    region.presence.as_deref().cloned().unwrap_or(holds(true))
+                }
+                _ => Condition::truth(&Int::opaque(pointer.region.0, Range::ALL).poly),
+            },
+            Value::Pointer(pointer) if pointer.region == RegionId::UNSET => Condition::truth(&self.opaque(Range::ALL)),
+            other => Condition::truth(&self.int(other).poly),
+        }
+    }
+
+    /// Converts between types that are not classes.
+    pub(super) fn convert_scalar(&mut self, value: Value, from: &Type, to: &Type) -> Value {
+        match (to, &value) {
+            (_, Value::Unset) => value,
+            _ if from == to => value,
+            (Type::Bool, _) => self.truth(&value).value().into(),
+            (Type::Int(int) | Type::Enum(_, int), Value::Pointer(pointer))
+                if int.bits == 64 && pointer.region.is_real() =>
+            {
+                value
+            }
+            (Type::Int(_) | Type::Enum(..), Value::Unknown(_)) => typed(value, to),
+            (Type::Int(int) | Type::Enum(_, int), _) => {
+                let exact = self.int(&value);
+                self.fitted(exact, *int).into()
+            }
+            (Type::Float(_), Value::Int(int)) => match int.poly.as_constant() {
+                Some(constant) => Value::Float(constant as f64),
+                None => Value::Ratio(Rc::new((int.poly.clone(), Poly::ONE))),
+            },
+            (Type::Float(32), Value::Float(double)) => Value::Float(f64::from(*double as f32)),
+            (Type::Pointer(base), Value::Pointer(pointer)) => {
+                let classes = from.pointee().and_then(Type::class).zip(base.class());
+                let shift = classes.and_then(|(from, to)| {
+                    let up = self.base_offset(from, to).map(i128::from);
+                    up.or_else(|| self.base_offset(to, from).map(|down| -i128::from(down)))
+                });
+                pointer.plus(&shift.unwrap_or(0).into()).into()
+            }
+            _ => value,
+        }
+    }
+
+    /// Constants wrap. A symbolic value is taken to fit, except where programs mean it to wrap.
+    fn fitted(&mut self, int: Int, ty: IntType) -> Int {
+        if let Some(constant) = int.poly.as_constant() {
+            return Int { poly: wrapped(constant, ty).into(), ..int };
+        }
+        let (range, bounds) = (Range::of(ty), int.poly.bounds());
+        let is_meant_to_wrap = ty.bits < 32 || (!ty.signed && bounds.high < 0);
+        if is_meant_to_wrap && !self.state.facts.range(&int.poly).within(range) {
+            Int { poly: Atom::blurred(mix(int.poly.id(), ty.bits.into()), int.poly.sources(), range).into(), ..int }
+        } else {
+            int
+        }
+    }
+
+    /// Both operands are loaded.
+    pub(super) fn binary(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Operand {
+        if let Some((left, right)) = a.ty.status().zip(b.ty.status()).filter(|(left, right)| left != right) {
+            let site = self.site("".into(), span);
+            self.emit(&Event::Status(&site, StatusEvent::Compared(left, right)));
+        }
+        let is_address = |operand: &Operand| {
+            matches!(operand.ty, Type::Pointer(_) | Type::Function) || operand.value.region().is_some()
+        };
+        if is_address(a) || is_address(b) {
+            return match op {
+                BinaryOp::Add if is_address(b) && !is_address(a) => self.advance(b, a, 1, span),
+                BinaryOp::Add | BinaryOp::Sub if !is_address(b) => {
+                    self.advance(a, b, if op == BinaryOp::Add { 1 } else { -1 }, span)
+                }
+                _ => self.on_addresses(op, a, b, span),
+            };
+        }
+        let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
+        let ty = common_type(&a.ty, if is_shift { &a.ty } else { &b.ty });
+        if matches!(ty, Type::Float(_)) || [a, b].iter().any(|it| matches!(it.value, Value::Float(_) | Value::Ratio(_)))
+        {
+            return self.on_floats(op, a, b, ty, span);
+        }
+        let [x, y] = [a, b].map(|operand| {
+            let int = self.int(&operand.value);
+            ty.integer().filter(|_| !is_shift).map_or(int.clone(), |ty| self.fitted(int, ty))
+        });
+        match comparison(op, &x.poly, &y.poly) {
+            Some(_) if self.compares_wrapped(&ty, op, &x.poly, &y.poly) => {
+                let sources = x.poly.sources().with(y.poly.sources());
+                let verdict = Atom::blurred(mix(mix(op as u64, x.poly.id()), y.poly.id()), sources, Range::new(0, 1));
+                Operand::value(Poly::from(verdict), Type::Bool, span)
+            }
+            Some(condition) => Operand::value(condition.value(), Type::Bool, span),
+            // With an operand of unknown type, this may be a floating-point division.
+            None if op == BinaryOp::Div
+                && ty == Type::Unknown
+                && !(a.value.poly().is_some() && b.value.poly().is_some()) =>
+            {
+                Operand::value(Value::Unknown(mix(x.poly.id(), y.poly.id())), ty, span)
+            }
+            None => Operand::value(self.on_ints(op, &x, &y, ty.integer(), span), ty, span),
+        }
+    }
+
+    /// An unsigned comparison of an index that can be negative, such as `i - 1 < n`, tests both ends at once.
+    fn compares_wrapped(&self, ty: &Type, op: BinaryOp, a: &Poly, b: &Poly) -> bool {
+        let may_wrap = |poly: &Poly| {
+            poly.sources().has_index() && poly.constant_part() < 0 && self.state.facts.range(poly).low < 0
+        };
+        ty.integer().is_some_and(|int| !int.signed)
+            && !matches!(op, BinaryOp::Eq | BinaryOp::Ne)
+            && may_wrap(a)
+            && !b.sources().has_index()
+    }
+
+    fn on_ints(&mut self, op: BinaryOp, a: &Int, b: &Int, ty: Option<IntType>, span: Span) -> Int {
+        let (x, y) = (&a.poly, &b.poly);
+        let exact = match op {
+            BinaryOp::Add => x + y,
+            BinaryOp::Sub => x - y,
+            BinaryOp::Mul => x * y,
+            BinaryOp::Div => Poly::apply(Op::Div, x, y),
+            BinaryOp::Rem => Poly::apply(Op::Rem, x, y),
+            BinaryOp::Shl => Poly::apply(Op::Shl, x, y),
+            BinaryOp::Shr => Poly::apply(Op::Shr, x, y),
+            BinaryOp::BitAnd => Poly::apply(Op::And, x, y),
+            BinaryOp::BitOr => Poly::apply(Op::Or, x, y),
+            _ => Poly::apply(Op::Xor, x, y),
+        };
+        let narrow = ty.filter(|ty| ty.bits == 32 && op == BinaryOp::Mul);
+        let overflows =
+            narrow.is_some_and(|ty| self.largest(&exact).is_some_and(|largest| largest > Range::of(ty).high));
+        let is_bounded = matches!(op, BinaryOp::Rem | BinaryOp::BitAnd);
+        let overflow = a.overflow().or(b.overflow()).cloned().filter(|_| !is_bounded);
+        let overflow = overflow.or_else(|| overflows.then(|| Overflow { span, product: exact.as_constant() }));
+        let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow });
+        match ty {
+            Some(ty) => self.fitted(int, ty),
+            None => int,
+        }
+    }
+
+    /// The most that constants and plausible inputs make of a value.
+    fn largest(&self, poly: &Poly) -> Option<i128> {
+        fn plausible(engine: &Engine, atom: &Atom) -> Range {
+            let of = |poly: &Poly| poly.range_with(&mut |inner| plausible(engine, inner));
+            let known = engine.state.facts.range(&atom.clone().into());
+            match atom.kind() {
+                AtomKind::Choice(_, yes, no) => of(yes).hull(of(no)).meet(known),
+                AtomKind::Symbol(Source::Input) => Range::exactly(known.high.min(LARGE_INPUT.max(known.low))),
+                AtomKind::Op(op, a, b) => op.evaluate(of(a).high, of(b).high).map_or(Range::exactly(1), Range::exactly),
+                _ => Range::exactly(1),
+            }
+        }
+        let is_free = poly.atoms().all(|atom| match atom.kind() {
+            AtomKind::Choice(_, yes, no) => yes.sources().with(no.sources()).is_free(),
+            _ => atom.sources().is_free(),
+        });
+        is_free.then(|| poly.range_with(&mut |atom| plausible(self, atom)).high.min(self.state.facts.range(poly).high))
+    }
+
+    fn on_floats(&mut self, op: BinaryOp, a: &Operand, b: &Operand, ty: Type, span: Span) -> Operand {
+        let [x, y] = [a, b].map(|it| self.convert_scalar(it.value.clone(), &Type::Unknown, &Type::Float(64)));
+        let unknown = Value::Unknown(mix(mix(op as u64, x.key()), y.key()));
+        if is_comparison(op) {
+            let order = if let (Value::Float(x), Value::Float(y)) = (&x, &y) { x.partial_cmp(y) } else { None };
+            let condition = order.and_then(|order| comparison(op, &(order as i128).into(), &Poly::ZERO));
+            return Operand::value(
+                condition.map_or(typed(unknown, &Type::Bool), |it| it.value().into()),
+                Type::Bool,
+                span,
+            );
+        }
+        let value = match (op, &x, &y, ratio(&x).zip(ratio(&y))) {
+            (BinaryOp::Add, Value::Float(x), Value::Float(y), _) => Value::Float(x + y),
+            (BinaryOp::Sub, Value::Float(x), Value::Float(y), _) => Value::Float(x - y),
+            (BinaryOp::Mul, Value::Float(x), Value::Float(y), _) => Value::Float(x * y),
+            (BinaryOp::Div, Value::Float(x), Value::Float(y), _) => Value::Float(x / y),
+            (BinaryOp::Mul, .., Some((x, y))) => Value::Ratio(Rc::new((&x.0 * &y.0, &x.1 * &y.1))),
+            (BinaryOp::Div, .., Some((x, y))) => Value::Ratio(Rc::new((&x.0 * &y.1, &x.1 * &y.0))),
+            (BinaryOp::Add, .., Some((x, y))) if x.1 == y.1 => Value::Ratio(Rc::new((&x.0 + &y.0, x.1))),
+            (BinaryOp::Sub, .., Some((x, y))) if x.1 == y.1 => Value::Ratio(Rc::new((&x.0 - &y.0, x.1))),
+            _ => unknown,
+        };
+        Operand::value(self.convert_scalar(value, &Type::Float(64), &ty), ty, span)
+    }
+
+    /// `pointer + sign * index`
+    pub(super) fn advance(&mut self, pointer: &Operand, index: &Operand, sign: i128, span: Span) -> Operand {
+        let index = self.int(&index.value);
+        let step = match &pointer.ty {
+            Type::Pointer(element) => self.size_of(element),
+            ty => ty.integer().map(|_| Poly::ONE),
+        };
+        if matches!(index.unit(), Unit::Bytes(_)) && !self.is_muted() {
+            let site = self.site("".into(), span);
+            let element = self.element_of(&pointer.ty);
+            let pointer = Argument { value: pointer.value.clone(), span: pointer.span, hops: 0, element };
+            self.emit(&Event::Advance { site: &site, pointer: &pointer, by: &index });
+        }
+        let step =
+            step.unwrap_or_else(|| Poly::symbol(mix(pointer.value.key(), 78), Source::SizeOf, Range::new(1, 1 << 24)));
+        let address: Pointer = pointer.value.address().plus(&(&index.poly * &step).times(sign));
+        Operand::value(address, pointer.ty.clone(), span)
+    }
+
+    fn on_addresses(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Operand {
+        let (x, y) = (a.value.address(), b.value.address());
+        let is_null = |operand: &Operand| operand.value == Value::ZERO;
+        let is_own = |engine: &Self, pointer: &Pointer| {
+            engine.state.region(pointer.region).is_some_and(|it| it.extent.is_some())
+        };
+        let condition = match (op, &a.value, &b.value) {
+            (BinaryOp::Eq | BinaryOp::Ne, ..) if is_null(a) || is_null(b) => {
+                let truth = self.truth(if is_null(a) { &b.value } else { &a.value });
+                Some(if op == BinaryOp::Eq { truth.negated() } else { truth })
+            }
+            (_, Value::Int(x), Value::Int(y)) => comparison(op, &x.poly, &y.poly),
+            (_, Value::Function(x), Value::Function(y)) => {
+                comparison(op, &i128::from(x.0).into(), &i128::from(y.0).into())
+            }
+            (BinaryOp::Sub, ..) if x.region == y.region => {
+                let step = a.ty.pointee().map_or(Some(Poly::ONE), |element| self.size_of(element));
+                let distance = step.map(|step| Poly::apply(Op::Div, &(&x.offset - &y.offset), &step));
+                let distance = distance.unwrap_or_else(|| self.opaque(Range::of(LONG)));
+                return Operand::value(
+                    Int::noted(distance, Notes { unit: Unit::Mixed, ..Notes::default() }),
+                    Type::Int(LONG),
+                    span,
+                );
+            }
+            _ if x.region == y.region && x.region != RegionId::UNSET => comparison(op, &x.offset, &y.offset),
+            (BinaryOp::Eq | BinaryOp::Ne, ..) if is_own(self, &x) && is_own(self, &y) => {
+                comparison(op, &Poly::ZERO, &Poly::ONE)
+            }
+            (BinaryOp::Eq | BinaryOp::Ne, ..) => {
+                comparison(op, &Int::opaque(a.value.key() ^ b.value.key(), Range::ALL).poly, &Poly::ZERO)
+            }
+            _ => None,
+        };
+        if let Some(condition) = condition {
+            return Operand::value(condition.value(), Type::Bool, span);
+        }
+        if !is_comparison(op) {
+            [x, y].iter().for_each(|pointer| self.escape(pointer.region));
+        }
+        let ty = if is_comparison(op) { Type::Bool } else { Type::Int(LONG) };
+        Operand::value(typed(Value::Unknown(mix(mix(op as u64, a.value.key()), b.value.key())), &ty), ty, span)
+    }
+}

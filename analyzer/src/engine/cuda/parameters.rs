@@ -1,0 +1,73 @@
+//! Reads the structs that calls take their parameters in.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::Passed;
+use crate::Name;
+use crate::engine::Engine;
+use crate::engine::value::{Operand, Pointer, Value};
+use crate::event::{Argument, Event, Site};
+use crate::program::Type;
+use crate::symbolic::Poly;
+
+/// A struct, or a struct inside it.
+#[derive(Clone)]
+pub(in crate::engine) struct Parameters {
+    pub argument: Argument,
+    pub address: Pointer,
+    pub ty: Type,
+    /// The fields that were read and found unset.
+    unset: Rc<RefCell<Vec<Name>>>,
+}
+
+impl Parameters {
+    pub fn has(&self, engine: &mut Engine, name: &str) -> bool {
+        self.ty.class().is_some_and(|class| engine.field(class, name.into()).is_some())
+    }
+}
+
+impl<'p> Engine<'p> {
+    pub(in crate::engine) fn parameters(&mut self, passed: &Passed<'p>, by_pointer: bool) -> Parameters {
+        let ty = if by_pointer { passed.given.uncast.pointee() } else { Some(&passed.given.operand.ty) };
+        let (argument, ty) = (passed.argument.clone(), ty.cloned().unwrap_or_default());
+        Parameters { address: argument.pointer(), argument, ty, unset: Rc::default() }
+    }
+
+    fn member_place(&mut self, of: &Parameters, name: &str) -> Operand {
+        self.field_of(
+            &Operand::place(of.address.clone(), of.ty.clone(), of.argument.span),
+            name.into(),
+            of.argument.span,
+        )
+    }
+
+    pub(in crate::engine) fn inner(&mut self, of: &Parameters, name: &str) -> Parameters {
+        let place = self.member_place(of, name);
+        Parameters { address: place.value.address(), ty: place.ty, ..of.clone() }
+    }
+
+    /// An unset field is noted, and given as unknown.
+    pub(in crate::engine) fn member_argument(&mut self, of: &Parameters, name: &str) -> Argument {
+        let place = self.member_place(of, name);
+        let mut value = self.read(&place.value.address(), &place.ty);
+        if value == Value::Unset {
+            of.unset.borrow_mut().push(name.into());
+            value = Value::Unknown(self.fresh());
+        }
+        Argument { value, element: None, ..of.argument.clone() }
+    }
+
+    pub(in crate::engine) fn member_number(&mut self, of: &Parameters, name: &str) -> Poly {
+        let member = self.member_argument(of, name);
+        self.number(&member)
+    }
+
+    pub(in crate::engine) fn report_unset(&mut self, site: &Site, of: &Parameters) {
+        let mut fields = of.unset.take();
+        fields.dedup();
+        if !fields.is_empty() {
+            self.emit(&Event::UnsetFields { site, parameters: &of.argument, fields: &fields });
+        }
+    }
+}

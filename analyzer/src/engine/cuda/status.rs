@@ -1,0 +1,255 @@
+//! Follows each call's status to whatever looks at it.
+//!
+//! A status is a symbol. Where the program tests one, the path goes on with success, and a short-lived path is split
+//! off on which that one call has failed.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ApiCall;
+use crate::cuda::api::{Action, Role, StatusType};
+use crate::engine::call::Given;
+use crate::engine::paths::Run;
+use crate::engine::region::{Birth, Life};
+use crate::engine::state::{Failure, State};
+use crate::engine::value::{Operand, Pointer, Value};
+use crate::engine::{Engine, walk};
+use crate::event::{Event, Site, StatusEvent};
+use crate::ir::{Call, ExprKind, Origin};
+use crate::symbolic::{Atom, AtomKind, Condition, Poly, Range, Source};
+
+/// The statements that a path may run after a failure.
+const FUEL: u32 = 120;
+/// The value of `cudaErrorNotReady`, which is no failure and never the last error.
+const NOT_READY: i128 = 600;
+
+/// The statuses of one entry point.
+#[derive(Default)]
+pub(in crate::engine) struct Statuses {
+    /// By the id of the status's symbol.
+    calls: FxHashMap<u64, Returned>,
+    /// The calls whose status went into a variable.
+    stored: Vec<Site>,
+    /// By [`Site::key`].
+    read: FxHashSet<u64>,
+    /// Some status was read that could not be told.
+    read_any: bool,
+    /// The program chooses a device by a number that is not a constant zero.
+    pub switches_device: bool,
+}
+
+struct Returned {
+    site: Site,
+    call: Option<*const Call>,
+    made: Option<Pointer>,
+    order: u32,
+}
+
+fn statuses_in(poly: &Poly) -> Vec<Atom> {
+    let found = std::cell::RefCell::new(Vec::new());
+    poly.find(&|atom| {
+        if matches!(atom.kind(), AtomKind::Symbol(Source::Status)) {
+            found.borrow_mut().push(atom.clone());
+        }
+        false
+    });
+    found.into_inner()
+}
+
+impl<'p> Engine<'p> {
+    fn emit_status(&mut self, site: &Site, event: StatusEvent) {
+        self.emit(&Event::Status(site, event));
+    }
+
+    pub(super) fn before_call(&mut self, call: &ApiCall<'p>, written: Option<&'p Call>) {
+        let site = &call.site;
+        if let Some(assertion) = self.assertion.clone() {
+            self.emit_status(site, StatusEvent::InAssertion(&assertion));
+        }
+        if call.api.action == Action::SwitchDevice {
+            self.statuses.switches_device |= call.get(Role::Value).is_none_or(|device| device.value != Value::ZERO);
+        }
+        let Some(failure) = self.state.failure.clone() else {
+            if matches!(call.api.action, Action::GetLastError | Action::PeekLastError) {
+                self.read_last_error(call, written);
+            }
+            return;
+        };
+        let failed =
+            self.statuses.calls.values().find(|it| it.order == failure.calls && it.site.key() == failure.site.key());
+        let is_same_text = failure.site.name_span == site.name_span
+            && failure.site.name == site.name
+            && failure.site.stack.key == site.stack.key;
+        let is_copy = failed.is_some_and(|it| it.call != written.map(std::ptr::from_ref));
+        if is_same_text && is_copy && matches!(site.origin, Origin::Argument(_)) && failure.calls == self.state.calls {
+            self.emit_status(site, StatusEvent::Repeated);
+        }
+        let action = failure.site.api.map(|api| api.action);
+        let is_another_way = matches!(
+            (action, call.api.action),
+            (Some(Action::Allocate(_) | Action::Register), Action::Allocate(_))
+                | (Some(Action::SwitchDevice), Action::SwitchDevice)
+                | (Some(Action::UpdateExecutable | Action::SetExecutableNodeParams(_)), Action::Instantiate)
+        ) && !is_same_text
+            && self.state.calls == failure.calls + failure.cleanups
+            && failure.is_open;
+        let reads = matches!(call.api.action, Action::GetLastError | Action::PeekLastError);
+        if reads
+            && failure.handled
+            && failure.pending
+            && self.discarding(written).is_none()
+            && self.state.calls > failure.calls
+        {
+            self.emit_status(site, StatusEvent::Stale(&failure.site));
+        }
+        if let Some(failure) = &mut self.state.failure {
+            failure.handled |= is_another_way;
+            failure.cleanups += u32::from(call.api.cleanup);
+            failure.pending &= !reads;
+        }
+    }
+
+    fn read_last_error(&mut self, call: &ApiCall<'p>, written: Option<&'p Call>) {
+        if self.discarding(written).is_none() {
+            self.cover_unchecked();
+        } else if call.api.action == Action::GetLastError {
+            self.state.unchecked = Default::default();
+        }
+    }
+
+    /// Something may have looked at the last error.
+    pub(in crate::engine) fn cover_unchecked(&mut self) {
+        std::mem::take(&mut self.state.unchecked).for_each(&mut |_, site| self.emit_status(site, StatusEvent::Covered));
+    }
+
+    pub(super) fn await_check(&mut self, site: &Site) {
+        if site.api.is_none_or(|api| api.status == Some(StatusType::Runtime)) {
+            self.state.unchecked.insert(site.key(), site.clone());
+        }
+    }
+
+    pub(super) fn status_of(
+        &mut self,
+        call: &ApiCall<'p>,
+        written: Option<&'p Call>,
+        made: Option<Pointer>,
+    ) -> Operand {
+        let site = &call.site;
+        self.state.calls += 1;
+        let is_last_error = matches!(call.api.action, Action::GetLastError | Action::PeekLastError);
+        if self.discarding(written).is_some_and(|discarded| !discarded.on_purpose) && !is_last_error {
+            self.emit_status(site, StatusEvent::Dropped);
+            self.await_check(site);
+        }
+        let id = self.fresh();
+        let returned =
+            Returned { site: site.clone(), call: written.map(std::ptr::from_ref), made, order: self.state.calls };
+        self.statuses.calls.insert(id, returned);
+        let ty = call.api.status.map(|status| self.built_in_type(status.type_name())).unwrap_or_default();
+        Operand::value(Poly::symbol(id, Source::Status, Range::new(0, 1 << 16)), ty, site.span)
+    }
+
+    pub(in crate::engine) fn note_status_stored(&mut self, given: &Given<'p>, place: &Operand) {
+        let Some(atom) =
+            given.operand.value.poly().and_then(Poly::as_atom).filter(|it| it.sources().has(Source::Status))
+        else {
+            return;
+        };
+        let Some(ExprKind::Call(call)) = given.expr.map(|expr| &walk::without_casts(expr).kind) else { return };
+        let is_local = self
+            .state
+            .region(place.value.address().region)
+            .is_some_and(|it| matches!(it.birth, Birth::Local(..)) && !it.escaped);
+        let own = self.statuses.calls.get(&atom.id()).filter(|it| it.call == Some(&raw const **call));
+        if let Some(site) =
+            own.map(|it| it.site.clone()).filter(|_| is_local && !self.is_muted() && self.state.failure.is_none())
+        {
+            self.await_check(&site);
+            self.statuses.stored.push(site);
+        }
+    }
+
+    pub(in crate::engine) fn note_statuses_read(&mut self, value: &Value) {
+        let Some(poly) = value.poly().filter(|poly| poly.sources().has(Source::Status)) else { return };
+        let is_blurred =
+            |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(Source::Opaque)) && atom.sources().has(Source::Status);
+        self.statuses.read_any |= poly.find(&is_blurred).is_some();
+        for atom in statuses_in(poly) {
+            self.statuses.read.extend(self.statuses.calls.get(&atom.id()).map(|it| it.site.key()));
+        }
+    }
+
+    /// At the end of an entry point.
+    pub(in crate::engine) fn judge_stored_statuses(&mut self) {
+        let statuses = std::mem::take(&mut self.statuses);
+        let is_conclusive = !self.incomplete && !self.blind && !statuses.read_any;
+        for site in &statuses.stored {
+            if statuses.read.contains(&site.key()) {
+                self.emit_status(site, StatusEvent::Covered);
+            } else if is_conclusive {
+                self.emit_status(site, StatusEvent::Unread);
+            }
+        }
+    }
+
+    /// Takes the statuses in a condition to be success, unless they are known not to be. Returns those.
+    pub(in crate::engine) fn assume_success(&mut self, condition: &Condition) -> Vec<Atom> {
+        let mut open = statuses_in(condition.poly());
+        open.retain(|atom| {
+            let status = Poly::from(atom.clone());
+            self.state.facts.constant(&status).is_none() && self.state.facts.assume(&Condition::Zero(status))
+        });
+        open
+    }
+
+    pub(in crate::engine) fn branch_on_status(&mut self, condition: &Condition) -> Run<bool> {
+        self.fork(|engine| {
+            let before = engine.state.clone();
+            let open = engine.assume_success(condition);
+            let settled = condition.substitute(&mut |atom| Some(engine.state.facts.simplify(&atom.clone().into())));
+            let mut outcomes: Vec<_> = match settled.as_constant() {
+                Some(holds) => vec![(engine.state.clone(), holds)],
+                None => [(settled.clone(), true), (settled.negated(), false)]
+                    .into_iter()
+                    .filter_map(|(case, holds)| Some((engine.supposing(case)?, holds)))
+                    .collect(),
+            };
+            let newest = open
+                .iter()
+                .filter_map(|atom| Some((atom, engine.statuses.calls.get(&atom.id())?)))
+                .max_by_key(|(_, it)| it.order);
+            let Some((atom, site)) = newest.map(|(atom, it)| (atom.clone(), it.site.clone())) else { return outcomes };
+            engine.emit_status(&site, StatusEvent::Checked);
+            if let Some(holds) =
+                settled.as_constant().filter(|_| before.failure.is_none() && engine.asides == 0 && !engine.is_hurried())
+            {
+                let failing = if holds { condition.negated() } else { condition.clone() };
+                outcomes.extend(engine.failed(before, &atom, &failing).map(|state| (state, !holds)));
+            }
+            outcomes
+        })
+    }
+
+    /// The path on which a call has failed. What it would have made is unknown.
+    fn failed(&self, mut state: State, status: &Atom, failing: &Condition) -> Option<State> {
+        let Returned { site, made, order, .. } = self.statuses.calls.get(&status.id())?;
+        let status = Poly::from(status.clone());
+        (state.facts.assume(&Condition::NonZero(status.clone())) && state.facts.assume(failing)).then_some(())?;
+        if let Some(made) = made.as_ref().filter(|made| state.region(made.region).is_some()) {
+            let region = state.region_mut(made.region);
+            (region.life, region.escaped, region.extent) = (Life::Unknown, true, None);
+        }
+        let (api, code) = (site.api?, state.facts.constant(&status));
+        let is_sticky =
+            api.status == Some(StatusType::Runtime) && api.action != Action::GetLastError && code != Some(NOT_READY);
+        state.failure = Some(Failure {
+            site: site.clone(),
+            pending: is_sticky,
+            handled: code.is_some(),
+            calls: *order,
+            cleanups: 0,
+            is_open: true,
+            fuel: FUEL,
+        });
+        Some(state)
+    }
+}

@@ -1,0 +1,461 @@
+//! Evaluates expressions on one path.
+
+use std::rc::Rc;
+
+use super::Engine;
+use super::arithmetic::common_type;
+use super::call::Given;
+use super::merge::choose_int;
+use super::paths::{Run, Stop};
+use super::region::{Birth, Region, Rest};
+use super::resolve::Entity;
+use super::value::{Category, Int, Notes, Operand, RegionId, Scale, Unit, Value};
+use super::walk;
+use crate::Name;
+use crate::cuda::MemoryKind;
+use crate::ir::{BinaryOp, Expr, ExprKind, IntType, Path, TypeExpr, UnaryOp};
+use crate::program::{INT, SIZE, Type};
+use crate::source::Span;
+use crate::symbolic::{Answer, Condition, Poly, Range};
+use crate::trie::name_key;
+
+pub(super) fn spelling(op: BinaryOp) -> &'static str {
+    use BinaryOp::*;
+    match op {
+        Add => "+",
+        Sub => "-",
+        Mul => "*",
+        Div => "/",
+        Rem => "%",
+        Shl => "<<",
+        Shr => ">>",
+        BitAnd => "&",
+        BitOr => "|",
+        BitXor => "^",
+        Lt => "<",
+        Le => "<=",
+        Gt => ">",
+        Ge => ">=",
+        Eq => "==",
+        Ne => "!=",
+        And => "&&",
+        Or => "||",
+        Comma => ",",
+    }
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn rvalue(&mut self, expr: &'p Expr) -> Run<Operand> {
+        let operand = self.evaluate(expr)?;
+        self.load(operand)
+    }
+
+    pub(super) fn condition(&mut self, expr: &'p Expr) -> Run<Condition> {
+        let operand = self.evaluate(expr)?;
+        let scalar = self.scalar(operand)?;
+        Ok(self.truth(&scalar.value))
+    }
+
+    pub(super) fn test(&mut self, expr: &'p Expr) -> Run<bool> {
+        let condition = self.condition(expr)?;
+        self.branch(&condition)
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &'p Expr) -> Run<Operand> {
+        self.steps += 1;
+        let span = expr.span;
+        let number = |value: i128, ty| Operand::value(Value::number(value), ty, span);
+        Ok(match &expr.kind {
+            ExprKind::Int(value, ty) => number((*value).into(), Type::Int(*ty)),
+            ExprKind::Bool(value) => number((*value).into(), Type::Bool),
+            ExprKind::Float { value, bits } => Operand::value(Value::Float(*value), Type::Float(*bits), span),
+            ExprKind::Null => number(0, Type::Void.pointer()),
+            ExprKind::String { length } => self.string(*length, span),
+            ExprKind::This => match self.frame.this.clone() {
+                Some(this) => Operand::value(this.value, this.ty.pointer(), span),
+                None => self.unknown(Type::Unknown, span),
+            },
+            ExprKind::Name(path) => self.name(path, span)?,
+            ExprKind::Unary(op, operand) => self.unary(*op, operand, span)?,
+            ExprKind::Binary(BinaryOp::Comma, first, second) => {
+                self.discard_result(first)?;
+                self.evaluate(second)?
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) => {
+                self.logical(*op == BinaryOp::And, a, b, span)?
+            }
+            ExprKind::Binary(op, a, b) => {
+                let left = self.evaluate(a)?;
+                let left = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && left.ty.is_unknown() {
+                    left
+                } else {
+                    self.load(left)?
+                };
+                let right = self.evaluate(b)?;
+                self.operate(*op, left, right, span)?
+            }
+            ExprKind::Assign(op, target, value) => self.assign(*op, target, value, span)?,
+            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes.as_deref().unwrap_or(test), no, span)?,
+            ExprKind::Call(call) => self.call(call, span)?,
+            ExprKind::Member { object, arrow, member } => {
+                let object = self.object(object, *arrow)?;
+                self.member_of(object, member, span)?
+            }
+            ExprKind::Index(base, index) => {
+                let (base, index) = (self.rvalue(base)?, self.rvalue(index)?);
+                self.index(base, index, span)?
+            }
+            ExprKind::Cast(..) => self.given(expr)?.operand,
+            ExprKind::Construct(ty, init) => {
+                let ty = self.local_type(ty);
+                self.construct_value(&ty, init, span)?
+            }
+            ExprKind::SizeOfType(ty) => {
+                let is_value = matches!(&**ty, TypeExpr::Named(path)
+                    if matches!(self.find(path), Some(Entity::Local(_) | Entity::Global(_) | Entity::Field(..))));
+                let ty = match &**ty {
+                    TypeExpr::Named(path) if is_value => self.name(path, span)?.ty,
+                    written => self.local_type(written),
+                };
+                self.size_operand(ty, is_value, span)
+            }
+            ExprKind::SizeOfExpr(operand) => {
+                let named = if let ExprKind::Name(path) = &operand.kind { Some((path, self.find(path))) } else { None };
+                match named {
+                    Some((_, Some(Entity::Type(ty)))) => self.size_operand(ty, false, span),
+                    Some((path, None)) if path.segments.len() == 1 => {
+                        self.size_operand(Type::Named(path.segments[0].name), false, span)
+                    }
+                    _ => {
+                        let ty = self.type_of(operand, &self.frame.scope.clone());
+                        self.size_operand(ty, true, span)
+                    }
+                }
+            }
+            ExprKind::SizeOfPack(name) => match self.frame.scope.own(*name) {
+                Some(Entity::Pack(pack)) if self.stack.depth > 0 => number(pack.len() as i128, Type::Int(SIZE)),
+                _ => self.unknown(Type::Int(SIZE), span),
+            },
+            ExprKind::New(new) => self.new_object(new, span)?,
+            ExprKind::Delete { array, operand } => self.delete(*array, operand, span)?,
+            ExprKind::Lambda(lambda) => self.closure(lambda, span)?,
+            ExprKind::Throw(operand) => {
+                if let Some(operand) = operand {
+                    self.evaluate(operand)?;
+                }
+                return self.throw();
+            }
+            ExprKind::Fold { op, pattern, init } => self.fold(*op, pattern, init.as_deref(), span)?,
+            ExprKind::Block(body) => self.block_value(body, span)?,
+            ExprKind::List(elements) => {
+                let given = elements.iter().map(|element| self.given(&element.value)).collect::<Run<Vec<_>>>()?;
+                self.call_unseen(None, &given, false, span)
+            }
+            ExprKind::Unknown(operands) => {
+                let given = self.arguments(operands)?;
+                self.call_unseen(None, &given, true, span)
+            }
+            ExprKind::LongList(_) | ExprKind::Expand(_) => self.unknown(Type::Unknown, span),
+        })
+    }
+
+    pub(super) fn find(&mut self, path: &'p Path) -> Option<Entity<'p>> {
+        if let [only] = &path.segments[..]
+            && let Some(local @ Entity::Local(_)) = self.frame.scope.own(only.name)
+            && !path.global
+        {
+            return Some(local.clone());
+        }
+        self.lookup_path(&self.frame.scope.clone(), path)
+    }
+
+    fn string(&mut self, length: Option<u32>, span: Span) -> Operand {
+        let id = RegionId(self.fresh());
+        let length = length.map(|length| Poly::from(i128::from(length)));
+        let kind = if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        // A literal is only remembered where a CUDA call may be given it.
+        if self.literals_matter {
+            self.state.regions.insert(id.0, Region::new(kind, length.clone(), Birth::Unnamed, Rest::default()));
+        }
+        Operand::place(
+            id.start(),
+            Type::Array(Rc::new(Type::Int(IntType { bits: 8, signed: true })), length.map(Rc::new)),
+            span,
+        )
+    }
+
+    pub(super) fn size_operand(&mut self, ty: Type, of_expression: bool, span: Span) -> Operand {
+        let size = self.size_of(&ty).unwrap_or_else(|| self.opaque(Range::new(1, 1 << 24)));
+        let unit = Unit::Bytes(Rc::new(Scale { ty, size: size.clone(), span, of_expression }));
+        Operand::value(Int::noted(size, Notes { unit, ..Notes::default() }), Type::Int(SIZE), span)
+    }
+
+    fn name(&mut self, path: &'p Path, span: Span) -> Run<Operand> {
+        if let Some(entity) = self.find(path) {
+            return self.entity_operand(entity, path, span);
+        }
+        let name = path.segments.last().map(|last| last.name).unwrap_or_default();
+        if let Some(operand) = self.built_in_variable(name, span).or_else(|| self.api_function(name, span)) {
+            return Ok(operand);
+        }
+        // A name from a header out of sight is the same thing each time.
+        Ok(match &path.segments[..] {
+            [_] => Operand::place(RegionId(name_key(&name)).start(), Type::Unknown, span),
+            _ => self.unknown(Type::Unknown, span),
+        })
+    }
+
+    pub(super) fn entity_operand(&mut self, entity: Entity<'p>, path: &'p Path, span: Span) -> Run<Operand> {
+        Ok(match entity {
+            Entity::Local(local) => self.variable_at(local.region.start(), &local.ty, span),
+            Entity::Constant(value, ty) => Operand::value(value, ty, span),
+            Entity::Global(found) => self.global(&found, path, span),
+            Entity::Functions(found) => self.function_value(found, path, span),
+            Entity::Field(class, name) => {
+                let this =
+                    self.frame.this.clone().filter(|this| this.ty.class().is_some_and(|own| self.derives(own, class)));
+                match (this, self.field(class, name)) {
+                    (Some(this), _) => self.field_of(&this, name, span),
+                    (None, field) => self.unknown(field.map(|field| field.ty).unwrap_or_default(), span),
+                }
+            }
+            _ => self.unknown(Type::Unknown, span),
+        })
+    }
+
+    /// A variable or a field; a reference is followed.
+    pub(super) fn variable_at(&mut self, address: super::value::Pointer, ty: &Type, span: Span) -> Operand {
+        if ty.is_reference() {
+            self.touch(&address, 8.into(), false, span);
+            let referent = match self.read(&address, ty) {
+                Value::Unset => Value::Unknown(self.fresh()),
+                known => known,
+            };
+            return Operand::place(referent.address(), ty.referent().clone(), span);
+        }
+        Operand::place(address, ty.clone(), span)
+    }
+
+    /// The object of `a.b` or `a->b`.
+    pub(super) fn object(&mut self, expr: &'p Expr, arrow: bool) -> Run<Operand> {
+        let mut object = self.evaluate(expr)?;
+        if !arrow {
+            return Ok(object);
+        }
+        if object.ty.class().is_some() {
+            let span = object.span;
+            object = self.overloaded("->", &[object], span)?.unwrap_or_else(|| self.unknown(Type::Unknown, span));
+        }
+        let pointer = self.load(object)?;
+        Ok(self.dereference(&pointer, expr.span))
+    }
+
+    fn dereference(&mut self, pointer: &Operand, span: Span) -> Operand {
+        match (&pointer.ty, &pointer.value) {
+            (Type::Pointer(pointee), value) => Operand::place(value.address(), (**pointee).clone(), span),
+            (Type::Function, _) => pointer.clone(),
+            (_, Value::Pointer(_) | Value::Unknown(_)) if pointer.ty.is_unknown() => {
+                Operand::place(pointer.value.address(), Type::Unknown, span)
+            }
+            _ => Operand::place(RegionId(self.fresh()).start(), Type::Unknown, span),
+        }
+    }
+
+    fn member_of(&mut self, object: Operand, member: &'p Path, span: Span) -> Run<Operand> {
+        let name = member.segments.last().map(|last| last.name).unwrap_or_default();
+        match object.ty.class().and_then(|class| self.member(class, name)) {
+            Some(entity @ (Entity::Constant(..) | Entity::Global(_))) => self.entity_operand(entity, member, span),
+            _ => Ok(self.field_of(&object, name, span)),
+        }
+    }
+
+    pub(super) fn field_of(&mut self, object: &Operand, name: Name, span: Span) -> Operand {
+        let address = object.value.address();
+        match object.ty.class().and_then(|class| Some((class, self.field(class, name)?))) {
+            Some((class, field)) => {
+                let address = address.at(field.offset);
+                self.asks_pageable_access |= field.variable.span.is_built_in() && name == "pageableMemoryAccess";
+                self.recall_field(class, &field, &address);
+                self.variable_at(address, &field.ty, span)
+            }
+            None => Operand::place(self.unknown_member(&address, &name), Type::Unknown, span),
+        }
+    }
+
+    fn index(&mut self, base: Operand, index: Operand, span: Span) -> Run<Operand> {
+        if base.ty.class().is_some() {
+            if let Some(result) = self.overloaded("[]", &[base.clone(), index.clone()], span)? {
+                return Ok(result);
+            }
+            let pointer = self.scalar(base)?;
+            return self.index(pointer, index, span);
+        }
+        let index = self.scalar(index)?;
+        if base.ty.pointee().is_none() && base.value.region().is_none() {
+            let key = crate::trie::mix(base.value.key(), index.value.key());
+            return Ok(Operand::place(RegionId(key).start(), Type::Unknown, span));
+        }
+        let element = self.advance(&base, &index, 1, span);
+        Ok(self.dereference(&element, span))
+    }
+
+    fn unary(&mut self, op: UnaryOp, inner: &'p Expr, span: Span) -> Run<Operand> {
+        let operand = self.evaluate(inner)?;
+        let number = |value| Operand::value(Value::number(value), Type::Int(INT), span);
+        let (symbol, change) = match op {
+            UnaryOp::AddressOf if operand.is_place() => {
+                return Ok(Operand::value(operand.value, operand.ty.pointer(), span));
+            }
+            UnaryOp::AddressOf if operand.ty == Type::Function => return Ok(operand),
+            UnaryOp::AddressOf => return Ok(self.unknown(Type::Unknown, span)),
+            UnaryOp::PreIncrement | UnaryOp::PostIncrement => ("++", Some(BinaryOp::Add)),
+            UnaryOp::PreDecrement | UnaryOp::PostDecrement => ("--", Some(BinaryOp::Sub)),
+            UnaryOp::Deref => ("*", None),
+            UnaryOp::Not => ("!", None),
+            UnaryOp::Minus => ("-", None),
+            UnaryOp::Plus => ("+", None),
+            UnaryOp::Complement => ("~", None),
+        };
+        if let Some(result) = self.overloaded(symbol, std::slice::from_ref(&operand), span)? {
+            return Ok(result);
+        }
+        let old = self.scalar(operand.clone())?;
+        Ok(match (op, change) {
+            (_, Some(change)) => {
+                let new = self.binary(change, &old, &number(1), span);
+                let stored = self.assign_to(operand, Given::of(new), span)?;
+                if matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement) { stored } else { old }
+            }
+            (UnaryOp::Deref, _) => self.dereference(&old, span),
+            (UnaryOp::Not, _) => Operand::value(self.truth(&old.value).negated().value(), Type::Bool, span),
+            (UnaryOp::Minus, _) => self.binary(BinaryOp::Sub, &number(0), &old, span),
+            (UnaryOp::Complement, _) => self.binary(BinaryOp::Sub, &number(-1), &old, span),
+            _ => old,
+        })
+    }
+
+    pub(super) fn operate(&mut self, op: BinaryOp, left: Operand, right: Operand, span: Span) -> Run<Operand> {
+        if let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)? {
+            return Ok(result);
+        }
+        if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !left.ty.is_arithmetic() {
+            let peeked = if left.is_place() { self.read(&left.value.address(), &left.ty) } else { left.value.clone() };
+            if peeked.poly().is_none() {
+                return self.stream_operator(op == BinaryOp::Shr, left, right, span);
+            }
+        }
+        let (left, right) = (self.scalar(left)?, self.scalar(right)?);
+        Ok(self.binary(op, &left, &right, span))
+    }
+
+    /// Evaluates something with no effects as if a condition held.
+    fn provided<T>(&mut self, condition: &Condition, run: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
+        let before = (self.state.facts.clone(), self.state.trail.clone());
+        self.state.facts.assume(condition);
+        self.state.decided(condition.clone());
+        let result = run(self);
+        (self.state.facts, self.state.trail) = before;
+        result
+    }
+
+    fn logical(&mut self, is_and: bool, a: &'p Expr, b: &'p Expr, span: Span) -> Run<Operand> {
+        let first = self.condition(a)?;
+        let goes_on = if is_and { first } else { first.negated() };
+        let short = Poly::from(i128::from(!is_and));
+        let value = if self.state.facts.decide(&goes_on) == Answer::Unknown && walk::is_pure(b) {
+            Poly::choice(&goes_on, &self.provided(&goes_on, |engine| engine.condition(b))?.value(), &short)
+        } else if self.branch(&goes_on)? {
+            self.condition(b)?.value()
+        } else {
+            short
+        };
+        Ok(Operand::value(value, Type::Bool, span))
+    }
+
+    fn conditional(&mut self, test: &'p Expr, yes: &'p Expr, no: &'p Expr, span: Span) -> Run<Operand> {
+        let condition = self.condition(test)?;
+        if self.state.facts.decide(&condition) == Answer::Unknown && walk::is_pure(yes) && walk::is_pure(no) {
+            let a = self.provided(&condition, |engine| engine.rvalue(yes))?;
+            let b = self.provided(&condition.negated(), |engine| engine.rvalue(no))?;
+            let ty = if a.ty == b.ty { a.ty.clone() } else { common_type(&a.ty, &b.ty) };
+            match (&a.value, &b.value) {
+                (Value::Int(x), Value::Int(y)) => return Ok(Operand::value(choose_int(&condition, x, y), ty, span)),
+                (x, y) if ![x, y].iter().any(|it| self.is_tracked(it)) => return Ok(self.unknown(ty.decayed(), span)),
+                _ => {}
+            }
+        }
+        let taken = if self.branch(&condition)? { yes } else { no };
+        self.evaluate(taken)
+    }
+
+    fn is_tracked(&self, value: &Value) -> bool {
+        matches!(value, Value::Function(_)) || value.region().is_some_and(|region| self.state.region(region).is_some())
+    }
+
+    fn assign(&mut self, op: Option<BinaryOp>, target: &'p Expr, value: &'p Expr, span: Span) -> Run<Operand> {
+        let mut given = self.given(value)?;
+        let place = self.evaluate(target)?;
+        if let Some(op) = op {
+            if let Some(result) =
+                self.overloaded(&format!("{}=", spelling(op)), &[place.clone(), given.operand.clone()], span)?
+            {
+                return Ok(result);
+            }
+            given = Given::of(self.operate(op, place.clone(), given.operand, span)?);
+        } else {
+            self.note_status_stored(&given, &place);
+        }
+        self.assign_to(place, given, span)
+    }
+
+    pub(super) fn cast(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
+        let operand = &given.operand;
+        match ty {
+            Type::Void => {
+                let operand = if operand.ty.integer().is_some() { self.load(given.operand)? } else { given.operand };
+                self.note_statuses_read(&operand.value);
+                Ok(Operand::void(operand.span))
+            }
+            Type::Reference(referent) | Type::RvalueReference(referent) if operand.is_place() => {
+                let address = self.convert_scalar(
+                    operand.value.clone(),
+                    &operand.ty.clone().pointer(),
+                    &Type::Pointer(referent.clone()),
+                );
+                let category = if matches!(ty, Type::Reference(_)) { Category::Place } else { Category::Expiring };
+                Ok(Operand { value: address, ty: (**referent).clone(), category, span: operand.span })
+            }
+            _ => self.convert(given, ty.referent()),
+        }
+    }
+
+    fn fold(&mut self, op: BinaryOp, pattern: &'p Expr, init: Option<&'p Expr>, span: Span) -> Run<Operand> {
+        let mut result = init.map(|init| self.rvalue(init)).transpose()?;
+        for element in self.expand(pattern)? {
+            result = Some(match (result, op) {
+                (None, _) | (_, BinaryOp::Comma) => element.operand,
+                (Some(_), BinaryOp::And | BinaryOp::Or) => self.unknown(Type::Bool, span),
+                (Some(earlier), _) => self.operate(op, earlier, element.operand, span)?,
+            });
+        }
+        Ok(result.unwrap_or_else(|| self.unknown(Type::Unknown, span)))
+    }
+
+    /// `({ a; b; })`
+    fn block_value(&mut self, body: &'p crate::ir::Stmt, span: Span) -> Run<Operand> {
+        let crate::ir::StmtKind::Block(statements) = &body.kind else { return Err(Stop) };
+        let (last, before) = match statements.split_last() {
+            Some((crate::ir::Stmt { kind: crate::ir::StmtKind::Expr(last), .. }, before)) => (Some(last), before),
+            _ => (None, &statements[..]),
+        };
+        self.choose(|engine| {
+            let scope = engine.frame.scope.clone();
+            let start = std::mem::take(&mut engine.state);
+            let states = engine.run_sequence(before, vec![start]);
+            let value = |engine: &mut Self| last.map_or(Ok(Operand::void(span)), |last| engine.rvalue(last));
+            let outcomes = states.into_iter().flat_map(|state| engine.explore(state, value)).collect();
+            engine.frame.scope = scope;
+            outcomes
+        })
+    }
+}

@@ -1,0 +1,384 @@
+//! Follows a call into a function's body, with the caller's values.
+
+use std::rc::Rc;
+
+use super::call::{Callable, Given, is_untyped};
+use super::declaration::deduced;
+use super::paths::{Run, Stop};
+use super::region::Birth;
+use super::resolve::{Candidate, Entity, Local, Scope};
+use super::state::State;
+use super::statement::{Cleanup, Jump};
+use super::value::{Category, Operand, RegionId, Value};
+use super::{Engine, Frame, walk};
+use crate::Name;
+use crate::event::StackFrame;
+use crate::ir::{Body, CaptureMode, Expr, Function, Lambda, Parameter, TypeExpr};
+use crate::program::Type;
+use crate::source::Span;
+use crate::trie::{mix, name_key};
+
+const MAX_DEPTH: u32 = 24;
+/// The steps that a function may take while it has shown no sign of CUDA.
+const PLAIN_BUDGET: u64 = 2_500;
+/// Sizes in tokens. A function that cannot reach CUDA is followed only if it is small.
+const SMALL: usize = 400;
+const WRAPPER: usize = 260;
+
+/// A callee's scope with its parameters bound.
+pub(super) struct Binding<'p> {
+    pub scope: Scope<'p>,
+    pub parameters: Vec<Cleanup>,
+}
+
+fn is_wrapper(candidate: &Candidate) -> bool {
+    candidate.decl.is_some_and(|decl| decl.token_count() <= WRAPPER) && !candidate.function.qualifiers.global
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn is_running(&self, function: &Function) -> bool {
+        self.running.iter().any(|(own, _)| std::ptr::eq(*own, function))
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        candidate: &Candidate<'p>,
+        this: Option<Operand>,
+        given: Vec<Given<'p>>,
+        span: Span,
+    ) -> Run<Operand> {
+        let this =
+            this.filter(|_| !candidate.declared.qualifiers.is_static).map(|this| self.as_owner_of(candidate, this));
+        let is_cuda = candidate
+            .decl
+            .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda);
+        let is_small =
+            candidate.decl.is_none_or(|decl| decl.token_count() <= SMALL * if this.is_some() { 3 } else { 1 });
+        let is_worth = is_cuda || is_small || self.launch.is_some() || self.is_given_cuda(&given);
+        let is_built_in = candidate.function.span.is_built_in();
+        if !matches!(candidate.function.body, Body::Code(_)) || !is_worth || (self.blind && !is_built_in) {
+            let result = self.skip(candidate, this.as_ref(), &given, span);
+            return if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) };
+        }
+        let binding = self.bind_parameters(candidate, &given, span)?;
+        let result = self.choose(|engine| {
+            let key = (candidate.function as *const Function, candidate.scope.key);
+            let repeats = engine.running.iter().filter(|(own, _)| *own == key.0).count();
+            let is_refused = repeats > if engine.running.contains(&key) { 1 } else { 6 }
+                || engine.stack.depth >= MAX_DEPTH
+                || engine.too_costly.contains(&key.0)
+                || (engine.is_nearly_spent() && !is_built_in);
+            let (before, outer) = (engine.state.clone(), (engine.limit, engine.incomplete, engine.frame.jumps.len()));
+            if !is_refused {
+                let own_limit =
+                    if is_cuda || engine.launch.is_some() { outer.0 } else { outer.0.min(engine.steps + PLAIN_BUDGET) };
+                engine.limit = own_limit;
+                let outcomes = engine.run_function(candidate, binding, this.clone(), span);
+                let gave_up = engine.is_over_budget() && own_limit < outer.0;
+                engine.limit = engine.limit.max(outer.0);
+                if !gave_up {
+                    return outcomes;
+                }
+                engine.too_costly.insert(key.0);
+                engine.incomplete = outer.1;
+                engine.frame.jumps.truncate(outer.2);
+            }
+            engine.state = before;
+            let result = engine.skip(candidate, this.as_ref(), &given, span);
+            vec![(std::mem::take(&mut engine.state), result)]
+        })?;
+        if result.category == Category::Temporary {
+            self.temporaries.push(Cleanup { region: result.value.address().region, ty: result.ty.clone() });
+        }
+        if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) }
+    }
+
+    fn is_given_cuda(&mut self, given: &[Given<'p>]) -> bool {
+        given.iter().filter(|given| matches!(given.operand.ty, Type::Pointer(_))).any(|Given { operand, .. }| {
+            let value = if operand.is_place() {
+                self.read(&operand.value.address(), &operand.ty)
+            } else {
+                operand.value.clone()
+            };
+            let region = value.region().and_then(|id| self.state.region(id));
+            region.is_some_and(|region| region.kind.and_then(crate::cuda::facts::host_reaches) == Some(false))
+        })
+    }
+
+    /// The part of an object whose class has the method.
+    fn as_owner_of(&mut self, candidate: &Candidate<'p>, this: Operand) -> Operand {
+        let Some(owner) = candidate.scope.class.filter(|_| candidate.decl.is_some()) else { return this };
+        let ty = Type::Class(owner, self.class(owner).name);
+        let value = self.convert_scalar(this.value, &this.ty.pointer(), &ty.clone().pointer());
+        Operand { value, ty, category: Category::Place, span: this.span }
+    }
+
+    pub(super) fn bind_parameters(
+        &mut self,
+        candidate: &Candidate<'p>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Run<Binding<'p>> {
+        let mut binding = Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
+        for (at, parameter) in candidate.function.parameters.iter().enumerate() {
+            let entity = if let TypeExpr::Expand(pattern) = &parameter.ty {
+                let elements = given.iter().skip(at).map(|given| {
+                    let is_reference = matches!(**pattern, TypeExpr::Reference(_) | TypeExpr::RvalueReference(_));
+                    let own = &given.operand.ty;
+                    let ty = if is_reference { Type::Reference(Rc::new(own.clone())) } else { own.decayed() };
+                    self.bind_parameter(candidate, parameter, ty, given.clone(), &mut binding)
+                });
+                Entity::Pack(elements.collect::<Run<_>>()?)
+            } else {
+                let default = candidate.declared.parameters.get(at).and_then(|declared| declared.default.as_ref());
+                let given = match (given.get(at), default) {
+                    (Some(given), _) => given.clone(),
+                    (None, Some(default)) => {
+                        let outer = std::mem::replace(&mut self.frame.scope, candidate.scope.clone());
+                        let given = self.given(default);
+                        self.frame.scope = outer;
+                        given.map(|given| Given { operand: Operand { span, ..given.operand }, ..given })?
+                    }
+                    (None, None) => Given::of(self.unknown(Type::Unknown, span)),
+                };
+                let ty = match deduced(&parameter.ty, &given.operand.ty)
+                    .unwrap_or_else(|| self.resolve_type(&parameter.ty, &binding.scope))
+                {
+                    array @ Type::Array(..) => array.decayed(),
+                    other => other,
+                };
+                self.bind_parameter(candidate, parameter, ty, given, &mut binding)?
+            };
+            if let Some(name) = parameter.name {
+                binding.scope.bind(name, entity);
+            }
+        }
+        if candidate.function.variadic {
+            let rest = given.get(candidate.function.parameters.len()..).unwrap_or_default();
+            self.call_unseen(Some(candidate.function), rest, false, span);
+        }
+        Ok(binding)
+    }
+
+    fn bind_parameter(
+        &mut self,
+        candidate: &Candidate<'p>,
+        parameter: &'p Parameter,
+        ty: Type,
+        given: Given<'p>,
+        binding: &mut Binding<'p>,
+    ) -> Run<Entity<'p>> {
+        let region = RegionId(self.fresh());
+        let hops =
+            if is_wrapper(candidate) { given.expr.map_or(0, |expr| self.hops(expr)).saturating_add(1) } else { 0 };
+        let uncast = is_untyped(&ty).then(|| given.uncast.clone());
+        self.make_storage(region, &ty, Birth::Local(parameter.name.unwrap_or_default(), parameter.span));
+        if ty.is_reference() {
+            let referent = self.referent(given, ty.referent())?;
+            self.write(&region.start(), &ty, referent.value);
+        } else {
+            self.initialize_from(&region.start(), &ty, given)?;
+        }
+        // As in the Itanium ABI, the caller destroys an object that is passed by value.
+        let owner = if ty.class().is_some() { &mut self.temporaries } else { &mut binding.parameters };
+        owner.push(Cleanup { region, ty: ty.clone() });
+        Ok(Entity::Local(Local { region, ty, hops, uncast }))
+    }
+
+    /// Runs the body from the engine's state. Paths that throw join the caller's jumps.
+    pub(super) fn run_function(
+        &mut self,
+        candidate: &Candidate<'p>,
+        binding: Binding<'p>,
+        this: Option<Operand>,
+        span: Span,
+    ) -> Vec<(State, Operand)> {
+        let function = candidate.function;
+        let name = function.name.segments.last().map(|last| last.name).unwrap_or_default();
+        let shown = if candidate.decl.is_some() { name } else { self.stack.function };
+        let key = mix(mix(self.stack.key, u64::from(span.start)), name_key(&name));
+        let is_device_code = function.qualifiers.device || self.launch.is_some();
+        let stack = StackFrame {
+            function: shown,
+            caller: Some((span, self.stack.clone())),
+            key,
+            depth: self.stack.depth + 1,
+            is_device_code,
+        };
+        let outer_stack = std::mem::replace(&mut self.stack, Rc::new(stack));
+        let frame = Frame { is_wrapper: is_wrapper(candidate), ..self.frame_for(candidate, binding.scope, this) };
+        let outer = (std::mem::replace(&mut self.frame, frame), self.discarded.take(), std::mem::take(&mut self.blind));
+        self.running.push((function, candidate.scope.key));
+        self.note_visit(candidate.decl);
+        let start = std::mem::take(&mut self.state);
+        let returned = self.run_body_of(candidate, vec![start]);
+        let returned = self.clean_up(&binding.parameters, returned, function.span);
+        let returned = self.join(returned);
+        let thrown = self.take_jumps(Jump::Throw, 0);
+        let thrown = self.clean_up(&binding.parameters, thrown, function.span);
+        self.incomplete |= self.frame.jumps.iter().any(|(_, state)| state.failure.is_none());
+        self.running.pop();
+        let frame = std::mem::replace(&mut self.frame, outer.0);
+        (self.stack, self.discarded, self.blind) = (outer_stack, outer.1, outer.2);
+        self.frame.jumps.extend(thrown.into_iter().map(|state| (Jump::Throw, state)));
+        let ty = frame.result.unwrap_or(Type::Void);
+        let outcome = |mut state: State| {
+            let value = match std::mem::take(&mut state.result) {
+                Value::Unset if ty.is_reference() || ty.class().is_some() => Value::Unknown(frame.result_region.0),
+                value => value,
+            };
+            let category = match &ty {
+                Type::Class(..) => Category::Temporary,
+                Type::Reference(_) => Category::Place,
+                Type::RvalueReference(_) => Category::Expiring,
+                _ => Category::Value,
+            };
+            (state, Operand { value, ty: ty.referent().clone(), category, span })
+        };
+        returned.into_iter().map(outcome).collect()
+    }
+
+    pub(super) fn frame_for(
+        &mut self,
+        candidate: &Candidate<'p>,
+        scope: Scope<'p>,
+        this: Option<Operand>,
+    ) -> Frame<'p> {
+        let written = &candidate.function.result;
+        let is_deduced = deduced(written, &Type::Unknown).is_some() || matches!(written, TypeExpr::Decltype(_));
+        let result = (!is_deduced).then(|| self.resolve_type(written, &scope));
+        Frame {
+            this,
+            result,
+            written_result: Some(written),
+            result_region: RegionId(self.fresh()),
+            ..Frame::new(scope)
+        }
+    }
+
+    /// With a constructor's initializers before it, and a destructor's members after. Returns the paths that return.
+    pub(super) fn run_body_of(&mut self, candidate: &Candidate<'p>, mut states: Vec<State>) -> Vec<State> {
+        let function = candidate.function;
+        let name = function.name.segments.last().map(|last| last.name).unwrap_or_default();
+        let this = self.frame.this.clone().filter(|_| candidate.decl.is_some());
+        let owner = this.as_ref().and_then(|this| Some((this.value.address(), this.ty.class()?)));
+        if let Some((address, class)) = owner.as_ref().filter(|(_, class)| self.class(*class).name == name) {
+            states = self.on_each(states, |engine| {
+                engine.initialize_members(address, *class, &function.initializers, function.span)
+            });
+        }
+        if let Body::Code(body) = &function.body {
+            states = self.run(body, states);
+        }
+        states.extend(self.take_jumps(Jump::Return, 0));
+        match owner.filter(|_| name.starts_with('~')) {
+            Some((address, class)) => {
+                self.on_each(states, |engine| engine.destroy_members(&address, class, function.span))
+            }
+            None => states,
+        }
+    }
+
+    pub(super) fn give_result(&mut self, expr: Option<&'p Expr>) -> Run<()> {
+        let Some(expr) = expr else { return Ok(()) };
+        let mut given = self.given(expr)?;
+        let own = given.operand.ty.clone();
+        let inferred =
+            self.frame.written_result.and_then(|written| deduced(written, &own)).unwrap_or_else(|| own.decayed());
+        let ty = self.frame.result.get_or_insert(inferred).clone();
+        let value = match &ty {
+            Type::Void => Value::Unset,
+            Type::Reference(referent) | Type::RvalueReference(referent) => self.referent(given, referent)?.value,
+            Type::Class(..) => {
+                let region = given.operand.value.address().region;
+                if walk::name(expr).is_some() && own == ty && self.frame.cleanups.iter().any(|own| own.region == region)
+                {
+                    given.operand.category = Category::Temporary;
+                }
+                let result = self.frame.result_region;
+                self.make_storage(result, &ty, Birth::Unnamed);
+                self.initialize_from(&result.start(), &ty, given)?;
+                result.start().into()
+            }
+            _ => self.convert(given, &ty)?.value,
+        };
+        self.state.result = value;
+        Ok(())
+    }
+
+    pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {
+        let key = mix(mix(self.frame.result_region.0, self.pass), span.start.into());
+        let mut mentioned: Vec<Name> = Vec::new();
+        if let Body::Code(body) = &lambda.function.body {
+            walk::statement(body, &mut |expr| {
+                mentioned.extend(walk::name(expr).filter(|name| !mentioned.contains(name)))
+            });
+        }
+        let (mut scope, mut captured) = (self.frame.scope.clone(), Vec::new());
+        for name in mentioned {
+            let capture = lambda.captures.iter().find(|capture| capture.name == name);
+            let source = match (capture.and_then(|capture| capture.init.as_ref()), self.frame.scope.own(name).cloned())
+            {
+                (Some(init), _) => self.evaluate(init)?,
+                (None, Some(Entity::Local(local))) => self.variable_at(local.region.start(), &local.ty, span),
+                _ => continue,
+            };
+            let by_value = capture.map(|capture| capture.mode).or(lambda.default) != Some(CaptureMode::Reference);
+            let region = RegionId(mix(key, name_key(&name)));
+            let ty = if by_value { source.ty.clone() } else { Type::Reference(Rc::new(source.ty.clone())) };
+            self.make_storage(region, &ty, Birth::Local(name, span));
+            // A copy lies wherever the closure does, which may be on the device.
+            self.state.region_mut(region).kind = None;
+            if by_value && source.is_place() {
+                let size = i128::from(self.footprint(&ty).size).into();
+                self.copy_contents(&region.start(), &source.value.address(), &size);
+            } else {
+                self.write(&region.start(), &ty, source.value);
+            }
+            if by_value && ty.class().is_some() {
+                self.escape(region);
+            }
+            captured.push(region);
+            scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+        }
+        let mut this = self.frame.this.clone();
+        let copies_this =
+            lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
+        if let Some(this) = this.as_mut().filter(|_| copies_this) {
+            let (copy, size) = (RegionId(mix(key, 1)).start(), i128::from(self.footprint(&this.ty).size).into());
+            self.copy_contents(&copy, &this.value.address(), &size);
+            this.value = copy.into();
+        }
+        captured.extend(this.as_ref().and_then(|this| this.value.region()));
+        let value =
+            self.intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
+        if self.blind {
+            self.lend_function(&value, span);
+        }
+        Ok(Operand::value(value, Type::Function, span))
+    }
+
+    /// A closure goes where it cannot be followed. Its body is still looked at for what its text alone shows.
+    pub(super) fn lend_function(&mut self, value: &Value, span: Span) {
+        let Value::Function(id) = value else { return };
+        let callable = self.callables[id.0 as usize].clone();
+        let Callable::Closure { lambda, .. } = callable else { return };
+        let Some((candidate, this)) = self.resolve_callable(&callable, &[]) else { return };
+        if !self.blind || lambda.function.qualifiers.device || self.is_running(&lambda.function) || self.is_muted() {
+            return;
+        }
+        let state = self.state.clone();
+        self.explore(state.clone(), |engine| {
+            let binding = engine.bind_parameters(&candidate, &[], span)?;
+            let frame = engine.frame_for(&candidate, binding.scope, this.clone());
+            let outer = std::mem::replace(&mut engine.frame, frame);
+            engine.running.push((candidate.function, 0));
+            let start = engine.state.clone();
+            engine.run_body_of(&candidate, vec![start]);
+            engine.running.pop();
+            engine.frame = outer;
+            Err::<(), _>(Stop)
+        });
+        self.state = state;
+    }
+}

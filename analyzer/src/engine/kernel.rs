@@ -1,0 +1,227 @@
+//! Runs a kernel once for a launch, as any one of its threads.
+
+use rustc_hash::FxHashSet;
+
+use super::Engine;
+use super::call::{Callable, Given};
+use super::cuda::Prepared;
+use super::paths::Run;
+use super::region::{Birth, Region, Rest};
+use super::state::State;
+use super::value::{Operand, RegionId, Value};
+use crate::Name;
+use crate::cuda::MemoryKind;
+use crate::event::Launch;
+use crate::ir::{Body, Variable};
+use crate::program::{INT, Type, UNSIGNED};
+use crate::source::Span;
+use crate::symbolic::{Atom, Poly, Source};
+use crate::trie::{mix, name_key};
+
+/// The steps that one run of a kernel may take.
+const KERNEL_BUDGET: u64 = 12_000;
+
+/// The kernels of one entry point.
+#[derive(Default)]
+pub(super) struct Kernels {
+    /// Keys of the launches that have been run, with their arguments.
+    seen: FxHashSet<u64>,
+    limit: Option<u64>,
+}
+
+impl Kernels {
+    /// The step at which the running kernel is given up.
+    pub fn limit(&self) -> u64 {
+        self.limit.unwrap_or(u64::MAX)
+    }
+}
+
+fn built_in(name: &str) -> RegionId {
+    RegionId(mix(name_key(name), 1))
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn run_launch(&mut self, prepared: Prepared<'p>) -> Run<()> {
+        let Prepared { launch, kernel } = prepared;
+        self.choose(|engine| {
+            let parameters = kernel.as_ref().map(|(_, binding)| binding.parameters.clone()).unwrap_or_default();
+            let reached = engine.reached_by(&launch);
+            let mut outcome = None;
+            if let Some((candidate, binding)) = kernel.filter(|(it, _)| matches!(it.function.body, Body::Code(_)))
+                && !engine.is_hurried()
+                && !engine.is_muted()
+                && engine.state.failure.is_none()
+                && engine.kernels.seen.insert(engine.launch_key(&launch, &reached))
+            {
+                let host =
+                    (engine.state.clone(), engine.limit, engine.incomplete, engine.steps, engine.frame.jumps.len());
+                let nesting = (std::mem::replace(&mut engine.nest, 1), std::mem::take(&mut engine.later_passes));
+                engine.limit = engine.steps + KERNEL_BUDGET;
+                (engine.kernels.limit, engine.launch) = (Some(engine.limit), Some(launch.clone()));
+                engine.begin_thread(&launch, &binding.scope, &candidate);
+                outcome =
+                    engine.run_function(&candidate, binding, None, launch.site.span).pop().map(|(state, _)| state);
+                (engine.kernels.limit, engine.launch) = (None, None);
+                (engine.nest, engine.later_passes) = nesting;
+                (engine.state, engine.limit, engine.incomplete) = (host.0, host.1, host.2);
+                // A kernel's steps count for little, so that it cannot starve the host code after it.
+                engine.steps = host.3 + (engine.steps - host.3) / 4;
+                engine.frame.jumps.truncate(host.4);
+            }
+            engine.apply_kernel(&reached, outcome.as_ref());
+            parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
+            vec![(std::mem::take(&mut engine.state), Operand::void(launch.site.span))]
+        })
+        .map(drop)
+    }
+
+    /// The regions that a kernel can get at through its arguments.
+    pub(super) fn reached_by(&self, launch: &Launch) -> Vec<RegionId> {
+        let roots = launch.arguments.iter().flat_map(|argument| match &argument.value {
+            Value::Function(id) => match &self.callables[id.0 as usize] {
+                Callable::Closure { captured, .. } => captured.clone(),
+                _ => Vec::new(),
+            },
+            other => other.region().into_iter().collect(),
+        });
+        self.reachable(roots)
+    }
+
+    fn launch_key(&self, launch: &Launch, reached: &[RegionId]) -> u64 {
+        let shape = launch.grid.iter().chain(&launch.block).map(|axis| axis.poly.id());
+        let values =
+            launch.arguments.iter().chain([&launch.shared_bytes]).map(|it| it.value.poly().map_or(0, Poly::id));
+        let regions = reached.iter().filter_map(|id| self.state.region(*id));
+        let regions = regions.map(|it| {
+            mix(
+                it.extent.as_ref().map_or(0, Poly::id),
+                it.kind.map_or(99, |kind| kind as u64) * 2 + u64::from(it.is_live()),
+            )
+        });
+        let kernel = mix(launch.site.key(), launch.kernel.map_or(0, |id| id.0.into()));
+        shape.chain(values).chain(regions).fold(kernel, mix)
+    }
+
+    /// Sets the built-in variables, and moves the parameters to the device.
+    fn begin_thread(
+        &mut self,
+        launch: &Launch,
+        scope: &super::resolve::Scope<'p>,
+        kernel: &super::resolve::Candidate<'p>,
+    ) {
+        let mut own = Vec::new();
+        for name in kernel.function.parameters.iter().filter_map(|parameter| parameter.name) {
+            match scope.own(name) {
+                Some(super::resolve::Entity::Pack(pack)) => own.extend(pack.iter().cloned()),
+                other => own.extend(other.cloned()),
+            }
+        }
+        for entity in own {
+            if let super::resolve::Entity::Local(local) = entity {
+                self.state.region_mut(local.region).kind = Some(MemoryKind::Local);
+            }
+        }
+        for (index, size, sizes, source) in [
+            ("threadIdx", "blockDim", &launch.block, Source::Thread),
+            ("blockIdx", "gridDim", &launch.grid, Source::Block),
+        ] {
+            for name in [index, size] {
+                self.state
+                    .regions
+                    .insert(built_in(name).0, Region::new(MemoryKind::Local, None, Birth::Unnamed, Rest::Unset));
+            }
+            for (axis, count) in sizes.iter().enumerate() {
+                let count = self.state.facts.simplify(&count.poly);
+                self.state.facts.assume(&crate::symbolic::Condition::at_most(&Poly::ONE, &count));
+                let any = Atom::index(self.fresh(), source, Poly::ZERO, count.plus(-1), true);
+                let value = if count == Poly::ONE { Poly::ZERO } else { any.into() };
+                self.write(&built_in(index).start().at(4 * axis as u64), &Type::Int(UNSIGNED), value.into());
+                self.write(&built_in(size).start().at(4 * axis as u64), &Type::Int(UNSIGNED), count.into());
+            }
+        }
+    }
+
+    /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to store.
+    fn apply_kernel(&mut self, reached: &[RegionId], outcome: Option<&State>) {
+        let symbols = outcome.map(|after| self.state.regions.differences(&after.regions)).unwrap_or_default();
+        let is_symbol =
+            |region: &Region| matches!(region.birth, Birth::Global(..)) && region.kind == Some(MemoryKind::Symbol);
+        let symbols: Vec<_> =
+            symbols.iter().filter(|(.., after)| after.is_some_and(is_symbol)).map(|(id, ..)| RegionId(*id)).collect();
+        for &id in reached.iter().chain(&symbols) {
+            let after = outcome.and_then(|after| after.region(id));
+            if self.state.region(id).is_none()
+                && let Some(after) = after.filter(|it| is_symbol(it))
+            {
+                self.state.regions.insert(id.0, after.clone());
+            }
+            if self.state.region(id).is_none_or(|region| matches!(region.kind, Some(MemoryKind::Pageable))) {
+                continue;
+            }
+            let epoch = self.fresh();
+            let region = self.state.region_mut(id);
+            if let Some(after) = after {
+                region.cells = after.cells.clone();
+            }
+            region.cells.retain(|cell| {
+                matches!(cell.value, Value::Pointer(_) | Value::Function(_) | Value::Class(_))
+                    && cell.offset.as_constant().is_some()
+            });
+            region.rest = Rest::Unknown(epoch);
+            for made in region.pointees().collect::<Vec<_>>() {
+                if let Some(heap) =
+                    outcome.and_then(|after| after.region(made)).filter(|it| it.kind == Some(MemoryKind::DeviceHeap))
+                {
+                    let heap = Region {
+                        presence: None,
+                        cells: Default::default(),
+                        rest: Rest::Unknown(epoch),
+                        ..heap.clone()
+                    };
+                    self.state.regions.insert(made.0, heap);
+                }
+            }
+        }
+    }
+
+    pub(super) fn built_in_variable(&mut self, name: Name, span: Span) -> Option<Operand> {
+        match &*name {
+            "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
+                Some(Operand::place(built_in(&name).start(), self.built_in_type("dim3"), span))
+            }
+            "warpSize" => Some(Operand::value(Value::number(32), Type::Int(INT), span)),
+            _ => None,
+        }
+    }
+
+    /// Returns the variable's region, which all `extern` ones have in common.
+    pub(super) fn declare_shared(
+        &mut self,
+        variable: &'p Variable,
+        id: RegionId,
+        ty: &Type,
+        mut states: Vec<State>,
+    ) -> (RegionId, Vec<State>) {
+        let (id, extent) = match self.launch.clone().filter(|_| variable.qualifiers.is_extern) {
+            Some(launch) => (built_in("shared"), launch.shared_bytes.value.poly().cloned()),
+            None => (id, self.size_of(ty).filter(|_| ty.innermost().is_complete())),
+        };
+        let region =
+            Region::new(MemoryKind::Shared, extent, Birth::Global(variable.name, variable.span), Rest::default());
+        for state in states.iter_mut().filter(|state| state.region(id).is_none()) {
+            state.regions.insert(id.0, region.clone());
+        }
+        (id, states)
+    }
+
+    /// CUDA's own device functions. `None` where the name is not one of them.
+    pub(super) fn call_device_library(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
+        let is_atomic = name.strip_prefix("atomic").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        let Some(first) = given.first().filter(|_| self.launch.is_some() && (is_atomic || name == "__ldg")) else {
+            return Ok(None);
+        };
+        let pointer = self.scalar(first.operand.clone())?;
+        let place = Operand::place(pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default(), span);
+        self.load(place).map(Some)
+    }
+}

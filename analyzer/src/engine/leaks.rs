@@ -1,0 +1,101 @@
+//! Finds the resources that an entry point has lost or kept, once all its paths have ended.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Engine;
+use super::region::{Birth, Region};
+use super::state::State;
+use super::value::RegionId;
+use crate::event::{Event, Leak};
+use crate::symbolic::Answer;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Lost,
+    /// Reachable from a local variable.
+    Held,
+    /// Reachable from a global alone.
+    HeldGlobally,
+    /// Released, or in someone else's hands.
+    Settled,
+}
+
+impl Engine<'_> {
+    pub(super) fn judge_leaks(&mut self, ends: &[State]) {
+        let mut order = Vec::new();
+        // For each resource, its fate on every normal path, and a path that has not settled it.
+        let mut fates: FxHashMap<RegionId, (Vec<Fate>, Option<&State>)> = FxHashMap::default();
+        for state in ends {
+            for (id, fate) in self.fates(state) {
+                let (all, example) = fates.entry(id).or_insert_with(|| {
+                    order.push(id);
+                    Default::default()
+                });
+                all.extend(state.failure.is_none().then_some(fate));
+                if fate != Fate::Settled
+                    && (self.in_main || fate == Fate::Lost)
+                    && example.is_none_or(|it| it.failure.is_some())
+                {
+                    *example = Some(state);
+                }
+            }
+        }
+        for id in order {
+            let (all, Some(state)) = &fates[&id] else { continue };
+            let Some(region) = state.region(id) else { continue };
+            let is_always = !all.is_empty() && !self.incomplete && !all.contains(&Fate::Settled);
+            let how = match all {
+                _ if is_always && all.iter().all(|fate| *fate == Fate::Lost) => Leak::Lost,
+                _ if is_always
+                    && self.in_main
+                    && has_freed_sibling(state, region, all.contains(&Fate::HeldGlobally)) =>
+                {
+                    Leak::Forgotten
+                }
+                _ if is_always && self.in_main => Leak::HeldAtExit,
+                _ => Leak::OnSomePaths,
+            };
+            self.state = State { failure: None, doubt: None, ..(*state).clone() };
+            self.emit(&Event::Leak { region, how });
+        }
+    }
+
+    fn fates(&mut self, state: &State) -> Vec<(RegionId, Fate)> {
+        let regions = state.regions.entries();
+        if !regions.iter().any(|(_, region)| region.is_resource()) {
+            return Vec::new();
+        }
+        self.state = state.clone();
+        let held_by = |holds: &dyn Fn(&Region) -> bool| -> FxHashSet<_> {
+            let roots = regions.iter().filter(|(_, region)| holds(region)).map(|(id, _)| RegionId(*id));
+            self.reachable(roots).into_iter().collect()
+        };
+        let result = self.reachable(state.result.region());
+        let foreign = held_by(&|region| region.escaped || matches!(region.birth, Birth::Foreign));
+        let local = held_by(&|region| matches!(region.birth, Birth::Local(..) | Birth::Unnamed));
+        let global = held_by(&|region| matches!(region.birth, Birth::Global(..)));
+        let resources =
+            regions.iter().filter(|(_, region)| region.is_resource() && state.is_present(region) != Answer::No);
+        let fate = |&(id, region): &(u64, &Region)| {
+            let id = RegionId(id);
+            let fate = match () {
+                () if !region.is_live() || foreign.contains(&id) || result.contains(&id) => Fate::Settled,
+                () if local.contains(&id) => Fate::Held,
+                () if global.contains(&id) => Fate::HeldGlobally,
+                () => Fate::Lost,
+            };
+            (id, fate)
+        };
+        resources.map(fate).collect()
+    }
+}
+
+/// A global that is never released is often meant to be, so it needs a sibling from the same function.
+fn has_freed_sibling(state: &State, region: &Region, is_global: bool) -> bool {
+    let maker = |region: &Region| region.allocation().map(|allocation| allocation.site.stack.function);
+    state.regions.entries().iter().any(|(_, other)| {
+        other.ending().is_some()
+            && other.allocator() == region.allocator()
+            && (!is_global || maker(other) == maker(region))
+    })
+}

@@ -1,0 +1,314 @@
+//! Loads, stores and copies, and forgetting what code out of sight may have changed.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::Engine;
+use super::paths::Run;
+use super::region::{Allocation, Birth, Cell, Life, Region, Rest};
+use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
+use crate::cuda::MemoryKind;
+use crate::event::{Access, Event};
+use crate::program::Type;
+use crate::source::Span;
+use crate::symbolic::{Poly, Range, Source};
+use crate::trie::mix;
+
+impl Engine<'_> {
+    /// A region for a variable or a temporary, on the side where the code runs.
+    pub(super) fn make_storage(&mut self, id: RegionId, ty: &Type, birth: Birth) {
+        let kind = if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let extent = if ty.is_reference() {
+            Some(8.into())
+        } else {
+            self.size_of(ty).filter(|_| ty.innermost().is_complete() || ty.pointee().is_some())
+        };
+        self.state.regions.insert(id.0, Region::new(kind, extent, birth, Rest::Unset));
+    }
+
+    pub(super) fn unknown(&mut self, ty: Type, span: Span) -> Operand {
+        let id = self.fresh();
+        match ty {
+            Type::Reference(_) | Type::RvalueReference(_) | Type::Array(..) => {
+                Operand::place(RegionId(id).start(), ty.referent().clone(), span)
+            }
+            Type::Class(..) => Operand { value: RegionId(id).start().into(), ty, category: Category::Expiring, span },
+            _ => Operand::value(typed(Value::Unknown(id), &ty), ty, span),
+        }
+    }
+
+    pub(super) fn opaque(&mut self, range: Range) -> Poly {
+        Poly::symbol(self.fresh(), Source::Opaque, range)
+    }
+
+    /// The value in a place. An array gives its address, and an object stays where it is.
+    pub(super) fn load(&mut self, operand: Operand) -> Run<Operand> {
+        let Operand { ty, span, .. } = &operand;
+        match ty {
+            _ if !operand.is_place() => Ok(operand),
+            Type::Class(..) => Ok(operand),
+            Type::Array(element, _) => Ok(Operand::value(operand.value.clone(), Type::Pointer(element.clone()), *span)),
+            _ => {
+                let address = operand.value.address();
+                self.touch_as(&address, ty, false, *span);
+                let value = self.read(&address, ty);
+                self.note_statuses_read(&value);
+                Ok(Operand::value(value, operand.ty, operand.span))
+            }
+        }
+    }
+
+    /// A scalar, with no event.
+    pub(super) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
+        let size = self.footprint(ty).size as u32;
+        let foreign = Region::default();
+        let region = self.state.region(address.region).unwrap_or(&foreign);
+        let mut value = region.read(address.region, &address.offset, size);
+        let is_shared = !matches!(region.kind, Some(MemoryKind::Local));
+        if self.launch.is_some() && is_shared && value.region().is_none() {
+            // Other threads may have written it.
+            value = Value::Unknown(self.fresh());
+        } else if let Value::Unknown(id) = value
+            && !ty.is_arithmetic()
+            && region.pointees().next().is_some()
+        {
+            self.read_from_table(address, RegionId(id));
+        }
+        typed(value, ty)
+    }
+
+    /// A pointer read at an index that matches no cell is one of the table's, and so like them.
+    fn read_from_table(&mut self, address: &Pointer, read: RegionId) {
+        let Some(table) = self.state.region(address.region) else { return };
+        let cells = table.cells.iter().filter(|cell| cell.may_overlap(&address.offset, Some(8)));
+        let entries: Vec<_> = cells.map(|cell| cell.value.clone()).collect();
+        let regions: Option<Vec<_>> = entries
+            .iter()
+            .map(|entry| self.state.region(entry.region().filter(|_| entry.address().offset.is_zero())?))
+            .collect();
+        if let Some([first, others @ ..]) = regions.as_deref()
+            && first.allocation().is_some()
+            && others.iter().all(|other| other.kind == first.kind && other.allocator() == first.allocator())
+            && self.state.region(read).is_none()
+        {
+            let is_common = |extent: &Poly| {
+                !extent.sources().has_index() && others.iter().all(|other| other.extent.as_ref() == Some(extent))
+            };
+            let like =
+                first.allocation().map(|first| Allocation { size: None, shape: None, flags: None, ..first.clone() });
+            let birth = like.map_or(Birth::Foreign, |like| Birth::Allocated(Rc::new(like)));
+            // A table filled by a loop may hold other sizes than the ones seen.
+            let extent = first.extent.clone().filter(|extent| is_common(extent) && extent.sources().is_free());
+            let region = Region { kind: first.kind, extent, birth, escaped: true, ..Region::default() };
+            self.state.regions.insert(read.0, region);
+        }
+        entries.iter().filter_map(Value::region).for_each(|entry| self.escape(entry));
+    }
+
+    pub(super) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {
+        self.touch_as(address, ty, true, span);
+        if let Some(old) = self.state.region(address.region).and_then(|it| it.cell(&address.offset)?.value.region())
+            && value.region() != Some(old)
+            && self.state.region(old).is_some_and(|old| old.is_resource() && old.is_live())
+        {
+            self.state.region_mut(old).overwritten = Some(self.site("".into(), span).span);
+        }
+        self.write(address, ty, value);
+    }
+
+    /// A scalar, with no event.
+    pub(super) fn write(&mut self, address: &Pointer, ty: &Type, value: Value) {
+        let size = self.footprint(ty).size as u32;
+        self.write_cell(address, size, value);
+    }
+
+    fn write_cell(&mut self, address: &Pointer, size: u32, value: Value) {
+        if !address.region.is_real() {
+            return;
+        }
+        self.note_written(address, Some(&value));
+        let epoch = self.fresh();
+        let region = self.state.region_mut(address.region);
+        let is_private =
+            !region.escaped && !matches!(region.birth, Birth::Foreign) && address.offset.as_constant().is_some();
+        let is_local = matches!(region.birth, Birth::Local(..));
+        let lost = region.write(&address.offset, size, value.clone(), epoch);
+        if !is_private || !is_local {
+            self.note_statuses_read(&value);
+        }
+        lost.into_iter().chain(value.region().filter(|_| !is_private)).for_each(|region| self.escape(region));
+    }
+
+    fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
+        if self.is_worth_watching(address) {
+            let size = self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE);
+            self.touch(address, size, writes, span);
+        }
+    }
+
+    fn is_worth_watching(&self, address: &Pointer) -> bool {
+        let Some(region) = self.state.region(address.region) else { return !address.region.is_real() };
+        let is_variable = matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..));
+        let is_own = match self.launch {
+            Some(_) => region.kind == Some(MemoryKind::Local),
+            None => region.kind == Some(MemoryKind::Pageable),
+        };
+        !(is_variable && is_own && address.offset.is_zero() && !region.seen_by_cuda)
+    }
+
+    /// Tells the rules of a load or a store.
+    pub(super) fn touch(&mut self, address: &Pointer, size: Poly, writes: bool, span: Span) {
+        if !self.is_muted() {
+            let site = self.site("".into(), span);
+            let access = Access { site, pointer: address.clone(), size, writes, launch: self.launch.clone() };
+            self.emit(&Event::Access(&access));
+        }
+    }
+
+    /// Makes a range's contents unknown; `None` is the rest of the region.
+    pub(super) fn scramble(&mut self, address: &Pointer, size: Option<&Poly>) {
+        self.note_written(address, None);
+        if self.state.region(address.region).is_some() {
+            let epoch = self.fresh();
+            let size = size.and_then(|size| self.state.facts.constant(size));
+            let cells = self.state.region_mut(address.region).clear(&address.offset, size, epoch);
+            self.lose(&cells);
+        } else if address.region.is_real() {
+            self.state.region_mut(address.region).rest = Rest::Unknown(self.fresh());
+        }
+    }
+
+    fn lose(&mut self, cells: &[Cell]) {
+        for cell in cells {
+            self.note_statuses_read(&cell.value);
+            cell.value.region().into_iter().for_each(|region| self.escape(region));
+        }
+    }
+
+    pub(super) fn zero(&mut self, address: &Pointer, size: &Poly) {
+        const MAX_ZEROED_WORDS: i128 = 64;
+        let Some(region) = self.state.region(address.region) else { return };
+        if address.offset.is_zero() && region.extent.as_ref() == Some(size) {
+            let region = self.state.region_mut(address.region);
+            (region.cells, region.rest) = (Default::default(), Rest::Zero);
+            return;
+        }
+        let (rest, size) = (region.rest, size.as_constant());
+        let epoch = self.fresh();
+        let region = self.state.region_mut(address.region);
+        region.clear(&address.offset, size, epoch);
+        if rest == Rest::Zero && size.is_some() {
+            region.rest = rest;
+        } else if let Some(words) =
+            size.filter(|size| size % 8 == 0).map(|size| size / 8).filter(|it| *it <= MAX_ZEROED_WORDS)
+        {
+            region.cells.extend((0..words).map(|word| Cell {
+                offset: address.offset.plus(word * 8),
+                size: 8,
+                value: Value::ZERO,
+            }));
+        }
+    }
+
+    /// Moves what is known of a range to another.
+    pub(super) fn copy_contents(&mut self, to: &Pointer, from: &Pointer, size: &Poly) {
+        if !to.region.is_real() {
+            return;
+        }
+        let source = self.state.region(from.region).cloned().unwrap_or_default();
+        let is_inside = |cell: &Cell| {
+            let start = &cell.offset - &from.offset;
+            start.bounds().low >= 0
+                && size.as_constant().is_none_or(|size| start.bounds().high + i128::from(cell.size) <= size)
+                && (size.as_constant().is_some() || source.extent.as_ref() == Some(size))
+        };
+        let touched = source.cells.iter().filter(|cell| cell.may_overlap(&from.offset, size.as_constant()));
+        let (inside, astride): (Vec<_>, Vec<_>) = touched.cloned().partition(is_inside);
+        self.lose(&astride);
+        let epoch = self.fresh();
+        let target = self.state.region_mut(to.region);
+        let (before, is_whole) = (target.rest, to.offset.is_zero() && target.extent.as_ref() == Some(size));
+        let cleared = target.clear(&to.offset, size.as_constant(), epoch);
+        if astride.is_empty() && !matches!(source.rest, Rest::Unknown(_)) && (is_whole || before == source.rest) {
+            target.rest = source.rest;
+        }
+        if size.as_constant().is_none() {
+            self.lose(&cleared);
+        }
+        for cell in inside {
+            self.write_cell(&to.plus(&(&cell.offset - &from.offset)), cell.size, cell.value);
+        }
+    }
+
+    /// Something out of sight may keep a pointer to the region, and so to all that it points to.
+    pub(super) fn escape(&mut self, region: RegionId) {
+        let mut pending = vec![region];
+        while let Some(id) = pending.pop() {
+            if self.state.region(id).is_some_and(|region| !region.escaped) {
+                let region = self.state.region_mut(id);
+                region.escaped = true;
+                pending.extend(region.pointees());
+            }
+        }
+    }
+
+    /// The region and all that it points to, directly or not.
+    pub(super) fn reachable(&self, roots: impl IntoIterator<Item = RegionId>) -> Vec<RegionId> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<_> = roots.into_iter().filter(|root| root.is_real() && seen.insert(*root)).collect();
+        for next in 0.. {
+            let Some(&id) = found.get(next) else { break };
+            found.extend(self.state.region(id).into_iter().flat_map(Region::pointees).filter(|id| seen.insert(*id)));
+        }
+        found
+    }
+
+    /// Something out of sight may have changed the region, and all that it points to.
+    pub(super) fn forget(&mut self, region: RegionId) {
+        for id in self.reachable([region]) {
+            let epoch = self.fresh();
+            let region = self.state.region_mut(id);
+            (region.escaped, region.rest) = (true, Rest::Unknown(epoch));
+            for cell in std::mem::take(&mut region.cells) {
+                match cell.value {
+                    Value::Class(_) => self.state.region_mut(id).cells.push(cell),
+                    other => self.note_statuses_read(&other),
+                }
+            }
+        }
+    }
+
+    /// Ends a variable's life. It is remembered only if CUDA may still point to it.
+    pub(super) fn discard(&mut self, id: RegionId, span: Span) {
+        match self.state.region(id) {
+            Some(region) if region.seen_by_cuda && self.launch.is_none() => {
+                let ending =
+                    super::region::Ending { site: self.site("".into(), span), cause: super::region::Cause::OutOfScope };
+                let region = self.state.region_mut(id);
+                (region.life, region.cells) = (Life::Ended(Rc::new(ending)), Default::default());
+            }
+            Some(_) => self.state.regions.remove(id.0),
+            None => {}
+        }
+    }
+
+    /// A member of an object whose type is unknown has a region of its own.
+    pub(super) fn unknown_member(&self, object: &Pointer, name: &str) -> Pointer {
+        let epoch = match self.state.region(object.region).map(|region| region.rest) {
+            Some(Rest::Unknown(epoch)) => epoch,
+            _ => 0,
+        };
+        RegionId(mix(mix(object.region.0, epoch), mix(object.offset.id(), crate::trie::name_key(name)))).start()
+    }
+}
+
+/// A value as a variable of this type holds it.
+pub(super) fn typed(value: Value, ty: &Type) -> Value {
+    match (value, ty.integer()) {
+        (Value::Unknown(id), Some(_)) if *ty == Type::Bool => Int::opaque(id, Range::new(0, 1)).into(),
+        (Value::Unknown(id), Some(int)) => Int::opaque(id, Range::of(int)).into(),
+        (Value::Int(int), None) if matches!(ty, Type::Float(_)) && int.poly.is_zero() => Value::Float(0.0),
+        (value, _) => value,
+    }
+}

@@ -1,0 +1,412 @@
+//! The life of an object of class type: construction, copies, moves and destruction.
+
+use super::Engine;
+use super::call::{Given, operands};
+use super::paths::Run;
+use super::region::{Allocator, Rest};
+use super::resolve::{Candidate, Entity, Found};
+use super::value::{Category, Int, Operand, Pointer, Value};
+use crate::Name;
+use crate::cuda::api::Releaser;
+use crate::event::Argument;
+use crate::ir::{Body, Expr, Init, MemberInit, New, TypeExpr};
+use crate::program::{ClassId, SIZE, Type};
+use crate::source::Span;
+use crate::symbolic::Poly;
+use crate::syntax::DeclKind;
+
+/// In a longer array of objects, the elements are not followed.
+const MAX_ELEMENTS: i128 = 8;
+
+/// Which of a class's special members do anything, its parts' included.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Specials {
+    constructs: bool,
+    destroys: bool,
+}
+
+impl<'p> Engine<'p> {
+    fn own_functions(&self, class: ClassId, name: Name) -> Vec<Found<'p>> {
+        let info = self.class(class);
+        let functions =
+            info.members_named(name).filter(|(_, kind)| matches!(kind, DeclKind::Function | DeclKind::Prototype));
+        functions.map(|(decl, _)| Found { decl, name, scope: info.scope.clone() }).collect()
+    }
+
+    fn constructors(&self, class: ClassId) -> Vec<Found<'p>> {
+        self.own_functions(class, self.class(class).name)
+    }
+
+    fn destructors(&self, class: ClassId) -> Vec<Found<'p>> {
+        let name = self.class(class).name;
+        let declared = self.class(class).ir.members.iter().flat_map(|decl| &decl.names);
+        let destructor = declared.map(|(own, _)| *own).find(|own| own.strip_prefix('~') == Some(&name));
+        destructor.map(|name| self.own_functions(class, name)).unwrap_or_default()
+    }
+
+    pub(super) fn has_constructors(&self, class: ClassId) -> bool {
+        self.class(class).members_named(self.class(class).name).next().is_some()
+    }
+
+    fn specials(&mut self, ty: &Type) -> Specials {
+        let Some(class) = ty.innermost().class() else {
+            return Specials { constructs: ty.innermost().is_unknown(), destroys: false };
+        };
+        if let Some(known) = self.specials.get(&class) {
+            return *known;
+        }
+        self.specials.insert(class, Specials::default());
+        let layout = self.layout(class);
+        let has_defaults = layout.fields.iter().any(|field| !matches!(field.variable.init, Init::None));
+        let constructs = self.has_constructors(class) || layout.polymorphic || has_defaults;
+        let mut all = Specials { constructs, destroys: !self.destructors(class).is_empty() };
+        for part in layout.bases.iter().map(|(base, _)| base).chain(layout.fields.iter().map(|field| &field.ty)) {
+            let own = self.specials(part);
+            all = Specials { constructs: all.constructs || own.constructs, destroys: all.destroys || own.destroys };
+        }
+        self.specials.insert(class, all);
+        all
+    }
+
+    pub(super) fn needs_construction(&mut self, ty: &Type) -> bool {
+        self.specials(ty).constructs
+    }
+
+    pub(super) fn needs_destruction(&mut self, ty: &Type) -> bool {
+        self.specials(ty).destroys
+    }
+
+    /// The `T` of a constructor that takes `std::initializer_list<T>`.
+    pub(super) fn list_element_type(&mut self, class: ClassId) -> Option<Type> {
+        let list = Name::from("initializer_list");
+        let is_list = self.class(class).name == list && self.class(class).ir.span.is_built_in();
+        let takes_list = |found: &Found| found.decl.mentions().contains(&list);
+        let class = match self.constructors(class).into_iter().find(takes_list).filter(|_| !is_list) {
+            Some(found) => {
+                let first = self.function_in(&found)?.parameters.first()?;
+                self.resolve_type(&first.ty, &found.scope).referent().class()?
+            }
+            None => Some(class).filter(|_| is_list)?,
+        };
+        if let Entity::Type(element) = self.class(class).arguments.first()? { Some(element.clone()) } else { None }
+    }
+
+    /// The elements of a short array, or the object itself.
+    fn each_element(&mut self, address: &Pointer, ty: &Type) -> Option<Vec<Pointer>> {
+        let Type::Array(element, length) = ty else { return Some(vec![address.clone()]) };
+        let length = self.state.facts.constant(length.as_ref()?).filter(|length| *length <= MAX_ELEMENTS)?;
+        let size = self.size_of(element)?;
+        let inner = (0..length).map(|at| self.each_element(&address.plus(&size.times(at)), element));
+        Some(inner.collect::<Option<Vec<_>>>()?.concat()).filter(|all| all.len() as i128 <= MAX_ELEMENTS)
+    }
+
+    pub(super) fn default_initialize(&mut self, address: &Pointer, ty: &Type, span: Span) -> Run<()> {
+        if !self.needs_construction(ty) {
+            return Ok(());
+        }
+        match (ty.innermost().class(), self.each_element(address, ty)) {
+            (Some(class), Some(elements)) => {
+                elements.iter().try_for_each(|it| self.construct(it, class, Vec::new(), span))
+            }
+            (None, Some(elements)) if elements.len() == 1 => {
+                let value = Value::Unknown(self.fresh());
+                self.write(address, ty, value);
+                Ok(())
+            }
+            _ => {
+                self.scramble_object(address, ty);
+                Ok(())
+            }
+        }
+    }
+
+    fn object_at(&self, address: &Pointer, class: ClassId, span: Span) -> Operand {
+        Operand::place(address.clone(), Type::Class(class, self.class(class).name), span)
+    }
+
+    fn takes_own_class(&mut self, candidate: &Candidate<'p>, class: ClassId) -> bool {
+        let first = candidate.declared.parameters.first();
+        first.is_some_and(|first| self.resolve_type(&first.ty, &candidate.scope).referent().class() == Some(class))
+    }
+
+    pub(super) fn construct(
+        &mut self,
+        address: &Pointer,
+        class: ClassId,
+        given: Vec<Given<'p>>,
+        span: Span,
+    ) -> Run<()> {
+        let (this, constructors) = (self.object_at(address, class, span), self.constructors(class));
+        let source = match &given[..] {
+            [only] if only.operand.ty.class().is_some_and(|own| self.derives(own, class)) => Some(only.clone()),
+            _ => None,
+        };
+        let is_unknown = matches!(&given[..], [only] if only.operand.ty.is_unknown() && only.list().is_none() && only.operand.value.poly().is_none());
+        let is_converting = self.converting.contains(&class);
+        let chosen =
+            if is_converting && source.is_none() { None } else { self.select(&constructors, &[], &operands(&given)) };
+        let chosen = chosen.filter(|it| source.is_none() || self.takes_own_class(it, class));
+        match (chosen, source) {
+            (Some(chosen), _)
+                if !matches!(chosen.function.body, Body::Default | Body::Deleted)
+                    && !(is_unknown && !self.needs_destruction(&this.ty)) =>
+            {
+                // Only one conversion by a constructor may lead to an argument.
+                self.converting.extend((given.len() == 1).then_some(class));
+                let depth = self.converting.len() - usize::from(given.len() == 1);
+                let made = self.invoke(&chosen, Some(this), given, span);
+                self.converting.truncate(depth);
+                made.map(drop)
+            }
+            (_, Some(source)) => {
+                let source = self.referent(source, &this.ty)?;
+                self.copy_members(&this, &source, false, span)
+            }
+            (chosen, None) if given.is_empty() && (chosen.is_some() || constructors.is_empty()) => {
+                self.as_member_of(address, class, |engine| engine.initialize_members(address, class, &[], span))
+            }
+            _ => {
+                self.call_unseen(None, &given, false, span);
+                self.scramble_object(address, &this.ty);
+                Ok(())
+            }
+        }
+    }
+
+    /// Evaluates in a class's scope, as for a field's default value.
+    pub(super) fn as_member_of<T>(&mut self, address: &Pointer, class: ClassId, run: impl FnOnce(&mut Self) -> T) -> T {
+        let (scope, this) = (self.class(class).scope.clone(), self.object_at(address, class, Span::BUILT_IN));
+        let outer = (std::mem::replace(&mut self.frame.scope, scope), self.frame.this.replace(this));
+        let result = run(self);
+        (self.frame.scope, self.frame.this) = outer;
+        result
+    }
+
+    pub(super) fn initialize_members(
+        &mut self,
+        address: &Pointer,
+        class: ClassId,
+        written: &'p [MemberInit],
+        span: Span,
+    ) -> Run<()> {
+        let converting = std::mem::take(&mut self.converting);
+        let made = self.initialize_parts(address, class, written, span);
+        self.converting = converting;
+        made
+    }
+
+    fn initialize_parts(
+        &mut self,
+        address: &Pointer,
+        class: ClassId,
+        written: &'p [MemberInit],
+        span: Span,
+    ) -> Run<()> {
+        let layout = self.layout(class);
+        let names_field =
+            |init: &MemberInit, name: Name| matches!(&init.target.segments[..], [only] if only.name == name);
+        let of_classes: Vec<_> = written
+            .iter()
+            .filter(|init| !layout.fields.iter().any(|field| names_field(init, field.name)))
+            .map(|init| (init, if let Some(Entity::Type(ty)) = self.find(&init.target) { ty } else { Type::Unknown }))
+            .collect();
+        if let Some((init, own)) = of_classes.iter().find(|(_, ty)| ty.class() == Some(class)) {
+            return self.initialize(address, own, &init.init, init.span);
+        }
+        for (base, offset) in &layout.bases {
+            match of_classes.iter().find(|(_, ty)| ty == base || ty.is_unknown()) {
+                Some((init, _)) => self.initialize(&address.at(*offset), base, &init.init, init.span)?,
+                None => self.default_initialize(&address.at(*offset), base, span)?,
+            }
+        }
+        if layout.polymorphic {
+            self.write(address, &Type::Void.pointer(), Value::Class(class));
+        }
+        for field in &layout.fields {
+            let place = address.at(field.offset);
+            self.recall_field(class, field, &place);
+            match written.iter().find(|init| names_field(init, field.name)) {
+                Some(init) => self.initialize(&place, &field.ty, &init.init, init.span)?,
+                None if matches!(field.variable.init, Init::None) => {
+                    self.default_initialize(&place, &field.ty, span)?
+                }
+                None => self.as_member_of(address, class, |engine| {
+                    engine.initialize(&place, &field.ty, &field.variable.init, span)
+                })?,
+            }
+        }
+        Ok(())
+    }
+
+    /// What a copy or a move does when the class does not say.
+    fn copy_members(&mut self, to: &Operand, from: &Operand, assigns: bool, span: Span) -> Run<()> {
+        let (target, source) = (to.value.address(), from.value.address());
+        let Some(class) = to.ty.class().filter(|_| self.has_owning_parts(&to.ty)) else {
+            let size = self.room_for(&to.ty);
+            let watched = self.size_of(&to.ty).unwrap_or(Poly::ONE);
+            self.touch(&source, watched.clone(), false, from.span);
+            self.touch(&target, watched, true, to.span);
+            self.copy_contents(&target, &source, &size);
+            return Ok(());
+        };
+        let layout = self.layout(class);
+        let category = if from.category == Category::Place { Category::Place } else { Category::Expiring };
+        if layout.polymorphic && !assigns {
+            self.write(&target, &Type::Void.pointer(), Value::Class(class));
+        }
+        for (ty, offset) in
+            layout.bases.iter().cloned().chain(layout.fields.iter().map(|it| (it.ty.clone(), it.offset)))
+        {
+            let part = Operand::place(target.at(offset), ty.clone(), to.span);
+            let from = Operand { category, ..Operand::place(source.at(offset), ty.clone(), from.span) };
+            match ty.class() {
+                Some(inner) if assigns => self.assign_object(&part, inner, Given::of(from), span)?,
+                Some(inner) => self.construct(&target.at(offset), inner, vec![Given::of(from)], span)?,
+                None if self.needs_destruction(&ty) => self.scramble_object(&target.at(offset), &ty),
+                None => self.copy_members(&part, &from, assigns, span)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn has_owning_parts(&mut self, ty: &Type) -> bool {
+        let Some(layout) = ty.class().map(|class| self.layout(class)) else { return false };
+        layout
+            .bases
+            .iter()
+            .map(|it| &it.0)
+            .chain(layout.fields.iter().map(|it| &it.ty))
+            .any(|part| self.needs_destruction(part))
+    }
+
+    pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {
+        let operators = self.own_functions(class, "operator=".into());
+        let is_own = given.operand.ty.class().is_some_and(|own| self.derives(own, class));
+        let chosen = self.select(&operators, &[], std::slice::from_ref(&given.operand));
+        match chosen.filter(|it| !is_own || self.takes_own_class(it, class)) {
+            Some(chosen) if !matches!(chosen.function.body, Body::Default | Body::Deleted) => {
+                self.invoke(&chosen, Some(place.clone()), vec![given], span).map(drop)
+            }
+            None if !operators.is_empty() && !is_own => {
+                self.call_unseen(None, &[given], false, span);
+                self.scramble_object(&place.value.address(), &place.ty);
+                Ok(())
+            }
+            _ => {
+                let source = self.referent(given, &place.ty)?;
+                self.copy_members(place, &source, true, span)
+            }
+        }
+    }
+
+    pub(super) fn destroy(&mut self, address: &Pointer, ty: &Type, span: Span) -> Run<()> {
+        let Some(class) = ty.innermost().class().filter(|_| self.needs_destruction(ty)) else { return Ok(()) };
+        let Some(elements) = self.each_element(address, ty) else {
+            self.escape(address.region);
+            return Ok(());
+        };
+        let destructor = self.select(&self.destructors(class), &[], &[]);
+        elements.iter().rev().try_for_each(|element| match &destructor {
+            Some(own) if !matches!(own.function.body, Body::Default | Body::Deleted) => {
+                self.invoke(own, Some(self.object_at(element, class, span)), Vec::new(), span).map(drop)
+            }
+            _ => self.destroy_members(element, class, span),
+        })
+    }
+
+    pub(super) fn destroy_members(&mut self, address: &Pointer, class: ClassId, span: Span) -> Run<()> {
+        let layout = self.layout(class);
+        let fields = layout
+            .fields
+            .iter()
+            .filter(|_| !self.class(class).ir.is_union)
+            .map(|field| (field.ty.clone(), field.offset));
+        let parts: Vec<_> = layout.bases.iter().cloned().chain(fields).collect();
+        parts.iter().rev().try_for_each(|(ty, offset)| self.destroy(&address.at(*offset), ty, span))
+    }
+
+    /// `operator new` or `operator delete` of a class, in the form for arrays or not.
+    fn class_operator(&mut self, ty: &Type, name: &str, array: bool, given: &[Given<'p>]) -> Option<Candidate<'p>> {
+        let name = format!("operator {name}{}", if array { "[]" } else { "" });
+        let Entity::Functions(found) = self.member(ty.class()?, name.as_str().into())? else { return None };
+        self.select(&found, &[], &operands(given))
+    }
+
+    pub(super) fn new_object(&mut self, new: &'p New, span: Span) -> Run<Operand> {
+        let element = self.local_type(&new.ty);
+        let count = new.count.as_ref().map(|count| self.rvalue(count)).transpose()?;
+        let each = self.size_operand(element.clone(), false, span);
+        let bytes =
+            count.as_ref().map_or(each.clone(), |count| self.binary(crate::ir::BinaryOp::Mul, count, &each, span));
+        let mut given = vec![Given::of(Operand { ty: Type::Int(SIZE), ..bytes.clone() })];
+        given.extend(self.arguments(&new.placement)?);
+        let placement = given.get(1).map(|place| self.scalar(place.operand.clone())).transpose()?;
+        let address = match (self.class_operator(&element, "new", count.is_some(), &given), placement) {
+            (Some(operator), _) => self.invoke(&operator, None, given, span)?.value.address(),
+            (None, Some(place)) if place.ty.pointee().is_some() => place.value.address(),
+            (None, Some(_)) => self.unknown(Type::Unknown, span).value.address(),
+            // A base that is out of sight may have an `operator new`.
+            (None, None) if element.class().is_some_and(|class| self.bases(class).iter().any(Type::is_unknown)) => {
+                self.unknown(Type::Unknown, span).value.address()
+            }
+            (None, None) => {
+                let size: Int = self.int(&bytes.value);
+                let allocator = if count.is_some() { Allocator::NewArray } else { Allocator::New };
+                let typed = self.element_of(&element.clone().pointer());
+                self.allocate_on_heap(allocator, size, typed, Rest::Unset, self.site("new".into(), span))
+            }
+        };
+        let ty = match &count {
+            Some(count) => Type::Array(element.clone().into(), count.value.poly().cloned().map(Into::into)),
+            None => element.clone(),
+        };
+        let ty = if matches!(new.ty, TypeExpr::Auto) { Type::Unknown } else { ty };
+        self.initialize(&address, &ty, &new.init, span)?;
+        Ok(Operand::value(address, element.pointer(), span))
+    }
+
+    pub(super) fn delete(&mut self, array: bool, expr: &'p Expr, span: Span) -> Run<Operand> {
+        let pointer = self.evaluate(expr).and_then(|operand| self.scalar(operand))?;
+        let address = pointer.value.address();
+        let mut ty = pointer.ty.pointee().cloned().unwrap_or_default();
+        let is_there = self.truth(&pointer.value);
+        if self.state.facts.decide(&is_there) == crate::symbolic::Answer::No {
+            return Ok(Operand::void(span));
+        }
+        let object = Operand::place(address.clone(), ty.clone(), span);
+        match self.dynamic_class(&object) {
+            Some(class) => ty = self.object_at(&address, class, span).ty,
+            None if ty.is_unknown() || ty.class().is_some_and(|class| self.layout(class).polymorphic) => {
+                self.forget(address.region)
+            }
+            None => {}
+        }
+        let is_live = self.state.region(address.region).is_none_or(|region| region.ending().is_none());
+        if array && self.needs_destruction(&ty) {
+            self.escape(address.region);
+        } else if is_live && address.region.is_real() {
+            self.destroy(&address, &ty, span)?;
+        }
+        let given = vec![Given::of(pointer.clone())];
+        if let Some(operator) = self.class_operator(&ty, "delete", array, &given) {
+            return self.invoke(&operator, None, given, span);
+        }
+        let target = Argument {
+            value: pointer.value,
+            span: expr.span,
+            hops: self.hops(expr),
+            element: self.element_of(&pointer.ty),
+        };
+        let (releaser, name) = if array { (Releaser::DeleteArray, "delete[]") } else { (Releaser::Delete, "delete") };
+        let releaser = if ty.is_unknown()
+            && !ty.is_arithmetic()
+            && self.state.region(address.region).is_some_and(|it| it.is_resource())
+        {
+            Releaser::Other
+        } else {
+            releaser
+        };
+        self.release(&self.site(name.into(), span), releaser, &target);
+        Ok(Operand::void(span))
+    }
+}

@@ -1,0 +1,180 @@
+//! Lets code that follows one path fork.
+//!
+//! An expression is evaluated on `Engine::state` as if there were one path. Each fork and each call is logged with
+//! all its outcomes, and the expression is evaluated again for each outcome not yet taken, with the logged ones
+//! replayed. So between two logged steps, evaluation must depend on nothing but the state.
+
+use super::Engine;
+use super::resolve::Scope;
+use super::state::State;
+use super::value::Operand;
+use crate::source::Span;
+use crate::symbolic::{Answer, Condition, Poly, Source};
+
+/// One expression gives no more paths than this.
+const MAX_OUTCOMES: usize = 24;
+
+/// The path has ended: by an exit, a jump, a contradiction or a budget.
+pub(super) struct Stop;
+
+pub(super) type Run<T> = Result<T, Stop>;
+
+#[derive(Default)]
+pub(super) struct Replay {
+    steps: Vec<Step>,
+    position: usize,
+}
+
+struct Step {
+    outcomes: Vec<(State, Operand)>,
+    taken: usize,
+    serial: u64,
+}
+
+impl Replay {
+    pub fn is_replaying(&self) -> bool {
+        self.position < self.steps.len()
+    }
+
+    /// Moves on to the next combination of outcomes, if there is one.
+    fn advance(&mut self) -> bool {
+        self.position = 0;
+        while let Some(step) = self.steps.last_mut() {
+            step.taken += 1;
+            if step.taken < step.outcomes.len() {
+                return true;
+            }
+            self.steps.pop();
+        }
+        false
+    }
+}
+
+impl<'p> Engine<'p> {
+    /// Evaluates a full expression on every path that it has from `state`, and destroys its temporaries.
+    pub(super) fn explore<T>(&mut self, state: State, mut run: impl FnMut(&mut Self) -> Run<T>) -> Vec<(State, T)> {
+        let outer = (std::mem::take(&mut self.replay), std::mem::take(&mut self.temporaries));
+        let (first_serial, mut outcomes) = (self.serial, Vec::new());
+        for attempt in 1.. {
+            self.state = state.clone();
+            self.temporaries.clear();
+            if let Ok(result) = run(self).and_then(|result| self.destroy_temporaries().map(|()| result)) {
+                outcomes.push((std::mem::take(&mut self.state), result));
+            }
+            if !self.replay.advance() {
+                break;
+            }
+            if attempt == MAX_OUTCOMES {
+                self.incomplete = true;
+                break;
+            }
+            if let Some(step) = self.replay.steps.last_mut() {
+                step.serial = self.serial;
+            }
+            self.serial = first_serial;
+        }
+        (self.replay, self.temporaries) = outer;
+        outcomes
+    }
+
+    /// [`Self::explore`] for several paths, with the results joined.
+    pub(super) fn on_each(&mut self, states: Vec<State>, mut run: impl FnMut(&mut Self) -> Run<()>) -> Vec<State> {
+        let (before, mut after) = (states.len(), Vec::new());
+        for state in states {
+            after.extend(self.explore(state, &mut run).into_iter().map(|(state, ())| state));
+        }
+        if after.len() > before { self.join(after) } else { after }
+    }
+
+    /// Continues with each of the outcomes that `make` gives, which runs only once.
+    pub(super) fn choose(&mut self, make: impl FnOnce(&mut Self) -> Vec<(State, Operand)>) -> Run<Operand> {
+        if !self.replay.is_replaying() {
+            let outcomes = make(self);
+            if outcomes.is_empty() {
+                return Err(Stop);
+            }
+            self.replay.steps.push(Step { outcomes, taken: 0, serial: self.serial });
+        }
+        let step = self.replay.steps.get(self.replay.position).ok_or(Stop)?;
+        let (state, operand) = step.outcomes[step.taken].clone();
+        (self.state, self.serial) = (state, step.serial);
+        self.replay.position += 1;
+        Ok(operand)
+    }
+
+    /// Continues with each of the states, and says whether it is one that was marked true.
+    pub(super) fn fork(&mut self, make: impl FnOnce(&mut Self) -> Vec<(State, bool)>) -> Run<bool> {
+        let mark = |holds: bool| Operand::value(Poly::from(i128::from(holds)), Default::default(), Span::BUILT_IN);
+        let taken =
+            self.choose(|engine| make(engine).into_iter().map(|(state, holds)| (state, mark(holds))).collect())?;
+        Ok(taken.value.constant() == Some(1))
+    }
+
+    /// Forks unless the path has settled the condition.
+    pub(super) fn branch(&mut self, condition: &Condition) -> Run<bool> {
+        if self.blind {
+            return self.fork(|engine| vec![(engine.state.clone(), true), (engine.state.clone(), false)]);
+        }
+        match self.state.facts.decide(condition) {
+            Answer::Unknown if condition.poly().sources().has(Source::Status) => self.branch_on_status(condition),
+            Answer::Unknown => self.fork(|engine| {
+                let cases = [(condition.clone(), true), (condition.negated(), false)];
+                cases.into_iter().filter_map(|(case, holds)| Some((engine.supposing(case)?, holds))).collect()
+            }),
+            known => Ok(known == Answer::Yes),
+        }
+    }
+
+    /// The path, after deciding something that it could not tell.
+    pub(super) fn supposing(&self, condition: Condition) -> Option<State> {
+        let mut state = self.state.clone();
+        if !state.facts.assume(&condition) {
+            return None;
+        }
+        let sources = condition.poly().sources();
+        if self.later_passes > 0 && (sources.has(Source::Counter) || sources.has(Source::Widened)) {
+            state.shaky.get_or_insert(state.trail.depth());
+        }
+        state.decided(condition);
+        state.guesses += u32::from(!sources.is_free());
+        Some(state)
+    }
+
+    /// The constant that a value has on this path, forking where it is a choice among constants.
+    pub(super) fn settle(&mut self, poly: &Poly) -> Run<Option<i128>> {
+        use crate::symbolic::AtomKind::Choice;
+        for _ in 0..3 {
+            let simpler = self.state.facts.simplify(poly);
+            match simpler.as_atom().map(|atom| atom.kind()) {
+                Some(Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => self.branch(test)?,
+                _ => return Ok(self.state.facts.constant(&simpler)),
+            };
+        }
+        Ok(None)
+    }
+
+    /// Evaluates something for its result alone, with no trace on the path and no event. Whether this runs may depend
+    /// on a cache, so it draws its ids from a series of its own.
+    pub(super) fn aside<T>(&mut self, scope: &Scope<'p>, run: impl FnMut(&mut Self) -> Run<T>) -> Option<(State, T)> {
+        const MAX_NESTING: u32 = 24;
+        if self.asides >= MAX_NESTING {
+            return None;
+        }
+        if self.asides == 0 {
+            std::mem::swap(&mut self.serial, &mut self.aside_serial);
+        }
+        self.asides += 1;
+        let (state, jumps) = (self.state.clone(), self.frame.jumps.len());
+        let outer = (std::mem::replace(&mut self.frame.scope, scope.clone()), std::mem::take(&mut self.blind));
+        let mut outcomes = self.explore(state.clone(), run);
+        (self.frame.scope, self.blind) = outer;
+        self.frame.jumps.truncate(jumps);
+        self.state = state;
+        self.asides -= 1;
+        if self.asides == 0 {
+            std::mem::swap(&mut self.serial, &mut self.aside_serial);
+        }
+        outcomes.retain(|(outcome, _)| outcome.failure.is_some() == self.state.failure.is_some());
+        outcomes.pop().filter(|_| outcomes.is_empty())
+    }
+}

@@ -1,0 +1,178 @@
+//! What a field or a global holds when no path shows it: the kind and allocator that all its writers agree on.
+//!
+//! The writers are run by a second engine, which watches the one variable and reports nothing.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Engine;
+use super::globals::Global;
+use super::region::{Allocation, Birth, Region};
+use super::resolve::Field;
+use super::value::{Pointer, RegionId, Value};
+use crate::Name;
+use crate::cuda::MemoryKind;
+use crate::event::{Event, Moment, Observer};
+use crate::program::{ClassId, SIZE, Type, UnitId};
+use crate::source::Span;
+
+/// A variable that more functions mention is not looked into.
+const MAX_WRITERS: usize = 32;
+const MAX_UNITS: usize = 8;
+
+/// A field by its declaration, or a global by its name alone.
+type Variable = (Name, Option<Span>);
+
+type Origin = (MemoryKind, Rc<Allocation>);
+
+#[derive(Default)]
+pub(super) struct Provenance<'p> {
+    /// The variables that unknown pointers were read from.
+    read_from: FxHashMap<RegionId, (Variable, UnitId)>,
+    known: FxHashMap<Variable, Option<Origin>>,
+    prober: Option<Box<Engine<'p>>>,
+    probe: Option<Probe>,
+}
+
+struct Probe {
+    variable: Variable,
+    addresses: Vec<Pointer>,
+    /// `None` for a value of which nothing is known.
+    stored: Vec<Option<Origin>>,
+}
+
+struct Deaf;
+
+impl Observer for Deaf {
+    fn event(&mut self, _: &Event, _: &Moment) {}
+    fn entry_ended(&mut self) {}
+}
+
+impl Provenance<'_> {
+    pub fn is_probing(&self) -> bool {
+        self.probe.is_some()
+    }
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn recall_field(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
+        if !field.variable.span.is_built_in() {
+            self.recall((field.name, Some(field.variable.span)), self.class(class).scope.unit, &field.ty, address);
+        }
+    }
+
+    pub(super) fn recall_global(&mut self, global: &Global<'p>) {
+        self.recall((global.variable.name, None), global.scope.unit, &global.ty, &global.id.start());
+    }
+
+    fn recall(&mut self, variable: Variable, unit: UnitId, ty: &Type, address: &Pointer) {
+        if !matches!(ty, Type::Pointer(_) | Type::Int(SIZE)) || self.launch.is_some() {
+            return;
+        }
+        if let Some(probe) = &mut self.provenance.probe {
+            if probe.variable == variable && !probe.addresses.contains(address) {
+                probe.addresses.push(address.clone());
+            }
+            return;
+        }
+        let foreign = Region::default();
+        if let Value::Unknown(id) =
+            self.state.region(address.region).unwrap_or(&foreign).read(address.region, &address.offset, 8)
+        {
+            self.provenance.read_from.insert(RegionId(id), (variable, unit));
+        }
+    }
+
+    /// `None` where the contents are only scrambled.
+    pub(super) fn note_written(&mut self, address: &Pointer, value: Option<&Value>) {
+        let Some(probe) = self.provenance.probe.as_mut().filter(|probe| probe.addresses.contains(address)) else {
+            return;
+        };
+        if value != Some(&Value::ZERO) && self.state.failure.is_none() {
+            let region = value.and_then(Value::region).and_then(|id| self.state.region(id));
+            let is_start = value.is_some_and(|value| value.address().offset.is_zero());
+            probe.stored.push(region.filter(|_| is_start).and_then(|region| match &region.birth {
+                Birth::Allocated(allocation) => Some((region.kind?, allocation.clone())),
+                _ => None,
+            }));
+        }
+    }
+
+    /// Gives a region of which the path knows nothing what its variable's writers agree on.
+    pub(super) fn establish(&mut self, id: RegionId) {
+        let Some(&(variable, unit)) = self.provenance.read_from.get(&id) else { return };
+        if self.state.region(id).is_some_and(|region| !matches!(region.birth, Birth::Foreign)) || self.blind {
+            return;
+        }
+        if !self.provenance.known.contains_key(&variable) {
+            let origin = self.probe(variable, unit);
+            self.provenance.known.insert(variable, origin);
+        }
+        if let Some((kind, allocation)) = self.provenance.known[&variable].clone() {
+            let like = Allocation { size: None, shape: None, flags: None, ..(*allocation).clone() };
+            let region = self.state.region_mut(id);
+            (region.kind, region.birth, region.escaped) = (Some(kind), Birth::Allocated(Rc::new(like)), true);
+        }
+    }
+
+    fn probe(&mut self, variable: Variable, unit: UnitId) -> Option<Origin> {
+        let (name, home) = (variable.0, self.program.root(unit));
+        let mut roots = self.program.project.mentioners(name, home);
+        roots.insert(0, home);
+        (roots.len() <= MAX_UNITS).then_some(())?;
+        if self.provenance.prober.is_none() {
+            self.provenance.prober = Some(Box::new(Engine::new(self.program.reopened()?, Box::leak(Box::new(Deaf)))));
+        }
+        let prober = self.provenance.prober.as_mut()?;
+        prober.provenance.probe = Some(Probe { variable, addresses: Vec::new(), stored: Vec::new() });
+        let mut writers = Vec::new();
+        for root in roots {
+            let unit = prober.program.open(root)?;
+            let mentions = |decl: &crate::syntax::Decl| !decl.is_device_code && decl.mentions().contains(&name);
+            let declarations: Vec<_> =
+                prober.program.declarations(unit).iter().filter(|it| mentions(it.decl)).copied().collect();
+            (declarations.len() <= MAX_WRITERS).then_some(())?;
+            for found in prober.functions_in(&declarations, &mut |_, decl, _| mentions(decl)) {
+                if writers.iter().all(|other: &super::resolve::Found| other.decl.span != found.decl.span) {
+                    writers.push(found);
+                }
+            }
+        }
+        (writers.len() <= MAX_WRITERS).then_some(())?;
+        for writer in &writers {
+            if prober.may_write(writer, name) {
+                prober.run_entry(writer, false);
+                prober.provenance.probe.as_mut()?.addresses.clear();
+                (!prober.is_over_budget() && prober.provenance.probe.as_ref()?.stored.iter().all(Option::is_some))
+                    .then_some(())?;
+            }
+        }
+        let stored: Vec<Origin> =
+            std::mem::take(&mut prober.provenance.probe.as_mut()?.stored).into_iter().collect::<Option<_>>()?;
+        let first = stored.first()?;
+        stored.iter().all(|other| other.0 == first.0 && other.1.allocator == first.1.allocator).then(|| first.clone())
+    }
+
+    /// It assigns the name, takes its address, or passes it to something that is not a CUDA call.
+    fn may_write(&mut self, found: &super::resolve::Found<'p>, name: Name) -> bool {
+        use crate::ir::{Body, ExprKind, UnaryOp};
+        let Some(function) = self.function_in(found) else { return false };
+        let mut writes = !function.initializers.is_empty();
+        let is_it = |expr| super::walk::callee_name(super::walk::without_casts(expr)) == Some(name);
+        if let Body::Code(body) = &function.body {
+            super::walk::statement(body, &mut |expr| {
+                writes |= match &expr.kind {
+                    ExprKind::Unary(UnaryOp::AddressOf, inner) => is_it(inner),
+                    ExprKind::Call(call) => {
+                        let is_cuda = call.launch.is_some()
+                            || super::walk::callee_name(&call.callee).is_some_and(crate::program::is_cuda_call);
+                        !is_cuda && call.args.iter().any(is_it)
+                    }
+                    _ => super::walk::written(expr).is_some_and(is_it),
+                };
+            });
+        }
+        writes
+    }
+}

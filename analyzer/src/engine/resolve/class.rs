@@ -1,0 +1,204 @@
+//! Classes: their identity, their bases and where their fields lie.
+
+use std::rc::Rc;
+
+use super::scope::keys;
+use super::types::Footprint;
+use super::{Entity, Found, Scope};
+use crate::Name;
+use crate::engine::Engine;
+use crate::ir::{Class, Declaration, Variable};
+use crate::program::{ClassId, Type};
+use crate::syntax::{Decl, DeclKind};
+use crate::trie::{mix, name_key};
+
+pub(crate) struct ClassInfo<'p> {
+    pub ir: &'p Class,
+    pub name: Name,
+    /// The scope of its members.
+    pub scope: Scope<'p>,
+    pub template: Option<Rc<[Found<'p>]>>,
+    pub arguments: Rc<[Entity<'p>]>,
+    bases: Option<Rc<[Type]>>,
+    layout: Option<Rc<Layout<'p>>>,
+}
+
+pub(crate) struct Layout<'p> {
+    pub bases: Vec<(Type, u64)>,
+    pub fields: Vec<Field<'p>>,
+    pub footprint: Footprint,
+    /// Its first eight bytes hold its dynamic type.
+    pub polymorphic: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Field<'p> {
+    pub name: Name,
+    pub ty: Type,
+    pub offset: u64,
+    pub variable: &'p Variable,
+    /// Shares its bytes with the field before it, in a union.
+    pub overlays: bool,
+}
+
+impl<'p> ClassInfo<'p> {
+    pub fn members_named(&self, name: Name) -> impl Iterator<Item = (&'p Decl, DeclKind)> + use<'p> {
+        let members = self.ir.members.iter().filter(|decl| !decl.is_friend);
+        members.filter_map(move |decl| Some((&**decl, decl.names.iter().find(|(own, _)| *own == name)?.1)))
+    }
+}
+
+impl<'p> Engine<'p> {
+    pub(crate) fn class(&self, class: ClassId) -> &ClassInfo<'p> {
+        &self.resolved.classes[class.0 as usize]
+    }
+
+    pub(crate) fn plain_class(&mut self, ir: &'p Class, scope: &Scope<'p>) -> Type {
+        self.class_type(ir, scope, None, Rc::new([]))
+    }
+
+    /// `scope` has the template's parameters bound.
+    pub(super) fn class_type(
+        &mut self,
+        ir: &'p Class,
+        scope: &Scope<'p>,
+        template: Option<Rc<[Found<'p>]>>,
+        arguments: Rc<[Entity<'p>]>,
+    ) -> Type {
+        let name = ir.name.unwrap_or_default();
+        let key = mix(mix(scope.key, keys(&arguments)), mix(name_key(&name), ir.members.len() as u64));
+        let classes = &mut self.resolved.classes;
+        let id = *self.resolved.class_ids.entry((ir.span, key)).or_insert_with(|| {
+            let id = ClassId(classes.len() as u32);
+            let scope = Scope::of_class(id, scope);
+            classes.push(ClassInfo { ir, name, scope, template, arguments, bases: None, layout: None });
+            id
+        });
+        Type::Class(id, name)
+    }
+
+    pub(crate) fn bases(&mut self, class: ClassId) -> Rc<[Type]> {
+        let info = &mut self.resolved.classes[class.0 as usize];
+        if let Some(known) = &info.bases {
+            return known.clone();
+        }
+        info.bases = Some(Rc::new([]));
+        let (ir, outer) = (info.ir, info.scope.outer.clone());
+        let Some(outer) = outer else { return Rc::new([]) };
+        let mut bases = Vec::new();
+        for written in &ir.bases {
+            let base = self.resolve_type(written, &outer);
+            // Resolving each base's own bases now lets a cycle be seen, and cut.
+            let is_sound =
+                base.class().is_none_or(|base| self.nested(|engine| !engine.derives(base, class)) == Some(true));
+            bases.push(if is_sound { base } else { Type::Unknown });
+        }
+        self.resolved.classes[class.0 as usize].bases.insert(bases.into()).clone()
+    }
+
+    /// Whether it is `base`, or has it among its ancestors.
+    pub(crate) fn derives(&mut self, class: ClassId, base: ClassId) -> bool {
+        class == base || self.bases(class).iter().filter_map(Type::class).any(|parent| self.derives(parent, base))
+    }
+
+    pub(crate) fn base_offset(&mut self, class: ClassId, base: ClassId) -> Option<u64> {
+        if class == base {
+            return Some(0);
+        }
+        self.layout(class)
+            .bases
+            .iter()
+            .find_map(|(parent, offset)| Some(offset + self.base_offset(parent.class()?, base)?))
+    }
+
+    /// With its offset in `class`, which may have it from a base.
+    pub(crate) fn field(&mut self, class: ClassId, name: Name) -> Option<Field<'p>> {
+        let layout = self.layout(class);
+        layout.fields.iter().find(|field| field.name == name).cloned().or_else(|| {
+            layout.bases.iter().find_map(|(base, offset)| {
+                self.field(base.class()?, name).map(|field| Field { offset: offset + field.offset, ..field })
+            })
+        })
+    }
+
+    pub(crate) fn layout(&mut self, class: ClassId) -> Rc<Layout<'p>> {
+        if let Some(known) = &self.class(class).layout {
+            return known.clone();
+        }
+        let footprint = Footprint { size: 8, align: 8, exact: false };
+        let unknown = Rc::new(Layout { bases: Vec::new(), fields: Vec::new(), footprint, polymorphic: false });
+        self.resolved.classes[class.0 as usize].layout = Some(unknown.clone());
+        let layout = self.nested(|engine| engine.lay_out(class)).map_or(unknown, Rc::new);
+        self.resolved.classes[class.0 as usize].layout.insert(layout).clone()
+    }
+
+    fn lay_out(&mut self, class: ClassId) -> Layout<'p> {
+        let (ir, scope) = (self.class(class).ir, self.class(class).scope.clone());
+        let bases = self.bases(class);
+        let inherits_table = bases.iter().filter_map(Type::class).any(|base| self.layout(base).polymorphic);
+        let polymorphic = inherits_table || ir.members.iter().any(|decl| decl.is_virtual);
+        let mut room = Room { end: 0, align: 1, exact: !ir.irregular, is_union: ir.is_union };
+        if polymorphic && !inherits_table {
+            room.place(Footprint { size: 8, align: 8, exact: true }, None);
+        }
+        let mut layout = Layout { bases: Vec::new(), fields: Vec::new(), footprint: room.total(None), polymorphic };
+        for base in bases.iter() {
+            let inner = base.class().map(|base| self.layout(base));
+            let is_empty = inner.is_some_and(|it| it.fields.is_empty() && it.footprint.size == 1 && it.footprint.exact);
+            let footprint = self.footprint(base);
+            // A derived class may use its base's padding.
+            room.exact &= is_empty || footprint.align <= 4;
+            layout.bases.push((base.clone(), if is_empty { 0 } else { room.place(footprint, None) }));
+        }
+        let is_data =
+            |decl: &Decl| decl.names.is_empty() || decl.names.iter().any(|(_, kind)| *kind == DeclKind::Variable);
+        for decl in ir.members.iter().filter(|decl| !decl.is_friend && !decl.is_template && is_data(decl)) {
+            let declarations = self.parse(decl, &scope);
+            room.exact &= !declarations.is_empty() || decl.mentions().is_empty();
+            for declaration in declarations {
+                match declaration {
+                    Declaration::Variable(variable) if !variable.qualifiers.is_static => {
+                        let ty = self.resolve_type(&variable.ty, &scope);
+                        let offset = room.place(self.footprint(&ty), variable.align);
+                        room.exact &= !variable.bit_field;
+                        let overlays = ir.is_union && !layout.fields.is_empty();
+                        layout.fields.push(Field { name: variable.name, ty, offset, variable, overlays });
+                    }
+                    Declaration::Class(inner) if inner.name.is_none() && declarations.len() == 1 => {
+                        let Some(inner) = self.plain_class(inner, &scope).class() else { continue };
+                        let inner = self.layout(inner);
+                        let offset = room.place(inner.footprint, None);
+                        layout
+                            .fields
+                            .extend(inner.fields.iter().map(|it| Field { offset: offset + it.offset, ..it.clone() }));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Layout { footprint: room.total(ir.align), ..layout }
+    }
+}
+
+struct Room {
+    end: u64,
+    align: u64,
+    exact: bool,
+    is_union: bool,
+}
+
+impl Room {
+    fn place(&mut self, member: Footprint, aligned: Option<u32>) -> u64 {
+        let align = member.align.max(aligned.unwrap_or(1).into());
+        let offset = if self.is_union { 0 } else { self.end.next_multiple_of(align) };
+        self.end = self.end.max(offset + member.size).min(1 << 50);
+        self.align = self.align.max(align);
+        self.exact &= member.exact && aligned != Some(0);
+        offset
+    }
+
+    fn total(&self, aligned: Option<u32>) -> Footprint {
+        let align = self.align.max(aligned.unwrap_or(1).into());
+        Footprint { size: self.end.max(1).next_multiple_of(align), align, exact: self.exact && aligned != Some(0) }
+    }
+}

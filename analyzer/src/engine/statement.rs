@@ -1,0 +1,271 @@
+//! Runs statements on a set of paths.
+
+use super::Engine;
+use super::paths::{Run, Stop};
+use super::state::State;
+use super::value::{Operand, RegionId};
+use crate::Name;
+use crate::ir::{BinaryOp, Call, Expr, ExprKind, Handler, Stmt, StmtKind};
+use crate::program::Type;
+use crate::source::Span;
+use crate::symbolic::{Condition, Range, Source};
+
+/// Where a path that has left its statement is going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Jump {
+    Break,
+    Continue,
+    Return,
+    Throw,
+    Goto(Name),
+    /// To this statement of the innermost `switch`.
+    Case(usize),
+}
+
+/// A variable to destroy at the end of its block.
+#[derive(Clone)]
+pub(super) struct Cleanup {
+    pub region: RegionId,
+    pub ty: Type,
+}
+
+/// A call whose result nobody takes.
+#[derive(Clone, Copy)]
+pub(super) struct Discarded {
+    call: *const Call,
+    /// By a cast to `void`.
+    pub on_purpose: bool,
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn run(&mut self, stmt: &'p Stmt, mut states: Vec<State>) -> Vec<State> {
+        if self.is_over_budget() {
+            self.incomplete |= !states.is_empty();
+            return Vec::new();
+        }
+        states.retain_mut(|state| {
+            state.failure.as_mut().is_none_or(|failure| {
+                failure.fuel = failure.fuel.saturating_sub(1);
+                failure.fuel > 0
+            })
+        });
+        if self.blind && states.is_empty() {
+            states.push(State::default());
+        }
+        if !stmt.span.is_built_in() {
+            self.statement_span = stmt.span;
+        }
+        match &stmt.kind {
+            StmtKind::Label(name) => self.land(Jump::Goto(*name), 0, states),
+            StmtKind::Declare(declarations) => declarations.iter().fold(states, |states, it| self.declare(it, states)),
+            _ if states.is_empty() => states,
+            StmtKind::Empty | StmtKind::Case(_) => states,
+            StmtKind::Expr(expr) => self.on_each(states, |engine| engine.discard_result(expr)),
+            StmtKind::Block(body) => self.in_block(stmt.span, |engine| engine.run_sequence(body, states)),
+            StmtKind::If { condition, then, otherwise, .. } => {
+                let (yes, no) = self.split(states, |engine| engine.test(condition));
+                let mut after = self.run_if_reached(then, yes);
+                after.extend(match otherwise {
+                    Some(otherwise) => self.run_if_reached(otherwise, no),
+                    None => no,
+                });
+                self.join(after)
+            }
+            StmtKind::Loop { .. } | StmtKind::RangeFor { .. } => self.run_loop(stmt, states),
+            StmtKind::Switch { value, body } => self.in_block(stmt.span, |engine| engine.switch(value, body, states)),
+            StmtKind::Goto(label) => self.jump(Jump::Goto(*label), states),
+            StmtKind::Break => self.jump(Jump::Break, states),
+            StmtKind::Continue => self.jump(Jump::Continue, states),
+            StmtKind::Return(value) => {
+                let states = self.on_each(states, |engine| engine.give_result(value.as_ref()));
+                self.jump(Jump::Return, states)
+            }
+            StmtKind::Try { body, handlers } => self.try_block(body, handlers, states),
+            StmtKind::Unknown { mentions, assembly } => {
+                self.on_each(states, |engine| Ok(engine.unknown_statement(mentions, *assembly, stmt.span)))
+            }
+        }
+    }
+
+    pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
+        body.iter().fold(states, |states, stmt| self.run(stmt, states))
+    }
+
+    fn run_if_reached(&mut self, stmt: &'p Stmt, states: Vec<State>) -> Vec<State> {
+        if states.is_empty() && !self.blind { states } else { self.run(stmt, states) }
+    }
+
+    /// The paths on which a test holds, and the others.
+    pub(super) fn split(
+        &mut self,
+        states: Vec<State>,
+        mut test: impl FnMut(&mut Self) -> Run<bool>,
+    ) -> (Vec<State>, Vec<State>) {
+        let (before, mut yes, mut no) = (states.len(), Vec::new(), Vec::new());
+        for state in states {
+            for (state, holds) in self.explore(state, &mut test) {
+                if holds { &mut yes } else { &mut no }.push(state);
+            }
+        }
+        let mut join = |states: Vec<State>| if states.len() > before { self.join(states) } else { states };
+        (join(yes), join(no))
+    }
+
+    /// An expression whose value nobody takes.
+    pub(super) fn discard_result(&mut self, expr: &'p Expr) -> Run<()> {
+        if let ExprKind::Binary(BinaryOp::Comma, first, second) = &expr.kind {
+            self.discard_result(first)?;
+            return self.discard_result(second);
+        }
+        let discarded = match &super::walk::without_casts(expr).kind {
+            ExprKind::Call(call) => {
+                Some(Discarded { call: &**call, on_purpose: matches!(expr.kind, ExprKind::Cast(..)) })
+            }
+            _ => None,
+        };
+        let outer = std::mem::replace(&mut self.discarded, discarded);
+        let result = self.evaluate(expr);
+        self.discarded = outer;
+        result.map(drop)
+    }
+
+    pub(super) fn discarding(&self, call: Option<&Call>) -> Option<Discarded> {
+        self.discarded.filter(|discarded| call.is_some_and(|call| std::ptr::eq(call, discarded.call)))
+    }
+
+    fn jump(&mut self, jump: Jump, states: Vec<State>) -> Vec<State> {
+        self.frame.jumps.extend(states.into_iter().map(|state| (jump, state)));
+        Vec::new()
+    }
+
+    pub(super) fn throw(&mut self) -> Run<Operand> {
+        self.frame.jumps.push((Jump::Throw, std::mem::take(&mut self.state)));
+        Err(Stop)
+    }
+
+    /// Takes the paths that have made this jump since the frame's list was `since` long.
+    pub(super) fn take_jumps(&mut self, jump: Jump, since: usize) -> Vec<State> {
+        let since = since.min(self.frame.jumps.len());
+        self.frame.jumps.extract_if(since.., |(own, _)| *own == jump).map(|(_, state)| state).collect()
+    }
+
+    pub(super) fn land(&mut self, jump: Jump, since: usize, mut states: Vec<State>) -> Vec<State> {
+        let arriving = self.take_jumps(jump, since);
+        if arriving.is_empty() {
+            return states;
+        }
+        states.extend(arriving);
+        self.join(states)
+    }
+
+    /// Runs `body` in a scope of its own, and destroys its variables on every path that leaves it.
+    pub(super) fn in_block(&mut self, span: Span, body: impl FnOnce(&mut Self) -> Vec<State>) -> Vec<State> {
+        let (scope, variables, jumps) = (self.frame.scope.clone(), self.frame.cleanups.len(), self.frame.jumps.len());
+        let mut states = body(self);
+        let cleanups = self.frame.cleanups.split_off(variables.min(self.frame.cleanups.len()));
+        if !cleanups.is_empty() {
+            let end = Span { start: span.end.saturating_sub(1).max(span.start), ..span };
+            for (jump, state) in self.frame.jumps.split_off(jumps.min(self.frame.jumps.len())) {
+                let left = self.clean_up(&cleanups, vec![state], end);
+                self.jump(jump, left);
+            }
+            states = self.clean_up(&cleanups, states, end);
+        }
+        self.frame.scope = scope;
+        states
+    }
+
+    pub(super) fn clean_up(&mut self, cleanups: &[Cleanup], mut states: Vec<State>, span: Span) -> Vec<State> {
+        // What `main` holds at its end tells a resource that was kept from one that was lost.
+        let keeps = self.stack.depth == 0 && self.in_main && self.frame.loops == 0;
+        for Cleanup { region, ty } in cleanups.iter().rev() {
+            if self.needs_destruction(ty) {
+                states = self.on_each(states, |engine| match engine.state.region(*region) {
+                    Some(_) => engine.destroy(&region.start(), ty, span),
+                    None => Ok(()),
+                });
+            }
+            for state in states.iter_mut().filter(|_| !keeps) {
+                std::mem::swap(&mut self.state, state);
+                self.discard(*region, span);
+                std::mem::swap(&mut self.state, state);
+            }
+        }
+        states
+    }
+
+    fn switch(&mut self, value: &'p Expr, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
+        let since = self.frame.jumps.len();
+        let mut chosen = Vec::new();
+        for state in states {
+            chosen.extend(self.explore(state, |engine| engine.evaluate(value).and_then(|it| engine.scalar(it))));
+        }
+        let default = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Case(None)));
+        let mut skipping = Vec::new();
+        for (state, value) in chosen {
+            let mut rest = vec![state];
+            for (at, stmt) in body.iter().enumerate() {
+                let StmtKind::Case(Some(label)) = &stmt.kind else { continue };
+                let matching;
+                (matching, rest) = self.split(rest, |engine| {
+                    let label = engine.rvalue(label)?;
+                    let equal = engine.binary(BinaryOp::Eq, &value, &label, label.span);
+                    let equal = engine.truth(&equal.value);
+                    engine.branch(&equal)
+                });
+                self.jump(Jump::Case(at), matching);
+            }
+            match default {
+                Some(at) => drop(self.jump(Jump::Case(at), rest)),
+                None => skipping.extend(rest),
+            }
+        }
+        let mut states = Vec::new();
+        for (at, stmt) in body.iter().enumerate() {
+            if matches!(stmt.kind, StmtKind::Case(_)) {
+                states = self.land(Jump::Case(at), since, states);
+            }
+            states = self.run(stmt, states);
+        }
+        let mut after = self.take_jumps(Jump::Break, since);
+        after.extend(states.into_iter().chain(skipping));
+        self.join(after)
+    }
+
+    /// The thrown type is not tracked, so any handler may be the one.
+    fn try_block(&mut self, body: &'p Stmt, handlers: &'p [Handler], states: Vec<State>) -> Vec<State> {
+        let since = self.frame.jumps.len();
+        let mut after = self.run(body, states);
+        let thrown = self.take_jumps(Jump::Throw, since);
+        let thrown = self.join(thrown);
+        for handler in handlers {
+            let mut caught = thrown.clone();
+            if handlers.len() > 1 {
+                let chosen = crate::symbolic::Poly::symbol(self.fresh(), Source::Opaque, Range::ALL);
+                caught.iter_mut().for_each(|state| state.decided(Condition::NonZero(chosen.clone())));
+            }
+            after.extend(self.in_block(handler.body.span, |engine| {
+                if let Some(name) = handler.parameter.as_ref().and_then(|parameter| parameter.name) {
+                    engine.frame.scope.bind(name, super::resolve::Entity::Unknown);
+                }
+                engine.run_if_reached(&handler.body, caught)
+            }));
+        }
+        self.join(after)
+    }
+
+    fn unknown_statement(&mut self, mentions: &[Name], assembly: bool, span: Span) {
+        let scope = self.frame.scope.clone();
+        for &name in mentions {
+            match scope.own(name) {
+                Some(super::resolve::Entity::Local(local)) => self.forget(local.region),
+                _ if !assembly => self.make_stale(Some(&[name])),
+                _ => {}
+            }
+        }
+        if !assembly {
+            self.frame.this.clone().into_iter().for_each(|this| self.forget(this.value.address().region));
+        }
+        self.unseen_code_ran(span);
+    }
+}

@@ -1,0 +1,207 @@
+//! Calls that are not followed. The engine forgets whatever they could reach.
+
+use super::Engine;
+use super::call::{Callable, Given};
+use super::resolve::{Candidate, Found};
+use super::value::{Operand, Value};
+use crate::Name;
+use crate::cuda::MemoryKind;
+use crate::ir::{Call, Function, Path, TypeExpr};
+use crate::program::Type;
+use crate::source::Span;
+
+/// What a parameter lets the callee do to what it is given.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    /// The callee has no declaration, so it may take a reference or be a macro.
+    Undeclared,
+    Value,
+    /// A pointer or reference to something constant.
+    Constant,
+    Reference,
+}
+
+fn access_of(ty: &TypeExpr) -> Access {
+    match ty {
+        TypeExpr::Const(inner) | TypeExpr::Expand(inner) => access_of(inner),
+        TypeExpr::Pointer(inner) | TypeExpr::Reference(inner) | TypeExpr::Array(inner, _)
+            if matches!(**inner, TypeExpr::Const(_)) =>
+        {
+            Access::Constant
+        }
+        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => Access::Reference,
+        _ => Access::Value,
+    }
+}
+
+impl<'p> Engine<'p> {
+    /// `may_use_cuda` says that the callee is known to, or is the project's own code.
+    pub(super) fn call_unseen(
+        &mut self,
+        declared: Option<&Function>,
+        given: &[Given<'p>],
+        may_use_cuda: bool,
+        span: Span,
+    ) -> Operand {
+        for (at, given) in given.iter().enumerate() {
+            let parameter = declared.and_then(|function| {
+                function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
+            });
+            let fallback = if declared.is_some() { Access::Value } else { Access::Undeclared };
+            let operand = match given.expr.filter(|_| given.list().is_some()) {
+                Some(list) => match self.aside(&self.frame.scope.clone(), |engine| engine.evaluate(list)) {
+                    Some((state, _)) => {
+                        self.state = state;
+                        continue;
+                    }
+                    None => continue,
+                },
+                None => &given.operand,
+            };
+            self.hand_over(operand, parameter.map_or(fallback, |it| access_of(&it.ty)), may_use_cuda);
+        }
+        self.state.guesses += 1;
+        if may_use_cuda {
+            self.unseen_code_ran(span);
+        }
+        self.unknown(Type::Unknown, span)
+    }
+
+    fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
+        let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
+        let value = match operand.is_place() && !is_object {
+            true => self.read(&operand.value.address(), &operand.ty),
+            false => operand.value.clone(),
+        };
+        self.note_statuses_read(&value);
+        let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
+        let awaits_value = matches!(value, Value::Unset) || value == Value::ZERO || is_spent || operand.ty.is_unknown();
+        let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
+        if operand.is_place() && !is_object && is_changed {
+            let size = i128::from(self.footprint(&operand.ty).size).into();
+            self.scramble(&operand.value.address(), Some(&size));
+        }
+        let roots = match &value {
+            Value::Function(id) => {
+                self.make_stale(None);
+                self.lend_function(&value, operand.span);
+                match &self.callables[id.0 as usize] {
+                    Callable::Closure { captured, .. } => captured.clone(),
+                    _ => Vec::new(),
+                }
+            }
+            other => other.region().into_iter().collect(),
+        };
+        if may_use_cuda {
+            for id in self.reachable(roots.clone()) {
+                // It may be registered or released.
+                if self
+                    .state
+                    .region(id)
+                    .is_some_and(|it| it.kind == Some(MemoryKind::Pageable) && it.allocation().is_some())
+                {
+                    self.state.region_mut(id).kind = None;
+                }
+            }
+        }
+        let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
+        let is_library_object = operand.ty.class().is_some_and(|class| self.class(class).ir.span.is_built_in());
+        for root in roots {
+            if is_kept || (is_library_object && access == Access::Undeclared && !self.needs_destruction(&operand.ty)) {
+                self.escape(root);
+                let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
+                inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
+            } else {
+                self.forget(root);
+            }
+        }
+    }
+
+    /// A function whose body is not to be had, or not worth following.
+    pub(super) fn skip(
+        &mut self,
+        candidate: &Candidate<'p>,
+        this: Option<&Operand>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Operand {
+        let mut may_use_cuda = false;
+        if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
+            let reach = self.program.reach(decl, candidate.scope.unit);
+            let is_opaque = !candidate.has_body();
+            may_use_cuda = reach.cuda || (is_opaque && self.may_hide_cuda(candidate, given));
+            self.make_stale(reach.globals.as_deref().filter(|_| !is_opaque));
+        }
+        if let Some(this) = this {
+            let is_constant = candidate.declared.qualifiers.is_const_method;
+            self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
+        }
+        self.call_unseen(Some(candidate.declared), given, may_use_cuda, span);
+        let ty = self.resolve_type(&candidate.declared.result, &candidate.scope);
+        self.unknown(ty, span)
+    }
+
+    /// A function of the project with no body in sight, which is given something of CUDA's or nothing at all.
+    fn may_hide_cuda(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+        let mut roots = Vec::new();
+        for Given { operand, .. } in given {
+            let value = if operand.is_place() {
+                self.read(&operand.value.address(), &operand.ty)
+            } else {
+                operand.value.clone()
+            };
+            roots.extend(value.region().into_iter().chain(operand.value.region()));
+        }
+        let is_given_cuda =
+            self.reachable(roots).iter().any(|id| self.state.region(*id).is_some_and(|it| it.matters()));
+        is_given_cuda || candidate.scope.class.is_some() || matches!(candidate.declared.result, TypeExpr::Void)
+    }
+
+    /// One of these overloads is called.
+    pub(super) fn call_undecided(
+        &mut self,
+        found: &[Found<'p>],
+        this: Option<Operand>,
+        given: Vec<Given<'p>>,
+        span: Span,
+    ) -> Operand {
+        let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
+        let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.may_call_cuda(it.name, &it.scope));
+        if !own.is_empty() {
+            self.make_stale(None);
+        }
+        if let Some(this) = &this {
+            self.hand_over(this, Access::Reference, may_use_cuda);
+        }
+        self.call_unseen(None, &given, may_use_cuda, span)
+    }
+
+    pub(super) fn call_unknown_method(
+        &mut self,
+        object: &Operand,
+        name: Name,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Operand {
+        let may_use_cuda = self.launch.is_none() && self.program.is_cuda_method(name, self.frame.scope.unit);
+        self.hand_over(object, Access::Reference, may_use_cuda);
+        self.call_unseen(None, given, may_use_cuda, span)
+    }
+
+    /// A function or a macro from a header that is out of sight.
+    pub(super) fn call_undeclared(&mut self, call: &Call, path: &Path, given: &[Given<'p>], span: Span) -> Operand {
+        let is_statement = self.discarding(Some(call)).is_some() && path.segments.len() == 1;
+        let is_text =
+            |ty: &Type| matches!(ty, Type::Array(element, _) if element.integer().is_some_and(|it| it.bits == 8));
+        let may_be_a_check = is_statement
+            && given
+                .iter()
+                .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
+        if self.launch.is_some() {
+            self.unseen_code_ran(span);
+        } else if !may_be_a_check {
+            self.unseen_work_ran(given, span);
+        }
+        self.call_unseen(None, given, may_be_a_check && self.launch.is_none(), span)
+    }
+}

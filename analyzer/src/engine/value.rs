@@ -1,0 +1,263 @@
+//! What a variable or an expression can hold.
+
+use std::rc::Rc;
+
+use crate::program::{ClassId, Type};
+use crate::source::Span;
+use crate::symbolic::{AtomKind, Poly, Range, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegionId(pub(crate) u64);
+
+impl RegionId {
+    /// What arithmetic on a null pointer points into.
+    pub const NULL: RegionId = RegionId(0);
+    /// What a pointer that was never set points into.
+    pub const UNSET: RegionId = RegionId(1);
+
+    pub fn is_real(self) -> bool {
+        self != RegionId::NULL && self != RegionId::UNSET
+    }
+
+    pub fn start(self) -> Pointer {
+        Pointer { region: self, offset: Poly::ZERO }
+    }
+}
+
+/// Handles, such as streams, are pointers to regions too, so that they have lifetimes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pointer {
+    pub region: RegionId,
+    /// In bytes.
+    pub offset: Poly,
+}
+
+impl Pointer {
+    pub fn plus(&self, bytes: &Poly) -> Pointer {
+        Pointer { region: self.region, offset: &self.offset + bytes }
+    }
+
+    pub fn at(&self, bytes: u64) -> Pointer {
+        Pointer { region: self.region, offset: self.offset.plus(bytes.into()) }
+    }
+}
+
+/// A function, an overload set or a closure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub(crate) u32);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    /// Never written.
+    #[default]
+    Unset,
+    /// Two with one id are equal.
+    Unknown(u64),
+    /// Also the null pointer.
+    Int(Int),
+    Float(f64),
+    /// A floating-point quotient of integers, kept for the `ceil` that may follow.
+    Ratio(Rc<(Poly, Poly)>),
+    /// Also in an integer that holds an address.
+    Pointer(Pointer),
+    Function(FunctionId),
+    /// The dynamic type of a polymorphic object.
+    Class(ClassId),
+}
+
+impl Value {
+    pub const ZERO: Value = Value::Int(Int { poly: Poly::ZERO, notes: None });
+
+    pub fn number(value: i128) -> Value {
+        Poly::from(value).into()
+    }
+
+    pub fn poly(&self) -> Option<&Poly> {
+        match self {
+            Value::Int(int) => Some(&int.poly),
+            _ => None,
+        }
+    }
+
+    pub fn constant(&self) -> Option<i128> {
+        self.poly()?.as_constant()
+    }
+
+    pub fn region(&self) -> Option<RegionId> {
+        match self {
+            Value::Pointer(pointer) => Some(pointer.region).filter(|region| region.is_real()),
+            _ => None,
+        }
+    }
+
+    /// This value as an address. What is not known points into a region of its own, of which nothing is known.
+    pub fn address(&self) -> Pointer {
+        match self {
+            Value::Pointer(pointer) => pointer.clone(),
+            Value::Unset => RegionId::UNSET.start(),
+            Value::Unknown(id) => RegionId(*id).start(),
+            Value::Int(int) if int.poly.is_zero() => RegionId::NULL.start(),
+            Value::Int(int) => match int.poly.as_atom() {
+                Some(atom) if matches!(atom.kind(), AtomKind::Symbol(_)) => RegionId(atom.id()).start(),
+                _ => RegionId(int.poly.id()).start(),
+            },
+            Value::Float(_) | Value::Ratio(_) | Value::Function(_) | Value::Class(_) => RegionId(2).start(),
+        }
+    }
+
+    /// Equal values have equal keys.
+    pub fn key(&self) -> u64 {
+        use crate::trie::mix;
+        match self {
+            Value::Unset => 1,
+            Value::Unknown(id) => *id,
+            Value::Int(int) => int.poly.id(),
+            Value::Float(value) => mix(2, value.to_bits()),
+            Value::Ratio(ratio) => mix(ratio.0.id(), ratio.1.id()),
+            Value::Pointer(pointer) => mix(pointer.region.0, pointer.offset.id()),
+            Value::Function(id) => mix(3, id.0.into()),
+            Value::Class(id) => mix(4, id.0.into()),
+        }
+    }
+}
+
+impl From<Poly> for Value {
+    fn from(poly: Poly) -> Value {
+        Value::Int(poly.into())
+    }
+}
+
+impl From<Pointer> for Value {
+    fn from(pointer: Pointer) -> Value {
+        Value::Pointer(pointer)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Int {
+    pub poly: Poly,
+    pub notes: Option<Rc<Notes>>,
+}
+
+impl PartialEq for Int {
+    fn eq(&self, other: &Int) -> bool {
+        self.poly == other.poly
+    }
+}
+
+impl From<Poly> for Int {
+    fn from(poly: Poly) -> Int {
+        Int { poly, notes: None }
+    }
+}
+
+impl Int {
+    pub fn opaque(id: u64, range: Range) -> Int {
+        Poly::symbol(id, Source::Opaque, range).into()
+    }
+
+    pub fn noted(poly: Poly, notes: Notes) -> Int {
+        Int { poly, notes: (!notes.is_empty()).then(|| Rc::new(notes)) }
+    }
+
+    pub fn notes(&self) -> Notes {
+        self.notes.as_deref().cloned().unwrap_or_default()
+    }
+
+    pub fn unit(&self) -> &Unit {
+        self.notes.as_ref().map_or(&Unit::Plain, |notes| &notes.unit)
+    }
+
+    pub fn overflow(&self) -> Option<&Overflow> {
+        self.notes.as_ref()?.overflow.as_ref()
+    }
+}
+
+/// How an integer was computed, which its value alone does not tell.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub unit: Unit,
+    pub overflow: Option<Overflow>,
+}
+
+impl Notes {
+    fn is_empty(&self) -> bool {
+        matches!(self.unit, Unit::Plain) && self.overflow.is_none()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Unit {
+    /// No `sizeof` went into it.
+    #[default]
+    Plain,
+    Bytes(Rc<Scale>),
+    /// Bytes multiplied by a `sizeof` again, at this place.
+    Twice(Span),
+    /// A sum of bytes and of a plain number that is no constant, at this place.
+    Partly(Span),
+    Mixed,
+}
+
+/// A `sizeof`.
+#[derive(Debug)]
+pub struct Scale {
+    pub ty: Type,
+    pub size: Poly,
+    pub span: Span,
+    /// Its operand is an expression, not a type.
+    pub of_expression: bool,
+}
+
+/// A 32-bit product that does not fit.
+#[derive(Clone, Debug)]
+pub struct Overflow {
+    pub span: Span,
+    /// The exact product, where all its factors are constants.
+    pub product: Option<i128>,
+}
+
+/// The result of an expression.
+#[derive(Clone, Debug)]
+pub(crate) struct Operand {
+    /// The address, for every category but [`Category::Value`].
+    pub value: Value,
+    /// Never a reference.
+    pub ty: Type,
+    pub category: Category,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Category {
+    Value,
+    Place,
+    /// A place that may be moved from.
+    Expiring,
+    /// A new object of class type, which may be relocated instead of copied.
+    Temporary,
+}
+
+impl Operand {
+    pub fn value(value: impl Into<Value>, ty: Type, span: Span) -> Operand {
+        Operand { value: value.into(), ty, category: Category::Value, span }
+    }
+
+    pub fn place(address: Pointer, ty: Type, span: Span) -> Operand {
+        Operand { value: address.into(), ty, category: Category::Place, span }
+    }
+
+    pub fn void(span: Span) -> Operand {
+        Operand::value(Value::ZERO, Type::Void, span)
+    }
+
+    pub fn is_place(&self) -> bool {
+        self.category != Category::Value
+    }
+}
+
+impl From<Int> for Value {
+    fn from(int: Int) -> Value {
+        Value::Int(int)
+    }
+}

@@ -1,0 +1,324 @@
+//! What the engine tells the rules.
+
+use std::rc::Rc;
+
+use crate::Name;
+use crate::cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
+use crate::cuda::facts::Side;
+use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
+use crate::ir::Origin;
+use crate::program::Type;
+use crate::project::Project;
+use crate::source::Span;
+use crate::symbolic::{Facts, Poly};
+use crate::trie::{mix, name_key};
+
+pub trait Observer {
+    fn event(&mut self, event: &Event, moment: &Moment);
+    /// All the paths of an entry point have been followed. Region ids mean nothing beyond this.
+    fn entry_ended(&mut self);
+}
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// Before a region is made.
+    Allocate {
+        site: &'a Site,
+        size: &'a Argument,
+        element: Option<&'a Element>,
+    },
+    /// Before memory is released, on the host or in a kernel.
+    Release {
+        site: &'a Site,
+        releaser: Releaser,
+        target: &'a Argument,
+    },
+    /// Before a handle is destroyed.
+    Destroy {
+        site: &'a Site,
+        kind: HandleKind,
+        target: &'a Argument,
+    },
+    /// A pointer or handle given to a call that does not end it, or to a kernel.
+    Use(&'a Use<'a>),
+    Transfer(&'a Transfer),
+    Access(&'a Access),
+    Launch(&'a Launch),
+    /// A library routine is told how many elements its operands have.
+    Count {
+        site: &'a Site,
+        count: &'a Argument,
+        operands: &'a [&'a Argument],
+    },
+    /// A typed pointer is advanced by a number that a `sizeof` went into.
+    Advance {
+        site: &'a Site,
+        pointer: &'a Argument,
+        by: &'a Int,
+    },
+    /// A call reads fields of a parameter struct that were never set.
+    UnsetFields {
+        site: &'a Site,
+        parameters: &'a Argument,
+        fields: &'a [Name],
+    },
+    Status(&'a Site, StatusEvent<'a>),
+    /// An entry point has ended with a resource that was not released.
+    Leak {
+        region: &'a Region,
+        how: Leak,
+    },
+}
+
+#[derive(Debug)]
+pub enum StatusEvent<'a> {
+    /// The call is a statement of its own.
+    Dropped,
+    /// Stored in a variable that is never read.
+    Unread,
+    /// A launch, on a path from a root of the call graph.
+    Launched,
+    /// Takes back the three above for this site, on all paths: something looks at the last error afterwards.
+    Covered,
+    /// The call's status is looked at. The site's origin says through which macro.
+    Checked,
+    /// The call is made only while assertions are on.
+    InAssertion(&'a Site),
+    /// A macro evaluates the call again, after it has failed.
+    Repeated,
+    /// The site is a comparison.
+    Compared(StatusType, StatusType),
+    /// This call reads, as the last error, a failure that the program has already handled.
+    Stale(&'a Site),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leak {
+    /// On every normal path, no pointer to it is left.
+    Lost,
+    /// Still held when the program ends, though others of its sort are released.
+    Forgotten,
+    /// Still held when the program ends.
+    HeldAtExit,
+    /// Lost on some paths only.
+    OnSomePaths,
+}
+
+/// A call or an expression, and the calls that led to it. It is never in the prelude, if any caller is outside it.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub span: Span,
+    /// Of the function called; empty for an expression.
+    pub name: Name,
+    pub name_span: Span,
+    pub origin: Origin,
+    pub api: Option<&'static Api>,
+    pub stack: Stack,
+}
+
+impl Site {
+    /// Tells apart the places in one function, whoever calls it.
+    pub fn key(&self) -> u64 {
+        let place = mix(u64::from(self.name_span.start) << 32 | u64::from(self.span.end), name_key(&self.name));
+        mix(place, name_key(&self.stack.function))
+    }
+}
+
+pub type Stack = Rc<StackFrame>;
+
+#[derive(Debug)]
+pub struct StackFrame {
+    pub function: Name,
+    /// The call, and the frame that made it.
+    pub caller: Option<(Span, Stack)>,
+    /// Tells apart the chains of calls.
+    pub key: u64,
+    pub depth: u32,
+    /// The function may be compiled for the device.
+    pub is_device_code: bool,
+}
+
+/// What a pointer points to, before any cast to `void*`.
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub ty: Type,
+    pub size: Poly,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub value: Value,
+    pub span: Span,
+    /// Through how many small wrappers it has been passed down.
+    pub hops: u8,
+    pub element: Option<Element>,
+}
+
+impl Argument {
+    pub fn int(&self) -> Option<&Int> {
+        match &self.value {
+            Value::Int(int) => Some(int),
+            _ => None,
+        }
+    }
+
+    pub fn pointer(&self) -> Pointer {
+        self.value.address()
+    }
+}
+
+#[derive(Debug)]
+pub struct Use<'a> {
+    pub site: &'a Site,
+    pub argument: &'a Argument,
+    pub position: usize,
+    /// [`Role::Variadic`] for a kernel's argument, and [`Role::Opaque`] where the role is not known.
+    pub role: Role,
+    /// The call cannot do without it.
+    pub required: bool,
+    /// For [`Role::Scalar`], the side that the handle's pointer mode names.
+    pub side: Option<Side>,
+}
+
+/// A copy or a fill, of any shape and by any API.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    pub site: Site,
+    pub destination: End,
+    /// `None` for a fill.
+    pub source: Option<End>,
+    /// A fill's value.
+    pub value: Option<Argument>,
+    /// The size or width as written, which counts units of `unit` bytes.
+    pub amount: Argument,
+    pub unit: Poly,
+    /// In bytes.
+    pub width: Poly,
+    pub height: Poly,
+    pub depth: Poly,
+    /// The sides come from a function's name or from memory types, not from a `cudaMemcpyKind`.
+    pub typed: bool,
+}
+
+impl Transfer {
+    pub fn ends(&self) -> impl Iterator<Item = &End> {
+        self.source.iter().chain([&self.destination])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct End {
+    pub argument: Argument,
+    pub is_destination: bool,
+    pub form: Form,
+    pub side: Option<Side>,
+    /// Where the transfer starts: bytes, rows and layers.
+    pub start: [Poly; 3],
+    pub pitch: Option<Poly>,
+    /// The rows in a layer.
+    pub rows: Option<Poly>,
+}
+
+impl End {
+    /// The offset in its region of the first byte, and of the byte after the last. Not for arrays.
+    pub fn range(&self, transfer: &Transfer) -> Option<(Poly, Poly)> {
+        let at = |x: &Poly, y: &Poly, z: &Poly| {
+            let rows = if z.is_zero() { y.clone() } else { y + &(z * self.rows.as_ref()?) };
+            let bytes = if rows.is_zero() { x.clone() } else { x + &(&rows * self.pitch.as_ref()?) };
+            Some(&self.argument.pointer().offset + &bytes)
+        };
+        let [x, y, z] = &self.start;
+        let last = |start: &Poly, count: &Poly| (start + count).plus(-1);
+        at(x, y, z).zip(at(&(x + &transfer.width), &last(y, &transfer.height), &last(z, &transfer.depth)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Linear,
+    /// The argument is the address of whatever was named as the symbol.
+    Symbol,
+    Array,
+}
+
+/// A load or a store, by the program's own code or by a library function on its behalf.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub site: Site,
+    pub pointer: Pointer,
+    /// In bytes.
+    pub size: Poly,
+    pub writes: bool,
+    /// The launch whose kernel makes it; `None` on the host.
+    pub launch: Option<Rc<Launch>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub site: Site,
+    pub kernel: Option<FunctionId>,
+    pub grid: [Int; 3],
+    pub block: [Int; 3],
+    pub shared_bytes: Argument,
+    pub stream: Argument,
+    /// An object's value is its address.
+    pub arguments: Vec<Argument>,
+    /// The kernel may reach pageable memory: the settings say so, or the program has asked the device.
+    pub pageable_access: bool,
+    /// How many decisions the path had made before it.
+    pub decisions: u32,
+}
+
+/// How far a path can be believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Footing {
+    Firm,
+    /// One of several that a guess keeps apart, so a fault counts only if all that get here have it.
+    Doubtful,
+    /// It assumes that a CUDA call failed.
+    Failed,
+    /// Its values may not belong together. Only what the source text alone shows counts.
+    Shaky,
+}
+
+/// The path at the time of an event.
+pub struct Moment<'a> {
+    pub state: &'a State,
+    pub project: &'a Project,
+    pub footing: Footing,
+    /// The same for all paths that pass this point in the same call and the same pass of each loop.
+    pub visit: u64,
+}
+
+impl Moment<'_> {
+    pub fn facts(&self) -> &Facts {
+        &self.state.facts
+    }
+
+    /// The region, unless the path has never made it.
+    pub fn region(&self, id: RegionId) -> Option<&Region> {
+        self.state.region(id).filter(|region| self.state.is_present(region) != crate::symbolic::Answer::No)
+    }
+
+    pub fn target(&self, argument: &Argument) -> Option<&Region> {
+        self.region(argument.pointer().region)
+    }
+}
+
+impl Event<'_> {
+    /// Tells apart the events of one pass through a function.
+    pub(crate) fn key(&self) -> u64 {
+        let (site, detail) = match self {
+            Event::Allocate { site, .. } | Event::Release { site, .. } | Event::Destroy { site, .. } => (*site, 0),
+            Event::Transfer(transfer) => (&transfer.site, 1),
+            Event::Access(access) => (&access.site, 2 + usize::from(access.writes)),
+            Event::Launch(launch) => (&launch.site, 4),
+            Event::Count { site, .. } | Event::Advance { site, .. } => (*site, 5),
+            Event::UnsetFields { site, .. } => (*site, 6),
+            Event::Status(site, _) => (*site, 7),
+            Event::Leak { .. } => return 0,
+            Event::Use(used) => (used.site, 100 + used.position),
+        };
+        mix(mix(site.key(), site.stack.key), detail as u64)
+    }
+}

@@ -1,0 +1,93 @@
+//! What a declaration may lead to, judged from names alone, so that code far from CUDA is never parsed.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Program, UnitId};
+use crate::Name;
+use crate::cuda::api;
+use crate::syntax::{Decl, DeclKind, LAUNCH};
+
+/// A search that meets more declarations than this gives up.
+const MAX_DECLARATIONS: usize = 96;
+
+#[derive(Debug, Default)]
+pub struct Reach {
+    /// It may call CUDA.
+    pub cuda: bool,
+    /// A CUDA call was found, and the search did not merely give up.
+    pub is_certain: bool,
+    /// The globals that it may touch; `None` for all of them.
+    pub globals: Option<Vec<Name>>,
+}
+
+pub fn is_cuda_call(name: Name) -> bool {
+    name == LAUNCH || api::lookup(name).is_some_and(|api| api.status.is_some())
+}
+
+impl<'p> Program<'p> {
+    pub fn reach(&mut self, decl: &'p Decl, unit: UnitId) -> Rc<Reach> {
+        if let Some(known) = self.reaches.get(&(decl as *const Decl)) {
+            return known.clone();
+        }
+        let reach = Rc::new(self.search(decl, unit));
+        self.reaches.insert(decl, reach.clone());
+        reach
+    }
+
+    /// Whether a call by this name may lead to CUDA.
+    pub fn name_reaches_cuda(&mut self, name: Name, unit: UnitId) -> bool {
+        is_cuda_call(name) || self.bodies(name, unit).into_iter().any(|(decl, unit)| self.reach(decl, unit).cuda)
+    }
+
+    /// Whether a class of the unit has a method of this name, defined in the class, that may call CUDA.
+    pub fn is_cuda_method(&mut self, name: Name, unit: UnitId) -> bool {
+        if !self.cuda_classes.contains_key(&unit) {
+            let classes = self.declarations(unit).iter().filter(|found| found.kind == DeclKind::Type);
+            let classes = classes.filter(|found| found.decl.calls().iter().any(|&(name, _)| is_cuda_call(name)));
+            let names = classes.flat_map(|found| found.decl.mentions().iter().copied()).collect();
+            self.cuda_classes.insert(unit, names);
+        }
+        let is_everywhere = matches!(&*name, "size" | "data" | "begin" | "end" | "get" | "c_str" | "push_back" | "at");
+        !is_everywhere && self.cuda_classes[&unit].contains(&name) && self.named(unit, name).is_empty()
+    }
+
+    /// The functions and classes of this name.
+    fn bodies(&mut self, name: Name, unit: UnitId) -> Vec<(&'p Decl, UnitId)> {
+        let named = self.named(unit, name);
+        let has_body = |kind| matches!(kind, DeclKind::Function | DeclKind::Type);
+        let mut bodies: Vec<_> = named
+            .iter()
+            .filter(|found| has_body(found.kind) && !found.decl.is_device_code)
+            .map(|found| (found.decl, unit))
+            .collect();
+        if bodies.is_empty() && named.iter().any(|found| found.kind == DeclKind::Prototype) {
+            let groups = self.defined_elsewhere(name, unit);
+            bodies.extend(groups.iter().flatten().map(|found| (found.decl, found.unit)));
+        }
+        bodies
+    }
+
+    fn search(&mut self, start: &'p Decl, unit: UnitId) -> Reach {
+        let (mut pending, mut next) = (vec![(start, unit)], 0);
+        let (mut seen, mut globals) = (FxHashSet::default(), Vec::new());
+        while let Some(&(decl, unit)) = pending.get(next) {
+            next += 1;
+            let is_certain = decl.calls().iter().any(|&(name, _)| is_cuda_call(name));
+            if is_certain || next > MAX_DECLARATIONS {
+                return Reach { cuda: true, is_certain, globals: None };
+            }
+            for &name in decl.mentions() {
+                if self.named(unit, name).is_empty() || !seen.insert(name) {
+                    continue;
+                }
+                if self.named(unit, name).iter().any(|found| found.kind == DeclKind::Variable) {
+                    globals.push(name);
+                }
+                pending.extend(self.bodies(name, unit));
+            }
+        }
+        Reach { cuda: false, is_certain: false, globals: Some(globals) }
+    }
+}

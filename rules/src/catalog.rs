@@ -1,0 +1,54 @@
+//! Every rule, in the order of the manual.
+
+use cudalint_analyzer::event::Event;
+
+use crate::Rule;
+use crate::report::Report;
+
+pub(crate) type Check = fn(&Event, &mut Report);
+
+macro_rules! catalog {
+    ($($family:ident::$rule:ident,)*) => {
+        pub static RULES: &[&Rule] = &[$(&crate::$family::$rule::RULE),*];
+        static CHECKS: &[Check] = &[$(crate::$family::$rule::check),*];
+    };
+}
+
+catalog! {
+    statuses::unchecked_status,
+    statuses::unchecked_cleanup,
+    statuses::unchecked_launch,
+    statuses::call_in_assert,
+    statuses::check_repeats_call,
+    statuses::status_type_mismatch,
+    statuses::stale_last_error,
+
+    sizes::copy_out_of_bounds,
+    sizes::access_out_of_bounds,
+    sizes::size_unit_mismatch,
+    sizes::sizeof_mismatch,
+    sizes::pitch_mismatch,
+    sizes::size_overflow,
+    sizes::memset_value_truncated,
+    sizes::uninitialized_params,
+
+    kinds::copy_direction_mismatch,
+    kinds::host_access_to_device_memory,
+    kinds::host_memory_in_kernel,
+    kinds::device_heap_in_host_call,
+    kinds::symbol_misuse,
+    kinds::wrong_pointer_kind,
+
+    lifetimes::mismatched_free,
+    lifetimes::double_free,
+    lifetimes::use_after_free,
+    lifetimes::unallocated_pointer,
+    lifetimes::leak,
+    lifetimes::leak_on_exit,
+}
+
+/// The checks of the rules that are chosen.
+pub(crate) fn checks(chosen: &[&'static Rule]) -> Vec<(&'static str, Check)> {
+    let all = RULES.iter().zip(CHECKS).map(|(rule, check)| (rule.name, *check));
+    all.filter(|(name, _)| chosen.iter().any(|rule| rule.name == *name)).collect()
+}

@@ -1,0 +1,104 @@
+//! Puts one unit's events to the rules, and keeps the drafts that stand.
+
+use cudalint_analyzer::engine::RegionId;
+use cudalint_analyzer::event::{Event, Footing, Moment, Observer, StatusEvent};
+use cudalint_analyzer::source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Finding;
+use crate::catalog::Check;
+use crate::fixes::{Checker, Wanted};
+use crate::report::{Draft, Report};
+
+/// A finding, with what the run needs to finish it.
+pub(crate) struct Kept {
+    pub finding: Finding,
+    /// The name of the call that it is about.
+    pub origin: Span,
+    pub wanted_fix: Option<Wanted>,
+}
+
+#[derive(Default)]
+pub(crate) struct Harvest {
+    pub kept: Vec<Kept>,
+    pub retractions: Vec<(&'static str, Span)>,
+    pub checkers: Vec<Checker>,
+}
+
+pub(crate) struct Collector<'a> {
+    checks: &'a [(&'static str, Check)],
+    pub harvest: Harvest,
+    checked: FxHashSet<Span>,
+    // Of the entry point that is running.
+    /// Each with its visit, if the path was doubtful.
+    drafts: Vec<(Draft, Option<u64>)>,
+    textual: FxHashSet<(&'static str, Span)>,
+    visits: FxHashMap<u64, u32>,
+    votes: FxHashMap<(u64, &'static str), u32>,
+    given_to_cuda: FxHashSet<RegionId>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(checks: &'a [(&'static str, Check)]) -> Collector<'a> {
+        Collector {
+            checks,
+            harvest: Harvest::default(),
+            checked: FxHashSet::default(),
+            drafts: Vec::new(),
+            textual: FxHashSet::default(),
+            visits: FxHashMap::default(),
+            votes: FxHashMap::default(),
+            given_to_cuda: FxHashSet::default(),
+        }
+    }
+}
+
+impl Observer for Collector<'_> {
+    fn event(&mut self, event: &Event, moment: &Moment) {
+        match event {
+            Event::Status(site, StatusEvent::Checked) if self.checked.insert(site.name_span) => {
+                self.harvest.checkers.extend(Checker::round(site, &moment.project.sources));
+            }
+            Event::Transfer(transfer) => {
+                self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region))
+            }
+            _ => {}
+        }
+        let visit = (moment.footing == Footing::Doubtful).then_some(moment.visit);
+        if let Some(visit) = visit {
+            *self.visits.entry(visit).or_default() += 1;
+        }
+        let mut drafts = Vec::new();
+        for &(rule, check) in self.checks {
+            check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions: &mut self.harvest.retractions });
+            if let Some(visit) = visit.filter(|_| !drafts.is_empty()) {
+                *self.votes.entry((visit, rule)).or_default() += 1;
+            }
+            for draft in drafts.drain(..).filter(|draft| draft.holds_on(moment.footing)) {
+                if !draft.is_textual {
+                    self.drafts.push((draft, visit));
+                } else if self.textual.insert((rule, draft.site.name_span)) {
+                    self.drafts.push((draft, None));
+                }
+            }
+        }
+    }
+
+    fn entry_ended(&mut self) {
+        let mut causes = FxHashSet::default();
+        for (draft, visit) in self.drafts.drain(..) {
+            let rule = draft.finding.rule;
+            if visit.is_none_or(|visit| self.votes.get(&(visit, rule)) == self.visits.get(&visit))
+                && draft.needs_cuda.is_none_or(|region| self.given_to_cuda.contains(&region))
+                && draft.cause.is_none_or(|cause| causes.insert((rule, draft.finding.severity, cause)))
+            {
+                let origin = draft.site.name_span;
+                self.harvest.kept.push(Kept { finding: draft.finding, origin, wanted_fix: draft.wanted_fix });
+            }
+        }
+        self.textual.clear();
+        self.visits.clear();
+        self.votes.clear();
+        self.given_to_cuda.clear();
+    }
+}

@@ -1,0 +1,161 @@
+//! Turns a rule's wish for a fix into edits, in the manner of the file that it is for.
+
+use cudalint_analyzer::cuda::api::StatusType;
+use cudalint_analyzer::event::Site;
+use cudalint_analyzer::ir::Origin;
+use cudalint_analyzer::source::{FileId, Sources, Span};
+use rustc_hash::FxHashMap;
+
+use crate::{Edit, Fix};
+
+#[derive(Clone)]
+pub(crate) enum Wanted {
+    /// Put this call in the file's own check.
+    Wrap(Span, StatusType),
+    /// Check the last error after the launch that this span holds.
+    CheckAfter(Span),
+    Replace(Span, String),
+}
+
+impl Wanted {
+    /// Whether a site's text is the user's to edit, in host code.
+    pub fn suits(site: &Site) -> bool {
+        site.origin == Origin::Plain && !site.stack.is_device_code
+    }
+}
+
+/// A macro or a function that a file puts round a call, as a statement, to check its status.
+#[derive(Clone)]
+pub(crate) struct Checker {
+    name: String,
+    status: StatusType,
+    file: FileId,
+    /// Where in the file it can be used from.
+    usable_from: u32,
+    /// Its expansion cannot stand before an `else`.
+    is_block: bool,
+}
+
+fn text_round(sources: &Sources, span: Span) -> Option<(&str, &str)> {
+    let text = sources.text(span.file).ok()?.text.as_str();
+    text.get(..span.start as usize).zip(text.get(span.end as usize..))
+}
+
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// A macro's parameters and body.
+fn definition(sources: &Sources, name: Span) -> Option<String> {
+    let mut body = String::new();
+    for line in text_round(sources, name)?.1.lines() {
+        body.push_str(line.trim_end().trim_end_matches('\\'));
+        body.push(' ');
+        if !line.trim_end().ends_with('\\') {
+            break;
+        }
+    }
+    Some(body)
+}
+
+/// It neither leaves its function nor assigns a variable of its caller's.
+fn is_self_contained(body: &str) -> bool {
+    let words: Vec<_> = body.split(|c| !is_word(c)).collect();
+    let declares = |name: &str| {
+        body.match_indices(name).any(|(at, _)| {
+            body[..at].ends_with(' ')
+                && body[..at].trim_end().ends_with(is_word)
+                && !body[at + name.len()..].starts_with(is_word)
+        })
+    };
+    let mut assigned = body
+        .match_indices('=')
+        .filter(|(at, _)| !body[at + 1..].starts_with('='))
+        .filter_map(|(at, _)| body[..at].trim_end().rsplit(|c| !is_word(c)).next().filter(|name| !name.is_empty()));
+    !words.iter().any(|word| matches!(*word, "return" | "goto" | "continue" | "break" | "this"))
+        && assigned.all(declares)
+}
+
+impl Checker {
+    pub fn round(site: &Site, sources: &Sources) -> Option<Checker> {
+        let (before, after) = text_round(sources, site.span)?;
+        let head = before.trim_end().strip_suffix('(')?.trim_end();
+        let outside = head.trim_end_matches(is_word);
+        let name = &head[outside.len()..];
+        let is_statement =
+            outside.rsplit('\n').next()?.trim().is_empty() || outside.trim_end().ends_with([';', '{', '}']);
+        (is_statement && !name.is_empty() && after.trim_start().strip_prefix(')')?.trim_start().starts_with(';'))
+            .then_some(())?;
+        let (usable_from, is_block) = match site.origin {
+            Origin::Plain if !matches!(name, "return" | "while") => (site.span.start, false),
+            Origin::Argument(defined) if !defined.is_built_in() && sources.snippet(defined) == name => {
+                let body = definition(sources, defined).filter(|body| is_self_contained(body))?;
+                let is_block = body.trim_end().ends_with(['}', ';']);
+                (if defined.file == site.span.file { defined.end } else { 0 }, is_block)
+            }
+            _ => return None,
+        };
+        Some(Checker { name: name.to_owned(), status: site.api?.status?, file: site.span.file, usable_from, is_block })
+    }
+}
+
+/// The checker that each file uses most, for each type of status.
+pub(crate) struct Checkers(FxHashMap<(FileId, StatusType), Checker>);
+
+impl Checkers {
+    pub fn new<'a>(uses: impl Iterator<Item = &'a Checker>) -> Checkers {
+        let mut counted: FxHashMap<_, (usize, Checker)> = FxHashMap::default();
+        for used in uses {
+            let (count, checker) = counted.entry((used.file, used.status, &used.name)).or_insert((0, used.clone()));
+            (*count, checker.usable_from) = (*count + 1, checker.usable_from.min(used.usable_from));
+        }
+        let mut ranked: Vec<_> = counted.into_values().collect();
+        ranked.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
+        Checkers(ranked.into_iter().map(|(_, checker)| ((checker.file, checker.status), checker)).collect())
+    }
+
+    fn at(&self, span: Span, status: StatusType) -> Option<&Checker> {
+        self.0.get(&(span.file, status)).filter(|checker| checker.usable_from <= span.start)
+    }
+
+    pub fn fix(&self, wanted: &Wanted, sources: &Sources) -> Option<Fix> {
+        let insert = |span: Span, at: u32, text: String| Edit { span: Span { start: at, end: at, ..span }, text };
+        match *wanted {
+            Wanted::Replace(span, ref text) => {
+                Some(Fix { message: format!("call `{text}` instead"), edits: vec![Edit { span, text: text.clone() }] })
+            }
+            Wanted::Wrap(span, status) => {
+                let (checker, (before, after)) = (self.at(span, status)?, text_round(sources, span)?);
+                let rest = after.trim_start().strip_prefix(';')?;
+                let line = before.rsplit('\n').next()?.trim();
+                let is_alone = !before.trim_end().ends_with([',', '('])
+                    && !line.starts_with("for")
+                    && !sources.snippet(span).contains('#');
+                (is_alone && !(checker.is_block && !starts_statement(before) && rest.contains("else"))).then_some(())?;
+                let edits =
+                    vec![insert(span, span.start, format!("{}(", checker.name)), insert(span, span.end, ")".into())];
+                Some(Fix { message: format!("wrap it in `{}`", checker.name), edits })
+            }
+            Wanted::CheckAfter(span) => {
+                let (checker, (before, after)) = (self.at(span, StatusType::Runtime)?, text_round(sources, span)?);
+                let rest = after.trim_start().strip_prefix(';').filter(|_| starts_statement(before))?;
+                let line = before.rsplit('\n').next()?;
+                let (indent, tail) =
+                    (&line[..line.len() - line.trim_start().len()], rest.lines().next().unwrap_or_default());
+                let is_last_on_line =
+                    tail.trim().is_empty() || (tail.trim_start().starts_with("//") && !tail.ends_with('\\'));
+                let end = span.end + (after.len() - rest.len() + if is_last_on_line { tail.len() } else { 0 }) as u32;
+                let line_end = if before.contains("\r\n") { "\r\n" } else { "\n" };
+                let gap = if is_last_on_line { format!("{line_end}{indent}") } else { " ".into() };
+                let check = format!("{}(cudaGetLastError());", checker.name);
+                Some(Fix { message: format!("add `{check}`"), edits: vec![insert(span, end, gap + &check)] })
+            }
+        }
+    }
+}
+
+/// Whether what follows this text is a statement of a block, and not the body of an `if` or a loop.
+fn starts_statement(before: &str) -> bool {
+    let code = before.lines().rev().map(|line| line.split("//").next().unwrap_or_default().trim());
+    code.into_iter().find(|line| !line.is_empty()).is_some_and(|line| line.ends_with([';', '{', '}']))
+}

@@ -1,0 +1,56 @@
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::cuda::facts::{self, Side};
+use cudalint_analyzer::event::{Event, Form};
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "copy-direction-mismatch",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A copy's direction does not match its memory",
+    explanation: "\
+The driver refuses a copy that has ordinary host memory on a side which its direction calls device. It accepts
+device memory on a side called host, but the documentation leaves that undefined, so it is a warning.
+
+Swap the operands or the direction, or pass `cudaMemcpyDefault`.
+
+The rule is silent on `cudaMemcpyDefault`, and on pinned, registered and managed memory, which either side takes.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Transfer(transfer) = event else { return };
+    if report.facts().constant(&transfer.width) == Some(0) {
+        return;
+    }
+    let linear = transfer.ends().filter(|end| end.form == Form::Linear);
+    let ends: Vec<_> = linear
+        .filter_map(|end| {
+            let region = report.live_target(&end.argument).filter(|region| !super::is_device_variable(region))?;
+            Some((end, end.side?, region, region.kind?))
+        })
+        .collect();
+    let reaches_pageable = report.moment.project.settings.pageable_access;
+    let refused = ends
+        .iter()
+        .find(|(_, side, _, kind)| *side == Side::Device && *kind == MemoryKind::Pageable && !reaches_pageable);
+    let undefined = ends.iter().find(|(_, side, _, kind)| facts::copy_operand_is_undefined(*side, *kind));
+    let Some(&(end, side, region, kind)) = refused.or(undefined) else { return };
+    let operand = report.quote(end.argument.span, &transfer.site, "it");
+    let called = if side == Side::Device { "device" } else { "host" };
+    let message = format!(
+        "`{}` is told that {} is {called} memory, but {operand} is {}",
+        transfer.site.name,
+        wording::role(end),
+        wording::memory(kind)
+    );
+    let draft =
+        if refused.is_some() { report.error(&transfer.site, message) } else { report.warning(&transfer.site, message) };
+    let help = match transfer.typed {
+        true => "use the function, or the memory type, that matches the operands",
+        false => "swap the operands or the direction, or pass `cudaMemcpyDefault`",
+    };
+    draft.up(end.argument.hops).history(region).verdict(facts::copy_operand(side, kind)).help(help);
+}

@@ -1,0 +1,77 @@
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::cuda::api::Role;
+use cudalint_analyzer::cuda::facts::{self, Side, Verdict};
+use cudalint_analyzer::engine::Birth;
+use cudalint_analyzer::event::{Argument, Event, Form, Site};
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "wrong-pointer-kind",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A call is given a kind of memory that it cannot take",
+    explanation: "\
+A fill needs memory that the device can reach, and so do the operands of cuBLAS and NCCL. A CUDA array has a handle
+and no address. A cuBLAS scalar must be on the side that the handle's pointer mode names. The commonest slip is
+`&pointer` for `pointer`, which is the address of a host variable.
+
+Pass the memory that the parameter takes.
+
+The rule is silent on pinned, registered and managed memory, which both sides reach.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let reaches_pageable = report.moment.project.settings.pageable_access;
+    match event {
+        Event::Transfer(transfer) if report.facts().constant(&transfer.width) != Some(0) => {
+            for end in transfer.ends() {
+                let Some(kind) = report.live_target(&end.argument).and_then(|region| region.kind) else { continue };
+                let (needs, verdict) = match (end.form, kind) {
+                    (Form::Linear, MemoryKind::Array) => ("linear memory", Verdict::Unknown),
+                    (Form::Array, kind) if kind != MemoryKind::Array => ("a CUDA array", Verdict::Unknown),
+                    (Form::Linear, MemoryKind::Pageable) if transfer.source.is_none() && !reaches_pageable => {
+                        ("memory that the device can reach", facts::fill(kind))
+                    }
+                    _ => continue,
+                };
+                refuse(&transfer.site, &end.argument, needs, verdict, report);
+            }
+        }
+        Event::Use(used) => {
+            let Some(kind) =
+                report.live_target(used.argument).filter(|it| !super::is_device_variable(it)).and_then(|it| it.kind)
+            else {
+                return;
+            };
+            let is_out_of_reach = kind == MemoryKind::Pageable && !reaches_pageable;
+            let needs = match (used.role, used.side) {
+                (Role::DeviceIn | Role::DeviceOut, _) if is_out_of_reach || kind == MemoryKind::Array => {
+                    "memory that the device can reach"
+                }
+                (Role::Scalar, Some(Side::Device)) if is_out_of_reach => "a scalar on the device, in this pointer mode",
+                (Role::Scalar, Some(Side::Host)) if facts::host_reaches(kind) == Some(false) => {
+                    "a scalar on the host, in this pointer mode"
+                }
+                _ => return,
+            };
+            refuse(used.site, used.argument, needs, Verdict::Unknown, report);
+        }
+        _ => {}
+    }
+}
+
+fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, report: &mut Report) {
+    let Some(region) = report.live_target(argument) else { return };
+    let is_address_of_pointer = matches!(region.birth, Birth::Local(..))
+        && argument.element.as_ref().is_some_and(|it| it.ty.pointee().is_some());
+    let operand = report.quote(argument.span, site, "its argument");
+    report
+        .error(site, format!("`{}` needs {needs}, but {operand} is {}", site.name, wording::noun(region)))
+        .up(argument.hops)
+        .history(region)
+        .verdict(verdict)
+        .help(if is_address_of_pointer { "pass the pointer, not its address".into() } else { format!("pass {needs}") });
+}

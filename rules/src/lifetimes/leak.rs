@@ -1,0 +1,28 @@
+use cudalint_analyzer::event::{Event, Leak};
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "leak",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "A CUDA resource is lost, or forgotten beside others that are released",
+    explanation: "\
+Device memory, streams, events and graphs stay allocated until they are released. One whose last pointer is
+overwritten or goes out of scope is lost for the rest of the run, and a function that is called often then exhausts
+the device.
+
+Release it on every path, or give it to an owner such as `std::unique_ptr`.
+
+The rule also reports a resource that a program leaves out of its final clean-up. It is silent on anything that code
+out of sight may hold, and on error paths, which `leak-on-exit` reports.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    match event {
+        Event::Leak { region, how: Leak::Lost } => super::leaked(region, "is never released", report),
+        Event::Leak { region, how: Leak::Forgotten } => super::leaked(region, "is left out of the clean-up", report),
+        _ => {}
+    }
+}

@@ -1,0 +1,121 @@
+use cudalint_analyzer::cuda::api::Role;
+use cudalint_analyzer::cuda::facts::Status;
+use cudalint_analyzer::engine::RegionId;
+use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
+use cudalint_analyzer::symbolic::Poly;
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "unallocated-pointer",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A call or a kernel needs a pointer that is null or was never set",
+    explanation: "\
+The pointer was never given an allocation. A common cause is a helper that takes the pointer by value and allocates
+into its own copy, so that the caller's stays as it was.
+
+Allocate before the use, and let helpers take the pointer by reference.
+
+The rule is silent on transfers of zero bytes and on arguments that may be null.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    match event {
+        Event::Transfer(transfer) => check_transfer(transfer, report),
+        Event::Use(used) => {
+            let id = used.argument.pointer().region;
+            let is_needed = matches!(
+                used.role,
+                Role::Out | Role::Writes | Role::Event | Role::EndEvent | Role::Graph | Role::Executable | Role::Handle
+            );
+            let may_be_idle = matches!(
+                used.role,
+                Role::Variadic | Role::Opaque | Role::Dst | Role::Src | Role::Dependencies | Role::Dependents
+            );
+            if (id == RegionId::UNSET && !may_be_idle) || (id == RegionId::NULL && is_needed && used.required) {
+                refuse(used.site, used.argument, state_of(id), report);
+            }
+        }
+        Event::Release { site, target, .. } | Event::Destroy { site, target, .. }
+            if site.api.is_some() && target.pointer().region == RegionId::UNSET =>
+        {
+            refuse(site, target, state_of(RegionId::UNSET), report);
+        }
+        Event::Access(access) if !access.pointer.region.is_real() => {
+            let Some(launch) = access.launch.as_ref().filter(|launch| crate::kinds::is_unguarded(launch, report))
+            else {
+                return;
+            };
+            let mut given = launch
+                .arguments
+                .iter()
+                .filter(|it| it.element.is_some() && it.pointer().region == access.pointer.region);
+            let Some(first) = given.next() else { return };
+            let what = if given.next().is_none() {
+                report.quote(first.span, &launch.site, "an argument")
+            } else {
+                "an argument".into()
+            };
+            report
+                .error(
+                    &launch.site,
+                    format!("the kernel dereferences {what}, which {}", state_of(access.pointer.region)),
+                )
+                .up(first.hops)
+                .related(access.site.span, "the kernel uses it here")
+                .help(HELP);
+        }
+        _ => {}
+    }
+}
+
+const HELP: &str = "allocate it first; a helper that allocates must take the pointer by reference";
+
+fn state_of(id: RegionId) -> &'static str {
+    if id == RegionId::NULL { "is null" } else { "was never set" }
+}
+
+fn check_transfer(transfer: &Transfer, report: &mut Report) {
+    let bytes = &(&transfer.width * &transfer.height) * &transfer.depth;
+    for end in transfer.ends().filter(|end| end.form != Form::Symbol) {
+        let id = end.argument.pointer().region;
+        let absence = report
+            .moment
+            .state
+            .region(id)
+            .and_then(|region| region.presence.as_ref())
+            .map(|presence| presence.negated());
+        let facts = match &absence {
+            Some(absence) if absence.poly().sources().is_free() => {
+                report.facts().given(absence).filter(|it| it.proves_less(&Poly::ZERO, &bytes))
+            }
+            None if !id.is_real() => Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0),
+            _ => None,
+        };
+        if facts.is_some() {
+            let state = if id.is_real() { "is not allocated on every path to here" } else { state_of(id) };
+            let draft = refuse(&transfer.site, &end.argument, state, report);
+            if id == RegionId::NULL {
+                draft.returns(Status::InvalidValue);
+            }
+        }
+    }
+}
+
+fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut crate::report::Draft {
+    let operand = report.quote(argument.span, site, "an argument");
+    let text = report
+        .moment
+        .project
+        .sources
+        .snippet(argument.span)
+        .bytes()
+        .fold(0, |key: u64, byte| key.rotate_left(7) ^ u64::from(byte));
+    report
+        .error(site, format!("`{}` is given {operand}, which {state}", site.name))
+        .up(argument.hops)
+        .caused_by(argument.pointer().region, text)
+        .help(HELP)
+}

@@ -1,0 +1,92 @@
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::cuda::api::{Action, Releaser, Role};
+use cudalint_analyzer::cuda::facts::Misuse;
+use cudalint_analyzer::engine::Cause;
+use cudalint_analyzer::event::{Event, Site};
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "use-after-free",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "Memory or a handle is used after its release",
+    explanation: "\
+A call that is given released memory fails, or, if the address has been allocated again, works on someone else's
+buffer. The same holds for a destroyed stream, event or graph, and for everything after `cudaDeviceReset`.
+
+Release a resource after its last use.
+
+The rule is silent on work that was queued before a stream-ordered free or a destroy.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let (site, id, argument) = match event {
+        Event::Use(used) if !matches!(used.role, Role::Dst | Role::Src) => {
+            (used.site, used.argument.pointer().region, Some(used.argument))
+        }
+        Event::Transfer(transfer) if report.facts().constant(&transfer.width) != Some(0) => {
+            let Some(end) =
+                transfer.ends().find(|end| report.moment.target(&end.argument).is_some_and(|it| it.ending().is_some()))
+            else {
+                return;
+            };
+            (&transfer.site, end.argument.pointer().region, Some(&end.argument))
+        }
+        Event::Access(access) => {
+            (access.launch.as_ref().map_or(&access.site, |launch| &launch.site), access.pointer.region, None)
+        }
+        Event::Release { site, target, .. } | Event::Destroy { site, target, .. } => {
+            (*site, target.pointer().region, Some(*target))
+        }
+        _ => return,
+    };
+    let Some((region, ending)) = report.region(id).and_then(|region| Some((region, region.ending()?))) else { return };
+    let is_release = matches!(event, Event::Release { .. } | Event::Destroy { .. });
+    let is_reported = match ending.cause {
+        Cause::DeviceReset => site.api.is_some() || !is_release,
+        Cause::OutOfScope => matches!(event, Event::Transfer(_)),
+        Cause::Released(_) | Cause::Destroyed => {
+            !is_release && (region.seen_by_cuda || argument.is_some()) && !only_asks(site, event)
+        }
+    };
+    if !is_reported {
+        return;
+    }
+    let what = argument.map_or(wording::noun(region).into(), |it| report.quote(it.span, site, wording::noun(region)));
+    let when = match ending.cause {
+        Cause::DeviceReset => "the device was reset",
+        Cause::Destroyed => "it was destroyed",
+        Cause::OutOfScope => "it went out of scope",
+        Cause::Released(_) => "it was released",
+    };
+    let draft = report.error(site, format!("{what} is used after {when}"));
+    draft
+        .up(argument.filter(|_| ending.site.stack.key != site.stack.key).map_or(0, |it| it.hops))
+        .history(region)
+        .caused_by(id, 0);
+    draft.help(if ending.cause == Cause::DeviceReset {
+        "reset the device last, after all destructors have run"
+    } else {
+        "release it after its last use"
+    });
+    if let Event::Access(access) = event {
+        draft.related(access.site.span, "the kernel uses it here");
+    }
+    let is_unmapped = ending.cause != Cause::Released(Releaser::Async)
+        && !matches!(region.kind, None | Some(MemoryKind::Pool | MemoryKind::Pageable));
+    if let Event::Transfer(transfer) = event
+        && is_unmapped
+        && (transfer.source.is_none() || region.kind == Some(MemoryKind::Device))
+    {
+        draft.returns(Misuse::FillAfterFree.status());
+    }
+}
+
+/// A call that takes any address, such as `cudaPointerGetAttributes`, or that lets go of one.
+fn only_asks(site: &Site, event: &Event) -> bool {
+    let is_opaque = matches!(event, Event::Use(used) if used.role == Role::Opaque);
+    site.api.is_some_and(|api| api.action == Action::Unregister || (is_opaque && api.cleanup))
+}

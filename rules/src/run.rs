@@ -1,0 +1,122 @@
+//! Analyzes the units in parallel, and brings their findings together in an order that no thread affects.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use cudalint_analyzer::Name;
+use cudalint_analyzer::engine::{Summary, analyze};
+use cudalint_analyzer::project::{Job, Project};
+use cudalint_analyzer::source::{FileId, Skipped, Span};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::catalog::{self, Check};
+use crate::collector::{Collector, Harvest, Kept};
+use crate::{Coverage, Finding, Outcome, Rule, fixes};
+
+/// One unit in one configuration.
+struct Analyzed {
+    configuration: Option<Name>,
+    harvest: Harvest,
+    summary: Summary,
+    time: Duration,
+}
+
+/// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
+pub fn lint(
+    project: &Project,
+    named: &[FileId],
+    rules: &[&'static Rule],
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Outcome {
+    let (checks, start) = (catalog::checks(rules), Instant::now());
+    let jobs = project.jobs(named);
+    let planning = start.elapsed();
+    let done = AtomicUsize::new(0);
+    let analyze_all = |job: &Job| {
+        let mut all = vec![analyze_job(project, job, &checks)];
+        all[0].summary.skipped.extend(project.untried_variants(job));
+        all.par_extend(project.variants(job).par_iter().map(|variant| analyze_job(project, variant, &checks)));
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
+        all
+    };
+    let mut analyzed: Vec<_> = jobs.par_iter().with_max_len(1).flat_map_iter(analyze_all).collect();
+    analyzed.sort_by_key(|it| it.configuration.is_some());
+    let named: FxHashSet<_> = named.iter().copied().collect();
+    let place = |span: Span| (project.sources.path(span.file), span.start, span.end);
+    let mut skipped: Vec<_> = analyzed
+        .iter()
+        .flat_map(|it| &it.summary.skipped)
+        .filter(|it| named.contains(&it.span.file))
+        .cloned()
+        .collect();
+    skipped.sort_by(|a, b| (place(a.span), &a.reason).cmp(&(place(b.span), &b.reason)));
+    skipped.dedup();
+    let phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
+    let coverage = coverage(&analyzed, &named);
+    let mut findings = distinct_findings(project, analyzed);
+    findings.retain(|it| {
+        [it.span].iter().chain(it.related.iter().map(|it| &it.span)).any(|span| named.contains(&span.file))
+    });
+    findings.sort_by_key(|finding| (place(finding.span), finding.rule));
+    Outcome { findings, coverage, skipped, phases }
+}
+
+fn analyze_job(project: &Project, job: &Job, checks: &[(&'static str, Check)]) -> Analyzed {
+    let (mut collector, start) = (Collector::new(checks), Instant::now());
+    let summary = catch_unwind(AssertUnwindSafe(|| analyze(project, job, &mut collector))).unwrap_or_else(|_| {
+        let span = Span { file: job.root, start: 0, end: 0 };
+        let skipped = vec![Skipped { span, reason: "this file: cudalint failed on it, which is a bug".into() }];
+        Summary { skipped, ..Summary::default() }
+    });
+    Analyzed { configuration: job.configuration.defined, harvest: collector.harvest, summary, time: start.elapsed() }
+}
+
+/// One for each rule and place: the most severe, and of those the first.
+fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding> {
+    let retractions =
+        analyzed.iter().flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.configuration, *retraction)));
+    let retracted: FxHashSet<_> = retractions.collect();
+    let checkers = fixes::Checkers::new(
+        analyzed.iter().filter(|it| it.configuration.is_none()).flat_map(|it| &it.harvest.checkers),
+    );
+    let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
+    for Analyzed { configuration, harvest, .. } in analyzed {
+        for Kept { mut finding, origin, wanted_fix } in harvest.kept {
+            if [None, configuration].iter().any(|it| retracted.contains(&(*it, (finding.rule, origin)))) {
+                continue;
+            }
+            let index = *at.entry((finding.rule, finding.span)).or_insert(findings.len());
+            if findings.get(index).is_some_and(|earlier| earlier.severity >= finding.severity) {
+                continue;
+            }
+            finding.configuration = configuration;
+            finding.fix = wanted_fix.and_then(|wanted| checkers.fix(&wanted, &project.sources));
+            match findings.get_mut(index) {
+                Some(earlier) => *earlier = finding,
+                None => findings.push(finding),
+            }
+        }
+    }
+    findings
+}
+
+fn coverage(analyzed: &[Analyzed], named: &FxHashSet<FileId>) -> Coverage {
+    let summaries = || analyzed.iter().map(|it| &it.summary);
+    let calls: FxHashSet<_> =
+        summaries().flat_map(|it| &it.calls).filter(|(span, _)| named.contains(&span.file)).collect();
+    let reached: FxHashSet<_> = summaries().flat_map(|it| &it.reached).collect();
+    let mut operands: FxHashMap<_, bool> = FxHashMap::default();
+    for (operand, is_known) in
+        summaries().flat_map(|it| &it.operands).filter(|((span, _), _)| named.contains(&span.file))
+    {
+        *operands.entry(operand).or_default() |= is_known;
+    }
+    Coverage {
+        api_calls: calls.len(),
+        api_calls_analyzed: calls.intersection(&reached).count(),
+        pointer_operands: operands.len(),
+        pointer_operands_resolved: operands.values().filter(|is_known| **is_known).count(),
+    }
+}

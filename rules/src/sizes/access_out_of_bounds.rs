@@ -1,0 +1,53 @@
+use cudalint_analyzer::cuda::facts;
+use cudalint_analyzer::event::Event;
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "access-out-of-bounds",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "Host code goes past the end of a buffer that CUDA allocates or copies",
+    explanation: "\
+A load or a store past the end of a buffer gets no status. It corrupts what lies next to the buffer, and the part
+that does not fit never reaches the device.
+
+Allocate in bytes, and keep loops within the count.
+
+The rule looks only at buffers that CUDA allocates, or that are given to a copy. It is silent on indices that are
+read from memory.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Access(access) = event else { return };
+    let Some(region) =
+        report.region(access.pointer.region).filter(|it| it.ending().is_none() && access.launch.is_none())
+    else {
+        return;
+    };
+    let Some(extent) = region.extent.as_ref().filter(|_| region.kind.and_then(facts::host_reaches) == Some(true))
+    else {
+        return;
+    };
+    let Some([reached, extent]) =
+        super::exceeds(report.facts(), &(&access.pointer.offset + &access.size), extent, &[&access.size])
+    else {
+        return;
+    };
+    let verb = if access.writes { "writes" } else { "reads" };
+    let figures = reached
+        .as_constant()
+        .zip(wording::bytes(&extent))
+        .map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    report
+        .error(
+            &access.site,
+            format!("this {verb} past the end of {}{}", wording::noun(region), figures.unwrap_or_default()),
+        )
+        .history(region)
+        .if_cuda_sees(access.pointer.region, region)
+        .caused_by(access.pointer.region, 0)
+        .help("make the index agree with the allocation, whose size is in bytes");
+}

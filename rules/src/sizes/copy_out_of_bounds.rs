@@ -1,0 +1,82 @@
+use cudalint_analyzer::cuda::facts::{self, Verdict};
+use cudalint_analyzer::engine::Region;
+use cudalint_analyzer::event::{End, Event, Form, Transfer};
+use cudalint_analyzer::symbolic::{Facts, Poly};
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "copy-out-of-bounds",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A copy or a fill goes past the end of a buffer",
+    explanation: "\
+The driver checks every copy and fill, to the byte, against the allocations that it knows, and refuses one that does
+not fit. It does not know ordinary host memory, so an overrun there returns success and reads or corrupts whatever
+lies next to the buffer.
+
+Make the size agree with the allocation. The usual causes are a missing `sizeof`, an offset that the size does not
+allow for, and two buffers of different lengths.
+
+The rule covers 1D, 2D and 3D transfers, arrays, symbols and graph nodes. The last row of a pitched transfer needs
+only its width. It is silent unless the overrun holds for every value that the sizes can have on the path.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Transfer(transfer) = event else { return };
+    let overruns = transfer.ends().filter_map(|end| {
+        let region = report.live_target(&end.argument)?;
+        Some((end, region, overrun(report.facts(), transfer, end, region)?))
+    });
+    let verdict = |region: &Region| region.kind.map_or(Verdict::Unknown, facts::overrun);
+    let Some((end, region, [reached, extent])) =
+        overruns.max_by_key(|(_, region, _)| verdict(region).refusal().is_some())
+    else {
+        return;
+    };
+    let verb = if end.is_destination { "writes" } else { "reads" };
+    let buffer = report.quote(end.argument.span, &transfer.site, wording::role(end));
+    let figures = match (reached.as_constant(), wording::bytes(&extent), wording::bytes(&(&reached - &extent))) {
+        (Some(reached), Some(extent), _) if reached > 0 => format!(": it needs {reached}, and the buffer has {extent}"),
+        (_, _, Some(excess)) if reached.as_constant().is_none() => format!(", by {excess}"),
+        _ => String::new(),
+    };
+    let edge =
+        if reached.as_constant().is_some_and(|reached| reached < 0) { "before the start" } else { "past the end" };
+    report
+        .error(&transfer.site, format!("`{}` {verb} {edge} of {buffer}{figures}", transfer.site.name))
+        .up(end.argument.hops.min(transfer.amount.hops))
+        .history(region)
+        .verdict(verdict(region))
+        .caused_by(end.argument.pointer().region, reached.id())
+        .help("make the size agree with the allocation; both are in bytes");
+}
+
+/// How far the transfer reaches, and how far the buffer does.
+fn overrun(facts: &Facts, transfer: &Transfer, end: &End, region: &Region) -> Option<[Poly; 2]> {
+    let sizes = [&transfer.width, &transfer.height, &transfer.depth];
+    if sizes.iter().any(|size| facts.constant(size) == Some(0)) {
+        return None;
+    }
+    let exceeds = |reached: Poly, extent: &Poly| super::exceeds(facts, &reached, extent, &sizes);
+    if end.form != Form::Array {
+        let (start, stop) = end.range(transfer)?;
+        let extent = region.extent.as_ref()?;
+        let is_before = facts.constant(&start).is_some_and(|start| start < 0);
+        return if is_before { Some([start, extent.clone()]) } else { exceeds(stop, extent) };
+    }
+    let shape = region.shape().filter(|shape| shape.pitch.is_none())?;
+    let [x, y, z] = &end.start;
+    if transfer.height == Poly::ONE && transfer.ends().all(|end| end.pitch.is_none()) {
+        return exceeds(
+            &(x + &transfer.width) + &(y * &shape.width),
+            &(&(&shape.width * &shape.height) * &shape.depth),
+        );
+    }
+    let layer = &shape.width * &shape.height;
+    exceeds(x + &transfer.width, &shape.width)
+        .or_else(|| exceeds(&(y + &transfer.height) * &shape.width, &layer))
+        .or_else(|| exceeds(&(z + &transfer.depth) * &layer, &(&layer * &shape.depth)))
+}

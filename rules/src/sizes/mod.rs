@@ -1,0 +1,37 @@
+//! Rules about how many bytes a call or an access takes.
+
+pub mod access_out_of_bounds;
+pub mod copy_out_of_bounds;
+pub mod memset_value_truncated;
+pub mod pitch_mismatch;
+pub mod size_overflow;
+pub mod size_unit_mismatch;
+pub mod sizeof_mismatch;
+pub mod uninitialized_params;
+
+use cudalint_analyzer::engine::{Region, Unit};
+use cudalint_analyzer::event::{Argument, Element};
+use cudalint_analyzer::symbolic::{Facts, Poly};
+
+/// Values that both have together, on this path, where the first is the greater. `sizes` are taken to be positive.
+pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Poly]) -> Option<[Poly; 2]> {
+    if let Some(excess) = (reached - extent).as_constant() {
+        return (excess > 0).then(|| [reached, extent].map(|size| facts.simplify(size)));
+    }
+    let positive: Vec<_> = sizes.iter().copied().chain([extent]).collect();
+    facts.witness([reached, extent], &|facts, [reached, extent]| {
+        let positive: Vec<_> = positive.iter().map(|size| facts.simplify(size)).collect();
+        facts.with_sizes(&positive.iter().collect::<Vec<_>>()).proves_less(extent, reached)
+    })
+}
+
+/// What a buffer holds: by the pointer's type, by the type that it was allocated as, or by the `sizeof` in its size.
+fn element(argument: &Argument, region: &Region) -> Option<Element> {
+    argument.element.clone().or_else(|| {
+        let allocation = region.allocation()?;
+        allocation.element.clone().or_else(|| match allocation.size.as_ref()?.unit() {
+            Unit::Bytes(scale) => Some(Element { ty: scale.ty.clone(), size: scale.size.clone() }),
+            _ => None,
+        })
+    })
+}

@@ -1,0 +1,31 @@
+//! Rules about what calls return.
+
+pub mod call_in_assert;
+pub mod check_repeats_call;
+pub mod stale_last_error;
+pub mod status_type_mismatch;
+pub mod unchecked_cleanup;
+pub mod unchecked_launch;
+pub mod unchecked_status;
+
+use cudalint_analyzer::event::{Event, StatusEvent};
+
+use crate::fixes::Wanted;
+use crate::report::Report;
+
+/// Reports a status that nothing reads, for the calls that release something or for all the others.
+fn unchecked(event: &Event, report: &mut Report, cleanup: bool) {
+    let Event::Status(site, what) = event else { return };
+    let Some(status) = site.api.filter(|api| api.cleanup == cleanup).and_then(|api| api.status) else { return };
+    let fate = match what {
+        StatusEvent::Dropped => "is dropped",
+        StatusEvent::Unread => "is stored and never read",
+        StatusEvent::Covered => return report.retract(site),
+        _ => return,
+    };
+    let draft = report.warning(site, format!("the status of `{}` {fate}", site.name));
+    draft.textual().help(format!("compare it with `{}`, or cast the call to `void`", status.success()));
+    if matches!(what, StatusEvent::Dropped) && Wanted::suits(site) {
+        draft.fix(Wanted::Wrap(site.span, status));
+    }
+}

@@ -1,0 +1,25 @@
+use cudalint_analyzer::event::Event;
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "unchecked-status",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "A call's status is dropped, or stored and never read",
+    explanation: "\
+CUDA reports a failure only through the status that the call returns. Where nothing reads it, the program goes on
+with buffers that were never allocated or filled. A later `cudaDeviceSynchronize` does not report a refused call.
+
+Check the status, or cast the call to `void` to say that a failure does not matter. `--fix` wraps the call in the
+check that the file already uses.
+
+The rule covers the runtime and driver APIs, cuBLAS, cuFFT, cuRAND, cuSOLVER, cuSPARSE, cuDNN, NCCL and NVRTC. It is
+silent on a status that is returned or passed on, on a runtime call that a checked `cudaGetLastError` follows, and
+on calls that release something, which `unchecked-cleanup` reports.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    super::unchecked(event, report, false);
+}

@@ -1,0 +1,73 @@
+//! The words that several rules use for the same things.
+
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::cuda::api::{HandleKind, StatusType};
+use cudalint_analyzer::engine::{Allocator, Birth, Cause, Ending, Region};
+use cudalint_analyzer::event::End;
+use cudalint_analyzer::symbolic::Poly;
+
+pub(crate) fn memory(kind: MemoryKind) -> &'static str {
+    match kind {
+        MemoryKind::Pageable => "pageable host memory",
+        MemoryKind::Pinned => "pinned host memory",
+        MemoryKind::Registered => "registered host memory",
+        MemoryKind::Device => "device memory",
+        MemoryKind::Pool => "pool memory",
+        MemoryKind::Managed => "managed memory",
+        MemoryKind::Symbol => "a device variable's memory",
+        MemoryKind::DeviceHeap => "device-heap memory",
+        MemoryKind::Array => "a CUDA array",
+        MemoryKind::Shared => "shared memory",
+        MemoryKind::Local => "a thread's own memory",
+    }
+}
+
+pub(crate) fn noun(region: &Region) -> &'static str {
+    match (region.handle(), region.kind) {
+        (Some(HandleKind::Stream), _) => "a stream",
+        (Some(HandleKind::Event), _) => "an event",
+        (Some(HandleKind::Graph), _) => "a graph",
+        (Some(HandleKind::Executable), _) => "an executable graph",
+        (Some(HandleKind::Node), _) => "a node",
+        (Some(HandleKind::Other), _) => "a handle",
+        (None, Some(kind)) => memory(kind),
+        (None, None) => "memory",
+    }
+}
+
+pub(crate) fn ending(ending: &Ending) -> &'static str {
+    match ending.cause {
+        Cause::Released(_) => "released here",
+        Cause::Destroyed => "destroyed here",
+        Cause::DeviceReset => "ended by this reset",
+        Cause::OutOfScope => "goes out of scope here",
+    }
+}
+
+pub(crate) fn role(end: &End) -> &'static str {
+    if end.is_destination { "the destination" } else { "the source" }
+}
+
+pub(crate) fn bytes(size: &Poly) -> Option<String> {
+    size.as_constant().map(|size| if size == 1 { "1 byte".into() } else { format!("{size} bytes") })
+}
+
+/// What releases a region, in the API that made it.
+pub(crate) fn releaser(region: &Region) -> Option<&'static str> {
+    let Birth::Allocated(allocation) = &region.birth else { return None };
+    let is_driver = allocation.site.api.is_some_and(|api| api.status == Some(StatusType::Driver));
+    let (runtime, driver) = match (allocation.allocator, region.kind) {
+        (Allocator::Libc, _) => return Some("free"),
+        (Allocator::New, _) => return Some("delete"),
+        (Allocator::NewArray, _) => return Some("delete[]"),
+        (Allocator::Cuda, Some(MemoryKind::Pinned)) => ("cudaFreeHost", "cuMemFreeHost"),
+        (Allocator::Cuda, Some(MemoryKind::Array)) => ("cudaFreeArray", "cuArrayDestroy"),
+        (Allocator::Cuda, Some(_)) => ("cudaFree", "cuMemFree"),
+        (Allocator::Handle(HandleKind::Stream), _) => ("cudaStreamDestroy", "cuStreamDestroy"),
+        (Allocator::Handle(HandleKind::Event), _) => ("cudaEventDestroy", "cuEventDestroy"),
+        (Allocator::Handle(HandleKind::Graph), _) => ("cudaGraphDestroy", "cuGraphDestroy"),
+        (Allocator::Handle(HandleKind::Executable), _) => ("cudaGraphExecDestroy", "cuGraphExecDestroy"),
+        _ => return None,
+    };
+    Some(if is_driver { driver } else { runtime })
+}
