@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use crate::Name;
 use crate::cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
 use crate::cuda::facts::Side;
 use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
-use crate::ir::Origin;
+use crate::ir::{IntType, Origin};
 use crate::program::Type;
 use crate::project::Project;
 use crate::source::Span;
@@ -44,6 +46,15 @@ pub enum Event<'a> {
     Transfer(&'a Transfer),
     Access(&'a Access),
     Launch(&'a Launch),
+    /// After a kernel in which no thread strides: all the counts that its indices are meant to reach.
+    Guards(&'a Launch, &'a [Guard]),
+    /// A kernel uses in 64 bits an index that it has computed in a narrower type.
+    Widen {
+        site: &'a Site,
+        launch: &'a Launch,
+        value: &'a Poly,
+        ty: IntType,
+    },
     /// A library routine is told how many elements its operands have.
     Count {
         site: &'a Site,
@@ -267,6 +278,29 @@ pub struct Launch {
     pub pageable_access: bool,
     /// How many decisions the path had made before it.
     pub decisions: u32,
+    pub bound: Option<Bound>,
+    /// The most dynamic shared memory that the kernel may have, where more than the usual is in question.
+    pub shared_limit: Option<u64>,
+    /// The thread that the kernel runs as: its index in its block, and its block's in the grid.
+    pub thread_index: [Poly; 3],
+    pub block_index: [Poly; 3],
+}
+
+/// A kernel's `__launch_bounds__`.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub threads: u64,
+    pub span: Span,
+}
+
+/// An index that depends on the block, and a count that it stays below.
+#[derive(Debug, PartialEq)]
+pub struct Guard {
+    pub index: Poly,
+    pub count: Poly,
+    pub span: Span,
+    /// The kernel compares the two. Otherwise, the count is the length of a buffer that it writes.
+    pub is_test: bool,
 }
 
 /// How far a path can be believed.
@@ -288,6 +322,8 @@ pub struct Moment<'a> {
     pub footing: Footing,
     /// The same for all paths that pass this point in the same call and the same pass of each loop.
     pub visit: u64,
+    /// Where the program reads each of its inputs, by the symbol's id.
+    pub inputs: &'a FxHashMap<u64, Span>,
 }
 
 impl Moment<'_> {
@@ -313,6 +349,8 @@ impl Event<'_> {
             Event::Transfer(transfer) => (&transfer.site, 1),
             Event::Access(access) => (&access.site, 2 + usize::from(access.writes)),
             Event::Launch(launch) => (&launch.site, 4),
+            Event::Guards(launch, _) => (&launch.site, 40),
+            Event::Widen { site, .. } => (*site, 41),
             Event::Count { site, .. } | Event::Advance { site, .. } => (*site, 5),
             Event::UnsetFields { site, .. } => (*site, 6),
             Event::Status(site, _) => (*site, 7),

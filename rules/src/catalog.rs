@@ -45,6 +45,13 @@ catalog! {
     lifetimes::unallocated_pointer,
     lifetimes::leak,
     lifetimes::leak_on_exit,
+
+    launches::launch_limit,
+    launches::launch_args_swapped,
+    launches::grid_too_small,
+    launches::shared_memory_size,
+    launches::kernel_out_of_bounds,
+    launches::index_overflow,
 }
 
 /// The checks of the rules that are chosen.

@@ -7,6 +7,7 @@ mod collector;
 mod finding;
 mod fixes;
 mod kinds;
+mod launches;
 mod lifetimes;
 mod report;
 mod run;

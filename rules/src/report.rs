@@ -66,7 +66,7 @@ impl<'a> Report<'a> {
         self.retractions.push((self.rule, site.name_span));
     }
 
-    fn draft(&mut self, severity: Severity, site: &Site, message: String) -> &mut Draft {
+    pub fn draft(&mut self, severity: Severity, site: &Site, message: String) -> &mut Draft {
         let finding = Finding {
             rule: self.rule,
             severity,

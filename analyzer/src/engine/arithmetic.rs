@@ -128,6 +128,9 @@ impl Engine<'_> {
             }
             (Type::Int(_) | Type::Enum(..), Value::Unknown(_)) => typed(value, to),
             (Type::Int(int) | Type::Enum(_, int), _) => {
+                if int.bits == 64 {
+                    self.note_widening(&value, from, self.statement_span);
+                }
                 let exact = self.int(&value);
                 self.fitted(exact, *int).into()
             }
@@ -190,6 +193,8 @@ impl Engine<'_> {
             let int = self.int(&operand.value);
             ty.integer().filter(|_| !is_shift).map_or(int.clone(), |ty| self.fitted(int, ty))
         });
+        self.note_operands_widened([a, b], &ty);
+        self.note_comparison(op, &x.poly, &y.poly, span);
         match comparison(op, &x.poly, &y.poly) {
             Some(_) if self.compares_wrapped(&ty, op, &x.poly, &y.poly) => {
                 let sources = x.poly.sources().with(y.poly.sources());
@@ -239,7 +244,13 @@ impl Engine<'_> {
         let is_bounded = matches!(op, BinaryOp::Rem | BinaryOp::BitAnd);
         let overflow = a.overflow().or(b.overflow()).cloned().filter(|_| !is_bounded);
         let overflow = overflow.or_else(|| overflows.then(|| Overflow { span, product: exact.as_constant() }));
-        let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow });
+        let divisor = match op {
+            BinaryOp::Div => Some(y.clone()),
+            BinaryOp::Add if y.bounds().within(Range::new(0, 1)) => a.notes().divisor,
+            BinaryOp::Add if x.bounds().within(Range::new(0, 1)) => b.notes().divisor,
+            _ => None,
+        };
+        let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow, divisor });
         match ty {
             Some(ty) => self.fitted(int, ty),
             None => int,
@@ -293,6 +304,7 @@ impl Engine<'_> {
 
     /// `pointer + sign * index`
     pub(super) fn advance(&mut self, pointer: &Operand, index: &Operand, sign: i128, span: Span) -> Operand {
+        self.note_widening(&index.value, &index.ty, span);
         let index = self.int(&index.value);
         let step = match &pointer.ty {
             Type::Pointer(element) => self.size_of(element),

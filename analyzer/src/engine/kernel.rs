@@ -4,11 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::call::{Callable, Given};
-use super::cuda::Prepared;
+use super::cuda::{OptIns, Prepared};
+use super::indexing::Guards;
 use super::paths::Run;
 use super::region::{Birth, Region, Rest};
 use super::state::State;
-use super::value::{Operand, RegionId, Value};
+use super::value::{Int, Operand, RegionId, Value};
 use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::event::Launch;
@@ -27,6 +28,8 @@ pub(super) struct Kernels {
     /// Keys of the launches that have been run, with their arguments.
     seen: FxHashSet<u64>,
     limit: Option<u64>,
+    pub opt_ins: OptIns,
+    pub guards: Guards,
 }
 
 impl Kernels {
@@ -40,7 +43,20 @@ fn built_in(name: &str) -> RegionId {
     RegionId(mix(name_key(name), 1))
 }
 
+/// The region that all `extern __shared__` variables have in common.
+pub fn dynamic_shared() -> RegionId {
+    built_in("shared")
+}
+
 impl<'p> Engine<'p> {
+    /// Any index in a grid or a block of these sizes.
+    pub(super) fn any_index(&mut self, sizes: &[Int; 3], source: Source) -> [Poly; 3] {
+        sizes.each_ref().map(|count| match self.state.facts.simplify(&count.poly) {
+            count if count == Poly::ONE => Poly::ZERO,
+            count => Atom::index(self.fresh(), source, Poly::ZERO, count.plus(-1), true).into(),
+        })
+    }
+
     pub(super) fn run_launch(&mut self, prepared: Prepared<'p>) -> Run<()> {
         let Prepared { launch, kernel } = prepared;
         self.choose(|engine| {
@@ -61,12 +77,14 @@ impl<'p> Engine<'p> {
                 engine.begin_thread(&launch, &binding.scope, &candidate);
                 outcome =
                     engine.run_function(&candidate, binding, None, launch.site.span).pop().map(|(state, _)| state);
+                let is_complete = !engine.is_over_budget();
                 (engine.kernels.limit, engine.launch) = (None, None);
                 (engine.nest, engine.later_passes) = nesting;
                 (engine.state, engine.limit, engine.incomplete) = (host.0, host.1, host.2);
                 // A kernel's steps count for little, so that it cannot starve the host code after it.
                 engine.steps = host.3 + (engine.steps - host.3) / 4;
                 engine.frame.jumps.truncate(host.4);
+                engine.report_guards(&launch, is_complete);
             }
             engine.apply_kernel(&reached, outcome.as_ref());
             parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
@@ -121,9 +139,9 @@ impl<'p> Engine<'p> {
                 self.state.region_mut(local.region).kind = Some(MemoryKind::Local);
             }
         }
-        for (index, size, sizes, source) in [
-            ("threadIdx", "blockDim", &launch.block, Source::Thread),
-            ("blockIdx", "gridDim", &launch.grid, Source::Block),
+        for (index, size, sizes, indices) in [
+            ("threadIdx", "blockDim", &launch.block, &launch.thread_index),
+            ("blockIdx", "gridDim", &launch.grid, &launch.block_index),
         ] {
             for name in [index, size] {
                 self.state
@@ -133,8 +151,7 @@ impl<'p> Engine<'p> {
             for (axis, count) in sizes.iter().enumerate() {
                 let count = self.state.facts.simplify(&count.poly);
                 self.state.facts.assume(&crate::symbolic::Condition::at_most(&Poly::ONE, &count));
-                let any = Atom::index(self.fresh(), source, Poly::ZERO, count.plus(-1), true);
-                let value = if count == Poly::ONE { Poly::ZERO } else { any.into() };
+                let value = indices[axis].clone();
                 self.write(&built_in(index).start().at(4 * axis as u64), &Type::Int(UNSIGNED), value.into());
                 self.write(&built_in(size).start().at(4 * axis as u64), &Type::Int(UNSIGNED), count.into());
             }
@@ -185,6 +202,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn built_in_variable(&mut self, name: Name, span: Span) -> Option<Operand> {
+        self.kernels.guards.strides |= self.launch.is_some() && name == "gridDim";
         match &*name {
             "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
                 Some(Operand::place(built_in(&name).start(), self.built_in_type("dim3"), span))
@@ -203,7 +221,7 @@ impl<'p> Engine<'p> {
         mut states: Vec<State>,
     ) -> (RegionId, Vec<State>) {
         let (id, extent) = match self.launch.clone().filter(|_| variable.qualifiers.is_extern) {
-            Some(launch) => (built_in("shared"), launch.shared_bytes.value.poly().cloned()),
+            Some(launch) => (dynamic_shared(), launch.shared_bytes.value.poly().cloned()),
             None => (id, self.size_of(ty).filter(|_| ty.innermost().is_complete())),
         };
         let region =

@@ -302,6 +302,7 @@ impl<'p> Engine<'p> {
                 let is_literal =
                     given[0].expr.is_some_and(|expr| matches!(expr.kind, crate::ir::ExprKind::String { .. }));
                 let source = if is_literal { Source::Opaque } else { Source::Input };
+                self.inputs.insert(id, span);
                 Operand::value(Poly::symbol(id, source, Range::of(ty)), Type::Int(ty), span)
             }
             (Effect::Exit, _) => return self.exit(values.first().filter(|_| name == "exit").map(|code| &code.value)),
@@ -386,7 +387,9 @@ impl<'p> Engine<'p> {
             .filter(|int| int.bits > 8 && size.is_none_or(|size| size.as_constant() == Some((int.bits / 8).into())))
         {
             Some(int) => {
-                let input = Poly::symbol(self.fresh(), Source::Input, Range::of(int));
+                let id = self.fresh();
+                self.inputs.insert(id, pointer.span);
+                let input = Poly::symbol(id, Source::Input, Range::of(int));
                 self.write(&address, &ty, input.into());
             }
             None if matches!(ty, Type::Float(_)) && size.is_none() => self.scramble_object(&address, &ty),

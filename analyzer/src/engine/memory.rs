@@ -160,6 +160,9 @@ impl Engine<'_> {
     /// Tells the rules of a load or a store.
     pub(super) fn touch(&mut self, address: &Pointer, size: Poly, writes: bool, span: Span) {
         if !self.is_muted() {
+            if writes {
+                self.note_store(address, &size, span);
+            }
             let site = self.site("".into(), span);
             let access = Access { site, pointer: address.clone(), size, writes, launch: self.launch.clone() };
             self.emit(&Event::Access(&access));

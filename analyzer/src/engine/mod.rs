@@ -8,6 +8,7 @@ mod entry;
 mod expression;
 mod globals;
 mod heap;
+mod indexing;
 mod initialize;
 mod invoke;
 mod kernel;
@@ -30,6 +31,7 @@ mod walk;
 use std::rc::Rc;
 
 pub use entry::{Summary, analyze};
+pub use kernel::dynamic_shared;
 pub use region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use state::{Failure, State};
@@ -112,6 +114,8 @@ pub(crate) struct Engine<'p> {
     /// The program has asked whether kernels can reach pageable memory.
     asks_pageable_access: bool,
     initial_globals: FxHashMap<RegionId, Region>,
+    /// Where each input is read.
+    inputs: FxHashMap<u64, Span>,
     statuses: cuda::Statuses,
     kernels: kernel::Kernels,
     /// The paths that have called `exit`.
@@ -168,6 +172,7 @@ impl<'p> Engine<'p> {
             incomplete: false,
             asks_pageable_access: false,
             initial_globals: Default::default(),
+            inputs: Default::default(),
             statuses: Default::default(),
             kernels: Default::default(),
             exited: Vec::new(),
@@ -259,8 +264,13 @@ impl<'p> Engine<'p> {
             state if state.doubt.is_some() => Footing::Doubtful,
             _ => Footing::Firm,
         };
-        let moment =
-            Moment { state: &self.state, project: self.program.project, footing, visit: mix(event.key(), self.pass) };
+        let moment = Moment {
+            state: &self.state,
+            project: self.program.project,
+            footing,
+            inputs: &self.inputs,
+            visit: mix(event.key(), self.pass),
+        };
         self.observer.event(event, &moment);
     }
 }

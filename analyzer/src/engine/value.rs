@@ -178,11 +178,13 @@ impl Int {
 pub struct Notes {
     pub unit: Unit,
     pub overflow: Option<Overflow>,
+    /// What it was last divided by, rounding aside.
+    pub divisor: Option<Poly>,
 }
 
 impl Notes {
     fn is_empty(&self) -> bool {
-        matches!(self.unit, Unit::Plain) && self.overflow.is_none()
+        matches!(self.unit, Unit::Plain) && self.overflow.is_none() && self.divisor.is_none()
     }
 }
 

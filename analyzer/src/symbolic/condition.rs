@@ -54,11 +54,16 @@ impl Condition {
     }
 
     pub fn as_constant(&self) -> Option<bool> {
-        self.poly().as_constant().map(|value| match self {
+        self.poly().as_constant().map(|value| self.holds_at(value))
+    }
+
+    /// Where its polynomial has this value.
+    pub(super) fn holds_at(&self, value: i128) -> bool {
+        match self {
             Condition::NonNegative(_) => value >= 0,
             Condition::Zero(_) => value == 0,
             Condition::NonZero(_) => value != 0,
-        })
+        }
     }
 
     pub fn substitute(&self, replace: &mut impl FnMut(&Atom) -> Option<Poly>) -> Condition {

@@ -3,21 +3,25 @@
 //! Arithmetic here is exact. The engine wraps constants to their C type and takes symbolic values to fit theirs.
 
 mod atom;
+mod case;
 mod condition;
 mod facts;
 mod poly;
 mod prove;
 mod range;
+mod search;
 mod witness;
 
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use atom::{Atom, AtomKind, Op, Source, Sources};
+pub use case::Case;
 pub use condition::Condition;
 pub use facts::Facts;
 pub use poly::Poly;
 pub use range::Range;
+pub use search::Search;
 
 /// Every question has three answers, and `Unknown` is silence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::ApiCall;
 use super::parameters::Parameters;
 use crate::cuda::api::Role;
+use crate::cuda::facts::MAX_SHARED_BYTES;
 use crate::engine::call::Given;
 use crate::engine::invoke::Binding;
 use crate::engine::paths::Run;
@@ -15,7 +16,7 @@ use crate::event::{Argument, Event, Launch, Site, StatusEvent, Use};
 use crate::ir::{Call, Expr};
 use crate::program::{Type, UNSIGNED};
 use crate::source::Span;
-use crate::symbolic::{Poly, Range};
+use crate::symbolic::{Poly, Range, Source};
 use crate::syntax::LAUNCH;
 
 /// Everything about a launch but its kernel's arguments.
@@ -229,8 +230,27 @@ impl<'p> Engine<'p> {
         }
         let pageable_access = self.asks_pageable_access || self.program.project.settings.pageable_access;
         let (site, decisions) = (site.clone(), self.state.trail.depth());
-        let launch =
-            Rc::new(Launch { site, kernel, grid, block, shared_bytes, stream, arguments, pageable_access, decisions });
+        let candidate = bound.as_ref().map(|(candidate, _)| candidate);
+        let name = candidate.and_then(|it| Some(it.function.name.segments.last()?.name));
+        let is_large = shared_bytes
+            .value
+            .poly()
+            .is_some_and(|bytes| !bytes.sources().has(Source::Opaque) && bytes.bounds().high > MAX_SHARED_BYTES.into());
+        let launch = Rc::new(Launch {
+            bound: candidate.and_then(|it| self.launch_bound(it)),
+            shared_limit: if is_large { self.shared_limit(name) } else { None },
+            thread_index: self.any_index(&block, Source::Thread),
+            block_index: self.any_index(&grid, Source::Block),
+            site,
+            kernel,
+            grid,
+            block,
+            shared_bytes,
+            stream,
+            arguments,
+            pageable_access,
+            decisions,
+        });
         self.emit(&Event::Launch(&launch));
         Ok(Prepared { launch, kernel: bound })
     }

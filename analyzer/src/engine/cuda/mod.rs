@@ -1,11 +1,13 @@
 //! What CUDA calls do to a path. The API table gives each argument its role, so nothing here knows a function's name.
 
 mod allocation;
+mod attributes;
 mod launch;
 mod parameters;
 mod status;
 mod transfer;
 
+pub(super) use attributes::OptIns;
 pub(super) use launch::Prepared;
 pub(super) use status::Statuses;
 
@@ -181,6 +183,7 @@ impl<'p> Engine<'p> {
                 }
             }
             Action::Launch => self.launch_by_call(call)?,
+            Action::SetFunctionAttribute => self.set_function_attribute(call),
             Action::SetPointerMode => self.set_pointer_mode(call),
             Action::AddNode(NodeKind::Copy | NodeKind::Fill)
             | Action::SetNodeParams(NodeKind::Copy | NodeKind::Fill)
@@ -313,6 +316,7 @@ impl<'p> Engine<'p> {
     pub(super) fn unseen_code_ran(&mut self, _span: Span) {
         if self.launch.is_none() {
             self.cover_unchecked();
+            self.kernels.opt_ins.is_incomplete = true;
         }
     }
 

@@ -1,0 +1,63 @@
+//! The limits that a program sets for its kernels: `__launch_bounds__`, and the opt-in to more shared memory.
+
+use super::ApiCall;
+use crate::Name;
+use crate::cuda::api::{self, Action, Role};
+use crate::cuda::facts::MAX_SHARED_BYTES;
+use crate::engine::Engine;
+use crate::engine::call::Callable;
+use crate::engine::resolve::Candidate;
+use crate::engine::value::Value;
+use crate::event::Bound;
+use crate::program::UnitId;
+
+/// The function attribute for the most dynamic shared memory, in both APIs.
+const MAX_DYNAMIC_SHARED: i128 = 8;
+
+/// What an entry point has asked for, on any of its paths.
+#[derive(Default)]
+pub(in crate::engine) struct OptIns {
+    /// A kernel's name and an amount; `None` where either is not known.
+    made: Vec<(Option<Name>, Option<u64>)>,
+    /// Code that was not followed may have made more.
+    pub is_incomplete: bool,
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn set_function_attribute(&mut self, call: &ApiCall<'p>) {
+        if call.or_zero(Role::Attribute).value.constant().is_some_and(|it| it != MAX_DYNAMIC_SHARED) {
+            return;
+        }
+        let name = match call.or_zero(Role::Kernel).value {
+            Value::Function(id) => match &self.callables[id.0 as usize] {
+                Callable::Overloads { found, .. } => found.first().map(|found| found.name),
+                _ => None,
+            },
+            _ => None,
+        };
+        let amount = call.or_zero(Role::AttributeValue).value.constant().and_then(|it| u64::try_from(it).ok());
+        self.kernels.opt_ins.made.push((name, amount));
+    }
+
+    /// The most dynamic shared memory that a kernel may be given, unless an opt-in may be out of sight.
+    pub(super) fn shared_limit(&mut self, kernel: Option<Name>) -> Option<u64> {
+        let OptIns { made, is_incomplete } = &self.kernels.opt_ins;
+        let mut own = made.iter().filter(|(name, _)| name.is_none() || kernel.is_none() || *name == kernel);
+        let limit = own.try_fold(MAX_SHARED_BYTES, |most, (_, amount)| Some(most.max((*amount)?)))?;
+        let sees_all = self.in_main && !is_incomplete && !self.is_hurried();
+        let (program, root) = (&self.program, self.program.root(UnitId::OWN));
+        let is_out_of_sight = |name: Name| {
+            let declarations = program.declarations(UnitId::OWN);
+            (!sees_all && declarations.iter().any(|it| it.decl.mentions().contains(&name)))
+                || !program.project.mentioners(name, root).is_empty()
+        };
+        let mut setters = api::rows().filter(|api| api.action == Action::SetFunctionAttribute);
+        (!setters.any(|api| is_out_of_sight(api.name))).then_some(limit)
+    }
+
+    pub(super) fn launch_bound(&mut self, kernel: &Candidate<'p>) -> Option<Bound> {
+        let written = kernel.function.launch_bounds.as_ref().or(kernel.declared.launch_bounds.as_ref())?;
+        let threads = self.constant(written, &kernel.scope)?.value.constant()?;
+        Some(Bound { threads: u64::try_from(threads).ok().filter(|it| *it > 0)?, span: written.span })
+    }
+}

@@ -1,0 +1,90 @@
+//! What a running kernel does with its thread's index: the bounds that it is held to, and where it is widened.
+
+use super::Engine;
+use super::value::{Operand, Pointer, Value};
+use crate::event::{Event, Guard, Launch};
+use crate::ir::BinaryOp;
+use crate::program::Type;
+use crate::source::Span;
+use crate::symbolic::{Poly, Range, Source};
+
+const MAX_GUARDS: usize = 64;
+
+/// Of the kernel that is running.
+#[derive(Default)]
+pub(super) struct Guards {
+    found: Vec<Guard>,
+    /// It asks for the grid's size, or compares its index in a loop, so it may cover more than one grid.
+    pub strides: bool,
+}
+
+impl Engine<'_> {
+    pub(super) fn note_comparison(&mut self, op: BinaryOp, a: &Poly, b: &Poly, span: Span) {
+        if self.launch.is_none() {
+            return;
+        }
+        let (index, bound, is_strict) = match (op, b.sources().has_index()) {
+            (BinaryOp::Lt | BinaryOp::Ge, false) => (a, b, true),
+            (BinaryOp::Le | BinaryOp::Gt, false) => (a, b, false),
+            (BinaryOp::Gt | BinaryOp::Le, true) => (b, a, true),
+            (BinaryOp::Ge | BinaryOp::Lt, true) => (b, a, false),
+            _ => return,
+        };
+        if index.sources().has(Source::Block) && !bound.sources().has_index() {
+            self.kernels.guards.strides |= self.frame.loops > 0;
+            self.note_guard(Guard {
+                index: index.clone(),
+                count: bound.plus((!is_strict).into()),
+                span,
+                is_test: true,
+            });
+        }
+    }
+
+    /// The length of a buffer that is written says how far the index should go.
+    pub(super) fn note_store(&mut self, address: &Pointer, size: &Poly, span: Span) {
+        if self.launch.is_some()
+            && address.offset.sources().has(Source::Block)
+            && let Some(extent) = self.state.region(address.region).and_then(|region| region.extent.as_ref())
+            && let Some((index, count)) = address.offset.exact_div(size).zip(extent.exact_div(size))
+        {
+            self.kernels.guards.strides |= self.frame.loops > 0;
+            self.note_guard(Guard { index, count, span, is_test: false });
+        }
+    }
+
+    fn note_guard(&mut self, guard: Guard) {
+        let guards = &mut self.kernels.guards;
+        guards.strides |= guards.found.len() == MAX_GUARDS;
+        if !guards.strides && !guards.found.contains(&guard) {
+            guards.found.push(guard);
+        }
+    }
+
+    /// On the host's path again, after a run that got to the kernel's end.
+    pub(super) fn report_guards(&mut self, launch: &Launch, is_complete: bool) {
+        let Guards { found, strides } = std::mem::take(&mut self.kernels.guards);
+        if is_complete && !strides && !found.is_empty() {
+            self.emit(&Event::Guards(launch, &found));
+        }
+    }
+
+    /// A value is about to be used in 64 bits.
+    pub(super) fn note_widening(&mut self, value: &Value, from: &Type, span: Span) {
+        if let Some(launch) = self.launch.as_ref()
+            && let Some((ty, value)) = from.integer().filter(|ty| ty.bits == 32).zip(value.poly())
+            && value.sources().has_index()
+            && value.bounds().high > Range::of(ty).high
+            && !self.is_muted()
+        {
+            let (launch, site) = (launch.clone(), self.site("".into(), span));
+            self.emit(&Event::Widen { site: &site, launch: &launch, value, ty });
+        }
+    }
+
+    pub(super) fn note_operands_widened(&mut self, operands: [&Operand; 2], to: &Type) {
+        if to.integer().is_some_and(|ty| ty.bits == 64) {
+            operands.iter().for_each(|operand| self.note_widening(&operand.value, &operand.ty, operand.span));
+        }
+    }
+}

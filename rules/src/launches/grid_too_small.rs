@@ -1,0 +1,81 @@
+use cudalint_analyzer::event::{Event, Guard, Launch};
+use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly};
+
+use super::witness;
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "grid-too-small",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "A grid is rounded down, so no thread takes the last elements",
+    explanation: "\
+`count / threads` drops the remainder, even inside `ceil`. The launch succeeds, and the elements of the last, partial
+block keep whatever they held.
+
+Round up, as in `(count + threads - 1) / threads`, and test the index in the kernel.
+
+The rule reports a kernel that tests its index against the count, or one that writes a buffer whose known length leaves
+a remainder. It is silent on grid-stride loops and on divisions that are known to be exact.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Guards(launch, guards) = event else { return };
+    // A count that is tested says more than the length of a buffer, which may be padded.
+    let has_tests = guards.iter().any(|guard| guard.is_test);
+    for guard in guards.iter().filter(|guard| guard.is_test == has_tests) {
+        let is_alone = guards.iter().all(|other| other.count != guard.count || other.index == guard.index);
+        let Some(per_block) = (0..3).find_map(|axis| rounded_down(launch, axis, guard, report)).filter(|_| is_alone)
+        else {
+            continue;
+        };
+        let rest = Poly::apply(Op::Rem, &guard.count, &per_block);
+        let figures = witness::by_default(report, &rest).and_then(|it| it.value(&rest).zip(it.value(&guard.count)));
+        let message = match figures {
+            Some((rest, count)) => {
+                format!("this grid is rounded down: no thread takes the last {rest} of {count} elements")
+            }
+            None if guard.is_test && may_remain(&guard.count, &per_block, &rest, report) => {
+                "this grid is rounded down: no thread takes the elements of a last, partial block".to_owned()
+            }
+            None => continue,
+        };
+        report
+            .warning(&launch.site, message)
+            .related(
+                guard.span,
+                if guard.is_test { "the kernel expects threads up to this count" } else { "each thread writes here" },
+            )
+            .help("round up, as in `(count + threads - 1) / threads`");
+        return;
+    }
+}
+
+/// The elements that each block takes, if the grid along this axis is the count divided by that.
+fn rounded_down(launch: &Launch, axis: usize, guard: &Guard, report: &Report) -> Option<Poly> {
+    let (per_block, within) = guard.index.split(&launch.block_index[axis])?;
+    let first = within
+        .substitute(&mut |atom| launch.thread_index.iter().any(|it| it.as_atom() == Some(atom)).then_some(Poly::ZERO));
+    let [grid, count] = [&launch.grid[axis].poly, &guard.count].map(|poly| report.facts().simplify(poly));
+    let quotient = Poly::apply(Op::Div, &count, &per_block);
+    let is_quotient = grid == quotient || grid == Poly::apply(Op::Max, &quotient, &Poly::ONE);
+    (first.is_zero() && !within.is_zero() && is_quotient).then_some(per_block)
+}
+
+fn may_remain(count: &Poly, per_block: &Poly, rest: &Poly, report: &Report) -> bool {
+    let is_free = |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(_));
+    let is_tested = |condition: &Condition| {
+        let on_count = |atom: &Atom| match atom.kind() {
+            AtomKind::Op(Op::Rem | Op::And | Op::Div, a, _) => {
+                a.find(&|it| count.find(&|own| own == it).is_some()).is_some()
+            }
+            _ => false,
+        };
+        !matches!(condition, Condition::NonNegative(_)) && condition.poly().find(&on_count).is_some()
+    };
+    count.find(&is_free).is_some()
+        && per_block.as_constant() != Some(1)
+        && report.facts().decide(&Condition::truth(rest)) != Answer::No
+        && !report.moment.state.decisions_since(0).any(is_tested)
+}

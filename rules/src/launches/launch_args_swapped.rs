@@ -1,0 +1,62 @@
+use cudalint_analyzer::cuda::api::HandleKind;
+use cudalint_analyzer::cuda::facts::MAX_THREADS_PER_BLOCK;
+use cudalint_analyzer::engine::Int;
+use cudalint_analyzer::event::{Event, Launch};
+use cudalint_analyzer::symbolic::{AtomKind, Op, Poly};
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "launch-args-swapped",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "A launch's parameters are in the wrong order",
+    explanation: "\
+The order is grid, block, dynamic shared memory, stream. With the first two swapped, the number of threads is the same,
+so small tests pass. The launch is refused once the data needs more than 1024 blocks.
+
+Put the number of blocks first.
+
+The rule reports a block size that was computed by dividing by the grid size, and a stream given as the size of shared
+memory. It is silent where the block size is a constant number of whole warps, or is known to fit.",
+};
+
+const WARP: i128 = 32;
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Launch(launch) = event else { return };
+    if report.moment.target(&launch.shared_bytes).is_some_and(|it| it.handle() == Some(HandleKind::Stream)) {
+        report
+            .warning(&launch.site, "this launch is given a stream as its size of dynamic shared memory")
+            .help("put a size of 0 before the stream");
+    }
+    if is_swapped(launch, report) {
+        report
+            .warning(&launch.site, "this launch has the number of blocks where the threads of a block belong")
+            .textual()
+            .help("give the number of blocks first, and the threads of a block second");
+    }
+}
+
+fn is_swapped(launch: &Launch, report: &Report) -> bool {
+    let most = i128::from(MAX_THREADS_PER_BLOCK);
+    let used = || launch.grid.iter().zip(&launch.block).filter(|(grid, _)| grid.poly != Poly::ONE);
+    let total = |sizes: &[Int; 3]| sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly);
+    let is_block_like = |threads: i128| threads % WARP == 0 && threads <= most;
+    let (grid, block) = (total(&launch.grid), total(&launch.block));
+    used().next().is_some()
+        && used().all(|(grid, block)| divisor(block).as_ref() == Some(&grid.poly) && divisor(grid).is_none())
+        && grid.as_constant().is_none_or(is_block_like)
+        && match block.as_constant() {
+            Some(threads) => !is_block_like(threads),
+            None => report.facts().range(&block).high > most,
+        }
+}
+
+fn divisor(size: &Int) -> Option<Poly> {
+    size.notes().divisor.or_else(|| match size.poly.as_atom()?.kind() {
+        AtomKind::Op(Op::Div, _, divisor) => Some(divisor.clone()),
+        _ => None,
+    })
+}

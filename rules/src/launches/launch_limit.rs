@@ -1,0 +1,121 @@
+use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
+use cudalint_analyzer::event::{Event, Launch};
+use cudalint_analyzer::symbolic::{AtomKind, Poly, Source};
+
+use super::witness;
+use crate::report::{Draft, Report};
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "launch-limit",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A launch's grid, block or shared memory is empty or too large",
+    explanation: "\
+A block has at most 1024 threads, 64 of them along z, and no more than the kernel's `__launch_bounds__`. A grid has at
+most 65,535 blocks along y and z. No size may be zero. Dynamic shared memory above 48 KiB takes an opt-in by
+`cudaFuncSetAttribute`. A launch that breaks a limit does not run, and only `cudaGetLastError` says so.
+
+Keep the block's size fixed, and let the grid grow with the data along x.
+
+A block that is as large as the data, with nothing to bound it, is a warning. The rule is silent on shared memory where
+an opt-in may be out of its sight.",
+};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Launch(launch) = event else { return };
+    let threads = launch.block.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly);
+    let is_refused = check_threads(launch, &threads, report).or_else(|| check_axes(launch, report));
+    if is_refused.or_else(|| check_shared(launch, report)).is_none() && grows_with_data(launch, &threads, report) {
+        report
+            .warning(&launch.site, "this block is as large as the data, and is refused above 1024 threads")
+            .help("keep the block's size fixed, and let the grid grow");
+    }
+}
+
+/// The size, if it is above the limit.
+fn above(size: &Poly, limit: u64, report: &Report) -> Option<String> {
+    let excess = size.plus(-i128::from(limit));
+    match witness::by_default(report, &excess) {
+        Some(case) => case.value(size).map(|size| size.to_string()),
+        None => {
+            Some(report.facts().range(size).low).filter(|low| *low > limit.into()).map(|low| format!("{low} or more"))
+        }
+    }
+}
+
+fn refuse<'r>(launch: &Launch, message: String, report: &'r mut Report) -> &'r mut Draft {
+    report.error(&launch.site, message).returns(REFUSED_LAUNCH).callers(&launch.site, 1, "through this call")
+}
+
+fn check_threads(launch: &Launch, threads: &Poly, report: &mut Report) -> Option<()> {
+    let bound = launch.bound.filter(|bound| bound.threads < MAX_THREADS_PER_BLOCK);
+    let limit = bound.map_or(MAX_THREADS_PER_BLOCK, |bound| bound.threads);
+    let message = format!("this block has {} threads, and the limit is {limit}", above(threads, limit, report)?);
+    let draft = refuse(launch, message, report).help("use smaller blocks, and more of them");
+    if let Some(bound) = bound {
+        draft.related(bound.span, "the kernel is compiled for this many");
+    }
+    Some(())
+}
+
+fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
+    let parts = [("grid", "blocks", &launch.grid, MAX_GRID), ("block", "threads", &launch.block, MAX_BLOCK)];
+    for (part, unit, sizes, limits) in parts {
+        for ((size, limit), axis) in sizes.iter().zip(limits).zip(AXES) {
+            let (message, help) = if let Some(size) = above(&size.poly, limit, report) {
+                (
+                    format!("this {part} has {size} {unit} along {axis}, and the limit is {limit}"),
+                    "put the longest side along x",
+                )
+            } else if witness::by_default(report, &(-&size.poly).plus(1)).is_some() {
+                (
+                    format!("this {part} has no {unit} along {axis}"),
+                    "round the size up, or skip the launch when there is no work",
+                )
+            } else {
+                continue;
+            };
+            refuse(launch, message, report).help(help);
+            return Some(());
+        }
+    }
+    None
+}
+
+fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
+    let limit = launch.shared_limit?;
+    let bytes = above(launch.shared_bytes.value.poly()?, limit, report)?;
+    let reason =
+        if limit == MAX_SHARED_BYTES { "without an opt-in the limit is" } else { "the kernel's opt-in is for" };
+    refuse(launch, format!("this launch asks for {bytes} bytes of shared memory, and {reason} {limit}"), report)
+        .help("raise `cudaFuncAttributeMaxDynamicSharedMemorySize` with `cudaFuncSetAttribute` before the launch");
+    Some(())
+}
+
+/// Each side of the block is a number that nothing bounds, and that also says how much data there is.
+fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
+    let is_unbounded = |side: &Poly| {
+        let is_plain =
+            side.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Input | Source::Opaque)));
+        let mut decisions = report.moment.state.decisions_since(0);
+        let is_limited = |test: &cudalint_analyzer::symbolic::Condition| {
+            let large = test.substitute(&mut |atom| (Some(atom) == side.as_atom()).then(|| (1 << 20).into()));
+            large != *test && large.as_constant() != Some(true)
+        };
+        is_plain && report.facts().range(side).high > MAX_THREADS_PER_BLOCK.into() && !decisions.any(is_limited)
+    };
+    let is_count = |side: &Poly| launch.arguments.iter().any(|argument| argument.value.poly() == Some(side));
+    let is_extent = || {
+        let extents = launch.arguments.iter().filter_map(|argument| report.moment.target(argument)?.extent.as_ref());
+        extents.filter_map(|extent| extent.exact_div(threads)).next().is_some()
+    };
+    let sides: Vec<_> = launch.block.iter().map(|side| report.facts().simplify(&side.poly)).collect();
+    let varying: Vec<_> = sides.iter().filter(|side| side.as_constant().is_none()).collect();
+    launch.grid.iter().all(|side| side.poly == Poly::ONE)
+        && !varying.is_empty()
+        && varying.iter().all(|side| is_unbounded(side))
+        && (varying.iter().all(|side| is_count(side)) || is_extent())
+}

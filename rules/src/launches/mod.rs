@@ -1,0 +1,10 @@
+//! Rules about a launch's shape, and about how far its threads reach.
+
+pub mod grid_too_small;
+pub mod index_overflow;
+pub mod kernel_out_of_bounds;
+pub mod launch_args_swapped;
+pub mod launch_limit;
+mod overrun;
+pub mod shared_memory_size;
+mod witness;

@@ -1,0 +1,85 @@
+//! Whether an access in a kernel leaves its buffer, and how to say so.
+
+use cudalint_analyzer::event::{Access, Launch};
+use cudalint_analyzer::source::Span;
+use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Case, Poly, Source};
+
+use super::witness::{self, Inputs};
+use crate::Severity;
+use crate::report::Report;
+
+/// A larger buffer than this is no likely result of an input.
+const MAX_LIKELY_BYTES: i128 = 1 << 33;
+
+pub(super) struct Overrun {
+    /// "thread 3 of block 1 writes element 1000 of 1000"
+    pub story: String,
+    /// The inputs that it takes. With none, every run that gets here has the fault.
+    pub inputs: Vec<(Span, i128)>,
+    pub is_before_start: bool,
+}
+
+impl Overrun {
+    pub fn severity(&self) -> Severity {
+        if self.inputs.is_empty() { Severity::Error } else { Severity::Warning }
+    }
+}
+
+pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> Option<Overrun> {
+    let offset = &access.pointer.offset;
+    if offset.sources().has(Source::Widened) || offset.find(&is_loaded).is_some() {
+        return None;
+    }
+    let verb = if access.writes { "writes" } else { "reads" };
+    let past_end = &(offset + &access.size) - extent;
+    let can_pass_end = report.facts().range(&past_end).high > 0;
+    let before_start = (report.facts().range(offset).low < 0).then(|| -offset);
+    for excess in can_pass_end.then_some(&past_end).into_iter().chain(&before_start) {
+        // An input that indexes a buffer of fixed size, or one that is not spread over threads, has a range that its
+        // user is meant to know.
+        let is_spread = offset.sources().has(Source::Thread) || offset.sources().has(Source::Block);
+        let accepts = |case: &Case| {
+            let has_inputs = |poly| !case.inputs_in(&[poly]).is_empty();
+            let bytes = case.value(extent);
+            bytes.is_some_and(|bytes| bytes >= 0)
+                && (!has_inputs(excess) || (is_spread && has_inputs(extent) && bytes < Some(MAX_LIKELY_BYTES)))
+        };
+        let Some(case) = witness::thread(report, launch, excess, Inputs::Any, &accepts) else { continue };
+        let [offset, size, extent] = [offset, &access.size, extent].map(|poly| case.value(poly).unwrap_or(0));
+        let place = match size > 0 && offset % size == 0 && extent % size == 0 {
+            true => format!("element {} of {}", offset / size, extent / size),
+            false => format!("{size} bytes at offset {offset} of {extent}"),
+        };
+        let story = format!("{} {verb} {place}", witness::who(launch, &case));
+        return Some(Overrun { story, inputs: witness::inputs(report, &case, excess), is_before_start: offset < 0 });
+    }
+    (can_pass_end && past_end.sources().has(Source::Opaque) && last_thread_overruns(access, launch, extent, report))
+        .then(|| Overrun {
+            story: format!("the last thread {verb} too far, whatever the sizes"),
+            inputs: Vec::new(),
+            is_before_start: false,
+        })
+}
+
+/// A value too large to follow, or one that has wrapped.
+fn is_loaded(atom: &Atom) -> bool {
+    matches!(atom.kind(), AtomKind::Symbol(_)) && atom.sources().has_index()
+}
+
+/// A proof for sizes that are not known, as in a library.
+fn last_thread_overruns(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> bool {
+    let mut last = |atom: &Atom| match atom.kind() {
+        AtomKind::Index { source: Source::Thread | Source::Block, high, .. } => Some(high.clone()),
+        _ => None,
+    };
+    let reached = (&access.pointer.offset + &access.size).substitute(&mut last);
+    let is_known =
+        |atom: &Atom| [extent].iter().chain(&witness::shape(launch)).any(|it| it.find(&|it| it == atom).is_some());
+    if reached.sources().has_index() || !reached.atoms().all(is_known) {
+        return false;
+    }
+    let facts = report.facts();
+    let mut decisions = report.moment.state.decisions_since(launch.decisions);
+    decisions.all(|it| it.poly().sources().has_index() && facts.decide(&it.substitute(&mut last)) == Answer::Yes)
+        && facts.with_sizes(&witness::shape(launch)).proves_less(extent, &reached)
+}
