@@ -279,7 +279,7 @@ pub struct Launch {
     /// How many decisions the path had made before it.
     pub decisions: u32,
     pub bound: Option<Bound>,
-    /// The most dynamic shared memory that the kernel may have, where more than the usual is in question.
+    /// The most dynamic shared memory that the kernel may have, where the launch may ask for more than that.
     pub shared_limit: Option<u64>,
     /// The thread that the kernel runs as: its index in its block, and its block's in the grid.
     pub thread_index: [Poly; 3],

@@ -189,9 +189,12 @@ impl Engine<'_> {
         {
             return self.on_floats(op, a, b, ty, span);
         }
+        // In `unsigned + -1`, the operand and the sum both wrap, which leaves the sum exact.
+        let wraps_back = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)
+            && [a, b].iter().any(|it| it.value.constant().is_none());
         let [x, y] = [a, b].map(|operand| {
             let int = self.int(&operand.value);
-            ty.integer().filter(|_| !is_shift).map_or(int.clone(), |ty| self.fitted(int, ty))
+            ty.integer().filter(|_| !is_shift && !wraps_back).map_or(int.clone(), |ty| self.fitted(int, ty))
         });
         self.note_operands_widened([a, b], &ty);
         self.note_comparison(op, &x.poly, &y.poly, span);

@@ -32,12 +32,9 @@ impl Engine<'_> {
         };
         if index.sources().has(Source::Block) && !bound.sources().has_index() {
             self.kernels.guards.strides |= self.frame.loops > 0;
-            self.note_guard(Guard {
-                index: index.clone(),
-                count: bound.plus((!is_strict).into()),
-                span,
-                is_test: true,
-            });
+            // `i <= n - 1` has the count n, and `i <= n` most likely means the same.
+            let count = bound.plus((!is_strict && bound.constant_part() == -1).into());
+            self.note_guard(Guard { index: index.clone(), count, span, is_test: true });
         }
     }
 

@@ -60,8 +60,19 @@ impl Unknowns {
         }
     }
 
-    fn has_number_in(&self, poly: &Poly) -> bool {
-        poly.find(&|atom| self.sizes.contains(atom) || self.indices.contains(atom)).is_some()
+    /// Whether a case agrees with an earlier decision. One that compares its numbers with something that cannot be seen
+    /// may be what rules them out, unless that is the result of a loop, such as a checksum.
+    fn allows(&self, decision: &Condition, case: &Case) -> bool {
+        let mentions = |atoms: &[Atom]| decision.poly().find(&|atom| atoms.contains(atom)).is_some();
+        if ![&self.sizes, &self.switches, &self.indices].into_iter().any(|atoms| mentions(atoms)) {
+            return true;
+        }
+        case.test(decision).unwrap_or_else(|| {
+            let has_size = case.inputs_in(&[decision.poly()]).iter().any(|(input, _)| self.sizes.contains(input));
+            !(has_size || mentions(&self.indices))
+                || decision.poly().sources().has(Source::Widened) && !mentions(&self.indices)
+                || case.always(decision)
+        })
     }
 }
 
@@ -80,21 +91,14 @@ impl Search<'_> {
         if unknowns.indices.len() > MAX_INDICES {
             return None;
         }
-        let (mut conditions, mut on_switches) = (self.required.clone(), Vec::new());
-        for &condition in &self.earlier {
-            if unknowns.has_number_in(condition.poly()) {
-                conditions.push(condition);
-            } else if condition.poly().find(&|atom| unknowns.switches.contains(atom)).is_some() {
-                on_switches.push(condition);
-            }
-        }
+        let mut conditions = self.required.clone();
         let room = |index: &Atom| match index.kind() {
             AtomKind::Index { high, .. } => Some(Condition::at_most(&index.clone().into(), high)),
             _ => None,
         };
         let rooms: Vec<_> = unknowns.indices.iter().filter_map(room).collect();
         conditions.extend(&rooms);
-        let accepts = |case: &Case| on_switches.iter().all(|it| case.test(it) != Some(false)) && accepts(case);
+        let accepts = |case: &Case| self.earlier.iter().all(|it| unknowns.allows(it, case)) && accepts(case);
         self.starts(facts, &unknowns).into_iter().find_map(|mut case| {
             let order = by_weight(&mut case, excess, &unknowns.indices)?;
             let mut climb = Climb { case, excess, conditions: &conditions, accepts: &accepts, nodes: MAX_NODES };

@@ -1,6 +1,6 @@
-use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
+use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
 use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::symbolic::{AtomKind, Poly, Source};
+use cudalint_analyzer::symbolic::{AtomKind, Condition, Poly, Source};
 
 use super::witness;
 use crate::report::{Draft, Report};
@@ -39,11 +39,21 @@ pub fn check(event: &Event, report: &mut Report) {
 fn above(size: &Poly, limit: u64, report: &Report) -> Option<String> {
     let excess = size.plus(-i128::from(limit));
     match witness::by_default(report, &excess) {
-        Some(case) => case.value(size).map(|size| size.to_string()),
-        None => {
-            Some(report.facts().range(size).low).filter(|low| *low > limit.into()).map(|low| format!("{low} or more"))
-        }
+        Some(case) => case.value(size).filter(|size| !is_vetted(*size, report)).map(|size| size.to_string()),
+        None => Some(report.facts().range(size).low)
+            .filter(|low| *low > limit.into() && size.as_constant().is_none())
+            .map(|low| format!("{low} or more")),
     }
+}
+
+/// The path has found this size to be within a limit that cannot be seen, such as one of the device's properties.
+fn is_vetted(size: i128, report: &Report) -> bool {
+    report.moment.state.decisions_since(0).any(|decision| {
+        let limit = report.facts().simplify(decision.poly());
+        let is_limit =
+            |limit: Poly| limit.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Opaque)));
+        matches!(decision, Condition::NonNegative(_)) && [size, size + 1].into_iter().any(|it| is_limit(limit.plus(it)))
+    })
 }
 
 fn refuse<'r>(launch: &Launch, message: String, report: &'r mut Report) -> &'r mut Draft {
@@ -88,10 +98,12 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
 fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
     let limit = launch.shared_limit?;
     let bytes = above(launch.shared_bytes.value.poly()?, limit, report)?;
-    let reason =
-        if limit == MAX_SHARED_BYTES { "without an opt-in the limit is" } else { "the kernel's opt-in is for" };
-    refuse(launch, format!("this launch asks for {bytes} bytes of shared memory, and {reason} {limit}"), report)
-        .help("raise `cudaFuncAttributeMaxDynamicSharedMemorySize` with `cudaFuncSetAttribute` before the launch");
+    refuse(
+        launch,
+        format!("this launch asks for {bytes} bytes of dynamic shared memory, and the kernel may have {limit}"),
+        report,
+    )
+    .help("raise `cudaFuncAttributeMaxDynamicSharedMemorySize` with `cudaFuncSetAttribute` before the launch");
     Some(())
 }
 
@@ -101,7 +113,7 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
         let is_plain =
             side.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Input | Source::Opaque)));
         let mut decisions = report.moment.state.decisions_since(0);
-        let is_limited = |test: &cudalint_analyzer::symbolic::Condition| {
+        let is_limited = |test: &Condition| {
             let large = test.substitute(&mut |atom| (Some(atom) == side.as_atom()).then(|| (1 << 20).into()));
             large != *test && large.as_constant() != Some(true)
         };

@@ -4,12 +4,14 @@ use super::ApiCall;
 use crate::Name;
 use crate::cuda::api::{self, Action, Role};
 use crate::cuda::facts::MAX_SHARED_BYTES;
-use crate::engine::Engine;
 use crate::engine::call::Callable;
 use crate::engine::resolve::Candidate;
 use crate::engine::value::Value;
+use crate::engine::{Engine, walk};
 use crate::event::Bound;
+use crate::ir::{Body, Declaration, Stmt, StmtKind};
 use crate::program::UnitId;
+use crate::symbolic::{Poly, Source};
 
 /// The function attribute for the most dynamic shared memory, in both APIs.
 const MAX_DYNAMIC_SHARED: i128 = 8;
@@ -40,10 +42,18 @@ impl<'p> Engine<'p> {
     }
 
     /// The most dynamic shared memory that a kernel may be given, unless an opt-in may be out of sight.
-    pub(super) fn shared_limit(&mut self, kernel: Option<Name>) -> Option<u64> {
+    pub(super) fn shared_limit(&mut self, kernel: Option<&Candidate<'p>>, wanted: &Poly) -> Option<u64> {
+        if wanted.is_zero() || wanted.sources().has(Source::Opaque) {
+            return None;
+        }
+        let usual = MAX_SHARED_BYTES.saturating_sub(kernel.map_or(0, |it| self.static_shared_bytes(it)));
+        if wanted.bounds().high <= usual.into() {
+            return None;
+        }
+        let kernel = kernel.and_then(|it| Some(it.function.name.segments.last()?.name));
         let OptIns { made, is_incomplete } = &self.kernels.opt_ins;
         let mut own = made.iter().filter(|(name, _)| name.is_none() || kernel.is_none() || *name == kernel);
-        let limit = own.try_fold(MAX_SHARED_BYTES, |most, (_, amount)| Some(most.max((*amount)?)))?;
+        let limit = own.try_fold(usual, |most, (_, amount)| Some(most.max((*amount)?)))?;
         let sees_all = self.in_main && !is_incomplete && !self.is_hurried();
         let (program, root) = (&self.program, self.program.root(UnitId::OWN));
         let is_out_of_sight = |name: Name| {
@@ -53,6 +63,25 @@ impl<'p> Engine<'p> {
         };
         let mut setters = api::rows().filter(|api| api.action == Action::SetFunctionAttribute);
         (!setters.any(|api| is_out_of_sight(api.name))).then_some(limit)
+    }
+
+    /// At least this much: the variables that the kernel's outermost block declares and uses.
+    fn static_shared_bytes(&mut self, kernel: &Candidate<'p>) -> u64 {
+        let Body::Code(body @ Stmt { kind: StmtKind::Block(statements), .. }) = &kernel.function.body else { return 0 };
+        let declarations = statements.iter().flat_map(|statement| match &statement.kind {
+            StmtKind::Declare(declarations) => &declarations[..],
+            _ => &[],
+        });
+        let bytes = declarations.filter_map(|declaration| {
+            let Declaration::Variable(variable) = declaration else { return None };
+            let mut is_used = false;
+            if variable.qualifiers.shared && !variable.qualifiers.is_extern {
+                walk::statement(body, &mut |expr| is_used |= walk::name(expr) == Some(variable.name));
+            }
+            let ty = is_used.then(|| self.resolve_type(&variable.ty, &kernel.scope))?;
+            u64::try_from(self.size_of(&ty).filter(|_| ty.innermost().is_complete())?.as_constant()?).ok()
+        });
+        bytes.fold(0, u64::saturating_add)
     }
 
     pub(super) fn launch_bound(&mut self, kernel: &Candidate<'p>) -> Option<Bound> {

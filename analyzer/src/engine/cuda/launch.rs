@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::ApiCall;
 use super::parameters::Parameters;
 use crate::cuda::api::Role;
-use crate::cuda::facts::MAX_SHARED_BYTES;
 use crate::engine::call::Given;
 use crate::engine::invoke::Binding;
 use crate::engine::paths::Run;
@@ -231,14 +230,9 @@ impl<'p> Engine<'p> {
         let pageable_access = self.asks_pageable_access || self.program.project.settings.pageable_access;
         let (site, decisions) = (site.clone(), self.state.trail.depth());
         let candidate = bound.as_ref().map(|(candidate, _)| candidate);
-        let name = candidate.and_then(|it| Some(it.function.name.segments.last()?.name));
-        let is_large = shared_bytes
-            .value
-            .poly()
-            .is_some_and(|bytes| !bytes.sources().has(Source::Opaque) && bytes.bounds().high > MAX_SHARED_BYTES.into());
         let launch = Rc::new(Launch {
             bound: candidate.and_then(|it| self.launch_bound(it)),
-            shared_limit: if is_large { self.shared_limit(name) } else { None },
+            shared_limit: shared_bytes.value.poly().and_then(|wanted| self.shared_limit(candidate, wanted)),
             thread_index: self.any_index(&block, Source::Thread),
             block_index: self.any_index(&grid, Source::Block),
             site,
