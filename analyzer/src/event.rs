@@ -8,6 +8,7 @@ use crate::Name;
 use crate::cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
 use crate::cuda::facts::Side;
 use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
+use crate::hazard::Hazard;
 use crate::ir::{IntType, Origin};
 use crate::program::Type;
 use crate::project::Project;
@@ -46,6 +47,8 @@ pub enum Event<'a> {
     Transfer(&'a Transfer),
     Access(&'a Access),
     Launch(&'a Launch),
+    /// After a kernel has run.
+    Hazard(&'a Hazard, &'a Launch),
     /// After a kernel in which no thread strides: all the counts that its indices are meant to reach.
     Guards(&'a Launch, &'a [Guard]),
     /// A kernel uses in 64 bits an index that it has computed in a narrower type.
@@ -354,6 +357,7 @@ impl Event<'_> {
             Event::Count { site, .. } | Event::Advance { site, .. } => (*site, 5),
             Event::UnsetFields { site, .. } => (*site, 6),
             Event::Status(site, _) => (*site, 7),
+            Event::Hazard(hazard, _) => (hazard.site(), 40),
             Event::Leak { .. } => return 0,
             Event::Use(used) => (used.site, 100 + used.position),
         };

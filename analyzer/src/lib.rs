@@ -5,6 +5,7 @@
 pub mod cuda;
 pub mod engine;
 pub mod event;
+pub mod hazard;
 pub mod ir;
 pub mod preprocess;
 pub mod program;

@@ -52,6 +52,10 @@ catalog! {
     launches::shared_memory_size,
     launches::kernel_out_of_bounds,
     launches::index_overflow,
+
+    barriers::divergent_barrier,
+    barriers::shared_memory_race,
+    barriers::warp_mask,
 }
 
 /// The checks of the rules that are chosen.

@@ -2,6 +2,7 @@
 //!
 //! Internal to cudalint: nothing here is a stable interface.
 
+mod barriers;
 mod catalog;
 mod collector;
 mod finding;

@@ -210,10 +210,13 @@ impl<'p> Engine<'p> {
         let outer = (std::mem::replace(&mut self.frame, frame), self.discarded.take(), std::mem::take(&mut self.blind));
         self.running.push((function, candidate.scope.key));
         self.note_visit(candidate.decl);
-        let start = std::mem::take(&mut self.state);
-        let returned = self.run_body_of(candidate, vec![start]);
+        self.record_call(function);
+        let start = vec![std::mem::take(&mut self.state)];
+        let way_in = self.way_in(&start);
+        let returned = self.run_body_of(candidate, start);
         let returned = self.clean_up(&binding.parameters, returned, function.span);
-        let returned = self.join(returned);
+        let mut returned = self.join(returned);
+        self.reconverge(way_in, &mut returned);
         let thrown = self.take_jumps(Jump::Throw, 0);
         let thrown = self.clean_up(&binding.parameters, thrown, function.span);
         self.incomplete |= self.frame.jumps.iter().any(|(_, state)| state.failure.is_none());

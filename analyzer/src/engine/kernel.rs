@@ -75,6 +75,7 @@ impl<'p> Engine<'p> {
                 engine.limit = engine.steps + KERNEL_BUDGET;
                 (engine.kernels.limit, engine.launch) = (Some(engine.limit), Some(launch.clone()));
                 engine.begin_thread(&launch, &binding.scope, &candidate);
+                engine.trace_block(&reached);
                 outcome =
                     engine.run_function(&candidate, binding, None, launch.site.span).pop().map(|(state, _)| state);
                 let is_complete = !engine.is_over_budget();
@@ -84,6 +85,7 @@ impl<'p> Engine<'p> {
                 // A kernel's steps count for little, so that it cannot starve the host code after it.
                 engine.steps = host.3 + (engine.steps - host.3) / 4;
                 engine.frame.jumps.truncate(host.4);
+                engine.judge_block(&launch);
                 engine.report_guards(&launch, is_complete);
             }
             engine.apply_kernel(&reached, outcome.as_ref());
@@ -234,12 +236,15 @@ impl<'p> Engine<'p> {
 
     /// CUDA's own device functions. `None` where the name is not one of them.
     pub(super) fn call_device_library(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
+        if let Some(result) = self.call_collective(name, given, span)? {
+            return Ok(Some(result));
+        }
         let is_atomic = name.strip_prefix("atomic").is_some_and(|rest| rest.starts_with(char::is_uppercase));
         let Some(first) = given.first().filter(|_| self.launch.is_some() && (is_atomic || name == "__ldg")) else {
             return Ok(None);
         };
         let pointer = self.scalar(first.operand.clone())?;
         let place = Operand::place(pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default(), span);
-        self.load(place).map(Some)
+        self.atomically(is_atomic, |engine| engine.load(place)).map(Some)
     }
 }

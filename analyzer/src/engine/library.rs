@@ -173,6 +173,7 @@ impl<'p> Engine<'p> {
         if condition.poly().sources().has(Source::Status) {
             self.assume_success(&condition);
         }
+        self.record_claim(&condition);
         if self.blind || self.state.facts.assume(&condition) { Ok(Some(Operand::void(span))) } else { Err(Stop) }
     }
 

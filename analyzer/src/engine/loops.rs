@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Engine;
+use super::block::Pass;
 use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
@@ -366,6 +367,7 @@ impl<'p> Engine<'p> {
     /// A loop whose passes are too many or unknown.
     fn run_open(&mut self, plan: &Loop<'p>, state: State, has_run: bool) -> Vec<State> {
         let follows_first = plan.shape.reaches_cuda && !has_run && self.launch.is_none() && !self.is_hurried();
+        let known = self.launch.is_some().then(|| state.facts.clone());
         let is_counted = plan.shape.counter.is_some() || plan.range.is_some();
         // A counting loop is taken to run, unless the user decides, as over a program's arguments.
         let (entering, mut after) = self.split(vec![state], |engine| {
@@ -383,6 +385,8 @@ impl<'p> Engine<'p> {
                 after.extend(self.run_any_pass(plan, state, has_run));
             }
         }
+        // Some threads of a kernel may make no pass at all.
+        known.iter().for_each(|known| after.iter_mut().for_each(|state| state.facts.join(known)));
         after
     }
 
@@ -396,18 +400,27 @@ impl<'p> Engine<'p> {
             return vec![state];
         }
         self.widen_variables(plan, plan.shape.reaches_cuda);
+        let mut within = None;
         if let Some(count) = &count {
             let index = self.any_value_of(count, plan);
+            let room = if count.downwards { &index - &count.limit } else { &count.limit - &index };
+            within = Some(Condition::NonNegative(room));
             self.write(&count.place.value.address(), &count.place.ty, index.into());
         }
         let (before, since) = (self.state.clone(), self.frame.jumps.len());
-        let assume = |engine: &mut Self| engine.loop_condition(plan).map(|it| engine.state.facts.assume(&it));
+        let (mark, mut tests) = (self.pass_begins(), Vec::new());
+        let assume = |engine: &mut Self| {
+            let test = engine.loop_condition(plan)?;
+            tests.push(test.clone());
+            Ok(engine.state.facts.assume(&test))
+        };
         let (entering, _) = self.split(vec![before.clone()], assume);
         let is_shaky = u32::from((is_later || plan.shape.reaches_cuda) && self.launch.is_none());
         self.later_passes += is_shaky;
         let mut states = self.run_body(plan, entering);
         self.later_passes -= is_shaky;
         let breaks = self.take_jumps(Jump::Break, since);
+        let ends = if mark.is_some() { states.clone() } else { Vec::new() };
         let is_endless = plan.range.is_none()
             && plan.condition.is_none_or(|it| matches!(it.kind, ExprKind::Int(..) | ExprKind::Bool(_)));
         if is_endless {
@@ -438,6 +451,12 @@ impl<'p> Engine<'p> {
             }
         }
         after.iter_mut().for_each(|next| next.shaky = state.shaky);
+        if let Some(mark) = mark {
+            let is_plain = tests.len() == 1 && plan.condition.is_none_or(walk::assigns_nothing);
+            tests.extend(within);
+            let tests = is_plain.then_some(tests);
+            self.record_pass(Pass { mark, entry: &state, start: &before, tests, ends: &ends, after: &after });
+        }
         after
     }
 

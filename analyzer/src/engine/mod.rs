@@ -1,6 +1,7 @@
 //! A bounded, path-sensitive symbolic execution of the IR. `docs/architecture.md` gives its invariants.
 
 mod arithmetic;
+mod block;
 mod call;
 mod cuda;
 mod declaration;
@@ -118,6 +119,7 @@ pub(crate) struct Engine<'p> {
     inputs: FxHashMap<u64, Span>,
     statuses: cuda::Statuses,
     kernels: kernel::Kernels,
+    recorder: block::Recorder,
     /// The paths that have called `exit`.
     exited: Vec<State>,
     steps: u64,
@@ -175,6 +177,7 @@ impl<'p> Engine<'p> {
             inputs: Default::default(),
             statuses: Default::default(),
             kernels: Default::default(),
+            recorder: Default::default(),
             exited: Vec::new(),
             steps: 0,
             limit: BUDGET,

@@ -55,7 +55,9 @@ impl<'p> Engine<'p> {
         if !stmt.span.is_built_in() {
             self.statement_span = stmt.span;
         }
-        match &stmt.kind {
+        self.record_statement(stmt, &states);
+        let way_in = self.way_in(&states);
+        let mut after = match &stmt.kind {
             StmtKind::Label(name) => self.land(Jump::Goto(*name), 0, states),
             StmtKind::Declare(declarations) => declarations.iter().fold(states, |states, it| self.declare(it, states)),
             _ if states.is_empty() => states,
@@ -84,7 +86,9 @@ impl<'p> Engine<'p> {
             StmtKind::Unknown { mentions, assembly } => {
                 self.on_each(states, |engine| Ok(engine.unknown_statement(mentions, *assembly, stmt.span)))
             }
-        }
+        };
+        self.reconverge(way_in, &mut after);
+        after
     }
 
     pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
@@ -266,6 +270,7 @@ impl<'p> Engine<'p> {
         if !assembly {
             self.frame.this.clone().into_iter().for_each(|this| self.forget(this.value.address().region));
         }
+        self.record_unseen();
         self.unseen_code_ran(span);
     }
 }

@@ -62,6 +62,7 @@ impl<'p> Engine<'p> {
         }
         self.state.guesses += 1;
         if may_use_cuda {
+            self.record_unseen();
             self.unseen_code_ran(span);
         }
         self.unknown(Type::Unknown, span)
@@ -128,6 +129,7 @@ impl<'p> Engine<'p> {
         let mut may_use_cuda = false;
         if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
             let reach = self.program.reach(decl, candidate.scope.unit);
+            self.record_unseen();
             let is_opaque = !candidate.has_body();
             may_use_cuda = reach.cuda || (is_opaque && self.may_hide_cuda(candidate, given));
             self.make_stale(reach.globals.as_deref().filter(|_| !is_opaque));
@@ -167,6 +169,7 @@ impl<'p> Engine<'p> {
     ) -> Operand {
         let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
         let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.may_call_cuda(it.name, &it.scope));
+        self.record_unseen();
         if !own.is_empty() {
             self.make_stale(None);
         }
@@ -184,6 +187,7 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Operand {
         let may_use_cuda = self.launch.is_none() && self.program.is_cuda_method(name, self.frame.scope.unit);
+        self.record_unseen();
         self.hand_over(object, Access::Reference, may_use_cuda);
         self.call_unseen(None, given, may_use_cuda, span)
     }
@@ -198,6 +202,7 @@ impl<'p> Engine<'p> {
                 .iter()
                 .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
         if self.launch.is_some() {
+            self.record_undeclared(path, given, self.discarding(Some(call)).is_some());
             self.unseen_code_ran(span);
         } else if !may_be_a_check {
             self.unseen_work_ran(given, span);

@@ -95,6 +95,12 @@ pub(super) fn is_pure(expr: &Expr) -> bool {
     pure
 }
 
+pub(super) fn assigns_nothing(expr: &Expr) -> bool {
+    let mut assigns = false;
+    expression(expr, &mut |inner| assigns |= written(inner).is_some());
+    !assigns
+}
+
 /// What an assignment, an increment or a decrement writes.
 pub(super) fn written(expr: &Expr) -> Option<&Expr> {
     use UnaryOp::{PostDecrement, PostIncrement, PreDecrement, PreIncrement};

@@ -160,6 +160,11 @@ impl Poly {
         }
     }
 
+    /// Each term but the constant, as its coefficient and its factors.
+    pub fn monomials(&self) -> impl Iterator<Item = (i128, &[Atom])> {
+        self.terms().iter().map(|term| (term.coefficient, &term.factors[..]))
+    }
+
     /// Its own factors, with repeats, and not those inside them.
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.terms().iter().flat_map(|term| &term.factors)

@@ -1,0 +1,122 @@
+//! Evaluates polynomials for a sample of threads at once.
+
+use rustc_hash::FxHashMap;
+
+use crate::symbolic::{Atom, AtomKind, Condition, Poly};
+
+/// The most threads in a sample.
+pub(super) const WIDTH: usize = 32;
+
+/// A set of threads of the sample, one to a bit.
+pub(super) type Set = u32;
+
+pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let next = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        next
+    })
+}
+
+/// A number for each thread of the sample.
+#[derive(Clone, Copy)]
+pub(super) struct Numbers {
+    pub known: Set,
+    pub values: [i64; WIDTH],
+}
+
+impl Numbers {
+    pub const UNKNOWN: Numbers = Numbers { known: 0, values: [0; WIDTH] };
+
+    pub fn all(value: i128) -> Numbers {
+        i64::try_from(value).map_or(Numbers::UNKNOWN, |value| Numbers { known: Set::MAX, values: [value; WIDTH] })
+    }
+
+    pub fn get(&self, thread: usize) -> Option<i64> {
+        (self.known >> thread & 1 == 1).then(|| self.values[thread])
+    }
+
+    /// These for the threads in `set`, and the others' for the rest.
+    pub fn or_else(&self, set: Set, others: &Numbers) -> Numbers {
+        let values = std::array::from_fn(|at| if set >> at & 1 == 1 { self.values[at] } else { others.values[at] });
+        Numbers { known: self.known & set | others.known & !set, values }
+    }
+
+    fn combine(&mut self, other: &Numbers, operation: impl Fn(i64, i64) -> Option<i64>) {
+        self.known &= other.known;
+        for at in members(self.known) {
+            match operation(self.values[at], other.values[at]) {
+                Some(value) => self.values[at] = value,
+                None => self.known &= !(1 << at),
+            }
+        }
+    }
+}
+
+/// The threads for which a condition holds, and those for which it fails. The rest cannot tell.
+#[derive(Clone, Copy)]
+pub(super) struct Truth {
+    pub yes: Set,
+    pub no: Set,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Values {
+    bound: FxHashMap<u64, Numbers>,
+    /// Operations and choices, since the last change to `bound`.
+    derived: FxHashMap<u64, Numbers>,
+}
+
+impl Values {
+    pub fn bind(&mut self, atom: &Atom, numbers: Numbers) {
+        self.bound.insert(atom.id(), numbers);
+        self.derived.clear();
+    }
+
+    pub fn of(&mut self, poly: &Poly) -> Numbers {
+        let mut sum = Numbers::all(poly.constant_part());
+        for (coefficient, factors) in poly.monomials() {
+            let mut product = Numbers::all(coefficient);
+            factors.iter().for_each(|factor| product.combine(&self.of_atom(factor), i64::checked_mul));
+            sum.combine(&product, i64::checked_add);
+            if sum.known == 0 {
+                break;
+            }
+        }
+        sum
+    }
+
+    pub fn of_atom(&mut self, atom: &Atom) -> Numbers {
+        if let Some(known) = self.bound.get(&atom.id()).or_else(|| self.derived.get(&atom.id())) {
+            return *known;
+        }
+        let numbers = match atom.kind() {
+            AtomKind::Symbol(_) | AtomKind::Index { .. } => return Numbers::UNKNOWN,
+            AtomKind::Op(op, a, b) => {
+                let mut result = self.of(a);
+                result.combine(&self.of(b), |a, b| op.evaluate(a.into(), b.into())?.try_into().ok());
+                result
+            }
+            AtomKind::Choice(test, yes, no) => {
+                let (test, yes, no) = (self.truth(test), self.of(yes), self.of(no));
+                let agree = members(yes.known & no.known).filter(|at| yes.values[*at] == no.values[*at]);
+                let decided = agree.fold(test.yes | test.no, |set, at| set | 1 << at);
+                let chosen = yes.or_else(test.yes, &no);
+                Numbers { known: chosen.known & decided, ..chosen }
+            }
+        };
+        self.derived.insert(atom.id(), numbers);
+        numbers
+    }
+
+    pub fn truth(&mut self, condition: &Condition) -> Truth {
+        let numbers = self.of(condition.poly());
+        let holds = |at: &usize| match condition {
+            Condition::NonNegative(_) => numbers.values[*at] >= 0,
+            Condition::Zero(_) => numbers.values[*at] == 0,
+            Condition::NonZero(_) => numbers.values[*at] != 0,
+        };
+        let yes = members(numbers.known).filter(holds).fold(0, |set, at| set | 1 << at);
+        Truth { yes, no: numbers.known & !yes }
+    }
+}

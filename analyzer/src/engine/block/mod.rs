@@ -1,0 +1,62 @@
+//! How the threads of one block work together.
+//!
+//! A kernel runs once, as any one of its threads, and leaves a trace: its barriers, its accesses to shared memory and
+//! its loops, each with the decisions that lead to it. The trace is then replayed in numbers, for a sample of the
+//! threads of one block. So every hazard comes with threads that meet it.
+
+mod intrinsics;
+mod lanes;
+mod passes;
+mod races;
+mod record;
+mod replay;
+mod trace;
+mod world;
+
+pub(super) use passes::Pass;
+pub(super) use record::Recorder;
+
+use super::{Engine, RegionId};
+use crate::cuda::MemoryKind;
+use crate::event::{Event, Launch};
+use crate::hazard::Hazard;
+use crate::symbolic::Facts;
+use replay::Replay;
+use trace::Trace;
+use world::{Scenario, World};
+
+impl Engine<'_> {
+    /// Tells the rules what the trace of the kernel that has just run shows. The state is the host's again.
+    pub(super) fn judge_block(&mut self, launch: &Launch) {
+        let Some(trace) = self.recorder.finish() else { return };
+        for hazard in hazards(&trace, launch, &self.state.facts) {
+            self.emit(&Event::Hazard(&hazard, launch));
+        }
+    }
+
+    /// Starts a trace for a kernel that can get at these regions.
+    pub(super) fn trace_block(&mut self, reached: &[RegionId]) {
+        let copies = reached.iter().filter_map(|id| self.state.region(*id));
+        let copies = copies.filter(|it| matches!(it.kind, Some(MemoryKind::Local | MemoryKind::Pageable)));
+        let fields = copies.flat_map(|it| &it.cells).filter_map(|cell| cell.value.poly().cloned()).collect();
+        self.recorder.start(Trace { fields, ..Trace::default() });
+    }
+}
+
+fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
+    let open = world::Open::of(trace, launch, facts);
+    let replay = |scenario: &Scenario| Replay::run(trace, &World::new(launch, &open, scenario)?);
+    let mut usual = Scenario::USUAL.iter().filter_map(replay);
+    let mut found = usual.next().unwrap_or_default();
+    // What is out of sight was given a value, and the hazard must not come from that.
+    if !found.is_empty() && open.has_hidden() {
+        for other in usual {
+            found.retain(|hazard| other.iter().any(|it| it.site().key() == hazard.site().key()));
+        }
+    }
+    if trace.may_diverge && !found.iter().any(Hazard::is_divergence) {
+        let at_edge = Scenario::EDGES.iter().filter_map(replay).flatten();
+        found.extend(at_edge.filter(Hazard::is_divergence).take(1));
+    }
+    found
+}

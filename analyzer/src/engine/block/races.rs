@@ -1,0 +1,118 @@
+//! Remembers who has touched each byte of shared memory, and finds the accesses that nothing orders.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::trace::SharedAccess;
+use crate::engine::RegionId;
+use crate::hazard::{Thread, Touch};
+
+const WORD: i64 = 4;
+/// The visits that are kept for one word between two barriers.
+const MAX_VISITS: usize = 12;
+
+/// The decisions on the way to an access that the replay could not make.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Doubts {
+    /// Those that all threads make alike, as they guard a barrier.
+    pub common: SmallVec<[u64; 2]>,
+    /// There are some that each thread may make for itself.
+    pub has_own: bool,
+}
+
+impl Doubts {
+    /// Whether some data would let both accesses happen. Two tests of data might exclude each other.
+    fn allow(&self, other: &Doubts) -> bool {
+        let covers = |a: &Doubts, b: &Doubts| b.common.iter().all(|id| a.common.contains(id));
+        (covers(self, other) && !other.has_own) || (covers(other, self) && !self.has_own)
+    }
+}
+
+/// One thread's access.
+#[derive(Clone)]
+pub(super) struct Visit<'t> {
+    pub access: &'t SharedAccess,
+    pub thread: Thread,
+    pub bytes: Range<i64>,
+    /// How often its warp had met before it.
+    pub meetings: u32,
+    pub doubts: Doubts,
+}
+
+impl Visit<'_> {
+    fn overlaps(&self, other: &Visit) -> bool {
+        self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end
+    }
+
+    fn is_at(&self, other: &Visit) -> bool {
+        self.access.site.span == other.access.site.span
+    }
+
+    fn words(&self) -> Range<i64> {
+        self.bytes.start / WORD..(self.bytes.end + WORD - 1) / WORD
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger<'t> {
+    /// By region, word and the number of barriers before.
+    visits: FxHashMap<(RegionId, i64, u32), SmallVec<[Visit<'t>; 1]>>,
+    written: FxHashSet<(RegionId, i64)>,
+    pub trusts_warps: bool,
+}
+
+impl<'t> Ledger<'t> {
+    /// Enters a visit after this many barriers, and returns an earlier one that it races with.
+    pub fn enter(&mut self, visit: &Visit<'t>, barriers: u32) -> Option<Visit<'t>> {
+        let mut rival = None;
+        for word in visit.words() {
+            if visit.access.touch != Touch::Read {
+                self.written.insert((visit.access.region, word));
+            }
+            let earlier = self.visits.entry((visit.access.region, word, barriers)).or_default();
+            let races = |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, self.trusts_warps);
+            rival = rival.or_else(|| earlier.iter().find(races).cloned());
+            // Many threads may read one word. One from each warp tells as much as all.
+            let is_like = |it: &&Visit| it.is_at(visit) && it.access.touch == visit.access.touch;
+            let is_told = |it: &Visit| it.thread.warp() == visit.thread.warp() && it.bytes == visit.bytes;
+            let is_needed = match visit.access.touch {
+                Touch::Write => !earlier.iter().filter(is_like).any(|it| it.thread == visit.thread),
+                _ => earlier.len() < MAX_VISITS && earlier.iter().filter(is_like).filter(|it| is_told(it)).count() < 2,
+            };
+            if is_needed {
+                earlier.push(visit.clone());
+            }
+        }
+        rival
+    }
+
+    pub fn is_written(&self, region: RegionId, offset: i64) -> bool {
+        self.written.contains(&(region, offset / WORD))
+    }
+}
+
+fn are_in_step(a: &Visit, b: &Visit, trusts_warps: bool) -> bool {
+    a.thread.warp() == b.thread.warp() && (trusts_warps || a.meetings != b.meetings)
+}
+
+/// `all` are the visits to the word so far.
+fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
+    if first.thread == second.thread || !first.overlaps(second) || !first.doubts.allow(&second.doubts) {
+        return false;
+    }
+    let has = |thread: Thread, like: &Visit| {
+        all.iter().any(|it| it.thread == thread && it.is_at(like) && it.access.touch == like.access.touch)
+    };
+    match (first.access.touch, second.access.touch) {
+        (Touch::Read | Touch::Atomic, Touch::Atomic) | (Touch::Read, Touch::Read) => false,
+        // A look at a value before updating it atomically is made again and again.
+        (Touch::Atomic, Touch::Read) => !all.iter().any(|it| it.is_at(second)),
+        // Threads that all store to one place by one statement are taken to store the same.
+        (Touch::Write, Touch::Write) => !first.is_at(second),
+        (Touch::Write, Touch::Read) => !has(second.thread, first),
+        (Touch::Read, Touch::Write) => !has(first.thread, second),
+        (Touch::Write, Touch::Atomic) | (Touch::Atomic, Touch::Write) => true,
+    }
+}

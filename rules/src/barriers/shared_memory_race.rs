@@ -1,0 +1,46 @@
+use cudalint_analyzer::event::Event;
+use cudalint_analyzer::hazard::{Hazard, Touch};
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "shared-memory-race",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "Two threads use one place in shared memory with no barrier between",
+    explanation: "\
+Threads of a block run in any order. If one writes a place in shared memory and another reads or writes it, a barrier
+must lie between the two. That holds in both directions: a loop that fills a tile needs a barrier before the tile is
+read, and another before the next pass fills it again.
+
+Add `__syncthreads()` between the accesses. Within one warp, `__syncwarp()` is enough.
+
+Each finding names two threads and one byte. The rule is silent on atomic operations among themselves, on threads that
+all store to one place by one statement, and across inline assembly or a call that it cannot follow. In a kernel that
+uses `volatile` it takes the lanes of a warp to move in step.",
+};
+
+fn verb(touch: Touch) -> &'static str {
+    match touch {
+        Touch::Read => "reads",
+        Touch::Write => "writes",
+        Touch::Atomic => "updates",
+    }
+}
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Hazard(Hazard::Race { first, second, variable, offset }, launch) = event else { return };
+    let place = variable.map_or("shared memory".to_owned(), |name| format!("`{name}`"));
+    let [does, did] = [second, first].map(|party| format!("{} {}", party.thread, verb(party.touch)));
+    let help = match first.thread.warp() == second.thread.warp() {
+        true => "add `__syncthreads()` between the two, or `__syncwarp()` if only lanes of one warp share a place",
+        false => "add `__syncthreads()` between the two",
+    };
+    report
+        .warning(&second.site, format!("{does} byte {offset} of {place}, which {did} with no barrier between"))
+        .related(first.site.span, format!("{did} it here"))
+        .related(launch.site.span, "in this launch")
+        .caused_by_text(second.site.span)
+        .help(help);
+}
