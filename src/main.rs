@@ -20,6 +20,10 @@ use std::process::ExitCode;
 
 use command::Status;
 
+/// The engine makes very many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let args = args::Args::from_command_line();
     let status = match std::panic::catch_unwind(|| command::execute(&args)) {

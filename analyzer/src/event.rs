@@ -318,11 +318,20 @@ pub enum Footing {
     Shaky,
 }
 
+/// The branch that a path is in, where it was chosen by something out of sight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guess {
+    /// The same for both branches.
+    pub fork: u64,
+    pub side: u64,
+}
+
 /// The path at the time of an event.
 pub struct Moment<'a> {
     pub state: &'a State,
     pub project: &'a Project,
     pub footing: Footing,
+    pub guess: Option<Guess>,
     /// The same for all paths that pass this point in the same call and the same pass of each loop.
     pub visit: u64,
     /// Where the program reads each of its inputs, by the symbol's id.

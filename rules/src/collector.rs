@@ -25,13 +25,20 @@ pub(crate) struct Harvest {
     pub checkers: Vec<Checker>,
 }
 
+/// A guess's fork, and whether the event is a release.
+type BranchKey = (u64, bool);
+/// With the side taken.
+type Branch = (BranchKey, u64);
+
 pub(crate) struct Collector<'a> {
     checks: &'a [(&'static str, Check)],
     pub harvest: Harvest,
     checked: FxHashSet<Span>,
     // Of the entry point that is running.
-    /// Each with its visit, if the path was doubtful.
-    drafts: Vec<(Draft, Option<u64>)>,
+    /// Each with its visit if the path was doubtful, and its branch if that was a guess.
+    drafts: Vec<(Draft, Option<u64>, Option<Branch>)>,
+    /// The sides of each guess on which a region is used, or released.
+    branches: FxHashMap<(BranchKey, RegionId), FxHashSet<u64>>,
     textual: FxHashSet<(&'static str, Span)>,
     visits: FxHashMap<u64, u32>,
     votes: FxHashMap<(u64, &'static str), u32>,
@@ -45,11 +52,26 @@ impl<'a> Collector<'a> {
             harvest: Harvest::default(),
             checked: FxHashSet::default(),
             drafts: Vec::new(),
+            branches: FxHashMap::default(),
             textual: FxHashSet::default(),
             visits: FxHashMap::default(),
             votes: FxHashMap::default(),
             given_to_cuda: FxHashSet::default(),
         }
+    }
+}
+
+impl Collector<'_> {
+    fn note_branch(&mut self, event: &Event, moment: &Moment) -> Option<Branch> {
+        let guess = moment.guess?;
+        let (region, releases) = match event {
+            Event::Use(used) => (used.argument.pointer().region, false),
+            Event::Access(access) if access.launch.is_none() => (access.pointer.region, false),
+            Event::Release { target, .. } => (target.pointer().region, true),
+            _ => return Some(((guess.fork, false), guess.side)),
+        };
+        self.branches.entry(((guess.fork, releases), region)).or_default().insert(guess.side);
+        Some(((guess.fork, releases), guess.side))
     }
 }
 
@@ -64,6 +86,7 @@ impl Observer for Collector<'_> {
             }
             _ => {}
         }
+        let branch = self.note_branch(event, moment);
         let visit = (moment.footing == Footing::Doubtful).then_some(moment.visit);
         if let Some(visit) = visit {
             *self.visits.entry(visit).or_default() += 1;
@@ -76,9 +99,9 @@ impl Observer for Collector<'_> {
             }
             for draft in drafts.drain(..).filter(|draft| draft.holds_on(moment.footing)) {
                 if !draft.is_textual {
-                    self.drafts.push((draft, visit));
+                    self.drafts.push((draft, visit, branch));
                 } else if self.textual.insert((rule, draft.site.name_span)) {
-                    self.drafts.push((draft, None));
+                    self.drafts.push((draft, None, None));
                 }
             }
         }
@@ -86,9 +109,12 @@ impl Observer for Collector<'_> {
 
     fn entry_ended(&mut self) {
         let mut causes = FxHashSet::default();
-        for (draft, visit) in self.drafts.drain(..) {
+        for (draft, visit, branch) in self.drafts.drain(..) {
             let rule = draft.finding.rule;
             if visit.is_none_or(|visit| self.votes.get(&(visit, rule)) == self.visits.get(&visit))
+                && !branch.zip(draft.dispatches_on).is_some_and(|((key, side), region)| {
+                    self.branches.get(&(key, region)).is_some_and(|sides| sides.iter().any(|other| *other != side))
+                })
                 && draft.needs_cuda.is_none_or(|region| self.given_to_cuda.contains(&region))
                 && draft.cause.is_none_or(|cause| causes.insert((rule, draft.finding.severity, cause)))
             {
@@ -96,6 +122,7 @@ impl Observer for Collector<'_> {
                 self.harvest.kept.push(Kept { finding: draft.finding, origin, wanted_fix: draft.wanted_fix });
             }
         }
+        self.branches.clear();
         self.textual.clear();
         self.visits.clear();
         self.votes.clear();

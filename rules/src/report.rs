@@ -27,6 +27,8 @@ pub(crate) struct Draft {
     pub cause: Option<(RegionId, u64)>,
     /// It counts only if CUDA is given this region, before or after.
     pub needs_cuda: Option<RegionId>,
+    /// It does not count if the other branch of a guess puts this region to the same sort of use.
+    pub dispatches_on: Option<RegionId>,
     pub wanted_fix: Option<Wanted>,
     /// It holds on every path, since the source text alone shows it.
     pub is_textual: bool,
@@ -85,6 +87,7 @@ impl<'a> Report<'a> {
             site: site.clone(),
             cause: None,
             needs_cuda: None,
+            dispatches_on: None,
             wanted_fix: None,
             is_textual: false,
             holds_after_failure: false,
@@ -188,6 +191,12 @@ impl Draft {
 
     pub fn if_cuda_sees(&mut self, id: RegionId, region: &Region) -> &mut Draft {
         self.needs_cuda = (!region.seen_by_cuda).then_some(id);
+        self
+    }
+
+    /// Code that handles each kind of memory in a branch of its own is not wrong in either.
+    pub fn unless_dispatched(&mut self, region: RegionId) -> &mut Draft {
+        self.dispatches_on = Some(region);
         self
     }
 

@@ -168,6 +168,7 @@ impl<'p> Engine<'p> {
         (self.state, self.kernels) = Default::default();
         self.in_main = found.name == "main" && found.scope.class.is_none();
         self.initial_globals.clear();
+        self.shortcuts.begin_entry();
         self.entry = Some(Entry { found: found.clone(), is_root: None });
         self.frame = super::Frame::new(found.scope.clone());
         let Some(function) = self.function_in(found).filter(|it| matches!(it.body, Body::Code(_))) else { return };

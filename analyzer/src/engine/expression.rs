@@ -339,7 +339,7 @@ impl<'p> Engine<'p> {
             return Ok(result);
         }
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !left.ty.is_arithmetic() {
-            let peeked = if left.is_place() { self.read(&left.value.address(), &left.ty) } else { left.value.clone() };
+            let peeked = self.peek(&left);
             if peeked.poly().is_none() {
                 return self.stream_operator(op == BinaryOp::Shr, left, right, span);
             }

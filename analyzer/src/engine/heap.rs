@@ -31,6 +31,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn release(&mut self, site: &Site, releaser: Releaser, target: &Argument) {
+        self.establish(target.pointer().region);
         self.emit(&Event::Release { site, releaser, target });
         self.end_life(target, site, Cause::Released(releaser));
     }

@@ -5,22 +5,25 @@ use std::rc::Rc;
 use super::call::{Callable, Given, is_untyped};
 use super::declaration::deduced;
 use super::paths::{Run, Stop};
-use super::region::Birth;
+use super::region::{Birth, Region};
 use super::resolve::{Candidate, Entity, Local, Scope};
+use super::shortcuts::Record;
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Category, Operand, RegionId, Value};
 use super::{Engine, Frame, walk};
 use crate::Name;
+use crate::cuda::facts::host_reaches;
 use crate::event::StackFrame;
-use crate::ir::{Body, CaptureMode, Expr, Function, Lambda, Parameter, TypeExpr};
+use crate::ir::{Body, CaptureMode, Expr, Function, Lambda, Parameter, StmtKind, TypeExpr};
 use crate::program::Type;
 use crate::source::Span;
+use crate::symbolic::Source;
 use crate::trie::{mix, name_key};
 
 const MAX_DEPTH: u32 = 24;
 /// The steps that a function may take while it has shown no sign of CUDA.
-const PLAIN_BUDGET: u64 = 2_500;
+const PLAIN_BUDGET: u64 = 1_000;
 /// Sizes in tokens. A function that cannot reach CUDA is followed only if it is small.
 const SMALL: usize = 400;
 const WRAPPER: usize = 260;
@@ -29,6 +32,12 @@ const WRAPPER: usize = 260;
 pub(super) struct Binding<'p> {
     pub scope: Scope<'p>,
     pub parameters: Vec<Cleanup>,
+}
+
+/// A pointer to anything but text.
+fn may_return_buffer(result: &TypeExpr) -> bool {
+    let is_text = |ty: &TypeExpr| matches!(ty, TypeExpr::Int(int) if int.bits == 8 && int.signed);
+    matches!(result, TypeExpr::Pointer(inner) if !is_text(inner) && !matches!(&**inner, TypeExpr::Const(inner) if is_text(inner)))
 }
 
 fn is_wrapper(candidate: &Candidate) -> bool {
@@ -52,39 +61,36 @@ impl<'p> Engine<'p> {
         let is_cuda = candidate
             .decl
             .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda);
-        let is_small =
-            candidate.decl.is_none_or(|decl| decl.token_count() <= SMALL * if this.is_some() { 3 } else { 1 });
-        let is_worth = is_cuda || is_small || self.launch.is_some() || self.is_given_cuda(&given);
-        let is_built_in = candidate.function.span.is_built_in();
-        if !matches!(candidate.function.body, Body::Code(_)) || !is_worth || (self.blind && !is_built_in) {
+        if !self.is_worth_following(candidate, this.is_some(), &given, is_cuda) {
             let result = self.skip(candidate, this.as_ref(), &given, span);
             return if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) };
         }
+        // What has been learnt changes between replays, so the choice of a shortcut is logged too.
+        let is_labelled =
+            given.iter().any(|it| it.operand.value.poly().is_some_and(|it| it.sources().has(Source::Status)));
+        if is_labelled {
+            let taken = self.choose(|engine| {
+                let result = engine.call_checker(candidate, &given, span);
+                vec![(
+                    std::mem::take(&mut engine.state),
+                    result.unwrap_or(Operand::value(Value::Unset, Type::Unknown, span)),
+                )]
+            })?;
+            if taken.value != Value::Unset {
+                return Ok(taken);
+            }
+        }
         let binding = self.bind_parameters(candidate, &given, span)?;
         let result = self.choose(|engine| {
-            let key = (candidate.function as *const Function, candidate.scope.key);
-            let repeats = engine.running.iter().filter(|(own, _)| *own == key.0).count();
-            let is_refused = repeats > if engine.running.contains(&key) { 1 } else { 6 }
-                || engine.stack.depth >= MAX_DEPTH
-                || engine.too_costly.contains(&key.0)
-                || (engine.is_nearly_spent() && !is_built_in);
-            let (before, outer) = (engine.state.clone(), (engine.limit, engine.incomplete, engine.frame.jumps.len()));
-            if !is_refused {
-                let own_limit =
-                    if is_cuda || engine.launch.is_some() { outer.0 } else { outer.0.min(engine.steps + PLAIN_BUDGET) };
-                engine.limit = own_limit;
-                let outcomes = engine.run_function(candidate, binding, this.clone(), span);
-                let gave_up = engine.is_over_budget() && own_limit < outer.0;
-                engine.limit = engine.limit.max(outer.0);
-                if !gave_up {
-                    return outcomes;
-                }
-                engine.too_costly.insert(key.0);
-                engine.incomplete = outer.1;
-                engine.frame.jumps.truncate(outer.2);
-            }
-            engine.state = before;
-            let result = engine.skip(candidate, this.as_ref(), &given, span);
+            let parameters = binding.parameters.clone();
+            let result = match engine.call_inert(candidate, &given, span) {
+                Some(result) => result,
+                None => match engine.follow(candidate, binding, this.clone(), &given, is_cuda, span) {
+                    Some(outcomes) => return outcomes,
+                    None => engine.skip(candidate, this.as_ref(), &given, span),
+                },
+            };
+            parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
             vec![(std::mem::take(&mut engine.state), result)]
         })?;
         if result.category == Category::Temporary {
@@ -93,16 +99,89 @@ impl<'p> Engine<'p> {
         if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) }
     }
 
-    fn is_given_cuda(&mut self, given: &[Given<'p>]) -> bool {
-        given.iter().filter(|given| matches!(given.operand.ty, Type::Pointer(_))).any(|Given { operand, .. }| {
-            let value = if operand.is_place() {
-                self.read(&operand.value.address(), &operand.ty)
-            } else {
-                operand.value.clone()
-            };
-            let region = value.region().and_then(|id| self.state.region(id));
-            region.is_some_and(|region| region.kind.and_then(crate::cuda::facts::host_reaches) == Some(false))
-        })
+    fn is_worth_following(
+        &mut self,
+        candidate: &Candidate<'p>,
+        is_method: bool,
+        given: &[Given<'p>],
+        is_cuda: bool,
+    ) -> bool {
+        let Body::Code(body) = &candidate.function.body else { return false };
+        let tokens = candidate.decl.map_or(0, |decl| decl.token_count());
+        if candidate.function.span.is_built_in() || self.launch.is_some() {
+            return true;
+        }
+        if self.blind || candidate.function.qualifiers.global || (self.provenance.is_probing() && tokens > SMALL) {
+            return false;
+        }
+        if is_cuda || self.is_given(given, |region| region.kind.and_then(host_reaches) == Some(false)) {
+            return true;
+        }
+        let mut has_loop = false;
+        if tokens <= SMALL && !is_method && !may_return_buffer(&candidate.function.result) {
+            walk::statements(body, &mut |stmt| {
+                has_loop |= matches!(stmt.kind, StmtKind::Loop { test_first: true, .. })
+            });
+        }
+        // A loop over what is not known gives nothing that is.
+        let is_constant = |engine: &mut Self, it: &Given| {
+            engine.peek(&it.operand).constant().is_some() && it.operand.ty.is_arithmetic()
+        };
+        tokens <= SMALL * if is_method { 3 } else { 1 }
+            && (!has_loop
+                || self.is_given(given, |region| region.extent.is_some())
+                || given.iter().all(|it| is_constant(self, it) || it.operand.ty.class().is_some()))
+    }
+
+    /// `None`, with the path as it was, where the call is too deep or too costly.
+    fn follow(
+        &mut self,
+        candidate: &Candidate<'p>,
+        binding: Binding<'p>,
+        this: Option<Operand>,
+        given: &[Given<'p>],
+        is_cuda: bool,
+        span: Span,
+    ) -> Option<Vec<(State, Operand)>> {
+        let key = (candidate.function as *const Function, candidate.scope.key);
+        let repeats = self.running.iter().filter(|(own, _)| *own == key.0).count();
+        if repeats > if self.running.contains(&key) { 1 } else { 6 }
+            || self.stack.depth >= MAX_DEPTH
+            || self.too_costly.contains(&key.0)
+            || self.shortcuts.has_had_its_share(candidate)
+            || (self.is_nearly_spent() && !candidate.function.span.is_built_in())
+        {
+            return None;
+        }
+        let (before, steps, limit, incomplete, jumps) =
+            (self.state.clone(), self.steps, self.limit, self.incomplete, self.frame.jumps.len());
+        let own_limit = if is_cuda || self.launch.is_some() { limit } else { limit.min(steps + PLAIN_BUDGET) };
+        self.limit = own_limit;
+        let outcomes = self.run_function(candidate, binding, this, span);
+        let gave_up = self.is_over_budget() && own_limit < limit;
+        self.limit = self.limit.max(limit);
+        if !gave_up {
+            self.shortcuts.note_cost(candidate, self.steps.saturating_sub(steps));
+            self.note_run(
+                candidate,
+                given,
+                Record { before: &before, steps, span, threw: self.frame.jumps.len() > jumps },
+                &outcomes,
+            );
+            return Some(outcomes);
+        }
+        self.too_costly.insert(key.0);
+        self.frame.jumps.truncate(jumps);
+        (self.state, self.incomplete) = (before, incomplete);
+        None
+    }
+
+    /// Whether an argument points to such a region.
+    fn is_given(&mut self, given: &[Given<'p>], is_it: impl Fn(&Region) -> bool) -> bool {
+        given
+            .iter()
+            .filter(|given| given.operand.ty.pointee().is_some())
+            .any(|given| self.peek(&given.operand).region().and_then(|id| self.state.region(id)).is_some_and(&is_it))
     }
 
     /// The part of an object whose class has the method.

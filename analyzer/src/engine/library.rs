@@ -367,6 +367,7 @@ impl<'p> Engine<'p> {
 
     /// An access that a library function makes for its caller.
     fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
+        self.establish(pointer.address().region);
         if !self.is_muted() && !size.is_zero() {
             let site = self.site(name, span);
             let access = crate::event::Access {

@@ -9,6 +9,7 @@ use super::declaration::deduced;
 use super::paths::Run;
 use super::region::Birth;
 use super::resolve::Entity;
+use super::shortcuts::changed_numbers;
 use super::state::State;
 use super::statement::Jump;
 use super::value::{Int, Operand, Pointer, RegionId, Value};
@@ -24,6 +25,9 @@ const MAX_UNROLLED: i128 = 8;
 const MAX_UNCOUNTED: u32 = 12;
 /// The most passes that nested loops are unrolled to, all together.
 const MAX_NEST: u32 = 64;
+
+/// Steps past which a loop is no longer unrolled, nor run again if a pass left every pointer as it was.
+const COSTLY: u64 = 2_000;
 
 /// What a loop's text says about it.
 pub(super) struct Shape<'p> {
@@ -338,7 +342,11 @@ impl<'p> Engine<'p> {
         let (mut states, mut after, outer_nest) = (vec![state], Vec::new(), self.nest);
         self.nest *= allowance.saturating_sub(1).max(1);
         let mut made = 0;
-        while made < allowance && !states.is_empty() {
+        let start = self.steps;
+        while made < allowance
+            && !states.is_empty()
+            && (made < 2 || self.steps < start + COSTLY || self.launch.is_some())
+        {
             let (mut entering, mut undecided) = (Vec::new(), false);
             let mut leaving = Vec::new();
             for state in states.iter().cloned() {
@@ -377,9 +385,19 @@ impl<'p> Engine<'p> {
         });
         for state in entering {
             if follows_first {
+                let start = self.steps;
                 for mut next in self.run_body(plan, vec![state.clone()]) {
+                    let is_settled = self.steps > start + COSTLY
+                        && changed_numbers(&state, &next).is_some()
+                        && self.leaves_queues_alone(&state, &next);
                     self.widen_changes(&state, &mut next, plan);
-                    after.extend(self.run_any_pass(plan, next, true));
+                    if is_settled && plan.shape.counter.is_some() {
+                        self.state = next;
+                        self.widen_variables(plan, true);
+                        after.push(std::mem::take(&mut self.state));
+                    } else {
+                        after.extend(self.run_any_pass(plan, next, true));
+                    }
                 }
             } else {
                 after.extend(self.run_any_pass(plan, state, has_run));

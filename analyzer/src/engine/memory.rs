@@ -59,6 +59,14 @@ impl Engine<'_> {
         }
     }
 
+    /// An operand's value with no event; for an object or an array, its address.
+    pub(super) fn peek(&mut self, operand: &Operand) -> Value {
+        match operand.is_place() && !matches!(operand.ty, Type::Class(..) | Type::Array(..)) {
+            true => self.read(&operand.value.address(), &operand.ty),
+            false => operand.value.clone(),
+        }
+    }
+
     /// A scalar, with no event.
     pub(super) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
         let size = self.footprint(ty).size as u32;
@@ -103,7 +111,7 @@ impl Engine<'_> {
             let region = Region { kind: first.kind, extent, birth, escaped: true, ..Region::default() };
             self.state.regions.insert(read.0, region);
         }
-        entries.iter().filter_map(Value::region).for_each(|entry| self.escape(entry));
+        entries.iter().filter_map(Value::region).for_each(|entry| self.forget(entry));
     }
 
     pub(super) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {
@@ -236,6 +244,10 @@ impl Engine<'_> {
         let cleared = target.clear(&to.offset, size.as_constant(), epoch);
         if astride.is_empty() && !matches!(source.rest, Rest::Unknown(_)) && (is_whole || before == source.rest) {
             target.rest = source.rest;
+        } else if size.as_constant() == Some(inside.iter().map(|cell| i128::from(cell.size)).sum())
+            && to.offset.as_constant().is_some()
+        {
+            target.rest = before;
         }
         if size.as_constant().is_none() {
             self.lose(&cleared);
@@ -252,6 +264,9 @@ impl Engine<'_> {
             if self.state.region(id).is_some_and(|region| !region.escaped) {
                 let region = self.state.region_mut(id);
                 region.escaped = true;
+                if region.rest == Rest::Unset {
+                    region.rest = Rest::Unknown(1);
+                }
                 pending.extend(region.pointees());
             }
         }

@@ -23,6 +23,7 @@ mod paths;
 mod provenance;
 mod region;
 mod resolve;
+mod shortcuts;
 mod state;
 mod statement;
 mod unseen;
@@ -50,8 +51,8 @@ use statement::{Cleanup, Jump};
 use value::Operand;
 
 /// Steps for one entry point. Past the first, paths are merged at once; past the second, calls are not followed.
-const HURRIED: u64 = 150_000;
-const NEARLY_SPENT: u64 = 300_000;
+const HURRIED: u64 = 40_000;
+const NEARLY_SPENT: u64 = 60_000;
 const BUDGET: u64 = 1_000_000;
 
 /// One call's own variables.
@@ -102,6 +103,7 @@ pub(crate) struct Engine<'p> {
     callables: Vec<call::Callable<'p>>,
     callable_ids: FxHashMap<(usize, u64), FunctionId>,
     too_costly: FxHashSet<*const Function>,
+    shortcuts: shortcuts::Shortcuts,
     provenance: provenance::Provenance<'p>,
     coverage: entry::Coverage,
 
@@ -166,6 +168,7 @@ impl<'p> Engine<'p> {
             callables: Vec::new(),
             callable_ids: Default::default(),
             too_costly: Default::default(),
+            shortcuts: Default::default(),
             provenance: Default::default(),
             coverage: Default::default(),
             in_main: false,
@@ -215,11 +218,11 @@ impl<'p> Engine<'p> {
     }
 
     fn is_hurried(&self) -> bool {
-        self.blind || self.steps > HURRIED
+        self.blind || self.steps > HURRIED || self.provenance.is_probing()
     }
 
     fn is_nearly_spent(&self) -> bool {
-        self.steps > NEARLY_SPENT
+        self.steps > if self.provenance.is_probing() { NEARLY_SPENT / 30 } else { NEARLY_SPENT }
     }
 
     fn is_over_budget(&self) -> bool {
@@ -272,6 +275,7 @@ impl<'p> Engine<'p> {
             project: self.program.project,
             footing,
             inputs: &self.inputs,
+            guess: self.state.trail.guess(),
             visit: mix(event.key(), self.pass),
         };
         self.observer.event(event, &moment);

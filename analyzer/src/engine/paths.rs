@@ -135,8 +135,12 @@ impl<'p> Engine<'p> {
         if self.later_passes > 0 && (sources.has(Source::Counter) || sources.has(Source::Widened)) {
             state.shaky.get_or_insert(state.trail.depth());
         }
-        state.decided(condition);
-        state.guesses += u32::from(!sources.is_free());
+        if sources.is_free() {
+            state.decided(condition);
+        } else {
+            state.trail = state.trail.with_guess(condition, state.guesses, self.steps);
+            state.guesses += 1;
+        }
         Some(state)
     }
 

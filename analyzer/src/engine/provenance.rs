@@ -1,6 +1,6 @@
 //! What a field or a global holds when no path shows it: the kind and allocator that all its writers agree on.
 //!
-//! The writers are run by a second engine, which watches the one variable and reports nothing.
+//! The writers are run by a second engine, which watches their stores and reports nothing.
 
 use std::rc::Rc;
 
@@ -33,13 +33,17 @@ pub(super) struct Provenance<'p> {
     known: FxHashMap<Variable, Option<Origin>>,
     prober: Option<Box<Engine<'p>>>,
     probe: Option<Probe>,
+    /// `None` for a writer that could not be followed to its end.
+    writers: FxHashMap<Span, Option<Stores>>,
 }
 
+/// What a writer stores in each variable; `None` for a value of which nothing is known.
+type Stores = FxHashMap<Variable, Vec<Option<Origin>>>;
+
+#[derive(Default)]
 struct Probe {
-    variable: Variable,
-    addresses: Vec<Pointer>,
-    /// `None` for a value of which nothing is known.
-    stored: Vec<Option<Origin>>,
+    addresses: FxHashMap<(RegionId, u64), Variable>,
+    stores: Stores,
 }
 
 struct Deaf;
@@ -71,9 +75,7 @@ impl<'p> Engine<'p> {
             return;
         }
         if let Some(probe) = &mut self.provenance.probe {
-            if probe.variable == variable && !probe.addresses.contains(address) {
-                probe.addresses.push(address.clone());
-            }
+            probe.addresses.insert((address.region, address.offset.id()), variable);
             return;
         }
         let foreign = Region::default();
@@ -86,15 +88,16 @@ impl<'p> Engine<'p> {
 
     /// `None` where the contents are only scrambled.
     pub(super) fn note_written(&mut self, address: &Pointer, value: Option<&Value>) {
-        let Some(probe) = self.provenance.probe.as_mut().filter(|probe| probe.addresses.contains(address)) else {
-            return;
-        };
+        let Some(probe) = &mut self.provenance.probe else { return };
+        let Some(variable) = probe.addresses.get(&(address.region, address.offset.id())) else { return };
         if value != Some(&Value::ZERO) && self.state.failure.is_none() {
             let region = value.and_then(Value::region).and_then(|id| self.state.region(id));
             let is_start = value.is_some_and(|value| value.address().offset.is_zero());
-            probe.stored.push(region.filter(|_| is_start).and_then(|region| match &region.birth {
-                Birth::Allocated(allocation) => Some((region.kind?, allocation.clone())),
-                _ => None,
+            probe.stores.entry(*variable).or_default().push(region.filter(|_| is_start).and_then(|region| {
+                match &region.birth {
+                    Birth::Allocated(allocation) => Some((region.kind?, allocation.clone())),
+                    _ => None,
+                }
             }));
         }
     }
@@ -125,7 +128,7 @@ impl<'p> Engine<'p> {
             self.provenance.prober = Some(Box::new(Engine::new(self.program.reopened()?, Box::leak(Box::new(Deaf)))));
         }
         let prober = self.provenance.prober.as_mut()?;
-        prober.provenance.probe = Some(Probe { variable, addresses: Vec::new(), stored: Vec::new() });
+        prober.provenance.probe = Some(Probe::default());
         let mut writers = Vec::new();
         for root in roots {
             let unit = prober.program.open(root)?;
@@ -140,16 +143,16 @@ impl<'p> Engine<'p> {
             }
         }
         (writers.len() <= MAX_WRITERS).then_some(())?;
+        let mut stored = Vec::new();
+        writers.retain(|writer| prober.may_write(writer, name));
         for writer in &writers {
-            if prober.may_write(writer, name) {
+            let stores = self.provenance.writers.entry(writer.decl.span).or_insert_with(|| {
                 prober.run_entry(writer, false);
-                prober.provenance.probe.as_mut()?.addresses.clear();
-                (!prober.is_over_budget() && prober.provenance.probe.as_ref()?.stored.iter().all(Option::is_some))
-                    .then_some(())?;
-            }
+                let stores = prober.provenance.probe.replace(Probe::default())?.stores;
+                (!prober.is_over_budget()).then_some(stores)
+            });
+            stored.extend(stores.as_ref()?.get(&variable).into_iter().flatten().cloned().collect::<Option<Vec<_>>>()?);
         }
-        let stored: Vec<Origin> =
-            std::mem::take(&mut prober.provenance.probe.as_mut()?.stored).into_iter().collect::<Option<_>>()?;
         let first = stored.first()?;
         stored.iter().all(|other| other.0 == first.0 && other.1.allocator == first.1.allocator).then(|| first.clone())
     }

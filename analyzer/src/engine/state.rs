@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::region::Region;
 use super::value::{RegionId, Value};
-use crate::event::Site;
+use crate::event::{Guess, Site};
 use crate::symbolic::{Answer, Condition, Facts, Poly};
 use crate::trie::Trie;
 
@@ -50,6 +50,8 @@ pub struct Failure {
     pub(crate) cleanups: u32,
     /// It has not yet met the path on which the call succeeded, so what it does is its answer to the failure.
     pub(crate) is_open: bool,
+    /// The id of its status's symbol.
+    pub(crate) status: u64,
     /// The statements that the path may still run.
     pub(crate) fuel: u32,
 }
@@ -95,6 +97,8 @@ pub(crate) struct Decision {
     pub condition: Condition,
     /// [`State::guesses`] before it.
     pub guesses: u32,
+    /// For a guess, a number that it has in common with its opposite.
+    fork: Option<u64>,
     depth: u32,
     before: Trail,
 }
@@ -115,7 +119,24 @@ impl Trail {
     }
 
     pub fn with(&self, condition: Condition, guesses: u32) -> Trail {
-        Trail(Some(Rc::new(Decision { condition, guesses, depth: self.depth() + 1, before: self.clone() })))
+        Trail(Some(Rc::new(Decision { condition, guesses, fork: None, depth: self.depth() + 1, before: self.clone() })))
+    }
+
+    pub fn with_guess(&self, condition: Condition, guesses: u32, fork: u64) -> Trail {
+        Trail(Some(Rc::new(Decision {
+            condition,
+            guesses,
+            fork: Some(fork),
+            depth: self.depth() + 1,
+            before: self.clone(),
+        })))
+    }
+
+    /// The newest decision, if it is a guess.
+    pub fn guess(&self) -> Option<Guess> {
+        let newest = self.0.as_ref()?;
+        let side = newest.condition.poly().id() ^ u64::from(matches!(newest.condition, Condition::Zero(_)));
+        Some(Guess { fork: newest.fork?, side })
     }
 
     /// The part that both share, and what each decided after it, oldest first.

@@ -70,10 +70,7 @@ impl<'p> Engine<'p> {
 
     fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
         let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
-        let value = match operand.is_place() && !is_object {
-            true => self.read(&operand.value.address(), &operand.ty),
-            false => operand.value.clone(),
-        };
+        let value = self.peek(operand);
         self.note_statuses_read(&value);
         let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
         let awaits_value = matches!(value, Value::Unset) || value == Value::ZERO || is_spent || operand.ty.is_unknown();
@@ -107,6 +104,9 @@ impl<'p> Engine<'p> {
         }
         let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
         let is_library_object = operand.ty.class().is_some_and(|class| self.class(class).ir.span.is_built_in());
+        if let Value::Pointer(address) = &value {
+            self.note_written(address, None);
+        }
         for root in roots {
             if is_kept || (is_library_object && access == Access::Undeclared && !self.needs_destruction(&operand.ty)) {
                 self.escape(root);
@@ -147,11 +147,7 @@ impl<'p> Engine<'p> {
     fn may_hide_cuda(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> bool {
         let mut roots = Vec::new();
         for Given { operand, .. } in given {
-            let value = if operand.is_place() {
-                self.read(&operand.value.address(), &operand.ty)
-            } else {
-                operand.value.clone()
-            };
+            let value = self.peek(operand);
             roots.extend(value.region().into_iter().chain(operand.value.region()));
         }
         let is_given_cuda =

@@ -52,5 +52,10 @@ pub fn check(event: &Event, report: &mut Report) {
         true => "use the function, or the memory type, that matches the operands",
         false => "swap the operands or the direction, or pass `cudaMemcpyDefault`",
     };
-    draft.up(end.argument.hops).history(region).verdict(facts::copy_operand(side, kind)).help(help);
+    draft
+        .up(end.argument.hops)
+        .history(region)
+        .unless_dispatched(end.argument.pointer().region)
+        .verdict(facts::copy_operand(side, kind))
+        .help(help);
 }

@@ -40,5 +40,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .callers(site, 1, "called here")
         .caused_by(id, 0)
+        .unless_dispatched(id)
         .help("copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`");
 }

@@ -72,6 +72,7 @@ fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, repor
         .error(site, format!("`{}` needs {needs}, but {operand} is {}", site.name, wording::noun(region)))
         .up(argument.hops)
         .history(region)
+        .unless_dispatched(argument.pointer().region)
         .verdict(verdict)
         .help(if is_address_of_pointer { "pass the pointer, not its address".into() } else { format!("pass {needs}") });
 }

@@ -1,5 +1,6 @@
 use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::symbolic::{Atom, AtomKind, Source};
 
 use crate::report::Report;
 use crate::wording;
@@ -31,6 +32,13 @@ pub fn check(event: &Event, report: &mut Report) {
     else {
         return;
     };
+    // An index that a loop has changed, or that is clamped, is not known well enough.
+    let offset = report.facts().simplify(&access.pointer.offset);
+    let is_own_choice =
+        |atom: &Atom| matches!(atom.kind(), AtomKind::Choice(..)) && extent.find(&|other| other == atom).is_none();
+    if offset.sources().has(Source::Widened) || offset.find(&is_own_choice).is_some() {
+        return;
+    }
     let Some([reached, extent]) =
         super::exceeds(report.facts(), &(&access.pointer.offset + &access.size), extent, &[&access.size])
     else {

@@ -38,7 +38,9 @@ pub fn check(event: &Event, report: &mut Report) {
                 end.argument.element.clone().or_else(|| super::element(&end.argument, (*region)?))
             };
             let elements: Vec<_> = ends.iter().filter_map(element_of).collect();
-            let Some(element) = elements.first() else { return };
+            let Some(element) = elements.first().filter(|it| it.ty.pointee().is_none() || *bytes != scale.size) else {
+                return;
+            };
             let whole = bytes.exact_div(&scale.size).map(|count| &count * &element.size);
             let is_cut_short = |region: &&Region| match &region.extent {
                 Some(extent) if is_of_pointer(scale, bytes) && element.ty.pointee().is_none() => *extent != *bytes,

@@ -7,6 +7,7 @@ use crate::cuda::MemoryKind;
 use crate::cuda::api::{Action, HandleKind, Role};
 use crate::engine::Engine;
 use crate::engine::region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Rest, Shape};
+use crate::engine::resolve::Entity;
 use crate::engine::value::{Int, Notes, Pointer, RegionId, Scale, Unit, Value};
 use crate::event::{Argument, Element, Event, Site};
 use crate::program::{SIZE, Type};
@@ -20,7 +21,7 @@ impl<'p> Engine<'p> {
         let extent = call.passed(Role::Extent).map(|it| self.parameters(it, false));
         let width = call.get(Role::Bytes).cloned().or_else(|| Some(self.member_argument(extent.as_ref()?, "width")));
         let mut allocation = Allocation {
-            hops: out.map_or(0, |out| out.argument.hops),
+            hops: out.filter(|out| !self.is_own_variable(&out.argument)).map_or(0, |out| out.argument.hops),
             element: element.clone(),
             flags: call.get(Role::Flags).map(|flags| self.number(flags)),
             ..Allocation::new(call.site.clone(), Allocator::Cuda)
@@ -68,6 +69,11 @@ impl<'p> Engine<'p> {
             }
         }
         made
+    }
+
+    fn is_own_variable(&self, address: &Argument) -> bool {
+        let region = self.state.region(address.pointer().region);
+        matches!(region.map(|it| &it.birth), Some(Birth::Local(name, _)) if matches!(self.frame.scope.own(*name), Some(Entity::Local(local)) if local.region == address.pointer().region))
     }
 
     /// Writes a pointer or a handle through the call's out-parameter.

@@ -203,7 +203,6 @@ impl<'p> Engine<'p> {
             };
             argument.element = self.element_of(&ty);
             if ty.pointee().is_some() {
-                self.establish(argument.pointer().region);
                 self.note_operand(site, at, &argument, true);
                 self.emit(&Event::Use(&Use {
                     site,

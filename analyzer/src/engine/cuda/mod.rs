@@ -97,12 +97,6 @@ impl<'p> Engine<'p> {
         let operand = self.scalar(given.operand)?;
         let ty = if given.uncast.class().is_some() { &operand.ty } else { &given.uncast };
         let element = self.element_of(ty);
-        if operand.ty.pointee().is_some()
-            || matches!(operand.value, Value::Unknown(_))
-            || operand.value.poly().is_some_and(|it| it.as_atom().is_some())
-        {
-            self.establish(operand.value.address().region);
-        }
         Ok(Argument { value: operand.value, span, hops, element })
     }
 

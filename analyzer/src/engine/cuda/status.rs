@@ -16,9 +16,12 @@ use crate::engine::{Engine, walk};
 use crate::event::{Event, Site, StatusEvent};
 use crate::ir::{Call, ExprKind, Origin};
 use crate::symbolic::{Atom, AtomKind, Condition, Poly, Range, Source};
+use crate::trie::mix;
 
 /// The statements that a path may run after a failure.
 const FUEL: u32 = 120;
+/// Past this many in one entry point, a failure is followed only to the end of its handler.
+const MANY_FAILURES: usize = 24;
 /// The value of `cudaErrorNotReady`, which is no failure and never the last error.
 const NOT_READY: i128 = 600;
 
@@ -31,6 +34,8 @@ pub(in crate::engine) struct Statuses {
     stored: Vec<Site>,
     /// By [`Site::key`].
     read: FxHashSet<u64>,
+    /// The calls whose failure has been followed, by [`Site::key`].
+    failures: FxHashSet<u64>,
     /// Some status was read that could not be told.
     read_any: bool,
     /// The program chooses a device by a number that is not a constant zero.
@@ -74,12 +79,11 @@ impl<'p> Engine<'p> {
             }
             return;
         };
-        let failed =
-            self.statuses.calls.values().find(|it| it.order == failure.calls && it.site.key() == failure.site.key());
         let is_same_text = failure.site.name_span == site.name_span
             && failure.site.name == site.name
             && failure.site.stack.key == site.stack.key;
-        let is_copy = failed.is_some_and(|it| it.call != written.map(std::ptr::from_ref));
+        let is_copy =
+            self.statuses.calls.get(&failure.status).is_some_and(|it| it.call != written.map(std::ptr::from_ref));
         if is_same_text && is_copy && matches!(site.origin, Origin::Argument(_)) && failure.calls == self.state.calls {
             self.emit_status(site, StatusEvent::Repeated);
         }
@@ -201,10 +205,19 @@ impl<'p> Engine<'p> {
         open
     }
 
+    /// The program ends here unless the statuses in a condition are success.
+    pub(in crate::engine) fn pass_check(&mut self, condition: &Condition) {
+        for atom in self.assume_success(condition) {
+            if let Some(site) = self.statuses.calls.get(&atom.id()).map(|it| it.site.clone()) {
+                self.emit_status(&site, StatusEvent::Checked);
+            }
+        }
+    }
+
     pub(in crate::engine) fn branch_on_status(&mut self, condition: &Condition) -> Run<bool> {
         self.fork(|engine| {
             let before = engine.state.clone();
-            let open = engine.assume_success(condition);
+            let (open, condition_key) = (engine.assume_success(condition), engine.statement_span.start.into());
             let settled = condition.substitute(&mut |atom| Some(engine.state.facts.simplify(&atom.clone().into())));
             let mut outcomes: Vec<_> = match settled.as_constant() {
                 Some(holds) => vec![(engine.state.clone(), holds)],
@@ -219,8 +232,12 @@ impl<'p> Engine<'p> {
                 .max_by_key(|(_, it)| it.order);
             let Some((atom, site)) = newest.map(|(atom, it)| (atom.clone(), it.site.clone())) else { return outcomes };
             engine.emit_status(&site, StatusEvent::Checked);
+            let is_update = site
+                .api
+                .is_some_and(|api| matches!(api.action, Action::UpdateExecutable | Action::SetExecutableNodeParams(_)));
             if let Some(holds) =
                 settled.as_constant().filter(|_| before.failure.is_none() && engine.asides == 0 && !engine.is_hurried())
+                && (engine.statuses.failures.insert(mix(site.key(), condition_key)) || is_update)
             {
                 let failing = if holds { condition.negated() } else { condition.clone() };
                 outcomes.extend(engine.failed(before, &atom, &failing).map(|state| (state, !holds)));
@@ -232,7 +249,7 @@ impl<'p> Engine<'p> {
     /// The path on which a call has failed. What it would have made is unknown.
     fn failed(&self, mut state: State, status: &Atom, failing: &Condition) -> Option<State> {
         let Returned { site, made, order, .. } = self.statuses.calls.get(&status.id())?;
-        let status = Poly::from(status.clone());
+        let (id, status) = (status.id(), Poly::from(status.clone()));
         (state.facts.assume(&Condition::NonZero(status.clone())) && state.facts.assume(failing)).then_some(())?;
         if let Some(made) = made.as_ref().filter(|made| state.region(made.region).is_some()) {
             let region = state.region_mut(made.region);
@@ -248,7 +265,8 @@ impl<'p> Engine<'p> {
             calls: *order,
             cleanups: 0,
             is_open: true,
-            fuel: FUEL,
+            status: id,
+            fuel: if self.statuses.failures.len() > MANY_FAILURES { FUEL / 10 } else { FUEL },
         });
         Some(state)
     }

@@ -140,6 +140,14 @@ impl<'p> Engine<'p> {
             let key = if ty.is_reference() { ty.key() } else { ty.decayed().key() };
             signature = mix(signature, key);
             let Some(operand) = operands.get(at) else { continue };
+            // A model of the library must not be taken for an overload that it leaves out.
+            if function.span.is_built_in()
+                && matches!(ty, Type::Pointer(_))
+                && operand.ty.is_unknown()
+                && candidate.scope.class.is_none()
+            {
+                return None;
+            }
             let is_forwarding = !function.templates.is_empty() && operand.ty.key() == ty.referent().key();
             score += match (&ty, operand.category) {
                 (Type::RvalueReference(_), Category::Place) if !is_forwarding && operand.ty.is_complete() => {
