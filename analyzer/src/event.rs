@@ -12,6 +12,7 @@ use crate::hazard::Hazard;
 use crate::ir::{IntType, Origin};
 use crate::program::Type;
 use crate::project::Project;
+use crate::schedule::Observation;
 use crate::source::Span;
 use crate::symbolic::{Facts, Poly};
 use crate::trie::{mix, name_key};
@@ -77,6 +78,8 @@ pub enum Event<'a> {
         fields: &'a [Name],
     },
     Status(&'a Site, StatusEvent<'a>),
+    /// All that a call or a host access shows about streams, captures and graphs.
+    Schedule(&'a Site, &'a [Observation]),
     /// An entry point has ended with a resource that was not released.
     Leak {
         region: &'a Region,
@@ -212,6 +215,8 @@ pub struct Transfer {
     pub depth: Poly,
     /// The sides come from a function's name or from memory types, not from a `cudaMemcpyKind`.
     pub typed: bool,
+    /// It becomes a node of a capture, and does not run now.
+    pub is_captured: bool,
 }
 
 impl Transfer {
@@ -367,6 +372,7 @@ impl Event<'_> {
             Event::UnsetFields { site, .. } => (*site, 6),
             Event::Status(site, _) => (*site, 7),
             Event::Hazard(hazard, _) => (hazard.site(), 40),
+            Event::Schedule(site, _) => (*site, 30),
             Event::Leak { .. } => return 0,
             Event::Use(used) => (used.site, 100 + used.position),
         };

@@ -10,6 +10,7 @@ pub mod ir;
 pub mod preprocess;
 pub mod program;
 pub mod project;
+pub mod schedule;
 pub mod settings;
 pub mod source;
 pub mod symbolic;

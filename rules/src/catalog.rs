@@ -46,6 +46,23 @@ catalog! {
     lifetimes::leak,
     lifetimes::leak_on_exit,
 
+    graphs::graph_update_memory_kind,
+    graphs::graph_update_multidimensional,
+    graphs::graph_update_topology,
+    graphs::graph_update_invalid_node,
+    graphs::graph_update_not_applied,
+    graphs::graph_dangling_pointer,
+    graphs::graph_stale_argument,
+    graphs::graph_allocation_not_freed,
+    graphs::capture_illegal_call,
+    graphs::capture_escaped_work,
+    graphs::capture_unjoined,
+    graphs::capture_not_ended,
+
+    streams::host_access_before_sync,
+    streams::stream_race,
+    streams::event_timing,
+
     launches::launch_limit,
     launches::launch_args_swapped,
     launches::grid_too_small,

@@ -7,6 +7,7 @@ mod catalog;
 mod collector;
 mod finding;
 mod fixes;
+mod graphs;
 mod kinds;
 mod launches;
 mod lifetimes;
@@ -14,6 +15,7 @@ mod report;
 mod run;
 mod sizes;
 mod statuses;
+mod streams;
 mod wording;
 
 use std::time::Duration;

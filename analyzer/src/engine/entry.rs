@@ -165,7 +165,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn run_entry(&mut self, found: &Found<'p>, blind: bool) {
         (self.steps, self.limit, self.incomplete, self.blind) = (0, BUDGET, false, blind);
-        (self.state, self.kernels) = Default::default();
+        (self.state, self.kernels, self.scheduling) = Default::default();
         self.in_main = found.name == "main" && found.scope.class.is_none();
         self.initial_globals.clear();
         self.shortcuts.begin_entry();

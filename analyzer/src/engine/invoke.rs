@@ -256,6 +256,7 @@ impl<'p> Engine<'p> {
             let referent = self.referent(given, ty.referent())?;
             self.write(&region.start(), &ty, referent.value);
         } else {
+            self.note_origin(region, &given.operand);
             self.initialize_from(&region.start(), &ty, given)?;
         }
         // As in the Itanium ABI, the caller destroys an object that is passed by value.
@@ -352,6 +353,7 @@ impl<'p> Engine<'p> {
         if let Body::Code(body) = &function.body {
             states = self.run(body, states);
         }
+        self.settle_left_captures(candidate.decl);
         states.extend(self.take_jumps(Jump::Return, 0));
         match owner.filter(|_| name.starts_with('~')) {
             Some((address, class)) => {

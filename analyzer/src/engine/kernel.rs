@@ -107,7 +107,7 @@ impl<'p> Engine<'p> {
         self.reachable(roots)
     }
 
-    fn launch_key(&self, launch: &Launch, reached: &[RegionId]) -> u64 {
+    pub(super) fn launch_key(&self, launch: &Launch, reached: &[RegionId]) -> u64 {
         let shape = launch.grid.iter().chain(&launch.block).map(|axis| axis.poly.id());
         let values =
             launch.arguments.iter().chain([&launch.shared_bytes]).map(|it| it.value.poly().map_or(0, Poly::id));
@@ -161,7 +161,7 @@ impl<'p> Engine<'p> {
     }
 
     /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to store.
-    fn apply_kernel(&mut self, reached: &[RegionId], outcome: Option<&State>) {
+    pub(super) fn apply_kernel(&mut self, reached: &[RegionId], outcome: Option<&State>) {
         let symbols = outcome.map(|after| self.state.regions.differences(&after.regions)).unwrap_or_default();
         let is_symbol =
             |region: &Region| matches!(region.birth, Birth::Global(..)) && region.kind == Some(MemoryKind::Symbol);

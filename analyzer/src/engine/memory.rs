@@ -11,6 +11,7 @@ use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
 use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
 use crate::program::Type;
+use crate::schedule::Mode;
 use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::mix;
@@ -169,6 +170,7 @@ impl Engine<'_> {
     pub(super) fn touch(&mut self, address: &Pointer, size: Poly, writes: bool, span: Span) {
         if !self.is_muted() {
             self.record_access(address, &size, writes, span);
+            self.note_access(address, &size, if writes { Mode::Write } else { Mode::Read }, span);
             if writes {
                 self.note_store(address, &size, span);
             }

@@ -66,6 +66,9 @@ impl Engine<'_> {
             (mine, theirs) if mine <= theirs => conjunction(&after_a),
             _ => conjunction(&after_b).negated(),
         };
+        if !forced && a.schedule.disagrees(&b.schedule, is_first.poly().sources().is_free()) {
+            return None;
+        }
         let mut merger = Merger {
             sides: [a, b],
             is_first,
@@ -119,6 +122,7 @@ impl Engine<'_> {
         let older =
             |mine: Option<u32>, theirs: Option<u32>| mine.into_iter().chain(theirs).filter(|at| *at < depth).min();
         (merged.doubt, merged.shaky) = (older(a.doubt, b.doubt), older(a.shaky, b.shaky));
+        merged.schedule.merge(&b.schedule);
         merged.unchecked.absorb(&b.unchecked);
         merged.calls = a.calls.max(b.calls);
         merged.clock = a.clock.max(b.clock);

@@ -32,6 +32,7 @@ mod walk;
 
 use std::rc::Rc;
 
+pub(crate) use cuda::Watched;
 pub use entry::{Summary, analyze};
 pub use kernel::dynamic_shared;
 pub use region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
@@ -122,6 +123,7 @@ pub(crate) struct Engine<'p> {
     statuses: cuda::Statuses,
     kernels: kernel::Kernels,
     recorder: block::Recorder,
+    scheduling: cuda::Scheduling,
     /// The paths that have called `exit`.
     exited: Vec<State>,
     steps: u64,
@@ -181,6 +183,7 @@ impl<'p> Engine<'p> {
             statuses: Default::default(),
             kernels: Default::default(),
             recorder: Default::default(),
+            scheduling: Default::default(),
             exited: Vec::new(),
             steps: 0,
             limit: BUDGET,

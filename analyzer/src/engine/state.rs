@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::cuda::Schedule;
 use super::region::Region;
 use super::value::{RegionId, Value};
 use crate::event::{Guess, Site};
@@ -20,6 +21,7 @@ pub struct State {
     /// The depth of a decision about a loop's later pass, whose history the path has not followed.
     pub(crate) shaky: Option<u32>,
     pub(crate) failure: Option<Failure>,
+    pub(crate) schedule: Schedule,
     /// Launches and dropped statuses since the last error was last read.
     pub(crate) unchecked: Trie<Site>,
     /// How many CUDA calls the path has made.

@@ -79,7 +79,8 @@ impl<'p> Engine<'p> {
             StmtKind::Break => self.jump(Jump::Break, states),
             StmtKind::Continue => self.jump(Jump::Continue, states),
             StmtKind::Return(value) => {
-                let states = self.on_each(states, |engine| engine.give_result(value.as_ref()));
+                let mut states = self.on_each(states, |engine| engine.give_result(value.as_ref()));
+                states.iter_mut().for_each(|state| self.note_leaving(state, stmt.span));
                 self.jump(Jump::Return, states)
             }
             StmtKind::Try { body, handlers } => self.try_block(body, handlers, states),

@@ -2,7 +2,7 @@ use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::Role;
 use cudalint_analyzer::cuda::facts::{self, Side, Verdict};
 use cudalint_analyzer::engine::Birth;
-use cudalint_analyzer::event::{Argument, Event, Form, Site};
+use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
 
 use crate::report::Report;
 use crate::wording;
@@ -26,20 +26,6 @@ The rule is silent on pinned, registered and managed memory, which both sides re
 pub fn check(event: &Event, report: &mut Report) {
     let reaches_pageable = report.moment.project.settings.pageable_access;
     match event {
-        Event::Transfer(transfer) if report.facts().constant(&transfer.width) != Some(0) => {
-            for end in transfer.ends() {
-                let Some(kind) = report.live_target(&end.argument).and_then(|region| region.kind) else { continue };
-                let (needs, verdict) = match (end.form, kind) {
-                    (Form::Linear, MemoryKind::Array) => ("linear memory", Verdict::Unknown),
-                    (Form::Array, kind) if kind != MemoryKind::Array => ("a CUDA array", Verdict::Unknown),
-                    (Form::Linear, MemoryKind::Pageable) if transfer.source.is_none() && !reaches_pageable => {
-                        ("memory that the device can reach", facts::fill(kind))
-                    }
-                    _ => continue,
-                };
-                refuse(&transfer.site, &end.argument, needs, verdict, report);
-            }
-        }
         Event::Use(used) => {
             let Some(kind) =
                 report.live_target(used.argument).filter(|it| !super::is_device_variable(it)).and_then(|it| it.kind)
@@ -59,7 +45,26 @@ pub fn check(event: &Event, report: &mut Report) {
             };
             refuse(used.site, used.argument, needs, Verdict::Unknown, report);
         }
-        _ => {}
+        _ => crate::graphs::judge_transfers(event, report, check_transfer),
+    }
+}
+
+fn check_transfer(transfer: &Transfer, report: &mut Report) {
+    let reaches_pageable = report.moment.project.settings.pageable_access;
+    if report.facts().constant(&transfer.width) == Some(0) {
+        return;
+    }
+    for end in transfer.ends() {
+        let Some(kind) = report.live_target(&end.argument).and_then(|region| region.kind) else { continue };
+        let (needs, verdict) = match (end.form, kind) {
+            (Form::Linear, MemoryKind::Array) => ("linear memory", Verdict::Unknown),
+            (Form::Array, kind) if kind != MemoryKind::Array => ("a CUDA array", Verdict::Unknown),
+            (Form::Linear, MemoryKind::Pageable) if transfer.source.is_none() && !reaches_pageable => {
+                ("memory that the device can reach", facts::fill(kind))
+            }
+            _ => continue,
+        };
+        refuse(&transfer.site, &end.argument, needs, verdict, report);
     }
 }
 

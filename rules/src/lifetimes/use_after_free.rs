@@ -79,6 +79,7 @@ pub fn check(event: &Event, report: &mut Report) {
         && !matches!(region.kind, None | Some(MemoryKind::Pool | MemoryKind::Pageable));
     if let Event::Transfer(transfer) = event
         && is_unmapped
+        && !(transfer.is_captured && transfer.source.is_none())
         && (transfer.source.is_none() || region.kind == Some(MemoryKind::Device))
     {
         draft.returns(Misuse::FillAfterFree.status());

@@ -25,7 +25,10 @@ only its width. It is silent unless the overrun holds for every value that the s
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let Event::Transfer(transfer) = event else { return };
+    crate::graphs::judge_transfers(event, report, check_transfer);
+}
+
+fn check_transfer(transfer: &Transfer, report: &mut Report) {
     let overruns = transfer.ends().filter_map(|end| {
         let region = report.live_target(&end.argument)?;
         Some((end, region, overrun(report.facts(), transfer, end, region)?))

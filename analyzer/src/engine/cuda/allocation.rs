@@ -192,6 +192,7 @@ impl<'p> Engine<'p> {
     pub(super) fn reset_device(&mut self, site: &Site) {
         let ending = Rc::new(Ending { site: site.clone(), cause: Cause::DeviceReset });
         let regions = self.state.regions.clone();
+        self.lose_track_of_work(true);
         let has_several = self.statuses.switches_device;
         regions.for_each(&mut |id, region| {
             if region.is_live() && (region.is_resource() || region.kind == Some(MemoryKind::Device)) {

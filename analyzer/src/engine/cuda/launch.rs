@@ -58,9 +58,8 @@ impl<'p> Engine<'p> {
             self.emit(&Event::Status(&site, StatusEvent::Launched));
         }
         self.await_check(&site);
-        let prepared =
-            self.prepare_launch(&site, Configuration { kernel, grid, block, shared_bytes, stream }, given)?;
-        self.run_launch(prepared)?;
+        self.submit_launch(&site, Configuration { kernel, grid, block, shared_bytes, stream }, given)?;
+        self.tell_observations(&site);
         Ok(Operand::void(span))
     }
 
@@ -120,8 +119,7 @@ impl<'p> Engine<'p> {
             None => call.all(Role::Variadic).map(|passed| passed.given.clone()).collect(),
         };
         call.all(Role::Opaque).filter_map(|it| it.argument.value.region()).for_each(|extra| self.forget(extra));
-        let prepared = self.prepare_launch(&call.site, configuration, given)?;
-        self.run_launch(prepared)
+        self.submit_launch(&call.site, configuration, given)
     }
 
     /// From a launch configuration or a kernel node's parameters, of either API.

@@ -4,11 +4,14 @@ mod allocation;
 mod attributes;
 mod launch;
 mod parameters;
+mod schedule;
 mod status;
 mod transfer;
 
 pub(super) use attributes::OptIns;
 pub(super) use launch::Prepared;
+pub(super) use schedule::Scheduling;
+pub(crate) use schedule::{Schedule, Watched};
 pub(super) use status::Statuses;
 
 use super::Engine;
@@ -17,13 +20,13 @@ use super::paths::Run;
 use super::region::{Birth, Region};
 use super::value::{Operand, Pointer, Value};
 use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, Api, NodeKind, Parameter, Role};
+use crate::cuda::api::{Action, Api, Parameter, Role};
 use crate::cuda::facts::Side;
 use crate::event::{Argument, Event, Site, Use};
 use crate::ir::Call;
 use crate::program::{INT, Type};
 use crate::source::Span;
-use crate::symbolic::Poly;
+use crate::symbolic::{Poly, Source};
 
 /// The device attribute that says whether kernels can reach pageable memory, in both APIs.
 const PAGEABLE_ACCESS: i128 = 88;
@@ -159,34 +162,35 @@ impl<'p> Engine<'p> {
         self.use_arguments(call);
         self.asks_pageable_access |=
             call.get(Role::Attribute).is_some_and(|it| it.value.constant() == Some(PAGEABLE_ACCESS));
+        self.judge_call_in_captures(call);
         let mut made = None;
         match call.api.action {
-            Action::Allocate(kind) => made = Some(self.allocate_by(call, kind)),
-            Action::Release(releaser) => {
-                call.get(Role::Target).into_iter().for_each(|it| self.release(&call.site, releaser, it))
+            Action::Allocate(kind) => {
+                let memory = made.insert(self.allocate_by(call, kind));
+                self.submit_allocation(call, memory);
             }
-            Action::Create(kind) => made = Some(self.create(call, kind)),
+            Action::Release(releaser) => self.submit_release(call, releaser),
+            Action::Create(kind) => {
+                let handle = made.insert(self.create(call, kind));
+                self.note_created(handle, kind);
+            }
             Action::Destroy(kind) => self.destroy_handle(call, kind),
             Action::Register | Action::Unregister => self.register(call),
             Action::Alias | Action::SymbolAddress => self.lend_address(call),
             Action::ResetDevice => self.reset_device(&call.site),
             Action::Copy | Action::Fill => {
                 if let Some(transfer) = self.transfer_of(call)? {
-                    self.announce(&transfer);
-                    self.carry_out(&transfer);
+                    self.submit_transfer(call, transfer);
+                } else {
+                    self.lose_track_of_work(false);
                 }
             }
             Action::Launch => self.launch_by_call(call)?,
             Action::SetFunctionAttribute => self.set_function_attribute(call),
             Action::SetPointerMode => self.set_pointer_mode(call),
-            Action::AddNode(NodeKind::Copy | NodeKind::Fill)
-            | Action::SetNodeParams(NodeKind::Copy | NodeKind::Fill)
-            | Action::SetExecutableNodeParams(NodeKind::Copy | NodeKind::Fill) => {
-                self.transfer_of(call)?.iter().for_each(|transfer| self.announce(transfer));
-                self.hand_to_unknown_call(call);
-            }
-            _ => drop(self.hand_to_unknown_call(call)),
+            _ => made = self.act_on_schedule(call)?,
         }
+        self.tell_observations(&call.site);
         Ok(made)
     }
 
@@ -251,10 +255,7 @@ impl<'p> Engine<'p> {
                 Role::Scalar if call.arguments.last().is_some_and(|last| std::ptr::eq(&last.argument, argument)) => {
                     self.scramble(&argument.pointer(), argument.element.as_ref().map(|it| &it.size))
                 }
-                Role::Params if matches!(call.api.action, Action::AddNode(NodeKind::Allocate | NodeKind::Tagged)) => {
-                    self.forget(id)
-                }
-                Role::Target if call.api.cleanup || matches!(call.api.action, Action::AddNode(_)) => self.escape(id),
+                Role::Target if call.api.cleanup => self.escape(id),
                 _ => {}
             }
         }
@@ -310,12 +311,19 @@ impl<'p> Engine<'p> {
     pub(super) fn unseen_code_ran(&mut self, _span: Span) {
         if self.launch.is_none() {
             self.cover_unchecked();
+            self.lose_track_of_work(true);
             self.kernels.opt_ins.is_incomplete = true;
         }
     }
 
     /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
-    pub(super) fn unseen_work_ran(&mut self, _given: &[Given<'p>], _span: Span) {}
+    pub(super) fn unseen_work_ran(&mut self, given: &[Given<'p>], _span: Span) {
+        // What is given a call's status is a check.
+        let is_status = |it: &Given| it.operand.value.poly().is_some_and(|poly| poly.sources().has(Source::Status));
+        if self.launch.is_none() && !given.iter().any(is_status) {
+            self.lose_track_of_work(false);
+        }
+    }
 }
 
 /// `&x` or `&x.y`, as against an array or a pointer into one.

@@ -56,6 +56,7 @@ impl<'p> Engine<'p> {
             height,
             depth,
             typed: call.api.status == Some(StatusType::Driver),
+            is_captured: false,
         }))
     }
 
@@ -148,6 +149,7 @@ impl<'p> Engine<'p> {
             height: self.member_number(&extent, "height"),
             depth: self.member_number(&extent, "depth"),
             typed: false,
+            is_captured: false,
         }))
     }
 
@@ -197,6 +199,7 @@ impl<'p> Engine<'p> {
             height,
             depth,
             typed: true,
+            is_captured: false,
         }))
     }
 
@@ -218,6 +221,7 @@ impl<'p> Engine<'p> {
             height,
             depth: Poly::ONE,
             typed: false,
+            is_captured: false,
         }
     }
 

@@ -1,0 +1,159 @@
+//! Which bytes a kernel or the host uses, and whether two uses meet.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::cuda::MemoryKind;
+use crate::engine::Engine;
+use crate::engine::value::{Pointer, RegionId};
+use crate::event::Launch;
+use crate::schedule::{Conflict, Mode, Observation, Task, Touch};
+use crate::source::Span;
+use crate::symbolic::{Answer, Atom, AtomKind, Condition, Poly, Source};
+
+const MAX_TOUCHES: usize = 16;
+
+/// A kernel is run once for all the launches that are alike, so what it touches is kept by the launch's key.
+#[derive(Default)]
+pub(super) struct Footprints {
+    /// Of the kernel that is running.
+    current: Vec<Touch>,
+    /// The accesses that it has already made.
+    seen: Vec<(Pointer, Mode)>,
+    /// Each touch with its region's place among those that the launch reaches. Ranges count from the argument.
+    known: FxHashMap<u64, Vec<(usize, Touch)>>,
+}
+
+fn is_shared_with_host(kind: Option<MemoryKind>) -> bool {
+    matches!(kind, Some(MemoryKind::Pinned | MemoryKind::Registered | MemoryKind::Managed))
+}
+
+/// Where in a region a launch's argument points, if just one does.
+fn argument_offset(launch: &Launch, region: RegionId) -> Option<Poly> {
+    let mut arguments = launch.arguments.iter().filter(|it| it.value.region() == Some(region));
+    arguments.next().filter(|_| arguments.next().is_none()).map(|only| only.pointer().offset)
+}
+
+fn shifted(touch: &Touch, region: RegionId, by: Option<Poly>) -> Touch {
+    let range = touch.range.as_ref().zip(by).map(|((start, stop), by)| (start + &by, stop + &by));
+    Touch { region, range, mode: touch.mode }
+}
+
+impl Engine<'_> {
+    /// A load or a store, in a kernel or on the host.
+    pub(in crate::engine) fn note_access(&mut self, address: &Pointer, size: &Poly, mode: Mode, span: Span) {
+        let Some(kind) = self.state.region(address.region).map(|region| region.kind) else { return };
+        if self.launch.is_some() {
+            let is_global = !matches!(kind, Some(MemoryKind::Local | MemoryKind::Shared | MemoryKind::Pageable));
+            if is_shared_with_host(kind) || (is_global && self.state.schedule.is_concurrent) {
+                self.note_kernel_access(address, size, mode);
+            }
+        } else if is_shared_with_host(kind) {
+            self.judge_host_access(address, size, mode, span);
+        }
+    }
+
+    fn note_kernel_access(&mut self, address: &Pointer, size: &Poly, mode: Mode) {
+        let (footprints, access) = (&mut self.scheduling.footprints, (address.clone(), mode));
+        if footprints.seen.len() >= MAX_TOUCHES || footprints.seen.contains(&access) {
+            return;
+        }
+        footprints.seen.push(access);
+        let touch = Touch { region: address.region, range: self.spread(&address.offset, size), mode };
+        self.scheduling.footprints.current.push(touch);
+    }
+
+    fn judge_host_access(&mut self, address: &Pointer, size: &Poly, mode: Mode, span: Span) {
+        let uses_it = |task: &&Rc<Task>| task.touches.iter().any(|touch| touch.region == address.region);
+        let users: Vec<_> = self.state.schedule.pending.queued().iter().map(|it| &it.task).filter(uses_it).collect();
+        if users.is_empty() && self.state.doubt.is_none() {
+            return;
+        }
+        let touch = [Touch { region: address.region, range: self.spread(&address.offset, size), mode }];
+        if let Some(conflict) = users.iter().rev().find_map(|task| self.conflict(task, &touch)) {
+            self.observe(Observation::HostConflict(conflict));
+        }
+        self.tell_observations(&self.site("".into(), span));
+    }
+
+    /// Bytes that an access is sure to use, over all the threads and passes that make it.
+    fn spread(&self, offset: &Poly, size: &Poly) -> Option<(Poly, Poly)> {
+        let facts = &self.state.facts;
+        let is_given = |atom: &Atom| {
+            let mut arguments = self.launch.iter().flat_map(|launch| &launch.arguments);
+            arguments.any(|it| it.value.poly().unwrap_or(&it.pointer().offset).find(&|own| own == atom).is_some())
+        };
+        let varies = |atom: &Atom| matches!(atom.kind(), AtomKind::Index { .. }) && !is_given(atom);
+        let at_bound = |poly: &Poly, is_high: bool| {
+            let mut bound = |atom: &Atom| match atom.kind() {
+                AtomKind::Index { low, high, .. } if varies(atom) => Some(if is_high { high } else { low }.clone()),
+                _ => None,
+            };
+            (0..3).fold(poly.clone(), |poly, _| poly.substitute(&mut bound))
+        };
+        let guards = facts.conditions_on(&varies);
+        let first = at_bound(offset, false);
+        let is_made_first = guards.iter().all(|guard| {
+            facts.decide(&guard.substitute(&mut |atom| varies(atom).then(|| at_bound(&atom.clone().into(), false))))
+                != Answer::No
+        });
+        if !is_made_first {
+            return None;
+        }
+        // Neighbouring indices use neighbouring bytes.
+        let is_dense = offset
+            .atoms()
+            .filter(|atom| varies(atom))
+            .any(|atom| &offset.replace(atom, &Poly::ONE) - &offset.replace(atom, &Poly::ZERO) == *size);
+        let guarded_last = guards.iter().find_map(|guard| {
+            let Condition::NonNegative(room) = guard else { return None };
+            Some(offset + &(room * size)).filter(|last| last.find(&varies).is_none())
+        });
+        let is_one_row = offset.atoms().filter(|atom| varies(atom) && !atom.sources().has(Source::Block)).count() == 1;
+        let last = guarded_last.or_else(|| (guards.is_empty() && is_one_row).then(|| at_bound(offset, true)));
+        let stop = &last.filter(|_| is_dense).unwrap_or_else(|| first.clone()) + size;
+        Some((first, stop))
+    }
+
+    pub(super) fn begin_footprint(&mut self) {
+        self.scheduling.footprints.current.clear();
+        self.scheduling.footprints.seen.clear();
+    }
+
+    /// What the kernel that has just run touched, or what it touched when a launch with this key last ran.
+    pub(super) fn end_footprint(&mut self, key: u64, launch: &Launch, reached: &[RegionId]) -> Vec<Touch> {
+        let footprints = &mut self.scheduling.footprints;
+        let touches = std::mem::take(&mut footprints.current);
+        if touches.is_empty() {
+            let known = footprints.known.get(&key).into_iter().flatten();
+            let placed = known.filter_map(|(at, touch)| Some((touch, *reached.get(*at)?)));
+            return placed.map(|(touch, region)| shifted(touch, region, argument_offset(launch, region))).collect();
+        }
+        let relative = touches.iter().filter_map(|touch| {
+            let back = argument_offset(launch, touch.region).map(|offset| offset.times(-1));
+            Some((reached.iter().position(|id| *id == touch.region)?, shifted(touch, touch.region, back)))
+        });
+        footprints.known.insert(key, relative.collect());
+        touches
+    }
+
+    /// The first of the touches that cannot run beside the task.
+    pub(super) fn conflict(&self, earlier: &Rc<Task>, touches: &[Touch]) -> Option<Conflict> {
+        let pairs = touches.iter().flat_map(|later| earlier.touches.iter().map(move |first| (first, later)));
+        let mut opposed = pairs.filter(|(a, b)| a.region == b.region && (a.mode != b.mode || a.mode == Mode::Write));
+        let (first, later) = opposed.find(|(a, b)| self.overlap(a, b))?;
+        Some(Conflict { earlier: earlier.clone(), region: first.region, modes: [first.mode, later.mode] })
+    }
+
+    fn overlap(&self, a: &Touch, b: &Touch) -> bool {
+        let extent = self.state.region(a.region).and_then(|region| region.extent.as_ref());
+        let is_whole = |touch: &Touch| touch.range.as_ref().is_some_and(|it| it.0.is_zero() && Some(&it.1) == extent);
+        if is_whole(a) || is_whole(b) {
+            return true;
+        }
+        let Some(((a_start, a_stop), (b_start, b_stop))) = a.range.as_ref().zip(b.range.as_ref()) else { return false };
+        let facts = self.state.facts.with_sizes(&[&(a_stop - a_start), &(b_stop - b_start)]);
+        facts.proves_less(a_start, b_stop) && facts.proves_less(b_start, a_stop)
+    }
+}

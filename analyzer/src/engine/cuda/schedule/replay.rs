@@ -1,0 +1,85 @@
+//! Launches of executable graphs.
+
+use super::executable::Executable;
+use super::tasks::together;
+use crate::cuda::api::NodeKind;
+use crate::engine::Engine;
+use crate::engine::cuda::ApiCall;
+use crate::engine::region::Life;
+use crate::schedule::{Mode, Observation, Task};
+
+impl<'p> Engine<'p> {
+    pub(super) fn launch_graph(&mut self, call: &ApiCall<'p>) {
+        let stream = self.stream_of(call);
+        self.judge_work_in_capture(stream, false);
+        let Some((id, mut executable)) = self.executable_of(call) else {
+            self.state.schedule.outstanding.clear();
+            self.submit(stream, Task::new(&call.site, NodeKind::Child));
+            return;
+        };
+        if let Some(changed) = std::mem::take(&mut executable.unapplied).pop() {
+            let (change, instantiated) = (changed.task.site.clone(), executable.instantiated.clone());
+            self.observe(Observation::NotApplied { change, instantiated });
+        }
+        self.compare_watches(&mut executable.watches);
+        let mut whole = together(&call.site, executable.graph.nodes.iter().map(|node| &*node.task));
+        self.find_dangling(&executable, &whole);
+        self.replay_allocations(&executable);
+        executable.graph.nodes.iter().for_each(|node| self.replay_writes(&node.task));
+        // Nodes that are not followed may wait for other streams, and a host node may tell the host to go on.
+        let orders =
+            |kind| matches!(kind, NodeKind::Host | NodeKind::WaitEvent | NodeKind::RecordEvent | NodeKind::Other);
+        if !executable.graph.is_complete || executable.graph.nodes.iter().any(|node| orders(node.task.kind)) {
+            self.state.schedule.pending.blur();
+        }
+        whole.touches.dedup();
+        self.submit(stream, whole);
+        executable.last_update = None;
+        self.keep_executable(id, executable);
+    }
+
+    fn find_dangling(&mut self, executable: &Executable, whole: &Task) {
+        for node in executable.graph.nodes.iter().filter(|node| node.task.kind != NodeKind::Free) {
+            let has_ended = |id| self.state.region(id).is_some_and(|region| region.ending().is_some());
+            if let Some(&id) = node.task.holds.iter().find(|id| whole.holds.contains(id) && has_ended(**id)) {
+                self.observe(Observation::Dangling(node.task.clone(), id));
+            }
+        }
+    }
+
+    /// Each launch allocates at the same addresses again.
+    fn replay_allocations(&mut self, executable: &Executable) {
+        let of_kind = |kind| executable.graph.nodes.iter().map(|node| &node.task).filter(move |it| it.kind == kind);
+        let is_freed = |id| of_kind(NodeKind::Free).any(|task| task.holds.contains(&id));
+        let frees_unknown = of_kind(NodeKind::Free).any(|task| {
+            task.holds.first().and_then(|id| self.state.region(*id)).is_none_or(|region| region.kind.is_none())
+        });
+        self.state.schedule.outstanding.retain(|id| !frees_unknown && !is_freed(*id));
+        for task in of_kind(NodeKind::Allocate) {
+            let Some(&id) = task.holds.first().filter(|id| !is_freed(**id)) else { continue };
+            if self.state.schedule.outstanding.contains(&id) && !executable.may_free_on_launch {
+                self.observe(Observation::AllocationLive(task.clone()));
+            }
+            let region = self.state.region_mut(id);
+            let may_be_freed_unseen = frees_unknown || (region.escaped && !executable.graph.is_complete);
+            if region.ending().is_some() {
+                region.life = if may_be_freed_unseen { Life::Unknown } else { Life::Live };
+            }
+            if region.is_live() && !may_be_freed_unseen && !self.state.schedule.outstanding.contains(&id) {
+                self.state.schedule.outstanding.push(id);
+            }
+        }
+    }
+
+    fn replay_writes(&mut self, task: &Task) {
+        match (&task.transfer, task.kind) {
+            (Some(transfer), _) => self.scramble_destination(transfer),
+            (None, NodeKind::Host) => task.holds.iter().for_each(|id| self.forget(*id)),
+            (None, NodeKind::Child) => {
+                let written = task.touches.iter().filter(|touch| touch.mode != Mode::Read);
+                written.for_each(|touch| self.scramble(&touch.region.start(), None));
+            }
+            (None, _) => self.apply_kernel(&task.holds, None),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+use cudalint_analyzer::cuda::api::Action;
+use cudalint_analyzer::cuda::facts::{self, DuringCapture, Misuse};
+use cudalint_analyzer::event::{Event, Site};
+use cudalint_analyzer::schedule::{CallInCapture, Observation};
+
+use crate::report::Report;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "capture-illegal-call",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A call is made that an open capture forbids",
+    explanation: "\
+Captured work does not run, so nothing may wait for it. Unless the capture's mode is relaxed, the thread may not
+allocate, free or wait for another stream. Unless the capturing stream is non-blocking, nothing may use the legacy
+stream, as `cudaMemcpy` and a launch with no stream do. Such a call fails, and spoils the capture.
+
+Allocate before the capture and wait after it, and give every launch, copy and fill the capturing stream.
+
+The rule is silent behind a `cudaStreamIsCapturing` test, and on an allocator that already has its memory. If the
+program is built with a per-thread default stream, say so in the settings.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    for (site, observation) in super::observations(event) {
+        let Observation::CallInCapture(CallInCapture { begun, call, mode, non_blocking, is_measured }) = observation
+        else {
+            continue;
+        };
+        let Some(call) = *call else {
+            report
+                .error(site, "the legacy default stream cannot be captured")
+                .returns(Misuse::CaptureOfLegacyStream.status())
+                .help("create a stream, and capture that");
+            continue;
+        };
+        let Some(status) = facts::during_capture(call, *mode, *non_blocking).refusal() else { continue };
+        let (fault, help) = describe(call, site);
+        let draft = report.error(site, format!("{} {fault}", super::subject(site)));
+        super::inside(draft, site, begun).help(help);
+        if *is_measured {
+            draft.returns(status);
+        }
+    }
+}
+
+fn describe(call: DuringCapture, site: &Site) -> (&'static str, &'static str) {
+    let wait_later = "wait after the capture has ended and its graph is launched";
+    match (call, site.api.map(|api| api.action)) {
+        (DuringCapture::WorkOnLegacyStream, _) => {
+            ("uses the legacy stream while a blocking stream is capturing", "queue it on the capturing stream")
+        }
+        (DuringCapture::WaitForCapturingStream, _) => ("waits for a stream that is capturing", wait_later),
+        (DuringCapture::WaitForCapturedEvent, _) => ("waits for an event that was recorded in a capture", wait_later),
+        (DuringCapture::FreeAsyncOfDeviceMemory, _) => {
+            ("cannot be captured for memory that no graph allocates", "free it after the last launch")
+        }
+        (_, Some(Action::Allocate(_))) => ("allocates during a capture", "allocate before the capture begins"),
+        (_, Some(Action::Release(_))) => ("frees during a capture", "free it after the last launch"),
+        _ => ("is not allowed during a capture", wait_later),
+    }
+}

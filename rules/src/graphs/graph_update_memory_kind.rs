@@ -1,0 +1,51 @@
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::cuda::facts;
+use cudalint_analyzer::event::Event;
+use cudalint_analyzer::schedule::Observation;
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "graph-update-memory-kind",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "An update moves a copy node into or out of a memory pool",
+    explanation: "\
+The driver refuses to move either operand of an executable graph's copy between pool memory, from `cudaMallocAsync`,
+and any other kind. The update returns an error that names no cause, and the graph keeps its old operands.
+
+Allocate the old and the new buffer in the same way, or instantiate the graph again.
+
+The rule is silent on fills and kernel arguments, which may move, and where the program tests the update and
+instantiates again.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    for (site, observation) in super::updates(event, report) {
+        let Observation::NodeUpdated { how, old, new } = observation else { continue };
+        let Some((before, after)) = old.transfer.as_ref().zip(new.transfer.as_ref()) else { continue };
+        if before.source.is_none() || after.source.is_none() {
+            continue;
+        }
+        let ends = before.ends().zip(after.ends()).zip(old.memory.into_iter().zip(new.memory));
+        for ((was, is), kinds) in ends {
+            let (Some(from), Some(to)) = kinds else { continue };
+            let Some(status) = facts::update_copy_kind(*how, from, to).refusal() else { continue };
+            let role = wording::role(is).trim_start_matches("the ");
+            let way = if to == MemoryKind::Pool { "into" } else { "out of" };
+            let regions = [was, is].map(|end| report.region(end.argument.pointer().region));
+            let draft = report.error(site, format!("this update moves the copy's {role} {way} a memory pool"));
+            for ((region, kind), age) in regions.into_iter().zip([from, to]).zip(["old", "new"]) {
+                if let Some(allocation) = region.and_then(|region| region.allocation()) {
+                    draft.related(allocation.site.span, format!("the {age} {role} is {}", wording::memory(kind)));
+                }
+            }
+            super::both_versions(draft, old, new)
+                .returns(status)
+                .help("allocate both buffers the same way, or instantiate the graph again");
+            break;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use cudalint_analyzer::cuda::api::NodeKind;
+use cudalint_analyzer::event::Event;
+use cudalint_analyzer::schedule::{Conflict, Mode, Observation, Task};
+
+use crate::report::Report;
+use crate::wording;
+use crate::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "stream-race",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "Two streams use the same memory with nothing to order them",
+    explanation: "\
+Work on different streams may run in either order, or at once. If one writes, allocates or frees what the other uses,
+the result depends on timing. A non-blocking stream does not wait for the legacy stream either, and the same holds for
+two nodes of a graph with no path between them.
+
+Record an event after the first piece of work and make the second stream wait for it, or use one stream.
+
+The rule is silent on disjoint ranges, on streams that the legacy stream orders, and where both uses are atomic.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    for (_, observation) in crate::graphs::observations(event) {
+        let Observation::Race { conflict: Conflict { earlier, region: id, modes }, later, in_graph } = observation
+        else {
+            continue;
+        };
+        let Some(region) = report.region(*id) else { continue };
+        let (place, help) = match in_graph {
+            true => ("another branch of the graph", "make the second node depend on the first"),
+            false => ("another stream", "record an event after the first, and make this stream wait for it"),
+        };
+        let (subject, memory) = (crate::graphs::subject(&later.site), wording::noun(region));
+        let (verb, doing) = (verbs(later, modes[1]).0, verbs(earlier, modes[0]).1);
+        report
+            .warning(&later.site, format!("{subject} {verb} {memory} that {place} may still be {doing}"))
+            .related(earlier.site.span, format!("nothing orders it after this {}", crate::graphs::noun(earlier)))
+            .history(region)
+            .caused_by(*id, 0)
+            .help(help);
+    }
+}
+
+fn verbs(task: &Task, mode: Mode) -> (&'static str, &'static str) {
+    match task.kind {
+        NodeKind::Allocate => ("allocates", "allocating"),
+        NodeKind::Free => ("frees", "freeing"),
+        _ => (if mode == Mode::Read { "reads" } else { "writes" }, super::doing(mode)),
+    }
+}
