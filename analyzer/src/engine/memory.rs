@@ -11,7 +11,6 @@ use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
 use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
 use crate::program::Type;
-use crate::schedule::Mode;
 use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::mix;
@@ -170,7 +169,7 @@ impl Engine<'_> {
     pub(super) fn touch(&mut self, address: &Pointer, size: Poly, writes: bool, span: Span) {
         if !self.is_muted() {
             self.record_access(address, &size, writes, span);
-            self.note_access(address, &size, if writes { Mode::Write } else { Mode::Read }, span);
+            self.note_access(address, &size, writes, span);
             if writes {
                 self.note_store(address, &size, span);
             }

@@ -219,8 +219,8 @@ impl<'p> Engine<'p> {
     }
 
     /// No graph is being captured or was changed between the two.
-    pub(super) fn leaves_queues_alone(&self, _before: &State, _after: &State) -> bool {
-        true
+    pub(super) fn leaves_queues_alone(&self, before: &State, after: &State) -> bool {
+        after.schedule.is_as_it_was(&before.schedule)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::symbolic::{Condition, Poly, Source};
 pub(in crate::engine) struct Recorder {
     pub(super) trace: Option<Trace>,
     /// The load that is being made is an atomic operation's.
-    pub(super) is_atomic: bool,
+    pub is_atomic: bool,
 }
 
 impl Recorder {

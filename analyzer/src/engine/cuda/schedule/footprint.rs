@@ -42,8 +42,13 @@ fn shifted(touch: &Touch, region: RegionId, by: Option<Poly>) -> Touch {
 
 impl Engine<'_> {
     /// A load or a store, in a kernel or on the host.
-    pub(in crate::engine) fn note_access(&mut self, address: &Pointer, size: &Poly, mode: Mode, span: Span) {
+    pub(in crate::engine) fn note_access(&mut self, address: &Pointer, size: &Poly, writes: bool, span: Span) {
         let Some(kind) = self.state.region(address.region).map(|region| region.kind) else { return };
+        let mode = match writes {
+            _ if self.recorder.is_atomic => Mode::Atomic,
+            true => Mode::Write,
+            false => Mode::Read,
+        };
         if self.launch.is_some() {
             let is_global = !matches!(kind, Some(MemoryKind::Local | MemoryKind::Shared | MemoryKind::Pageable));
             if is_shared_with_host(kind) || (is_global && self.state.schedule.is_concurrent) {
