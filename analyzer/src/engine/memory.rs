@@ -73,7 +73,9 @@ impl Engine<'_> {
         let foreign = Region::default();
         let region = self.state.region(address.region).unwrap_or(&foreign);
         let mut value = region.read(address.region, &address.offset, size);
-        let is_shared = !matches!(region.kind, Some(MemoryKind::Local));
+        // A global with no kind of memory is a constant, which is compiled into the kernel.
+        let is_shared =
+            !matches!((region.kind, &region.birth), (Some(MemoryKind::Local), _) | (None, Birth::Global(..)));
         if self.launch.is_some() && is_shared && value.region().is_none() {
             // Other threads may have written it.
             value = Value::Unknown(self.fresh());

@@ -37,9 +37,14 @@ pub fn check(event: &Event, report: &mut Report) {
         true => "add `__syncthreads()` between the two, or `__syncwarp()` if only lanes of one warp share a place",
         false => "add `__syncthreads()` between the two",
     };
+    // An operator on a small struct is not where the fault lies.
+    let hops = u8::from(second.site.stack.function.starts_with("operator"));
     report
         .warning(&second.site, format!("{does} byte {offset} of {place}, which {did} with no barrier between"))
+        .up(hops)
         .related(first.site.span, format!("{did} it here"))
+        .callers(&second.site, super::calls_in_kernel(&second.site, launch), "through this call")
+        .callers(&first.site, super::calls_in_kernel(&first.site, launch), "through this call")
         .related(launch.site.span, "in this launch")
         .caused_by_text(second.site.span)
         .help(help);

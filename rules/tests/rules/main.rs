@@ -1,5 +1,6 @@
 //! Each test is a small program with its findings marked inline, as `// expect: rule other-rule`.
 
+mod barriers;
 mod fixtures;
 
 use std::collections::{BTreeSet, HashMap};

@@ -36,6 +36,11 @@ impl Numbers {
         (self.known >> thread & 1 == 1).then(|| self.values[thread])
     }
 
+    pub fn are_distinct(&self, set: Set) -> bool {
+        let is_alone = |at: usize| members(set).take_while(|other| *other < at).all(|it| self.get(it) != self.get(at));
+        members(set).all(is_alone)
+    }
+
     /// These for the threads in `set`, and the others' for the rest.
     pub fn or_else(&self, set: Set, others: &Numbers) -> Numbers {
         let values = std::array::from_fn(|at| if set >> at & 1 == 1 { self.values[at] } else { others.values[at] });

@@ -18,15 +18,19 @@ const MAX_VISITS: usize = 12;
 pub(super) struct Doubts {
     /// Those that all threads make alike, as they guard a barrier.
     pub common: SmallVec<[u64; 2]>,
-    /// There are some that each thread may make for itself.
-    pub has_own: bool,
+    /// Those that each thread may make for itself.
+    pub own: SmallVec<[u64; 2]>,
 }
 
 impl Doubts {
-    /// Whether some data would let both accesses happen. Two tests of data might exclude each other.
-    fn allow(&self, other: &Doubts) -> bool {
-        let covers = |a: &Doubts, b: &Doubts| b.common.iter().all(|id| a.common.contains(id));
-        (covers(self, other) && !other.has_own) || (covers(other, self) && !self.has_own)
+    /// Whether some data would let both accesses happen. Two tests of data might exclude each other, and one
+    /// test might pick a single thread, unless each thread has a place of its own to store to.
+    fn allow(&self, other: &Doubts, has_places: bool) -> bool {
+        let is_within = |few: &[u64], many: &[u64]| few.iter().all(|id| many.contains(id));
+        let covers = |a: &Doubts, b: &Doubts| {
+            is_within(&b.common, &a.common) && is_within(&b.own, &a.own) && (has_places || b.own.is_empty())
+        };
+        covers(self, other) || covers(other, self)
     }
 }
 
@@ -36,6 +40,8 @@ pub(super) struct Visit<'t> {
     pub access: &'t SharedAccess,
     pub thread: Thread,
     pub bytes: Range<i64>,
+    /// The other threads would have made this access elsewhere.
+    pub is_own_place: bool,
     /// How often its warp had met before it.
     pub meetings: u32,
     pub doubts: Doubts,
@@ -99,7 +105,11 @@ fn are_in_step(a: &Visit, b: &Visit, trusts_warps: bool) -> bool {
 
 /// `all` are the visits to the word so far.
 fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
-    if first.thread == second.thread || !first.overlaps(second) || !first.doubts.allow(&second.doubts) {
+    if first.thread == second.thread || !first.overlaps(second) {
+        return false;
+    }
+    let has_places = [first, second].iter().any(|it| it.access.touch == Touch::Write && it.is_own_place);
+    if !first.doubts.allow(&second.doubts, has_places) {
         return false;
     }
     let has = |thread: Thread, like: &Visit| {

@@ -29,6 +29,8 @@ struct Crowd {
     certain: Set,
     /// Those of which it is not known even for what data they would.
     lost: Set,
+    /// Those that would get here, but for a decision that also keeps them from a barrier.
+    ghosts: Set,
     doubts: Doubts,
     /// No hidden value of the host's has chosen among the threads.
     is_proved: bool,
@@ -50,7 +52,8 @@ pub(super) struct Replay<'t> {
     values: Values,
     /// The decisions that guard a barrier, by the ids of their polynomials.
     uniform: FxHashSet<u64>,
-    may_diverge: bool,
+    /// Those of them that test the thread's index.
+    exits: FxHashSet<u64>,
     /// For each thread, the barriers that it has passed, and the times that it has met its warp.
     barriers: [u32; WIDTH],
     meetings: [u32; WIDTH],
@@ -75,9 +78,12 @@ fn is_hidden(poly: &Poly) -> bool {
 impl<'t> Replay<'t> {
     /// `None` where the kernel cannot run in this world.
     pub fn run(trace: &'t Trace, world: &'t World) -> Option<Vec<Hazard>> {
-        let mut uniform = FxHashSet::default();
+        let (mut uniform, mut exits) = (FxHashSet::default(), FxHashSet::default());
         each_step(&trace.steps, &mut |step| match &step.action {
-            Action::Barrier(_) => uniform.extend(step.guard.iter().map(decision_id)),
+            Action::Barrier(_) => {
+                uniform.extend(step.guard.iter().map(decision_id));
+                exits.extend(step.guard.iter().filter(|it| it.poly().sources().has(Source::Thread)).map(decision_id));
+            }
             Action::Loop(inner) if has_barrier(&inner.body) => {
                 let ends = inner.ends.iter().flat_map(|end| end.iter());
                 uniform.extend(inner.tests.iter().flatten().chain(ends).map(decision_id));
@@ -88,7 +94,7 @@ impl<'t> Replay<'t> {
             world,
             values: world.values.clone(),
             uniform,
-            may_diverge: trace.may_diverge,
+            exits,
             barriers: [0; WIDTH],
             meetings: [0; WIDTH],
             ledger: Ledger::default(),
@@ -100,7 +106,8 @@ impl<'t> Replay<'t> {
         };
         replay.ledger.trusts_warps = trace.trusts_warps;
         let all = world.everyone();
-        let crowd = Crowd { threads: all, certain: all, lost: 0, doubts: Doubts::default(), is_proved: true };
+        let crowd =
+            Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Doubts::default(), is_proved: true };
         replay.sequence(&trace.steps, &crowd).ok()?;
         Some(replay.hazards)
     }
@@ -117,15 +124,19 @@ impl<'t> Replay<'t> {
             let unsure = crowd.threads & !(truth.yes | truth.no);
             let is_hidden = is_hidden(condition.poly()) || (sources.has(Source::Block) && !self.world.is_grid_certain);
             crowd.is_proved &= !is_hidden || (truth.yes | truth.no) == 0;
+            let id = decision_id(condition);
+            match self.exits.contains(&id) {
+                true => crowd.ghosts |= crowd.certain & truth.no,
+                false => crowd.ghosts &= truth.yes,
+            }
             crowd.threads &= !truth.no;
             crowd.certain &= truth.yes;
-            let id = decision_id(condition);
             match unsure {
                 0 => {}
-                _ if self.uniform.contains(&id) && crowd.doubts.common.contains(&id) => {}
+                _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
                 _ if self.uniform.contains(&id) => crowd.doubts.common.push(id),
                 _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
-                _ => crowd.doubts.has_own = true,
+                _ => crowd.doubts.own.push(id),
             }
         }
         crowd
@@ -145,7 +156,7 @@ impl<'t> Replay<'t> {
                 (guard, crowd) = (&step.guard, self.narrow(outer, &step.guard));
             }
             match &step.action {
-                Action::Access(access) => self.access(access, &crowd, outer.threads & !crowd.threads)?,
+                Action::Access(access) => self.access(access, &crowd)?,
                 _ if crowd.threads == 0 => {}
                 Action::Barrier(site) => self.barrier(site, &crowd),
                 Action::Warp(masked) => self.warp_call(masked.as_deref(), &crowd),
@@ -177,12 +188,23 @@ impl<'t> Replay<'t> {
             unsure |= crowd.threads & !crowd.certain;
             let is_costly = self.steps - began > (BUDGET.saturating_sub(began)) / if has_barrier { 4 } else { 16 };
             let is_enough = pass >= most || (pass >= FEW_PASSES && (is_costly || crowd.certain == 0 && entered != 0));
-            if crowd.threads == 0 || is_enough || (pass > 0 && plan.is_first_only) || self.is_over() {
+            if crowd.threads | (if has_barrier { 0 } else { crowd.ghosts }) == 0
+                || is_enough
+                || (pass > 0 && plan.is_first_only)
+                || self.is_over()
+            {
                 break;
             }
             self.sequence(&plan.body, &crowd)?;
             crowd = self.at_end(plan, &crowd);
-            self.advance(plan, crowd.threads);
+            self.advance(plan, crowd.threads | crowd.ghosts);
+        }
+        if crowd.threads != 0 {
+            each_step(&plan.body, &mut |step| {
+                if let Action::Access(access) = &step.action {
+                    self.blurred.extend((access.touch != Touch::Read).then_some(access.region));
+                }
+            });
         }
         // The passes that are left out may hold what orders the last one seen with what follows.
         if crowd.threads != 0 && self.may_order(&plan.body) && (crowd.certain != 0 || plan.is_first_only) {
@@ -205,13 +227,13 @@ impl<'t> Replay<'t> {
     /// The threads that go round again.
     fn at_end(&mut self, plan: &Loop, crowd: &Crowd) -> Crowd {
         match &plan.ends[..] {
-            [] => Crowd { threads: 0, certain: 0, ..crowd.clone() },
+            [] => Crowd { threads: 0, certain: 0, ghosts: 0, ..crowd.clone() },
             [only] => self.narrow(crowd, only),
             several => {
                 let parts: Vec<_> = several.iter().map(|end| self.narrow(crowd, end)).collect();
                 let (threads, certain) = parts.iter().fold((0, 0), |all, it| (all.0 | it.threads, all.1 | it.certain));
                 let is_proved = parts.iter().all(|it| it.is_proved);
-                Crowd { threads, certain, lost: threads & !certain, is_proved, ..crowd.clone() }
+                Crowd { threads, certain, lost: threads & !certain, ghosts: 0, is_proved, ..crowd.clone() }
             }
         }
     }
@@ -281,8 +303,8 @@ impl<'t> Replay<'t> {
         self.hazards.iter().all(|hazard| hazard.site().span != site.span)
     }
 
-    fn access(&mut self, access: &'t SharedAccess, crowd: &Crowd, turned_away: Set) -> Result<(), Impossible> {
-        let turned_away = if self.may_diverge && access.touch == Touch::Write { turned_away } else { 0 };
+    fn access(&mut self, access: &'t SharedAccess, crowd: &Crowd) -> Result<(), Impossible> {
+        let turned_away = if access.touch == Touch::Write { crowd.ghosts } else { 0 };
         if crowd.threads | turned_away == 0 {
             return Ok(());
         }
@@ -292,6 +314,7 @@ impl<'t> Replay<'t> {
         if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
             self.blurred.insert(access.region);
         }
+        let is_own_place = !crowd.doubts.own.is_empty() && offsets.are_distinct(crowd.threads);
         for at in members(turned_away & offsets.known) {
             self.unwritten.insert((access.region, offsets.values[at]), (at, &access.site));
         }
@@ -308,6 +331,7 @@ impl<'t> Replay<'t> {
                 access,
                 thread: self.world.threads[at],
                 bytes: offset..offset + size,
+                is_own_place,
                 meetings: self.meetings[at],
                 doubts: crowd.doubts.clone(),
             };

@@ -1,0 +1,217 @@
+//! Barriers, races in shared memory and warp masks.
+
+use super::check;
+
+/// A kernel with this body, launched in this shape. `n` is a run-time input, and `hidden` is out of sight.
+#[track_caller]
+fn check_kernel(shape: &str, body: &str) {
+    check_after("", shape, body);
+}
+
+#[track_caller]
+fn check_after(definitions: &str, shape: &str, body: &str) {
+    check(&format!(
+        "{definitions}
+        __global__ void kernel(int* data, int n, int hidden) {{
+            __shared__ int s[512];
+            const int t = threadIdx.x;
+            {body}
+        }}
+        void run(int* data, char* text, int hidden) {{
+            int n = atoi(text);
+            kernel<<<{shape}>>>(data, n, hidden);
+        }}"
+    ));
+}
+
+#[test]
+fn a_thread_may_use_its_own_place() {
+    check_kernel("1, 128", "s[t] = data[t]; s[t] += 1; s[t + 128] = s[t]; data[t] = s[t + 128];");
+}
+
+#[test]
+fn a_reduction_over_a_block_of_any_size_needs_its_barrier() {
+    let reduce = |barrier: &str, mark: &str| {
+        let body = format!(
+            "s[t] = data[t];
+            __syncthreads();
+            for (int half = blockDim.x / 2; half > 0; half >>= 1) {{
+                if (t < half) s[t] += s[t + half]; {mark}
+                {barrier}
+            }}"
+        );
+        check_kernel("1, min(n, 256)", &body);
+    };
+    reduce("__syncthreads();", "");
+    reduce("", "// expect: shared-memory-race");
+}
+
+#[test]
+fn a_long_loop_races_with_its_own_next_pass() {
+    check_kernel(
+        "1, 128",
+        "for (int at = 0; at < n; at += 128) {
+            s[t] = data[at + t]; // expect: shared-memory-race
+            __syncthreads();
+            for (int k = 0; k < 128; k++) data[t] += s[k];
+        }",
+    );
+}
+
+#[test]
+fn two_buffers_in_turn_need_one_barrier() {
+    check_kernel(
+        "1, 128",
+        "int side = 0;
+        for (int at = 0; at < n; at++) {
+            s[side * 128 + t] = data[at + t];
+            __syncthreads();
+            data[t] += s[side * 128 + 127 - t];
+            side = 1 - side;
+        }",
+    );
+}
+
+#[test]
+fn a_barrier_behind_a_flag_orders_later_passes() {
+    check_kernel(
+        "1, 128",
+        "bool first = true;
+        for (int at = 0; at < n; at++) {
+            if (!first) __syncthreads();
+            first = false;
+            s[t] = data[at];
+            __syncthreads();
+            data[t] += s[127 - t];
+        }",
+    );
+}
+
+#[test]
+fn a_constant_is_known_in_a_kernel() {
+    check_after(
+        "constexpr int last = 63;",
+        "1, 64",
+        "s[t] = data[t];
+        data[t] = s[last - t]; // expect: shared-memory-race",
+    );
+}
+
+#[test]
+fn a_loop_that_some_threads_skip_decides_nothing_after_it() {
+    check_kernel(
+        "1, 128",
+        "for (int i = t; i < 1; i += blockDim.x) data[i] = 0;
+        if (t < 1) s[0] += 1;",
+    );
+}
+
+#[test]
+fn lanes_of_one_warp_are_ordered_by_a_warp_barrier() {
+    check_kernel("1, 128", "s[t] = data[t]; __syncwarp(); data[t] = s[t ^ 1];");
+    check_kernel("1, 128", "s[t] = data[t];\n data[t] = s[t ^ 1]; // expect: shared-memory-race");
+    check_kernel("1, 128", "s[t] = data[t]; __syncwarp();\n data[t] = s[t ^ 32]; // expect: shared-memory-race");
+}
+
+#[test]
+fn volatile_code_is_trusted_within_a_warp() {
+    let finish = "__device__ void finish(volatile int* s, int t) { s[t] += s[t + 2]; s[t] += s[t + 1]; }";
+    check_after(finish, "1, 64", "s[t] = data[t]; __syncthreads(); if (t < 32) finish(s, t);");
+}
+
+#[test]
+fn atomics_race_only_with_plain_accesses() {
+    check_kernel("1, 128", "if (t == 0) s[0] = 0; __syncthreads(); if (data[t] > s[0]) atomicMax(s, data[t]);");
+    check_kernel("1, 128", "if (t == 0) s[0] = 0;\n atomicAdd(s, data[t]); // expect: shared-memory-race");
+    check_kernel("1, 128", "atomicAdd(s, data[t]);\n if (t == 0) *data = s[0]; // expect: shared-memory-race");
+}
+
+#[test]
+fn threads_may_all_store_one_value_but_not_all_add() {
+    check_kernel("1, 128", "s[0] = n; data[t] = s[0];");
+    check_kernel("1, 128", "s[0] += data[t]; // expect: shared-memory-race");
+}
+
+#[test]
+fn a_test_of_data_may_pick_a_single_thread() {
+    check_kernel("1, 128", "if (data[t] == n) s[0] += 1;");
+    check_kernel("1, 128", "if (data[t] > 0) { int left = s[t + 1];\n s[t] = left; } // expect: shared-memory-race");
+}
+
+#[test]
+fn code_out_of_sight_may_be_a_barrier_but_arithmetic_is_not() {
+    check_kernel("1, 128", r#"s[t] = 1; asm volatile("bar.sync 0;"); data[t] = s[127 - t];"#);
+    check_kernel("1, 128", "s[t] = 1; wait_for_all(); data[t] = s[127 - t];");
+    check_kernel("1, 128", "s[t] = 1; float x = erfcf(n);\n data[t] = x * s[127 - t]; // expect: shared-memory-race");
+}
+
+#[test]
+fn cooperative_groups_are_known() {
+    let with = |wait: &str, mark: &str| {
+        let body = format!(
+            "cg::thread_block block = cg::this_thread_block();
+            auto tile = cg::tiled_partition<32>(block);
+            s[block.thread_rank()] = data[t];
+            {wait};
+            data[t] = s[tile.thread_rank()]; {mark}"
+        );
+        check_after("namespace cg = cooperative_groups;", "1, 128", &body);
+    };
+    with("block.sync()", "");
+    with("cg::sync(block)", "");
+    with("tile.sync()", "// expect: shared-memory-race");
+}
+
+#[test]
+fn a_barrier_may_depend_on_the_block_and_on_data() {
+    check_kernel("n, 128", "if (blockIdx.x % 2) __syncthreads(); if (data[blockIdx.x]) __syncthreads(); data[t] = 0;");
+}
+
+#[test]
+fn a_guard_that_every_thread_passes_is_no_divergence() {
+    let body = "int i = blockIdx.x * 128 + t;\n if (i < n) __syncthreads(); MARK\n s[t] = 0;";
+    check_kernel("n / 128, 128", &body.replace("MARK", ""));
+    check_kernel("(n + 127) / 128, 128", &body.replace("MARK", "// expect: divergent-barrier"));
+    check_kernel("(hidden + 127) / 128, 128", &body.replace("MARK", "").replace("< n", "< hidden"));
+}
+
+#[test]
+fn threads_that_leave_a_loop_early_miss_its_barrier() {
+    check_kernel(
+        "1, 128",
+        "for (int i = t; i < 200; i += 128) {
+            s[t] = data[i];
+            __syncthreads(); // expect: divergent-barrier
+        }
+        data[t] = 0;",
+    );
+}
+
+#[test]
+fn both_arms_may_have_a_barrier() {
+    check_kernel("1, 128", "if (t < 64) { s[t] = 1; __syncthreads(); } else __syncthreads(); data[t] = s[t % 64];");
+}
+
+#[test]
+fn an_early_return_matters_only_if_the_others_depend_on_it() {
+    let leave = "if (blockIdx.x * 128 + t >= n) return;";
+    check_kernel("(n + 127) / 128, 128", &format!("{leave} if (t == 0) s[0] = n; __syncthreads(); data[t] = s[0];"));
+    check_kernel(
+        "(n + 127) / 128, 128",
+        &format!(
+            "{leave}
+            for (int k = t; k < 256; k += blockDim.x) s[k] = data[k];
+            __syncthreads(); // expect: divergent-barrier
+            data[t] = s[255];"
+        ),
+    );
+}
+
+#[test]
+fn a_mask_needs_only_the_lanes_that_call() {
+    check_kernel("1, 128", "if (t % 32 < 16) data[t] = __shfl_xor_sync(0xffff, n, 1);");
+    check_kernel("1, 16", "data[t] = __shfl_xor_sync(0xffff, n, 1);");
+    check_kernel("1, hidden", "data[t] = __shfl_xor_sync(0xffff, n, 1);");
+    check_kernel("1, 128", "if (data[t]) __syncwarp(1); __syncwarp(__activemask()); __syncwarp(0xffu << (t & 24));");
+    check_kernel("1, 128", "data[t] = __ballot_sync((1u << t % 32) - 1, n); // expect: warp-mask");
+}
