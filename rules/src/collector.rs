@@ -111,7 +111,12 @@ impl Observer for Collector<'_> {
         let mut causes = FxHashSet::default();
         for (draft, visit, branch) in self.drafts.drain(..) {
             let rule = draft.finding.rule;
-            if visit.is_none_or(|visit| self.votes.get(&(visit, rule)) == self.visits.get(&visit))
+            // Where a guess has chosen the kind of memory, a place that only one of the paths reaches is that kind's own.
+            let quorum = if draft.dispatches_on.is_some() { 2 } else { 1 };
+            let is_agreed = |visit| {
+                self.visits.get(&visit).is_some_and(|all| *all >= quorum && self.votes.get(&(visit, rule)) == Some(all))
+            };
+            if visit.is_none_or(is_agreed)
                 && !branch.zip(draft.dispatches_on).is_some_and(|((key, side), region)| {
                     self.branches.get(&(key, region)).is_some_and(|sides| sides.iter().any(|other| *other != side))
                 })

@@ -200,7 +200,12 @@ impl<'p> Engine<'p> {
         }
         // A name from a header out of sight is the same thing each time.
         Ok(match &path.segments[..] {
-            [_] => Operand::place(RegionId(name_key(&name)).start(), Type::Unknown, span),
+            [_] => {
+                let place = Operand::place(RegionId(name_key(&name)).start(), Type::Unknown, span);
+                let value = self.peek(&place);
+                self.undeclared.insert(value.key());
+                place
+            }
             _ => self.unknown(Type::Unknown, span),
         })
     }

@@ -290,6 +290,8 @@ impl<'p> Engine<'p> {
         let outer = (std::mem::replace(&mut self.frame, frame), self.discarded.take(), std::mem::take(&mut self.blind));
         self.running.push((function, candidate.scope.key));
         self.note_visit(candidate.decl);
+        // A destructor runs while its caller's result is on its way.
+        let pending = std::mem::take(&mut self.state.result);
         self.record_call(function);
         let start = vec![std::mem::take(&mut self.state)];
         let way_in = self.way_in(&start);
@@ -306,7 +308,7 @@ impl<'p> Engine<'p> {
         self.frame.jumps.extend(thrown.into_iter().map(|state| (Jump::Throw, state)));
         let ty = frame.result.unwrap_or(Type::Void);
         let outcome = |mut state: State| {
-            let value = match std::mem::take(&mut state.result) {
+            let value = match std::mem::replace(&mut state.result, pending.clone()) {
                 Value::Unset if ty.is_reference() || ty.class().is_some() => Value::Unknown(frame.result_region.0),
                 value => value,
             };

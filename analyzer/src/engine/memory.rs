@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::paths::Run;
-use super::region::{Allocation, Birth, Cell, Life, Region, Rest};
+use super::region::{Allocation, Allocator, Birth, Cell, Life, Region, Rest};
 use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
 use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
@@ -109,11 +109,18 @@ impl Engine<'_> {
                 first.allocation().map(|first| Allocation { size: None, shape: None, flags: None, ..first.clone() });
             let birth = like.map_or(Birth::Foreign, |like| Birth::Allocated(Rc::new(like)));
             // A table filled by a loop may hold other sizes than the ones seen.
-            let extent = first.extent.clone().filter(|extent| is_common(extent) && extent.sources().is_free());
+            let extent = first.extent.clone().filter(|extent| {
+                is_common(extent) && extent.sources().is_free() && first.allocator() != Some(Allocator::Container)
+            });
             let region = Region { kind: first.kind, extent, birth, escaped: true, ..Region::default() };
             self.state.regions.insert(read.0, region);
         }
-        entries.iter().filter_map(Value::region).for_each(|entry| self.forget(entry));
+        for entry in entries.iter().filter_map(Value::region) {
+            self.forget(entry);
+            let region = self.state.region_mut(entry);
+            // A container may be resized through the pointer that was read.
+            region.extent = region.extent.take().filter(|_| region.allocator() != Some(Allocator::Container));
+        }
     }
 
     pub(super) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {

@@ -105,6 +105,8 @@ pub(crate) struct Engine<'p> {
     callable_ids: FxHashMap<(usize, u64), FunctionId>,
     too_costly: FxHashSet<*const Function>,
     shortcuts: shortcuts::Shortcuts,
+    /// The values of the names that nothing declares.
+    undeclared: FxHashSet<u64>,
     provenance: provenance::Provenance<'p>,
     coverage: entry::Coverage,
 
@@ -171,6 +173,7 @@ impl<'p> Engine<'p> {
             callable_ids: Default::default(),
             too_costly: Default::default(),
             shortcuts: Default::default(),
+            undeclared: Default::default(),
             provenance: Default::default(),
             coverage: Default::default(),
             in_main: false,

@@ -25,6 +25,7 @@ pub fn check(event: &Event, report: &mut Report) {
     report
         .warning(site, format!("when `{}` fails, `{name}` calls it again", site.name))
         .after_failure()
+        .caused_by_text(definition)
         .related(definition, "this macro evaluates its argument more than once")
         .help("store the status in a variable inside the macro");
 }
