@@ -73,9 +73,9 @@ impl Engine<'_> {
         let foreign = Region::default();
         let region = self.state.region(address.region).unwrap_or(&foreign);
         let mut value = region.read(address.region, &address.offset, size);
-        // A global with no kind of memory is a constant, which is compiled into the kernel.
-        let is_shared =
-            !matches!((region.kind, &region.birth), (Some(MemoryKind::Local), _) | (None, Birth::Global(..)));
+        // A variable that lies on neither side is a constant, or a closure's own copy.
+        let is_variable = matches!(region.birth, Birth::Global(..) | Birth::Local(..));
+        let is_shared = region.kind.map_or(!is_variable, |kind| kind != MemoryKind::Local);
         if self.launch.is_some() && is_shared && value.region().is_none() {
             // Other threads may have written it.
             value = Value::Unknown(self.fresh());

@@ -44,9 +44,14 @@ impl<'a> Case<'a> {
         })
     }
 
+    /// An input of the program, or an unknown count that has been given a number.
+    fn is_input(&self, atom: &Atom) -> bool {
+        matches!(atom.kind(), AtomKind::Symbol(Source::Input)) || self.inputs.iter().any(|(id, _)| *id == atom.id())
+    }
+
     fn of_atom(&self, atom: &Atom) -> Option<i128> {
         match atom.kind() {
-            AtomKind::Symbol(Source::Input) => {
+            AtomKind::Symbol(_) if self.is_input(atom) => {
                 let range = self.facts.atom_range(atom);
                 let wanted = self.inputs.iter().find(|(id, _)| *id == atom.id()).map_or(0, |(_, value)| *value);
                 Some(wanted.min(range.high).max(range.low))
@@ -114,7 +119,7 @@ impl<'a> Case<'a> {
     fn gather_inputs(&self, poly: &Poly, found: &mut Vec<(Atom, i128)>) {
         for atom in poly.atoms() {
             match atom.kind() {
-                AtomKind::Symbol(Source::Input) if found.iter().all(|(known, _)| known != atom) => {
+                AtomKind::Symbol(_) if self.is_input(atom) && found.iter().all(|(known, _)| known != atom) => {
                     found.extend(self.of_atom(atom).map(|value| (atom.clone(), value)));
                 }
                 AtomKind::Symbol(_) => {}

@@ -23,6 +23,8 @@ pub struct Search<'a> {
     pub earlier: Vec<&'a Condition>,
     /// The sizes of a block, which get small inputs.
     pub widths: &'a [&'a Poly],
+    /// Symbols that cannot be seen, and that are taken to be as free as inputs.
+    pub counts: &'a [Atom],
     /// The program runs with its defaults alone.
     pub defaults_only: bool,
 }
@@ -85,7 +87,7 @@ impl Search<'_> {
         context: &[&Poly],
         accepts: &dyn Fn(&Case) -> bool,
     ) -> Option<Case<'f>> {
-        let mut unknowns = Unknowns::default();
+        let mut unknowns = Unknowns { sizes: self.counts.to_vec(), ..Unknowns::default() };
         [excess].iter().chain(context).for_each(|poly| unknowns.gather(poly, false));
         self.required.iter().for_each(|condition| unknowns.gather(condition.poly(), false));
         if unknowns.indices.len() > MAX_INDICES {

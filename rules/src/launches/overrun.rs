@@ -2,7 +2,7 @@
 
 use cudalint_analyzer::event::{Access, Launch};
 use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Case, Poly, Source};
+use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
 use super::witness::{self, Inputs};
 use crate::Severity;
@@ -34,6 +34,10 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     let past_end = &(offset + &access.size) - extent;
     let can_pass_end = report.facts().range(&past_end).high > 0;
     let before_start = (report.facts().range(offset).low < 0).then(|| -offset);
+    if !can_pass_end && before_start.is_none() {
+        return None;
+    }
+    let counts = rounded_counts(launch, extent);
     for excess in can_pass_end.then_some(&past_end).into_iter().chain(&before_start) {
         // An input that indexes a buffer of fixed size, or one that is not spread over threads, has a range that its
         // user is meant to know.
@@ -44,14 +48,21 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
             bytes.is_some_and(|bytes| bytes >= 0)
                 && (!has_inputs(excess) || (is_spread && has_inputs(extent) && bytes < Some(MAX_LIKELY_BYTES)))
         };
-        let Some(case) = witness::thread(report, launch, excess, Inputs::Any, &accepts) else { continue };
+        let Some(case) = witness::thread(report, launch, excess, Inputs::Any(&counts), &accepts) else { continue };
         let [offset, size, extent] = [offset, &access.size, extent].map(|poly| case.value(poly).unwrap_or(0));
         let place = match size > 0 && offset % size == 0 && extent % size == 0 {
             true => format!("element {} of {}", offset / size, extent / size),
             false => format!("{size} bytes at offset {offset} of {extent}"),
         };
+        let inputs = witness::inputs(report, &case, excess);
+        let numbers: Vec<_> = inputs.iter().map(|(_, value)| value.to_string()).collect();
         let story = format!("{} {verb} {place}", witness::who(launch, &case));
-        return Some(Overrun { story, inputs: witness::inputs(report, &case, excess), is_before_start: offset < 0 });
+        let story = match &numbers[..] {
+            [] => story,
+            [only] => format!("with a size of {only}, {story}"),
+            _ => format!("with sizes of {}, {story}", numbers.join(", ")),
+        };
+        return Some(Overrun { story, inputs, is_before_start: offset < 0 });
     }
     (can_pass_end && past_end.sources().has(Source::Opaque) && last_thread_overruns(access, launch, extent, report))
         .then(|| Overrun {
@@ -59,6 +70,22 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
             inputs: Vec::new(),
             is_before_start: false,
         })
+}
+
+/// The unknown numbers in a buffer's size, if the grid is divided from those alone. A program that rounds a count up to
+/// whole blocks expects it to be any number.
+fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
+    let is_unknown = |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(Source::Opaque));
+    let counts: Vec<_> = extent.atoms().filter(|atom| is_unknown(atom)).cloned().collect();
+    let is_rounded = |atom: &Atom| match atom.kind() {
+        AtomKind::Op(Op::Div, count, _) => count.constant_part() != 0 && count.find(&is_unknown).is_some(),
+        _ => false,
+    };
+    let shape = witness::shape(launch);
+    let (grid, block) = shape.split_at(3);
+    let is_free = grid.iter().any(|size| size.find(&is_rounded).is_some())
+        && block.iter().all(|size| size.find(&|atom| counts.contains(atom)).is_none());
+    if is_free { counts } else { Vec::new() }
 }
 
 /// A value too large to follow, or one that has wrapped.

@@ -28,7 +28,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Some(region) = report.region(dynamic_shared()) else { return };
     let Some(extent) = &region.extent else { return };
     let (severity, message, inputs) = if extent.is_zero() {
-        if witness::thread(report, launch, &Poly::ONE, Inputs::Any, &|_| true).is_none() {
+        if witness::thread(report, launch, &Poly::ONE, Inputs::Any(&[]), &|_| true).is_none() {
             return;
         }
         (Severity::Error, "this launch gives no dynamic shared memory to a kernel that uses it".to_owned(), Vec::new())

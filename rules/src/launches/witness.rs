@@ -1,17 +1,18 @@
 //! Finds a thread of a launch, and inputs of the program, that show a fault.
 
 use cudalint_analyzer::cuda::facts;
-use cudalint_analyzer::event::Launch;
+use cudalint_analyzer::event::{Footing, Launch};
 use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::{Case, Poly, Search};
+use cudalint_analyzer::symbolic::{Atom, Case, Poly, Search};
 
 use crate::report::{Draft, Report};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Inputs {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Inputs<'a> {
     /// Only what the program does when it is given no numbers.
     Defaults,
-    Any,
+    /// Any inputs, and any numbers for these unknown counts.
+    Any(&'a [Atom]),
 }
 
 /// The grid's sizes, and then the block's.
@@ -41,12 +42,13 @@ pub(super) fn thread<'a>(
     let (state, shape) = (report.moment.state, shape(launch));
     let required: Vec<_> = state.decisions_since(launch.decisions).collect();
     let earlier = state.decisions_since(0).skip(required.len()).collect();
-    let search = Search { required, earlier, widths: &shape[3..], defaults_only: inputs == Inputs::Defaults };
+    let (counts, defaults_only) = if let Inputs::Any(counts) = inputs { (counts, false) } else { (&[][..], true) };
+    let search = Search { required, earlier, widths: &shape[3..], counts, defaults_only };
     search.positive(report.facts(), excess, &shape, &|case| {
         let sizes = shape.map(|size| case.value(size).map_or(1, |size| u64::try_from(size).unwrap_or(0)));
         let [a, b, c, x, y, z] = sizes;
         facts::launch([a, b, c], [x, y, z], 0, launch.bound.map(|it| it.threads)).refusal().is_none()
-            && (inputs == Inputs::Any || case.inputs_in(&[excess]).is_empty())
+            && (!defaults_only || case.inputs_in(&[excess]).is_empty())
             && accepts(case)
     })
 }
@@ -74,6 +76,11 @@ pub(super) fn inputs(report: &Report, case: &Case, poly: &Poly) -> Vec<(Span, i1
 impl Draft {
     pub(super) fn with_inputs(&mut self, inputs: &[(Span, i128)]) -> &mut Draft {
         inputs.iter().fold(self, |draft, (span, value)| draft.related(*span, format!("when this input is {value}")))
+    }
+
+    /// A witness takes in the counters of the host's loops, so it stands in their later passes too.
+    pub(super) fn in_any_pass(&mut self, footing: Footing) -> &mut Draft {
+        if footing == Footing::Shaky { self.textual() } else { self }
     }
 
     pub(super) fn launched(&mut self, launch: &Launch) -> &mut Draft {

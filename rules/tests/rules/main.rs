@@ -2,6 +2,8 @@
 
 mod barriers;
 mod fixtures;
+mod kernel_bounds;
+mod launches;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

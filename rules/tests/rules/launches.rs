@@ -1,0 +1,169 @@
+//! A launch's shape.
+
+use crate::{check, findings};
+
+#[test]
+fn each_axis_has_its_limit_and_none_may_be_empty() {
+    check(
+        r"
+        __global__ void idle() {}
+        int main() {
+            idle<<<dim3(70000, 65535), dim3(4, 4, 64)>>>();
+            idle<<<dim3(1, 65536), 32>>>(); // expect: launch-limit
+            idle<<<1, dim3(1, 1, 65)>>>(); // expect: launch-limit
+            idle<<<100 / 256, 256>>>(); // expect: launch-limit
+            cudaLaunchKernel((void*)idle, 1, 1025, nullptr, 0, 0); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
+fn a_refused_launch_predicts_its_status_in_the_api_that_made_it() {
+    let source = r"
+        __global__ void idle() {}
+        void by_chevrons() { idle<<<1, 2048>>>(); }
+        void by_driver(CUfunction f) { cuLaunchKernel(f, 1, 1, 1, 64, 32, 1, 0, 0, 0, 0); }";
+    let found = findings(&[("main.cu", source)], |rule| rule.name == "launch-limit");
+    let predicted: Vec<_> = found.iter().map(|(_, finding)| finding.predicted).collect();
+    assert_eq!(predicted, [Some("cudaErrorInvalidValue"), Some("CUDA_ERROR_INVALID_VALUE")]);
+}
+
+#[test]
+fn launch_bounds_follow_template_arguments() {
+    check(
+        r"
+        template <int Warps> __global__ void __launch_bounds__(Warps * 32) idle() {}
+        void run() {
+            idle<4><<<1, 128>>>();
+            idle<2><<<1, 128>>>(); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
+fn an_opt_in_counts_for_its_own_kernel_and_amount() {
+    check(
+        r"
+        __global__ void asked() {}
+        __global__ void other() {}
+        int main() {
+            cudaFuncSetAttribute(asked, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536);
+            cudaFuncSetAttribute(other, cudaFuncAttributePreferredSharedMemoryCarveout, 100);
+            asked<<<1, 32, 65536>>>();
+            asked<<<1, 32, 65537>>>(); // expect: launch-limit
+            other<<<1, 32, 65536>>>(); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
+fn an_opt_in_may_have_been_made_by_another_entry_point() {
+    check(
+        r"
+        __global__ void stage() {}
+        void set_up() { cudaFuncSetAttribute(stage, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536); }
+        void run() { stage<<<1, 32, 65536>>>(); }",
+    );
+}
+
+#[test]
+fn static_shared_memory_counts_against_the_limit() {
+    check(
+        r"
+        __global__ void stage(float* out) {
+            __shared__ float fixed[4096];
+            fixed[threadIdx.x] = 1;
+            out[threadIdx.x] = fixed[threadIdx.x];
+        }
+        void run(float* out) {
+            stage<<<1, 32, 32768>>>(out);
+            stage<<<1, 32, 32769>>>(out); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
+fn a_size_that_was_held_against_the_device_is_not_refused() {
+    check(
+        r"
+        __global__ void idle() {}
+        void run(const cudaDeviceProp& device) {
+            const int threads = 2048;
+            if (threads > device.maxThreadsPerBlock) return;
+            idle<<<1, threads>>>();
+        }",
+    );
+}
+
+#[test]
+fn a_block_as_large_as_the_data_needs_a_bound() {
+    check(
+        r"
+        __global__ void fill(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = 0; }
+        void unbounded(int* out, int n) {
+            fill<<<1, n>>>(out, n); // expect: launch-limit
+        }
+        void bounded(int* out, int n) { if (n <= 512) fill<<<1, n>>>(out, n); }
+        void by_device(int* out, int n, int most) { if (n <= most) fill<<<1, n>>>(out, n); }
+        void tunable(int* out, int n, int threads) { fill<<<1, threads>>>(out, n); }",
+    );
+}
+
+#[test]
+fn a_block_size_that_was_divided_by_the_grid_is_swapped() {
+    check(
+        r"
+        __global__ void idle() {}
+        long parts(long count, long size) { return (count + size - 1) / size; }
+        void run(long n, long most) {
+            const long threads = std::min(n, most), blocks = parts(n, threads);
+            idle<<<blocks, threads>>>();
+            idle<<<threads, blocks>>>(); // expect: launch-args-swapped
+            idle<<<256, n / 256 + 1>>>(); // expect: launch-args-swapped
+            idle<<<parts(n, 512), parts(n, parts(n, 512))>>>();
+            idle<<<64, 8192 / 64>>>();
+        }",
+    );
+}
+
+#[test]
+fn a_stream_is_no_size() {
+    check(
+        r"
+        __global__ void idle() {}
+        void run() {
+            cudaStream_t stream;
+            cudaStreamCreate(&stream);
+            idle<<<1, 32, (size_t)stream>>>(); // expect: launch-args-swapped
+        }",
+    );
+}
+
+#[test]
+fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
+    check(
+        r"
+        __global__ void guarded(int* out, int n) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i >= n) return;
+            out[i] = 1;
+        }
+        __global__ void striding(int* out, int n, int stride) {
+            for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += stride) out[i] = 1;
+        }
+        __global__ void bare(int* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+        void run(int* out, int n) {
+            guarded<<<n / 128, 128>>>(out, n); // expect: grid-too-small
+            guarded<<<n / 128 + 1, 128>>>(out, n);
+            guarded<<<1024 / 128, 128>>>(out, 1024);
+            if (n % 64 == 0) guarded<<<n / 64, 64>>>(out, n);
+            striding<<<n / 128, 128>>>(out, n, n / 128 * 128);
+            bare<<<n / 128, 128>>>(out);
+        }
+        void known() {
+            int* out;
+            cudaMalloc(&out, 1000 * sizeof(int));
+            bare<<<1000 / 128, 128>>>(out); // expect: grid-too-small
+        }",
+    );
+}
