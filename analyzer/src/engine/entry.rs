@@ -73,7 +73,9 @@ fn calls_cuda(decl: &Decl) -> bool {
 impl<'p> Engine<'p> {
     fn run_entries(&mut self, own: &[Declared<'p>]) {
         let mut entries = self.functions_in(own, &mut |engine, decl, unit| {
-            calls_cuda(decl) || (!decl.is_device_code && engine.program.reach(decl, unit).is_certain)
+            calls_cuda(decl)
+                || decl.names.iter().any(|(name, _)| *name == "main")
+                || (!decl.is_device_code && engine.program.reach(decl, unit).is_certain)
         });
         let mentioned: FxHashSet<Name> = entries.iter().flat_map(|it| it.decl.calls()).map(|(name, _)| *name).collect();
         // Callers come first, since they cover their callees.

@@ -133,10 +133,17 @@ impl<'p> Engine<'p> {
         match ty {
             Type::Class(class, _) if self.has_constructors(*class) => {
                 let given = match self.list_element_type(*class).filter(|_| !elements.is_empty()) {
-                    Some(element) => vec![Given::of(self.list_as_array(elements, Some(element), span)?)],
+                    Some((list, element)) => {
+                        let array = Given::of(self.list_as_array(elements, Some(element), span)?);
+                        vec![if list == *ty { array } else { Given::of(self.convert(array, &list)?) }]
+                    }
                     None => values(self)?,
                 };
                 self.construct(address, *class, given, span)
+            }
+            Type::Class(..) if elements.is_empty() => {
+                self.zero_object(address, ty);
+                self.default_initialize(address, ty, span)
             }
             Type::Class(..) | Type::Array(..) => {
                 let given = values(self)?;

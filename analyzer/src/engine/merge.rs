@@ -166,6 +166,10 @@ fn only_logged(failed: &State, normal: &State) -> bool {
     }) && (failed.result == normal.result || result)
 }
 
+fn is_on_device_heap(region: &Region) -> bool {
+    region.kind == Some(crate::cuda::MemoryKind::DeviceHeap)
+}
+
 struct Merger<'a> {
     sides: [&'a State; 2],
     /// Holds on the first side, and not on the second.
@@ -252,6 +256,13 @@ impl Merger<'_> {
             }
             _ if is_nothing(b) && self.new_on(0, a).is_some() => return a.clone(),
             _ if is_nothing(a) && self.new_on(1, b).is_some() => return b.clone(),
+            // What one thread stores, the host finds.
+            (Value::Pointer(_), Value::Unknown(_)) if self.new_on(0, a).is_some_and(is_on_device_heap) => {
+                return a.clone();
+            }
+            (Value::Unknown(_), Value::Pointer(_)) if self.new_on(1, b).is_some_and(is_on_device_heap) => {
+                return b.clone();
+            }
             (Value::Unset, other) | (other, Value::Unset) if *other != Value::ZERO => return other.clone(),
             (Value::Function(_) | Value::Class(_), Value::Function(_) | Value::Class(_)) => self.disagree = true,
             _ => {

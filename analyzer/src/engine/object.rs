@@ -76,8 +76,8 @@ impl<'p> Engine<'p> {
         self.specials(ty).destroys
     }
 
-    /// The `T` of a constructor that takes `std::initializer_list<T>`.
-    pub(super) fn list_element_type(&mut self, class: ClassId) -> Option<Type> {
+    /// The `std::initializer_list<T>` that a constructor takes, and its `T`.
+    pub(super) fn list_element_type(&mut self, class: ClassId) -> Option<(Type, Type)> {
         let list = Name::from("initializer_list");
         let is_list = self.class(class).name == list && self.class(class).ir.span.is_built_in();
         let takes_list = |found: &Found| found.decl.mentions().contains(&list);
@@ -88,7 +88,11 @@ impl<'p> Engine<'p> {
             }
             None => Some(class).filter(|_| is_list)?,
         };
-        if let Entity::Type(element) = self.class(class).arguments.first()? { Some(element.clone()) } else { None }
+        if let Entity::Type(element) = self.class(class).arguments.first()? {
+            Some((Type::Class(class, list), element.clone()))
+        } else {
+            None
+        }
     }
 
     /// The elements of a short array, or the object itself.

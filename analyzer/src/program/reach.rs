@@ -87,6 +87,15 @@ impl<'p> Program<'p> {
                 }
                 pending.extend(self.bodies(name, unit));
             }
+            // The methods that the first declaration calls may be defined in other units.
+            if next > 1 && !decl.is_template && decl.names.iter().any(|(_, kind)| *kind == DeclKind::Type) {
+                for &(name, _) in start.calls().iter().filter(|(name, _)| decl.mentions().contains(name)) {
+                    if self.named(unit, name).is_empty() && seen.insert(name) {
+                        let groups = self.defined_elsewhere(name, unit);
+                        pending.extend(groups.iter().flatten().filter(|it| it.is_member).map(|it| (it.decl, it.unit)));
+                    }
+                }
+            }
         }
         Reach { cuda: false, is_certain: false, globals: Some(globals) }
     }

@@ -2,8 +2,12 @@
 
 mod barriers;
 mod fixtures;
+mod founding;
 mod kernel_bounds;
 mod launches;
+mod objects;
+mod silence;
+mod statuses;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

@@ -1,0 +1,170 @@
+//! Correct programs, most of them reduced from a false alarm, and faults that rest on what cannot be seen.
+
+use crate::{check, check_with};
+
+#[test]
+fn two_conditions_that_cannot_be_related() {
+    check(
+        r"
+        void run(bool early, bool late) {
+            float* p;
+            cudaMalloc(&p, 4);
+            if (early) cudaFree(p);
+            if (late) cudaFree(p);
+        }",
+    );
+}
+
+#[test]
+fn one_condition_tested_twice_is_one_decision() {
+    check(
+        r"
+        void run(bool early) {
+            float* p;
+            cudaMalloc(&p, 4);
+            if (early) cudaFree(p);
+            if (!early) cudaFree(p);
+            cudaMemset(p, 0, 4); // expect: use-after-free
+        }",
+    );
+}
+
+#[test]
+fn a_callee_out_of_sight_may_allocate_or_release() {
+    check_with(
+        &["leak"],
+        &[(
+            "main.cu",
+            r"
+        void provide(float*& p);
+        void keep(float* p);
+        void run() {
+            float *a = nullptr, *b;
+            provide(a);
+            cudaMemset(a, 0, 4);
+            cudaMalloc(&b, 4);
+            keep(b);
+        }",
+        )],
+    );
+}
+
+#[test]
+fn stores_through_a_table_of_addresses() {
+    check(
+        r"
+        struct Parts { float *a, *b, *c, *d, *e, *f, *g, *h, *i, *j; };
+        void run() {
+            Parts p;
+            float *all, **slots[] = {&p.a, &p.b, &p.c, &p.d, &p.e, &p.f, &p.g, &p.h, &p.i, &p.j};
+            cudaMalloc(&all, 40);
+            for (int k = 0; k < 10; k++) *slots[k] = all + k;
+            cudaMemset(p.j, 0, 4);
+        }",
+    );
+}
+
+#[test]
+fn an_algorithm_with_a_policy_runs_on_the_device() {
+    check(
+        r"
+        void run(int n) {
+            int* p;
+            cudaMalloc(&p, n * sizeof(int));
+            thrust::inclusive_scan(thrust::device, p, p + n, p);
+        }",
+    );
+}
+
+#[test]
+fn each_kind_of_memory_has_its_own_branch() {
+    check(
+        r"
+        extern int side;
+        void clear(float* p) { if (side < 0) memset(p, 0, 4); else cudaMemset(p, 0, 4); }
+        void run() { float* p; cudaMalloc(&p, 4); clear(p); }",
+    );
+}
+
+#[test]
+fn enumerators_from_a_missing_header_differ() {
+    check(
+        r"
+        void run(Mode mode, float* device) {
+            size_t count = mode == NARROW ? 1 : 4;
+            float* host = (float*)malloc(count * sizeof(float));
+            if (mode == WIDE) cudaMemcpy(host, device, 4 * sizeof(float), cudaMemcpyDeviceToHost);
+        }
+        void both(float* device) { run(NARROW, device); run(WIDE, device); }",
+    );
+}
+
+#[test]
+fn vectors_in_an_array_grow_in_a_loop() {
+    check(
+        r"
+        void run(int parts, int n, int* device) {
+            std::vector<int> lists[4];
+            for (int i = 0; i < parts; i++) for (int j = 0; j < n; j++) lists[i].push_back(j);
+            for (int i = 0; i < parts; i++) cudaMemcpy(device, &lists[i][0], n * sizeof(int), cudaMemcpyHostToDevice);
+        }",
+    );
+}
+
+#[test]
+fn a_kernel_is_not_run_by_a_plain_call() {
+    check(
+        r"
+        __global__ void twice(float* p) { *p *= 2; }
+        template <class F, class... A> void time(F f, A... a) { f(a...); }
+        void run() { float* p; cudaMalloc(&p, 4); time(twice, p); }",
+    );
+}
+
+#[test]
+fn a_mirrored_index_stays_inside() {
+    check(
+        r"
+        int main(int, char** argv) {
+            int w = atoi(argv[1]);
+            float *row = (float*)malloc(w * sizeof(float)), *device, sum = 0;
+            cudaMalloc(&device, w * sizeof(float));
+            cudaMemcpy(device, row, w * sizeof(float), cudaMemcpyHostToDevice);
+            for (int x = 0; x < w; x++)
+                for (int d = -2; d <= 2; d++) {
+                    int at = x + d;
+                    if (at < 0) at = -at;
+                    if (at > w - 1) at = w - 1 - d;
+                    sum += row[at];
+                }
+        }",
+    );
+}
+
+#[test]
+fn what_a_later_pass_does_may_depend_on_an_earlier_one() {
+    check(
+        r"
+        void run(int passes) {
+            float* p = nullptr;
+            for (int i = 0; i < passes; i++) {
+                if (i == 20) cudaMalloc(&p, 4);
+                if (i == 30) cudaMemset(p, 0, 4);
+            }
+        }",
+    );
+}
+
+#[test]
+fn a_default_beside_an_input_is_kept() {
+    check(
+        r"
+        int main(int argc, char** argv) {
+            int n = 100;
+            if (argc > 1) n = atoi(argv[1]);
+            float* p;
+            cudaMalloc(&p, 256);
+            cudaMemset(p, 0, n * sizeof(float)); // expect: copy-out-of-bounds
+        }",
+    );
+}

@@ -1,0 +1,130 @@
+//! What counts as looking at a status.
+
+use crate::{check, check_files, check_with, findings};
+
+fn check_statuses(source: &str) {
+    check_with(&["unchecked-status", "unchecked-launch"], &[("main.cu", source)]);
+}
+
+#[test]
+fn a_macro_checks_only_if_its_expansion_does() {
+    check_statuses(
+        r"
+        #define CHECK(call) call
+        #define WHATEVER(call) if (call) abort()
+        void run() {
+            WHATEVER(cudaSetDevice(0));
+            CHECK(cudaDeviceSynchronize()); // expect: unchecked-status
+            (void)cudaSetDevice(1);
+        }",
+    );
+}
+
+#[test]
+fn a_status_that_is_overwritten_is_unread() {
+    check_statuses(
+        r"
+        int run() {
+            cudaError_t status = cudaSetDevice(0); // expect: unchecked-status
+            status = cudaDeviceSynchronize();
+            return status;
+        }",
+    );
+}
+
+#[test]
+fn the_last_error_covers_the_runtime_alone() {
+    check_statuses(
+        r"
+        bool run() {
+            cudaSetDevice(0);
+            cuInit(0); // expect: unchecked-status
+            return cudaGetLastError() == cudaSuccess;
+        }",
+    );
+}
+
+#[test]
+fn a_bare_look_at_the_last_error_covers_nothing() {
+    check_statuses(
+        r"
+        __global__ void k() {}
+        int main() {
+            k<<<1, 1>>>(); // expect: unchecked-launch
+            cudaGetLastError();
+            return cudaGetLastError();
+        }",
+    );
+}
+
+#[test]
+fn a_caller_in_another_file_may_check_a_launch() {
+    check_with(
+        &["unchecked-launch"],
+        &[
+            (
+                "step.cu",
+                "__global__ void k() {}\nvoid step() { k<<<1, 1>>>(); }\nvoid lone() { k<<<1, 1>>>(); } // expect: unchecked-launch",
+            ),
+            ("main.cu", "void step();\nint main() { step(); return cudaGetLastError(); }"),
+        ],
+    );
+}
+
+#[test]
+fn a_check_from_a_missing_header_may_be_one() {
+    check_statuses(
+        r#"
+        __global__ void k() {}
+        int main() { k<<<1, 1>>>(); afterLaunch("k failed"); verify(cudaDeviceSynchronize()); }"#,
+    );
+}
+
+#[test]
+fn dead_code_is_still_read() {
+    check_statuses(
+        r"
+        int main() {
+            const bool verbose = false;
+            if (verbose) cudaDeviceSynchronize(); // expect: unchecked-status
+        }",
+    );
+}
+
+#[test]
+fn another_configuration_is_read_and_named() {
+    let source = "void run(float* p) {\n#ifdef EXTRA\ncudaMemset(p, 0, 4);\n#endif\n}";
+    let found = findings(&[("main.cu", source)], |rule| rule.name == "unchecked-status");
+    assert_eq!(found.iter().map(|(_, it)| it.configuration.map(|it| it.as_str())).collect::<Vec<_>>(), [Some("EXTRA")]);
+}
+
+#[test]
+fn an_expected_failure_must_be_cleared() {
+    check(
+        r"
+        __global__ void k() {}
+        int run(bool clears) {
+            if (cudaDeviceEnablePeerAccess(1, 0) == cudaErrorPeerAccessAlreadyEnabled) (void)cudaGetLastError();
+            if (cudaDeviceEnablePeerAccess(2, 0) == cudaErrorPeerAccessAlreadyEnabled) {} // expect: stale-last-error
+            k<<<1, 1>>>();
+            return cudaGetLastError();
+        }",
+    );
+}
+
+#[test]
+fn a_failure_that_is_only_logged_is_not_stale() {
+    check_files(&[(
+        "main.cu",
+        r#"
+        #define LOG(call) if (cudaError_t e = (call)) printf("%d", e)
+        __global__ void k() {}
+        int main() {
+            float *a, *b;
+            LOG(cudaMalloc(&a, 4));
+            LOG(cudaMalloc(&b, 4));
+            k<<<1, 1>>>();
+            LOG(cudaGetLastError());
+        }"#,
+    )]);
+}
