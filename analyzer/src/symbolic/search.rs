@@ -12,6 +12,7 @@ const SIZES: [i128; 4] = [1001, 101, 1024, 11];
 const WIDTH: i128 = 32;
 /// For an input that only chooses, such as the count of arguments.
 const MANY: i128 = 16;
+const MAX_SETTINGS: usize = 2;
 const MAX_INDICES: usize = 10;
 const MAX_NODES: u32 = 120;
 
@@ -34,6 +35,8 @@ pub struct Search<'a> {
 struct Unknowns {
     sizes: Vec<Atom>,
     switches: Vec<Atom>,
+    /// Numbers that a switch is tested to equal.
+    settings: Vec<i128>,
     /// Each comes after those in its bounds.
     indices: Vec<Atom>,
 }
@@ -56,6 +59,15 @@ impl Unknowns {
                 AtomKind::Op(_, a, b) => [a, b].iter().for_each(|part| self.gather(part, in_test)),
                 AtomKind::Choice(test, yes, no) => {
                     self.gather(test.poly(), true);
+                    let setting = test.poly().constant_part().abs();
+                    if !matches!(test, Condition::NonNegative(_))
+                        && test.poly().sources().is_free()
+                        && (1..MANY).contains(&setting)
+                        && self.settings.len() < MAX_SETTINGS
+                        && !self.settings.contains(&setting)
+                    {
+                        self.settings.push(setting);
+                    }
                     [yes, no].iter().for_each(|arm| self.gather(arm, in_test));
                 }
             }
@@ -128,7 +140,9 @@ impl Search<'_> {
         if !self.defaults_only {
             let sizes = &SIZES[..if unknowns.sizes.is_empty() { 1 } else { SIZES.len() }];
             let has_switch = unknowns.switches.iter().any(|it| !unknowns.sizes.contains(it));
-            starts.extend(sizes.iter().filter(|_| has_switch).map(|size| start(*size, MANY)));
+            for switch in unknowns.settings.iter().chain([&MANY]).filter(|_| has_switch) {
+                starts.extend(sizes.iter().map(|size| start(*size, *switch)));
+            }
             starts.extend(sizes[1..].iter().map(|size| start(*size, 0)));
         }
         starts

@@ -1,6 +1,6 @@
 use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
 use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::symbolic::{AtomKind, Condition, Poly, Source};
+use cudalint_analyzer::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 use super::witness;
 use crate::report::{Draft, Report};
@@ -80,7 +80,7 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
                     format!("this {part} has {size} {unit} along {axis}, and the limit is {limit}"),
                     "put the longest side along x",
                 )
-            } else if witness::by_default(report, &(-&size.poly).plus(1)).is_some() {
+            } else if is_empty(&size.poly, report) {
                 (
                     format!("this {part} has no {unit} along {axis}"),
                     "round the size up, or skip the launch when there is no work",
@@ -93,6 +93,14 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
         }
     }
     None
+}
+
+/// An input that asks for no work at all is the user's own doing.
+fn is_empty(size: &Poly, report: &Report) -> bool {
+    let is_read = |atom: &Atom| report.moment.inputs.contains_key(&atom.id());
+    let tests_input =
+        |atom: &Atom| matches!(atom.kind(), AtomKind::Choice(test, ..) if test.poly().find(&is_read).is_some());
+    size.find(&tests_input).is_none() && witness::by_default(report, &(-size).plus(1)).is_some()
 }
 
 fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
@@ -109,25 +117,33 @@ fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
 
 /// Each side of the block is a number that nothing bounds, and that also says how much data there is.
 fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
-    let is_unbounded = |side: &Poly| {
-        let is_plain =
-            side.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Input | Source::Opaque)));
-        let mut decisions = report.moment.state.decisions_since(0);
-        let is_limited = |test: &Condition| {
-            let large = test.substitute(&mut |atom| (Some(atom) == side.as_atom()).then(|| (1 << 20).into()));
-            large != *test && large.as_constant() != Some(true)
-        };
-        is_plain && report.facts().range(side).high > MAX_THREADS_PER_BLOCK.into() && !decisions.any(is_limited)
-    };
     let is_count = |side: &Poly| launch.arguments.iter().any(|argument| argument.value.poly() == Some(side));
     let is_extent = || {
-        let extents = launch.arguments.iter().filter_map(|argument| report.moment.target(argument)?.extent.as_ref());
-        extents.filter_map(|extent| extent.exact_div(threads)).next().is_some()
+        let mut extents =
+            launch.arguments.iter().filter_map(|argument| report.moment.target(argument)?.extent.as_ref());
+        extents.any(|extent| extent.exact_div(threads).is_some())
     };
     let sides: Vec<_> = launch.block.iter().map(|side| report.facts().simplify(&side.poly)).collect();
     let varying: Vec<_> = sides.iter().filter(|side| side.as_constant().is_none()).collect();
     launch.grid.iter().all(|side| side.poly == Poly::ONE)
         && !varying.is_empty()
-        && varying.iter().all(|side| is_unbounded(side))
+        && varying.iter().all(|side| is_unbounded(side, launch, report))
         && (varying.iter().all(|side| is_count(side)) || is_extent())
+}
+
+/// It is an input, or is given to a library by its caller, and the path has not held it to a limit.
+fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
+    const HUGE: i128 = 1 << 20;
+    let Some(atom) = side.as_atom() else { return false };
+    let frames = std::iter::successors(Some(&launch.site.stack), |frame| frame.caller.as_ref().map(|(_, it)| it));
+    let is_free = match atom.kind() {
+        AtomKind::Symbol(Source::Input) => true,
+        AtomKind::Symbol(Source::Opaque) => frames.last().is_some_and(|root| root.function != "main"),
+        _ => false,
+    };
+    let limits = |decision: &Condition| {
+        let when_huge = decision.replace(atom, &HUGE.into());
+        when_huge != *decision && when_huge.as_constant() != Some(true)
+    };
+    is_free && report.facts().range(side).high >= HUGE && !report.moment.state.decisions_since(0).any(limits)
 }

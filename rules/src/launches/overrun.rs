@@ -39,21 +39,12 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     }
     let counts = rounded_counts(launch, extent);
     for excess in can_pass_end.then_some(&past_end).into_iter().chain(&before_start) {
-        // An input that indexes a buffer of fixed size, or one that is not spread over threads, has a range that its
-        // user is meant to know.
-        let is_spread = offset.sources().has(Source::Thread) || offset.sources().has(Source::Block);
-        let accepts = |case: &Case| {
-            let has_inputs = |poly| !case.inputs_in(&[poly]).is_empty();
-            let bytes = case.value(extent);
-            bytes.is_some_and(|bytes| bytes >= 0)
-                && (!has_inputs(excess) || (is_spread && has_inputs(extent) && bytes < Some(MAX_LIKELY_BYTES)))
-        };
+        let accepts = |case: &Case| is_likely(case, launch, offset, extent);
         let Some(case) = witness::thread(report, launch, excess, Inputs::Any(&counts), &accepts) else { continue };
         let [offset, size, extent] = [offset, &access.size, extent].map(|poly| case.value(poly).unwrap_or(0));
-        let place = match size > 0 && offset % size == 0 && extent % size == 0 {
-            true => format!("element {} of {}", offset / size, extent / size),
-            false => format!("{size} bytes at offset {offset} of {extent}"),
-        };
+        let element =
+            report.region(access.pointer.region).and_then(|it| case.value(&it.allocation()?.element.as_ref()?.size));
+        let place = place(offset, size, extent, element);
         let inputs = witness::inputs(report, &case, excess);
         let numbers: Vec<_> = inputs.iter().map(|(_, value)| value.to_string()).collect();
         let story = format!("{} {verb} {place}", witness::who(launch, &case));
@@ -72,6 +63,30 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
         })
 }
 
+/// In whole elements where it can be, also for a field of one.
+fn place(offset: i128, size: i128, extent: i128, element: Option<i128>) -> String {
+    let unit = element.unwrap_or(size).max(size).max(1);
+    if offset.rem_euclid(unit) + size <= unit && extent % unit == 0 {
+        format!("element {} of {}", offset.div_euclid(unit), extent / unit)
+    } else {
+        format!("{size} bytes at offset {offset} of {extent}")
+    }
+}
+
+/// Whether a case is one that the program is meant to handle. Its user must keep to a buffer of fixed size, and to the
+/// relations among inputs, so an input counts only if the buffer grows with it, or if it is a block's size.
+fn is_likely(case: &Case, launch: &Launch, offset: &Poly, extent: &Poly) -> bool {
+    let Some(bytes) = case.value(extent).filter(|bytes| *bytes > 0 || extent.is_zero()) else { return false };
+    let (in_offset, in_extent) = (case.inputs_in(&[offset]), case.inputs_in(&[extent]));
+    if in_extent.is_empty() {
+        return in_offset.is_empty();
+    }
+    let in_block = case.inputs_in(&witness::shape(launch)[3..]);
+    (offset.sources().has(Source::Thread) || offset.sources().has(Source::Block))
+        && bytes < MAX_LIKELY_BYTES
+        && in_offset.iter().all(|input| in_extent.contains(input) || in_block.contains(input))
+}
+
 /// The unknown numbers in a buffer's size, if the grid is divided from those alone. A program that rounds a count up to
 /// whole blocks expects it to be any number.
 fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
@@ -79,11 +94,12 @@ fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
     let counts: Vec<_> = extent.atoms().filter(|atom| is_unknown(atom)).cloned().collect();
     let is_rounded = |atom: &Atom| match atom.kind() {
         AtomKind::Op(Op::Div, count, _) => count.constant_part() != 0 && count.find(&is_unknown).is_some(),
+        AtomKind::Op(Op::Rem, count, _) => count.find(&is_unknown).is_some(),
         _ => false,
     };
     let shape = witness::shape(launch);
     let (grid, block) = shape.split_at(3);
-    let is_free = grid.iter().any(|size| size.find(&is_rounded).is_some())
+    let is_free = grid.iter().any(|size| size.find(&is_rounded).is_some() || size.constant_part() == 1)
         && block.iter().all(|size| size.find(&|atom| counts.contains(atom)).is_none());
     if is_free { counts } else { Vec::new() }
 }

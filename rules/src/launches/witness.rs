@@ -3,7 +3,7 @@
 use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::{Footing, Launch};
 use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::{Atom, Case, Poly, Search};
+use cudalint_analyzer::symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
 
 use crate::report::{Draft, Report};
 
@@ -50,6 +50,16 @@ pub(super) fn thread<'a>(
         facts::launch([a, b, c], [x, y, z], 0, launch.bound.map(|it| it.threads)).refusal().is_none()
             && (!defaults_only || case.inputs_in(&[excess]).is_empty())
             && accepts(case)
+            && enters_loops(report, case)
+    })
+}
+
+/// That a loop is entered is a fact of the path, and not one of its decisions.
+fn enters_loops(report: &Report, case: &Case) -> bool {
+    let conditions = report.facts().conditions_on(&|atom| matches!(atom.kind(), AtomKind::Index { .. }));
+    conditions.iter().all(|condition| {
+        let sources = condition.poly().sources();
+        case.test(condition).unwrap_or(!sources.has(Source::Thread) && !sources.has(Source::Block))
     })
 }
 

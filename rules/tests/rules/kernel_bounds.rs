@@ -57,6 +57,7 @@ fn guards_and_unknown_indices_are_silent() {
             "if (i < table[0]) data[i] = 0;",
             "if (table[i]) data[i] = 0;",
             "unsigned at = i + REACH; int back = -REACH; if (i < n) data[at + back] = 0;",
+            "for (int j = i; j < n; ++j) data[i] = 0;",
             "if (n > 256) data[(i * 2654435761u) >> 24] = 0;",
             "for (int j = i; j < i + 100; ++j) { if (j >= n) break; data[j] = 0; }",
         ] {
@@ -68,7 +69,7 @@ fn guards_and_unknown_indices_are_silent() {
 #[test]
 fn an_overrun_that_takes_an_input_is_a_warning_that_names_it() {
     let story = "with a size of 1001, thread 255 of block 3 writes element 1023 of 1001";
-    for n in ["atoi(argv[1])", "argc > 1 ? atoi(argv[1]) : 1024", "count()"] {
+    for n in ["atoi(argv[1])", "argc > 1 ? atoi(argv[1]) : 1024", "argc == 3 ? atoi(argv[1]) : 1024", "count()"] {
         assert_eq!(overruns(n, "data[i] = 0;"), [(Severity::Warning, story.to_owned())], "{n}");
     }
     assert_eq!(overruns("argc > 1 ? atoi(argv[1]) : 1000", "data[i] = 0;")[0].0, Severity::Error);
@@ -86,6 +87,20 @@ fn an_input_that_the_host_refuses_is_no_witness() {
             float* data;
             cudaMalloc(&data, n * sizeof(float));
             clear<<<(n + 255) / 256, 256>>>(data);
+        }",
+    );
+}
+
+#[test]
+fn inputs_may_be_related_in_ways_that_their_user_knows() {
+    check(
+        r"
+        __global__ void pick(float* data, int row) { data[row * blockDim.x + threadIdx.x] = 0; }
+        int main(int, char** argv) {
+            const int rows = atoi(argv[1]), row = atoi(argv[2]);
+            float* data;
+            cudaMalloc(&data, rows * 32 * sizeof(float));
+            pick<<<1, 32>>>(data, row);
         }",
     );
 }

@@ -18,6 +18,15 @@ fn each_axis_has_its_limit_and_none_may_be_empty() {
 }
 
 #[test]
+fn an_input_that_asks_for_no_work_is_no_fault() {
+    check(
+        r"
+        __global__ void idle() {}
+        int main(int, char** argv) { idle<<<atoi(argv[1]) > 0 ? 4 : 0, 32>>>(); }",
+    );
+}
+
+#[test]
 fn a_refused_launch_predicts_its_status_in_the_api_that_made_it() {
     let source = r"
         __global__ void idle() {}
