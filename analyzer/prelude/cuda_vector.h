@@ -116,3 +116,7 @@ typedef double cufftDoubleReal;
 float2 make_cuComplex(float x, float y) { return {x, y}; }
 float2 make_cuFloatComplex(float x, float y) { return {x, y}; }
 double2 make_cuDoubleComplex(double x, double y) { return {x, y}; }
+
+// Older kernels compute their indices with these.
+int __mul24(int a, int b) { return a * b; }
+unsigned __umul24(unsigned a, unsigned b) { return a * b; }

@@ -12,6 +12,7 @@ pub const PRELUDE: &str = concat!(
     include_str!("../../prelude/cuda_driver.h"),
     include_str!("../../prelude/cuda_libraries.h"),
     include_str!("../../prelude/cooperative_groups.h"),
+    include_str!("../../prelude/cub_block.h"),
     include_str!("../../prelude/thrust.h"),
 );
 

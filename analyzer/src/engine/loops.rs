@@ -345,7 +345,7 @@ impl<'p> Engine<'p> {
         let start = self.steps;
         while made < allowance
             && !states.is_empty()
-            && (made < 2 || self.steps < start + COSTLY || self.launch.is_some())
+            && (made < 2 || self.steps < start + COSTLY || (self.launch.is_some() && count.is_none()))
         {
             let (mut entering, mut undecided) = (Vec::new(), false);
             let mut leaving = Vec::new();

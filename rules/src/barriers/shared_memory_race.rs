@@ -1,5 +1,5 @@
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::hazard::{Hazard, Touch};
+use cudalint_analyzer::hazard::{Hazard, Party, Touch};
 
 use crate::report::Report;
 use crate::{Rule, Severity};
@@ -14,33 +14,42 @@ Threads of a block run in any order. If one writes a place in shared memory and 
 must lie between the two. That holds in both directions: a loop that fills a tile needs a barrier before the tile is
 read, and another before the next pass fills it again.
 
-Add `__syncthreads()` between the accesses. Within one warp, `__syncwarp()` is enough.
+Add `__syncthreads()` between the accesses. Within one warp, `__syncwarp()` is enough. The temporary storage of
+CUB's block collectives needs a barrier between two uses too.
 
 Each finding names two threads and one byte. The rule is silent on atomic operations among themselves, on threads that
 all store to one place by one statement, and across inline assembly or a call that it cannot follow. In a kernel that
 uses `volatile` it takes the lanes of a warp to move in step.",
 };
 
-fn verb(touch: Touch) -> &'static str {
-    match touch {
-        Touch::Read => "reads",
-        Touch::Write => "writes",
-        Touch::Atomic => "updates",
+/// An access by a library's collective is known by its contract, and not by thread and byte.
+fn is_collective(party: &Party) -> bool {
+    !party.site.name.is_empty()
+}
+
+fn action(party: &Party) -> String {
+    match party.touch {
+        _ if is_collective(party) => format!("`{}` uses", party.site.name),
+        Touch::Read => format!("{} reads", party.thread),
+        Touch::Write => format!("{} writes", party.thread),
+        Touch::Atomic => format!("{} updates", party.thread),
     }
 }
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Hazard(Hazard::Race { first, second, variable, offset }, launch) = event else { return };
-    let place = variable.map_or("shared memory".to_owned(), |name| format!("`{name}`"));
-    let [does, did] = [second, first].map(|party| format!("{} {}", party.thread, verb(party.touch)));
-    let help = match first.thread.warp() == second.thread.warp() {
+    let (does, did) = (action(second), action(first));
+    let name = variable.map_or("shared memory".to_owned(), |name| format!("`{name}`"));
+    let is_exact = !is_collective(first) && !is_collective(second);
+    let place = if is_exact { format!("byte {offset} of {name}") } else { name };
+    let help = match is_exact && first.thread.warp() == second.thread.warp() {
         true => "add `__syncthreads()` between the two, or `__syncwarp()` if only lanes of one warp share a place",
         false => "add `__syncthreads()` between the two",
     };
     // An operator on a small struct is not where the fault lies.
     let hops = u8::from(second.site.stack.function.starts_with("operator"));
     report
-        .warning(&second.site, format!("{does} byte {offset} of {place}, which {did} with no barrier between"))
+        .warning(&second.site, format!("{does} {place}, which {did} with no barrier between"))
         .up(hops)
         .related(first.site.span, format!("{did} it here"))
         .callers(&second.site, super::calls_in_kernel(&second.site, launch), "through this call")

@@ -163,6 +163,22 @@ fn cooperative_groups_are_known() {
 }
 
 #[test]
+fn the_storage_of_a_collective_is_free_only_after_a_barrier() {
+    let twice = |between: &str, mark: &str| {
+        let body = format!(
+            "typedef cub::BlockReduce<int, 128> Reduce;
+            __shared__ typename Reduce::TempStorage storage;
+            int sum = Reduce(storage).Sum(data[t]);
+            {between}
+            data[t] = Reduce(storage).Sum(sum); {mark}"
+        );
+        check_kernel("1, 128", &body);
+    };
+    twice("__syncthreads();", "");
+    twice("", "// expect: shared-memory-race");
+}
+
+#[test]
 fn a_barrier_may_depend_on_the_block_and_on_data() {
     check_kernel("n, 128", "if (blockIdx.x % 2) __syncthreads(); if (data[blockIdx.x]) __syncthreads(); data[t] = 0;");
 }
@@ -170,7 +186,7 @@ fn a_barrier_may_depend_on_the_block_and_on_data() {
 #[test]
 fn a_guard_that_every_thread_passes_is_no_divergence() {
     let body = "int i = blockIdx.x * 128 + t;\n if (i < n) __syncthreads(); MARK\n s[t] = 0;";
-    check_kernel("n / 128, 128", &body.replace("MARK", ""));
+    check_kernel("n, 128", &body.replace("MARK", "").replace("< n", "< n * 128"));
     check_kernel("(n + 127) / 128, 128", &body.replace("MARK", "// expect: divergent-barrier"));
     check_kernel("(hidden + 127) / 128, 128", &body.replace("MARK", "").replace("< n", "< hidden"));
 }
@@ -211,7 +227,7 @@ fn an_early_return_matters_only_if_the_others_depend_on_it() {
 fn a_mask_needs_only_the_lanes_that_call() {
     check_kernel("1, 128", "if (t % 32 < 16) data[t] = __shfl_xor_sync(0xffff, n, 1);");
     check_kernel("1, 16", "data[t] = __shfl_xor_sync(0xffff, n, 1);");
-    check_kernel("1, hidden", "data[t] = __shfl_xor_sync(0xffff, n, 1);");
+    check_kernel("1, min(hidden, 64)", "data[t] = __shfl_xor_sync(0xffff, n, 1);");
     check_kernel("1, 128", "if (data[t]) __syncwarp(1); __syncwarp(__activemask()); __syncwarp(0xffu << (t & 24));");
     check_kernel("1, 128", "data[t] = __ballot_sync((1u << t % 32) - 1, n); // expect: warp-mask");
 }

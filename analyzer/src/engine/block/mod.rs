@@ -46,13 +46,15 @@ impl Engine<'_> {
 fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
     let open = world::Open::of(trace, launch, facts);
     let replay = |scenario: &Scenario| Replay::run(trace, &World::new(launch, &open, scenario)?);
-    let mut usual = Scenario::USUAL.iter().filter_map(replay);
-    let mut found = usual.next().unwrap_or_default();
+    let Some((scenario, mut found)) = Scenario::USUAL.iter().find_map(|it| Some((it, replay(it)?))) else {
+        return Vec::new();
+    };
     // What is out of sight was given a value, and the hazard must not come from that.
-    if !found.is_empty() && open.has_hidden() {
-        for other in usual {
-            found.retain(|hazard| other.iter().any(|it| it.site().key() == hazard.site().key()));
-        }
+    if !found.is_empty()
+        && open.has_hidden()
+        && let Some(other) = replay(&scenario.varied())
+    {
+        found.retain(|hazard| other.iter().any(|it| it.site().span == hazard.site().span));
     }
     if trace.may_diverge && !found.iter().any(Hazard::is_divergence) {
         let at_edge = Scenario::EDGES.iter().filter_map(replay).flatten();

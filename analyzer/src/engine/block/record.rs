@@ -75,7 +75,7 @@ impl Engine<'_> {
             false => Touch::Read,
         };
         self.record(Action::Access(Box::new(SharedAccess {
-            site: self.site("".into(), span),
+            site: self.site(if span.is_built_in() { self.library_function() } else { "".into() }, span),
             region: address.region,
             variable: if let Birth::Global(name, _) = region.birth { Some(name) } else { None },
             extent: region.extent.clone(),

@@ -15,6 +15,8 @@ pub(super) struct Scenario {
     input: i128,
     /// The same for a value out of sight.
     hidden: i128,
+    /// The same for one that the block's shape depends on.
+    hidden_in_shape: i128,
     is_last_block: bool,
 }
 
@@ -23,11 +25,16 @@ impl Scenario {
     /// The block at the end of the grid, where inputs may leave some threads without work.
     pub const EDGES: [Scenario; 2] = [
         Scenario { is_last_block: true, ..Scenario::round(2048) },
-        Scenario { input: 1000, hidden: 2048, is_last_block: true },
+        Scenario { input: 1000, is_last_block: true, ..Scenario::round(2048) },
     ];
 
     const fn round(size: i128) -> Scenario {
-        Scenario { input: size, hidden: size, is_last_block: false }
+        Scenario { input: size, hidden: size, hidden_in_shape: size, is_last_block: false }
+    }
+
+    /// With other values for what is out of sight.
+    pub fn varied(&self) -> Scenario {
+        Scenario { hidden: self.hidden * 3 / 2, hidden_in_shape: self.hidden.min(64), ..*self }
     }
 }
 
@@ -135,13 +142,14 @@ impl World {
     pub fn new(launch: &Launch, open: &Open, scenario: &Scenario) -> Option<World> {
         let (in_shape, others) = open.symbols.split_at(open.in_shape);
         let smaller = OTHER_SIZES.into_iter().filter(|size| *size < scenario.input).map(|size| (size, size));
-        let (mut values, shape) = [(scenario.input, scenario.hidden)].into_iter().chain(smaller).find_map(|sizes| {
-            let mut values = Values::default();
-            open.settle(in_shape, sizes.0, sizes.1, &mut values)?;
-            let shape = shape_of(&launch.block, &mut values)?;
-            let count = shape.iter().try_fold(1, |count: i64, axis| count.checked_mul(*axis))?;
-            (count <= MAX_THREADS).then_some((values, shape))
-        })?;
+        let (mut values, shape) =
+            [(scenario.input, scenario.hidden_in_shape)].into_iter().chain(smaller).find_map(|sizes| {
+                let mut values = Values::default();
+                open.settle(in_shape, sizes.0, sizes.1, &mut values)?;
+                let shape = shape_of(&launch.block, &mut values)?;
+                let count = shape.iter().try_fold(1, |count: i64, axis| count.checked_mul(*axis))?;
+                (count <= MAX_THREADS).then_some((values, shape))
+            })?;
         open.settle(others, scenario.input, scenario.hidden, &mut values)?;
         let block = match scenario.is_last_block {
             true => shape_of(&launch.grid, &mut values)?.map(|count| count - 1),
