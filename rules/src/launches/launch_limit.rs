@@ -141,9 +141,13 @@ fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
         AtomKind::Symbol(Source::Opaque) => frames.last().is_some_and(|root| root.function != "main"),
         _ => false,
     };
+    let is_compared =
+        |test: &Condition| test.poly().atoms().any(|it| it == atom) && test.poly().atoms().any(|it| it != atom);
+    let has_comparison = |inner: &Atom| matches!(inner.kind(), AtomKind::Choice(test, ..) if is_compared(test));
     let limits = |decision: &Condition| {
-        let when_huge = decision.replace(atom, &HUGE.into());
-        when_huge != *decision && when_huge.as_constant() != Some(true)
+        decision.replace(atom, &HUGE.into()).as_constant() == Some(false)
+            || is_compared(decision)
+            || decision.poly().find(&has_comparison).is_some()
     };
     is_free && report.facts().range(side).high >= HUGE && !report.moment.state.decisions_since(0).any(limits)
 }

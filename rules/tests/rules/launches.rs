@@ -112,6 +112,9 @@ fn a_block_as_large_as_the_data_needs_a_bound() {
         void unbounded(int* out, int n) {
             fill<<<1, n>>>(out, n); // expect: launch-limit
         }
+        void divisible(int* out, int n, int parts) {
+            if (n % parts == 0) fill<<<1, n>>>(out, n); // expect: launch-limit
+        }
         void bounded(int* out, int n) { if (n <= 512) fill<<<1, n>>>(out, n); }
         void by_device(int* out, int n, int most) { if (n <= most) fill<<<1, n>>>(out, n); }
         void tunable(int* out, int n, int threads) { fill<<<1, threads>>>(out, n); }",
