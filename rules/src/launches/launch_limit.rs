@@ -117,7 +117,13 @@ fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
 
 /// Each side of the block is a number that nothing bounds, and that also says how much data there is.
 fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
-    let is_count = |side: &Poly| launch.arguments.iter().any(|argument| argument.value.poly() == Some(side));
+    let is_count = |side: &Poly| {
+        launch
+            .arguments
+            .iter()
+            .filter_map(|argument| argument.value.poly())
+            .any(|it| report.facts().simplify(it) == *side)
+    };
     let is_extent = || {
         let mut extents =
             launch.arguments.iter().filter_map(|argument| report.moment.target(argument)?.extent.as_ref());
@@ -137,6 +143,8 @@ fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
     let Some(atom) = side.as_atom() else { return false };
     let frames = std::iter::successors(Some(&launch.site.stack), |frame| frame.caller.as_ref().map(|(_, it)| it));
     let is_free = match atom.kind() {
+        // As in `tensor ? tensor->rows : 0`.
+        AtomKind::Choice(_, given, otherwise) if otherwise.is_zero() => is_unbounded(given, launch, report),
         AtomKind::Symbol(Source::Input) => true,
         AtomKind::Symbol(Source::Opaque) => frames.last().is_some_and(|root| root.function != "main"),
         _ => false,
