@@ -52,6 +52,8 @@ pub enum Event<'a> {
     Hazard(&'a Hazard, &'a Launch),
     /// After a kernel in which no thread strides: all the counts that its indices are meant to reach.
     Guards(&'a Launch, &'a [Guard]),
+    /// Before this launch or after it, the program works out what its grid leaves of one of those counts.
+    RemainderComputed(&'a Site),
     /// A kernel uses in 64 bits an index that it has computed in a narrower type.
     Widen {
         site: &'a Site,
@@ -367,7 +369,7 @@ impl Event<'_> {
             Event::Access(access) => (&access.site, 2 + usize::from(access.writes)),
             Event::Launch(launch) => (&launch.site, 4),
             Event::Guards(launch, _) => (&launch.site, 40),
-            Event::Widen { site, .. } => (*site, 41),
+            Event::Widen { site, .. } | Event::RemainderComputed(site) => (*site, 41),
             Event::Count { site, .. } | Event::Advance { site, .. } => (*site, 5),
             Event::UnsetFields { site, .. } => (*site, 6),
             Event::Status(site, _) => (*site, 7),

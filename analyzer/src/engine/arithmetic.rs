@@ -256,10 +256,11 @@ impl Engine<'_> {
         let is_bounded = matches!(op, BinaryOp::Rem | BinaryOp::BitAnd);
         let overflow = a.overflow().or(b.overflow()).cloned().filter(|_| !is_bounded);
         let overflow = overflow.or_else(|| overflows.then(|| Overflow { span, product: exact.as_constant() }));
+        self.note_remainder(op, a, b);
         let divisor = match op {
             BinaryOp::Div => Some(y.clone()),
-            BinaryOp::Add if y.bounds().within(Range::new(0, 1)) => a.notes().divisor,
-            BinaryOp::Add if x.bounds().within(Range::new(0, 1)) => b.notes().divisor,
+            BinaryOp::Add if y.bounds().within(Range::new(0, 1)) => a.divisor().cloned(),
+            BinaryOp::Add if x.bounds().within(Range::new(0, 1)) => b.divisor().cloned(),
             _ => None,
         };
         let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow, divisor });

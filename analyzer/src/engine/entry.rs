@@ -199,6 +199,7 @@ impl<'p> Engine<'p> {
         }
         self.state = State::default();
         self.judge_stored_statuses();
+        self.report_remainders();
         self.observer.entry_ended();
     }
 

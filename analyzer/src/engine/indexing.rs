@@ -1,8 +1,10 @@
 //! What a running kernel does with its thread's index: the bounds that it is held to, and where it is widened.
 
+use rustc_hash::FxHashSet;
+
 use super::Engine;
-use super::value::{Operand, Pointer, Value};
-use crate::event::{Event, Guard, Launch};
+use super::value::{Int, Operand, Pointer, Value};
+use crate::event::{Event, Guard, Launch, Site};
 use crate::ir::BinaryOp;
 use crate::program::Type;
 use crate::source::Span;
@@ -18,7 +20,35 @@ pub(super) struct Guards {
     pub strides: bool,
 }
 
+/// Of one entry point, by the ids of values.
+#[derive(Default)]
+pub(super) struct Remainders {
+    /// Counts whose remainder is taken, and quotients that are multiplied back.
+    computed: FxHashSet<u64>,
+    /// Each launch that has guards, with its counts and the sizes of its grid.
+    launches: Vec<(Site, Vec<u64>)>,
+}
+
 impl Engine<'_> {
+    /// A program that works out what a division has left over means to deal with it.
+    pub(super) fn note_remainder(&mut self, op: BinaryOp, a: &Int, b: &Int) {
+        let divides = |quotient: &Int, by: &Int| quotient.divisor() == Some(&by.poly);
+        let value = match op {
+            BinaryOp::Rem | BinaryOp::BitAnd if !a.poly.sources().has_index() => a,
+            BinaryOp::Mul if divides(a, b) => a,
+            BinaryOp::Mul if divides(b, a) => b,
+            _ => return,
+        };
+        self.kernels.remainders.computed.insert(value.poly.id());
+    }
+
+    pub(super) fn report_remainders(&mut self) {
+        let Remainders { computed, launches } = std::mem::take(&mut self.kernels.remainders);
+        for (site, _) in launches.iter().filter(|(_, values)| values.iter().any(|id| computed.contains(id))) {
+            self.emit(&Event::RemainderComputed(site));
+        }
+    }
+
     pub(super) fn note_comparison(&mut self, op: BinaryOp, a: &Poly, b: &Poly, span: Span) {
         if self.launch.is_none() {
             return;
@@ -63,6 +93,9 @@ impl Engine<'_> {
         let Guards { found, strides } = std::mem::take(&mut self.kernels.guards);
         if is_complete && !strides && !found.is_empty() {
             self.emit(&Event::Guards(launch, &found));
+            let divided = launch.grid.iter().filter(|size| size.divisor().is_some()).map(|size| &size.poly);
+            let values = found.iter().map(|guard| &guard.count).chain(divided).map(Poly::id).collect();
+            self.kernels.remainders.launches.push((launch.site.clone(), values));
         }
     }
 

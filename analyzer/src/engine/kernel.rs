@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Engine;
 use super::call::{Callable, Given};
 use super::cuda::{OptIns, Prepared};
-use super::indexing::Guards;
+use super::indexing::{Guards, Remainders};
 use super::paths::Run;
 use super::region::{Birth, Region, Rest};
 use super::state::State;
@@ -30,6 +30,7 @@ pub(super) struct Kernels {
     limit: Option<u64>,
     pub opt_ins: OptIns,
     pub guards: Guards,
+    pub remainders: Remainders,
 }
 
 impl Kernels {

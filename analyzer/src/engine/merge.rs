@@ -324,6 +324,6 @@ pub(super) fn choose_int(condition: &Condition, yes: &Int, no: &Int) -> Int {
         (_, unit) if yes.poly.is_zero() => unit.clone(),
         _ => Unit::Mixed,
     };
-    let divisor = yes.notes().divisor.filter(|divisor| no.notes().divisor.as_ref() == Some(divisor));
+    let divisor = yes.divisor().filter(|divisor| no.divisor() == Some(divisor)).cloned();
     Int::noted(poly, Notes { unit, overflow: yes.overflow().or(no.overflow()).cloned(), divisor })
 }

@@ -168,6 +168,10 @@ impl Int {
         self.notes.as_ref().map_or(&Unit::Plain, |notes| &notes.unit)
     }
 
+    pub fn divisor(&self) -> Option<&Poly> {
+        self.notes.as_ref()?.divisor.as_ref()
+    }
+
     pub fn overflow(&self) -> Option<&Overflow> {
         self.notes.as_ref()?.overflow.as_ref()
     }

@@ -17,11 +17,19 @@ block keep whatever they held.
 Round up, as in `(count + threads - 1) / threads`, and test the index in the kernel.
 
 The rule reports a kernel that tests its index against the count, or one that writes a buffer whose known length leaves
-a remainder. It is silent on grid-stride loops and on divisions that are known to be exact.",
+a remainder. It is silent on grid-stride loops, on divisions that are known to be exact, and where the program works
+out the remainder, as for a second launch.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let Event::Guards(launch, guards) = event else { return };
+    match event {
+        Event::Guards(launch, guards) => check_guards(launch, guards, report),
+        Event::RemainderComputed(site) => report.retract(site),
+        _ => {}
+    }
+}
+
+fn check_guards(launch: &Launch, guards: &[Guard], report: &mut Report) {
     // A count that is tested says more than the length of a buffer, which may be padded.
     let has_tests = guards.iter().any(|guard| guard.is_test);
     for guard in guards.iter().filter(|guard| guard.is_test == has_tests) {
@@ -65,17 +73,7 @@ fn rounded_down(launch: &Launch, axis: usize, guard: &Guard, report: &Report) ->
 
 fn may_remain(count: &Poly, per_block: &Poly, rest: &Poly, report: &Report) -> bool {
     let is_free = |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(_));
-    let is_tested = |condition: &Condition| {
-        let on_count = |atom: &Atom| match atom.kind() {
-            AtomKind::Op(Op::Rem | Op::And | Op::Div, a, _) => {
-                a.find(&|it| count.find(&|own| own == it).is_some()).is_some()
-            }
-            _ => false,
-        };
-        !matches!(condition, Condition::NonNegative(_)) && condition.poly().find(&on_count).is_some()
-    };
     count.find(&is_free).is_some()
         && per_block.as_constant() != Some(1)
         && report.facts().decide(&Condition::truth(rest)) != Answer::No
-        && !report.moment.state.decisions_since(0).any(is_tested)
 }

@@ -55,7 +55,7 @@ fn is_swapped(launch: &Launch, report: &Report) -> bool {
 }
 
 fn divisor(size: &Int) -> Option<Poly> {
-    size.notes().divisor.or_else(|| match size.poly.as_atom()?.kind() {
+    size.divisor().cloned().or_else(|| match size.poly.as_atom()?.kind() {
         AtomKind::Op(Op::Div, _, divisor) => Some(divisor.clone()),
         _ => None,
     })

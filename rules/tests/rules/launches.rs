@@ -168,9 +168,16 @@ fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
             guarded<<<n / 128, 128>>>(out, n); // expect: grid-too-small
             guarded<<<n / 128 + 1, 128>>>(out, n);
             guarded<<<1024 / 128, 128>>>(out, 1024);
-            if (n % 64 == 0) guarded<<<n / 64, 64>>>(out, n);
             striding<<<n / 128, 128>>>(out, n, n / 128 * 128);
             bare<<<n / 128, 128>>>(out);
+        }
+        void exact(int* out, int n) { if (n % 64 == 0) guarded<<<n / 64, 64>>>(out, n); }
+        void with_tail() {
+            int* out;
+            cudaMalloc(&out, 1000 * sizeof(int));
+            const int full = 1000 / 128;
+            bare<<<full, 128>>>(out);
+            bare<<<1, 1000 - full * 128>>>(out + full * 128);
         }
         void known() {
             int* out;
