@@ -7,8 +7,9 @@ use crate::event::Site;
 
 #[derive(Clone, Debug)]
 pub enum Hazard {
-    /// Nothing orders two threads' accesses to this byte of a shared variable.
-    Race { first: Party, second: Party, variable: Option<Name>, offset: i64 },
+    /// Nothing orders two threads' accesses to this byte of a shared variable. The offset is `None` where the size of
+    /// its elements is not known.
+    Race { first: Party, second: Party, variable: Option<Name>, offset: Option<i64> },
     /// One thread passes a barrier by, and goes on to a statement that another runs after waiting there.
     Skipped { barrier: Site, waits: Thread, skips: Thread, block: [i64; 3] },
     /// The writer never gets to its store or to the barrier, and the reader relies on that store.

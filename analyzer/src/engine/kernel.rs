@@ -245,6 +245,9 @@ impl<'p> Engine<'p> {
             return Ok(None);
         };
         let pointer = self.scalar(first.operand.clone())?;
+        for other in &given[1..] {
+            self.load(other.operand.clone())?;
+        }
         let place = Operand::place(pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default(), span);
         self.atomically(is_atomic, |engine| engine.load(place)).map(Some)
     }

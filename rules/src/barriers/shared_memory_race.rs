@@ -27,9 +27,9 @@ fn is_collective(party: &Party) -> bool {
     !party.site.name.is_empty()
 }
 
-fn action(party: &Party) -> String {
+fn action(party: &Party, which_call: &str) -> String {
     match party.touch {
-        _ if is_collective(party) => format!("`{}` uses", party.site.name),
+        _ if is_collective(party) => format!("{which_call}`{}` uses", party.site.name),
         Touch::Read => format!("{} reads", party.thread),
         Touch::Write => format!("{} writes", party.thread),
         Touch::Atomic => format!("{} updates", party.thread),
@@ -38,10 +38,14 @@ fn action(party: &Party) -> String {
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Hazard(Hazard::Race { first, second, variable, offset }, launch) = event else { return };
-    let (does, did) = (action(second), action(first));
+    let (does, did) = (action(second, ""), action(first, "an earlier "));
     let name = variable.map_or("shared memory".to_owned(), |name| format!("`{name}`"));
     let is_exact = !is_collective(first) && !is_collective(second);
-    let place = if is_exact { format!("byte {offset} of {name}") } else { name };
+    let place = match offset {
+        _ if !is_exact => name,
+        Some(offset) => format!("byte {offset} of {name}"),
+        None => format!("an element of {name}"),
+    };
     let help = match is_exact && first.thread.warp() == second.thread.warp() {
         true => "add `__syncthreads()` between the two, or `__syncwarp()` if only lanes of one warp share a place",
         false => "add `__syncthreads()` between the two",

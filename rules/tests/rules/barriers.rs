@@ -123,7 +123,7 @@ fn volatile_code_is_trusted_within_a_warp() {
 fn atomics_race_only_with_plain_accesses() {
     check_kernel("1, 128", "if (t == 0) s[0] = 0; __syncthreads(); if (data[t] > s[0]) atomicMax(s, data[t]);");
     check_kernel("1, 128", "if (t == 0) s[0] = 0;\n atomicAdd(s, data[t]); // expect: shared-memory-race");
-    check_kernel("1, 128", "atomicAdd(s, data[t]);\n if (t == 0) *data = s[0]; // expect: shared-memory-race");
+    check_kernel("1, 128", "atomicAdd(s, data[t]);\n if (t == 0) atomicAdd(data, s[0]); // expect: shared-memory-race");
 }
 
 #[test]
@@ -141,6 +141,7 @@ fn a_test_of_data_may_pick_a_single_thread() {
 #[test]
 fn code_out_of_sight_may_be_a_barrier_but_arithmetic_is_not() {
     check_kernel("1, 128", r#"s[t] = 1; asm volatile("bar.sync 0;"); data[t] = s[127 - t];"#);
+    check_kernel("1, 128", "s[t] = 1; WAIT; data[t] = s[127 - t];");
     check_kernel("1, 128", "s[t] = 1; wait_for_all(); data[t] = s[127 - t];");
     check_kernel("1, 128", "s[t] = 1; float x = erfcf(n);\n data[t] = x * s[127 - t]; // expect: shared-memory-race");
 }
@@ -221,6 +222,29 @@ fn an_early_return_matters_only_if_the_others_depend_on_it() {
             data[t] = s[255];"
         ),
     );
+}
+
+#[test]
+fn a_place_that_a_spare_thread_would_overrun_is_filled_by_its_owner() {
+    check_kernel(
+        "1, dim3(8, 64)",
+        "if (threadIdx.y >= 50) return;
+        s[t * 50 + threadIdx.y] = n;
+        __syncthreads();
+        if (threadIdx.y == 0) for (int k = 0; k < 50; k++) data[t] += s[t * 50 + k];",
+    );
+}
+
+#[test]
+fn a_block_of_unknown_shape_has_only_the_axes_that_the_kernel_uses() {
+    check_after("dim3 shape();", "1, shape()", "s[t] = data[t]; s[t] += 1; data[t] = s[t];");
+    check_after("dim3 shape();", "1, shape()", "s[t] = n;\n data[t] = s[t + 1]; // expect: shared-memory-race");
+}
+
+#[test]
+fn elements_of_an_unknown_type_race_too() {
+    check_kernel("1, 64", "__shared__ real r[64]; r[t] = n;\n data[t] = r[63 - t]; // expect: shared-memory-race");
+    check_kernel("1, 64", "((wide*)s)[t] = n; data[t] = s[2 * t];");
 }
 
 #[test]

@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::symbolic::{Atom, AtomKind, Condition, Poly};
+use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// The most threads in a sample.
 pub(super) const WIDTH: usize = 32;
+
+/// What a type of unknown size is taken to have.
+pub(super) const USUAL_SIZE: i128 = 4;
 
 /// A set of threads of the sample, one to a bit.
 pub(super) type Set = u32;
@@ -96,6 +99,7 @@ impl Values {
             return *known;
         }
         let numbers = match atom.kind() {
+            AtomKind::Symbol(Source::SizeOf) => return Numbers::all(USUAL_SIZE),
             AtomKind::Symbol(_) | AtomKind::Index { .. } => return Numbers::UNKNOWN,
             AtomKind::Op(op, a, b) => {
                 let mut result = self.of(a);

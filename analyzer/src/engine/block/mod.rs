@@ -43,16 +43,28 @@ impl Engine<'_> {
     }
 }
 
+/// `None` where the kernel cannot run in this world.
+fn replay(trace: &Trace, launch: &Launch, world: &World) -> Option<Vec<Hazard>> {
+    let mut sample = Replay::run(trace, world)?;
+    // A place that no thread of the sample fills may be another thread's.
+    if let Some(place) = sample.unset
+        && world.warps(launch).any(|warp| Replay::run(trace, &warp).is_none_or(|it| it.may_have_written(place)))
+    {
+        sample.hazards.retain(|hazard| !hazard.is_divergence());
+    }
+    Some(sample.hazards)
+}
+
 fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
     let open = world::Open::of(trace, launch, facts);
-    let replay = |scenario: &Scenario| Replay::run(trace, &World::new(launch, &open, scenario)?);
+    let replay = |scenario: &Scenario| replay(trace, launch, &World::new(launch, &open, scenario)?);
     let Some((scenario, mut found)) = Scenario::USUAL.iter().find_map(|it| Some((it, replay(it)?))) else {
         return Vec::new();
     };
     // What is out of sight was given a value, and the hazard must not come from that.
     if !found.is_empty()
         && open.has_hidden()
-        && let Some(other) = replay(&scenario.varied())
+        && let Some(other) = replay(&scenario.varied(&open))
     {
         found.retain(|hazard| other.iter().any(|it| it.site().span == hazard.site().span));
     }

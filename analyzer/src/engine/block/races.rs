@@ -49,7 +49,8 @@ pub(super) struct Visit<'t> {
 
 impl Visit<'_> {
     fn overlaps(&self, other: &Visit) -> bool {
-        self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end
+        let is_comparable = self.access.unit == other.access.unit || (self.bytes.start, other.bytes.start) == (0, 0);
+        is_comparable && self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end
     }
 
     fn is_at(&self, other: &Visit) -> bool {

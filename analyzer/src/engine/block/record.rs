@@ -3,11 +3,11 @@
 use super::trace::{Action, Guard, SharedAccess, Step, Trace};
 use crate::cuda::MemoryKind;
 use crate::engine::state::{State, Trail};
-use crate::engine::{Birth, Engine, Pointer};
+use crate::engine::{Birth, Engine, Pointer, walk};
 use crate::hazard::Touch;
 use crate::ir::{Declaration, Function, Stmt, StmtKind};
 use crate::source::Span;
-use crate::symbolic::{Condition, Poly, Source};
+use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// Holds a trace while a kernel runs.
 #[derive(Default)]
@@ -81,6 +81,7 @@ impl Engine<'_> {
             extent: region.extent.clone(),
             offset: address.offset.clone(),
             size: size.clone(),
+            unit: address.offset.find(&|atom| matches!(atom.kind(), AtomKind::Symbol(Source::SizeOf))).map(Atom::id),
             touch,
         })));
     }
@@ -95,6 +96,14 @@ impl Engine<'_> {
     }
 
     pub(in crate::engine) fn record_statement(&mut self, stmt: &Stmt, states: &[State]) {
+        if self.trace().is_none() {
+            return;
+        }
+        // A name that is a whole statement is a macro from a header out of sight.
+        if matches!(&stmt.kind, StmtKind::Expr(expr) if walk::name(expr).is_some_and(|it| self.frame.scope.own(it).is_none()))
+        {
+            self.record_unseen();
+        }
         let Some(trace) = self.trace() else { return };
         match &stmt.kind {
             StmtKind::Declare(declarations) => {
@@ -119,7 +128,9 @@ impl Engine<'_> {
     /// Types do not keep `volatile`, so a parameter's is looked for in its text.
     pub(in crate::engine) fn record_call(&mut self, function: &Function) {
         let sources = &self.program.project.sources;
-        if let Some(trace) = self.recorder.trace.as_mut().filter(|_| !function.span.is_built_in()) {
+        if let Some(trace) =
+            self.recorder.trace.as_mut().filter(|_| !function.span.is_built_in() && !function.qualifiers.global)
+        {
             trace.trusts_warps |= function.parameters.iter().any(|it| sources.snippet(it.span).contains("volatile"));
         }
     }

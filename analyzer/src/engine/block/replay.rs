@@ -64,7 +64,9 @@ pub(super) struct Replay<'t> {
     /// Regions with a store whose place is not known.
     blurred: FxHashSet<RegionId>,
     steps: u32,
-    hazards: Vec<Hazard>,
+    pub hazards: Vec<Hazard>,
+    /// The place that a [`Hazard::Abandoned`] is about.
+    pub unset: Option<(RegionId, i64)>,
 }
 
 fn decision_id(condition: &Condition) -> u64 {
@@ -77,7 +79,7 @@ fn is_hidden(poly: &Poly) -> bool {
 
 impl<'t> Replay<'t> {
     /// `None` where the kernel cannot run in this world.
-    pub fn run(trace: &'t Trace, world: &'t World) -> Option<Vec<Hazard>> {
+    pub fn run(trace: &'t Trace, world: &'t World) -> Option<Replay<'t>> {
         let (mut uniform, mut exits) = (FxHashSet::default(), FxHashSet::default());
         each_step(&trace.steps, &mut |step| match &step.action {
             Action::Barrier(_) => {
@@ -103,13 +105,18 @@ impl<'t> Replay<'t> {
             blurred: FxHashSet::default(),
             steps: 0,
             hazards: Vec::new(),
+            unset: None,
         };
         replay.ledger.trusts_warps = trace.trusts_warps;
         let all = world.everyone();
         let crowd =
             Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Doubts::default(), is_proved: true };
         replay.sequence(&trace.steps, &crowd).ok()?;
-        Some(replay.hazards)
+        Some(replay)
+    }
+
+    pub fn may_have_written(&self, (region, offset): (RegionId, i64)) -> bool {
+        self.ledger.is_written(region, offset) || self.blurred.contains(&region)
     }
 
     fn is_over(&self) -> bool {
@@ -354,6 +361,7 @@ impl<'t> Replay<'t> {
                 touch: visit.access.touch,
             };
             let (variable, offset) = (second.access.variable, first.bytes.start.max(second.bytes.start));
+            let offset = (offset == 0 || second.access.unit.is_none()).then_some(offset);
             self.hazards.push(Hazard::Race { first: party(first), second: party(second), variable, offset });
         }
         if self.skipped.is_none() {
@@ -365,8 +373,8 @@ impl<'t> Replay<'t> {
     fn read_from_absent(&mut self, read: &Visit) {
         let (region, offset) = (read.access.region, read.bytes.start);
         let Some((skipped, &(writer, store))) = self.skipped.zip(self.unwritten.get(&(region, offset))) else { return };
-        let is_unset = !self.ledger.is_written(region, offset) && !self.blurred.contains(&region);
-        if is_unset && skipped.absent >> writer & 1 == 1 && !self.is_over() {
+        if !self.may_have_written((region, offset)) && skipped.absent >> writer & 1 == 1 && !self.is_over() {
+            self.unset = Some((region, offset));
             self.hazards.push(Hazard::Abandoned {
                 barrier: skipped.site.clone(),
                 reader: Party { site: read.access.site.clone(), thread: read.thread, touch: Touch::Read },

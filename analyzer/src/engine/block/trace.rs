@@ -22,6 +22,20 @@ pub(super) struct Trace {
     pub trusts_warps: bool,
 }
 
+impl Trace {
+    /// Whether some offset may be computed from this index.
+    pub fn is_placed_by(&self, index: &Poly) -> bool {
+        let has = |poly: &Poly| poly.find(&|atom| Some(atom) == index.as_atom()).is_some();
+        let mut found = false;
+        each_step(&self.steps, &mut |step| match &step.action {
+            Action::Access(access) => found |= has(&access.offset),
+            Action::Loop(inner) => found |= inner.carried.iter().any(|it| has(&it.first)),
+            _ => {}
+        });
+        found
+    }
+}
+
 /// The decisions under which a thread takes a step.
 pub(super) type Guard = Rc<[Condition]>;
 
@@ -51,6 +65,8 @@ pub(super) struct SharedAccess {
     pub extent: Option<Poly>,
     pub offset: Poly,
     pub size: Poly,
+    /// The unknown size of a type that the offset is a multiple of.
+    pub unit: Option<u64>,
     pub touch: Touch,
 }
 

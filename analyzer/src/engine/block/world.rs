@@ -1,6 +1,6 @@
 //! Gives numbers to what the host left open, and picks the threads to replay.
 
-use super::lanes::{Numbers, Set, Values, WIDTH};
+use super::lanes::{Numbers, Set, USUAL_SIZE, Values, WIDTH};
 use super::trace::Trace;
 use crate::event::Launch;
 use crate::hazard::{Thread, WARP};
@@ -33,8 +33,9 @@ impl Scenario {
     }
 
     /// With other values for what is out of sight.
-    pub fn varied(&self) -> Scenario {
-        Scenario { hidden: self.hidden * 3 / 2, hidden_in_shape: self.hidden.min(64), ..*self }
+    pub fn varied(&self, open: &Open) -> Scenario {
+        let side = if open.in_shape > 1 { 8 } else { 64 };
+        Scenario { hidden: self.hidden * 3 / 2, hidden_in_shape: self.hidden.min(side), ..*self }
     }
 }
 
@@ -43,6 +44,7 @@ pub(super) struct Open {
     /// Those in the block's shape come first.
     symbols: Vec<(Atom, Range)>,
     in_shape: usize,
+    flat: Vec<Atom>,
     conditions: Vec<Condition>,
 }
 
@@ -64,8 +66,13 @@ fn collect(poly: &Poly, symbols: &mut Vec<Atom>) {
 impl Open {
     pub fn of(trace: &Trace, launch: &Launch, facts: &Facts) -> Open {
         let mut symbols = Vec::new();
+        // An axis of unknown length that no offset tells threads apart by is taken to be flat.
+        let axes = launch.block.iter().zip(&launch.thread_index).skip(1);
+        let flat = axes.filter(|(_, index)| !trace.is_placed_by(index)).filter_map(|(axis, _)| axis.poly.as_atom());
+        let flat: Vec<_> = flat.filter(|atom| !atom.sources().is_free()).cloned().collect();
+        symbols.extend(flat.iter().cloned());
         launch.block.iter().for_each(|axis| collect(&axis.poly, &mut symbols));
-        let in_shape = symbols.len();
+        let in_shape = symbols.len() - flat.len();
         let arguments = launch.arguments.iter().chain([&launch.shared_bytes]).filter_map(|it| it.value.poly());
         let grid = launch.grid.iter().map(|axis| &axis.poly);
         grid.chain(arguments).chain(&trace.fields).for_each(|poly| collect(poly, &mut symbols));
@@ -74,12 +81,12 @@ impl Open {
             let range = facts.range(&atom.clone().into());
             (atom, range)
         };
-        Open { symbols: symbols.into_iter().map(ranged).collect(), in_shape, conditions }
+        Open { symbols: symbols.into_iter().skip(flat.len()).map(ranged).collect(), in_shape, flat, conditions }
     }
 
     /// Some symbol has a value of its own that the analysis cannot see, so any that it is given may be wrong.
     pub fn has_hidden(&self) -> bool {
-        self.symbols.iter().any(|(atom, _)| !atom.sources().is_free())
+        !self.flat.is_empty() || self.symbols.iter().any(|(atom, _)| !atom.sources().is_free())
     }
 
     /// Gives each symbol the first of its likely values that the path allows.
@@ -88,7 +95,7 @@ impl Open {
             let likely = match atom.kind() {
                 AtomKind::Index { low, .. } => values.of(low).get(0)?.into(),
                 AtomKind::Symbol(Source::Status) => 0,
-                AtomKind::Symbol(Source::SizeOf) => 4,
+                AtomKind::Symbol(Source::SizeOf) => USUAL_SIZE,
                 // The count of a program's arguments: with the fewest, it uses its defaults.
                 AtomKind::Symbol(Source::Input) if atom.bounds().low == 1 => range.low,
                 AtomKind::Symbol(Source::Input) => input,
@@ -105,11 +112,13 @@ impl Open {
 }
 
 /// One block of one launch, in numbers.
+#[derive(Clone)]
 pub(super) struct World {
     pub values: Values,
     /// In the order of their ranks.
     pub threads: Vec<Thread>,
     pub block: [i64; 3],
+    shape: [i64; 3],
     /// The block's shape rests on nothing hidden.
     pub is_shape_certain: bool,
     /// The same for the grid's.
@@ -122,19 +131,21 @@ fn shape_of(axes: &[crate::engine::Int; 3], values: &mut Values) -> Option<[i64;
 }
 
 /// Threads that are likely to meet: neighbours along each axis, the ends of warps and of the block, powers of two.
-fn sample([x, y, z]: [i64; 3]) -> Vec<Thread> {
+fn sample([x, y, z]: [i64; 3]) -> Vec<i64> {
     let (count, plane) = (x * y * z, x * y);
     let near = [0, 1, 2, 31, 32, 33, count - 1, count - 2, count - 32, count - 33, count / 2, count / 2 - 1];
     let rows = [x - 1, x, x + 1, 2 * x - 1, 2 * x, 2 * x + 1, 2 * x + 2, 3 * x + 1, plane - x, plane, plane + x + 1];
+    let middle = [z / 2 * plane + y / 2 * x + x / 2, z / 2 * plane + y / 2 * x];
     let mut ranks = Vec::new();
-    for rank in near.into_iter().chain(rows).chain([64, 128, 256, 4, 8, 16, 63, 3, 34, 30, 65, 96]).chain(5..WARP) {
+    for rank in
+        near.into_iter().chain(rows).chain(middle).chain([64, 128, 256, 4, 8, 16, 63, 3, 34, 30, 65, 96]).chain(5..WARP)
+    {
         if (0..count).contains(&rank) && !ranks.contains(&rank) && ranks.len() < WIDTH {
             ranks.push(rank);
         }
     }
     ranks.sort_unstable();
-    let axes = if z > 1 { 3 } else { 1 + usize::from(y > 1) };
-    ranks.into_iter().map(|rank| Thread { index: [rank % x, rank / x % y, rank / plane], rank, axes }).collect()
+    ranks
 }
 
 impl World {
@@ -145,6 +156,7 @@ impl World {
         let (mut values, shape) =
             [(scenario.input, scenario.hidden_in_shape)].into_iter().chain(smaller).find_map(|sizes| {
                 let mut values = Values::default();
+                open.flat.iter().for_each(|atom| values.bind(atom, Numbers::all(1)));
                 open.settle(in_shape, sizes.0, sizes.1, &mut values)?;
                 let shape = shape_of(&launch.block, &mut values)?;
                 let count = shape.iter().try_fold(1, |count: i64, axis| count.checked_mul(*axis))?;
@@ -155,17 +167,31 @@ impl World {
             true => shape_of(&launch.grid, &mut values)?.map(|count| count - 1),
             false => [0; 3],
         };
-        let threads = sample(shape);
-        for axis in 0..3 {
-            let index = std::array::from_fn(|at| threads.get(at).map_or(0, |thread| thread.index[axis]));
-            let numbers = [Numbers { known: Set::MAX, values: index }, Numbers::all(block[axis].into())];
-            for (poly, numbers) in [&launch.thread_index[axis], &launch.block_index[axis]].into_iter().zip(numbers) {
-                poly.as_atom().into_iter().for_each(|atom| values.bind(atom, numbers));
-            }
+        for (index, value) in launch.block_index.iter().zip(block) {
+            index.as_atom().into_iter().for_each(|atom| values.bind(atom, Numbers::all(value.into())));
         }
         let [is_shape_certain, is_grid_certain] =
             [&launch.block, &launch.grid].map(|axes| axes.iter().all(|axis| axis.poly.sources().is_free()));
-        Some(World { values, threads, block, is_shape_certain, is_grid_certain })
+        let world = World { values, threads: Vec::new(), block, shape, is_shape_certain, is_grid_certain };
+        Some(world.with_threads(launch, sample(shape)))
+    }
+
+    fn with_threads(mut self, launch: &Launch, ranks: impl IntoIterator<Item = i64>) -> World {
+        let [x, y, z] = self.shape;
+        let axes = if z > 1 { 3 } else { 1 + usize::from(y > 1) };
+        let thread = |rank| Thread { index: [rank % x, rank / x % y, rank / (x * y)], rank, axes };
+        self.threads = ranks.into_iter().map(thread).collect();
+        for (axis, index) in launch.thread_index.iter().enumerate() {
+            let values = std::array::from_fn(|at| self.threads.get(at).map_or(0, |thread| thread.index[axis]));
+            index.as_atom().into_iter().for_each(|atom| self.values.bind(atom, Numbers { known: Set::MAX, values }));
+        }
+        self
+    }
+
+    /// The same block, once with the threads of each of its warps.
+    pub fn warps(&self, launch: &Launch) -> impl Iterator<Item = World> {
+        let count: i64 = self.shape.iter().product();
+        (0..count).step_by(WIDTH).map(move |first| self.clone().with_threads(launch, first..count.min(first + WARP)))
     }
 
     pub fn everyone(&self) -> Set {
