@@ -120,6 +120,15 @@ fn counter_of<'p>(condition: &'p Expr, step: &'p Expr) -> Option<Counter<'p>> {
     })
 }
 
+/// The last statement of a body that every pass runs to its end: what a `while` has for a step.
+fn closing_step(body: &Stmt) -> Option<&Expr> {
+    let StmtKind::Block(statements) = &body.kind else { return None };
+    let StmtKind::Expr(last) = &statements.last()?.kind else { return None };
+    let mut skips = false;
+    walk::statements(body, &mut |inner| skips |= matches!(inner.kind, StmtKind::Continue));
+    (!skips).then_some(last)
+}
+
 fn root_name(mut expr: &Expr) -> Option<Name> {
     while let ExprKind::Member { object: inner, arrow: false, .. } = &expr.kind {
         expr = inner;
@@ -148,14 +157,20 @@ impl<'p> Engine<'p> {
         walk::statements(body, &mut |inner| {
             leaves_early |= matches!(inner.kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_));
         });
+        let mut closing = None;
         let counter = match &stmt.kind {
             StmtKind::Loop { condition: Some(condition), step: Some(step), .. } => counter_of(condition, step),
+            StmtKind::Loop { condition: Some(condition), test_first: true, .. } if self.launch.is_some() => {
+                closing = closing_step(body);
+                closing.and_then(|step| counter_of(condition, step))
+            }
             _ => None,
         };
         if let Some(counter) = &counter {
             let name = walk::name(counter.variable);
             walk::statement(body, &mut |expr| {
                 writes_counter |= walk::written(expr).is_some_and(|it| walk::name(it) == name)
+                    && !closing.is_some_and(|step| std::ptr::eq(step, expr))
             });
             for part in [counter.bound].into_iter().chain(counter.step) {
                 walk::expression(part, &mut |expr| {

@@ -67,7 +67,10 @@ fn rounded_down(launch: &Launch, axis: usize, guard: &Guard, report: &Report) ->
         .substitute(&mut |atom| launch.thread_index.iter().any(|it| it.as_atom() == Some(atom)).then_some(Poly::ZERO));
     let [grid, count] = [&launch.grid[axis].poly, &guard.count].map(|poly| report.facts().simplify(poly));
     let quotient = Poly::apply(Op::Div, &count, &per_block);
-    let is_quotient = grid == quotient || grid == Poly::apply(Op::Max, &quotient, &Poly::ONE);
+    let bits = per_block.as_constant().filter(|it| it.count_ones() == 1).map(|it| i128::from(it.trailing_zeros()));
+    let is_quotient = grid == quotient
+        || bits.is_some_and(|bits| grid == Poly::apply(Op::Shr, &count, &bits.into()))
+        || grid == Poly::apply(Op::Max, &quotient, &Poly::ONE);
     (first.is_zero() && !within.is_zero() && is_quotient).then_some(per_block)
 }
 

@@ -32,6 +32,7 @@ fn the_witness_passes_every_guard() {
         ("data[i] = 0;", "thread 255 of block 3 writes element 1023 of 1000"),
         ("if (i <= n) data[i] = 0;", "thread 232 of block 3 writes element 1000 of 1000"),
         ("if (i > 0 && i < n) data[i + REACH] = 0;", "thread 231 of block 3 writes element 1001 of 1000"),
+        ("while (i <= n) { data[i] = 0; i += 512; }", "thread 232 of block 1 writes element 1000 of 1000"),
         ("if (i < n) data[i - 1] = 0;", "thread 0 of block 0 writes element -1 of 1000"),
         ("if (threadIdx.x == 240) data[i] = 0;", "thread 240 of block 3 writes element 1008 of 1000"),
         (
@@ -53,6 +54,7 @@ fn guards_and_unknown_indices_are_silent() {
             "data[i % n] = 0;",
             "if (i >= n) i = n - 1; data[i] = 0;",
             "for (; i < n; i += gridDim.x * blockDim.x) data[i] = 0;",
+            "while (i < n) { data[i] = 0; i += gridDim.x * blockDim.x; }",
             "data[table[i]] = 0;",
             "if (i < table[0]) data[i] = 0;",
             "if (table[i]) data[i] = 0;",

@@ -166,9 +166,10 @@ fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
         __global__ void bare(int* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
         void run(int* out, int n) {
             guarded<<<n / 128, 128>>>(out, n); // expect: grid-too-small
+            guarded<<<(n >> 7), 128>>>(out, n); // expect: grid-too-small
             guarded<<<n / 128 + 1, 128>>>(out, n);
             guarded<<<1024 / 128, 128>>>(out, 1024);
-            striding<<<n / 128, 128>>>(out, n, n / 128 * 128);
+            striding<<<n / 128, 128>>>(out, n, 128);
             bare<<<n / 128, 128>>>(out);
         }
         void exact(int* out, int n) { if (n % 64 == 0) guarded<<<n / 64, 64>>>(out, n); }
