@@ -127,7 +127,10 @@ impl<'a> Case<'a> {
                     [a, b].iter().for_each(|part| self.gather_inputs(part, found));
                 }
                 AtomKind::Choice(test, yes, no) => {
-                    self.gather_inputs(if self.test(test) == Some(true) { yes } else { no }, found);
+                    let chosen = self.test(test);
+                    for (arm, _) in [(yes, true), (no, false)].iter().filter(|(_, side)| chosen != Some(!side)) {
+                        self.gather_inputs(arm, found);
+                    }
                 }
             }
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Atom, AtomKind, Case, Condition, Facts, Poly, Source};
 
 /// Sizes that a user might give: some that no usual block divides, and a round one.
-const SIZES: [i128; 4] = [1001, 101, 1024, 11];
+const SIZES: [i128; 4] = [1000, 1001, 101, 1024];
 /// For an input that is a block's width.
 const WIDTH: i128 = 32;
 /// For an input that only chooses, such as the count of arguments.

@@ -132,6 +132,8 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
     let sides: Vec<_> = launch.block.iter().map(|side| report.facts().simplify(&side.poly)).collect();
     let varying: Vec<_> = sides.iter().filter(|side| side.as_constant().is_none()).collect();
     launch.grid.iter().all(|side| side.poly == Poly::ONE)
+        // Shared memory for each thread shows a kernel that is meant for one block, of a size that its user picks.
+        && launch.shared_bytes.value.constant().is_some()
         && !varying.is_empty()
         && varying.iter().all(|side| is_unbounded(side, launch, report))
         && (varying.iter().all(|side| is_count(side)) || is_extent())

@@ -10,6 +10,8 @@ use crate::report::Report;
 
 /// A larger buffer than this is no likely result of an input.
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
+/// In bytes.
+const WIDEST_VECTOR: i128 = 16;
 
 pub(super) struct Overrun {
     /// "thread 3 of block 1 writes element 1000 of 1000"
@@ -26,7 +28,7 @@ impl Overrun {
 }
 
 pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> Option<Overrun> {
-    let offset = &access.pointer.offset;
+    let (offset, extent) = (&report.facts().simplify(&access.pointer.offset), &report.facts().simplify(extent));
     if offset.sources().has(Source::Widened) || offset.find(&is_loaded).is_some() {
         return None;
     }
@@ -82,7 +84,11 @@ fn is_likely(case: &Case, launch: &Launch, offset: &Poly, extent: &Poly) -> bool
         return in_offset.is_empty();
     }
     let in_block = case.inputs_in(&witness::shape(launch)[3..]);
-    (offset.sources().has(Source::Thread) || offset.sources().has(Source::Block))
+    // A vector that only straddles the end of an odd count shows a rule about alignment, and no missing guard.
+    let straddles = case.value(offset).is_some_and(|at| (bytes - WIDEST_VECTOR..bytes + WIDEST_VECTOR).contains(&at));
+    let is_odd = in_extent.iter().any(|(_, value)| value % 2 != 0);
+    !(is_odd && straddles)
+        && (offset.sources().has(Source::Thread) || offset.sources().has(Source::Block))
         && bytes < MAX_LIKELY_BYTES
         && in_offset.iter().all(|input| in_extent.contains(input) || in_block.contains(input))
 }
@@ -99,8 +105,9 @@ fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
     };
     let shape = witness::shape(launch);
     let (grid, block) = shape.split_at(3);
-    let is_free = grid.iter().any(|size| size.find(&is_rounded).is_some() || size.constant_part() == 1)
-        && block.iter().all(|size| size.find(&|atom| counts.contains(atom)).is_none());
+    let is_free = grid.iter().any(|size| {
+        size.find(&is_rounded).is_some() || (size.constant_part() == 1 && size.find(&is_unknown).is_some())
+    }) && block.iter().all(|size| size.find(&|atom| counts.contains(atom)).is_none());
     if is_free { counts } else { Vec::new() }
 }
 

@@ -55,6 +55,7 @@ fn guards_and_unknown_indices_are_silent() {
             "if (i >= n) i = n - 1; data[i] = 0;",
             "for (; i < n; i += gridDim.x * blockDim.x) data[i] = 0;",
             "while (i < n) { data[i] = 0; i += gridDim.x * blockDim.x; }",
+            "if (i * 2 < n) ((float2*)data)[i] = {};",
             "data[table[i]] = 0;",
             "if (i < table[0]) data[i] = 0;",
             "if (table[i]) data[i] = 0;",
@@ -70,7 +71,7 @@ fn guards_and_unknown_indices_are_silent() {
 
 #[test]
 fn an_overrun_that_takes_an_input_is_a_warning_that_names_it() {
-    let story = "with a size of 1001, thread 255 of block 3 writes element 1023 of 1001";
+    let story = "with a size of 1000, thread 255 of block 3 writes element 1023 of 1000";
     for n in ["atoi(argv[1])", "argc > 1 ? atoi(argv[1]) : 1024", "argc == 3 ? atoi(argv[1]) : 1024", "count()"] {
         assert_eq!(overruns(n, "data[i] = 0;"), [(Severity::Warning, story.to_owned())], "{n}");
     }
@@ -103,6 +104,19 @@ fn inputs_may_be_related_in_ways_that_their_user_knows() {
             float* data;
             cudaMalloc(&data, rows * 32 * sizeof(float));
             pick<<<1, 32>>>(data, row);
+        }",
+    );
+}
+
+#[test]
+fn an_unknown_size_is_free_only_where_the_grid_is_rounded_up_from_it() {
+    check(
+        r"
+        __global__ void clear(float* data) { data[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+        void run(int n) {
+            float* data;
+            cudaMalloc(&data, n * sizeof(float));
+            clear<<<8, 256>>>(data);
         }",
     );
 }
