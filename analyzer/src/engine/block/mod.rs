@@ -64,7 +64,7 @@ fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
     // What is out of sight was given a value, and the hazard must not come from that.
     if !found.is_empty()
         && open.has_hidden()
-        && let Some(other) = replay(&scenario.varied(&open))
+        && let Some(other) = replay(&scenario.varied(&open, launch))
     {
         found.retain(|hazard| other.iter().any(|it| it.site().span == hazard.site().span));
     }

@@ -206,7 +206,7 @@ impl<'t> Replay<'t> {
             crowd = self.at_end(plan, &crowd);
             self.advance(plan, crowd.threads | crowd.ghosts);
         }
-        if crowd.threads != 0 {
+        if crowd.threads != 0 && !has_barrier {
             each_step(&plan.body, &mut |step| {
                 if let Action::Access(access) = &step.action {
                     self.blurred.extend((access.touch != Touch::Read).then_some(access.region));

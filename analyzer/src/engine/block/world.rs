@@ -33,8 +33,9 @@ impl Scenario {
     }
 
     /// With other values for what is out of sight.
-    pub fn varied(&self, open: &Open) -> Scenario {
-        let side = if open.in_shape > 1 { 8 } else { 64 };
+    pub fn varied(&self, open: &Open, launch: &Launch) -> Scenario {
+        let hidden_axes = launch.block.iter().filter(|axis| !axis.poly.sources().is_free()).count();
+        let side = if hidden_axes > open.flat.len() + 1 { 8 } else { 64 };
         Scenario { hidden: self.hidden * 3 / 2, hidden_in_shape: self.hidden.min(side), ..*self }
     }
 }
