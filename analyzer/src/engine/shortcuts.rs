@@ -8,7 +8,7 @@ use super::region::{Birth, Cell, Region, Rest};
 use super::resolve::Candidate;
 use super::state::State;
 use super::value::{Operand, Pointer, RegionId, Value};
-use crate::ir::Function;
+use crate::ir::{Function, TypeExpr};
 use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::{Condition, Poly, Source};
@@ -191,6 +191,14 @@ impl<'p> Engine<'p> {
             }
             if let Some((id, _)) = region.filter(|_| operand.ty.pointee().is_some_and(|it| it.class().is_none())) {
                 self.blur_numbers(id, None);
+            }
+        }
+        // A reference may be to another variable than it was in the runs that were followed.
+        for (parameter, Given { operand, .. }) in candidate.function.parameters.iter().zip(given) {
+            let is_out = matches!(&parameter.ty, TypeExpr::Reference(to) if !matches!(**to, TypeExpr::Const(_)));
+            if is_out && operand.is_place() && operand.ty.is_arithmetic() {
+                let place = operand.value.address();
+                self.blur_numbers(place.region, Some(&place.offset));
             }
         }
         for cell in changed.iter().filter(|cell| self.state.region(cell.region).is_some()).cloned().collect::<Vec<_>>()

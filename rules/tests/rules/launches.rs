@@ -27,6 +27,25 @@ fn an_input_that_asks_for_no_work_is_no_fault() {
 }
 
 #[test]
+fn a_size_that_a_much_called_function_sets_by_reference_is_not_left_empty() {
+    check(
+        r"
+        __global__ void idle() {}
+        void plan(int n, int& blocks) {
+            blocks = 1;
+            for (int i = 0; i < 8; ++i) for (int j = 0; j < 4; ++j) blocks += n;
+        }
+        int main() {
+            for (int n = 0; n < 6; ++n) {
+                int blocks = 0;
+                plan(n, blocks);
+                idle<<<blocks, 32>>>();
+            }
+        }",
+    );
+}
+
+#[test]
 fn a_refused_launch_predicts_its_status_in_the_api_that_made_it() {
     let source = r"
         __global__ void idle() {}
