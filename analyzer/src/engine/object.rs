@@ -147,8 +147,13 @@ impl<'p> Engine<'p> {
         };
         let is_unknown = matches!(&given[..], [only] if only.operand.ty.is_unknown() && only.list().is_none() && only.operand.value.poly().is_none());
         let is_converting = self.converting.contains(&class);
-        let chosen =
-            if is_converting && source.is_none() { None } else { self.select(&constructors, &[], &operands(&given)) };
+        // A template constructor that takes its own class by value would copy its argument without end.
+        let is_circular = self.converting.iter().filter(|own| **own == class).nth(1).is_some();
+        let chosen = if is_circular || (is_converting && source.is_none()) {
+            None
+        } else {
+            self.select(&constructors, &[], &operands(&given))
+        };
         let chosen = chosen.filter(|it| source.is_none() || self.takes_own_class(it, class));
         match (chosen, source) {
             (Some(chosen), _)

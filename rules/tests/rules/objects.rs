@@ -181,3 +181,22 @@ fn a_sizing_call_gives_the_size_of_temporary_storage() {
         )],
     );
 }
+
+#[test]
+fn a_template_constructor_that_takes_its_class_by_value_is_no_endless_copy() {
+    check(
+        r"
+        template <int N> struct Tile {
+            int threads;
+            Tile() {}
+            template <int M> Tile(Tile<M> other) : threads(other.threads) {}
+        };
+        __global__ void idle() {}
+        int main() {
+            Tile<1> first;
+            first.threads = 2048;
+            Tile<1> second(first);
+            idle<<<1, second.threads>>>(); // expect: launch-limit
+        }",
+    );
+}
