@@ -81,7 +81,12 @@ pub enum Event<'a> {
     },
     Status(&'a Site, StatusEvent<'a>),
     /// All that a call or a host access shows about streams, captures and graphs.
-    Schedule(&'a Site, &'a [Observation]),
+    Schedule {
+        site: &'a Site,
+        /// How many wrappers have only passed the call's arguments on.
+        hops: u8,
+        observations: &'a [Observation],
+    },
     /// An entry point has ended with a resource that was not released.
     Leak {
         region: &'a Region,
@@ -374,7 +379,7 @@ impl Event<'_> {
             Event::UnsetFields { site, .. } => (*site, 6),
             Event::Status(site, _) => (*site, 7),
             Event::Hazard(hazard, _) => (hazard.site(), 40),
-            Event::Schedule(site, _) => (*site, 30),
+            Event::Schedule { site, .. } => (*site, 30),
             Event::Leak { .. } => return 0,
             Event::Use(used) => (used.site, 100 + used.position),
         };

@@ -94,6 +94,7 @@ impl Observer for Collector<'_> {
         let mut drafts = Vec::new();
         for &(rule, check) in self.checks {
             check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions: &mut self.harvest.retractions });
+            crate::graphs::leave_wrappers(event, &mut drafts);
             if let Some(visit) = visit.filter(|_| !drafts.is_empty()) {
                 *self.votes.entry((visit, rule)).or_default() += 1;
             }

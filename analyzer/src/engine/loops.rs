@@ -215,6 +215,8 @@ impl<'p> Engine<'p> {
         };
         let outer_pass = self.pass;
         self.frame.loops += 1;
+        let may_poll = u32::from(plan.step.is_none() && plan.range.is_none() && !plan.shape.reaches_cuda);
+        self.scheduling.polling_loops += may_poll;
         if matches!(stmt.kind, StmtKind::Loop { test_first: false, .. }) {
             states = self.run_body(&plan, states);
         }
@@ -224,6 +226,7 @@ impl<'p> Engine<'p> {
             after.extend(self.run_passes(&plan, state));
         }
         self.frame.loops -= 1;
+        self.scheduling.polling_loops -= may_poll;
         self.pass = outer_pass;
         after.extend(self.take_jumps(Jump::Break, since));
         self.join(after)

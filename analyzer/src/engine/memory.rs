@@ -176,9 +176,9 @@ impl Engine<'_> {
 
     /// Tells the rules of a load or a store.
     pub(super) fn touch(&mut self, address: &Pointer, size: Poly, writes: bool, span: Span) {
+        self.note_access(address, &size, writes, span);
         if !self.is_muted() {
             self.record_access(address, &size, writes, span);
-            self.note_access(address, &size, writes, span);
             if writes {
                 self.note_store(address, &size, span);
             }

@@ -21,11 +21,20 @@ use cudalint_analyzer::schedule::{Observation, Task};
 use crate::report::{Draft, Report};
 
 pub(crate) fn observations<'a>(event: &Event<'a>) -> impl Iterator<Item = (&'a Site, &'a Observation)> + use<'a> {
-    let all = if let Event::Schedule(site, all) = *event { Some((site, all)) } else { None };
+    let all = if let Event::Schedule { site, observations, .. } = *event { Some((site, observations)) } else { None };
     all.into_iter().flat_map(|(site, all)| all.iter().map(move |observation| (site, observation)))
 }
 
-/// The same, for a rule whose findings are taken back where the program has a fallback for the update.
+/// Moves the drafts that are at a call to the caller of any wrappers round it.
+pub(crate) fn leave_wrappers(event: &Event, drafts: &mut [Draft]) {
+    let Event::Schedule { site, hops: hops @ 1.., .. } = event else { return };
+    for draft in drafts.iter_mut().filter(|draft| draft.finding.span == site.span) {
+        let span = draft.up(*hops).finding.span;
+        draft.finding.related.retain(|related| related.span != span);
+    }
+}
+
+/// The same as [`observations`], for a rule whose findings are taken back where the program has a fallback for the update.
 fn updates<'a>(event: &Event<'a>, report: &mut Report) -> impl Iterator<Item = (&'a Site, &'a Observation)> + use<'a> {
     for (_, observation) in observations(event) {
         if let Observation::Fallback(update) = observation {

@@ -1,3 +1,4 @@
+use cudalint_analyzer::cuda::api::Action;
 use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::{End, Event, Form, Transfer};
 use cudalint_analyzer::symbolic::Poly;
@@ -36,7 +37,8 @@ fn check_end(transfer: &Transfer, end: &End, pitch: &Poly, report: &mut Report) 
     let verdict =
         if transfer.source.is_some() { facts::copy_above_pitch(!is_flat) } else { facts::fill_above_pitch(!is_flat) };
     // One row that is described by a struct may leave its pitch at zero.
-    let is_judged = verdict.refusal().is_some() && !(is_flat && (pitch.is_zero() || end.rows.is_some()));
+    let is_node = site.api.is_some_and(|api| matches!(api.action, Action::AddNode(_)));
+    let is_judged = verdict.refusal().is_some() && !(is_flat && (pitch.is_zero() || (end.rows.is_some() && !is_node)));
     if is_judged
         && let Some([width, pitch]) = super::exceeds(report.facts(), &transfer.width, pitch, &[&transfer.width])
     {
@@ -47,6 +49,7 @@ fn check_end(transfer: &Transfer, end: &End, pitch: &Poly, report: &mut Report) 
                 site,
                 format!("a row of `{}` is wider than the pitch of {side}{}", site.name, figures.unwrap_or_default()),
             )
+            .up(transfer.amount.hops)
             .verdict(verdict)
             .help("give the pitch in bytes, as the width is");
         return;

@@ -58,8 +58,9 @@ impl<'p> Engine<'p> {
             self.emit(&Event::Status(&site, StatusEvent::Launched));
         }
         self.await_check(&site);
+        let hops = stream.hops;
         self.submit_launch(&site, Configuration { kernel, grid, block, shared_bytes, stream }, given)?;
-        self.tell_observations(&site);
+        self.tell_observations(&site, hops);
         Ok(Operand::void(span))
     }
 

@@ -190,7 +190,8 @@ impl<'p> Engine<'p> {
             Action::SetPointerMode => self.set_pointer_mode(call),
             _ => made = self.act_on_schedule(call)?,
         }
-        self.tell_observations(&call.site);
+        let hops = call.arguments.iter().map(|passed| passed.argument.hops).min();
+        self.tell_observations(&call.site, hops.unwrap_or(self.frame.is_wrapper.into()));
         Ok(made)
     }
 

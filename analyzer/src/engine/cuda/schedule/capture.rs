@@ -395,7 +395,7 @@ impl<'p> Engine<'p> {
             let site = state.schedule.captures[at].begun.clone();
             self.state = State { doubt: None, ..state };
             self.give_up_capture(at);
-            self.tell_observations(&site);
+            self.tell_observations(&site, 0);
         }
     }
 }

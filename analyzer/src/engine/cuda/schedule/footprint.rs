@@ -19,6 +19,8 @@ const MAX_TOUCHES: usize = 16;
 pub(super) struct Footprints {
     /// Of the kernel that is running.
     current: Vec<Touch>,
+    /// It polls the host's memory, so the two keep their own order.
+    talks_to_host: bool,
     /// The accesses that it has already made.
     seen: Vec<(Pointer, Mode)>,
     /// Each touch with its region's place among those that the launch reaches. Ranges count from the argument.
@@ -49,12 +51,19 @@ impl Engine<'_> {
             true => Mode::Write,
             false => Mode::Read,
         };
+        let is_polled = self.scheduling.polling_loops > 0
+            && mode != Mode::Write
+            && is_shared_with_host(kind)
+            && ![Source::Thread, Source::Widened, Source::Counter].iter().any(|it| address.offset.sources().has(*it));
         if self.launch.is_some() {
+            self.scheduling.footprints.talks_to_host |= is_polled;
             let is_global = !matches!(kind, Some(MemoryKind::Local | MemoryKind::Shared | MemoryKind::Pageable));
-            if is_shared_with_host(kind) || (is_global && self.state.schedule.is_concurrent) {
+            if !self.is_muted() && (is_shared_with_host(kind) || (is_global && self.state.schedule.is_concurrent)) {
                 self.note_kernel_access(address, size, mode);
             }
-        } else if is_shared_with_host(kind) {
+        } else if is_polled {
+            self.state.schedule.pending.finish_all();
+        } else if is_shared_with_host(kind) && !self.is_muted() {
             self.judge_host_access(address, size, mode, span);
         }
     }
@@ -79,7 +88,7 @@ impl Engine<'_> {
         if let Some(conflict) = users.iter().rev().find_map(|task| self.conflict(task, &touch)) {
             self.observe(Observation::HostConflict(conflict));
         }
-        self.tell_observations(&self.site("".into(), span));
+        self.tell_observations(&self.site("".into(), span), 0);
     }
 
     /// Bytes that an access is sure to use, over all the threads and passes that make it.
@@ -124,12 +133,16 @@ impl Engine<'_> {
     pub(super) fn begin_footprint(&mut self) {
         self.scheduling.footprints.current.clear();
         self.scheduling.footprints.seen.clear();
+        self.scheduling.footprints.talks_to_host = false;
     }
 
     /// What the kernel that has just run touched, or what it touched when a launch with this key last ran.
     pub(super) fn end_footprint(&mut self, key: u64, launch: &Launch, reached: &[RegionId]) -> Vec<Touch> {
         let footprints = &mut self.scheduling.footprints;
         let touches = std::mem::take(&mut footprints.current);
+        if footprints.talks_to_host {
+            return Vec::new();
+        }
         if touches.is_empty() {
             let known = footprints.known.get(&key).into_iter().flatten();
             let placed = known.filter_map(|(at, touch)| Some((touch, *reached.get(*at)?)));

@@ -52,6 +52,8 @@ pub(crate) struct Schedule {
 pub(in crate::engine) struct Scheduling {
     observations: Vec<Observation>,
     footprints: footprint::Footprints,
+    /// How many of the open loops have no counter and no CUDA call, as a loop that polls a flag has.
+    pub polling_loops: u32,
     /// The place that each by-value parameter was copied from.
     origins: FxHashMap<RegionId, Pointer>,
 }
@@ -142,10 +144,10 @@ impl<'p> Engine<'p> {
     }
 
     /// Tells the rules what a call has shown. A doubtful path also tells that it showed nothing, which is its vote.
-    pub(super) fn tell_observations(&mut self, site: &Site) {
+    pub(super) fn tell_observations(&mut self, site: &Site, hops: u8) {
         let observations = std::mem::take(&mut self.scheduling.observations);
         if !observations.is_empty() || self.state.doubt.is_some() {
-            self.emit(&Event::Schedule(site, &observations));
+            self.emit(&Event::Schedule { site, hops, observations: &observations });
         }
     }
 

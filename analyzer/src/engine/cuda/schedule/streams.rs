@@ -102,6 +102,9 @@ impl<'p> Engine<'p> {
             let (stream, task) = (self.stream_of(call), self.memory_task(&call.site, NodeKind::Allocate, made.region));
             self.judge_work_in_capture(stream, false);
             self.submit(stream, task);
+        } else {
+            // The documentation lets an allocation come between the work of any two streams.
+            self.state.schedule.pending.blur();
         }
     }
 
@@ -149,6 +152,8 @@ impl<'p> Engine<'p> {
                 }
             }
             Action::SetStream => {}
+            // Each device has a legacy stream of its own.
+            Action::SwitchDevice if self.statuses.switches_device => self.state.schedule.pending.blur(),
             _ if is_library && !call.api.asynchronous => self.lose_track_of_work(false),
             Action::Compute => {
                 self.state.schedule.pending.blur();
