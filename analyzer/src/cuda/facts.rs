@@ -260,6 +260,11 @@ pub fn update_copy_kind(update: Update, old: MemoryKind, new: MemoryKind) -> Ver
     }
 }
 
+/// A copy node gets another `cudaMemcpyKind`. Only `cudaMemcpyDefault` lets an operand move between host and device.
+pub fn update_copy_direction(update: Update, old: (Side, Side), new: (Side, Side)) -> Verdict {
+    if old == new { Accepted } else { update.refused() }
+}
+
 /// A fill node's destination moves. Pool memory is nothing special here.
 pub fn update_fill_kind(old: MemoryKind, new: MemoryKind) -> Verdict {
     let measured = |kind| matches!(kind, Pinned | Registered | Device | Pool | Managed | Symbol);

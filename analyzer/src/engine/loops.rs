@@ -405,6 +405,9 @@ impl<'p> Engine<'p> {
             if follows_first {
                 let start = self.steps;
                 for mut next in self.run_body(plan, vec![state.clone()]) {
+                    if next.failure.is_none() && next.schedule.has_used_graphs_since(&state.schedule) {
+                        self.look_ahead(plan, next.clone());
+                    }
                     let is_settled = self.steps > start + COSTLY
                         && changed_numbers(&state, &next).is_some()
                         && self.leaves_queues_alone(&state, &next);
@@ -424,6 +427,26 @@ impl<'p> Engine<'p> {
         // Some threads of a kernel may make no pass at all.
         known.iter().for_each(|known| after.iter_mut().for_each(|state| state.facts.join(known)));
         after
+    }
+
+    /// A graph often takes another form every few passes, which a pass that stands for many cannot show. So the next
+    /// few are run as written, for their events alone.
+    fn look_ahead(&mut self, plan: &Loop<'p>, state: State) {
+        const PASSES: usize = 10;
+        let (start, jumps, exited, pass) = (self.steps, self.frame.jumps.len(), self.exited.len(), self.pass);
+        let mut states = vec![state];
+        for _ in 0..PASSES {
+            if self.later_passes > 0 || self.is_hurried() || self.steps > start + 2 * COSTLY {
+                break;
+            }
+            states.retain(|state| state.failure.is_none());
+            let goes_on = |engine: &mut Self| engine.loop_condition(plan).map(|it| engine.state.facts.assume(&it));
+            let (entering, _) = self.split(states, goes_on);
+            states = self.run_body(plan, entering);
+        }
+        self.frame.jumps.truncate(jumps);
+        self.exited.truncate(exited);
+        self.pass = mix(pass, 2);
     }
 
     /// One pass that stands for all that are left, and then the way out.

@@ -1,6 +1,6 @@
 use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::facts;
-use cudalint_analyzer::event::Event;
+use cudalint_analyzer::cuda::facts::{self, Side};
+use cudalint_analyzer::event::{Event, Transfer};
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
@@ -11,12 +11,14 @@ pub static RULE: Rule = Rule {
     name: "graph-update-memory-kind",
     severity: Severity::Error,
     enabled_by_default: true,
-    summary: "An update moves a copy node into or out of a memory pool",
+    summary: "An update moves a copy node into or out of a memory pool, or changes its direction",
     explanation: "\
 The driver refuses to move either operand of an executable graph's copy between pool memory, from `cudaMallocAsync`,
-and any other kind. The update returns an error that names no cause, and the graph keeps its old operands.
+and any other kind. The update returns an error that names no cause, and the graph keeps its old operands. It also
+refuses another `cudaMemcpyKind` than the one that the copy was instantiated with.
 
-Allocate the old and the new buffer in the same way, or instantiate the graph again.
+Allocate the old and the new buffer in the same way, or instantiate the graph again. A copy whose operands move
+between host and device needs `cudaMemcpyDefault` from the start.
 
 The rule is silent on fills and kernel arguments, which may move, and where the program tests the update and
 instantiates again.",
@@ -27,6 +29,14 @@ pub fn check(event: &Event, report: &mut Report) {
         let Observation::NodeUpdated { how, old, new } = observation else { continue };
         let Some((before, after)) = old.transfer.as_ref().zip(new.transfer.as_ref()) else { continue };
         if before.source.is_none() || after.source.is_none() {
+            continue;
+        }
+        if let Some((was, is)) = direction(before).zip(direction(after))
+            && let Some(status) = facts::update_copy_direction(*how, was, is).refusal()
+        {
+            super::both_versions(report.error(site, "this update changes the copy's direction"), old, new)
+                .returns(status)
+                .help("give both copies `cudaMemcpyDefault`, or instantiate the graph again");
             continue;
         }
         let ends = before.ends().zip(after.ends()).zip(old.memory.into_iter().zip(new.memory));
@@ -48,4 +58,9 @@ pub fn check(event: &Event, report: &mut Report) {
             break;
         }
     }
+}
+
+/// The sides that a `cudaMemcpyKind` names.
+fn direction(copy: &Transfer) -> Option<(Side, Side)> {
+    copy.source.as_ref()?.side.zip(copy.destination.side).filter(|_| !copy.typed)
 }

@@ -1,13 +1,16 @@
 //! Each test is a small program with its findings marked inline, as `// expect: rule other-rule`.
 
 mod barriers;
+mod captures;
 mod fixtures;
 mod founding;
+mod graph_updates;
 mod kernel_bounds;
 mod launches;
 mod objects;
 mod silence;
 mod statuses;
+mod streams;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

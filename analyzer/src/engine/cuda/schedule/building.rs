@@ -30,6 +30,7 @@ impl<'p> Engine<'p> {
     pub(in crate::engine::cuda) fn note_created(&mut self, made: &Pointer, kind: HandleKind) {
         self.state.schedule.is_concurrent |= matches!(kind, HandleKind::Stream | HandleKind::Graph);
         if kind == HandleKind::Graph {
+            self.reserve_graph_allocations();
             self.keep_graph(made.region, Graph::new(self.later_passes));
         }
     }

@@ -120,6 +120,7 @@ impl<'p> Engine<'p> {
             self.give_up_capture(at);
         }
         self.edit_unseen_graph(call);
+        self.reserve_graph_allocations();
         let target = call.get(Role::Graph).map(|graph| graph.value.clone());
         let capture = Capture {
             id: self.fresh(),

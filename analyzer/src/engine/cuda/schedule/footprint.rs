@@ -108,24 +108,37 @@ impl Engine<'_> {
         };
         let guards = facts.conditions_on(&varies);
         let first = at_bound(offset, false);
+        // What grows by this much from one index to the next.
+        let grows_by = |poly: &Poly, is_it: &dyn Fn(Poly) -> bool| {
+            let mut indices = poly.atoms().filter(|atom| varies(atom));
+            indices.any(|atom| is_it(&poly.replace(atom, &Poly::ONE) - &poly.replace(atom, &Poly::ZERO)))
+        };
+        // The first index is taken to be below any upper bound, since sizes are positive.
         let is_made_first = guards.iter().all(|guard| {
-            facts.decide(&guard.substitute(&mut |atom| varies(atom).then(|| at_bound(&atom.clone().into(), false))))
-                != Answer::No
+            match facts.decide(&guard.substitute(&mut |it| varies(it).then(|| at_bound(&it.clone().into(), false)))) {
+                Answer::Unknown if matches!(guard, Condition::NonNegative(_)) => {
+                    grows_by(guard.poly(), &|step| step.bounds().high < 0)
+                }
+                answer => answer != Answer::No,
+            }
         });
         if !is_made_first {
             return None;
         }
-        // Neighbouring indices use neighbouring bytes.
-        let is_dense = offset
-            .atoms()
-            .filter(|atom| varies(atom))
-            .any(|atom| &offset.replace(atom, &Poly::ONE) - &offset.replace(atom, &Poly::ZERO) == *size);
+        let (is_dense, highest) = (grows_by(offset, &|step| step == *size), at_bound(offset, true));
         let guarded_last = guards.iter().find_map(|guard| {
             let Condition::NonNegative(room) = guard else { return None };
             Some(offset + &(room * size)).filter(|last| last.find(&varies).is_none())
         });
         let is_one_row = offset.atoms().filter(|atom| varies(atom) && !atom.sources().has(Source::Block)).count() == 1;
-        let last = guarded_last.or_else(|| (guards.is_empty() && is_one_row).then(|| at_bound(offset, true)));
+        let last = match guarded_last {
+            // A launch may cover only a part of what its guard allows.
+            Some(last) if is_dense && !facts.proves_at_most(&last, &highest) => {
+                facts.proves_at_most(&highest, &last).then_some(highest)
+            }
+            Some(last) => Some(last),
+            None => (guards.is_empty() && is_one_row).then_some(highest),
+        };
         let stop = &last.filter(|_| is_dense).unwrap_or_else(|| first.clone()) + size;
         Some((first, stop))
     }

@@ -72,13 +72,17 @@ impl Schedule {
                 .any(|(_, a, b)| a.zip(*b).is_some_and(|(a, b)| differ(a, b)))
     }
 
+    pub fn has_used_graphs_since(&self, before: &Schedule) -> bool {
+        !self.graphs.differences(&before.graphs).is_empty()
+            || !self.executables.differences(&before.executables).is_empty()
+    }
+
     /// No capture is open, no graph has changed, and no work is newly left running where streams could race.
     pub fn is_as_it_was(&self, before: &Schedule) -> bool {
         let last = |schedule: &Schedule| schedule.pending.queued().last().map(|queued| Rc::as_ptr(&queued.task));
         self.captures.is_empty()
             && before.captures.is_empty()
-            && self.graphs.differences(&before.graphs).is_empty()
-            && self.executables.differences(&before.executables).is_empty()
+            && !self.has_used_graphs_since(before)
             && (!self.is_concurrent || last(self).is_none() || last(self) == last(before))
     }
 

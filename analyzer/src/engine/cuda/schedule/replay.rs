@@ -55,6 +55,11 @@ impl<'p> Engine<'p> {
             task.holds.first().and_then(|id| self.state.region(*id)).is_none_or(|region| region.kind.is_none())
         });
         self.state.schedule.outstanding.retain(|id| !frees_unknown && !is_freed(*id));
+        for id in of_kind(NodeKind::Free).flat_map(|task| &task.holds) {
+            if self.state.region(*id).is_some_and(|region| region.is_live()) {
+                self.state.region_mut(*id).life = Life::Unknown;
+            }
+        }
         for task in of_kind(NodeKind::Allocate) {
             let Some(&id) = task.holds.first().filter(|id| !is_freed(**id)) else { continue };
             if self.state.schedule.outstanding.contains(&id) && !executable.may_free_on_launch {
@@ -62,11 +67,21 @@ impl<'p> Engine<'p> {
             }
             let region = self.state.region_mut(id);
             let may_be_freed_unseen = frees_unknown || (region.escaped && !executable.graph.is_complete);
-            if region.ending().is_some() {
-                region.life = if may_be_freed_unseen { Life::Unknown } else { Life::Live };
-            }
-            if region.is_live() && !may_be_freed_unseen && !self.state.schedule.outstanding.contains(&id) {
+            region.life = if may_be_freed_unseen { Life::Unknown } else { Life::Live };
+            if !may_be_freed_unseen && !self.state.schedule.outstanding.contains(&id) {
                 self.state.schedule.outstanding.push(id);
+            }
+        }
+    }
+
+    /// A graph keeps the addresses of its allocations between launches, so another graph may be built on them.
+    pub(super) fn reserve_graph_allocations(&mut self) {
+        for (_, executable) in self.state.schedule.executables.clone().entries() {
+            let allocations = executable.graph.nodes.iter().filter(|node| node.task.kind == NodeKind::Allocate);
+            for &id in allocations.flat_map(|node| &node.task.holds) {
+                if self.state.region(id).is_some_and(|region| region.ending().is_some()) {
+                    self.state.region_mut(id).life = Life::Unknown;
+                }
             }
         }
     }
