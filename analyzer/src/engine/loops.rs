@@ -474,6 +474,7 @@ impl<'p> Engine<'p> {
             Ok(engine.state.facts.assume(&test))
         };
         let (entering, _) = self.split(vec![before.clone()], assume);
+        let mark = mark.zip(self.pass_begins()).map(|(test, body)| test..body);
         let is_shaky = u32::from((is_later || plan.shape.reaches_cuda) && self.launch.is_none());
         self.later_passes += is_shaky;
         let mut states = self.run_body(plan, entering);

@@ -88,6 +88,20 @@ fn a_barrier_behind_a_flag_orders_later_passes() {
 }
 
 #[test]
+fn a_barrier_in_the_test_of_a_loop_also_follows_the_last_pass() {
+    check_kernel(
+        "1, 128",
+        "int more = 1;
+        while (__syncthreads_or(more)) {
+            s[t] = data[t];
+            __syncthreads();
+            more = s[127 - t];
+        }
+        s[t] = 0;",
+    );
+}
+
+#[test]
 fn a_constant_is_known_in_a_kernel() {
     check_after(
         "constexpr int last = 63;",

@@ -1,15 +1,15 @@
 //! Turns the one pass that the engine makes of a loop into a recurrence, which the replay can run again and again.
 
 use super::record::depends_on_thread;
-use super::trace::{Action, Carried, Loop, Step, has_barrier};
+use super::trace::{Action, Carried, Loop, Step, has_barrier, may_order};
 use crate::engine::region::{Birth, Cell};
 use crate::engine::{Engine, RegionId, State, Value};
 use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// The paths round a loop's pass.
 pub(in crate::engine) struct Pass<'a> {
-    /// From [`Engine::pass_begins`].
-    pub mark: usize,
+    /// The steps of the loop's test, between two calls of [`Engine::pass_begins`].
+    pub mark: std::ops::Range<usize>,
     /// Before the loop.
     pub entry: &'a State,
     /// With a symbol for each variable that the loop assigns.
@@ -86,7 +86,8 @@ impl Engine<'_> {
     /// Makes a loop of the steps since the pass began.
     pub(in crate::engine) fn record_pass(&mut self, pass: Pass) {
         let Some(trace) = self.trace() else { return };
-        let body = trace.steps.split_off(pass.mark.min(trace.steps.len()));
+        let body = trace.steps.split_off(pass.mark.start.min(trace.steps.len()));
+        let test_waits = may_order(&body[..pass.mark.len().min(body.len())]);
         let is_idle = body.iter().all(|step| matches!(step.action, Action::Work));
         let carried = pass.carried();
         // A loop that only counts, as up to a power of two, is kept for its result.
@@ -105,6 +106,8 @@ impl Engine<'_> {
         let Some(trace) = self.trace() else { return };
         trace.may_diverge |= may_diverge;
         trace.is_of_interest |= may_diverge;
-        trace.steps.push(Step { guard, action: Action::Loop(Box::new(made)) });
+        trace.steps.push(Step { guard: guard.clone(), action: Action::Loop(Box::new(made)) });
+        // The test runs once more than the body.
+        trace.steps.extend(test_waits.then_some(Step { guard, action: Action::Unseen }));
     }
 }

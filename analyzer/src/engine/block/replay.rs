@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::{Numbers, Set, Values, WIDTH, members};
 use super::races::{Doubts, Ledger, Visit};
-use super::trace::{Action, Loop, SharedAccess, Step, Trace, each_step, has_barrier};
+use super::trace::{Action, Loop, SharedAccess, Step, Trace, each_step, has_barrier, may_order};
 use super::world::World;
 use crate::engine::RegionId;
 use crate::event::Site;
@@ -214,7 +214,7 @@ impl<'t> Replay<'t> {
             });
         }
         // The passes that are left out may hold what orders the last one seen with what follows.
-        if crowd.threads != 0 && self.may_order(&plan.body) && (crowd.certain != 0 || plan.is_first_only) {
+        if crowd.threads != 0 && may_order(&plan.body) && (crowd.certain != 0 || plan.is_first_only) {
             self.order_everything();
         }
         for carried in &plan.carried {
@@ -223,12 +223,6 @@ impl<'t> Replay<'t> {
             carried.last.iter().for_each(|atom| self.values.bind(atom, last));
         }
         Ok(())
-    }
-
-    fn may_order(&self, steps: &[Step]) -> bool {
-        let mut found = false;
-        each_step(steps, &mut |it| found |= matches!(it.action, Action::Barrier(_) | Action::Unseen | Action::Warp(_)));
-        found
     }
 
     /// The threads that go round again.

@@ -106,3 +106,10 @@ pub(super) fn has_barrier(steps: &[Step]) -> bool {
     each_step(steps, &mut |step| found |= matches!(step.action, Action::Barrier(_)));
     found
 }
+
+/// Whether threads may wait for each other in these steps.
+pub(super) fn may_order(steps: &[Step]) -> bool {
+    let mut found = false;
+    each_step(steps, &mut |step| found |= matches!(step.action, Action::Barrier(_) | Action::Unseen | Action::Warp(_)));
+    found
+}
