@@ -13,7 +13,8 @@ pub struct Trie<V>(Option<Rc<Node<V>>>);
 
 #[derive(Clone, Debug)]
 enum Node<V> {
-    Leaf(u64, V),
+    /// Boxed, so that a branch takes no more room than it needs.
+    Leaf(u64, Box<V>),
     Branch([Trie<V>; FAN]),
 }
 
@@ -77,7 +78,7 @@ impl<V: Clone> Trie<V> {
                 children[slot(key, level)].insert_at(key, value, level + 1);
                 self.0 = Some(Rc::new(Node::Branch(children)));
             }
-            None | Some(Node::Leaf(..)) => self.0 = Some(Rc::new(Node::Leaf(key, value))),
+            None | Some(Node::Leaf(..)) => self.0 = Some(Rc::new(Node::Leaf(key, Box::new(value)))),
             Some(Node::Branch(_)) => {
                 if let Some(Node::Branch(children)) = self.0.as_mut().map(Rc::make_mut) {
                     children[slot(key, level)].insert_at(key, value, level + 1);

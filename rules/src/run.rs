@@ -35,9 +35,11 @@ pub fn lint(
     let planning = start.elapsed();
     let done = AtomicUsize::new(0);
     let analyze_all = |job: &Job| {
-        let mut all = vec![analyze_job(project, job, &checks)];
-        all[0].summary.skipped.extend(project.untried_variants(job));
-        all.par_extend(project.variants(job).par_iter().map(|variant| analyze_job(project, variant, &checks)));
+        let mut default = analyze_job(project, job, None, &checks);
+        default.summary.skipped.extend(project.untried_variants(job));
+        let analyze_variant = |variant| analyze_job(project, &variant, Some(&default.summary), &checks);
+        let mut all: Vec<_> = project.variants(job).into_par_iter().map(analyze_variant).collect();
+        all.push(default);
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
     };
@@ -63,13 +65,14 @@ pub fn lint(
     Outcome { findings, coverage, skipped, phases }
 }
 
-fn analyze_job(project: &Project, job: &Job, checks: &[(&'static str, Check)]) -> Analyzed {
+fn analyze_job(project: &Project, job: &Job, default: Option<&Summary>, checks: &[(&'static str, Check)]) -> Analyzed {
     let (mut collector, start) = (Collector::new(checks), Instant::now());
-    let summary = catch_unwind(AssertUnwindSafe(|| analyze(project, job, &mut collector))).unwrap_or_else(|_| {
-        let span = Span { file: job.root, start: 0, end: 0 };
-        let skipped = vec![Skipped { span, reason: "this file: cudalint failed on it, which is a bug".into() }];
-        Summary { skipped, ..Summary::default() }
-    });
+    let summary =
+        catch_unwind(AssertUnwindSafe(|| analyze(project, job, default, &mut collector))).unwrap_or_else(|_| {
+            let span = Span { file: job.root, start: 0, end: 0 };
+            let skipped = vec![Skipped { span, reason: "this file: cudalint failed on it, which is a bug".into() }];
+            Summary { skipped, ..Summary::default() }
+        });
     Analyzed { configuration: job.configuration.defined, harvest: collector.harvest, summary, time: start.elapsed() }
 }
 

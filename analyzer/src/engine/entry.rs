@@ -19,6 +19,12 @@ use crate::source::{Skipped, Span};
 use crate::symbolic::{Poly, Range, Source};
 use crate::syntax::{Decl, DeclKind};
 
+/// A callee that an entry point has no patience left for becomes an entry point itself. A library's functions know
+/// little of their arguments, so following them far finds little, and still less once the unit's others have.
+const PATIENCE_OF_MAIN: u64 = 30_000;
+const PATIENCE: u64 = 5_000;
+const PATIENCE_LATE: u64 = 1_000;
+
 /// How much of a unit the analysis saw.
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -35,6 +41,8 @@ pub struct Summary {
 pub(super) struct Coverage {
     summary: Summary,
     visited: FxHashSet<*const Decl>,
+    /// The steps of all entry points but `main`.
+    spent: u64,
     /// The names that the unit's functions call, or take the address of.
     called: Option<FxHashSet<Name>>,
 }
@@ -45,7 +53,8 @@ pub(super) struct Entry<'p> {
     is_root: Option<bool>,
 }
 
-pub fn analyze(project: &Project, job: &Job, observer: &mut dyn Observer) -> Summary {
+/// With the summary of the default configuration, only what this one adds to it is analyzed.
+pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer: &mut dyn Observer) -> Summary {
     let outlines = Outlines::new();
     let Some(program) = Program::new(project, job.root, job.configuration, &outlines) else {
         return Summary::default();
@@ -56,7 +65,8 @@ pub fn analyze(project: &Project, job: &Job, observer: &mut dyn Observer) -> Sum
     let own: Vec<_> = own.copied().collect();
     let calls = own.iter().flat_map(|it| it.decl.calls()).filter(|(name, _)| is_cuda_call(*name));
     engine.coverage.summary.calls = calls.map(|&(name, span)| (span, canonical(name))).collect();
-    engine.run_entries(&own);
+    engine.coverage.summary.reached = default.map(|default| default.reached.clone()).unwrap_or_default();
+    engine.run_entries(&own, default.is_some());
     let mut summary = std::mem::take(&mut engine.coverage.summary);
     summary.skipped = [std::mem::take(&mut engine.program.skipped), std::mem::take(&mut engine.skipped)].concat();
     summary
@@ -66,16 +76,13 @@ fn canonical(name: Name) -> Name {
     crate::cuda::api::lookup(name).map_or(name, |api| api.name)
 }
 
-fn calls_cuda(decl: &Decl) -> bool {
-    decl.calls().iter().any(|&(name, _)| is_cuda_call(name))
-}
-
 impl<'p> Engine<'p> {
-    fn run_entries(&mut self, own: &[Declared<'p>]) {
+    fn run_entries(&mut self, own: &[Declared<'p>], is_variant: bool) {
         let mut entries = self.functions_in(own, &mut |engine, decl, unit| {
-            calls_cuda(decl)
+            let leads_to_cuda = |engine: &mut Self| !decl.is_device_code && engine.program.reach(decl, unit).is_certain;
+            engine.has_unreached(decl)
                 || decl.names.iter().any(|(name, _)| *name == "main")
-                || (!decl.is_device_code && engine.program.reach(decl, unit).is_certain)
+                || (!is_variant && leads_to_cuda(engine))
         });
         let mentioned: FxHashSet<Name> = entries.iter().flat_map(|it| it.decl.calls()).map(|(name, _)| *name).collect();
         // Callers come first, since they cover their callees.
@@ -169,6 +176,12 @@ impl<'p> Engine<'p> {
         (self.steps, self.limit, self.incomplete, self.blind) = (0, BUDGET, false, blind);
         (self.state, self.kernels, self.scheduling) = Default::default();
         self.in_main = found.name == "main" && found.scope.class.is_none();
+        self.patience = match self.coverage.spent {
+            _ if self.provenance.is_probing() => PATIENCE_LATE,
+            _ if self.in_main => PATIENCE_OF_MAIN,
+            ..PATIENCE_OF_MAIN => PATIENCE,
+            _ => PATIENCE_LATE,
+        };
         self.initial_globals.clear();
         self.shortcuts.begin_entry();
         self.entry = Some(Entry { found: found.clone(), is_root: None });
@@ -193,6 +206,7 @@ impl<'p> Engine<'p> {
             let reason = format!("the end of `{}`: its analysis took more than {BUDGET} steps", found.name);
             self.skipped.push(Skipped { span: function.span, reason });
         }
+        self.coverage.spent += if self.in_main { 0 } else { self.steps };
         ends.append(&mut self.exited);
         if !blind {
             self.judge_leaks(&ends);

@@ -82,6 +82,9 @@ impl<'p> Engine<'p> {
         }
         let binding = self.bind_parameters(candidate, &given, span)?;
         let result = self.choose(|engine| {
+            if engine.is_fatal(candidate) {
+                return Vec::new();
+            }
             let parameters = binding.parameters.clone();
             let result = match engine.call_inert(candidate, &given, span) {
                 Some(result) => result,

@@ -51,9 +51,7 @@ use resolve::Scope;
 use statement::{Cleanup, Jump};
 use value::Operand;
 
-/// Steps for one entry point. Past the first, paths are merged at once; past the second, calls are not followed.
-const HURRIED: u64 = 40_000;
-const NEARLY_SPENT: u64 = 60_000;
+/// The steps after which an entry point is given up.
 const BUDGET: u64 = 1_000_000;
 
 /// One call's own variables.
@@ -129,6 +127,8 @@ pub(crate) struct Engine<'p> {
     /// The paths that have called `exit`.
     exited: Vec<State>,
     steps: u64,
+    /// Past this many steps, paths are merged at once. Past half as many again, calls are no longer followed.
+    patience: u64,
     limit: u64,
     /// Numbers everything that is made, in the same way in every run.
     serial: u64,
@@ -189,6 +189,7 @@ impl<'p> Engine<'p> {
             scheduling: Default::default(),
             exited: Vec::new(),
             steps: 0,
+            patience: BUDGET,
             limit: BUDGET,
             serial: 0,
             aside_serial: 1 << 62,
@@ -224,11 +225,11 @@ impl<'p> Engine<'p> {
     }
 
     fn is_hurried(&self) -> bool {
-        self.blind || self.steps > HURRIED || self.provenance.is_probing()
+        self.blind || self.steps > self.patience || self.provenance.is_probing()
     }
 
     fn is_nearly_spent(&self) -> bool {
-        self.steps > if self.provenance.is_probing() { NEARLY_SPENT / 30 } else { NEARLY_SPENT }
+        self.steps > self.patience + self.patience / 2
     }
 
     fn is_over_budget(&self) -> bool {

@@ -24,7 +24,9 @@ const SHARE: u64 = 6_000;
 pub(super) struct Shortcuts {
     /// Functions that only test a status, by which parameter holds it and whether they return it.
     checkers: FxHashMap<(*const Function, u64), (usize, bool)>,
-    /// By call, for the running entry point.
+    /// Functions that have ended every path, though they do not say so.
+    fatal: FxHashMap<*const Function, u32>,
+    /// By call, or by function where its arguments tell nothing, for the running entry point.
     inert: FxHashMap<(*const Function, u64, Span), Inert>,
     /// The large runs of each function, and their steps, for the running entry point.
     costs: FxHashMap<*const Function, (u32, u64)>,
@@ -37,6 +39,9 @@ struct Inert {
     changed: Vec<Pointer>,
     checks_errors: bool,
     result: Type,
+    /// What every run has returned, where that does not depend on the call.
+    value: Option<Value>,
+    calls_cuda: bool,
 }
 
 impl Shortcuts {
@@ -140,12 +145,15 @@ impl<'p> Engine<'p> {
         run: Record,
         outcomes: &[(State, Operand)],
     ) {
-        let mut normal = outcomes.iter().filter(|(state, _)| state.failure.is_none());
+        if outcomes.is_empty() && !run.threw && !self.is_over_budget() && candidate.function.variadic {
+            *self.shortcuts.fatal.entry(candidate.function).or_default() += 1;
+        }
+        let mut normal = outcomes.iter().filter(|(state, _)| state.failure.is_some() == run.before.failure.is_some());
         let (Some((after, result)), None) = (normal.next(), normal.next()) else { return };
-        if self.is_muted() || run.before.failure.is_some() || self.launch.is_some() {
+        if self.asides > 0 || self.launch.is_some() || (run.before.failure.is_some() && !candidate.function.variadic) {
             return;
         }
-        let is_costly = self.steps.saturating_sub(run.steps) > CHEAP;
+        let is_costly = self.steps.saturating_sub(run.steps) > if candidate.function.variadic { 0 } else { CHEAP };
         self.state = run.before.clone();
         let status = self.lone_status(given);
         let Some(changed) = (is_costly || status.is_some()).then(|| changed_numbers(run.before, after)).flatten()
@@ -161,26 +169,40 @@ impl<'p> Engine<'p> {
                 self.shortcuts.checkers.insert(key(candidate), (at, result.ty != Type::Void));
             }
         }
-        if is_costly
-            && (result.ty == Type::Void || matches!(result.ty, Type::Float(_)))
-            && self.leaves_queues_alone(run.before, after)
-        {
-            let (function, scope) = key(candidate);
-            let inert = self.shortcuts.inert.entry((function, scope, run.span)).or_default();
+        let is_global = |id| after.region(id).is_some_and(|region| matches!(region.birth, Birth::Global(..)));
+        let is_fixed =
+            given.is_empty() && candidate.scope.class.is_none() && result.value.region().is_some_and(is_global);
+        let tells_nothing = matches!(result.ty, Type::Void | Type::Float(_))
+            || (!result.is_place()
+                && result.value.poly().is_some_and(|it| {
+                    it.sources().has(Source::Opaque)
+                        && !it.sources().has(Source::Status)
+                        && result.ty.integer().is_some_and(|it| it.bits < 64 || given.is_empty())
+                }));
+        if is_costly && (is_fixed || tells_nothing) && self.leaves_queues_alone(run.before, after) {
+            let key = self.inert_key(candidate, given, run.span);
+            let inert = self.shortcuts.inert.entry(key).or_default();
+            inert.value = is_fixed.then(|| result.value.clone());
+            inert.calls_cuda |= after.calls != run.before.calls;
             inert.runs += 1;
             inert.changed.extend(changed);
             inert.checks_errors |= after.unchecked.is_empty();
-            inert.result = result.ty.clone();
+            inert.result =
+                if result.is_place() { Type::Reference(result.ty.clone().into()) } else { result.ty.clone() };
         }
     }
 
     /// Stands in for a call that has been followed often enough.
     pub(super) fn call_inert(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>], span: Span) -> Option<Operand> {
-        let (function, scope) = key(candidate);
-        let inert = self.shortcuts.inert.get(&(function, scope, span)).filter(|it| it.runs >= INERT_RUNS)?;
+        if self.shortcuts.inert.is_empty() {
+            return None;
+        }
+        let key = self.inert_key(candidate, given, span);
+        let inert = self.shortcuts.inert.get(&key).filter(|it| it.runs >= INERT_RUNS)?;
+        let (value, calls_cuda) = (inert.value.clone(), inert.calls_cuda);
         let (changed, checks_errors, result) = (inert.changed.clone(), inert.checks_errors, inert.result.clone());
         let is_given_function = given.iter().any(|it| it.operand.ty == Type::Function);
-        if is_given_function || !self.leaves_queues_alone(&self.state, &self.state) {
+        if is_given_function || (calls_cuda && !self.leaves_queues_alone(&self.state, &self.state)) {
             return None;
         }
         for Given { operand, .. } in given.iter().filter(|it| matches!(it.operand.ty, Type::Pointer(_))) {
@@ -209,11 +231,37 @@ impl<'p> Engine<'p> {
         if !checks_errors {
             self.state.unchecked = Default::default();
         }
-        self.unseen_code_ran(span);
+        if calls_cuda {
+            self.unseen_code_ran(span);
+        }
         if !checks_errors {
             self.state.unchecked = unchecked;
         }
-        Some(self.unknown(result, span))
+        let unknown = self.unknown(result, span);
+        Some(Operand { value: value.unwrap_or(unknown.value.clone()), ..unknown })
+    }
+
+    /// All the calls of a function are alike where their arguments are text to print, or are not known.
+    fn inert_key(
+        &mut self,
+        candidate: &Candidate<'p>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> (*const Function, u64, Span) {
+        let is_informative = |given: &Given| match self.peek(&given.operand) {
+            Value::Int(int) => !candidate.function.variadic && !int.poly.sources().has(Source::Opaque),
+            other => other
+                .region()
+                .is_some_and(|id| self.state.region(id).is_some_and(|it| !matches!(it.birth, Birth::Foreign))),
+        };
+        let is_own = candidate.scope.class.is_some() || given.iter().any(is_informative);
+        (candidate.function, candidate.scope.key, if is_own { span } else { Span::BUILT_IN })
+    }
+
+    /// It prints its arguments and ends the program, as far as earlier calls show.
+    pub(super) fn is_fatal(&self, candidate: &Candidate<'p>) -> bool {
+        let ended = self.shortcuts.fatal.get(&(candidate.function as *const Function)).copied().unwrap_or(0);
+        ended >= if candidate.declared.qualifiers.no_return { 1 } else { 3 }
     }
 
     fn blur_numbers(&mut self, id: RegionId, only: Option<&Poly>) {

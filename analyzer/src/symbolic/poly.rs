@@ -343,6 +343,10 @@ impl Poly {
         match (self.as_constant(), other.as_constant()) {
             (Some(1), _) => return Some(other.clone()),
             (_, Some(1)) => return Some(self.clone()),
+            (Some(a), Some(b)) => {
+                return a.checked_mul(b).filter(|it| it.unsigned_abs() < MAX_COEFFICIENT as u128).map(Poly::from);
+            }
+            (Some(0), _) | (_, Some(0)) => return Some(Poly::ZERO),
             _ if self.terms().len() * other.terms().len() > 2 * MAX_TERMS => return None,
             _ => {}
         }

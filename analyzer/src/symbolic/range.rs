@@ -67,8 +67,16 @@ impl Range {
     }
 
     pub fn times(self, other: Range) -> Range {
+        if other == Range::exactly(1) {
+            return self;
+        } else if self == Range::exactly(1) {
+            return other;
+        }
         let corners = [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)];
-        let products = corners.map(|(a, b)| a.saturating_mul(b));
+        let products = corners.map(|(a, b)| match (i64::try_from(a), i64::try_from(b)) {
+            (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+            _ => a.saturating_mul(b),
+        });
         Range::new(products.into_iter().fold(HUGE, i128::min), products.into_iter().fold(-HUGE, i128::max))
     }
 
