@@ -285,6 +285,8 @@ pub struct Launch {
     pub kernel: Option<FunctionId>,
     pub grid: [Int; 3],
     pub block: [Int; 3],
+    /// Of the grid and of the block, as for [`Argument::hops`].
+    pub hops: [u8; 2],
     pub shared_bytes: Argument,
     pub stream: Argument,
     /// An object's value is its address.

@@ -90,7 +90,12 @@ impl Engine<'_> {
 
     /// On the host's path again, after a run that got to the kernel's end.
     pub(super) fn report_guards(&mut self, launch: &Launch, is_complete: bool) {
-        let Guards { found, strides } = std::mem::take(&mut self.kernels.guards);
+        let Guards { mut found, strides } = std::mem::take(&mut self.kernels.guards);
+        // What a function is given is for its callers to say, and each of them runs the launch again.
+        let is_unknown = |guard: &Guard| guard.count.sources().has(Source::Opaque);
+        if launch.site.stack.caller.is_none() && found.iter().any(is_unknown) && !self.is_root() {
+            found.clear();
+        }
         if is_complete && !strides && !found.is_empty() {
             self.emit(&Event::Guards(launch, &found));
             let divided = launch.grid.iter().filter(|size| size.divisor().is_some()).map(|size| &size.poly);

@@ -56,15 +56,19 @@ fn is_vetted(size: i128, report: &Report) -> bool {
     })
 }
 
-fn refuse<'r>(launch: &Launch, message: String, report: &'r mut Report) -> &'r mut Draft {
-    report.error(&launch.site, message).returns(REFUSED_LAUNCH).callers(&launch.site, 1, "through this call")
+fn refuse<'r>(launch: &Launch, hops: u8, message: String, report: &'r mut Report) -> &'r mut Draft {
+    report.error(&launch.site, message).returns(REFUSED_LAUNCH).up(hops).callers(
+        &launch.site,
+        hops.saturating_add(1),
+        "through this call",
+    )
 }
 
 fn check_threads(launch: &Launch, threads: &Poly, report: &mut Report) -> Option<()> {
     let bound = launch.bound.filter(|bound| bound.threads < MAX_THREADS_PER_BLOCK);
     let limit = bound.map_or(MAX_THREADS_PER_BLOCK, |bound| bound.threads);
     let message = format!("this block has {} threads, and the limit is {limit}", above(threads, limit, report)?);
-    let draft = refuse(launch, message, report).help("use smaller blocks, and more of them");
+    let draft = refuse(launch, launch.hops[1], message, report).help("use smaller blocks, and more of them");
     if let Some(bound) = bound {
         draft.related(bound.span, "the kernel is compiled for this many");
     }
@@ -73,7 +77,7 @@ fn check_threads(launch: &Launch, threads: &Poly, report: &mut Report) -> Option
 
 fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
     let parts = [("grid", "blocks", &launch.grid, MAX_GRID), ("block", "threads", &launch.block, MAX_BLOCK)];
-    for (part, unit, sizes, limits) in parts {
+    for ((part, unit, sizes, limits), hops) in parts.into_iter().zip(launch.hops) {
         for ((size, limit), axis) in sizes.iter().zip(limits).zip(AXES) {
             let (message, help) = if let Some(size) = above(&size.poly, limit, report) {
                 (
@@ -88,7 +92,7 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
             } else {
                 continue;
             };
-            refuse(launch, message, report).help(help);
+            refuse(launch, hops, message, report).help(help);
             return Some(());
         }
     }
@@ -108,6 +112,7 @@ fn check_shared(launch: &Launch, report: &mut Report) -> Option<()> {
     let bytes = above(launch.shared_bytes.value.poly()?, limit, report)?;
     refuse(
         launch,
+        launch.shared_bytes.hops,
         format!("this launch asks for {bytes} bytes of dynamic shared memory, and the kernel may have {limit}"),
         report,
     )

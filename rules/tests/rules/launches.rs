@@ -46,6 +46,21 @@ fn a_size_that_a_much_called_function_sets_by_reference_is_not_left_empty() {
 }
 
 #[test]
+fn a_wrapper_is_not_blamed_for_its_callers_shape() {
+    check(
+        r"
+        __global__ void idle() {}
+        void start(dim3 grid, dim3 block, size_t shared) { idle<<<grid, block, shared>>>(); }
+        int main() {
+            start(1, 32, 0);
+            start(1, 2048, 0); // expect: launch-limit
+            start(0, 32, 0); // expect: launch-limit
+            start(1, 32, 1 << 16); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
 fn a_refused_launch_predicts_its_status_in_the_api_that_made_it() {
     let source = r"
         __global__ void idle() {}
@@ -199,6 +214,8 @@ fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
             bare<<<full, 128>>>(out);
             bare<<<1, 1000 - full * 128>>>(out + full * 128);
         }
+        void for_caller(int* out, int n) { guarded<<<n / 16, 16>>>(out, n); }
+        void caller(int* out) { for_caller(out, 720); }
         void known() {
             int* out;
             cudaMalloc(&out, 1000 * sizeof(int));

@@ -23,6 +23,8 @@ pub(in crate::engine) struct Configuration {
     pub kernel: Value,
     pub grid: [Int; 3],
     pub block: [Int; 3],
+    /// Through how many small wrappers the grid and the block have been passed down.
+    pub hops: [u8; 2],
     pub shared_bytes: Argument,
     pub stream: Argument,
 }
@@ -58,9 +60,10 @@ impl<'p> Engine<'p> {
             self.emit(&Event::Status(&site, StatusEvent::Launched));
         }
         self.await_check(&site);
-        let hops = stream.hops;
-        self.submit_launch(&site, Configuration { kernel, grid, block, shared_bytes, stream }, given)?;
-        self.tell_observations(&site, hops);
+        let hops = [0, 1].map(|slot| written.get(slot).map_or(0, |expr| self.hops(expr)));
+        let stream_hops = stream.hops;
+        self.submit_launch(&site, Configuration { kernel, grid, block, hops, shared_bytes, stream }, given)?;
+        self.tell_observations(&site, stream_hops);
         Ok(Operand::void(span))
     }
 
@@ -110,6 +113,7 @@ impl<'p> Engine<'p> {
                     kernel,
                     grid,
                     block,
+                    hops: [Role::Grid, Role::Block].map(|role| call.or_zero(role).hops),
                     shared_bytes: call.or_zero(Role::SharedBytes),
                     stream: call.or_zero(Role::Stream),
                 }
@@ -141,7 +145,7 @@ impl<'p> Engine<'p> {
         };
         let (shared_bytes, stream) =
             (first_of(["dynamicSmemBytes", "sharedMemBytes"]), first_of(["stream", "hStream"]));
-        Configuration { kernel, grid, block, shared_bytes, stream }
+        Configuration { kernel, grid, block, hops: [0; 2], shared_bytes, stream }
     }
 
     /// The places that a table of pointers to a kernel's arguments points to.
@@ -176,7 +180,7 @@ impl<'p> Engine<'p> {
         configuration: Configuration,
         given: Vec<Given<'p>>,
     ) -> Run<Prepared<'p>> {
-        let Configuration { kernel, grid, block, shared_bytes, stream } = configuration;
+        let Configuration { kernel, grid, block, hops, shared_bytes, stream } = configuration;
         let kernel = if let Value::Function(id) = kernel { Some(id) } else { None };
         let callable = kernel.map(|id| self.callables[id.0 as usize].clone());
         let candidate =
@@ -237,6 +241,7 @@ impl<'p> Engine<'p> {
             kernel,
             grid,
             block,
+            hops,
             shared_bytes,
             stream,
             arguments,
