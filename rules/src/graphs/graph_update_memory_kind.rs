@@ -31,7 +31,7 @@ pub fn check(event: &Event, report: &mut Report) {
         if before.source.is_none() || after.source.is_none() {
             continue;
         }
-        if let Some((was, is)) = direction(before).zip(direction(after))
+        if let Some((was, is)) = directions(before, after)
             && let Some(status) = facts::update_copy_direction(*how, was, is).refusal()
         {
             super::both_versions(report.error(site, "this update changes the copy's direction"), old, new)
@@ -60,7 +60,9 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-/// The sides that a `cudaMemcpyKind` names.
-fn direction(copy: &Transfer) -> Option<(Side, Side)> {
-    copy.source.as_ref()?.side.zip(copy.destination.side).filter(|_| !copy.typed)
+/// The sides that each copy names. What a driver copy makes of a side that is left open is not measured.
+fn directions(before: &Transfer, after: &Transfer) -> Option<((Side, Side), (Side, Side))> {
+    let sides = |copy: &Transfer| copy.source.as_ref()?.side.zip(copy.destination.side);
+    let is_open = before.ends().chain(after.ends()).any(|end| end.side == Some(Side::Either));
+    sides(before).zip(sides(after)).filter(|_| !(is_open && (before.typed || after.typed)))
 }

@@ -138,19 +138,9 @@ impl<'p> Engine<'p> {
             }
             Action::SynchronizeEvent | Action::QueryEvent => self.state.schedule.pending.finish(event),
             Action::RecordEvent => self.record_event(call, stream, event),
-            Action::WaitEvent => {
-                if !self.capture_wait(call, stream, event) {
-                    self.judge_work_in_capture(stream, false);
-                    self.state.schedule.pending.wait(stream, event);
-                }
-            }
+            Action::WaitEvent => self.wait_for_event(call, stream, event),
             Action::ElapsedTime => self.time_events(call),
-            // The host may wait for the callback by its own means.
-            Action::HostCallback => {
-                if self.submit(stream, Task::new(&call.site, NodeKind::Host)) {
-                    self.state.schedule.pending.finish(Follower::Stream(stream));
-                }
-            }
+            Action::HostCallback => self.submit_callback(call, stream),
             Action::SetStream => {}
             // Each device has a legacy stream of its own.
             Action::SwitchDevice if self.statuses.switches_device => self.state.schedule.pending.blur(),
@@ -161,6 +151,20 @@ impl<'p> Engine<'p> {
             }
             _ if call.api.signatures.is_empty() => self.lose_track_of_work(false),
             _ => {}
+        }
+    }
+
+    /// The host may wait for the callback by its own means.
+    fn submit_callback(&mut self, call: &ApiCall<'p>, stream: Stream) {
+        if self.submit(stream, Task::new(&call.site, NodeKind::Host)) {
+            self.state.schedule.pending.finish(Follower::Stream(stream));
+        }
+    }
+
+    fn wait_for_event(&mut self, call: &ApiCall<'p>, stream: Stream, event: Follower) {
+        if !self.capture_wait(call, stream, event) {
+            self.judge_work_in_capture(stream, false);
+            self.state.schedule.pending.wait(stream, event);
         }
     }
 
