@@ -6,7 +6,7 @@ mod expand;
 pub(crate) mod file;
 pub(crate) mod includes;
 mod installed;
-pub(crate) mod lexer;
+pub mod lexer;
 mod limits;
 mod macros;
 mod reader;

@@ -1,0 +1,15 @@
+//! Any bytes decode or are refused, and their tokens lie in the text, in order.
+
+#![no_main]
+
+use cudalint_analyzer::preprocess::lexer::{lex, skim};
+use cudalint_analyzer::source::Text;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Ok(Text { text, .. }) = Text::decode(input.to_vec()) else { return };
+    assert!(skim(&text).all(|token| !token.text.is_empty()));
+    let Some(lexed) = lex(&text) else { return };
+    assert!(lexed.tokens.iter().all(|token| text.get(token.start as usize..token.end() as usize).is_some()));
+    assert!(lexed.tokens.is_sorted_by(|a, b| a.end() <= b.start));
+    assert!(lexed.directives.iter().all(|line| lexed.tokens[line.clone()][0].is("#")));
+});

@@ -1,0 +1,22 @@
+//! Every token lies in its file, and a second run, which finds the caches filled, gives the same tokens.
+
+#![no_main]
+
+use cudalint_analyzer::preprocess::Preprocessor;
+use cudalint_analyzer::settings::Settings;
+use cudalint_analyzer::source::Sources;
+use cudalint_fuzz::{check_span, files, on_pool};
+
+fn preprocess(input: &[u8]) {
+    let (contents, paths) = files(input);
+    let sources = Sources::new(Box::new(contents));
+    let preprocessor = Preprocessor::new(&sources, &paths, &Settings::default());
+    for path in &paths {
+        let tokens = || preprocessor.run(&sources, sources.id(path), None).expansion.flatten();
+        let first = tokens();
+        first.iter().for_each(|token| check_span(&sources, token.span));
+        assert_eq!(first, tokens());
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| on_pool(|| preprocess(input)));
