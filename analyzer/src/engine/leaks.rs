@@ -3,11 +3,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
-use super::region::{Birth, Region};
+use super::region::{Allocator, Birth, Region};
 use super::state::State;
 use super::value::RegionId;
+use crate::Name;
 use crate::event::{Event, Leak};
 use crate::symbolic::Answer;
+
+/// An allocator, and the function that called it.
+type Provider = (Option<Allocator>, Option<Name>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
@@ -40,15 +44,17 @@ impl Engine<'_> {
                 }
             }
         }
+        let mut released_on: FxHashMap<*const State, _> = FxHashMap::default();
         for id in order {
             let (all, Some(state)) = &fates[&id] else { continue };
             let Some(region) = state.region(id) else { continue };
             let is_always = !all.is_empty() && !self.incomplete && !all.contains(&Fate::Settled);
+            let released = released_on.entry(*state).or_insert_with(|| released(state));
             let how = match all {
                 _ if is_always && all.iter().all(|fate| *fate == Fate::Lost) => Leak::Lost,
                 _ if is_always
                     && self.in_main
-                    && has_freed_sibling(state, region, all.contains(&Fate::HeldGlobally)) =>
+                    && has_freed_sibling(released, region, all.contains(&Fate::HeldGlobally)) =>
                 {
                     Leak::Forgotten
                 }
@@ -90,12 +96,23 @@ impl Engine<'_> {
     }
 }
 
+/// The allocator of each resource that the path has released, with the function that made it.
+fn released(state: &State) -> Vec<Provider> {
+    let mut all = Vec::new();
+    for (_, region) in state.regions.entries() {
+        if region.ending().is_some() && !all.contains(&provider(region)) {
+            all.push(provider(region));
+        }
+    }
+    all
+}
+
+fn provider(region: &Region) -> Provider {
+    (region.allocator(), region.allocation().map(|allocation| allocation.site.stack.function))
+}
+
 /// A global that is never released is often meant to be, so it needs a sibling from the same function.
-fn has_freed_sibling(state: &State, region: &Region, is_global: bool) -> bool {
-    let maker = |region: &Region| region.allocation().map(|allocation| allocation.site.stack.function);
-    state.regions.entries().iter().any(|(_, other)| {
-        other.ending().is_some()
-            && other.allocator() == region.allocator()
-            && (!is_global || maker(other) == maker(region))
-    })
+fn has_freed_sibling(released: &[Provider], region: &Region, is_global: bool) -> bool {
+    let (allocator, maker) = provider(region);
+    released.iter().any(|other| other.0 == allocator && (!is_global || other.1 == maker))
 }

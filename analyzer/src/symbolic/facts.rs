@@ -9,6 +9,8 @@ use crate::trie::Trie;
 
 /// The newest relations among several symbols are kept for proofs; older ones still answer the very same question.
 const MAX_RELATIONS: usize = 12;
+/// Of the values that a number is known not to have, the newest are kept. Each fork copies them.
+const MAX_EXCLUDED: usize = 256;
 /// How many choices one question may take apart.
 const MAX_SPLITS: u32 = 3;
 const BRANCH_EFFORT: u32 = 2;
@@ -184,6 +186,8 @@ impl Facts {
         while fact.excluded.contains(&fact.range.high) {
             fact.range.high -= 1;
         }
+        fact.excluded.retain(|value| fact.range.contains(*value));
+        fact.excluded.drain(..fact.excluded.len().saturating_sub(MAX_EXCLUDED));
         if fact.poly.as_atom().is_none() && !matches!(condition, Condition::NonZero(_)) {
             let relations = Rc::make_mut(&mut self.relations);
             relations.push(poly.clone());
