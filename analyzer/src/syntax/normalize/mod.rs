@@ -83,7 +83,9 @@ impl Reader<'_> {
             }
         });
         lowered.unwrap_or_else(|| {
-            self.skip(view, start..view.end, "function body could not be parsed");
+            let is_long = view.end.saturating_sub(start) > FRAGMENT_TOKENS;
+            let why = if is_long { "has more than 500,000 tokens" } else { "could not be parsed" };
+            self.skip(view, start..view.end, &format!("function body {why}"));
             let span = view.span(start..view.end);
             let kind = StmtKind::Unknown { mentions: view.names(start..view.end), assembly: false };
             Stmt { kind: StmtKind::Block(vec![Stmt { kind, span }]), span }
