@@ -19,7 +19,7 @@ use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
 use crate::triage::baseline::Baseline;
-use crate::{atomic, explain, paths, progress};
+use crate::{atomic, explain, panics, paths, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -78,6 +78,7 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     if results.report.files == 0 {
         results.notices.push("found no CUDA sources to lint".into());
     }
+    results.notices.extend(panics::describe());
     if args.stats {
         notices::stats(&results.report, started.elapsed());
     }

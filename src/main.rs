@@ -10,6 +10,7 @@ mod explain;
 mod fix;
 mod input;
 mod output;
+mod panics;
 mod paths;
 mod progress;
 mod report;
@@ -26,6 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let args = args::Args::from_command_line();
+    panics::record();
     let status = match std::panic::catch_unwind(|| command::execute(&args)) {
         Ok(Ok(status)) => status,
         Ok(Err(error)) => {
@@ -33,7 +35,7 @@ fn main() -> ExitCode {
             Status::Failed
         }
         Err(_) => {
-            output::notices::error("this is a fault in cudalint itself; please report it with the message above");
+            panics::describe().iter().for_each(|fault| output::notices::error(fault));
             Status::Failed
         }
     };

@@ -18,6 +18,10 @@ use crate::symbolic::{Facts, Poly};
 use crate::trie::{mix, name_key};
 
 pub trait Observer {
+    /// Whether to run the function of this name and place as an entry point.
+    fn admits_entry(&mut self, _name: Name, _span: Span) -> bool {
+        true
+    }
     fn event(&mut self, event: &Event, moment: &Moment);
     /// All the paths of an entry point have been followed. Region ids mean nothing beyond this.
     fn entry_ended(&mut self);

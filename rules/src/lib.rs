@@ -11,6 +11,7 @@ mod graphs;
 mod kinds;
 mod launches;
 mod lifetimes;
+mod recovery;
 mod report;
 mod run;
 mod sizes;

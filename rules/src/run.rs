@@ -1,18 +1,18 @@
 //! Analyzes the units in parallel, and brings their findings together in an order that no thread affects.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use cudalint_analyzer::Name;
-use cudalint_analyzer::engine::{Summary, analyze};
+use cudalint_analyzer::engine::Summary;
 use cudalint_analyzer::project::{Job, Project};
-use cudalint_analyzer::source::{FileId, Skipped, Span};
+use cudalint_analyzer::source::{FileId, Span};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::{self, Check};
-use crate::collector::{Collector, Harvest, Kept};
+use crate::collector::{Harvest, Kept};
+use crate::recovery::{analyze_guarded, guarded};
 use crate::{Coverage, Finding, Outcome, Rule, fixes};
 
 /// One unit in one configuration.
@@ -36,9 +36,12 @@ pub fn lint(
     let done = AtomicUsize::new(0);
     let analyze_all = |job: &Job| {
         let mut default = analyze_job(project, job, None, &checks);
-        default.summary.skipped.extend(project.untried_variants(job));
+        // These preprocess the unit, so they fail where its analysis has.
+        let (variants, untried) =
+            guarded(|| (project.variants(job), project.untried_variants(job))).unwrap_or_default();
+        default.summary.skipped.extend(untried);
         let analyze_variant = |variant| analyze_job(project, &variant, Some(&default.summary), &checks);
-        let mut all: Vec<_> = project.variants(job).into_par_iter().map(analyze_variant).collect();
+        let mut all: Vec<_> = variants.into_par_iter().map(analyze_variant).collect();
         all.push(default);
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
@@ -66,14 +69,9 @@ pub fn lint(
 }
 
 fn analyze_job(project: &Project, job: &Job, default: Option<&Summary>, checks: &[(&'static str, Check)]) -> Analyzed {
-    let (mut collector, start) = (Collector::new(checks), Instant::now());
-    let summary =
-        catch_unwind(AssertUnwindSafe(|| analyze(project, job, default, &mut collector))).unwrap_or_else(|_| {
-            let span = Span { file: job.root, start: 0, end: 0 };
-            let skipped = vec![Skipped { span, reason: "this file: cudalint failed on it, which is a bug".into() }];
-            Summary { skipped, ..Summary::default() }
-        });
-    Analyzed { configuration: job.configuration.defined, harvest: collector.harvest, summary, time: start.elapsed() }
+    let start = Instant::now();
+    let (harvest, summary) = analyze_guarded(project, job, default, checks);
+    Analyzed { configuration: job.configuration.defined, harvest, summary, time: start.elapsed() }
 }
 
 /// One for each rule and place: the most severe, and of those the first.

@@ -173,6 +173,9 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn run_entry(&mut self, found: &Found<'p>, blind: bool) {
+        if !self.observer.admits_entry(found.name, found.decl.span) {
+            return;
+        }
         (self.steps, self.limit, self.incomplete, self.blind) = (0, BUDGET, false, blind);
         (self.state, self.kernels, self.scheduling) = Default::default();
         self.in_main = found.name == "main" && found.scope.class.is_none();
