@@ -11,5 +11,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(lexed) = lex(&text) else { return };
     assert!(lexed.tokens.iter().all(|token| text.get(token.start as usize..token.end() as usize).is_some()));
     assert!(lexed.tokens.is_sorted_by(|a, b| a.end() <= b.start));
-    assert!(lexed.directives.iter().all(|line| lexed.tokens[line.clone()][0].is("#")));
+    assert!(lexed.directives.iter().all(|line| lexed.tokens[line.clone()][0].text.starts_with('#')));
 });
