@@ -68,6 +68,15 @@ impl Collector<'_> {
             Event::Use(used) => (used.argument.pointer().region, false),
             Event::Access(access) if access.launch.is_none() => (access.pointer.region, false),
             Event::Release { target, .. } => (target.pointer().region, true),
+            Event::Transfer(transfer) => {
+                for end in transfer.ends() {
+                    self.branches
+                        .entry(((guess.fork, false), end.argument.pointer().region))
+                        .or_default()
+                        .insert(guess.side);
+                }
+                return Some(((guess.fork, false), guess.side));
+            }
             _ => return Some(((guess.fork, false), guess.side)),
         };
         self.branches.entry(((guess.fork, releases), region)).or_default().insert(guess.side);

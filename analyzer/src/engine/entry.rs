@@ -91,7 +91,10 @@ impl<'p> Engine<'p> {
         for found in &entries {
             let is_covered =
                 self.coverage.visited.contains(&(found.decl as *const Decl)) && !self.has_unreached(found.decl);
-            if !is_covered && !found.decl.is_device_code {
+            // One with no CUDA call of its own only gives its callees their arguments.
+            let is_worth =
+                self.coverage.spent < PATIENCE_OF_MAIN || found.name == "main" || self.has_unreached(found.decl);
+            if !is_covered && is_worth && !found.decl.is_device_code {
                 self.run_entry(found, false);
             }
         }

@@ -59,6 +59,14 @@ impl Engine<'_> {
         }
     }
 
+    /// The region that a value points into, also where the pointer is unknown and the path has stored through it.
+    pub(super) fn pointee(&self, value: &Value) -> Option<RegionId> {
+        match value {
+            Value::Unknown(id) => self.state.region(RegionId(*id)).map(|_| RegionId(*id)),
+            other => other.region(),
+        }
+    }
+
     /// An operand's value with no event; for an object or an array, its address.
     pub(super) fn peek(&mut self, operand: &Operand) -> Value {
         match operand.is_place() && !matches!(operand.ty, Type::Class(..) | Type::Array(..)) {

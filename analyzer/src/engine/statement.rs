@@ -64,8 +64,10 @@ impl<'p> Engine<'p> {
             StmtKind::Empty | StmtKind::Case(_) => states,
             StmtKind::Expr(expr) => self.on_each(states, |engine| engine.discard_result(expr)),
             StmtKind::Block(body) => self.in_block(stmt.span, |engine| engine.run_sequence(body, states)),
-            StmtKind::If { condition, then, otherwise, .. } => {
-                let (yes, no) = self.split(states, |engine| engine.test(condition));
+            StmtKind::If { condition, then, otherwise, constexpr } => {
+                let (yes, no) = self.split(states, |engine| {
+                    if *constexpr { engine.test_statically(condition) } else { engine.test(condition) }
+                });
                 let mut after = self.run_if_reached(then, yes);
                 after.extend(match otherwise {
                     Some(otherwise) => self.run_if_reached(otherwise, no),
@@ -90,6 +92,16 @@ impl<'p> Engine<'p> {
         };
         self.reconverge(way_in, &mut after);
         after
+    }
+
+    /// A branch of `if constexpr` that cannot be told may be one that is never compiled.
+    fn test_statically(&mut self, condition: &'p Expr) -> Run<bool> {
+        let depth = self.state.trail.depth();
+        let holds = self.test(condition)?;
+        if self.state.trail.depth() > depth && self.launch.is_none() {
+            self.state.shaky.get_or_insert(depth);
+        }
+        Ok(holds)
     }
 
     pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {

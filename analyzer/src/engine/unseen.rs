@@ -73,7 +73,10 @@ impl<'p> Engine<'p> {
         let value = self.peek(operand);
         self.note_statuses_read(&value);
         let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
-        let awaits_value = matches!(value, Value::Unset) || value == Value::ZERO || is_spent || operand.ty.is_unknown();
+        let awaits_value = matches!(value, Value::Unset)
+            || value == Value::ZERO
+            || is_spent
+            || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
             let size = i128::from(self.footprint(&operand.ty).size).into();
@@ -88,7 +91,7 @@ impl<'p> Engine<'p> {
                     _ => Vec::new(),
                 }
             }
-            other => other.region().into_iter().collect(),
+            other => self.pointee(other).into_iter().collect(),
         };
         if may_use_cuda {
             for id in self.reachable(roots.clone()) {

@@ -1,5 +1,5 @@
 use cudalint_analyzer::cuda::facts::{self, Verdict};
-use cudalint_analyzer::engine::Region;
+use cudalint_analyzer::engine::{Allocator, Region};
 use cudalint_analyzer::event::{End, Event, Form, Transfer};
 use cudalint_analyzer::symbolic::{Facts, Poly};
 
@@ -61,6 +61,15 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
 fn overrun(facts: &Facts, transfer: &Transfer, end: &End, region: &Region) -> Option<[Poly; 2]> {
     let sizes = [&transfer.width, &transfer.height, &transfer.depth];
     if sizes.iter().any(|size| facts.constant(size) == Some(0)) {
+        return None;
+    }
+    // A container that is still empty may have been filled on a path that was merged away.
+    let is_empty = region.allocator() == Some(Allocator::Container)
+        && region
+            .extent
+            .as_ref()
+            .is_some_and(|it| facts.range(it).low == 0 && (it.is_zero() || it.sources().has_choice()));
+    if is_empty && !transfer.width.sources().is_free() {
         return None;
     }
     let exceeds = |reached: Poly, extent: &Poly| super::exceeds(facts, &reached, extent, &sizes);

@@ -168,3 +168,64 @@ fn a_default_beside_an_input_is_kept() {
         }",
     );
 }
+
+#[test]
+fn a_direction_that_is_chosen_by_asking_about_the_pointer() {
+    check(
+        r"
+        bool is_on_device(const void* p);
+        void fetch(const float* from) {
+            float to[4];
+            cudaMemcpy(to, from, sizeof to, is_on_device(from) ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice);
+        }",
+    );
+}
+
+#[test]
+fn a_callee_writes_through_an_out_parameter_that_was_cleared() {
+    check(
+        r"
+        void provide(void** out);
+        void reserve(void** first, void** second) {
+            *first = *second = nullptr;
+            cuMemAddressReserve((CUdeviceptr*)first, 64, 0, 0, 0);
+            provide(second);
+            cudaMemset(*first, 0, 64);
+            cudaMemset(*second, 0, 64);
+        }",
+    );
+}
+
+#[test]
+fn a_vector_that_is_used_only_if_it_was_filled() {
+    check(
+        r"
+        void upload(long* device, const long* given, long n, bool wanted) {
+            std::vector<long> made;
+            if (!given && wanted) made = std::vector<long>(n);
+            cudaMemcpy(device, made.empty() ? given : made.data(), n * sizeof(long), cudaMemcpyHostToDevice);
+        }",
+    );
+}
+
+#[test]
+fn a_call_out_of_sight_keeps_an_enumerator_of_unknown_type() {
+    check(
+        r"
+        void run(Mode mode, float* device) {
+            float* host = (float*)malloc((mode == NARROW ? 1 : 4) * sizeof(float));
+            configure(mode);
+            if (mode == WIDE) cudaMemcpy(host, device, 4 * sizeof(float), cudaMemcpyDeviceToHost);
+        }
+        void narrow(float* device) { run(NARROW, device); }",
+    );
+}
+
+#[test]
+fn a_static_branch_that_cannot_be_told_may_not_be_compiled() {
+    check(
+        r"
+        template <class T> void clear(T* p) { if constexpr (std::is_same_v<T, Packed>) cudaMemset(p, 0, 64); }
+        void run() { float* p; cudaMalloc(&p, 4); clear(p); }",
+    );
+}

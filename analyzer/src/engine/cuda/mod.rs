@@ -229,7 +229,7 @@ impl<'p> Engine<'p> {
     /// What any call may do to what it is given, by the roles alone. CUDA never takes over the duty to release.
     pub(super) fn hand_to_unknown_call(&mut self, call: &ApiCall<'p>) -> Option<Pointer> {
         for Passed { parameter, argument, given } in &call.arguments {
-            let Some(id) = argument.value.region() else {
+            let Some(id) = self.pointee(&argument.value) else {
                 if matches!(argument.value, Value::Function(_)) {
                     self.call_unseen(None, std::slice::from_ref(given), false, call.site.span);
                 }

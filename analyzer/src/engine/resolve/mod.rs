@@ -39,6 +39,7 @@ pub(crate) struct Resolved<'p> {
     /// By the enum's name.
     enums: FxHashMap<Name, Vec<Enumerators>>,
     definitions: FxHashMap<(*const Decl, u64), Option<Candidate<'p>>>,
+    instantiated: u32,
     /// How deep in types the resolution is.
     nesting: u32,
 }

@@ -14,6 +14,8 @@ use crate::trie::{mix, name_key};
 
 /// A template with more is not worth the parsing; its instances are unknown.
 const MAX_SPECIALIZATIONS: usize = 16;
+/// Of the project's own class and alias templates, in one unit. Further ones are unknown types.
+const MAX_INSTANCES: u32 = 250;
 
 /// The arguments found so far for a template's parameters.
 pub(crate) struct Deduction<'p> {
@@ -189,6 +191,12 @@ impl<'p> Engine<'p> {
         let key = (first.decl as *const _, mix(first.scope.key, keys(&arguments)));
         if let Some(known) = self.resolved.instances.get(&key) {
             return known.clone();
+        }
+        if !first.decl.span.is_built_in() {
+            self.resolved.instantiated += 1;
+            if self.resolved.instantiated > MAX_INSTANCES {
+                return Entity::Unknown;
+            }
         }
         self.steps += 20;
         self.resolved.instances.insert(key, Entity::Unknown);
