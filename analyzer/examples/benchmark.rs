@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use cudalint_analyzer::source::Role;
+use cudalint_analyzer::source::{Files, Role};
 use wait4::Wait4;
 
 /// Measures the CPU time, wall time and peak memory of cudalint, cppcheck and a bare tree-sitter parse.
@@ -97,7 +97,7 @@ fn parse(files: &[PathBuf]) -> Result<()> {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_cpp::LANGUAGE.into())?;
     for path in files {
-        let text = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text = checkout::Disk.read(path).with_context(|| format!("cannot read {}", path.display()))?;
         parser.parse(text, None).with_context(|| format!("cannot parse {}", path.display()))?;
     }
     Ok(())
