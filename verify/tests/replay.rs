@@ -17,7 +17,6 @@ fn the_generator_still_writes_the_programs_that_ran() {
 }
 
 #[test]
-#[ignore = "the analyzer reports nothing yet"]
 fn the_analyzer_agrees_with_every_recorded_answer() {
     let (agrees, text) = replay(&[]);
     assert!(agrees, "{text}");

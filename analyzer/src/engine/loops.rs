@@ -566,7 +566,7 @@ impl<'p> Engine<'p> {
                     let value = self.widened(&cell.value, true);
                     self.state.region_mut(address.region).write(&cell.offset, cell.size, value, 0);
                 }
-            } else if !matches!(place.ty, Type::Array(..)) && !(keeps_pointers && place.ty.pointee().is_some()) {
+            } else if place.ty.pointee().is_none() || (!keeps_pointers && matches!(place.ty, Type::Pointer(_))) {
                 let old = self.read(&address, &place.ty);
                 let new = self.widened(&old, keeps_pointers);
                 self.write(&address, &place.ty, new);

@@ -158,7 +158,7 @@ impl<'p> Engine<'p> {
         match (chosen, source) {
             (Some(chosen), _)
                 if !matches!(chosen.function.body, Body::Default | Body::Deleted)
-                    && !(is_unknown && !self.needs_destruction(&this.ty)) =>
+                    && (!is_unknown || self.needs_destruction(&this.ty)) =>
             {
                 // Only one conversion by a constructor may lead to an argument.
                 self.converting.extend((given.len() == 1).then_some(class));

@@ -86,9 +86,10 @@ impl<'p> Engine<'p> {
                 self.jump(Jump::Return, states)
             }
             StmtKind::Try { body, handlers } => self.try_block(body, handlers, states),
-            StmtKind::Unknown { mentions, assembly } => {
-                self.on_each(states, |engine| Ok(engine.unknown_statement(mentions, *assembly, stmt.span)))
-            }
+            StmtKind::Unknown { mentions, assembly } => self.on_each(states, |engine| {
+                engine.unknown_statement(mentions, *assembly, stmt.span);
+                Ok(())
+            }),
         };
         self.reconverge(way_in, &mut after);
         after
