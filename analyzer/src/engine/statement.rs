@@ -10,6 +10,10 @@ use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::{Condition, Range, Source};
 
+/// Of the paths that leave one block early, only so many of the first and of the latest are kept.
+const FIRST_JUMPS: usize = 256;
+const LATEST_JUMPS: usize = 16;
+
 /// Where a path that has left its statement is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Jump {
@@ -18,8 +22,6 @@ pub(super) enum Jump {
     Return,
     Throw,
     Goto(Name),
-    /// To this statement of the innermost `switch`.
-    Case(usize),
 }
 
 /// A variable to destroy at the end of its block.
@@ -106,7 +108,19 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
-        body.iter().fold(states, |states, stmt| self.run(stmt, states))
+        let since = self.frame.jumps.len();
+        body.iter().fold(states, |states, stmt| {
+            self.thin_jumps(since);
+            self.run(stmt, states)
+        })
+    }
+
+    /// Each path that leaves a block costs as much as the block has variables, so their number needs a bound.
+    fn thin_jumps(&mut self, since: usize) {
+        let middle = since + FIRST_JUMPS..self.frame.jumps.len().saturating_sub(LATEST_JUMPS);
+        if !middle.is_empty() {
+            self.incomplete |= self.frame.jumps.drain(middle).any(|(_, state)| state.failure.is_none());
+        }
     }
 
     fn run_if_reached(&mut self, stmt: &'p Stmt, states: Vec<State>) -> Vec<State> {
@@ -167,8 +181,12 @@ impl<'p> Engine<'p> {
         self.frame.jumps.extract_if(since.., |(own, _)| *own == jump).map(|(_, state)| state).collect()
     }
 
-    pub(super) fn land(&mut self, jump: Jump, since: usize, mut states: Vec<State>) -> Vec<State> {
+    pub(super) fn land(&mut self, jump: Jump, since: usize, states: Vec<State>) -> Vec<State> {
         let arriving = self.take_jumps(jump, since);
+        self.meet(states, arriving)
+    }
+
+    fn meet(&mut self, mut states: Vec<State>, arriving: Vec<State>) -> Vec<State> {
         if arriving.is_empty() {
             return states;
         }
@@ -219,7 +237,7 @@ impl<'p> Engine<'p> {
             chosen.extend(self.explore(state, |engine| engine.evaluate(value).and_then(|it| engine.scalar(it))));
         }
         let default = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Case(None)));
-        let mut skipping = Vec::new();
+        let (mut entering, mut skipping) = (vec![Vec::new(); body.len()], Vec::new());
         for (state, value) in chosen {
             let mut rest = vec![state];
             for (at, stmt) in body.iter().enumerate() {
@@ -231,18 +249,17 @@ impl<'p> Engine<'p> {
                     let equal = engine.truth(&equal.value);
                     engine.branch(&equal)
                 });
-                self.jump(Jump::Case(at), matching);
+                entering[at].extend(matching);
             }
             match default {
-                Some(at) => drop(self.jump(Jump::Case(at), rest)),
+                Some(at) => entering[at].extend(rest),
                 None => skipping.extend(rest),
             }
         }
         let mut states = Vec::new();
-        for (at, stmt) in body.iter().enumerate() {
-            if matches!(stmt.kind, StmtKind::Case(_)) {
-                states = self.land(Jump::Case(at), since, states);
-            }
+        for (stmt, arriving) in body.iter().zip(entering) {
+            self.thin_jumps(since);
+            states = self.meet(states, arriving);
             states = self.run(stmt, states);
         }
         let mut after = self.take_jumps(Jump::Break, since);

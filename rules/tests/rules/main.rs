@@ -7,6 +7,7 @@ mod founding;
 mod graph_updates;
 mod kernel_bounds;
 mod launches;
+mod limits;
 mod objects;
 mod silence;
 mod statuses;
