@@ -52,7 +52,13 @@ impl Engine<'_> {
             _ => {
                 let address = operand.value.address();
                 self.touch_as(&address, ty, false, *span);
-                let value = self.read(&address, ty);
+                let value = match self.read(&address, ty) {
+                    // A copy of a number that was never set is itself set. An address stays unset wherever it goes.
+                    Value::Unset if ty.integer().is_some_and(|int| int.bits < 64) => {
+                        typed(Value::Unknown(self.fresh()), ty)
+                    }
+                    value => value,
+                };
                 self.note_statuses_read(&value);
                 Ok(Operand::value(value, operand.ty, operand.span))
             }

@@ -179,7 +179,11 @@ impl<'p> Engine<'p> {
                         && !it.sources().has(Source::Status)
                         && result.ty.integer().is_some_and(|it| it.bits < 64 || given.is_empty())
                 }));
-        if is_costly && (is_fixed || tells_nothing) && self.leaves_queues_alone(run.before, after) {
+        // The next call may be for another object, whose fields are not the ones seen to change.
+        let is_object = |ty: &Type| ty.class().is_some() || ty.pointee().is_some_and(|it| it.class().is_some());
+        let has_object = candidate.scope.class.is_some() || given.iter().any(|it| is_object(&it.operand.ty));
+        let may_differ = has_object && changed.iter().any(|cell| !is_global(cell.region));
+        if is_costly && !may_differ && (is_fixed || tells_nothing) && self.leaves_queues_alone(run.before, after) {
             let key = self.inert_key(candidate, given, run.span);
             let inert = self.shortcuts.inert.entry(key).or_default();
             inert.value = is_fixed.then(|| result.value.clone());

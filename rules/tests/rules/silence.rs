@@ -229,3 +229,31 @@ fn a_static_branch_that_cannot_be_told_may_not_be_compiled() {
         void run() { float* p; cudaMalloc(&p, 4); clear(p); }",
     );
 }
+
+#[test]
+fn a_method_that_is_called_for_many_objects_fills_each() {
+    check(
+        r"
+        struct Tensor {
+            float* data = nullptr;
+            Tensor() { reserve(); }
+            void reserve() { int n = 0; for (int i = 0; i < 8; i++) n += i * i + 3 * i + 1; data = obtain(n); }
+        };
+        void run() { Tensor a, b, c, d; cudaMemset(d.data, 0, 4); }",
+    );
+}
+
+#[test]
+fn a_field_that_is_copied_from_an_unset_number_is_set() {
+    check(
+        r"
+        void launch(const void* kernel, void** arguments) {
+            unsigned depth;
+            cudaLaunchConfig_t config;
+            config.gridDim = dim3(1, 1, depth);
+            config.dynamicSmemBytes = 0;
+            config.stream = 0;
+            cudaLaunchKernelExC(&config, kernel, arguments);
+        }",
+    );
+}

@@ -69,7 +69,13 @@ impl<'p> Engine<'p> {
         let mut at = global.then_some(Entity::Namespace(NamespaceId::GLOBAL));
         for segment in segments {
             let mut entity = match at {
-                None => self.lookup(scope, segment.name)?,
+                None => match self.lookup(scope, segment.name)? {
+                    // A variable does not hide a namespace from `::`.
+                    Entity::Local(_) if segments.len() > 1 => {
+                        self.lookup(&Scope::of_namespace(scope.unit, scope.namespace), segment.name)?
+                    }
+                    entity => entity,
+                },
                 Some(Entity::Namespace(namespace)) => self.in_namespace(scope.unit, namespace, segment.name)?,
                 Some(Entity::Type(Type::Class(class, _))) => self.member(class, segment.name)?,
                 Some(Entity::Type(ty @ Type::Enum(..))) => self.scoped_enumerator(ty, segment.name)?,
