@@ -36,12 +36,12 @@ impl Linter<'_> {
         let project = Project::new(Box::new(disk.clone()), scope.sources.clone(), scope.options.settings.clone());
         let sources = &project.sources;
         let named: Vec<FileId> = named.iter().map(|path| sources.id(path)).collect();
-        let linted: Vec<FileId> =
-            named.par_iter().copied().filter(|&file| sources.text(file).is_ok() && project.uses_cuda(file)).collect();
+        let readable = named.par_iter().copied().filter(|&file| sources.text(file).is_ok());
+        let (linted, plain): (Vec<FileId>, Vec<FileId>) = readable.partition(|&file| project.uses_cuda(file));
         report.phases.push(("find files", scope.search_time + started.elapsed()));
 
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
-        let outcome = cudalint_rules::lint(&project, &linted, &rules, self.progress);
+        let outcome = cudalint_rules::lint_with_plain(&project, &linted, &plain, &rules, self.progress);
         report.phases.extend(outcome.phases);
         report.coverage = outcome.coverage;
 

@@ -1,5 +1,6 @@
 //! Turns a rule's wish for a fix into edits, in the manner of the file that it is for.
 
+use cudalint_analyzer::Name;
 use cudalint_analyzer::cuda::api::StatusType;
 use cudalint_analyzer::event::Site;
 use cudalint_analyzer::ir::Origin;
@@ -10,10 +11,10 @@ use crate::{Edit, Fix};
 
 #[derive(Clone)]
 pub(crate) enum Wanted {
-    /// Put this call in the file's own check.
-    Wrap(Span, StatusType),
-    /// Check the last error after the launch that this span holds.
-    CheckAfter(Span),
+    /// Put this call, which lies in the named function, in the file's own check.
+    Wrap(Span, StatusType, Name),
+    /// Check the last error after the launch that this span holds, in the named function.
+    CheckAfter(Span, Name),
     Replace(Span, String),
 }
 
@@ -34,6 +35,10 @@ pub(crate) struct Checker {
     usable_from: u32,
     /// Its expansion cannot stand before an `else`.
     is_block: bool,
+    /// The macro's parameters and body; empty for a function.
+    body: String,
+    /// It returns, and so suits only the function that is seen to use it.
+    only_in: Option<Name>,
 }
 
 fn text_round(sources: &Sources, span: Span) -> Option<(&str, &str)> {
@@ -58,7 +63,7 @@ fn definition(sources: &Sources, name: Span) -> Option<String> {
     Some(body)
 }
 
-/// It neither leaves its function nor assigns a variable of its caller's.
+/// It neither jumps within its function nor assigns a variable of its caller's.
 fn is_self_contained(body: &str) -> bool {
     let words: Vec<_> = body.split(|c| !is_word(c)).collect();
     let declares = |name: &str| {
@@ -72,8 +77,7 @@ fn is_self_contained(body: &str) -> bool {
         .match_indices('=')
         .filter(|(at, _)| !body[at + 1..].starts_with('='))
         .filter_map(|(at, _)| body[..at].trim_end().rsplit(|c| !is_word(c)).next().filter(|name| !name.is_empty()));
-    !words.iter().any(|word| matches!(*word, "return" | "goto" | "continue" | "break" | "this"))
-        && assigned.all(declares)
+    !words.iter().any(|word| matches!(*word, "goto" | "continue" | "break" | "this")) && assigned.all(declares)
 }
 
 impl Checker {
@@ -86,36 +90,59 @@ impl Checker {
             outside.rsplit('\n').next()?.trim().is_empty() || outside.trim_end().ends_with([';', '{', '}']);
         (is_statement && !name.is_empty() && after.trim_start().strip_prefix(')')?.trim_start().starts_with(';'))
             .then_some(())?;
-        let (usable_from, is_block) = match site.origin {
-            Origin::Plain if !matches!(name, "return" | "while") => (site.span.start, false),
+        let (usable_from, is_block, body) = match site.origin {
+            Origin::Plain if !matches!(name, "return" | "while") => (site.span.start, false, String::new()),
             Origin::Argument(defined) if !defined.is_built_in() && sources.snippet(defined) == name => {
                 let body = definition(sources, defined).filter(|body| is_self_contained(body))?;
                 let is_block = body.trim_end().ends_with(['}', ';']);
-                (if defined.file == site.span.file { defined.end } else { 0 }, is_block)
+                (if defined.file == site.span.file { defined.end } else { 0 }, is_block, body)
             }
             _ => return None,
         };
-        Some(Checker { name: name.to_owned(), status: site.api?.status?, file: site.span.file, usable_from, is_block })
+        let only_in = body.split(|c| !is_word(c)).any(|word| word == "return").then_some(site.stack.function);
+        let usable_from = if only_in.is_some() { site.span.start } else { usable_from };
+        Some(Checker {
+            name: name.to_owned(),
+            status: site.api?.status?,
+            file: site.span.file,
+            usable_from,
+            is_block,
+            body,
+            only_in,
+        })
+    }
+
+    /// Whether it calls this function, in which its use would recurse.
+    fn calls(&self, function: Name) -> bool {
+        !function.is_empty()
+            && self.body.split(|c| !is_word(c)).chain([self.name.as_str()]).any(|word| function == word)
     }
 }
 
 /// The checker that each file uses most, for each type of status.
-pub(crate) struct Checkers(FxHashMap<(FileId, StatusType), Checker>);
+pub(crate) struct Checkers(FxHashMap<(FileId, StatusType, Option<Name>), Checker>);
 
 impl Checkers {
     pub fn new<'a>(uses: impl Iterator<Item = &'a Checker>) -> Checkers {
         let mut counted: FxHashMap<_, (usize, Checker)> = FxHashMap::default();
         for used in uses {
-            let (count, checker) = counted.entry((used.file, used.status, &used.name)).or_insert((0, used.clone()));
+            let (count, checker) =
+                counted.entry((used.file, used.status, used.only_in, &used.name)).or_insert((0, used.clone()));
             (*count, checker.usable_from) = (*count + 1, checker.usable_from.min(used.usable_from));
         }
         let mut ranked: Vec<_> = counted.into_values().collect();
         ranked.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
-        Checkers(ranked.into_iter().map(|(_, checker)| ((checker.file, checker.status), checker)).collect())
+        Checkers(
+            ranked.into_iter().map(|(_, checker)| ((checker.file, checker.status, checker.only_in), checker)).collect(),
+        )
     }
 
-    fn at(&self, span: Span, status: StatusType) -> Option<&Checker> {
-        self.0.get(&(span.file, status)).filter(|checker| checker.usable_from <= span.start)
+    fn at(&self, span: Span, status: StatusType, function: Name, sources: &Sources) -> Option<&Checker> {
+        let usable = |only_in| self.0.get(&(span.file, status, only_in)).filter(|it| it.usable_from <= span.start);
+        // Overloads share a name, and need not share a return type.
+        let is_near =
+            |it: &&Checker| stays_in_block(sources.snippet(Span { start: it.usable_from, end: span.start, ..span }));
+        usable(Some(function)).filter(is_near).or_else(|| usable(None))
     }
 
     pub fn fix(&self, wanted: &Wanted, sources: &Sources) -> Option<Fix> {
@@ -124,9 +151,10 @@ impl Checkers {
             Wanted::Replace(span, ref text) => {
                 Some(Fix { message: format!("call `{text}` instead"), edits: vec![Edit { span, text: text.clone() }] })
             }
-            Wanted::Wrap(span, status) => {
-                let (checker, (before, after)) = (self.at(span, status)?, text_round(sources, span)?);
-                let rest = after.trim_start().strip_prefix(';')?;
+            Wanted::Wrap(span, status, function) => {
+                let (checker, (before, after)) =
+                    (self.at(span, status, function, sources)?, text_round(sources, span)?);
+                let rest = after.trim_start().strip_prefix(';').filter(|_| !checker.calls(function))?;
                 let line = before.rsplit('\n').next()?.trim();
                 let is_alone = !before.trim_end().ends_with([',', '('])
                     && !line.starts_with("for")
@@ -136,8 +164,9 @@ impl Checkers {
                     vec![insert(span, span.start, format!("{}(", checker.name)), insert(span, span.end, ")".into())];
                 Some(Fix { message: format!("wrap it in `{}`", checker.name), edits })
             }
-            Wanted::CheckAfter(span) => {
-                let (checker, (before, after)) = (self.at(span, StatusType::Runtime)?, text_round(sources, span)?);
+            Wanted::CheckAfter(span, function) => {
+                let (checker, (before, after)) =
+                    (self.at(span, StatusType::Runtime, function, sources)?, text_round(sources, span)?);
                 let rest = after.trim_start().strip_prefix(';').filter(|_| starts_statement(before))?;
                 let line = before.rsplit('\n').next()?;
                 let (indent, tail) =
@@ -152,6 +181,11 @@ impl Checkers {
             }
         }
     }
+}
+
+fn stays_in_block(code: &str) -> bool {
+    let step = |depth: u32, c| if c == '}' { depth.checked_sub(1) } else { Some(depth + u32::from(c == '{')) };
+    code.chars().try_fold(0, step).is_some()
 }
 
 /// Whether what follows this text is a statement of a block, and not the body of an `if` or a loop.

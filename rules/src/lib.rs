@@ -24,7 +24,7 @@ use std::time::Duration;
 pub use catalog::RULES;
 use cudalint_analyzer::source::Skipped;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
-pub use run::lint;
+pub use run::{lint, lint_with_plain};
 
 pub struct Rule {
     pub name: &'static str,

@@ -30,8 +30,19 @@ pub fn lint(
     rules: &[&'static Rule],
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Outcome {
+    lint_with_plain(project, named, &[], rules, progress)
+}
+
+/// Also gives the findings in CUDA code that touch one of the `plain` files, which use no CUDA themselves.
+pub fn lint_with_plain(
+    project: &Project,
+    named: &[FileId],
+    plain: &[FileId],
+    rules: &[&'static Rule],
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Outcome {
     let (checks, start) = (catalog::checks(rules), Instant::now());
-    let jobs = project.jobs(named);
+    let jobs = project.jobs_with_plain(named, plain);
     let planning = start.elapsed();
     let done = AtomicUsize::new(0);
     let analyze_all = |job: &Job| {
@@ -61,8 +72,11 @@ pub fn lint(
     let phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
     let coverage = coverage(&analyzed, &named);
     let mut findings = distinct_findings(project, analyzed);
+    let plain: FxHashSet<_> = plain.iter().copied().collect();
     findings.retain(|it| {
-        [it.span].iter().chain(it.related.iter().map(|it| &it.span)).any(|span| named.contains(&span.file))
+        let spans = || it.related.iter().map(|it| it.span).chain([it.span]);
+        let touches = |files: &FxHashSet<FileId>| spans().any(|span| files.contains(&span.file));
+        touches(&named) || touches(&plain) && spans().any(|span| !span.is_built_in() && project.uses_cuda(span.file))
     });
     findings.sort_by_key(|finding| (place(finding.span), finding.rule));
     Outcome { findings, coverage, skipped, phases }

@@ -40,3 +40,31 @@ fn standard_input_is_fixed_to_standard_output() {
     assert_eq!((run.status, run.stdout), (0, fixed()));
     assert_eq!(project.read("a.cu"), OVERRUN);
 }
+
+#[test]
+fn a_check_is_not_put_inside_the_function_that_it_calls() {
+    let source = "\
+#include <cuda_runtime.h>
+#define CHECK(call) require(call)
+void require(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaDeviceSynchronize();
+  abort();
+}
+int main() {
+  CHECK(cudaSetDevice(0));
+  cudaSetDevice(1);
+}
+";
+    let project = Project::new(&[("a.cu", source)]);
+    assert_eq!(project.findings("--fix"), ["a.cu:5 unchecked-status"]);
+    assert_eq!(project.read("a.cu"), source.replace("cudaSetDevice(1)", "CHECK(cudaSetDevice(1))"));
+}
+
+#[test]
+fn a_check_that_returns_stays_in_the_function_that_uses_it() {
+    let other = "void wait() { cudaDeviceSynchronize(); }\n";
+    let project = Project::new(&[("a.cu", &format!("{UNCHECKED}{other}"))]);
+    assert_eq!(project.findings("--fix"), ["a.cu:9 unchecked-status"]);
+    assert_eq!(project.read("a.cu"), fixed() + other);
+}

@@ -117,3 +117,13 @@ fn what_is_no_source_text_is_skipped_aloud() {
     }
     project.run("pipe.cu").assert_refused("not a regular file");
 }
+
+#[test]
+fn a_header_without_cuda_gives_the_findings_that_touch_it() {
+    let header = "inline float* make_row() { return new float[16]; }\n";
+    let source = "#include \"row.h\"\nint main() {\n  return cudaFree(make_row());\n}\n";
+    let project = Project::new(&[("a.cu", source), ("row.h", header)]);
+    for named in [".", "row.h"] {
+        assert_eq!(project.findings(named), ["a.cu:3 mismatched-free"]);
+    }
+}

@@ -18,6 +18,11 @@ impl Project {
     /// The jobs of a whole run, in the default configuration, that can give a finding which touches one of `named`.
     /// They are sorted by path, and each owns only those of its headers that matter to `named`.
     pub fn jobs(&self, named: &[FileId]) -> Vec<Job> {
+        self.jobs_with_plain(named, &[])
+    }
+
+    /// Also those that can touch one of the `plain` files, which use no CUDA and so have no jobs of their own.
+    pub fn jobs_with_plain(&self, named: &[FileId], plain: &[FileId]) -> Vec<Job> {
         self.files.par_iter().for_each(|&file| _ = self.headers(file));
         let mut files: FxHashSet<FileId> = named.iter().copied().collect();
         let named_set: FileSet = named.iter().copied().collect();
@@ -25,8 +30,9 @@ impl Project {
         let is_whole_run =
             named.len() > MANY && self.files.par_iter().all(|&file| is_named(file) || !self.uses_cuda(file));
         if !is_whole_run {
-            let mut affected = self.with_includers(named);
-            affected.extend(self.affected_by(named));
+            let changed = [named, plain].concat();
+            let mut affected = self.with_includers(&changed);
+            affected.extend(self.affected_by(&changed));
             files.extend(affected.iter().filter(|&file| !is_named(file) && self.uses_cuda(file)));
         }
         let mut files = Vec::from_iter(files);

@@ -26,6 +26,6 @@ fn unchecked(event: &Event, report: &mut Report, cleanup: bool) {
     let draft = report.warning(site, format!("the status of `{}` {fate}", site.name));
     draft.textual().help(format!("compare it with `{}`, or cast the call to `void`", status.success()));
     if matches!(what, StatusEvent::Dropped) && Wanted::suits(site) {
-        draft.fix(Wanted::Wrap(site.span, status));
+        draft.fix(Wanted::Wrap(site.span, status, site.stack.function));
     }
 }

@@ -28,7 +28,7 @@ pub fn check(event: &Event, report: &mut Report) {
             let draft = report.warning(site, format!("nothing checks whether the launch of {kernel} was refused"));
             draft.textual().help("check `cudaGetLastError()` after it; a synchronize does not report a refused launch");
             if Wanted::suits(site) {
-                draft.fix(Wanted::CheckAfter(site.span));
+                draft.fix(Wanted::CheckAfter(site.span, site.stack.function));
             }
         }
         Event::Status(site, StatusEvent::Covered) if site.api.is_none() => report.retract(site),
