@@ -139,9 +139,9 @@ impl Checkers {
 
     fn at(&self, span: Span, status: StatusType, function: Name, sources: &Sources) -> Option<&Checker> {
         let usable = |only_in| self.0.get(&(span.file, status, only_in)).filter(|it| it.usable_from <= span.start);
-        // Overloads share a name, and need not share a return type.
+        // Overloads and lambdas share a name, and need not share a return type.
         let is_near =
-            |it: &&Checker| stays_in_block(sources.snippet(Span { start: it.usable_from, end: span.start, ..span }));
+            |it: &&Checker| stays_in_function(sources.snippet(Span { start: it.usable_from, end: span.start, ..span }));
         usable(Some(function)).filter(is_near).or_else(|| usable(None))
     }
 
@@ -183,9 +183,11 @@ impl Checkers {
     }
 }
 
-fn stays_in_block(code: &str) -> bool {
+/// Whether this code neither closes the block in which it starts nor opens a lambda.
+fn stays_in_function(code: &str) -> bool {
     let step = |depth: u32, c| if c == '}' { depth.checked_sub(1) } else { Some(depth + u32::from(c == '{')) };
     code.chars().try_fold(0, step).is_some()
+        && !code.split(']').skip(1).any(|rest| rest.trim_start().starts_with(['(', '{']))
 }
 
 /// Whether what follows this text is a statement of a block, and not the body of an `if` or a loop.

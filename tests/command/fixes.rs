@@ -67,4 +67,7 @@ fn a_check_that_returns_stays_in_the_function_that_uses_it() {
     let project = Project::new(&[("a.cu", &format!("{UNCHECKED}{other}"))]);
     assert_eq!(project.findings("--fix"), ["a.cu:9 unchecked-status"]);
     assert_eq!(project.read("a.cu"), fixed() + other);
+
+    let in_lambda = UNCHECKED.replace("cudaMemset(device, 0, 64);", "[&] { cudaMemset(device, 0, 64); }();");
+    assert_eq!(Project::new(&[("a.cu", &in_lambda)]).findings("--fix"), ["a.cu:6 unchecked-status"]);
 }
