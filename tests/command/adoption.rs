@@ -24,7 +24,7 @@ fn a_baseline_hides_old_findings_and_reports_new_ones() {
 
     project.write(
         "src/a.cu",
-        UNCHECKED.replace("  CHECK(cudaFree", "  work();\n  cudaMemset(device, 0, 64);\n  CHECK(cudaFree"),
+        UNCHECKED.replace("  CHECK(cudaFree", "  int gap = 0;\n  cudaMemset(device, 0, 64);\n  CHECK(cudaFree"),
     );
     assert_eq!(project.findings("--baseline old.json"), ["src/a.cu:8 unchecked-status"]);
 }

@@ -3,7 +3,7 @@
 use crate::project::{OVERRUN, Project, Run, UNCHECKED};
 
 const ALLOCATOR: &str = "\
-#include <cuda_runtime.h>
+#include \"make.h\"
 float* make(int n) {
   float* buffer = nullptr;
   (void)cudaMalloc(&buffer, n);
