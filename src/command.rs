@@ -75,7 +75,7 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     });
 
     let conclusion = deliver(args, &found, &results, catalog, &cwd);
-    if results.report.files == 0 {
+    if results.report.files == 0 && results.report.diagnostics.is_empty() {
         results.notices.push("found no CUDA sources to lint".into());
     }
     results.notices.extend(panics::describe());

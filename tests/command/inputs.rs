@@ -125,5 +125,6 @@ fn a_header_without_cuda_gives_the_findings_that_touch_it() {
     let project = Project::new(&[("a.cu", source), ("row.h", header)]);
     for named in [".", "row.h"] {
         assert_eq!(project.findings(named), ["a.cu:3 mismatched-free"]);
+        assert_eq!(project.run(named).stderr, "");
     }
 }
