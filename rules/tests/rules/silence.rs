@@ -257,3 +257,16 @@ fn a_field_that_is_copied_from_an_unset_number_is_set() {
         }",
     );
 }
+
+#[test]
+fn an_early_return_that_an_earlier_call_has_decided_is_an_error_path() {
+    check_with(
+        &["leak"],
+        &[(
+            "main.cu",
+            r"
+        void step(int n) { float* p; cudaMalloc(&p, 4); if (n % 8) return; cudaFree(p); }
+        int main(int, char** argv) { int n = atoi(argv[1]); step(n); step(n); }",
+        )],
+    );
+}

@@ -128,3 +128,20 @@ fn a_failure_that_is_only_logged_is_not_stale() {
         }"#,
     )]);
 }
+
+#[test]
+fn an_assertion_that_repeats_a_failed_call_removes_nothing() {
+    check(
+        r"
+        #define TRY(call) if (call != cudaSuccess) assert(call == cudaSuccess)
+        void run() { TRY(cudaSetDevice(1)); } // expect: check-repeats-call
+    ",
+    );
+}
+
+#[test]
+fn naming_a_failure_needs_no_check_of_its_own() {
+    check_statuses(
+        "const char* name(CUresult status) { const char* text; cuGetErrorName(status, &text); return text; }",
+    );
+}

@@ -67,7 +67,9 @@ impl<'p> Engine<'p> {
 
     pub(super) fn before_call(&mut self, call: &ApiCall<'p>, written: Option<&'p Call>) {
         let site = &call.site;
-        if let Some(assertion) = self.assertion.clone() {
+        // A check macro that asserts on its argument again has already made the call.
+        let is_repeat = self.state.failure.as_ref().is_some_and(|failure| failure.site.name_span == site.name_span);
+        if let Some(assertion) = self.assertion.clone().filter(|_| !is_repeat) {
             self.emit_status(site, StatusEvent::InAssertion(&assertion));
         }
         if call.api.action == Action::SwitchDevice {
