@@ -46,16 +46,16 @@ impl Engine<'_> {
         }
         let mut released_on: FxHashMap<*const State, _> = FxHashMap::default();
         let maker = |region: &Region| region.allocation().map(|it| (it.site.span, it.site.stack.key));
-        let mut released = FxHashSet::default();
+        let mut ended = FxHashSet::default();
         for state in ends.iter().filter(|state| ends.len() > 1 && state.failure.is_none()) {
-            state.regions.for_each(&mut |_, region| released.extend(maker(region).filter(|_| !region.is_live())));
+            state.regions.for_each(&mut |_, region| ended.extend(maker(region).filter(|_| !region.is_live())));
         }
         for id in order {
             let (all, Some(state)) = &fates[&id] else { continue };
             let Some(region) = state.region(id) else { continue };
             // What one call makes has another id on each path that leads to the call.
             let is_released_elsewhere =
-                region.overwritten.is_none() && maker(region).is_some_and(|it| released.contains(&it));
+                region.overwritten.is_none() && maker(region).is_some_and(|it| ended.contains(&it));
             let is_always =
                 !is_released_elsewhere && !all.is_empty() && !self.incomplete && !all.contains(&Fate::Settled);
             let released = released_on.entry(*state).or_insert_with(|| released(state));
