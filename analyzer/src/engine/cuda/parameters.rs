@@ -52,7 +52,10 @@ impl<'p> Engine<'p> {
         let place = self.member_place(of, name);
         let mut value = self.read(&place.value.address(), &place.ty);
         if value == Value::Unset {
-            of.unset.borrow_mut().push(name.into());
+            // A constructor has set it, whatever the engine saw.
+            if !of.ty.class().is_some_and(|class| self.has_constructors(class)) {
+                of.unset.borrow_mut().push(name.into());
+            }
             value = Value::Unknown(self.fresh());
         }
         Argument { value, element: None, ..of.argument.clone() }
