@@ -34,7 +34,7 @@ pub fn check(event: &Event, report: &mut Report) {
                 used.role,
                 Role::Variadic | Role::Opaque | Role::Dst | Role::Src | Role::Dependencies | Role::Dependents
             );
-            if (id == RegionId::UNSET && !may_be_idle) || (id == RegionId::NULL && is_needed && used.required) {
+            if (id == RegionId::UNSET && !may_be_idle) || (is_surely_null(id, report) && is_needed && used.required) {
                 refuse(used.site, used.argument, state_of(id), report);
             }
         }
@@ -73,6 +73,11 @@ pub fn check(event: &Event, report: &mut Report) {
 
 const HELP: &str = "allocate it first; a helper that allocates must take the pointer by reference";
 
+/// Null often means "not in use", and a test that cannot be seen through may be the one that says so.
+fn is_surely_null(id: RegionId, report: &Report) -> bool {
+    id == RegionId::NULL && report.moment.guess.is_none()
+}
+
 fn state_of(id: RegionId) -> &'static str {
     if id == RegionId::NULL { "is null" } else { "was never set" }
 }
@@ -91,7 +96,9 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
             Some(absence) if absence.poly().sources().is_free() => {
                 report.facts().given(absence).filter(|it| it.proves_less(&Poly::ZERO, &bytes))
             }
-            None if !id.is_real() => Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0),
+            None if id == RegionId::UNSET || is_surely_null(id, report) => {
+                Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0)
+            }
             _ => None,
         };
         if facts.is_some() {

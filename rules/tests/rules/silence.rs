@@ -270,3 +270,18 @@ fn an_early_return_that_an_earlier_call_has_decided_is_an_error_path() {
         )],
     );
 }
+
+#[test]
+fn a_null_handle_under_a_flag_that_is_no_longer_known() {
+    check(
+        r"
+        void configure(bool* on_host);
+        void run() {
+            bool on_host = true;
+            cudaEvent_t done = nullptr;
+            if (!on_host) cudaEventCreate(&done);
+            configure(&on_host);
+            if (!on_host) cudaEventSynchronize(done);
+        }",
+    );
+}
