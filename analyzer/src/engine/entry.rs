@@ -298,7 +298,9 @@ impl<'p> Engine<'p> {
         }
     }
 
+    /// A CUDA call is reached, which also lifts the small budget of a function that had shown no sign of one.
     pub(super) fn note_call(&mut self, site: &Site, name: Name) {
+        self.limit = BUDGET.max(self.limit).min(self.kernels.limit());
         if !self.is_muted() {
             self.coverage.summary.reached.insert((site.name_span, name));
         }

@@ -419,7 +419,7 @@ impl<'p> Engine<'p> {
             // A copy lies wherever the closure does, which may be on the device.
             self.state.region_mut(region).kind = None;
             if by_value && source.is_place() {
-                let size = i128::from(self.footprint(&ty).size).into();
+                let size = self.room_for(&ty);
                 self.copy_contents(&region.start(), &source.value.address(), &size);
             } else {
                 self.write(&region.start(), &ty, source.value);
@@ -434,7 +434,7 @@ impl<'p> Engine<'p> {
         let copies_this =
             lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
         if let Some(this) = this.as_mut().filter(|_| copies_this) {
-            let (copy, size) = (RegionId(mix(key, 1)).start(), i128::from(self.footprint(&this.ty).size).into());
+            let (copy, size) = (RegionId(mix(key, 1)).start(), self.room_for(&this.ty));
             self.copy_contents(&copy, &this.value.address(), &size);
             this.value = copy.into();
         }

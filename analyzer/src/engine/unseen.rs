@@ -79,7 +79,7 @@ impl<'p> Engine<'p> {
             || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
-            let size = i128::from(self.footprint(&operand.ty).size).into();
+            let size = self.room_for(&operand.ty);
             self.scramble(&operand.value.address(), Some(&size));
         }
         let roots = match &value {

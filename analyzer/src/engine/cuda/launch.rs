@@ -51,7 +51,6 @@ impl<'p> Engine<'p> {
         let given = self.arguments(&call.args)?;
         let site = self.call_site(walk::callee_name(&call.callee).unwrap_or_default(), Some(call), span);
         self.note_call(&site, LAUNCH.into());
-        self.limit = crate::engine::BUDGET.max(self.limit).min(self.kernels.limit());
         self.state.calls += 1;
         if self.launch.is_some() {
             return Ok(self.call_unseen(None, &given, true, span));

@@ -150,7 +150,6 @@ impl<'p> Engine<'p> {
             return Ok(self.unknown(Type::Unknown, span));
         }
         self.note_call(&site, api.name);
-        self.limit = super::BUDGET.max(self.limit).min(self.kernels.limit());
         let api_call = ApiCall { api, site, arguments };
         self.before_call(&api_call, call);
         let made = if self.launch.is_some() { self.hand_to_unknown_call(&api_call) } else { self.act(&api_call)? };
