@@ -350,8 +350,8 @@ pub struct Moment<'a> {
     pub project: &'a Project,
     pub footing: Footing,
     pub guess: Option<Guess>,
-    /// The same for all paths that pass this point in the same call and the same pass of each loop.
-    pub visit: u64,
+    /// On a doubtful path: the same for all that pass this point in the same call and the same pass of each loop.
+    pub visit: Option<u64>,
     /// Where the program reads each of its inputs, by the symbol's id.
     pub inputs: &'a FxHashMap<u64, Span>,
 }

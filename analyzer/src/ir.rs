@@ -29,6 +29,12 @@ pub struct Path {
     pub segments: Vec<Segment>,
 }
 
+impl Path {
+    pub fn last_name(&self) -> Name {
+        self.segments.last().map(|last| last.name).unwrap_or_default()
+    }
+}
+
 pub const CONVERSION: &str = "operator T";
 
 #[derive(Debug)]

@@ -19,3 +19,8 @@ mod trie;
 
 /// An interned identifier or literal. Equality and hashing take constant time.
 pub type Name = ustr::Ustr;
+
+/// A key for a name that is found without touching its text. It differs from run to run, so no order may rest on it.
+fn address(name: Name) -> usize {
+    name.as_char_ptr() as usize
+}

@@ -9,24 +9,34 @@ const FAN_BITS: u32 = 3;
 const FAN: usize = 1 << FAN_BITS;
 
 #[derive(Debug)]
-pub struct Trie<V>(Option<Rc<Node<V>>>);
+pub struct Trie<V>(Node<V>);
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 enum Node<V> {
-    /// Boxed, so that a branch takes no more room than it needs.
-    Leaf(u64, Box<V>),
-    Branch([Trie<V>; FAN]),
+    Empty,
+    Leaf(Rc<Leaf<V>>),
+    Branch(Rc<[Trie<V>; FAN]>),
 }
 
+/// The key comes first, so that it shares a cache line with the counts of the `Rc`.
+#[derive(Clone, Debug)]
+#[repr(C)]
+struct Leaf<V>(u64, V);
+
 impl<V> Clone for Trie<V> {
+    #[inline]
     fn clone(&self) -> Self {
-        Trie(self.0.clone())
+        Trie(match &self.0 {
+            Node::Empty => Node::Empty,
+            Node::Leaf(leaf) => Node::Leaf(leaf.clone()),
+            Node::Branch(children) => Node::Branch(children.clone()),
+        })
     }
 }
 
 impl<V> Default for Trie<V> {
     fn default() -> Self {
-        Trie(None)
+        Trie(Node::Empty)
     }
 }
 
@@ -36,7 +46,7 @@ fn slot(key: u64, level: u32) -> usize {
 
 impl<V: Clone> Trie<V> {
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        matches!(self.0, Node::Empty)
     }
 
     pub fn get(&self, key: u64) -> Option<&V> {
@@ -44,47 +54,39 @@ impl<V: Clone> Trie<V> {
     }
 
     fn get_at(&self, key: u64, mut level: u32) -> Option<&V> {
-        let mut node = self.0.as_deref()?;
+        let mut trie = self;
         loop {
-            match node {
-                Node::Leaf(found, value) => return (*found == key).then_some(value),
-                Node::Branch(children) => node = children[slot(key, level)].0.as_deref()?,
+            match &trie.0 {
+                Node::Empty => return None,
+                Node::Leaf(leaf) => return (leaf.0 == key).then_some(&leaf.1),
+                Node::Branch(children) => trie = &children[slot(key, level)],
             }
             level += 1;
+        }
+    }
+
+    /// The key's own leaf, or the empty place for it.
+    fn place(&mut self, key: u64, level: u32) -> &mut Node<V> {
+        if let Node::Leaf(leaf) = &self.0
+            && leaf.0 != key
+        {
+            let (at, mut children) = (slot(leaf.0, level), <[Trie<V>; FAN]>::default());
+            children[at] = std::mem::take(self);
+            self.0 = Node::Branch(Rc::new(children));
+        }
+        match &mut self.0 {
+            Node::Branch(children) => Rc::make_mut(children)[slot(key, level)].place(key, level + 1),
+            place => place,
         }
     }
 
     pub fn get_mut(&mut self, key: u64) -> Option<&mut V> {
         self.get(key)?;
-        let (mut trie, mut level) = (self, 0);
-        loop {
-            match Rc::make_mut(trie.0.as_mut()?) {
-                Node::Leaf(_, value) => return Some(value),
-                Node::Branch(children) => trie = &mut children[slot(key, level)],
-            }
-            level += 1;
-        }
+        if let Node::Leaf(leaf) = self.place(key, 0) { Some(&mut Rc::make_mut(leaf).1) } else { None }
     }
 
     pub fn insert(&mut self, key: u64, value: V) {
-        self.insert_at(key, value, 0);
-    }
-
-    fn insert_at(&mut self, key: u64, value: V, level: u32) {
-        match self.0.as_deref() {
-            Some(&Node::Leaf(other, _)) if other != key => {
-                let mut children: [Trie<V>; FAN] = Default::default();
-                children[slot(other, level)] = std::mem::take(self);
-                children[slot(key, level)].insert_at(key, value, level + 1);
-                self.0 = Some(Rc::new(Node::Branch(children)));
-            }
-            None | Some(Node::Leaf(..)) => self.0 = Some(Rc::new(Node::Leaf(key, Box::new(value)))),
-            Some(Node::Branch(_)) => {
-                if let Some(Node::Branch(children)) = self.0.as_mut().map(Rc::make_mut) {
-                    children[slot(key, level)].insert_at(key, value, level + 1);
-                }
-            }
-        }
+        *self.place(key, 0) = Node::Leaf(Rc::new(Leaf(key, value)));
     }
 
     pub fn remove(&mut self, key: u64) {
@@ -94,22 +96,21 @@ impl<V: Clone> Trie<V> {
     }
 
     fn remove_at(&mut self, key: u64, level: u32) {
-        if let Some(node) = self.0.as_mut().filter(|node| matches!(***node, Node::Branch(_)))
-            && let Node::Branch(children) = Rc::make_mut(node)
-        {
+        if let Node::Branch(children) = &mut self.0 {
+            let children = Rc::make_mut(children);
             children[slot(key, level)].remove_at(key, level + 1);
             if !children.iter().all(Trie::is_empty) {
                 return;
             }
         }
-        self.0 = None;
+        self.0 = Node::Empty;
     }
 
     pub fn for_each<'a>(&'a self, visit: &mut impl FnMut(u64, &'a V)) {
-        match self.0.as_deref() {
-            None => {}
-            Some(Node::Leaf(key, value)) => visit(*key, value),
-            Some(Node::Branch(children)) => children.iter().for_each(|child| child.for_each(visit)),
+        match &self.0 {
+            Node::Empty => {}
+            Node::Leaf(leaf) => visit(leaf.0, &leaf.1),
+            Node::Branch(children) => children.iter().for_each(|child| child.for_each(visit)),
         }
     }
 
@@ -127,11 +128,12 @@ impl<V: Clone> Trie<V> {
     }
 
     fn differences_at<'a>(&'a self, other: &'a Self, level: u32, found: &mut Vec<(u64, Option<&'a V>, Option<&'a V>)>) {
-        match (self.0.as_deref(), other.0.as_deref()) {
-            (None, None) => {}
-            (Some(left), Some(right)) if std::ptr::eq(left, right) => {}
-            (Some(Node::Branch(left)), Some(Node::Branch(right))) => {
-                left.iter().zip(right).for_each(|(left, right)| left.differences_at(right, level + 1, found));
+        match (&self.0, &other.0) {
+            (Node::Empty, Node::Empty) => {}
+            (Node::Leaf(left), Node::Leaf(right)) if Rc::ptr_eq(left, right) => {}
+            (Node::Branch(left), Node::Branch(right)) if Rc::ptr_eq(left, right) => {}
+            (Node::Branch(left), Node::Branch(right)) => {
+                left.iter().zip(&**right).for_each(|(left, right)| left.differences_at(right, level + 1, found));
             }
             _ => {
                 self.for_each(&mut |key, left| match other.get_at(key, level) {

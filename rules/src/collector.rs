@@ -1,7 +1,7 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
 use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Footing, Moment, Observer, StatusEvent};
+use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent};
 use cudalint_analyzer::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -96,15 +96,18 @@ impl Observer for Collector<'_> {
             _ => {}
         }
         let branch = self.note_branch(event, moment);
-        let visit = (moment.footing == Footing::Doubtful).then_some(moment.visit);
+        let visit = moment.visit;
         if let Some(visit) = visit {
             *self.visits.entry(visit).or_default() += 1;
         }
         let mut drafts = Vec::new();
         for &(rule, check) in self.checks {
             check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions: &mut self.harvest.retractions });
+            if drafts.is_empty() {
+                continue;
+            }
             crate::graphs::leave_wrappers(event, &mut drafts);
-            if let Some(visit) = visit.filter(|_| !drafts.is_empty()) {
+            if let Some(visit) = visit {
                 *self.votes.entry((visit, rule)).or_default() += 1;
             }
             for draft in drafts.drain(..).filter(|draft| draft.holds_on(moment.footing)) {

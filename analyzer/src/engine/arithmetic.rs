@@ -17,6 +17,9 @@ const LARGE_INPUT: i128 = 32_768;
 
 fn wrapped(value: i128, ty: IntType) -> i128 {
     let range = Range::of(ty);
+    if range.contains(value) {
+        return value;
+    }
     (value - range.low).rem_euclid(range.high - range.low + 1) + range.low
 }
 
@@ -48,7 +51,8 @@ fn comparison(op: BinaryOp, a: &Poly, b: &Poly) -> Option<Condition> {
 }
 
 fn is_comparison(op: BinaryOp) -> bool {
-    comparison(op, &Poly::ZERO, &Poly::ZERO).is_some()
+    use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    matches!(op, Lt | Le | Gt | Ge | Eq | Ne)
 }
 
 fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
@@ -139,16 +143,18 @@ impl Engine<'_> {
                 None => Value::Ratio(Rc::new((int.poly.clone(), Poly::ONE))),
             },
             (Type::Float(32), Value::Float(double)) => Value::Float(f64::from(*double as f32)),
-            (Type::Pointer(base), Value::Pointer(pointer)) => {
-                let classes = from.pointee().and_then(Type::class).zip(base.class());
-                let shift = classes.and_then(|(from, to)| {
-                    let up = self.base_offset(from, to).map(i128::from);
-                    up.or_else(|| self.base_offset(to, from).map(|down| -i128::from(down)))
-                });
-                pointer.plus(&shift.unwrap_or(0).into()).into()
-            }
+            (Type::Pointer(base), _) => self.convert_address(value, from.pointee().unwrap_or(&Type::Unknown), base),
             _ => value,
         }
+    }
+
+    /// The address of an object as that of one of its bases, or of what it is a base of.
+    pub(super) fn convert_address(&mut self, address: Value, from: &Type, to: &Type) -> Value {
+        let Some((from, to)) = from.class().zip(to.class()).filter(|(from, to)| from != to) else { return address };
+        let Value::Pointer(pointer) = &address else { return address };
+        let up = self.base_offset(from, to).map(i128::from);
+        let shift = up.or_else(|| self.base_offset(to, from).map(|down| -i128::from(down)));
+        pointer.plus(&shift.unwrap_or(0).into()).into()
     }
 
     /// Constants wrap. A symbolic value is taken to fit, except where programs mean it to wrap.
@@ -156,8 +162,8 @@ impl Engine<'_> {
         if let Some(constant) = int.poly.as_constant() {
             return Int { poly: wrapped(constant, ty).into(), ..int };
         }
-        let (range, bounds) = (Range::of(ty), int.poly.bounds());
-        let is_meant_to_wrap = ty.bits < 32 || (!ty.signed && bounds.high < 0);
+        let range = Range::of(ty);
+        let is_meant_to_wrap = ty.bits < 32 || (!ty.signed && int.poly.bounds().high < 0);
         if is_meant_to_wrap && !self.state.facts.range(&int.poly).within(range) {
             Int { poly: Atom::blurred(mix(int.poly.id(), ty.bits.into()), int.poly.sources(), range).into(), ..int }
         } else {
@@ -167,8 +173,11 @@ impl Engine<'_> {
 
     /// Both operands are loaded.
     pub(super) fn binary(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Operand {
-        if let Some((left, right)) = a.ty.status().zip(b.ty.status()).filter(|(left, right)| left != right) {
-            let site = self.site("".into(), span);
+        if let (Type::Enum(..), Type::Enum(..)) = (&a.ty, &b.ty)
+            && a.ty != b.ty
+            && let Some((left, right)) = a.ty.status().zip(b.ty.status()).filter(|(left, right)| left != right)
+        {
+            let site = self.site_at(span);
             self.emit(&Event::Status(&site, StatusEvent::Compared(left, right)));
         }
         let is_address = |operand: &Operand| {
@@ -203,7 +212,10 @@ impl Engine<'_> {
             && [a, b].iter().any(|it| it.value.constant().is_none());
         let [x, y] = [a, b].map(|operand| {
             let int = self.int(&operand.value);
-            ty.integer().filter(|_| !is_shift && !wraps_back).map_or(int.clone(), |ty| self.fitted(int, ty))
+            match ty.integer().filter(|_| !is_shift && !wraps_back) {
+                Some(ty) => self.fitted(int, ty),
+                None => int,
+            }
         });
         self.note_operands_widened([a, b], &ty);
         self.note_comparison(op, &x.poly, &y.poly, span);
@@ -259,8 +271,8 @@ impl Engine<'_> {
         self.note_remainder(op, a, b);
         let divisor = match op {
             BinaryOp::Div => Some(y.clone()),
-            BinaryOp::Add if y.bounds().within(Range::new(0, 1)) => a.divisor().cloned(),
-            BinaryOp::Add if x.bounds().within(Range::new(0, 1)) => b.divisor().cloned(),
+            BinaryOp::Add if a.divisor().is_some() && y.bounds().within(Range::new(0, 1)) => a.divisor().cloned(),
+            BinaryOp::Add if b.divisor().is_some() && x.bounds().within(Range::new(0, 1)) => b.divisor().cloned(),
             _ => None,
         };
         let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow, divisor });
@@ -324,7 +336,7 @@ impl Engine<'_> {
             ty => ty.integer().map(|_| Poly::ONE),
         };
         if matches!(index.unit(), Unit::Bytes(_)) && !self.is_muted() {
-            let site = self.site("".into(), span);
+            let site = self.site_at(span);
             let element = self.element_of(&pointer.ty);
             let pointer = Argument { value: pointer.value.clone(), span: pointer.span, hops: 0, element };
             self.emit(&Event::Advance { site: &site, pointer: &pointer, by: &index });

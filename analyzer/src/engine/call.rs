@@ -169,7 +169,7 @@ impl<'p> Engine<'p> {
     }
 
     fn call_by_name(&mut self, call: &'p Call, path: &'p Path, span: Span) -> Run<Operand> {
-        let name = path.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = path.last_name();
         if let Some(result) = self.call_special_form(name, call, span)? {
             return Ok(result);
         }
@@ -243,7 +243,7 @@ impl<'p> Engine<'p> {
         call: &'p Call,
         span: Span,
     ) -> Run<Operand> {
-        let name = member.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = member.last_name();
         if name.starts_with('~') {
             return self.destroy(&object.value.address(), &object.ty, span).map(|()| Operand::void(span));
         }

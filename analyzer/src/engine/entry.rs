@@ -13,7 +13,7 @@ use super::{BUDGET, Engine};
 use crate::Name;
 use crate::event::{Argument, Observer, Site, StackFrame};
 use crate::ir::{Body, Declaration};
-use crate::program::{Declared, INT, Outlines, Program, Type, UnitId, is_cuda_call};
+use crate::program::{Declared, INT, Outlines, Program, Type, UnitId};
 use crate::project::{Job, Project};
 use crate::source::{Skipped, Span};
 use crate::symbolic::{Poly, Range, Source};
@@ -63,7 +63,7 @@ pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer
     let owned: FxHashSet<_> = job.owned.iter().collect();
     let own = engine.program.declarations(UnitId::OWN).iter().filter(|it| owned.contains(&it.decl.span.file));
     let own: Vec<_> = own.copied().collect();
-    let calls = own.iter().flat_map(|it| it.decl.calls()).filter(|(name, _)| is_cuda_call(*name));
+    let calls = own.iter().flat_map(|it| it.decl.cuda_calls());
     engine.coverage.summary.calls = calls.map(|&(name, span)| (span, canonical(name))).collect();
     engine.coverage.summary.reached = default.map(|default| default.reached.clone()).unwrap_or_default();
     engine.run_entries(&own, default.is_some());
@@ -107,7 +107,7 @@ impl<'p> Engine<'p> {
 
     fn has_unreached(&self, decl: &Decl) -> bool {
         let reached = &self.coverage.summary.reached;
-        decl.calls().iter().any(|&(name, span)| is_cuda_call(name) && !reached.contains(&(span, canonical(name))))
+        decl.cuda_calls().iter().any(|&(name, span)| !reached.contains(&(span, canonical(name))))
     }
 
     /// The functions and methods among the declarations that are `wanted`. A class must be wanted too.

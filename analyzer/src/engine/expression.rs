@@ -8,7 +8,7 @@ use super::call::Given;
 use super::merge::choose_int;
 use super::paths::{Run, Stop};
 use super::region::{Birth, Region, Rest};
-use super::resolve::Entity;
+use super::resolve::{Entity, Local};
 use super::value::{Category, Int, Notes, Operand, RegionId, Scale, Unit, Value};
 use super::walk;
 use crate::Name;
@@ -42,6 +42,11 @@ pub(super) fn spelling(op: BinaryOp) -> &'static str {
         Or => "||",
         Comma => ",",
     }
+}
+
+/// One of the two is of a class, which may define operators.
+fn is_object(left: &Operand, right: &Operand) -> bool {
+    left.ty.class().or(right.ty.class()).is_some()
 }
 
 impl<'p> Engine<'p> {
@@ -159,12 +164,17 @@ impl<'p> Engine<'p> {
         })
     }
 
+    fn local(&self, path: &Path) -> Option<&Local> {
+        let [only] = &path.segments[..] else { return None };
+        match self.frame.scope.own(only.name)? {
+            Entity::Local(local) if !path.global => Some(local),
+            _ => None,
+        }
+    }
+
     pub(super) fn find(&mut self, path: &'p Path) -> Option<Entity<'p>> {
-        if let [only] = &path.segments[..]
-            && let Some(local @ Entity::Local(_)) = self.frame.scope.own(only.name)
-            && !path.global
-        {
-            return Some(local.clone());
+        if let Some(local) = self.local(path) {
+            return Some(Entity::Local(local.clone()));
         }
         self.lookup_path(&self.frame.scope.clone(), path)
     }
@@ -191,10 +201,13 @@ impl<'p> Engine<'p> {
     }
 
     fn name(&mut self, path: &'p Path, span: Span) -> Run<Operand> {
+        if let Some(local) = self.local(path).filter(|local| !local.ty.is_reference()) {
+            return Ok(Operand::place(local.region.start(), local.ty.clone(), span));
+        }
         if let Some(entity) = self.find(path) {
             return self.entity_operand(entity, path, span);
         }
-        let name = path.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = path.last_name();
         if let Some(operand) = self.built_in_variable(name, span).or_else(|| self.api_function(name, span)) {
             return Ok(operand);
         }
@@ -267,7 +280,7 @@ impl<'p> Engine<'p> {
     }
 
     fn member_of(&mut self, object: Operand, member: &'p Path, span: Span) -> Run<Operand> {
-        let name = member.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = member.last_name();
         match object.ty.class().and_then(|class| self.member(class, name)) {
             Some(entity @ (Entity::Constant(..) | Entity::Global(_))) => self.entity_operand(entity, member, span),
             _ => Ok(self.field_of(&object, name, span)),
@@ -340,7 +353,9 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn operate(&mut self, op: BinaryOp, left: Operand, right: Operand, span: Span) -> Run<Operand> {
-        if let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)? {
+        if is_object(&left, &right)
+            && let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)?
+        {
             return Ok(result);
         }
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !left.ty.is_arithmetic() {
@@ -401,8 +416,9 @@ impl<'p> Engine<'p> {
         let mut given = self.given(value)?;
         let place = self.evaluate(target)?;
         if let Some(op) = op {
-            if let Some(result) =
-                self.overloaded(&format!("{}=", spelling(op)), &[place.clone(), given.operand.clone()], span)?
+            if is_object(&place, &given.operand)
+                && let Some(result) =
+                    self.overloaded(&format!("{}=", spelling(op)), &[place.clone(), given.operand.clone()], span)?
             {
                 return Ok(result);
             }
@@ -422,11 +438,7 @@ impl<'p> Engine<'p> {
                 Ok(Operand::void(operand.span))
             }
             Type::Reference(referent) | Type::RvalueReference(referent) if operand.is_place() => {
-                let address = self.convert_scalar(
-                    operand.value.clone(),
-                    &operand.ty.clone().pointer(),
-                    &Type::Pointer(referent.clone()),
-                );
+                let address = self.convert_address(operand.value.clone(), &operand.ty, referent);
                 let category = if matches!(ty, Type::Reference(_)) { Category::Place } else { Category::Expiring };
                 Ok(Operand { value: address, ty: (**referent).clone(), category, span: operand.span })
             }

@@ -112,7 +112,7 @@ impl Engine<'_> {
             && value.bounds().high > Range::of(ty).high
             && !self.is_muted()
         {
-            let (launch, site) = (launch.clone(), self.site("".into(), span));
+            let (launch, site) = (launch.clone(), self.site_at(span));
             self.emit(&Event::Widen { site: &site, launch: &launch, value, ty });
         }
     }

@@ -304,8 +304,7 @@ impl<'p> Engine<'p> {
             (_, own) => own == ty || !(own.is_arithmetic() && ty.is_arithmetic()),
         };
         if is_same && operand.is_place() {
-            let value =
-                self.convert_scalar(operand.value.clone(), &operand.ty.clone().pointer(), &ty.clone().pointer());
+            let value = self.convert_address(operand.value.clone(), &operand.ty, ty);
             return Ok(Operand { value, ty: ty.clone(), ..operand.clone() });
         }
         let ty = if ty.is_unknown() && given.list().is_none() { operand.ty.clone() } else { ty.clone() };

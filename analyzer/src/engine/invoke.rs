@@ -191,7 +191,7 @@ impl<'p> Engine<'p> {
     fn as_owner_of(&mut self, candidate: &Candidate<'p>, this: Operand) -> Operand {
         let Some(owner) = candidate.scope.class.filter(|_| candidate.decl.is_some()) else { return this };
         let ty = Type::Class(owner, self.class(owner).name);
-        let value = self.convert_scalar(this.value, &this.ty.pointer(), &ty.clone().pointer());
+        let value = self.convert_address(this.value, &this.ty, &ty);
         Operand { value, ty, category: Category::Place, span: this.span }
     }
 
@@ -277,7 +277,7 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Vec<(State, Operand)> {
         let function = candidate.function;
-        let name = function.name.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = function.name.last_name();
         let shown = if candidate.decl.is_some() { name } else { self.stack.function };
         let key = mix(mix(self.stack.key, u64::from(span.start)), name_key(&name));
         let is_device_code = function.qualifiers.device || self.launch.is_some();
@@ -347,7 +347,7 @@ impl<'p> Engine<'p> {
     /// With a constructor's initializers before it, and a destructor's members after. Returns the paths that return.
     pub(super) fn run_body_of(&mut self, candidate: &Candidate<'p>, mut states: Vec<State>) -> Vec<State> {
         let function = candidate.function;
-        let name = function.name.segments.last().map(|last| last.name).unwrap_or_default();
+        let name = function.name.last_name();
         let this = self.frame.this.clone().filter(|_| candidate.decl.is_some());
         let owner = this.as_ref().and_then(|this| Some((this.value.address(), this.ty.class()?)));
         if let Some((address, class)) = owner.as_ref().filter(|(_, class)| self.class(*class).name == name) {

@@ -70,7 +70,8 @@ impl Engine<'_> {
                 _ if is_always && self.in_main => Leak::HeldAtExit,
                 _ => Leak::OnSomePaths,
             };
-            self.state = State { failure: None, doubt: None, ..(*state).clone() };
+            self.state = (*state).clone();
+            (self.state.failure, self.state.doubt) = (None, None);
             self.emit(&Event::Leak { region, how });
         }
     }

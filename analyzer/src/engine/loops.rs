@@ -7,7 +7,7 @@ use super::block::Pass;
 use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
-use super::region::Birth;
+use super::region::{Birth, Cell, Region};
 use super::resolve::Entity;
 use super::shortcuts::changed_numbers;
 use super::state::State;
@@ -380,14 +380,43 @@ impl<'p> Engine<'p> {
                 break;
             }
             after.extend(leaving);
+            let first = entering.first().filter(|_| made == 0 && passes > Some(2)).cloned();
             states = self.run_body(plan, entering);
             made += 1;
+            if let (Some(before), [only], Some(count)) = (&first, &states[..], &count)
+                && self.are_passes_alike(plan, count, before, only)
+            {
+                break;
+            }
         }
         self.nest = outer_nest;
         for state in states {
             after.extend(self.run_open(plan, state, made > 0));
         }
         after
+    }
+
+    /// A loop in a kernel that hands nothing from pass to pass but its counter and numbers that are not followed, such
+    /// as a sum of floats. One pass for any value of the counter then shows all that the others would.
+    fn are_passes_alike(&self, plan: &Loop<'p>, count: &Count, before: &State, after: &State) -> bool {
+        let counter = count.place.value.address().region;
+        let is_harmless = |name: &Name| match self.frame.scope.own(*name) {
+            Some(Entity::Local(local)) => local.region == counter || matches!(local.ty, Type::Float(_)),
+            _ => true,
+        };
+        let followed = |region: &Region| -> Vec<Cell> {
+            let is_followed =
+                |cell: &&Cell| !matches!(cell.value, Value::Float(_) | Value::Ratio(_) | Value::Unknown(_));
+            region.cells.iter().filter(is_followed).cloned().collect()
+        };
+        let is_alike = |&(id, old, new): &(u64, Option<&Region>, Option<&Region>)| {
+            id == counter.0 || old.map(followed).unwrap_or_default() == new.map(followed).unwrap_or_default()
+        };
+        self.launch.is_some()
+            && !plan.shape.leaves_early
+            && plan.shape.counter.as_ref().is_some_and(|counter| counter.is_whole)
+            && plan.shape.assigned.iter().all(is_harmless)
+            && before.regions.differences(&after.regions).iter().all(is_alike)
     }
 
     /// A loop whose passes are too many or unknown.

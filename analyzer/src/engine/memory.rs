@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::Engine;
 use super::paths::Run;
@@ -84,14 +85,19 @@ impl Engine<'_> {
     /// A scalar, with no event.
     pub(super) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
         let size = self.footprint(ty).size as u32;
-        let foreign = Region::default();
-        let region = self.state.region(address.region).unwrap_or(&foreign);
+        let Some(region) = self.state.region(address.region) else {
+            let value = match self.launch {
+                Some(_) => Value::Unknown(self.fresh()),
+                None => Region::default().read(address.region, &address.offset, size),
+            };
+            return typed(value, ty);
+        };
+        let is_shared = self.is_shared_by_threads(region);
+        if is_shared && region.pointees().next().is_none() {
+            return typed(Value::Unknown(self.fresh()), ty);
+        }
         let mut value = region.read(address.region, &address.offset, size);
-        // A variable that lies on neither side is a constant, or a closure's own copy.
-        let is_variable = matches!(region.birth, Birth::Global(..) | Birth::Local(..));
-        let is_shared = region.kind.map_or(!is_variable, |kind| kind != MemoryKind::Local);
-        if self.launch.is_some() && is_shared && value.region().is_none() {
-            // Other threads may have written it.
+        if is_shared && value.region().is_none() {
             value = Value::Unknown(self.fresh());
         } else if let Value::Unknown(id) = value
             && !ty.is_arithmetic()
@@ -100,6 +106,13 @@ impl Engine<'_> {
             self.read_from_table(address, RegionId(id));
         }
         typed(value, ty)
+    }
+
+    /// Other threads of the running kernel may write it, so the numbers in it are never known.
+    fn is_shared_by_threads(&self, region: &Region) -> bool {
+        // A variable that lies on neither side is a constant, or a closure's own copy.
+        let is_variable = matches!(region.birth, Birth::Global(..) | Birth::Local(..));
+        self.launch.is_some() && region.kind.map_or(!is_variable, |kind| kind != MemoryKind::Local)
     }
 
     /// A pointer read at an index that matches no cell is one of the table's, and so like them.
@@ -143,7 +156,7 @@ impl Engine<'_> {
             && value.region() != Some(old)
             && self.state.region(old).is_some_and(|old| old.is_resource() && old.is_live())
         {
-            self.state.region_mut(old).overwritten = Some(self.site("".into(), span).span);
+            self.state.region_mut(old).overwritten = Some(self.site_at(span).span);
         }
         self.write(address, ty, value);
     }
@@ -159,6 +172,9 @@ impl Engine<'_> {
             return;
         }
         self.note_written(address, Some(&value));
+        if self.is_never_read_back(address.region, &value) {
+            return self.note_statuses_read(&value);
+        }
         let epoch = self.fresh();
         let region = self.state.region_mut(address.region);
         let is_private =
@@ -169,6 +185,18 @@ impl Engine<'_> {
             self.note_statuses_read(&value);
         }
         lost.into_iter().chain(value.region().filter(|_| !is_private)).for_each(|region| self.escape(region));
+    }
+
+    /// A number that a kernel stores where all threads can, unless it may overwrite a pointer there.
+    fn is_never_read_back(&self, id: RegionId, value: &Value) -> bool {
+        let is_number = |value: &Value| !matches!(value, Value::Pointer(_) | Value::Function(_) | Value::Class(_));
+        let holds_numbers = |region: &Region| {
+            self.is_shared_by_threads(region)
+                && !matches!(region.kind, None | Some(MemoryKind::Symbol))
+                && matches!(region.rest, Rest::Unknown(_))
+                && region.cells.is_empty()
+        };
+        self.launch.is_some() && is_number(value) && self.state.region(id).is_some_and(holds_numbers)
     }
 
     fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
@@ -196,7 +224,7 @@ impl Engine<'_> {
             if writes {
                 self.note_store(address, &size, span);
             }
-            let site = self.site("".into(), span);
+            let site = self.site_at(span);
             let access = Access { site, pointer: address.clone(), size, writes, launch: self.launch.clone() };
             self.emit(&Event::Access(&access));
         }
@@ -283,7 +311,7 @@ impl Engine<'_> {
 
     /// Something out of sight may keep a pointer to the region, and so to all that it points to.
     pub(super) fn escape(&mut self, region: RegionId) {
-        let mut pending = vec![region];
+        let mut pending: SmallVec<[RegionId; 8]> = smallvec![region];
         while let Some(id) = pending.pop() {
             if self.state.region(id).is_some_and(|region| !region.escaped) {
                 let region = self.state.region_mut(id);
@@ -327,7 +355,7 @@ impl Engine<'_> {
         match self.state.region(id) {
             Some(region) if region.seen_by_cuda && self.launch.is_none() => {
                 let ending =
-                    super::region::Ending { site: self.site("".into(), span), cause: super::region::Cause::OutOfScope };
+                    super::region::Ending { site: self.site_at(span), cause: super::region::Cause::OutOfScope };
                 let region = self.state.region_mut(id);
                 (region.life, region.cells) = (Life::Ended(Rc::new(ending)), Default::default());
             }

@@ -122,7 +122,9 @@ impl Engine<'_> {
         let older =
             |mine: Option<u32>, theirs: Option<u32>| mine.into_iter().chain(theirs).filter(|at| *at < depth).min();
         (merged.doubt, merged.shaky) = (older(a.doubt, b.doubt), older(a.shaky, b.shaky));
-        merged.schedule.merge(&b.schedule);
+        if !a.schedule.is(&b.schedule) {
+            merged.schedule.merge(&b.schedule);
+        }
         merged.unchecked.absorb(&b.unchecked);
         merged.calls = a.calls.max(b.calls);
         merged.clock = a.clock.max(b.clock);
@@ -153,7 +155,7 @@ fn mark_doubts(states: &mut [State]) {
             doubt = Some(doubt.unwrap_or(u32::MAX).min(shared.depth()));
         }
     }
-    for state in states {
+    for state in states.iter_mut().filter(|_| doubt.is_some()) {
         state.doubt = state.doubt.into_iter().chain(doubt).min();
     }
 }

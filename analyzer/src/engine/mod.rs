@@ -31,6 +31,7 @@ mod value;
 mod walk;
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 pub(crate) use cuda::Watched;
 pub use entry::{Summary, analyze};
@@ -53,6 +54,9 @@ use value::Operand;
 
 /// The steps after which an entry point is given up.
 const BUDGET: u64 = 1_000_000;
+
+/// Interning a name takes a lock, and this one is needed for every load and store.
+static UNNAMED: LazyLock<Name> = LazyLock::new(Name::default);
 
 /// One call's own variables.
 struct Frame<'p> {
@@ -97,6 +101,7 @@ pub(crate) struct Engine<'p> {
     // What is known of the program, whatever the path.
     resolved: resolve::Resolved<'p>,
     specials: FxHashMap<ClassId, object::Specials>,
+    special_members: FxHashMap<ClassId, Rc<object::Declared<'p>>>,
     globals: FxHashMap<(*const Decl, u64), Option<Rc<globals::Global<'p>>>>,
     loop_shapes: FxHashMap<*const Stmt, Rc<loops::Shape<'p>>>,
     callables: Vec<call::Callable<'p>>,
@@ -167,6 +172,7 @@ impl<'p> Engine<'p> {
             skipped: Vec::new(),
             resolved: Default::default(),
             specials: Default::default(),
+            special_members: Default::default(),
             globals: Default::default(),
             loop_shapes: Default::default(),
             callables: Vec::new(),
@@ -250,6 +256,11 @@ impl<'p> Engine<'p> {
         Site { span, name, name_span: span, origin: Origin::Plain, api: None, stack: stack.clone() }
     }
 
+    /// The same for an expression that is no call.
+    fn site_at(&self, span: Span) -> Site {
+        self.site(*UNNAMED, span)
+    }
+
     fn call_site(&self, name: Name, call: Option<&Call>, span: Span) -> Site {
         let site = self.site(name, span);
         match call.filter(|_| !span.is_built_in()) {
@@ -283,7 +294,7 @@ impl<'p> Engine<'p> {
             footing,
             inputs: &self.inputs,
             guess: self.state.trail.guess(),
-            visit: mix(event.key(), self.pass),
+            visit: (footing == Footing::Doubtful).then(|| mix(event.key(), self.pass)),
         };
         self.observer.event(event, &moment);
     }

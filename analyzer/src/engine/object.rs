@@ -1,5 +1,7 @@
 //! The life of an object of class type: construction, copies, moves and destruction.
 
+use std::rc::Rc;
+
 use super::Engine;
 use super::call::{Given, operands};
 use super::paths::Run;
@@ -25,23 +27,31 @@ pub(super) struct Specials {
     destroys: bool,
 }
 
+/// The special members that a class declares itself.
+pub(super) struct Declared<'p> {
+    constructors: Vec<Found<'p>>,
+    destructors: Vec<Found<'p>>,
+    assignments: Vec<Found<'p>>,
+}
+
 impl<'p> Engine<'p> {
-    fn own_functions(&self, class: ClassId, name: Name) -> Vec<Found<'p>> {
+    fn declared_by(&mut self, class: ClassId) -> Rc<Declared<'p>> {
+        if let Some(known) = self.special_members.get(&class) {
+            return known.clone();
+        }
         let info = self.class(class);
-        let functions =
-            info.members_named(name).filter(|(_, kind)| matches!(kind, DeclKind::Function | DeclKind::Prototype));
-        functions.map(|(decl, _)| Found { decl, name, scope: info.scope.clone() }).collect()
-    }
-
-    fn constructors(&self, class: ClassId) -> Vec<Found<'p>> {
-        self.own_functions(class, self.class(class).name)
-    }
-
-    fn destructors(&self, class: ClassId) -> Vec<Found<'p>> {
-        let name = self.class(class).name;
-        let declared = self.class(class).ir.members.iter().flat_map(|decl| &decl.names);
-        let destructor = declared.map(|(own, _)| *own).find(|own| own.strip_prefix('~') == Some(&name));
-        destructor.map(|name| self.own_functions(class, name)).unwrap_or_default()
+        let functions = |name: Name| {
+            let all =
+                info.members_named(name).filter(|(_, kind)| matches!(kind, DeclKind::Function | DeclKind::Prototype));
+            all.map(|(decl, _)| Found { decl, name, scope: info.scope.clone() }).collect()
+        };
+        let mut names = info.ir.members.iter().flat_map(|decl| &decl.names).map(|(own, _)| *own);
+        let declared = Declared {
+            constructors: functions(info.name),
+            destructors: names.find(|own| own.strip_prefix('~') == Some(&info.name)).map(functions).unwrap_or_default(),
+            assignments: functions("operator=".into()),
+        };
+        self.special_members.entry(class).or_insert(Rc::new(declared)).clone()
     }
 
     pub(super) fn has_constructors(&self, class: ClassId) -> bool {
@@ -59,7 +69,7 @@ impl<'p> Engine<'p> {
         let layout = self.layout(class);
         let has_defaults = layout.fields.iter().any(|field| !matches!(field.variable.init, Init::None));
         let constructs = self.has_constructors(class) || layout.polymorphic || has_defaults;
-        let mut all = Specials { constructs, destroys: !self.destructors(class).is_empty() };
+        let mut all = Specials { constructs, destroys: !self.declared_by(class).destructors.is_empty() };
         for part in layout.bases.iter().map(|(base, _)| base).chain(layout.fields.iter().map(|field| &field.ty)) {
             let own = self.specials(part);
             all = Specials { constructs: all.constructs || own.constructs, destroys: all.destroys || own.destroys };
@@ -80,10 +90,10 @@ impl<'p> Engine<'p> {
     pub(super) fn list_element_type(&mut self, class: ClassId) -> Option<(Type, Type)> {
         let list = Name::from("initializer_list");
         let is_list = self.class(class).name == list && self.class(class).ir.span.is_built_in();
-        let takes_list = |found: &Found| found.decl.mentions().contains(&list);
-        let class = match self.constructors(class).into_iter().find(takes_list).filter(|_| !is_list) {
+        let takes_list = |found: &&Found| found.decl.mentions().contains(&list);
+        let class = match self.declared_by(class).constructors.iter().find(takes_list).filter(|_| !is_list) {
             Some(found) => {
-                let first = self.function_in(&found)?.parameters.first()?;
+                let first = self.function_in(found)?.parameters.first()?;
                 self.resolve_type(&first.ty, &found.scope).referent().class()?
             }
             None => Some(class).filter(|_| is_list)?,
@@ -140,7 +150,7 @@ impl<'p> Engine<'p> {
         given: Vec<Given<'p>>,
         span: Span,
     ) -> Run<()> {
-        let (this, constructors) = (self.object_at(address, class, span), self.constructors(class));
+        let (this, declared) = (self.object_at(address, class, span), self.declared_by(class));
         let source = match &given[..] {
             [only] if only.operand.ty.class().is_some_and(|own| self.derives(own, class)) => Some(only.clone()),
             _ => None,
@@ -152,7 +162,7 @@ impl<'p> Engine<'p> {
         let chosen = if is_circular || (is_converting && source.is_none()) {
             None
         } else {
-            self.select(&constructors, &[], &operands(&given))
+            self.select(&declared.constructors, &[], &operands(&given))
         };
         let chosen = chosen.filter(|it| source.is_none() || self.takes_own_class(it, class));
         match (chosen, source) {
@@ -171,7 +181,7 @@ impl<'p> Engine<'p> {
                 let source = self.referent(source, &this.ty)?;
                 self.copy_members(&this, &source, false, span)
             }
-            (chosen, None) if given.is_empty() && (chosen.is_some() || constructors.is_empty()) => {
+            (chosen, None) if given.is_empty() && (chosen.is_some() || declared.constructors.is_empty()) => {
                 self.as_member_of(address, class, |engine| engine.initialize_members(address, class, &[], span))
             }
             _ => {
@@ -289,9 +299,9 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {
-        let operators = self.own_functions(class, "operator=".into());
+        let operators = &self.declared_by(class).assignments;
         let is_own = given.operand.ty.class().is_some_and(|own| self.derives(own, class));
-        let chosen = self.select(&operators, &[], std::slice::from_ref(&given.operand));
+        let chosen = self.select(operators, &[], std::slice::from_ref(&given.operand));
         match chosen.filter(|it| !is_own || self.takes_own_class(it, class)) {
             Some(chosen) if !matches!(chosen.function.body, Body::Default | Body::Deleted) => {
                 self.invoke(&chosen, Some(place.clone()), vec![given], span).map(drop)
@@ -314,7 +324,8 @@ impl<'p> Engine<'p> {
             self.escape(address.region);
             return Ok(());
         };
-        let destructor = self.select(&self.destructors(class), &[], &[]);
+        let declared = self.declared_by(class);
+        let destructor = self.select(&declared.destructors, &[], &[]);
         elements.iter().rev().try_for_each(|element| match &destructor {
             Some(own) if !matches!(own.function.body, Body::Default | Body::Deleted) => {
                 self.invoke(own, Some(self.object_at(element, class, span)), Vec::new(), span).map(drop)

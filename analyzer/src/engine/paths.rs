@@ -4,6 +4,8 @@
 //! all its outcomes, and the expression is evaluated again for each outcome not yet taken, with the logged ones
 //! replayed. So between two logged steps, evaluation must depend on nothing but the state.
 
+use smallvec::SmallVec;
+
 use super::Engine;
 use super::resolve::Scope;
 use super::state::State;
@@ -52,14 +54,25 @@ impl Replay {
 
 impl<'p> Engine<'p> {
     /// Evaluates a full expression on every path that it has from `state`, and destroys its temporaries.
-    pub(super) fn explore<T>(&mut self, state: State, mut run: impl FnMut(&mut Self) -> Run<T>) -> Vec<(State, T)> {
+    pub(super) fn explore<T>(&mut self, state: State, run: impl FnMut(&mut Self) -> Run<T>) -> Vec<(State, T)> {
+        let mut outcomes = Vec::new();
+        self.explore_into(state, run, |state, result| outcomes.push((state, result)));
+        outcomes
+    }
+
+    pub(super) fn explore_into<T>(
+        &mut self,
+        state: State,
+        mut run: impl FnMut(&mut Self) -> Run<T>,
+        mut keep: impl FnMut(State, T),
+    ) {
         let outer = (std::mem::take(&mut self.replay), std::mem::take(&mut self.temporaries));
-        let (first_serial, mut outcomes) = (self.serial, Vec::new());
+        let first_serial = self.serial;
         for attempt in 1.. {
             self.state = state.clone();
             self.temporaries.clear();
             if let Ok(result) = run(self).and_then(|result| self.destroy_temporaries().map(|()| result)) {
-                outcomes.push((std::mem::take(&mut self.state), result));
+                keep(std::mem::take(&mut self.state), result);
             }
             if !self.replay.advance() {
                 break;
@@ -74,16 +87,16 @@ impl<'p> Engine<'p> {
             self.serial = first_serial;
         }
         (self.replay, self.temporaries) = outer;
-        outcomes
     }
 
     /// [`Self::explore`] for several paths, with the results joined.
-    pub(super) fn on_each(&mut self, states: Vec<State>, mut run: impl FnMut(&mut Self) -> Run<()>) -> Vec<State> {
-        let (before, mut after) = (states.len(), Vec::new());
-        for state in states {
-            after.extend(self.explore(state, &mut run).into_iter().map(|(state, ())| state));
+    pub(super) fn on_each(&mut self, mut states: Vec<State>, mut run: impl FnMut(&mut Self) -> Run<()>) -> Vec<State> {
+        let before: SmallVec<[State; 4]> = states.drain(..).collect();
+        let count = before.len();
+        for state in before {
+            self.explore_into(state, &mut run, |state, ()| states.push(state));
         }
-        if after.len() > before { self.join(after) } else { after }
+        if states.len() > count { self.join(states) } else { states }
     }
 
     /// Continues with each of the outcomes that `make` gives, which runs only once.
@@ -133,7 +146,7 @@ impl<'p> Engine<'p> {
         }
         let sources = condition.poly().sources();
         if self.later_passes > 0 && (sources.has(Source::Counter) || sources.has(Source::Widened)) {
-            state.shaky.get_or_insert(state.trail.depth());
+            state.shaky = state.shaky.or(Some(state.trail.depth()));
         }
         if sources.is_free() {
             state.decided(condition);

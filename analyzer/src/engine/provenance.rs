@@ -169,7 +169,7 @@ impl<'p> Engine<'p> {
                     ExprKind::Unary(UnaryOp::AddressOf, inner) => is_it(inner),
                     ExprKind::Call(call) => {
                         let is_cuda = call.launch.is_some()
-                            || super::walk::callee_name(&call.callee).is_some_and(crate::program::is_cuda_call);
+                            || super::walk::callee_name(&call.callee).is_some_and(crate::syntax::is_cuda_call);
                         !is_cuda && call.args.iter().any(is_it)
                     }
                     _ => super::walk::written(expr).is_some_and(is_it),

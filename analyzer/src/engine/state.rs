@@ -1,5 +1,6 @@
 //! Everything that one path knows. Copies share their structure, so a fork is cheap.
 
+use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use super::cuda::Schedule;
@@ -9,8 +10,47 @@ use crate::event::{Guess, Site};
 use crate::symbolic::{Answer, Condition, Facts, Poly};
 use crate::trie::Trie;
 
+/// Copied only when one of its holders changes it.
+#[derive(Clone, Debug)]
+pub struct Shared<T>(Rc<T>);
+
+impl<T> Shared<T> {
+    pub(crate) fn is(&self, other: &Shared<T>) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Clone> DerefMut for Shared<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        Rc::make_mut(&mut self.0)
+    }
+}
+
+pub type State = Shared<Knowledge>;
+
+impl Default for State {
+    fn default() -> State {
+        thread_local!(static BLANK: State = Shared(Rc::default()));
+        BLANK.with(State::clone)
+    }
+}
+
+impl Default for Shared<Schedule> {
+    fn default() -> Self {
+        Shared(Rc::default())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
-pub struct State {
+pub struct Knowledge {
     pub facts: Facts,
     pub(crate) regions: Trie<Region>,
     pub(crate) trail: Trail,
@@ -20,8 +60,8 @@ pub struct State {
     pub(crate) doubt: Option<u32>,
     /// The depth of a decision about a loop's later pass, whose history the path has not followed.
     pub(crate) shaky: Option<u32>,
-    pub(crate) failure: Option<Failure>,
-    pub(crate) schedule: Schedule,
+    pub(crate) failure: Option<Box<Failure>>,
+    pub(crate) schedule: Shared<Schedule>,
     /// Launches and dropped statuses since the last error was last read.
     pub(crate) unchecked: Trie<Site>,
     /// How many CUDA calls the path has made.
@@ -46,7 +86,7 @@ pub struct Failure {
     pub pending: bool,
     /// The program has expected it, or has found another way.
     pub handled: bool,
-    /// [`State::calls`] when it failed.
+    /// [`Knowledge::calls`] when it failed.
     pub(crate) calls: u32,
     /// How many of the calls since then have only released something.
     pub(crate) cleanups: u32,
@@ -58,7 +98,7 @@ pub struct Failure {
     pub(crate) fuel: u32,
 }
 
-impl State {
+impl Knowledge {
     pub fn region(&self, id: RegionId) -> Option<&Region> {
         self.regions.get(id.0)
     }
@@ -72,7 +112,7 @@ impl State {
     }
 
     pub fn failure(&self) -> Option<&Failure> {
-        self.failure.as_ref()
+        self.failure.as_deref()
     }
 
     pub fn is_present(&self, region: &Region) -> Answer {
@@ -97,7 +137,7 @@ pub(crate) struct Trail(Option<Rc<Decision>>);
 #[derive(Debug)]
 pub(crate) struct Decision {
     pub condition: Condition,
-    /// [`State::guesses`] before it.
+    /// [`Knowledge::guesses`] before it.
     pub guesses: u32,
     /// For a guess, a number that it has in common with its opposite.
     fork: Option<u64>,

@@ -46,10 +46,11 @@ impl<'p> Engine<'p> {
             return Vec::new();
         }
         states.retain_mut(|state| {
-            state.failure.as_mut().is_none_or(|failure| {
-                failure.fuel = failure.fuel.saturating_sub(1);
-                failure.fuel > 0
-            })
+            state.failure.is_none()
+                || state.failure.as_mut().is_some_and(|failure| {
+                    failure.fuel = failure.fuel.saturating_sub(1);
+                    failure.fuel > 0
+                })
         });
         if self.blind && states.is_empty() {
             states.push(State::default());
@@ -135,9 +136,7 @@ impl<'p> Engine<'p> {
     ) -> (Vec<State>, Vec<State>) {
         let (before, mut yes, mut no) = (states.len(), Vec::new(), Vec::new());
         for state in states {
-            for (state, holds) in self.explore(state, &mut test) {
-                if holds { &mut yes } else { &mut no }.push(state);
-            }
+            self.explore_into(state, &mut test, |state, holds| if holds { &mut yes } else { &mut no }.push(state));
         }
         let mut join = |states: Vec<State>| if states.len() > before { self.join(states) } else { states };
         (join(yes), join(no))

@@ -11,10 +11,10 @@ use super::includes::{Header, SearchId};
 use super::lexer::{self, Raw};
 use super::macros::{BuiltIn, Macro, MacroId};
 use super::segment::{Effects, Include, Reads, Segment, State};
-use super::{Preprocessor, Token, TokenKind, condition, table};
-use crate::Name;
+use super::{Preprocessor, Token, TokenKind, condition};
 use crate::ir::Origin;
 use crate::source::{FileId, Skipped, Sources, Span};
+use crate::{Name, address};
 
 /// Portable code defines these away for other compilers, and the analysis needs them.
 const QUALIFIERS: [&str; 8] = [
@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
     #[inline]
     fn definition(&mut self, name: Name) -> Option<MacroId> {
         let found = self.state.macros.get(name);
-        if self.seen.as_mut().is_some_and(|seen| seen.insert(table::address(name))) {
+        if self.seen.as_mut().is_some_and(|seen| seen.insert(address(name))) {
             match found {
                 Some(id) => self.reads.defined.push((name, id)),
                 None => self.reads.undefined.push(name),
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
     fn define(&mut self, name: Name, definition: Option<MacroId>) {
         self.state.macros.set(name, definition);
         if let Some(seen) = &mut self.seen {
-            seen.insert(table::address(name));
+            seen.insert(address(name));
             self.effects.macros.push((name, definition));
         }
     }

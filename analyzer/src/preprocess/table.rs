@@ -3,12 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::macros::MacroId;
-use crate::Name;
-
-/// Names a [`Name`] by its address, so that hashing it does not touch its text.
-pub fn address(name: Name) -> usize {
-    name.as_char_ptr() as usize
-}
+use crate::{Name, address};
 
 #[derive(Clone)]
 pub struct MacroTable {

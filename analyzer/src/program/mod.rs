@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use names::{Declared, NamespaceId, Namespaces};
-pub use reach::{Reach, is_cuda_call};
+pub use reach::Reach;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 pub use types::{ClassId, INT, LONG, SIZE, Type, UNSIGNED};

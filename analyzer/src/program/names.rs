@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::UnitId;
-use crate::Name;
 use crate::source::FileId;
 use crate::syntax::{Decl, DeclKind, Item, Outline};
+use crate::{Name, address};
 
 /// Inline and unnamed namespaces count as the namespace round them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,8 @@ pub(super) struct NameTable<'p> {
     /// A namespace, and one that it nominates.
     pub usings: Vec<(NamespaceId, NamespaceId)>,
     unit: UnitId,
-    by_name: FxHashMap<Name, SmallVec<[Declared<'p>; 1]>>,
+    /// By [`address`].
+    by_name: FxHashMap<usize, SmallVec<[Declared<'p>; 1]>>,
 }
 
 impl<'p> NameTable<'p> {
@@ -101,7 +102,7 @@ impl<'p> NameTable<'p> {
     }
 
     pub fn named(&self, name: Name) -> &[Declared<'p>] {
-        self.by_name.get(&name).map_or(&[], |found| found)
+        self.by_name.get(&address(name)).map_or(&[], |found| found)
     }
 
     fn add(
@@ -141,7 +142,7 @@ impl<'p> NameTable<'p> {
                     for (position, &(name, kind)) in decl.names.iter().enumerate() {
                         let declared = Declared { decl, name, kind, namespace, unit: self.unit, is_member };
                         self.in_order.extend((position == 0).then_some(declared));
-                        self.by_name.entry(name).or_default().push(declared);
+                        self.by_name.entry(address(name)).or_default().push(declared);
                     }
                 }
             }

@@ -6,8 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Program, UnitId};
 use crate::Name;
-use crate::cuda::api;
-use crate::syntax::{Decl, DeclKind, LAUNCH};
+use crate::syntax::{Decl, DeclKind, is_cuda_call};
 
 /// A search that meets more declarations than this gives up.
 const MAX_DECLARATIONS: usize = 96;
@@ -20,10 +19,6 @@ pub struct Reach {
     pub is_certain: bool,
     /// The globals that it may touch; `None` for all of them.
     pub globals: Option<Vec<Name>>,
-}
-
-pub fn is_cuda_call(name: Name) -> bool {
-    name == LAUNCH || api::lookup(name).is_some_and(|api| api.status.is_some())
 }
 
 impl<'p> Program<'p> {
@@ -45,7 +40,7 @@ impl<'p> Program<'p> {
     pub fn is_cuda_method(&mut self, name: Name, unit: UnitId) -> bool {
         if !self.cuda_classes.contains_key(&unit) {
             let classes = self.declarations(unit).iter().filter(|found| found.kind == DeclKind::Type);
-            let classes = classes.filter(|found| found.decl.calls().iter().any(|&(name, _)| is_cuda_call(name)));
+            let classes = classes.filter(|found| !found.decl.cuda_calls().is_empty());
             let names = classes.flat_map(|found| found.decl.mentions().iter().copied()).collect();
             self.cuda_classes.insert(unit, names);
         }
@@ -74,15 +69,16 @@ impl<'p> Program<'p> {
         let (mut seen, mut globals) = (FxHashSet::default(), Vec::new());
         while let Some(&(decl, unit)) = pending.get(next) {
             next += 1;
-            let is_certain = decl.calls().iter().any(|&(name, _)| is_cuda_call(name));
+            let is_certain = !decl.cuda_calls().is_empty();
             if is_certain || next > MAX_DECLARATIONS {
                 return Reach { cuda: true, is_certain, globals: None };
             }
             for &name in decl.mentions() {
-                if self.named(unit, name).is_empty() || !seen.insert(name) {
+                let named = self.named(unit, name);
+                if named.is_empty() || !seen.insert(name) {
                     continue;
                 }
-                if self.named(unit, name).iter().any(|found| found.kind == DeclKind::Variable) {
+                if named.iter().any(|found| found.kind == DeclKind::Variable) {
                     globals.push(name);
                 }
                 pending.extend(self.bodies(name, unit));

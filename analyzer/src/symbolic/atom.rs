@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::facts::Memo;
+use super::poly::divide;
 use super::{Condition, Poly, Range};
 use crate::trie::mix;
 
@@ -76,8 +78,8 @@ impl Op {
     pub fn evaluate(self, a: i128, b: i128) -> Option<i128> {
         let shift = u32::try_from(b).ok().filter(|&bits| bits < 64);
         match self {
-            Op::Div => a.checked_div(b),
-            Op::Rem => a.checked_rem(b),
+            Op::Div => (b != 0).then(|| divide(a, b).0),
+            Op::Rem => (b != 0).then(|| divide(a, b).1),
             Op::Min => Some(a.min(b)),
             Op::Max => Some(a.max(b)),
             Op::Shl => a.checked_mul(1 << shift?),
@@ -138,7 +140,7 @@ struct Data {
 
 /// Atoms compare by a hash of their structure.
 #[derive(Clone, Debug)]
-pub struct Atom(Rc<Data>);
+pub struct Atom(Rc<(Data, Memo)>);
 
 impl PartialEq for Atom {
     fn eq(&self, other: &Atom) -> bool {
@@ -150,14 +152,22 @@ impl PartialEq for Atom {
 const MAX_WEIGHT: u32 = 96;
 
 impl Atom {
+    fn new(data: Data) -> Atom {
+        Atom(Rc::new((data, Memo::default())))
+    }
+
+    pub(super) fn memo(&self) -> &Memo {
+        &self.0.1
+    }
+
     pub fn symbol(id: u64, source: Source, range: Range) -> Atom {
-        Atom(Rc::new(Data { kind: AtomKind::Symbol(source), id, range, sources: Sources::of(source), weight: 1 }))
+        Atom::new(Data { kind: AtomKind::Symbol(source), id, range, sources: Sources::of(source), weight: 1 })
     }
 
     pub fn index(serial: u64, source: Source, low: Poly, high: Poly, attained: bool) -> Atom {
         let range = Range::new(low.bounds().low, high.bounds().high.max(low.bounds().low));
         let kind = AtomKind::Index { source, serial, low, high, attained };
-        Atom(Rc::new(Data { kind, id: mix(serial, 1), range, sources: Sources::of(source), weight: 1 }))
+        Atom::new(Data { kind, id: mix(serial, 1), range, sources: Sources::of(source), weight: 1 })
     }
 
     pub(super) fn op(op: Op, a: Poly, b: Poly) -> Atom {
@@ -180,33 +190,33 @@ impl Atom {
     }
 
     fn bounded(data: Data) -> Atom {
-        if data.weight > MAX_WEIGHT { Atom::blurred(data.id, data.sources, data.range) } else { Atom(Rc::new(data)) }
+        if data.weight > MAX_WEIGHT { Atom::blurred(data.id, data.sources, data.range) } else { Atom::new(data) }
     }
 
     /// An opaque stand-in for a value that is too large to keep. It remembers what the value depended on.
     pub fn blurred(id: u64, sources: Sources, range: Range) -> Atom {
         let sources = Sources(sources.0 & !Sources::CHOICE).with(Sources::of(Source::Opaque));
-        Atom(Rc::new(Data { kind: AtomKind::Symbol(Source::Opaque), id, range, sources, weight: 1 }))
+        Atom::new(Data { kind: AtomKind::Symbol(Source::Opaque), id, range, sources, weight: 1 })
     }
 
     pub fn id(&self) -> u64 {
-        self.0.id
+        self.0.0.id
     }
 
     pub fn kind(&self) -> &AtomKind {
-        &self.0.kind
+        &self.0.0.kind
     }
 
     /// What holds on every path.
     pub fn bounds(&self) -> Range {
-        self.0.range
+        self.0.0.range
     }
 
     pub fn sources(&self) -> Sources {
-        self.0.sources
+        self.0.0.sources
     }
 
     pub(super) fn weight(&self) -> u32 {
-        self.0.weight
+        self.0.0.weight
     }
 }

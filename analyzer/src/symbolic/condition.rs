@@ -79,7 +79,7 @@ impl Condition {
         self.substitute(&mut |found| (found == atom).then(|| value.clone()))
     }
 
-    pub(super) fn id(&self) -> u64 {
+    pub(crate) fn id(&self) -> u64 {
         let relation = match self {
             Condition::NonNegative(_) => 20,
             Condition::Zero(_) => 21,

@@ -1,9 +1,11 @@
 //! What a path knows about its symbols.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::poly::divide;
 use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
 use crate::trie::Trie;
 
@@ -29,6 +31,32 @@ pub struct Facts {
     pub(super) known: Trie<Fact>,
     /// Each is at least zero.
     pub(super) relations: Rc<Vec<Poly>>,
+    /// Only copies of these facts have the same.
+    edition: u64,
+}
+
+/// A range, as the facts that were last asked about it gave it. Most questions are asked again and again.
+#[derive(Debug, Default)]
+pub(super) struct Memo {
+    /// One more than the edition.
+    mark: Cell<u64>,
+    range: Cell<Range>,
+}
+
+impl Memo {
+    fn get_or(&self, facts: &Facts, find: impl FnOnce() -> Range) -> Range {
+        if self.mark.get() != facts.edition + 1 {
+            self.range.set(find());
+            self.mark.set(facts.edition + 1);
+        }
+        self.range.get()
+    }
+}
+
+fn new_edition() -> u64 {
+    // Facts and polynomials never leave their thread.
+    thread_local!(static LATEST: Cell<u64> = const { Cell::new(0) });
+    LATEST.replace(LATEST.get() + 1) + 1
 }
 
 /// A lone atom's key is its id, so that its range is found without building a polynomial.
@@ -38,19 +66,25 @@ fn key(primitive: &Poly) -> u64 {
 
 impl Facts {
     pub fn range(&self, poly: &Poly) -> Range {
-        let range = poly.range_with(&mut |atom| self.atom_range(atom));
+        let constant = Range::exactly(poly.constant_part());
+        poly.memo().map_or(constant, |memo| memo.get_or(self, || self.range_of_terms(poly)).plus(constant))
+    }
+
+    fn range_of_terms(&self, poly: &Poly) -> Range {
+        let range = poly.range_of_terms(&mut |atom| self.atom_range(atom));
         if poly.atoms().nth(1).is_none() || self.known.is_empty() {
             return range;
         }
         let (primitive, scale) = poly.primitive();
-        self.known.get(key(&primitive)).map_or(range, |fact| {
-            range.meet(fact.range.times(Range::exactly(scale)).plus(Range::exactly(poly.constant_part())))
-        })
+        self.known.get(key(&primitive)).map_or(range, |fact| range.meet(fact.range.times(Range::exactly(scale))))
     }
 
     pub(super) fn atom_range(&self, atom: &Atom) -> Range {
+        if self.known.is_empty() { atom.bounds() } else { atom.memo().get_or(self, || self.find_atom_range(atom)) }
+    }
+
+    fn find_atom_range(&self, atom: &Atom) -> Range {
         let range = match atom.kind() {
-            _ if self.known.is_empty() => return atom.bounds(),
             AtomKind::Symbol(_) => atom.bounds(),
             AtomKind::Index { low, high, .. } => {
                 let low = self.range(low).low;
@@ -72,7 +106,7 @@ impl Facts {
 
     /// With what this path has settled put in: choices that are decided, and symbols with one value.
     pub fn simplify(&self, poly: &Poly) -> Poly {
-        if self.known.is_empty() {
+        if self.known.is_empty() || poly.as_constant().is_some() {
             return poly.clone();
         }
         poly.substitute(&mut |atom| match atom.kind() {
@@ -107,9 +141,8 @@ impl Facts {
 
     fn excludes_zero(&self, poly: &Poly) -> bool {
         let (primitive, scale) = poly.primitive();
-        let root = -poly.constant_part() / scale;
-        poly.constant_part() % scale != 0
-            || self.known.get(key(&primitive)).is_some_and(|fact| fact.excluded.contains(&root))
+        let (root, rest) = divide(-poly.constant_part(), scale);
+        rest != 0 || self.known.get(key(&primitive)).is_some_and(|fact| fact.excluded.contains(&root))
     }
 
     pub fn decide(&self, condition: &Condition) -> Answer {
@@ -196,6 +229,7 @@ impl Facts {
         }
         let possible = !fact.range.is_empty();
         self.known.insert(key(&fact.poly), fact);
+        self.edition = new_edition();
         possible
     }
 
@@ -216,6 +250,10 @@ impl Facts {
 
     /// Keeps what holds on both paths.
     pub fn join(&mut self, other: &Facts) {
+        if self.edition == other.edition {
+            return;
+        }
+        self.edition = new_edition();
         let mine = self.known.clone();
         for (key, left, right) in mine.differences(&other.known) {
             let Some((left, right)) = left.zip(right) else {

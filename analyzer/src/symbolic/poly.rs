@@ -1,11 +1,13 @@
 //! Polynomials with integer coefficients, in a normal form, so that equal sizes compare equal however they are spelled.
 
+use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::facts::Memo;
 use super::{Atom, AtomKind, Condition, Op, Range, Source, Sources};
 use crate::trie::mix;
 
@@ -37,17 +39,35 @@ struct Terms {
     id: u64,
     sources: Sources,
     weight: u32,
+    /// What [`Poly::primitive`] gives, unless that is these terms themselves.
+    primitive: OnceCell<Option<Box<(Poly, i128)>>>,
+    range: Memo,
 }
 
-#[derive(Clone, Debug, Default)]
+/// Packed, since every value holds one, and an `i128` would pad them all to 16 bytes.
+#[derive(Default)]
+#[repr(Rust, packed(8))]
 pub struct Poly {
     constant: i128,
     terms: Option<Rc<Terms>>,
 }
 
+impl Clone for Poly {
+    #[inline]
+    fn clone(&self) -> Poly {
+        Poly { constant: self.constant, terms: self.terms.clone() }
+    }
+}
+
+impl std::fmt::Debug for Poly {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} + {:?}", self.constant_part(), self.terms())
+    }
+}
+
 impl PartialEq for Poly {
     fn eq(&self, other: &Poly) -> bool {
-        self.constant == other.constant && self.terms_id() == other.terms_id()
+        self.constant_part() == other.constant_part() && self.terms_id() == other.terms_id()
     }
 }
 
@@ -76,7 +96,20 @@ fn wide_mix(seed: u64, value: i128) -> u64 {
 }
 
 fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
+    if b == 0 { a.abs() } else { gcd(b, divide(a, b).1) }
+}
+
+/// The quotient and the remainder. Division in 128 bits is slow, and seldom needed.
+pub(super) fn divide(a: i128, b: i128) -> (i128, i128) {
+    match (i64::try_from(a), i64::try_from(b)) {
+        _ if b == 1 => (a, 0),
+        (Ok(a), Ok(b)) if b != -1 => ((a / b).into(), (a % b).into()),
+        _ => (a / b, a % b),
+    }
+}
+
+fn fits(value: i128) -> bool {
+    value.unsigned_abs() < MAX_COEFFICIENT as u128
 }
 
 impl Poly {
@@ -99,7 +132,8 @@ impl Poly {
                 weight += factor.weight();
             }
         }
-        Poly { constant, terms: Some(Rc::new(Terms { list, id, sources, weight })) }
+        let terms = Terms { list, id, sources, weight, primitive: OnceCell::new(), range: Memo::default() };
+        Poly { constant, terms: Some(Rc::new(terms)) }
     }
 
     /// `None` where the result is too large to keep.
@@ -116,7 +150,10 @@ impl Poly {
             }
         }
         list.retain(|term| term.coefficient != 0);
-        let fits = |value: i128| value.checked_abs().is_some_and(|size| size < MAX_COEFFICIENT);
+        Poly::bounded(constant, list)
+    }
+
+    fn bounded(constant: i128, list: SmallVec<[Term; 1]>) -> Option<Poly> {
         let small = list.iter().all(|term| term.factors.len() <= MAX_DEGREE && fits(term.coefficient));
         (small && list.len() <= MAX_TERMS && fits(constant)).then(|| Poly::from_sorted(constant, list))
     }
@@ -127,6 +164,11 @@ impl Poly {
 
     pub(super) fn terms_id(&self) -> u64 {
         self.terms.as_ref().map_or(0, |terms| terms.id)
+    }
+
+    /// Holds the range of the terms, without the constant.
+    pub(super) fn memo(&self) -> Option<&Memo> {
+        self.terms.as_ref().map(|terms| &terms.range)
     }
 
     pub(super) fn weight(&self) -> u32 {
@@ -188,13 +230,14 @@ impl Poly {
     }
 
     pub fn range_with(&self, of_atom: &mut impl FnMut(&Atom) -> Range) -> Range {
-        self.terms().iter().fold(Range::exactly(self.constant), |sum, term| {
-            sum.plus(
-                term.factors
-                    .iter()
-                    .fold(Range::exactly(term.coefficient), |product, atom| product.times(of_atom(atom))),
-            )
-        })
+        self.range_of_terms(of_atom).plus(Range::exactly(self.constant))
+    }
+
+    pub(super) fn range_of_terms(&self, of_atom: &mut impl FnMut(&Atom) -> Range) -> Range {
+        let mut of_term = |term: &Term| {
+            term.factors.iter().fold(Range::exactly(term.coefficient), |product, atom| product.times(of_atom(atom)))
+        };
+        self.terms().iter().map(&mut of_term).reduce(Range::plus).unwrap_or(Range::exactly(0))
     }
 
     /// The greatest number that divides it whatever its symbols are.
@@ -204,19 +247,35 @@ impl Poly {
 
     /// `(p, k)` such that this is `k * p` plus its constant, with the same `p` for all its multiples.
     pub(super) fn primitive(&self) -> (Poly, i128) {
-        let sign = self.terms().first().map_or(1, |term| term.coefficient.signum());
-        let scale = sign * self.terms().iter().fold(0, |divisor, term| gcd(divisor, term.coefficient)).max(1);
-        if scale == 1 {
-            return (Poly { constant: 0, terms: self.terms.clone() }, 1);
-        }
-        let list = self.terms().iter().map(|term| Term { coefficient: term.coefficient / scale, ..term.clone() });
-        (Poly::from_sorted(0, list.collect()), scale)
+        let scaled = self.terms.as_ref().and_then(|terms| {
+            let divided = || {
+                let common = terms.list.iter().fold(0, |divisor, term| gcd(divisor, term.coefficient));
+                let scale = Some(terms.list.first()?.coefficient.signum() * common).filter(|scale| *scale != 1)?;
+                let divided = |term: &Term| Term { coefficient: divide(term.coefficient, scale).0, ..term.clone() };
+                Some(Box::new((Poly::from_sorted(0, terms.list.iter().map(divided).collect()), scale)))
+            };
+            terms.primitive.get_or_init(divided).as_deref().cloned()
+        });
+        scaled.unwrap_or_else(|| (Poly { constant: 0, terms: self.terms.clone() }, 1))
     }
 
     /// The quotient by a constant or a single term, where nothing remains.
     pub fn exact_div(&self, divisor: &Poly) -> Option<Poly> {
+        if let Some(by) = divisor.as_constant().filter(|by| *by != 0) {
+            let quotient = |value| Some(divide(value, by)).filter(|(_, rest)| *rest == 0).map(|(whole, _)| whole);
+            return if by == 1 { Some(self.clone()) } else { self.with_coefficients(quotient) };
+        }
         let (quotient, rest) = self.split(divisor)?;
         rest.is_zero().then_some(quotient)
+    }
+
+    /// `change` must not give zero for a number that is not.
+    fn with_coefficients(&self, change: impl Fn(i128) -> Option<i128>) -> Option<Poly> {
+        let (constant, mut list) = (change(self.constant)?, SmallVec::with_capacity(self.terms().len()));
+        for term in self.terms() {
+            list.push(Term { coefficient: change(term.coefficient)?, ..term.clone() });
+        }
+        Poly::bounded(constant, list)
     }
 
     /// `(q, r)` such that this is `q * divisor + r`, where `q` takes every term that the divisor goes into.
@@ -227,16 +286,17 @@ impl Poly {
             [term] if divisor.constant == 0 => (term.coefficient, &term.factors),
             _ => return None,
         };
-        let divide = |term: &Term| {
+        let divided = |term: &Term| {
             let mut left = term.factors.clone();
             for factor in factors {
                 left.remove(left.iter().position(|atom| atom == factor)?);
             }
-            (term.coefficient % coefficient == 0).then(|| Term::new(term.coefficient / coefficient, left))
+            let (quotient, rest) = divide(term.coefficient, coefficient);
+            (rest == 0).then(|| Term::new(quotient, left))
         };
         let (mut quotient, mut rest) = (SmallVec::new(), SmallVec::new());
         for term in self.terms().iter().chain(&[Term::new(self.constant, SmallVec::new())]) {
-            match divide(term) {
+            match divided(term) {
                 Some(divided) => quotient.push(divided),
                 None => rest.push(term.clone()),
             }
@@ -246,7 +306,7 @@ impl Poly {
 
     pub fn apply(op: Op, a: &Poly, b: &Poly) -> Poly {
         if let Some(value) = a.as_constant().zip(b.as_constant()).and_then(|(a, b)| op.evaluate(a, b)) {
-            return Poly::from_terms(value, SmallVec::new()).unwrap_or_else(|| Poly::too_large(op as u64, a, b));
+            return if fits(value) { value.into() } else { Poly::too_large(op as u64, a, b) };
         }
         let shift = b.as_constant().filter(|bits| (0..64).contains(bits)).map(|bits| Poly::from(1 << bits));
         let simpler = match op {
@@ -302,23 +362,34 @@ impl Poly {
                 AtomKind::Symbol(_) | AtomKind::Index { .. } => None,
             })
         };
-        let replacements: SmallVec<[Option<Poly>; 4]> = self.atoms().map(&mut of_atom).collect();
-        if replacements.iter().all(Option::is_none) {
-            return None;
+        let (at, first) = self.atoms().enumerate().find_map(|(at, atom)| Some((at, of_atom(atom)?)))?;
+        let (mut first, mut position) = (Some(first), 0);
+        let (mut sum, mut kept) = (Poly::from(self.constant), SmallVec::new());
+        for term in self.terms() {
+            let (mut product, mut left) = (None, SmallVec::new());
+            for atom in &term.factors {
+                match if position > at { of_atom(atom) } else { first.take_if(|_| position == at) } {
+                    Some(new) => product = Some(product.map_or_else(|| new.clone(), |product| &product * &new)),
+                    None => left.push(atom.clone()),
+                }
+                position += 1;
+            }
+            match product {
+                None => kept.push(term.clone()),
+                Some(product) if left.is_empty() => sum = &sum + &product.times(term.coefficient),
+                Some(product) => {
+                    sum = &sum + &(&product * &Poly::from_sorted(0, smallvec![Term::new(term.coefficient, left)]))
+                }
+            }
         }
-        let mut replacements = replacements.into_iter();
-        Some(self.terms().iter().fold(self.constant.into(), |sum, term| {
-            let product = term.factors.iter().fold(Poly::from(term.coefficient), |product, atom| {
-                &product * &replacements.next().flatten().unwrap_or_else(|| atom.clone().into())
-            });
-            &sum + &product
-        }))
+        Some(&sum + &Poly::from_sorted(0, kept))
     }
 
     pub fn replace(&self, atom: &Atom, value: &Poly) -> Poly {
         self.substitute(&mut |found| (found == atom).then(|| value.clone()))
     }
 
+    #[inline]
     pub fn plus(&self, constant: i128) -> Poly {
         self + &Poly::from(constant)
     }
@@ -331,22 +402,38 @@ impl Poly {
         Atom::blurred(mix(mix(tag, a.id()), b.id()), a.sources().with(b.sources()), Range::ALL).into()
     }
 
-    fn checked_add(&self, other: &Poly) -> Option<Poly> {
-        let constant = self.constant.checked_add(other.constant).filter(|sum| sum.abs() < MAX_COEFFICIENT)?;
+    /// `sign` is 1 or -1.
+    fn checked_add(&self, other: &Poly, sign: i128) -> Option<Poly> {
+        let constant = self.constant.checked_add(other.constant.checked_mul(sign)?).filter(|sum| fits(*sum))?;
         match (&self.terms, &other.terms) {
-            (terms, None) | (None, terms) => Some(Poly { constant, terms: terms.clone() }),
-            _ => Poly::from_terms(constant, self.terms().iter().chain(other.terms()).cloned().collect()),
+            (terms, None) => return Some(Poly { constant, terms: terms.clone() }),
+            (None, terms) if sign == 1 => return Some(Poly { constant, terms: terms.clone() }),
+            _ => {}
         }
+        let mut list = SmallVec::with_capacity(self.terms().len() + other.terms().len());
+        let mut own = self.terms().iter().peekable();
+        for term in other.terms() {
+            while let Some(earlier) = own.next_if(|own| own.id < term.id) {
+                list.push(earlier.clone());
+            }
+            let like = own.next_if(|own| own.id == term.id);
+            let coefficient = like.map_or(0, |like| like.coefficient) + sign * term.coefficient;
+            if coefficient != 0 {
+                list.push(Term { coefficient, ..like.unwrap_or(term).clone() });
+            }
+        }
+        own.for_each(|later| list.push(later.clone()));
+        Poly::bounded(constant, list)
     }
 
     fn checked_mul(&self, other: &Poly) -> Option<Poly> {
         match (self.as_constant(), other.as_constant()) {
             (Some(1), _) => return Some(other.clone()),
             (_, Some(1)) => return Some(self.clone()),
-            (Some(a), Some(b)) => {
-                return a.checked_mul(b).filter(|it| it.unsigned_abs() < MAX_COEFFICIENT as u128).map(Poly::from);
-            }
             (Some(0), _) | (_, Some(0)) => return Some(Poly::ZERO),
+            (Some(a), Some(b)) => return a.checked_mul(b).filter(|product| fits(*product)).map(Poly::from),
+            (Some(factor), _) => return other.with_coefficients(|value| value.checked_mul(factor)),
+            (_, Some(factor)) => return self.with_coefficients(|value| value.checked_mul(factor)),
             _ if self.terms().len() * other.terms().len() > 2 * MAX_TERMS => return None,
             _ => {}
         }
@@ -370,7 +457,7 @@ impl Add for &Poly {
     type Output = Poly;
 
     fn add(self, other: &Poly) -> Poly {
-        self.checked_add(other).unwrap_or_else(|| Poly::too_large(100, self, other))
+        self.checked_add(other, 1).unwrap_or_else(|| Poly::too_large(100, self, other))
     }
 }
 
@@ -397,6 +484,6 @@ impl Sub for &Poly {
         if self.terms_id() == other.terms_id() {
             return Poly::from(self.constant).plus(-other.constant);
         }
-        self + &-other
+        self.checked_add(other, -1).unwrap_or_else(|| Poly::too_large(100, self, &-other))
     }
 }

@@ -1,11 +1,12 @@
 //! Closed intervals of integers.
 
+use super::poly::divide;
 use crate::ir::IntType;
 
 /// Bounds at or beyond this stand for infinity.
 const HUGE: i128 = 1 << 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Range {
     pub low: i128,
     pub high: i128,
@@ -72,6 +73,13 @@ impl Range {
         } else if self == Range::exactly(1) {
             return other;
         }
+        if let (Ok(factor), Ok(low), Ok(high)) =
+            (i64::try_from(self.low), i64::try_from(other.low), i64::try_from(other.high))
+            && self.low == self.high
+        {
+            let [a, b] = [low, high].map(|bound| i128::from(factor) * i128::from(bound));
+            return Range::new(a.min(b), a.max(b));
+        }
         let corners = [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)];
         let products = corners.map(|(a, b)| match (i64::try_from(a), i64::try_from(b)) {
             (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
@@ -87,7 +95,7 @@ impl Range {
             return Range::new(-most, most);
         }
         let (least, most) = (divisor.low.max(1), divisor.high);
-        let quotient = |bound: i128, by: i128| if bound.abs() == HUGE { bound } else { bound / by };
+        let quotient = |bound: i128, by: i128| if bound.abs() == HUGE { bound } else { divide(bound, by).0 };
         Range::new(
             quotient(self.low, if self.low < 0 { least } else { most }),
             quotient(self.high, if self.high < 0 { most } else { least }),

@@ -9,6 +9,7 @@ use super::reader::Reader;
 use super::stream::{Stream, View};
 use super::{Decl, LAUNCH, Meaning, Parsed};
 use crate::Name;
+use crate::cuda::api;
 use crate::source::Span;
 
 /// What a member takes over from the place of its class.
@@ -27,6 +28,7 @@ pub struct Source {
     inherited: Inherited,
     mentions: OnceLock<Vec<Name>>,
     calls: OnceLock<Vec<(Name, Span)>>,
+    cuda_calls: OnceLock<Vec<(Name, Span)>>,
     readings: OnceLock<Box<Reading>>,
 }
 
@@ -39,8 +41,8 @@ struct Reading {
 
 impl Source {
     pub fn new(stream: Arc<Stream>, tokens: Range<usize>, scope: Scope, inherited: Inherited) -> Source {
-        let (mentions, calls, readings) = Default::default();
-        Source { stream, tokens, scope, inherited, mentions, calls, readings }
+        let (mentions, calls, cuda_calls, readings) = Default::default();
+        Source { stream, tokens, scope, inherited, mentions, calls, cuda_calls, readings }
     }
 
     fn view(&self) -> View<'_> {
@@ -112,4 +114,15 @@ impl Decl {
     pub fn calls(&self) -> &[(Name, Span)] {
         self.source.calls.get_or_init(|| self.source.find_calls())
     }
+
+    /// Those of [`Decl::calls`] that launch a kernel or return a status.
+    pub fn cuda_calls(&self) -> &[(Name, Span)] {
+        self.source
+            .cuda_calls
+            .get_or_init(|| self.calls().iter().copied().filter(|call| is_cuda_call(call.0)).collect())
+    }
+}
+
+pub fn is_cuda_call(name: Name) -> bool {
+    name == LAUNCH || api::lookup(name).is_some_and(|api| api.status.is_some())
 }

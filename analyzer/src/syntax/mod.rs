@@ -25,6 +25,7 @@ mod words;
 
 use std::sync::Arc;
 
+pub use decl::is_cuda_call;
 pub(crate) use outline::Split;
 pub use outline::outline;
 

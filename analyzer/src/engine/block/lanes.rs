@@ -50,6 +50,18 @@ impl Numbers {
         Numbers { known: self.known & set | others.known & !set, values }
     }
 
+    /// Adds a multiple of other numbers.
+    fn add(&mut self, factor: i64, other: &Numbers) {
+        let mut overflows = 0;
+        for (at, (sum, value)) in self.values.iter_mut().zip(&other.values).enumerate() {
+            let (product, first) = value.overflowing_mul(factor);
+            let second;
+            (*sum, second) = sum.overflowing_add(product);
+            overflows |= Set::from(first | second) << at;
+        }
+        self.known &= other.known & !overflows;
+    }
+
     fn combine(&mut self, other: &Numbers, operation: impl Fn(i64, i64) -> Option<i64>) {
         self.known &= other.known;
         for at in members(self.known) {
@@ -73,20 +85,30 @@ pub(super) struct Values {
     bound: FxHashMap<u64, Numbers>,
     /// Operations and choices, since the last change to `bound`.
     derived: FxHashMap<u64, Numbers>,
+    /// By the id of a condition, since the same change.
+    truths: FxHashMap<u64, Truth>,
 }
 
 impl Values {
     pub fn bind(&mut self, atom: &Atom, numbers: Numbers) {
         self.bound.insert(atom.id(), numbers);
         self.derived.clear();
+        self.truths.clear();
     }
 
     pub fn of(&mut self, poly: &Poly) -> Numbers {
         let mut sum = Numbers::all(poly.constant_part());
         for (coefficient, factors) in poly.monomials() {
-            let mut product = Numbers::all(coefficient);
-            factors.iter().for_each(|factor| product.combine(&self.of_atom(factor), i64::checked_mul));
-            sum.combine(&product, i64::checked_add);
+            let (Ok(coefficient), [first, others @ ..]) = (i64::try_from(coefficient), factors) else {
+                return Numbers::UNKNOWN;
+            };
+            if let Some(known) = self.bound.get(&first.id()).filter(|_| others.is_empty()) {
+                sum.add(coefficient, known);
+            } else {
+                let mut product = self.of_atom(first);
+                others.iter().for_each(|factor| product.combine(&self.of_atom(factor), i64::checked_mul));
+                sum.add(coefficient, &product);
+            }
             if sum.known == 0 {
                 break;
             }
@@ -119,6 +141,9 @@ impl Values {
     }
 
     pub fn truth(&mut self, condition: &Condition) -> Truth {
+        if let Some(known) = self.truths.get(&condition.id()) {
+            return *known;
+        }
         let numbers = self.of(condition.poly());
         let holds = |at: &usize| match condition {
             Condition::NonNegative(_) => numbers.values[*at] >= 0,
@@ -126,6 +151,6 @@ impl Values {
             Condition::NonZero(_) => numbers.values[*at] != 0,
         };
         let yes = members(numbers.known).filter(holds).fold(0, |set, at| set | 1 << at);
-        Truth { yes, no: numbers.known & !yes }
+        *self.truths.entry(condition.id()).or_insert(Truth { yes, no: numbers.known & !yes })
     }
 }

@@ -1,6 +1,7 @@
 //! Remembers who has touched each byte of shared memory, and finds the accesses that nothing orders.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -38,13 +39,13 @@ impl Doubts {
 #[derive(Clone)]
 pub(super) struct Visit<'t> {
     pub access: &'t SharedAccess,
-    pub thread: Thread,
+    pub thread: &'t Thread,
     pub bytes: Range<i64>,
     /// The other threads would have made this access elsewhere.
     pub is_own_place: bool,
     /// How often its warp had met before it.
     pub meetings: u32,
-    pub doubts: Doubts,
+    pub doubts: Rc<Doubts>,
 }
 
 impl Visit<'_> {
@@ -57,15 +58,49 @@ impl Visit<'_> {
         self.access.site.span == other.access.site.span
     }
 
+    fn is_by(&self, thread: &Thread) -> bool {
+        self.thread.rank == thread.rank
+    }
+
     fn words(&self) -> Range<i64> {
         self.bytes.start / WORD..(self.bytes.end + WORD - 1) / WORD
     }
 }
 
+/// The visits to one region between two barriers.
+#[derive(Default)]
+struct Interval<'t> {
+    /// Reads cannot race among themselves, so they wait here until something else comes.
+    reads: Vec<Visit<'t>>,
+    by_word: FxHashMap<i64, SmallVec<[Visit<'t>; 1]>>,
+}
+
+impl<'t> Interval<'t> {
+    fn enter(&mut self, visit: &Visit<'t>, trusts_warps: bool) -> Option<Visit<'t>> {
+        let mut rival = None;
+        for word in visit.words() {
+            let earlier = self.by_word.entry(word).or_default();
+            let races = |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, trusts_warps);
+            rival = rival.or_else(|| earlier.iter().find(races).cloned());
+            // Many threads may read one word. One from each warp tells as much as all.
+            let is_like = |it: &&Visit| it.is_at(visit) && it.access.touch == visit.access.touch;
+            let is_told = |it: &&Visit| it.thread.warp() == visit.thread.warp() && it.bytes == visit.bytes;
+            let is_needed = match visit.access.touch {
+                Touch::Write => !earlier.iter().filter(|it| it.is_by(visit.thread)).any(|it| is_like(&it)),
+                _ => earlier.len() < MAX_VISITS && earlier.iter().filter(is_like).filter(is_told).count() < 2,
+            };
+            if is_needed {
+                earlier.push(visit.clone());
+            }
+        }
+        rival
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Ledger<'t> {
-    /// By region, word and the number of barriers before.
-    visits: FxHashMap<(RegionId, i64, u32), SmallVec<[Visit<'t>; 1]>>,
+    /// By region, and the number of barriers before.
+    intervals: FxHashMap<(RegionId, u32), Interval<'t>>,
     written: FxHashSet<(RegionId, i64)>,
     pub trusts_warps: bool,
 }
@@ -73,26 +108,18 @@ pub(super) struct Ledger<'t> {
 impl<'t> Ledger<'t> {
     /// Enters a visit after this many barriers, and returns an earlier one that it races with.
     pub fn enter(&mut self, visit: &Visit<'t>, barriers: u32) -> Option<Visit<'t>> {
-        let mut rival = None;
-        for word in visit.words() {
-            if visit.access.touch != Touch::Read {
-                self.written.insert((visit.access.region, word));
-            }
-            let earlier = self.visits.entry((visit.access.region, word, barriers)).or_default();
-            let races = |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, self.trusts_warps);
-            rival = rival.or_else(|| earlier.iter().find(races).cloned());
-            // Many threads may read one word. One from each warp tells as much as all.
-            let is_like = |it: &&Visit| it.is_at(visit) && it.access.touch == visit.access.touch;
-            let is_told = |it: &Visit| it.thread.warp() == visit.thread.warp() && it.bytes == visit.bytes;
-            let is_needed = match visit.access.touch {
-                Touch::Write => !earlier.iter().filter(is_like).any(|it| it.thread == visit.thread),
-                _ => earlier.len() < MAX_VISITS && earlier.iter().filter(is_like).filter(|it| is_told(it)).count() < 2,
-            };
-            if is_needed {
-                earlier.push(visit.clone());
-            }
+        let interval = self.intervals.entry((visit.access.region, barriers)).or_default();
+        if visit.access.touch == Touch::Read && interval.by_word.is_empty() {
+            interval.reads.push(visit.clone());
+            return None;
         }
-        rival
+        if visit.access.touch != Touch::Read {
+            self.written.extend(visit.words().map(|word| (visit.access.region, word)));
+        }
+        for read in std::mem::take(&mut interval.reads) {
+            interval.enter(&read, self.trusts_warps);
+        }
+        interval.enter(visit, self.trusts_warps)
     }
 
     pub fn is_written(&self, region: RegionId, offset: i64) -> bool {
@@ -106,15 +133,17 @@ fn are_in_step(a: &Visit, b: &Visit, trusts_warps: bool) -> bool {
 
 /// `all` are the visits to the word so far.
 fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
-    if first.thread == second.thread || !first.overlaps(second) {
+    let are_alike =
+        first.access.touch == second.access.touch && (first.access.touch != Touch::Write || first.is_at(second));
+    if are_alike || first.is_by(second.thread) || !first.overlaps(second) {
         return false;
     }
     let has_places = [first, second].iter().any(|it| it.access.touch == Touch::Write && it.is_own_place);
     if !first.doubts.allow(&second.doubts, has_places) {
         return false;
     }
-    let has = |thread: Thread, like: &Visit| {
-        all.iter().any(|it| it.thread == thread && it.is_at(like) && it.access.touch == like.access.touch)
+    let has = |thread: &Thread, like: &Visit| {
+        all.iter().any(|it| it.is_by(thread) && it.is_at(like) && it.access.touch == like.access.touch)
     };
     match (first.access.touch, second.access.touch) {
         (Touch::Read | Touch::Atomic, Touch::Atomic) | (Touch::Read, Touch::Read) => false,

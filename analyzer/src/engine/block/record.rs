@@ -75,7 +75,7 @@ impl Engine<'_> {
             false => Touch::Read,
         };
         self.record(Action::Access(Box::new(SharedAccess {
-            site: self.site(if span.is_built_in() { self.library_function() } else { "".into() }, span),
+            site: if span.is_built_in() { self.site(self.library_function(), span) } else { self.site_at(span) },
             region: address.region,
             variable: if let Birth::Global(name, _) = region.birth { Some(name) } else { None },
             extent: region.extent.clone(),

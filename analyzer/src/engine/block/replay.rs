@@ -1,5 +1,7 @@
 //! Runs a trace for a sample of threads, side by side.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::{Numbers, Set, Values, WIDTH, members};
@@ -31,7 +33,7 @@ struct Crowd {
     lost: Set,
     /// Those that would get here, but for a decision that also keeps them from a barrier.
     ghosts: Set,
-    doubts: Doubts,
+    doubts: Rc<Doubts>,
     /// No hidden value of the host's has chosen among the threads.
     is_proved: bool,
 }
@@ -109,8 +111,7 @@ impl<'t> Replay<'t> {
         };
         replay.ledger.trusts_warps = trace.trusts_warps;
         let all = world.everyone();
-        let crowd =
-            Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Doubts::default(), is_proved: true };
+        let crowd = Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Rc::default(), is_proved: true };
         replay.sequence(&trace.steps, &crowd).ok()?;
         Some(replay)
     }
@@ -141,9 +142,9 @@ impl<'t> Replay<'t> {
             match unsure {
                 0 => {}
                 _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
-                _ if self.uniform.contains(&id) => crowd.doubts.common.push(id),
+                _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
                 _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
-                _ => crowd.doubts.own.push(id),
+                _ => Rc::make_mut(&mut crowd.doubts).own.push(id),
             }
         }
         crowd
@@ -330,7 +331,7 @@ impl<'t> Replay<'t> {
             }
             let visit = Visit {
                 access,
-                thread: self.world.threads[at],
+                thread: &self.world.threads[at],
                 bytes: offset..offset + size,
                 is_own_place,
                 meetings: self.meetings[at],
@@ -351,7 +352,7 @@ impl<'t> Replay<'t> {
         if self.is_new(&second.access.site) {
             let party = |visit: &Visit| Party {
                 site: visit.access.site.clone(),
-                thread: visit.thread,
+                thread: *visit.thread,
                 touch: visit.access.touch,
             };
             let (variable, offset) = (second.access.variable, first.bytes.start.max(second.bytes.start));
@@ -371,7 +372,7 @@ impl<'t> Replay<'t> {
             self.unset = Some((region, offset));
             self.hazards.push(Hazard::Abandoned {
                 barrier: skipped.site.clone(),
-                reader: Party { site: read.access.site.clone(), thread: read.thread, touch: Touch::Read },
+                reader: Party { site: read.access.site.clone(), thread: *read.thread, touch: Touch::Read },
                 writer: Party { site: store.clone(), thread: self.world.threads[writer], touch: Touch::Write },
                 block: self.world.block,
             });

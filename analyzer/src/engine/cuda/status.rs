@@ -260,7 +260,7 @@ impl<'p> Engine<'p> {
         let (api, code) = (site.api?, state.facts.constant(&status));
         let is_sticky =
             api.status == Some(StatusType::Runtime) && api.action != Action::GetLastError && code != Some(NOT_READY);
-        state.failure = Some(Failure {
+        state.failure = Some(Box::new(Failure {
             site: site.clone(),
             pending: is_sticky,
             handled: code.is_some(),
@@ -269,7 +269,7 @@ impl<'p> Engine<'p> {
             is_open: true,
             status: id,
             fuel: if self.statuses.failures.len() > MANY_FAILURES { FUEL / 10 } else { FUEL },
-        });
+        }));
         Some(state)
     }
 }

@@ -39,6 +39,8 @@ pub(crate) struct Resolved<'p> {
     /// By the enum's name.
     enums: FxHashMap<Name, Vec<Enumerators>>,
     definitions: FxHashMap<(*const Decl, u64), Option<Candidate<'p>>>,
+    /// By a key of the overloads and of all that chooses among them.
+    selections: FxHashMap<u64, Option<Candidate<'p>>>,
     instantiated: u32,
     /// How deep in types the resolution is.
     nesting: u32,

@@ -59,6 +59,26 @@ impl<'p> Engine<'p> {
         explicit: &[Entity<'p>],
         operands: &[Operand],
     ) -> Option<Candidate<'p>> {
+        let argument = |it: &Operand| mix(it.ty.key(), 2 * it.category as u64 + u64::from(it.value == Value::ZERO));
+        let overload = |it: &Found| mix(std::ptr::from_ref(it.decl) as u64, mix(it.scope.key, it.scope.unit.key()));
+        let key = operands.iter().map(argument).chain(overloads.iter().map(overload)).fold(keys(explicit), mix);
+        if let Some(known) = self.resolved.selections.get(&key) {
+            return known.clone();
+        }
+        let selected = self.best_of(overloads, explicit, operands);
+        // Inside a type or a constant, some names may still be on their way to a meaning.
+        if self.resolved.nesting == 0 && self.asides == 0 {
+            self.resolved.selections.insert(key, selected.clone());
+        }
+        selected
+    }
+
+    fn best_of(
+        &mut self,
+        overloads: &[Found<'p>],
+        explicit: &[Entity<'p>],
+        operands: &[Operand],
+    ) -> Option<Candidate<'p>> {
         let mut viable: Vec<(u32, u64, Candidate<'p>)> = Vec::new();
         for found in overloads.iter().filter(|_| overloads.len() <= MAX_OVERLOADS) {
             let Some(function) = self.function_in(found) else { continue };

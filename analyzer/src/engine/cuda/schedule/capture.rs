@@ -394,7 +394,8 @@ impl<'p> Engine<'p> {
         // With no caller in sight, to return is to carry on.
         for (state, at) in abandoned {
             let site = state.schedule.captures[at].begun.clone();
-            self.state = State { doubt: None, ..state };
+            self.state = state;
+            self.state.doubt = None;
             self.give_up_capture(at);
             self.tell_observations(&site, 0);
         }

@@ -88,7 +88,7 @@ impl Engine<'_> {
         if let Some(conflict) = users.iter().rev().find_map(|task| self.conflict(task, &touch)) {
             self.observe(Observation::HostConflict(conflict));
         }
-        self.tell_observations(&self.site("".into(), span), 0);
+        self.tell_observations(&self.site_at(span), 0);
     }
 
     /// Bytes that an access is sure to use, over all the threads and passes that make it.
