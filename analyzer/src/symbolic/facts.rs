@@ -151,7 +151,7 @@ impl Facts {
 
     fn decide_within(&self, condition: &Condition, splits: u32) -> Answer {
         let at_a_glance = self.glance(condition);
-        if at_a_glance != Answer::Unknown {
+        if at_a_glance != Answer::Unknown || self.is_unrelated(condition.poly()) {
             return at_a_glance;
         }
         let poly = condition.poly();

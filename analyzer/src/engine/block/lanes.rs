@@ -52,6 +52,10 @@ impl Numbers {
 
     /// Adds a multiple of other numbers.
     fn add(&mut self, factor: i64, other: &Numbers) {
+        self.known &= other.known;
+        if self.known == 0 {
+            return;
+        }
         let mut overflows = 0;
         for (at, (sum, value)) in self.values.iter_mut().zip(&other.values).enumerate() {
             let (product, first) = value.overflowing_mul(factor);
@@ -59,7 +63,7 @@ impl Numbers {
             (*sum, second) = sum.overflowing_add(product);
             overflows |= Set::from(first | second) << at;
         }
-        self.known &= other.known & !overflows;
+        self.known &= !overflows;
     }
 
     fn combine(&mut self, other: &Numbers, operation: impl Fn(i64, i64) -> Option<i64>) {
@@ -114,6 +118,11 @@ impl Values {
             }
         }
         sum
+    }
+
+    /// The first thread's.
+    pub fn one_of(&mut self, poly: &Poly) -> Option<i64> {
+        poly.as_constant().map_or_else(|| self.of(poly).get(0), |value| value.try_into().ok())
     }
 
     pub fn of_atom(&mut self, atom: &Atom) -> Numbers {

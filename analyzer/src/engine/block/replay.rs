@@ -311,8 +311,8 @@ impl<'t> Replay<'t> {
             return Ok(());
         }
         let offsets = self.values.of(&access.offset);
-        let size = self.values.of(&access.size).get(0).unwrap_or(1).clamp(1, MAX_BYTES);
-        let extent = access.extent.as_ref().and_then(|extent| self.values.of(extent).get(0)).unwrap_or(1 << 20);
+        let size = self.values.one_of(&access.size).unwrap_or(1).clamp(1, MAX_BYTES);
+        let extent = access.extent.as_ref().and_then(|extent| self.values.one_of(extent)).unwrap_or(1 << 20);
         if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
             self.blurred.insert(access.region);
         }

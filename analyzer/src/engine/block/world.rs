@@ -94,7 +94,7 @@ impl Open {
     fn settle(&self, symbols: &[(Atom, Range)], input: i128, hidden: i128, values: &mut Values) -> Option<()> {
         for (atom, range) in symbols {
             let likely = match atom.kind() {
-                AtomKind::Index { low, .. } => values.of(low).get(0)?.into(),
+                AtomKind::Index { low, .. } => values.one_of(low)?.into(),
                 AtomKind::Symbol(Source::Status) => 0,
                 AtomKind::Symbol(Source::SizeOf) => USUAL_SIZE,
                 // The count of a program's arguments: with the fewest, it uses its defaults.
@@ -127,7 +127,7 @@ pub(super) struct World {
 }
 
 fn shape_of(axes: &[crate::engine::Int; 3], values: &mut Values) -> Option<[i64; 3]> {
-    let [x, y, z] = axes.each_ref().map(|axis| values.of(&axis.poly).get(0).filter(|count| *count > 0));
+    let [x, y, z] = axes.each_ref().map(|axis| values.one_of(&axis.poly).filter(|count| *count > 0));
     Some([x?, y?, z?])
 }
 
