@@ -66,11 +66,18 @@ fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
         (Add | Sub, Unit::Bytes(x), Unit::Bytes(y)) if x.size == y.size => a.unit().clone(),
         (Add | Sub, unit, Unit::Plain) if b.poly.is_zero() => unit.clone(),
         (Add | Sub, Unit::Plain, unit) if a.poly.is_zero() => unit.clone(),
-        (Add, Unit::Bytes(scale), Unit::Plain) | (Add, Unit::Plain, Unit::Bytes(scale)) if is_wide(scale) => {
-            Unit::Partly(span)
-        }
-        (Add, unit @ Unit::Partly(_), Unit::Plain) => unit.clone(),
+        (Add, Unit::Bytes(scale), Unit::Plain) if is_wide(scale) => Unit::Partly(scale.clone(), b.poly.clone()),
+        (Add, Unit::Plain, Unit::Bytes(scale)) if is_wide(scale) => Unit::Partly(scale.clone(), a.poly.clone()),
+        (Add, Unit::Partly(scale, plain), Unit::Plain) => Unit::Partly(scale.clone(), plain + &b.poly),
         _ => Unit::Mixed,
+    }
+}
+
+/// Of an array's innermost elements, as far as its lengths are known.
+fn element_count(ty: &Type) -> Poly {
+    match ty {
+        Type::Array(element, Some(length)) => &element_count(element) * length,
+        _ => Poly::ONE,
     }
 }
 
@@ -341,8 +348,10 @@ impl Engine<'_> {
             let pointer = Argument { value: pointer.value.clone(), span: pointer.span, hops: 0, element };
             self.emit(&Event::Advance { site: &site, pointer: &pointer, by: &index });
         }
-        let step =
-            step.unwrap_or_else(|| Poly::symbol(mix(pointer.value.key(), 78), Source::SizeOf, Range::new(1, 1 << 24)));
+        let step = step.unwrap_or_else(|| {
+            let element = Poly::symbol(mix(pointer.value.key(), 78), Source::SizeOf, Range::new(1, 1 << 24));
+            &element * &pointer.ty.pointee().map_or(Poly::ONE, element_count)
+        });
         let address: Pointer = pointer.value.address().plus(&(&index.poly * &step).times(sign));
         Operand::value(address, pointer.ty.clone(), span)
     }

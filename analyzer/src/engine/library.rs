@@ -468,7 +468,7 @@ impl<'p> Engine<'p> {
                 let owns = pointer.ty.pointee().is_some_and(|ty| ty.is_unknown() || self.needs_destruction(ty));
                 return Ok(Operand::value(Value::number(owns.into()), Type::Bool, span));
             }
-            ("device_work", ..) => self.unseen_work_ran(given, span),
+            ("device_work", ..) => self.unseen_work_ran(given),
             _ => return Ok(self.unknown(Type::Unknown, span)),
         }
         Ok(Operand::void(span))

@@ -61,6 +61,7 @@ impl Engine<'_> {
                     value => value,
                 };
                 self.note_statuses_read(&value);
+                self.record_load(address.region, &value);
                 Ok(Operand::value(value, operand.ty, operand.span))
             }
         }

@@ -236,7 +236,7 @@ impl<'p> Engine<'p> {
             self.state.unchecked = Default::default();
         }
         if calls_cuda {
-            self.unseen_code_ran(span);
+            self.unseen_code_ran();
         }
         if !checks_errors {
             self.state.unchecked = unchecked;

@@ -90,7 +90,7 @@ impl<'p> Engine<'p> {
             }
             StmtKind::Try { body, handlers } => self.try_block(body, handlers, states),
             StmtKind::Unknown { mentions, assembly } => self.on_each(states, |engine| {
-                engine.unknown_statement(mentions, *assembly, stmt.span);
+                engine.unknown_statement(mentions, *assembly);
                 Ok(())
             }),
         };
@@ -288,7 +288,7 @@ impl<'p> Engine<'p> {
         self.join(after)
     }
 
-    fn unknown_statement(&mut self, mentions: &[Name], assembly: bool, span: Span) {
+    fn unknown_statement(&mut self, mentions: &[Name], assembly: bool) {
         let scope = self.frame.scope.clone();
         for &name in mentions {
             match scope.own(name) {
@@ -301,6 +301,6 @@ impl<'p> Engine<'p> {
             self.frame.this.clone().into_iter().for_each(|this| self.forget(this.value.address().region));
         }
         self.record_unseen();
-        self.unseen_code_ran(span);
+        self.unseen_code_ran();
     }
 }

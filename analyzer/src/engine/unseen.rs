@@ -63,7 +63,7 @@ impl<'p> Engine<'p> {
         self.state.guesses += 1;
         if may_use_cuda {
             self.record_unseen();
-            self.unseen_code_ran(span);
+            self.unseen_code_ran();
         }
         self.unknown(Type::Unknown, span)
     }
@@ -77,6 +77,9 @@ impl<'p> Engine<'p> {
             || value == Value::ZERO
             || is_spent
             || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
+        if value == Value::Unset && operand.ty.pointee().is_some() && self.state.unset_shown.is_none() {
+            self.state.unset_shown = Some(self.state.trail.depth());
+        }
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
             let size = self.room_for(&operand.ty);
@@ -202,9 +205,9 @@ impl<'p> Engine<'p> {
                 .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
         if self.launch.is_some() {
             self.record_undeclared(path, given, self.discarding(Some(call)).is_some());
-            self.unseen_code_ran(span);
+            self.unseen_code_ran();
         } else if !may_be_a_check {
-            self.unseen_work_ran(given, span);
+            self.unseen_work_ran(given);
         }
         self.call_unseen(None, given, may_be_a_check && self.launch.is_none(), span)
     }

@@ -200,8 +200,8 @@ pub enum Unit {
     Bytes(Rc<Scale>),
     /// Bytes multiplied by a `sizeof` again, at this place.
     Twice(Span),
-    /// A sum of bytes and of a plain number that is no constant, at this place.
-    Partly(Span),
+    /// A sum of bytes and of this plain number.
+    Partly(Rc<Scale>, Poly),
     Mixed,
 }
 

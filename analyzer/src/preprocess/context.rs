@@ -1,10 +1,13 @@
-//! What the text so far means for the text to come, macros aside: device code, packing and pushed macros.
+//! What the text so far means for the text to come, macros aside: device code, pragmas and pushed macros.
 
 use std::sync::LazyLock;
 
 use super::macros::MacroId;
 use super::{Token, TokenKind};
 use crate::Name;
+
+/// The word that stands before an offloaded statement.
+pub const OFFLOADED: &str = "__cudalint_offloaded";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Context {
@@ -13,6 +16,8 @@ pub struct Context {
     pushed_packings: Vec<bool>,
     pub pushed_macros: Vec<(Name, Option<MacroId>)>,
     after_enum: bool,
+    /// The next statement runs on a device, by OpenACC or OpenMP.
+    pub offloads: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,6 +52,9 @@ impl Context {
     /// Takes note of a finished token, and appends it.
     #[inline]
     pub fn emit(&mut self, token: Token, output: &mut Vec<Token>) {
+        if std::mem::take(&mut self.offloads) {
+            output.push(Token { kind: TokenKind::Word, text: OFFLOADED.into(), ..token });
+        }
         output.push(token);
         match token.kind {
             TokenKind::Word => self.word(token, output),

@@ -18,6 +18,7 @@ mod tests;
 mod token;
 mod walk;
 
+pub use self::context::OFFLOADED;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

@@ -230,6 +230,14 @@ impl<'a> Reader<'a> {
         match command.text.as_str() {
             "once" => self.effects.once = true,
             "pack" => self.state.context.pack(&operands.collect::<Vec<_>>()),
+            "acc" | "omp" => {
+                let words: Vec<_> = operands.take(2).map(|word| word.as_str()).collect();
+                self.state.context.offloads |= match (command.text.as_str(), &words[..]) {
+                    ("omp", ["target", "data" | "enter" | "exit" | "update"]) => false,
+                    ("omp", ["target", ..]) | ("acc", ["parallel" | "kernels" | "serial", ..]) => true,
+                    _ => false,
+                };
+            }
             "push_macro" => {
                 let saved = macro_name().map(|name| (name, self.definition(name)));
                 self.state.context.pushed_macros.extend(saved);

@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::summary::Summary;
 use super::words::{self, Word};
-use super::{Project, scanner};
+use super::{Configuration, Project, scanner};
 use crate::Name;
+use crate::preprocess::file::LexedFile;
 use crate::source::{FileId, PerFile};
 
 /// Building the table costs about as much as this many searches. Both give the same answers.
@@ -45,6 +46,16 @@ impl Project {
         let finder = Finder::new(name.as_str());
         let mentions = |&file: &FileId| words::occurs(&finder, self.text(file)) && self.summary(file).mentions(word);
         self.files.iter().copied().filter(mentions).collect()
+    }
+
+    /// Whether a source, or a header that it includes, has this word outside comments and strings, be it in an `#if`.
+    pub fn unit_mentions(&self, root: FileId, name: &str) -> bool {
+        let finder = Finder::new(name);
+        let has_token = |lexed: &LexedFile| lexed.tokens.iter().any(|token| token.is(name));
+        let mentions = |file: FileId| {
+            words::occurs(&finder, self.text(file)) && self.preprocessor.lexed(&self.sources, file).is_ok_and(has_token)
+        };
+        self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().chain([root]).any(mentions)
     }
 
     /// Threads that need the table at the same time share the reading, rather than wait for one of them.

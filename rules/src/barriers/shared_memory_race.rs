@@ -19,7 +19,7 @@ CUB's block collectives needs a barrier between two uses too.
 
 Each finding names two threads and one byte. The rule is silent on atomic operations among themselves, on threads that
 all store to one place by one statement, and across inline assembly or a call that it cannot follow. In a kernel that
-uses `volatile` it takes the lanes of a warp to move in step.",
+uses `volatile` it takes the lanes of a warp to move in step, and lets a warp's sum by halves read into the next warp.",
 };
 
 /// An access by a library's collective is known by its contract, and not by thread and byte.

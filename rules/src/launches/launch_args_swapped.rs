@@ -2,7 +2,7 @@ use cudalint_analyzer::cuda::api::HandleKind;
 use cudalint_analyzer::cuda::facts::MAX_THREADS_PER_BLOCK;
 use cudalint_analyzer::engine::Int;
 use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::symbolic::{AtomKind, Op, Poly};
+use cudalint_analyzer::symbolic::{Atom, AtomKind, Op, Poly};
 
 use crate::report::Report;
 use crate::{Rule, Severity};
@@ -47,7 +47,7 @@ fn is_swapped(launch: &Launch, report: &Report) -> bool {
     let (grid, block) = (total(&launch.grid), total(&launch.block));
     used().next().is_some()
         && used().all(|(grid, block)| divisor(block).as_ref() == Some(&grid.poly) && divisor(grid).is_none())
-        && grid.as_constant().is_none_or(is_block_like)
+        && grid.as_constant().map_or_else(|| !is_exact_quotient(&block), is_block_like)
         && match block.as_constant() {
             Some(threads) => !is_block_like(threads),
             None => report.facts().range(&block).high > most,
@@ -59,4 +59,9 @@ fn divisor(size: &Int) -> Option<Poly> {
         AtomKind::Op(Op::Div, _, divisor) => Some(divisor.clone()),
         _ => None,
     })
+}
+
+/// A division that is not rounded up, as of a table's cells by its rows, which gives each row a block.
+fn is_exact_quotient(size: &Poly) -> bool {
+    matches!(size.as_atom().map(Atom::kind), Some(AtomKind::Op(Op::Div, cells, _)) if cells.constant_part() == 0)
 }

@@ -34,12 +34,14 @@ pub fn check(event: &Event, report: &mut Report) {
                 used.role,
                 Role::Variadic | Role::Opaque | Role::Dst | Role::Src | Role::Dependencies | Role::Dependents
             );
-            if (id == RegionId::UNSET && !may_be_idle) || (is_surely_null(id, report) && is_needed && used.required) {
+            if (is_surely_unset(id, report) && !may_be_idle)
+                || (is_surely_null(id, report) && is_needed && used.required)
+            {
                 refuse(used.site, used.argument, state_of(id), report);
             }
         }
         Event::Release { site, target, .. } | Event::Destroy { site, target, .. }
-            if site.api.is_some() && target.pointer().region == RegionId::UNSET =>
+            if site.api.is_some() && is_surely_unset(target.pointer().region, report) =>
         {
             refuse(site, target, state_of(RegionId::UNSET), report);
         }
@@ -78,6 +80,10 @@ fn is_surely_null(id: RegionId, report: &Report) -> bool {
     id == RegionId::NULL && report.moment.guess.is_none()
 }
 
+fn is_surely_unset(id: RegionId, report: &Report) -> bool {
+    id == RegionId::UNSET && !report.moment.state.may_have_tested_unset()
+}
+
 fn state_of(id: RegionId) -> &'static str {
     if id == RegionId::NULL { "is null" } else { "was never set" }
 }
@@ -96,7 +102,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
             Some(absence) if absence.poly().sources().is_free() => {
                 report.facts().given(absence).filter(|it| it.proves_less(&Poly::ZERO, &bytes))
             }
-            None if id == RegionId::UNSET || is_surely_null(id, report) => {
+            None if is_surely_unset(id, report) || is_surely_null(id, report) => {
                 Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0)
             }
             _ => None,

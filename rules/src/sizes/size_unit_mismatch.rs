@@ -28,7 +28,10 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Transfer(transfer) => {
             scaled_twice(&transfer.site, &transfer.amount, report);
             match transfer.amount.int() {
-                Some(amount) if transfer.unit == Poly::ONE => elements_for_bytes(transfer, amount, report),
+                Some(amount) if transfer.unit == Poly::ONE => {
+                    elements_for_bytes(transfer, amount, report);
+                    partly_scaled(transfer, amount, report);
+                }
                 Some(amount) if is_scaled_by(amount, &transfer.unit) && transfer.unit.as_constant().is_some() => {
                     bytes_for_elements(&transfer.site, &transfer.amount, report)
                 }
@@ -102,6 +105,22 @@ fn elements_for_bytes(transfer: &Transfer, amount: &Int, report: &mut Report) {
                 .help(format!("multiply it by `sizeof({ty})`"));
             return;
         }
+    }
+}
+
+/// `sizeof(T) * a + b`, for a buffer of `a + b` elements.
+fn partly_scaled(transfer: &Transfer, amount: &Int, report: &mut Report) {
+    let Unit::Partly(scale, plain) = amount.unit() else { return };
+    let whole = &amount.poly + &(plain * &scale.size.plus(-1));
+    let starts = transfer.ends().filter(|end| end.argument.pointer().offset.is_zero() && !plain.is_zero());
+    let mut regions = starts.filter_map(|end| report.live_target(&end.argument));
+    if let Some(region) = regions.find(|region| region.extent.as_ref() == Some(&whole)) {
+        report
+            .warning(&transfer.site, format!("only a part of the size given to `{}` is in bytes", transfer.site.name))
+            .up(transfer.amount.hops)
+            .related(scale.span, "this multiplies one term of the sum")
+            .history(region)
+            .help("put the sum in parentheses");
     }
 }
 

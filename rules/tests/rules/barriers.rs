@@ -269,3 +269,50 @@ fn a_mask_needs_only_the_lanes_that_call() {
     check_kernel("1, 128", "if (data[t]) __syncwarp(1); __syncwarp(__activemask()); __syncwarp(0xffu << (t & 24));");
     check_kernel("1, 128", "data[t] = __ballot_sync((1u << t % 32) - 1, n); // expect: warp-mask");
 }
+
+#[test]
+fn the_idle_lanes_of_a_warps_sum_may_read_the_next_warp() {
+    check(
+        r"
+        template <int FIRST> __global__ void sums(const float* in, float* out) {
+            __shared__ volatile float s[128 + 32];
+            int t = threadIdx.x;
+            float sum = s[t] = in[t];
+            if (FIRST == 32) sum += s[t + 32]; // expect: shared-memory-race
+            if (FIRST == 16) s[t] = sum = sum + s[t + 16];
+            if (FIRST == 16) s[t] = sum = sum + s[t + 1];
+            if (t % 32 == 0) out[t / 32] = sum;
+        }
+        void run(const float* in, float* out) { sums<16><<<1, 128>>>(in, out); sums<32><<<1, 128>>>(in, out); }",
+    );
+}
+
+#[test]
+fn a_sentinel_may_keep_threads_apart() {
+    check(
+        r"
+        __global__ void scan(const int* keys, float* out) {
+            __shared__ volatile int rows[48 * 4];
+            __shared__ volatile float values[128];
+            int t = threadIdx.x, at = 16 * (t / 32 + 1) + t;
+            rows[at - 16] = -1;
+            int row = rows[at] = keys[t];
+            values[t] = 1;
+            if (row == rows[at - 3]) out[t] = values[t - 3];
+        }
+        void run(const int* keys, float* out) { scan<<<1, 128>>>(keys, out); }",
+    );
+}
+
+#[test]
+fn rows_of_an_unknown_type_do_not_overlap() {
+    check(
+        r"
+        template <class T> __global__ void carry(int* out) {
+            __shared__ T rows[3][128 + 1];
+            if (threadIdx.x == 0) rows[0][128] = 1;
+            else for (int k = 0; k < 2; k++) out[threadIdx.x] += rows[k][threadIdx.x];
+        }
+        void run(int* out) { carry<decltype(unseen())><<<1, 128>>>(out); }",
+    );
+}

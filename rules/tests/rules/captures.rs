@@ -111,3 +111,19 @@ fn a_captured_fill_is_refused_at_instantiation() {
         }}"
     ));
 }
+
+#[test]
+fn a_returned_guard_may_end_the_capture() {
+    check(
+        r"
+        struct Guard {
+            std::function<void()> action;
+            Guard(std::function<void()> given) : action(given) {}
+            ~Guard() { action(); }
+        };
+        Guard capture(cudaStream_t stream, cudaGraph_t* graph) {
+            cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+            return Guard{[stream, graph]() { cudaStreamEndCapture(stream, graph); }};
+        }",
+    );
+}

@@ -142,3 +142,18 @@ fn direction_from_a_switch() {
         }",
     );
 }
+
+#[test]
+fn a_sizeof_that_multiplies_one_term_of_a_sum() {
+    check(
+        r"
+        void upload(int n, int margin) {
+            double* host = (double*)malloc((n + 2 * margin) * sizeof(double));
+            char* packet = (char*)malloc(sizeof(double) * n + margin);
+            void* device;
+            cudaMalloc(&device, sizeof(double) * n + 2 * margin);
+            cudaMemcpy(device, packet, sizeof(double) * n + margin, cudaMemcpyHostToDevice);
+            cudaMemcpy(device, host, sizeof(double) * n + 2 * margin, cudaMemcpyHostToDevice); // expect: size-unit-mismatch
+        }",
+    );
+}

@@ -176,3 +176,24 @@ fn an_index_overflows_only_with_evidence() {
         }",
     );
 }
+
+#[test]
+fn a_short_loop_over_floats_is_judged_to_its_last_pass() {
+    check(
+        r"
+        __global__ void blur(const float* in, float* out) {
+            float sum = 0;
+            for (int k = 0; k < 4; k++) sum += in[threadIdx.x + k]; // expect: kernel-out-of-bounds
+            for (int k = 0; k < 3; k++) sum += out[threadIdx.x + k];
+            int at = 0;
+            for (int k = 0; k < 4; k++) at += 22;
+            out[at] = sum; // expect: kernel-out-of-bounds
+        }
+        int main() {
+            float *in, *out;
+            cudaMalloc(&in, 66 * sizeof(float));
+            cudaMalloc(&out, 66 * sizeof(float));
+            blur<<<1, 64>>>(in, out);
+        }",
+    );
+}

@@ -223,3 +223,36 @@ fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
         }",
     );
 }
+
+#[test]
+fn a_bound_that_depends_on_the_architecture_is_not_known() {
+    check(
+        r"
+        #if __CUDA_ARCH__ >= 700
+        #define MOST 256
+        #else
+        #define MOST 64
+        #endif
+        struct Policy { static constexpr int THREADS = MOST; };
+        __global__ void __launch_bounds__(MOST) by_macro() {}
+        __global__ void __launch_bounds__(Policy::THREADS) by_constant() {}
+        __global__ void __launch_bounds__(64) fixed() {}
+        int main() {
+            by_macro<<<1, 256>>>();
+            by_constant<<<1, 256>>>();
+            fixed<<<1, 256>>>(); // expect: launch-limit
+        }",
+    );
+}
+
+#[test]
+fn a_block_for_each_row_is_not_swapped() {
+    check(
+        r"
+        __global__ void sort_rows(int* cells) {}
+        void sort(int* cells, int count, int rows) { sort_rows<<<rows, count / rows>>>(cells); }
+        void cover(int* cells, int count, int width) {
+            sort_rows<<<width, (count + width - 1) / width>>>(cells); // expect: launch-args-swapped
+        }",
+    );
+}

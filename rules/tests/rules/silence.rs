@@ -285,3 +285,39 @@ fn a_null_handle_under_a_flag_that_is_no_longer_known() {
         }",
     );
 }
+
+#[test]
+fn offloaded_statements_are_not_host_code() {
+    check(
+        r"
+        void fill(int n) {
+            float *a, *b, *c;
+            cudaMalloc(&a, 4096); cudaMalloc(&b, 4096); cudaMalloc(&c, 4096);
+            #pragma acc parallel loop deviceptr(a)
+            for (int i = 0; i < 1024; i++)
+                #pragma acc loop
+                for (int j = 0; j < n; j++) if (j) a[i] = 0; else a[i] = 1;
+            #pragma omp target teams distribute parallel for is_device_ptr(b)
+            for (int i = 0; i < 1024; i++) { b[i] = 0; }
+            #pragma omp target data map(n)
+            c[0] = 0; // expect: host-access-to-device-memory
+        }",
+    );
+}
+
+#[test]
+fn an_unset_pointer_that_a_table_would_have_to_hold() {
+    check(
+        r"
+        struct Pool {
+            std::unordered_map<void*, size_t>* owned;
+            bool has(void* address) const { return owned->count(address) > 0; }
+            void drop(void* old) { if (has(old)) cudaFree(old); }
+        };
+        void prepare(Pool& pool) { void* buffer; pool.drop(buffer); }
+        void finish(Pool& pool, void* other) {
+            void* buffer;
+            if (pool.has(other)) cudaFree(buffer); // expect: unallocated-pointer
+        }",
+    );
+}

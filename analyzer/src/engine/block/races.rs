@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::trace::SharedAccess;
 use crate::engine::RegionId;
-use crate::hazard::{Thread, Touch};
+use crate::hazard::{Thread, Touch, WARP};
 
 const WORD: i64 = 4;
 /// The visits that are kept for one word between two barriers.
@@ -80,7 +80,9 @@ impl<'t> Interval<'t> {
         let mut rival = None;
         for word in visit.words() {
             let earlier = self.by_word.entry(word).or_default();
-            let races = |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, trusts_warps);
+            let is_idle = |it: &Visit| trusts_warps && (is_idle_lane(it, visit) || is_idle_lane(visit, it));
+            let races =
+                |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, trusts_warps) && !is_idle(it);
             rival = rival.or_else(|| earlier.iter().find(races).cloned());
             // Many threads may read one word. One from each warp tells as much as all.
             let is_like = |it: &&Visit| it.is_at(visit) && it.access.touch == visit.access.touch;
@@ -129,6 +131,15 @@ impl<'t> Ledger<'t> {
 
 fn are_in_step(a: &Visit, b: &Visit, trusts_warps: bool) -> bool {
     a.thread.warp() == b.thread.warp() && (trusts_warps || a.meetings != b.meetings)
+}
+
+/// In a warp's sum by halves, the upper lanes read the next warp's cells, and what they make of them is never used.
+fn is_idle_lane(reader: &Visit, writer: &Visit) -> bool {
+    let distance = writer.thread.rank - reader.thread.rank;
+    (reader.access.touch, writer.access.touch) == (Touch::Read, Touch::Write)
+        && writer.thread.warp() == reader.thread.warp() + 1
+        && (1..WARP).contains(&distance)
+        && distance.count_ones() == 1
 }
 
 /// `all` are the visits to the word so far.

@@ -3,7 +3,7 @@
 use super::trace::{Action, Guard, SharedAccess, Step, Trace};
 use crate::cuda::MemoryKind;
 use crate::engine::state::{State, Trail};
-use crate::engine::{Birth, Engine, Pointer, walk};
+use crate::engine::{Birth, Engine, Pointer, RegionId, Value, walk};
 use crate::hazard::Touch;
 use crate::ir::{Declaration, Function, Stmt, StmtKind};
 use crate::source::Span;
@@ -84,6 +84,15 @@ impl Engine<'_> {
             unit: address.offset.find(&|atom| matches!(atom.kind(), AtomKind::Symbol(Source::SizeOf))).map(Atom::id),
             touch,
         })));
+    }
+
+    pub(in crate::engine) fn record_load(&mut self, region: RegionId, value: &Value) {
+        if let Some(atom) = value.poly().and_then(Poly::as_atom).filter(|_| self.launch.is_some())
+            && self.state.region(region).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
+            && let Some(trace) = self.trace()
+        {
+            trace.loaded.insert(atom.id());
+        }
     }
 
     /// Code out of sight runs, and may wait for other threads.

@@ -50,6 +50,7 @@ struct Skipped<'t> {
 struct Impossible;
 
 pub(super) struct Replay<'t> {
+    trace: &'t Trace,
     world: &'t World,
     values: Values,
     /// The decisions that guard a barrier, by the ids of their polynomials.
@@ -95,6 +96,7 @@ impl<'t> Replay<'t> {
             _ => {}
         });
         let mut replay = Replay {
+            trace,
             world,
             values: world.values.clone(),
             uniform,
@@ -144,6 +146,7 @@ impl<'t> Replay<'t> {
                 _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
                 _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
                 _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
+                _ if self.trace.is_match(condition) => crowd.lost |= unsure,
                 _ => Rc::make_mut(&mut crowd.doubts).own.push(id),
             }
         }

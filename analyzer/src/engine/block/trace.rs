@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::Name;
 use crate::engine::RegionId;
 use crate::event::Site;
@@ -13,6 +15,8 @@ pub(super) struct Trace {
     pub steps: Vec<Step>,
     /// The numbers in the objects that the kernel was given.
     pub fields: Vec<Poly>,
+    /// The ids of the values that were loaded from shared memory.
+    pub loaded: FxHashSet<u64>,
     pub has_barrier: bool,
     /// A barrier lies behind a test of the thread's index.
     pub may_diverge: bool,
@@ -23,6 +27,13 @@ pub(super) struct Trace {
 }
 
 impl Trace {
+    /// A test that shared memory holds the same as something else. The block has filled it, often so that the test
+    /// fails just where a race would be, as with a sentinel.
+    pub fn is_match(&self, condition: &Condition) -> bool {
+        let Condition::Zero(difference) = condition else { return false };
+        difference.atoms().count() > 1 && difference.atoms().any(|atom| self.loaded.contains(&atom.id()))
+    }
+
     /// Whether some offset may be computed from this index.
     pub fn is_placed_by(&self, index: &Poly) -> bool {
         let has = |poly: &Poly| poly.find(&|atom| Some(atom) == index.as_atom()).is_some();

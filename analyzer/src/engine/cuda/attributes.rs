@@ -86,6 +86,12 @@ impl<'p> Engine<'p> {
 
     pub(super) fn launch_bound(&mut self, kernel: &Candidate<'p>) -> Option<Bound> {
         let written = kernel.function.launch_bounds.as_ref().or(kernel.declared.launch_bounds.as_ref())?;
+        // The bound is that of the device's pass of the compiler, and constants are known only as the host's has them.
+        let project = self.program.project;
+        let is_literal = project.sources.snippet(written.span).bytes().all(|byte| byte.is_ascii_digit());
+        if !is_literal && project.unit_mentions(self.program.root(kernel.scope.unit), "__CUDA_ARCH__") {
+            return None;
+        }
         let threads = self.constant(written, &kernel.scope)?.value.constant()?;
         Some(Bound { threads: u64::try_from(threads).ok().filter(|it| *it > 0)?, span: written.span })
     }

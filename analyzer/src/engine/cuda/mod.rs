@@ -308,7 +308,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Code that is not followed, and that may use CUDA, has run. It may have checked for errors, or waited.
-    pub(super) fn unseen_code_ran(&mut self, _span: Span) {
+    pub(super) fn unseen_code_ran(&mut self) {
         if self.launch.is_none() {
             self.cover_unchecked();
             self.lose_track_of_work(true);
@@ -317,7 +317,7 @@ impl<'p> Engine<'p> {
     }
 
     /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
-    pub(super) fn unseen_work_ran(&mut self, given: &[Given<'p>], _span: Span) {
+    pub(super) fn unseen_work_ran(&mut self, given: &[Given<'p>]) {
         // What is given a call's status is a check.
         let is_status = |it: &Given| it.operand.value.poly().is_some_and(|poly| poly.sources().has(Source::Status));
         if self.launch.is_none() && !given.iter().any(is_status) {

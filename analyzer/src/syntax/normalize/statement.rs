@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Fragment, Piece, Role};
 use crate::ir::{Stmt, StmtKind};
+use crate::preprocess::OFFLOADED;
 use crate::syntax::Meaning;
 use crate::syntax::declaration::{initial, initialize};
 use crate::syntax::head::{Base, Head, Initializer, Scope};
@@ -134,6 +135,11 @@ impl Reader<'_> {
                     out,
                     StmtKind::Unknown { mentions: view.names(at..view.statement_end(at)), assembly: true },
                 );
+            }
+            OFFLOADED => {
+                let end = view.nested_end(at + 1);
+                out.statement(view, at..end, StmtKind::Unknown { mentions: view.names(at + 1..end), assembly: false });
+                return Some(end);
             }
             "using" => {
                 let declaration = self.using(view.until(view.statement_end(at)), at + 1, &[])?;
@@ -342,6 +348,26 @@ impl View<'_> {
             at += 3;
         }
         (self.is_literal(keyword + 2) && self.is(keyword + 3, ")") && self.is(at, "default")).then_some(at + 2)
+    }
+
+    /// The place after the statement that starts here, with all the statements inside it.
+    fn nested_end(self, mut at: usize) -> usize {
+        let mut branches = 0;
+        loop {
+            branches += usize::from(self.is(at, "if"));
+            at = match self.text(at) {
+                "for" | "while" | "if" | "switch" if self.is(at + 1, "(") => self.after(at + 1),
+                OFFLOADED => at + 1,
+                text => {
+                    let end = if text == "{" { self.after(at) } else { self.past(self.statement_end(at), ";") };
+                    if branches == 0 || !self.is(end, "else") {
+                        return end;
+                    }
+                    branches -= 1;
+                    end + 1
+                }
+            };
+        }
     }
 
     /// The `;` that ends the simple statement at `start`, or the keyword that shows it to be missing.

@@ -377,7 +377,7 @@ impl<'p> Engine<'p> {
     pub(in crate::engine) fn settle_left_captures(&mut self, decl: Option<&Decl>) {
         let (key, is_library) = (self.stack.key, self.stack.depth == 0 && !self.in_main);
         let ends_after = |span: Span| {
-            let mut later = decl.iter().flat_map(|it| it.calls()).filter(|(_, call)| call.start > span.start);
+            let mut later = decl.iter().flat_map(|it| it.calls()).filter(|(_, call)| call.start >= span.end);
             later.any(|(name, _)| api::lookup(*name).is_some_and(|api| api.action == Action::EndCapture))
         };
         let mut abandoned = Vec::new();
