@@ -3,9 +3,10 @@
 //!
 //! The answers are those of a system where kernels cannot reach pageable memory (no HMM or ATS).
 
+use Verdict::{Accepted, Refused, Unknown};
+
 use super::MemoryKind::{self, *};
 use super::api::{Capture, Direction, Releaser, StatusType};
-use Verdict::{Accepted, Refused, Unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Verdict {

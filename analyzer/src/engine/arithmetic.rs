@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Engine;
 use super::memory::typed;
-use super::value::{Int, Notes, Operand, Overflow, Pointer, RegionId, Unit, Value};
+use super::value::{Int, Notes, Operand, Overflow, Pointer, RegionId, Scale, Unit, Value};
 use crate::event::{Argument, Event, StatusEvent};
 use crate::ir::{BinaryOp, IntType};
 use crate::program::{INT, LONG, Type};
@@ -57,7 +57,7 @@ fn is_comparison(op: BinaryOp) -> bool {
 
 fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
     use BinaryOp::{Add, Mul, Shl, Sub};
-    let is_wide = |scale: &super::value::Scale| scale.size != Poly::ONE;
+    let is_wide = |scale: &Scale| scale.size != Poly::ONE;
     match (op, a.unit(), b.unit()) {
         (_, Unit::Plain, Unit::Plain) => Unit::Plain,
         (Mul, Unit::Bytes(x), Unit::Bytes(y)) if is_wide(x) && is_wide(y) => Unit::Twice(span),

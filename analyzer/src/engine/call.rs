@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Engine;
 use super::paths::Run;
 use super::resolve::{Candidate, Entity, Found, Scope};
 use super::value::{FunctionId, Operand, RegionId, Value};
-use super::walk;
+use super::{Engine, walk};
 use crate::Name;
 use crate::cuda::api::{self, Api};
 use crate::ir::{Call, Element, Expr, ExprKind, Lambda, Path};

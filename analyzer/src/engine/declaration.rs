@@ -6,7 +6,7 @@ use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::Birth;
-use super::resolve::{Entity, Local};
+use super::resolve::{Entity, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Operand, RegionId};
@@ -127,7 +127,7 @@ impl<'p> Engine<'p> {
     }
 
     /// With an array's length taken from its initializer, where it is not written.
-    pub(super) fn variable_type(&mut self, variable: &'p Variable, scope: &super::resolve::Scope<'p>) -> Type {
+    pub(super) fn variable_type(&mut self, variable: &'p Variable, scope: &Scope<'p>) -> Type {
         let ty = self.resolve_type(&variable.ty, scope);
         let (Type::Array(element, None), Init::Braces(init) | Init::Copy(init)) = (&ty, &variable.init) else {
             return ty;

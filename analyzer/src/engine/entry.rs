@@ -4,12 +4,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::binding::Binding;
 use super::call::Given;
 use super::paths::{Run, Stop};
-use super::resolve::{Entity, Found, Scope};
+use super::region::{Birth, Rest};
+use super::resolve::{Candidate, Entity, Found, Local, Scope};
 use super::state::State;
+use super::statement::{Cleanup, Jump};
 use super::value::{Operand, RegionId, Value};
-use super::{BUDGET, Engine};
+use super::{BUDGET, Engine, Frame};
 use crate::Name;
 use crate::event::{Argument, Observer, Site, StackFrame};
 use crate::ir::{Body, Declaration};
@@ -191,7 +194,7 @@ impl<'p> Engine<'p> {
         self.initial_globals.clear();
         self.shortcuts.begin_entry();
         self.entry = Some(Entry { found: found.clone(), is_root: None });
-        self.frame = super::Frame::new(found.scope.clone());
+        self.frame = Frame::new(found.scope.clone());
         let Some(function) = self.function_in(found).filter(|it| matches!(it.body, Body::Code(_))) else { return };
         self.statement_span = function.span;
         let is_device_code = function.qualifiers.device || function.qualifiers.global;
@@ -207,7 +210,7 @@ impl<'p> Engine<'p> {
         let returned = self.run_body_of(&candidate, vec![state]);
         let mut ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
-        self.incomplete |= self.frame.jumps.iter().any(|(jump, _)| *jump != super::statement::Jump::Throw);
+        self.incomplete |= self.frame.jumps.iter().any(|(jump, _)| *jump != Jump::Throw);
         if self.is_over_budget() {
             let reason = format!("the end of `{}`: its analysis took more than {BUDGET} steps", found.name);
             self.skipped.push(Skipped { span: function.span, reason });
@@ -224,16 +227,16 @@ impl<'p> Engine<'p> {
     }
 
     /// Parameters that may be anything. Only the count of `main`'s arguments is the user's to choose.
-    fn bind_unknown(&mut self, candidate: &super::resolve::Candidate<'p>) -> Run<super::invoke::Binding<'p>> {
-        let mut binding = super::invoke::Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
+    fn bind_unknown(&mut self, candidate: &Candidate<'p>) -> Run<Binding<'p>> {
+        let mut binding = Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
         for (at, parameter) in candidate.function.parameters.iter().enumerate() {
             let (Some(name), region) = (parameter.name, RegionId(self.fresh())) else { continue };
             let ty = match self.resolve_type(&parameter.ty, &binding.scope) {
                 array @ Type::Array(..) => array.decayed(),
                 other => other,
             };
-            self.make_storage(region, &ty, super::region::Birth::Local(name, parameter.span));
-            self.state.region_mut(region).rest = super::region::Rest::Unknown(0);
+            self.make_storage(region, &ty, Birth::Local(name, parameter.span));
+            self.state.region_mut(region).rest = Rest::Unknown(0);
             if self.in_main && at == 0 {
                 let count = Poly::symbol(self.fresh(), Source::Input, Range::new(1, Range::of(INT).high));
                 self.initialize_from(
@@ -245,9 +248,9 @@ impl<'p> Engine<'p> {
             if ty.class().is_some() {
                 self.escape(region);
             } else {
-                binding.parameters.push(super::statement::Cleanup { region, ty: ty.clone() });
+                binding.parameters.push(Cleanup { region, ty: ty.clone() });
             }
-            binding.scope.bind(name, Entity::Local(super::resolve::Local { region, ty, hops: 0, uncast: None }));
+            binding.scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
         }
         Ok(binding)
     }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Engine;
 use super::region::{Birth, Region, Rest};
 use super::resolve::{Deduction, Entity, Found, Local, Scope};
 use super::state::State;
 use super::value::{Operand, RegionId};
+use super::{Engine, walk};
 use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::ir::{Init, Path, TypeExpr, Variable};
@@ -175,9 +175,7 @@ impl<'p> Engine<'p> {
             let global = Global { id, ty: ty.clone(), variable, scope, is_constant: is_constant(variable) };
             // The initializer runs once, at a time that is not followed, so it is only looked at.
             let states = self.on_each(states, |engine| {
-                if engine.state.region(id).is_none()
-                    && !super::walk::initializers(&variable.init).iter().all(super::walk::is_pure)
-                {
+                if engine.state.region(id).is_none() && !walk::initializers(&variable.init).iter().all(walk::is_pure) {
                     let scratch = engine.temporary(&ty, variable.span);
                     engine.initialize(&scratch.value.address(), &ty, &variable.init, variable.span)?;
                     engine.keep_alive(&scratch);

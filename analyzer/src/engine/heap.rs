@@ -8,6 +8,7 @@ use super::value::{Int, Pointer, RegionId};
 use crate::cuda::MemoryKind;
 use crate::cuda::api::Releaser;
 use crate::event::{Argument, Element, Event, Site};
+use crate::symbolic::Answer;
 
 impl Engine<'_> {
     pub(super) fn allocate(&mut self, kind: MemoryKind, allocation: Allocation, rest: Rest) -> Pointer {
@@ -39,7 +40,7 @@ impl Engine<'_> {
     pub(super) fn end_life(&mut self, target: &Argument, site: &Site, cause: Cause) {
         let pointer = target.pointer();
         let is_there = self.truth(&target.value);
-        if !pointer.region.is_real() || self.state.facts.decide(&is_there) == crate::symbolic::Answer::No {
+        if !pointer.region.is_real() || self.state.facts.decide(&is_there) == Answer::No {
             return;
         }
         let region = self.state.region_mut(pointer.region);

@@ -6,9 +6,10 @@ use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::{Birth, Rest};
-use super::resolve::Entity;
+use super::resolve::{Entity, Found};
 use super::statement::Cleanup;
 use super::value::{Category, Operand, Pointer, RegionId, Value};
+use crate::Name;
 use crate::ir::{CONVERSION, Element, ExprKind, Init};
 use crate::program::Type;
 use crate::source::Span;
@@ -179,7 +180,7 @@ impl<'p> Engine<'p> {
         &mut self,
         address: &Pointer,
         ty: &Type,
-        values: &mut std::iter::Peekable<std::vec::IntoIter<(Option<crate::Name>, Given<'p>)>>,
+        values: &mut std::iter::Peekable<std::vec::IntoIter<(Option<Name>, Given<'p>)>>,
         span: Span,
     ) -> Run<()> {
         let mut parts = Vec::new();
@@ -344,7 +345,7 @@ impl<'p> Engine<'p> {
         let Some(class) = operand.ty.class() else { return self.load(operand) };
         let span = operand.span;
         if let Some(Entity::Functions(found)) = self.member(class, CONVERSION.into()) {
-            let fits = |engine: &mut Self, one: &super::resolve::Found<'p>| {
+            let fits = |engine: &mut Self, one: &Found<'p>| {
                 let result = engine.function_in(one).map(|function| engine.resolve_type(&function.result, &one.scope));
                 result.as_ref() == Some(wanted.unwrap_or(&Type::Bool))
             };

@@ -2,20 +2,20 @@
 
 use std::rc::Rc;
 
-use super::call::{Callable, Given, is_untyped};
+use super::binding::Binding;
+use super::call::Given;
 use super::declaration::deduced;
 use super::paths::{Run, Stop};
 use super::region::{Birth, Region};
-use super::resolve::{Candidate, Entity, Local, Scope};
+use super::resolve::{Candidate, Scope};
 use super::shortcuts::Record;
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Category, Operand, RegionId, Value};
 use super::{Engine, Frame, walk};
-use crate::Name;
 use crate::cuda::facts::host_reaches;
 use crate::event::StackFrame;
-use crate::ir::{Body, CaptureMode, Expr, Function, Lambda, Parameter, StmtKind, TypeExpr};
+use crate::ir::{Body, Expr, Function, StmtKind, TypeExpr};
 use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::Source;
@@ -28,19 +28,13 @@ const PLAIN_BUDGET: u64 = 1_000;
 const SMALL: usize = 400;
 const WRAPPER: usize = 260;
 
-/// A callee's scope with its parameters bound.
-pub(super) struct Binding<'p> {
-    pub scope: Scope<'p>,
-    pub parameters: Vec<Cleanup>,
-}
-
 /// A pointer to anything but text.
 fn may_return_buffer(result: &TypeExpr) -> bool {
     let is_text = |ty: &TypeExpr| matches!(ty, TypeExpr::Int(int) if int.bits == 8 && int.signed);
     matches!(result, TypeExpr::Pointer(inner) if !is_text(inner) && !matches!(&**inner, TypeExpr::Const(inner) if is_text(inner)))
 }
 
-fn is_wrapper(candidate: &Candidate) -> bool {
+pub(super) fn is_wrapper(candidate: &Candidate) -> bool {
     candidate.decl.is_some_and(|decl| decl.token_count() <= WRAPPER) && !candidate.function.qualifiers.global
 }
 
@@ -195,79 +189,6 @@ impl<'p> Engine<'p> {
         Operand { value, ty, category: Category::Place, span: this.span }
     }
 
-    pub(super) fn bind_parameters(
-        &mut self,
-        candidate: &Candidate<'p>,
-        given: &[Given<'p>],
-        span: Span,
-    ) -> Run<Binding<'p>> {
-        let mut binding = Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
-        for (at, parameter) in candidate.function.parameters.iter().enumerate() {
-            let entity = if let TypeExpr::Expand(pattern) = &parameter.ty {
-                let elements = given.iter().skip(at).map(|given| {
-                    let is_reference = matches!(**pattern, TypeExpr::Reference(_) | TypeExpr::RvalueReference(_));
-                    let own = &given.operand.ty;
-                    let ty = if is_reference { Type::Reference(Rc::new(own.clone())) } else { own.decayed() };
-                    self.bind_parameter(candidate, parameter, ty, given.clone(), &mut binding)
-                });
-                Entity::Pack(elements.collect::<Run<_>>()?)
-            } else {
-                let default = candidate.declared.parameters.get(at).and_then(|declared| declared.default.as_ref());
-                let given = match (given.get(at), default) {
-                    (Some(given), _) => given.clone(),
-                    (None, Some(default)) => {
-                        let outer = std::mem::replace(&mut self.frame.scope, candidate.scope.clone());
-                        let given = self.given(default);
-                        self.frame.scope = outer;
-                        given.map(|given| Given { operand: Operand { span, ..given.operand }, ..given })?
-                    }
-                    (None, None) => Given::of(self.unknown(Type::Unknown, span)),
-                };
-                let ty = match deduced(&parameter.ty, &given.operand.ty)
-                    .unwrap_or_else(|| self.resolve_type(&parameter.ty, &binding.scope))
-                {
-                    array @ Type::Array(..) => array.decayed(),
-                    other => other,
-                };
-                self.bind_parameter(candidate, parameter, ty, given, &mut binding)?
-            };
-            if let Some(name) = parameter.name {
-                binding.scope.bind(name, entity);
-            }
-        }
-        if candidate.function.variadic {
-            let rest = given.get(candidate.function.parameters.len()..).unwrap_or_default();
-            self.call_unseen(Some(candidate.function), rest, false, span);
-        }
-        Ok(binding)
-    }
-
-    fn bind_parameter(
-        &mut self,
-        candidate: &Candidate<'p>,
-        parameter: &'p Parameter,
-        ty: Type,
-        given: Given<'p>,
-        binding: &mut Binding<'p>,
-    ) -> Run<Entity<'p>> {
-        let region = RegionId(self.fresh());
-        let hops =
-            if is_wrapper(candidate) { given.expr.map_or(0, |expr| self.hops(expr)).saturating_add(1) } else { 0 };
-        let uncast = is_untyped(&ty).then(|| given.uncast.clone());
-        self.make_storage(region, &ty, Birth::Local(parameter.name.unwrap_or_default(), parameter.span));
-        if ty.is_reference() {
-            let referent = self.referent(given, ty.referent())?;
-            self.write(&region.start(), &ty, referent.value);
-        } else {
-            self.note_origin(region, &given.operand);
-            self.initialize_from(&region.start(), &ty, given)?;
-        }
-        // As in the Itanium ABI, the caller destroys an object that is passed by value.
-        let owner = if ty.class().is_some() { &mut self.temporaries } else { &mut binding.parameters };
-        owner.push(Cleanup { region, ty: ty.clone() });
-        Ok(Entity::Local(Local { region, ty, hops, uncast }))
-    }
-
     /// Runs the body from the engine's state. Paths that throw join the caller's jumps.
     pub(super) fn run_function(
         &mut self,
@@ -393,81 +314,5 @@ impl<'p> Engine<'p> {
         };
         self.state.result = value;
         Ok(())
-    }
-
-    pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {
-        let key = mix(mix(self.frame.result_region.0, self.pass), span.start.into());
-        let mut mentioned: Vec<Name> = Vec::new();
-        if let Body::Code(body) = &lambda.function.body {
-            walk::statement(body, &mut |expr| {
-                mentioned.extend(walk::name(expr).filter(|name| !mentioned.contains(name)))
-            });
-        }
-        let (mut scope, mut captured) = (self.frame.scope.clone(), Vec::new());
-        for name in mentioned {
-            let capture = lambda.captures.iter().find(|capture| capture.name == name);
-            let source = match (capture.and_then(|capture| capture.init.as_ref()), self.frame.scope.own(name).cloned())
-            {
-                (Some(init), _) => self.evaluate(init)?,
-                (None, Some(Entity::Local(local))) => self.variable_at(local.region.start(), &local.ty, span),
-                _ => continue,
-            };
-            let by_value = capture.map(|capture| capture.mode).or(lambda.default) != Some(CaptureMode::Reference);
-            let region = RegionId(mix(key, name_key(&name)));
-            let ty = if by_value { source.ty.clone() } else { Type::Reference(Rc::new(source.ty.clone())) };
-            self.make_storage(region, &ty, Birth::Local(name, span));
-            // A copy lies wherever the closure does, which may be on the device.
-            self.state.region_mut(region).kind = None;
-            if by_value && source.is_place() {
-                let size = self.room_for(&ty);
-                self.copy_contents(&region.start(), &source.value.address(), &size);
-            } else {
-                self.write(&region.start(), &ty, source.value);
-            }
-            if by_value && ty.class().is_some() {
-                self.escape(region);
-            }
-            captured.push(region);
-            scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
-        }
-        let mut this = self.frame.this.clone();
-        let copies_this =
-            lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
-        if let Some(this) = this.as_mut().filter(|_| copies_this) {
-            let (copy, size) = (RegionId(mix(key, 1)).start(), self.room_for(&this.ty));
-            self.copy_contents(&copy, &this.value.address(), &size);
-            this.value = copy.into();
-        }
-        captured.extend(this.as_ref().and_then(|this| this.value.region()));
-        let value =
-            self.intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
-        if self.blind {
-            self.lend_function(&value, span);
-        }
-        Ok(Operand::value(value, Type::Function, span))
-    }
-
-    /// A closure goes where it cannot be followed. Its body is still looked at for what its text alone shows.
-    pub(super) fn lend_function(&mut self, value: &Value, span: Span) {
-        let Value::Function(id) = value else { return };
-        let callable = self.callables[id.0 as usize].clone();
-        let Callable::Closure { lambda, .. } = callable else { return };
-        let Some((candidate, this)) = self.resolve_callable(&callable, &[]) else { return };
-        if !self.blind || lambda.function.qualifiers.device || self.is_running(&lambda.function) || self.is_muted() {
-            return;
-        }
-        let state = self.state.clone();
-        self.explore(state.clone(), |engine| {
-            let binding = engine.bind_parameters(&candidate, &[], span)?;
-            let frame = engine.frame_for(&candidate, binding.scope, this.clone());
-            let outer = std::mem::replace(&mut engine.frame, frame);
-            engine.running.push((candidate.function, 0));
-            let start = engine.state.clone();
-            engine.run_body_of(&candidate, vec![start]);
-            engine.running.pop();
-            engine.frame = outer;
-            Err::<(), _>(Stop)
-        });
-        self.state = state;
     }
 }

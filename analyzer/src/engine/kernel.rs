@@ -3,11 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::Engine;
-use super::call::{Callable, Given};
+use super::call::Given;
 use super::cuda::{OptIns, Prepared};
 use super::indexing::{Guards, Remainders};
 use super::paths::Run;
 use super::region::{Birth, Region, Rest};
+use super::resolve::{Candidate, Entity, Scope};
 use super::state::State;
 use super::value::{Int, Operand, RegionId, Value};
 use crate::Name;
@@ -16,7 +17,7 @@ use crate::event::Launch;
 use crate::ir::{Body, Variable};
 use crate::program::{INT, Type, UNSIGNED};
 use crate::source::Span;
-use crate::symbolic::{Atom, Poly, Source};
+use crate::symbolic::{Atom, Condition, Poly, Source};
 use crate::trie::{mix, name_key};
 
 /// The steps that one run of a kernel may take.
@@ -99,10 +100,7 @@ impl<'p> Engine<'p> {
     /// The regions that a kernel can get at through its arguments.
     pub(super) fn reached_by(&self, launch: &Launch) -> Vec<RegionId> {
         let roots = launch.arguments.iter().flat_map(|argument| match &argument.value {
-            Value::Function(id) => match &self.callables[id.0 as usize] {
-                Callable::Closure { captured, .. } => captured.clone(),
-                _ => Vec::new(),
-            },
+            Value::Function(id) => self.captured_by(*id),
             other => other.region().into_iter().collect(),
         });
         self.reachable(roots)
@@ -124,21 +122,16 @@ impl<'p> Engine<'p> {
     }
 
     /// Sets the built-in variables, and moves the parameters to the device.
-    fn begin_thread(
-        &mut self,
-        launch: &Launch,
-        scope: &super::resolve::Scope<'p>,
-        kernel: &super::resolve::Candidate<'p>,
-    ) {
+    fn begin_thread(&mut self, launch: &Launch, scope: &Scope<'p>, kernel: &Candidate<'p>) {
         let mut own = Vec::new();
         for name in kernel.function.parameters.iter().filter_map(|parameter| parameter.name) {
             match scope.own(name) {
-                Some(super::resolve::Entity::Pack(pack)) => own.extend(pack.iter().cloned()),
+                Some(Entity::Pack(pack)) => own.extend(pack.iter().cloned()),
                 other => own.extend(other.cloned()),
             }
         }
         for entity in own {
-            if let super::resolve::Entity::Local(local) = entity {
+            if let Entity::Local(local) = entity {
                 self.state.region_mut(local.region).kind = Some(MemoryKind::Local);
             }
         }
@@ -153,7 +146,7 @@ impl<'p> Engine<'p> {
             }
             for (axis, count) in sizes.iter().enumerate() {
                 let count = self.state.facts.simplify(&count.poly);
-                self.state.facts.assume(&crate::symbolic::Condition::at_most(&Poly::ONE, &count));
+                self.state.facts.assume(&Condition::at_most(&Poly::ONE, &count));
                 let value = indices[axis].clone();
                 self.write(&built_in(index).start().at(4 * axis as u64), &Type::Int(UNSIGNED), value.into());
                 self.write(&built_in(size).start().at(4 * axis as u64), &Type::Int(UNSIGNED), count.into());

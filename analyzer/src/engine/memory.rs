@@ -7,14 +7,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Engine;
 use super::paths::Run;
-use super::region::{Allocation, Allocator, Birth, Cell, Life, Region, Rest};
+use super::region::{Allocation, Allocator, Birth, Cause, Cell, Ending, Life, Region, Rest};
 use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
 use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
 use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
-use crate::trie::mix;
+use crate::trie::{mix, name_key};
 
 impl Engine<'_> {
     /// A region for a variable or a temporary, on the side where the code runs.
@@ -355,8 +355,7 @@ impl Engine<'_> {
     pub(super) fn discard(&mut self, id: RegionId, span: Span) {
         match self.state.region(id) {
             Some(region) if region.seen_by_cuda && self.launch.is_none() => {
-                let ending =
-                    super::region::Ending { site: self.site_at(span), cause: super::region::Cause::OutOfScope };
+                let ending = Ending { site: self.site_at(span), cause: Cause::OutOfScope };
                 let region = self.state.region_mut(id);
                 (region.life, region.cells) = (Life::Ended(Rc::new(ending)), Default::default());
             }
@@ -371,7 +370,7 @@ impl Engine<'_> {
             Some(Rest::Unknown(epoch)) => epoch,
             _ => 0,
         };
-        RegionId(mix(mix(object.region.0, epoch), mix(object.offset.id(), crate::trie::name_key(name)))).start()
+        RegionId(mix(mix(object.region.0, epoch), mix(object.offset.id(), name_key(name)))).start()
     }
 }
 

@@ -1,8 +1,10 @@
 //! A bounded, path-sensitive symbolic execution of the IR. `docs/architecture.md` gives its invariants.
 
 mod arithmetic;
+mod binding;
 mod block;
 mod call;
+mod closure;
 mod cuda;
 mod declaration;
 mod entry;
@@ -18,11 +20,15 @@ mod library;
 mod loops;
 mod memory;
 mod merge;
+mod merger;
+mod new_delete;
 mod object;
+mod operator;
 mod paths;
 mod provenance;
 mod region;
 mod resolve;
+mod shared;
 mod shortcuts;
 mod state;
 mod statement;
@@ -37,8 +43,11 @@ pub(crate) use cuda::Watched;
 pub use entry::{Summary, analyze};
 pub use kernel::dynamic_shared;
 pub use region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
+use resolve::Scope;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use state::{Failure, State};
+use statement::{Cleanup, Jump};
+use value::Operand;
 pub use value::{FunctionId, Int, Notes, Overflow, Pointer, RegionId, Scale, Unit, Value};
 
 use crate::Name;
@@ -48,9 +57,6 @@ use crate::program::{ClassId, NamespaceId, Program, Type, UnitId};
 use crate::source::{Skipped, Span};
 use crate::syntax::Decl;
 use crate::trie::mix;
-use resolve::Scope;
-use statement::{Cleanup, Jump};
-use value::Operand;
 
 /// The steps after which an entry point is given up.
 const BUDGET: u64 = 1_000_000;

@@ -6,16 +6,17 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Engine;
 use super::globals::Global;
 use super::region::{Allocation, Birth, Region};
-use super::resolve::Field;
+use super::resolve::{Field, Found};
 use super::value::{Pointer, RegionId, Value};
+use super::{Engine, walk};
 use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::event::{Event, Moment, Observer};
 use crate::program::{ClassId, SIZE, Type, UnitId};
 use crate::source::Span;
+use crate::syntax::{Decl, is_cuda_call};
 
 /// A variable that more functions mention is not looked into.
 const MAX_WRITERS: usize = 32;
@@ -132,12 +133,12 @@ impl<'p> Engine<'p> {
         let mut writers = Vec::new();
         for root in roots {
             let unit = prober.program.open(root)?;
-            let mentions = |decl: &crate::syntax::Decl| !decl.is_device_code && decl.mentions().contains(&name);
+            let mentions = |decl: &Decl| !decl.is_device_code && decl.mentions().contains(&name);
             let declarations: Vec<_> =
                 prober.program.declarations(unit).iter().filter(|it| mentions(it.decl)).copied().collect();
             (declarations.len() <= MAX_WRITERS).then_some(())?;
             for found in prober.functions_in(&declarations, &mut |_, decl, _| mentions(decl)) {
-                if writers.iter().all(|other: &super::resolve::Found| other.decl.span != found.decl.span) {
+                if writers.iter().all(|other: &Found| other.decl.span != found.decl.span) {
                     writers.push(found);
                 }
             }
@@ -158,21 +159,21 @@ impl<'p> Engine<'p> {
     }
 
     /// It assigns the name, takes its address, or passes it to something that is not a CUDA call.
-    fn may_write(&mut self, found: &super::resolve::Found<'p>, name: Name) -> bool {
+    fn may_write(&mut self, found: &Found<'p>, name: Name) -> bool {
         use crate::ir::{Body, ExprKind, UnaryOp};
         let Some(function) = self.function_in(found) else { return false };
         let mut writes = !function.initializers.is_empty();
-        let is_it = |expr| super::walk::callee_name(super::walk::without_casts(expr)) == Some(name);
+        let is_it = |expr| walk::callee_name(walk::without_casts(expr)) == Some(name);
         if let Body::Code(body) = &function.body {
-            super::walk::statement(body, &mut |expr| {
+            walk::statement(body, &mut |expr| {
                 writes |= match &expr.kind {
                     ExprKind::Unary(UnaryOp::AddressOf, inner) => is_it(inner),
                     ExprKind::Call(call) => {
-                        let is_cuda = call.launch.is_some()
-                            || super::walk::callee_name(&call.callee).is_some_and(crate::syntax::is_cuda_call);
+                        let is_cuda =
+                            call.launch.is_some() || walk::callee_name(&call.callee).is_some_and(is_cuda_call);
                         !is_cuda && call.args.iter().any(is_it)
                     }
-                    _ => super::walk::written(expr).is_some_and(is_it),
+                    _ => walk::written(expr).is_some_and(is_it),
                 };
             });
         }

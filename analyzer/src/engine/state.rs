@@ -1,51 +1,27 @@
 //! Everything that one path knows. Copies share their structure, so a fork is cheap.
 
-use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use super::cuda::Schedule;
 use super::region::Region;
+use super::shared::Shared;
 use super::value::{RegionId, Value};
 use crate::event::{Guess, Site};
 use crate::symbolic::{Answer, Condition, Facts, Poly};
 use crate::trie::Trie;
 
-/// Copied only when one of its holders changes it.
-#[derive(Clone, Debug)]
-pub struct Shared<T>(Rc<T>);
-
-impl<T> Shared<T> {
-    pub(crate) fn is(&self, other: &Shared<T>) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<T> Deref for Shared<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T: Clone> DerefMut for Shared<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        Rc::make_mut(&mut self.0)
-    }
-}
-
 pub type State = Shared<Knowledge>;
 
 impl Default for State {
     fn default() -> State {
-        thread_local!(static BLANK: State = Shared(Rc::default()));
+        thread_local!(static BLANK: State = Shared::new(Knowledge::default()));
         BLANK.with(State::clone)
     }
 }
 
 impl Default for Shared<Schedule> {
     fn default() -> Self {
-        Shared(Rc::default())
+        Shared::new(Schedule::default())
     }
 }
 

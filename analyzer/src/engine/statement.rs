@@ -1,14 +1,15 @@
 //! Runs statements on a set of paths.
 
-use super::Engine;
 use super::paths::{Run, Stop};
+use super::resolve::Entity;
 use super::state::State;
 use super::value::{Operand, RegionId};
+use super::{Engine, walk};
 use crate::Name;
 use crate::ir::{BinaryOp, Call, Expr, ExprKind, Handler, Stmt, StmtKind};
 use crate::program::Type;
 use crate::source::Span;
-use crate::symbolic::{Condition, Range, Source};
+use crate::symbolic::{Condition, Poly, Range, Source};
 
 /// Of the paths that leave one block early, only so many of the first and of the latest are kept.
 const FIRST_JUMPS: usize = 256;
@@ -148,7 +149,7 @@ impl<'p> Engine<'p> {
             self.discard_result(first)?;
             return self.discard_result(second);
         }
-        let discarded = match &super::walk::without_casts(expr).kind {
+        let discarded = match &walk::without_casts(expr).kind {
             ExprKind::Call(call) => {
                 Some(Discarded { call: &**call, on_purpose: matches!(expr.kind, ExprKind::Cast(..)) })
             }
@@ -275,12 +276,12 @@ impl<'p> Engine<'p> {
         for handler in handlers {
             let mut caught = thrown.clone();
             if handlers.len() > 1 {
-                let chosen = crate::symbolic::Poly::symbol(self.fresh(), Source::Opaque, Range::ALL);
+                let chosen = Poly::symbol(self.fresh(), Source::Opaque, Range::ALL);
                 caught.iter_mut().for_each(|state| state.decided(Condition::NonZero(chosen.clone())));
             }
             after.extend(self.in_block(handler.body.span, |engine| {
                 if let Some(name) = handler.parameter.as_ref().and_then(|parameter| parameter.name) {
-                    engine.frame.scope.bind(name, super::resolve::Entity::Unknown);
+                    engine.frame.scope.bind(name, Entity::Unknown);
                 }
                 engine.run_if_reached(&handler.body, caught)
             }));
@@ -292,7 +293,7 @@ impl<'p> Engine<'p> {
         let scope = self.frame.scope.clone();
         for &name in mentions {
             match scope.own(name) {
-                Some(super::resolve::Entity::Local(local)) => self.forget(local.region),
+                Some(Entity::Local(local)) => self.forget(local.region),
                 _ if !assembly => self.make_stale(Some(&[name])),
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! Calls that are not followed. The engine forgets whatever they could reach.
 
 use super::Engine;
-use super::call::{Callable, Given};
+use super::call::Given;
 use super::resolve::{Candidate, Found};
 use super::value::{Operand, Value};
 use crate::Name;
@@ -89,10 +89,7 @@ impl<'p> Engine<'p> {
             Value::Function(id) => {
                 self.make_stale(None);
                 self.lend_function(&value, operand.span);
-                match &self.callables[id.0 as usize] {
-                    Callable::Closure { captured, .. } => captured.clone(),
-                    _ => Vec::new(),
-                }
+                self.captured_by(*id)
             }
             other => self.pointee(other).into_iter().collect(),
         };

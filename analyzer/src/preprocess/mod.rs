@@ -18,7 +18,6 @@ mod tests;
 mod token;
 mod walk;
 
-pub use self::context::OFFLOADED;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -27,6 +26,7 @@ use rustc_hash::FxHashMap;
 pub use token::{Token, TokenKind};
 pub use walk::Preprocessed;
 
+pub use self::context::OFFLOADED;
 use self::file::LexedFile;
 use self::includes::{Header, Includes, SearchId};
 use self::macros::Macro;

@@ -7,6 +7,7 @@ mod types;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use names::NameTable;
 pub use names::{Declared, NamespaceId, Namespaces};
 pub use reach::Reach;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,7 +18,6 @@ use crate::Name;
 use crate::project::{Configuration, Project};
 use crate::source::{FileId, Skipped};
 use crate::syntax::{Decl, DeclKind, Meaning, Outline};
-use names::NameTable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnitId(u32);

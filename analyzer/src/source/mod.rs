@@ -10,12 +10,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
-
 pub use encoding::Text;
 pub use file_set::FileSet;
 pub use layout::{Role, steps};
 pub use per_file::PerFile;
+use rustc_hash::FxHashMap;
 
 /// The analyzer's only access to the outside.
 pub trait Files: Send + Sync {

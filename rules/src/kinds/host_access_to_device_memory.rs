@@ -3,8 +3,7 @@ use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Event;
 
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "host-access-to-device-memory",

@@ -1,5 +1,4 @@
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::facts;
+use cudalint_analyzer::cuda::{MemoryKind, facts};
 use cudalint_analyzer::event::Event;
 
 use crate::report::Report;

@@ -5,8 +5,7 @@ use cudalint_analyzer::engine::Birth;
 use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
 
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "wrong-pointer-kind",

@@ -7,8 +7,7 @@ use cudalint_analyzer::ir::Origin;
 
 use crate::fixes::Wanted;
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "mismatched-free",

@@ -5,8 +5,7 @@ use cudalint_analyzer::engine::Cause;
 use cudalint_analyzer::event::{Event, Site};
 
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "use-after-free",

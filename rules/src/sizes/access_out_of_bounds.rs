@@ -3,8 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Source};
 
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "access-out-of-bounds",

@@ -4,8 +4,7 @@ use cudalint_analyzer::event::{End, Event, Form, Transfer};
 use cudalint_analyzer::symbolic::{Facts, Poly};
 
 use crate::report::Report;
-use crate::wording;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "copy-out-of-bounds",

@@ -15,15 +15,15 @@ mod world;
 
 pub(super) use passes::Pass;
 pub(super) use record::Recorder;
+use replay::Replay;
+use trace::Trace;
+use world::{Scenario, World};
 
 use super::{Engine, RegionId};
 use crate::cuda::MemoryKind;
 use crate::event::{Event, Launch};
 use crate::hazard::Hazard;
 use crate::symbolic::Facts;
-use replay::Replay;
-use trace::Trace;
-use world::{Scenario, World};
 
 impl Engine<'_> {
     /// Tells the rules what the trace of the kernel that has just run shows. The state is the host's again.

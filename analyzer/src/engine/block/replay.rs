@@ -12,6 +12,7 @@ use crate::engine::RegionId;
 use crate::event::Site;
 use crate::hazard::{Hazard, Party, Touch};
 use crate::symbolic::{Condition, Poly, Source};
+use crate::trie::mix;
 
 /// The steps that one replay may take.
 const BUDGET: u32 = 3_000;
@@ -73,7 +74,7 @@ pub(super) struct Replay<'t> {
 }
 
 fn decision_id(condition: &Condition) -> u64 {
-    crate::trie::mix(condition.poly().id(), matches!(condition, Condition::Zero(_)).into())
+    mix(condition.poly().id(), matches!(condition, Condition::Zero(_)).into())
 }
 
 fn is_hidden(poly: &Poly) -> bool {

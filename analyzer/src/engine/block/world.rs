@@ -2,6 +2,7 @@
 
 use super::lanes::{Numbers, Set, USUAL_SIZE, Values, WIDTH};
 use super::trace::Trace;
+use crate::engine::Int;
 use crate::event::Launch;
 use crate::hazard::{Thread, WARP};
 use crate::symbolic::{Atom, AtomKind, Condition, Facts, Poly, Range, Source};
@@ -126,7 +127,7 @@ pub(super) struct World {
     pub is_grid_certain: bool,
 }
 
-fn shape_of(axes: &[crate::engine::Int; 3], values: &mut Values) -> Option<[i64; 3]> {
+fn shape_of(axes: &[Int; 3], values: &mut Values) -> Option<[i64; 3]> {
     let [x, y, z] = axes.each_ref().map(|axis| values.one_of(&axis.poly).filter(|count| *count > 0));
     Some([x?, y?, z?])
 }

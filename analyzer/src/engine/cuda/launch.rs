@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::ApiCall;
 use super::parameters::Parameters;
 use crate::cuda::api::Role;
-use crate::engine::call::Given;
-use crate::engine::invoke::Binding;
+use crate::engine::binding::Binding;
+use crate::engine::call::{Callable, Given};
 use crate::engine::paths::Run;
 use crate::engine::resolve::{Candidate, Entity};
 use crate::engine::value::{Int, Operand, Pointer, Value};
@@ -151,7 +151,7 @@ impl<'p> Engine<'p> {
     pub(in crate::engine) fn arguments_in(&mut self, table: &Pointer, kernel: &Value, span: Span) -> Vec<Given<'p>> {
         let only = match kernel {
             Value::Function(id) => match self.callables[id.0 as usize].clone() {
-                crate::engine::call::Callable::Overloads { found, explicit } => {
+                Callable::Overloads { found, explicit } => {
                     found.last().and_then(|found| Some((found.clone(), self.function_in(found)?, explicit)))
                 }
                 _ => None,

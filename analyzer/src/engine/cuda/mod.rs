@@ -14,17 +14,18 @@ pub(super) use schedule::Scheduling;
 pub(crate) use schedule::{Schedule, Watched};
 pub(super) use status::Statuses;
 
-use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::{Birth, Region};
+use super::resolve::Entity;
 use super::value::{Operand, Pointer, Value};
+use super::{Engine, walk};
 use crate::cuda::MemoryKind;
 use crate::cuda::api::{Action, Api, Parameter, Role};
 use crate::cuda::facts::Side;
 use crate::event::{Argument, Event, Site, Use};
-use crate::ir::Call;
-use crate::program::{INT, Type};
+use crate::ir::{Call, Expr};
+use crate::program::{INT, NamespaceId, Type, UnitId};
 use crate::source::Span;
 use crate::symbolic::{Poly, Source};
 
@@ -297,8 +298,8 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn built_in_type(&mut self, name: &str) -> Type {
-        match self.in_namespace(crate::program::UnitId::PRELUDE, crate::program::NamespaceId::GLOBAL, name.into()) {
-            Some(super::resolve::Entity::Type(ty)) => ty,
+        match self.in_namespace(UnitId::PRELUDE, NamespaceId::GLOBAL, name.into()) {
+            Some(Entity::Type(ty)) => ty,
             _ => Type::Unknown,
         }
     }
@@ -327,7 +328,7 @@ impl<'p> Engine<'p> {
 }
 
 /// `&x` or `&x.y`, as against an array or a pointer into one.
-fn is_address_of_one(expr: &crate::ir::Expr) -> bool {
+fn is_address_of_one(expr: &Expr) -> bool {
     use crate::ir::{ExprKind, UnaryOp};
-    matches!(&super::walk::without_casts(expr).kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if !matches!(inner.kind, ExprKind::Index(..)))
+    matches!(&walk::without_casts(expr).kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if !matches!(inner.kind, ExprKind::Index(..)))
 }

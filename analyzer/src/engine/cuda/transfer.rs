@@ -8,7 +8,7 @@ use crate::engine::Engine;
 use crate::engine::paths::Run;
 use crate::engine::value::Value;
 use crate::event::{Argument, End, Event, Form, Site, Transfer};
-use crate::symbolic::Poly;
+use crate::symbolic::{Poly, Range};
 
 const ORIGIN: [Poly; 3] = [Poly::ZERO; 3];
 
@@ -130,9 +130,7 @@ impl<'p> Engine<'p> {
             }
             // With an array on either side, widths count its elements.
             let shape = self.state.region(array.pointer().region).and_then(|region| region.shape());
-            unit = shape
-                .map(|shape| shape.element.clone())
-                .unwrap_or_else(|| self.opaque(crate::symbolic::Range::new(1, 16)));
+            unit = shape.map(|shape| shape.element.clone()).unwrap_or_else(|| self.opaque(Range::new(1, 16)));
             start[0] = &start[0] * &unit;
             End { start, side, ..end(array, is_destination, Form::Array) }
         });

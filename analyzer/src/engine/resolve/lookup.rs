@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Entity, Found, Scope};
 use crate::Name;
 use crate::engine::Engine;
-use crate::ir::{Declaration, Path, Segment};
+use crate::ir::{Declaration, Path, Segment, Variable};
 use crate::program::{ClassId, NamespaceId, Type, UnitId, meaning_of};
 use crate::syntax::{Decl, DeclKind, Meaning};
 
@@ -162,7 +162,7 @@ impl<'p> Engine<'p> {
         self.entity_of(found).or_else(|| self.bases(class).iter().find_map(|base| self.member(base.class()?, name)))
     }
 
-    pub(crate) fn variable_in(&mut self, found: &Found<'p>) -> Option<&'p crate::ir::Variable> {
+    pub(crate) fn variable_in(&mut self, found: &Found<'p>) -> Option<&'p Variable> {
         self.parse(found.decl, &found.scope).iter().find_map(|declaration| match declaration {
             Declaration::Variable(variable) if variable.name == found.name => Some(variable),
             _ => None,

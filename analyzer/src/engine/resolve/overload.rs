@@ -5,8 +5,8 @@ use super::template::Deduction;
 use super::{Entity, Found, Scope};
 use crate::engine::Engine;
 use crate::engine::value::{Category, Operand, Value};
-use crate::ir::{Body, Declaration, Function, TypeExpr};
-use crate::program::{ClassId, Declared, Type};
+use crate::ir::{Body, CONVERSION, Declaration, Function, TypeExpr};
+use crate::program::{ClassId, Declared, Type, UnitId};
 use crate::syntax::{Decl, DeclKind};
 use crate::trie::mix;
 
@@ -196,7 +196,7 @@ impl<'p> Engine<'p> {
             _ if wanted == given => EXACT,
             (Type::Class(wanted, _), Type::Class(given, _)) if self.derives(*given, *wanted) => CONVERTED,
             (Type::Class(class, name), _) if self.class(*class).members_named(*name).next().is_some() => 1,
-            (_, Type::Class(class, _)) if self.member(*class, crate::ir::CONVERSION.into()).is_some() => 1,
+            (_, Type::Class(class, _)) if self.member(*class, CONVERSION.into()).is_some() => 1,
             (Type::Named(_), _) | (_, Type::Named(_)) => POSSIBLE,
             (Type::Pointer(_) | Type::Function, Type::Int(_)) if operand.value == Value::ZERO => POSSIBLE,
             (Type::Pointer(_) | Type::Function, Type::Pointer(_)) if operand.value == Value::ZERO => CONVERTED,
@@ -225,7 +225,7 @@ impl<'p> Engine<'p> {
         }
         let name = prototype.function.name.segments.last()?.name;
         let near = self.program.named(self.frame.scope.unit, name).to_vec();
-        let own = self.program.named(crate::program::UnitId::OWN, name).to_vec();
+        let own = self.program.named(UnitId::OWN, name).to_vec();
         let mut found = [near, own].iter().find_map(|group| self.definition_among(prototype, group));
         if found.is_none() && !prototype.function.span.is_built_in() {
             let groups = self.program.defined_elsewhere(name, prototype.scope.unit);

@@ -9,6 +9,7 @@ use crate::engine::Engine;
 use crate::engine::value::Value;
 use crate::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TemplateParameter, TypeExpr};
 use crate::program::{SIZE, Type};
+use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::{mix, name_key};
 
@@ -91,7 +92,7 @@ impl<'p> Engine<'p> {
         match self.nested(|engine| engine.lookup_path(scope, path)).flatten() {
             Some(entity @ (Entity::Local(_) | Entity::Global(_) | Entity::Functions(_))) => {
                 let value = self.aside(scope, |engine| {
-                    let named = engine.entity_operand(entity.clone(), path, crate::source::Span::BUILT_IN)?;
+                    let named = engine.entity_operand(entity.clone(), path, Span::BUILT_IN)?;
                     engine.load(named)
                 });
                 value.map_or(Entity::Unknown, |(_, it)| Entity::Constant(it.value, it.ty))

@@ -9,7 +9,7 @@ use crate::event::Element;
 use crate::ir::{Enum, Expr, TypeExpr};
 use crate::program::{INT, Type};
 use crate::symbolic::{Poly, Range, Source};
-use crate::trie::mix;
+use crate::trie::{mix, name_key};
 
 const MAX_NESTING: u32 = 40;
 /// What an array of unknown length is given in its class's layout.
@@ -106,7 +106,7 @@ impl<'p> Engine<'p> {
         self.resolved.enumerators.insert(key, Rc::new([]));
         let (mut inside, mut next, mut values) = (scope.clone(), Poly::ZERO, Vec::new());
         for (name, written) in &declared.enumerators {
-            let unknown = || Poly::symbol(mix(crate::trie::name_key(name), scope.key), Source::Opaque, Range::of(INT));
+            let unknown = || Poly::symbol(mix(name_key(name), scope.key), Source::Opaque, Range::of(INT));
             let value = match written {
                 Some(expr) => {
                     self.constant(expr, &inside).and_then(|it| it.value.poly().cloned()).unwrap_or_else(unknown)

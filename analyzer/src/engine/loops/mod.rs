@@ -1,21 +1,27 @@
 //! Loops. A short one is unrolled. Any other runs once as written, and once more as any later pass.
 
+mod shape;
+mod traversal;
+mod widen;
+
 use std::rc::Rc;
 
-use super::Engine;
+pub(super) use shape::Shape;
+use traversal::Traversal;
+
 use super::block::Pass;
 use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
-use super::region::{Birth, Cell, Region};
+use super::region::{Cell, Region};
 use super::resolve::Entity;
 use super::shortcuts::changed_numbers;
 use super::state::State;
 use super::statement::Jump;
-use super::value::{Int, Operand, Pointer, RegionId, Value};
-use super::walk;
+use super::value::{Operand, RegionId, Value};
+use super::{Engine, walk};
 use crate::Name;
-use crate::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, UnaryOp, Variable};
+use crate::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use crate::program::{LONG, Type};
 use crate::symbolic::{Answer, Atom, Condition, Op, Poly, Range, Source};
 use crate::trie::mix;
@@ -28,29 +34,6 @@ const MAX_NEST: u32 = 64;
 
 /// Steps past which a loop is no longer unrolled, nor run again if a pass left every pointer as it was.
 const COSTLY: u64 = 2_000;
-
-/// What a loop's text says about it.
-pub(super) struct Shape<'p> {
-    /// Variables that it gives values other than literals.
-    assigned: Vec<Name>,
-    /// Variables whose fields or elements it assigns, or whose address it takes.
-    changed: Vec<Name>,
-    counter: Option<Counter<'p>>,
-    reaches_cuda: bool,
-    /// It can end before its condition fails.
-    leaves_early: bool,
-}
-
-/// The `i`, `<`, `n` and `+= k` of a counting loop.
-struct Counter<'p> {
-    variable: &'p Expr,
-    test: BinaryOp,
-    bound: &'p Expr,
-    step: Option<&'p Expr>,
-    downwards: bool,
-    /// The condition tests nothing else.
-    is_whole: bool,
-}
 
 /// A counter's values on one path.
 struct Count {
@@ -70,122 +53,7 @@ struct Loop<'p> {
     shape: Rc<Shape<'p>>,
 }
 
-/// The hidden variables of a range-based `for`.
-struct Traversal<'p> {
-    variable: &'p Variable,
-    storage: RegionId,
-    element: Type,
-}
-
-impl Traversal<'_> {
-    const START: u64 = 0;
-    const LENGTH: u64 = 8;
-    const INDEX: u64 = 16;
-
-    fn place(&self, field: u64) -> Operand {
-        let ty = if field == Self::START { self.element.clone().pointer() } else { Type::Int(LONG) };
-        Operand::place(self.storage.start().at(field), ty, self.variable.span)
-    }
-}
-
-fn counter_of<'p>(condition: &'p Expr, step: &'p Expr) -> Option<Counter<'p>> {
-    let tests = walk::operands_of(BinaryOp::And, condition);
-    walk::operands_of(BinaryOp::Comma, step).into_iter().find_map(|change| {
-        let variable = walk::written(change)?;
-        let name = walk::name(variable)?;
-        let (step, downwards) = match &change.kind {
-            ExprKind::Unary(op, _) => (None, matches!(op, UnaryOp::PreDecrement | UnaryOp::PostDecrement)),
-            ExprKind::Assign(Some(op @ (BinaryOp::Add | BinaryOp::Sub)), _, by) => (Some(&**by), *op == BinaryOp::Sub),
-            ExprKind::Assign(None, _, sum) => match &sum.kind {
-                ExprKind::Binary(BinaryOp::Add, same, by) if walk::name(same) == Some(name) => (Some(&**by), false),
-                _ => return None,
-            },
-            _ => return None,
-        };
-        tests.iter().find_map(|test| {
-            use BinaryOp::{Ge, Gt, Le, Lt, Ne};
-            let ExprKind::Binary(op, a, b) = &test.kind else { return None };
-            let is_variable = |side: &Expr| walk::name(walk::without_casts(side)) == Some(name);
-            let (test, bound) = match (op, is_variable(a), is_variable(b)) {
-                (Lt | Le | Gt | Ge | Ne, true, false) => (*op, b),
-                (Lt, false, true) => (Gt, a),
-                (Le, false, true) => (Ge, a),
-                (Gt, false, true) => (Lt, a),
-                (Ge, false, true) => (Le, a),
-                _ => return None,
-            };
-            let agrees = if test == Ne { step.is_none() } else { matches!(test, Gt | Ge) == downwards };
-            agrees.then_some(Counter { variable, test, bound, step, downwards, is_whole: tests.len() == 1 })
-        })
-    })
-}
-
-/// The last statement of a body that every pass runs to its end: what a `while` has for a step.
-fn closing_step(body: &Stmt) -> Option<&Expr> {
-    let StmtKind::Block(statements) = &body.kind else { return None };
-    let StmtKind::Expr(last) = &statements.last()?.kind else { return None };
-    let mut skips = false;
-    walk::statements(body, &mut |inner| skips |= matches!(inner.kind, StmtKind::Continue));
-    (!skips).then_some(last)
-}
-
-fn root_name(mut expr: &Expr) -> Option<Name> {
-    while let ExprKind::Member { object: inner, arrow: false, .. } = &expr.kind {
-        expr = inner;
-    }
-    walk::name(expr)
-}
-
 impl<'p> Engine<'p> {
-    fn shape(&mut self, stmt: &'p Stmt, body: &'p Stmt) -> Rc<Shape<'p>> {
-        if let Some(known) = self.loop_shapes.get(&(stmt as *const Stmt)) {
-            return known.clone();
-        }
-        let (mut assigned, mut changed, mut callees, mut launches) = (Vec::new(), Vec::new(), Vec::new(), false);
-        walk::statement(stmt, &mut |expr| match (&expr.kind, walk::written(expr)) {
-            (ExprKind::Assign(None, _, value), _)
-                if matches!(value.kind, ExprKind::Int(..) | ExprKind::Bool(_) | ExprKind::Null) => {}
-            (_, Some(target)) if walk::name(target).is_some() => assigned.extend(walk::name(target)),
-            (_, Some(target)) => changed.extend(root_name(target)),
-            (ExprKind::Call(call), _) => {
-                launches |= call.launch.is_some();
-                callees.extend(walk::callee_name(&call.callee));
-            }
-            _ => {}
-        });
-        let (mut leaves_early, mut writes_counter) = (false, false);
-        walk::statements(body, &mut |inner| {
-            leaves_early |= matches!(inner.kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_));
-        });
-        let mut closing = None;
-        let counter = match &stmt.kind {
-            StmtKind::Loop { condition: Some(condition), step: Some(step), .. } => counter_of(condition, step),
-            StmtKind::Loop { condition: Some(condition), test_first: true, .. } if self.launch.is_some() => {
-                closing = closing_step(body);
-                closing.and_then(|step| counter_of(condition, step))
-            }
-            _ => None,
-        };
-        if let Some(counter) = &counter {
-            let name = walk::name(counter.variable);
-            walk::statement(body, &mut |expr| {
-                writes_counter |= walk::written(expr).is_some_and(|it| walk::name(it) == name)
-                    && !closing.is_some_and(|step| std::ptr::eq(step, expr))
-            });
-            for part in [counter.bound].into_iter().chain(counter.step) {
-                walk::expression(part, &mut |expr| {
-                    writes_counter |=
-                        walk::written(expr).is_some() || walk::name(expr).is_some_and(|it| assigned.contains(&it));
-                });
-            }
-        }
-        let scope = self.frame.scope.clone();
-        let reaches_cuda = launches || callees.iter().any(|&name| self.may_call_cuda(name, &scope));
-        let shape =
-            Shape { assigned, changed, counter: counter.filter(|_| !writes_counter), reaches_cuda, leaves_early };
-        self.loop_shapes.entry(stmt).or_insert(Rc::new(shape)).clone()
-    }
-
     pub(super) fn run_loop(&mut self, stmt: &'p Stmt, mut states: Vec<State>) -> Vec<State> {
         let since = self.frame.jumps.len();
         let plan = match &stmt.kind {
@@ -230,41 +98,6 @@ impl<'p> Engine<'p> {
         self.pass = outer_pass;
         after.extend(self.take_jumps(Jump::Break, since));
         self.join(after)
-    }
-
-    fn begin_traversal(&mut self, range: &'p Expr, traversal: &mut Traversal<'p>) -> Run<()> {
-        let whole = match &range.kind {
-            ExprKind::List(elements) => self.list_as_array(elements, None, range.span)?,
-            _ => self.evaluate(range)?,
-        };
-        self.keep_alive(&whole);
-        let start = match &whole.ty {
-            Type::Array(..) => Some(self.load(whole.clone())?),
-            _ => self.call_method(&whole, "begin".into(), Vec::new(), range.span)?,
-        };
-        let start = start.filter(|start| start.ty.pointee().is_some());
-        let length = match (&whole.ty, &start) {
-            (Type::Array(_, length), _) => length.as_deref().cloned(),
-            (_, Some(start)) => match self.call_method(&whole, "end".into(), Vec::new(), range.span)? {
-                Some(end) => self.binary(BinaryOp::Sub, &end, start, range.span).value.poly().cloned(),
-                None => None,
-            },
-            (_, None) => {
-                self.forget(whole.value.address().region);
-                None
-            }
-        };
-        let start = start.unwrap_or_else(|| self.unknown(Type::Unknown.pointer(), range.span));
-        let length = length.unwrap_or_else(|| self.opaque(Range::new(0, 1 << 48)));
-        traversal.element = start.ty.pointee().cloned().unwrap_or_default();
-        self.make_storage(traversal.storage, &Type::Unknown, Birth::Unnamed);
-        for (field, value) in
-            [(Traversal::START, start.value), (Traversal::LENGTH, length.into()), (Traversal::INDEX, Value::ZERO)]
-        {
-            self.write(&traversal.storage.start().at(field), &Type::Int(LONG), value);
-        }
-        self.frame.cleanups.push(super::statement::Cleanup { region: traversal.storage, ty: Type::Unknown });
-        Ok(())
     }
 
     fn loop_condition(&mut self, plan: &Loop<'p>) -> Run<Condition> {
@@ -561,97 +394,5 @@ impl<'p> Engine<'p> {
         let last = Poly::apply(Op::Div, &(high - low), step);
         let taken = &Poly::from(Atom::index(self.fresh(), Source::Counter, Poly::ZERO, last, attained)) * step;
         if count.downwards { first - &taken } else { first + &taken }
-    }
-
-    fn widened(&mut self, value: &Value, keeps_pointers: bool) -> Value {
-        let id = self.fresh();
-        self.note_statuses_read(value);
-        match value {
-            Value::Int(int) => {
-                let notes = int
-                    .notes
-                    .as_ref()
-                    .map(|_| Rc::new(super::value::Notes { unit: super::value::Unit::Mixed, ..int.notes() }));
-                Int { poly: Poly::symbol(id, Source::Widened, Range::of(LONG)), notes }.into()
-            }
-            Value::Pointer(_) | Value::Function(_) | Value::Class(_) if keeps_pointers => value.clone(),
-            Value::Pointer(pointer) => {
-                self.escape(pointer.region);
-                Value::Unknown(id)
-            }
-            _ => Value::Unknown(id),
-        }
-    }
-
-    /// The variables that the loop assigns may hold anything by now.
-    fn widen_variables(&mut self, plan: &Loop<'p>, keeps_pointers: bool) {
-        for &name in plan.shape.assigned.iter().chain(&plan.shape.changed) {
-            let Some(Entity::Local(local)) = self.frame.scope.own(name).cloned() else { continue };
-            let place = self.variable_at(local.region.start(), &local.ty, plan.body.span);
-            let address = place.value.address();
-            if place.ty.class().is_some() {
-                let cells = self.state.region(address.region).map(|region| region.cells.clone()).unwrap_or_default();
-                for cell in cells.iter().filter(|cell| cell.value.poly().is_some() && !keeps_pointers) {
-                    let value = self.widened(&cell.value, true);
-                    self.state.region_mut(address.region).write(&cell.offset, cell.size, value, 0);
-                }
-            } else if place.ty.pointee().is_none() || (!keeps_pointers && matches!(place.ty, Type::Pointer(_))) {
-                let old = self.read(&address, &place.ty);
-                let new = self.widened(&old, keeps_pointers);
-                self.write(&address, &place.ty, new);
-            }
-        }
-    }
-
-    /// What one pass has changed, further passes may change again.
-    fn widen_changes(&mut self, before: &State, state: &mut State, plan: &Loop<'p>) {
-        let counter = match (&plan.range, &plan.shape.counter) {
-            (Some(range), _) => Some(range.storage),
-            (_, Some(counter)) => match walk::name(counter.variable).and_then(|name| self.frame.scope.own(name)) {
-                Some(Entity::Local(local)) => Some(local.region),
-                _ => None,
-            },
-            _ => None,
-        };
-        let is_flag = |old: &Value, new: &Value| [old, new].iter().all(|it| matches!(it.constant(), Some(0 | 1)));
-        self.state = state.clone();
-        for (key, old, new) in before.regions.differences(&state.regions) {
-            let id = RegionId(key);
-            let Some(new) = new.filter(|_| Some(id) != counter) else { continue };
-            let untouched = self.initial_globals.get(&id).cloned().unwrap_or_default();
-            let Some(old) = old.or(matches!(new.birth, Birth::Foreign | Birth::Global(..)).then_some(&untouched))
-            else {
-                continue;
-            };
-            if old.extent != new.extent {
-                self.state.region_mut(id).extent = None;
-            }
-            let is_assigned = matches!(new.birth, Birth::Local(name, _) | Birth::Global(name, _) if plan.shape.assigned.contains(&name));
-            for cell in &new.cells {
-                let earlier = old.read(id, &cell.offset, cell.size);
-                let value = match (&earlier, &cell.value) {
-                    (earlier, now) if earlier == now => continue,
-                    (earlier, now) if cell.size == 1 && is_flag(earlier, now) && !is_assigned => continue,
-                    (earlier, now)
-                        if is_flag(earlier, now)
-                            && matches!(new.birth, Birth::Local(..))
-                            && !is_assigned
-                            && new.cells.len() == 1
-                            && cell.size < 8 =>
-                    {
-                        continue;
-                    }
-                    (Value::Pointer(earlier), Value::Pointer(now)) if earlier.region == now.region => Pointer {
-                        region: now.region,
-                        offset: Poly::symbol(self.fresh(), Source::Widened, Range::of(LONG)),
-                    }
-                    .into(),
-                    (Value::Pointer(_), now) if *now == Value::ZERO => continue,
-                    (_, now) => self.widened(now, true),
-                };
-                self.state.region_mut(id).write(&cell.offset, cell.size, value, 0);
-            }
-        }
-        *state = std::mem::take(&mut self.state);
     }
 }

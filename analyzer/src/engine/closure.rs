@@ -1,0 +1,101 @@
+//! Lambdas: what they capture, and those that go out of sight.
+
+use std::rc::Rc;
+
+use super::call::Callable;
+use super::paths::{Run, Stop};
+use super::region::Birth;
+use super::resolve::{Entity, Local};
+use super::value::{FunctionId, Operand, RegionId, Value};
+use super::{Engine, walk};
+use crate::Name;
+use crate::ir::{Body, CaptureMode, Lambda};
+use crate::program::Type;
+use crate::source::Span;
+use crate::trie::{mix, name_key};
+
+impl<'p> Engine<'p> {
+    pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {
+        let key = mix(mix(self.frame.result_region.0, self.pass), span.start.into());
+        let mut mentioned: Vec<Name> = Vec::new();
+        if let Body::Code(body) = &lambda.function.body {
+            walk::statement(body, &mut |expr| {
+                mentioned.extend(walk::name(expr).filter(|name| !mentioned.contains(name)))
+            });
+        }
+        let (mut scope, mut captured) = (self.frame.scope.clone(), Vec::new());
+        for name in mentioned {
+            let capture = lambda.captures.iter().find(|capture| capture.name == name);
+            let source = match (capture.and_then(|capture| capture.init.as_ref()), self.frame.scope.own(name).cloned())
+            {
+                (Some(init), _) => self.evaluate(init)?,
+                (None, Some(Entity::Local(local))) => self.variable_at(local.region.start(), &local.ty, span),
+                _ => continue,
+            };
+            let by_value = capture.map(|capture| capture.mode).or(lambda.default) != Some(CaptureMode::Reference);
+            let region = RegionId(mix(key, name_key(&name)));
+            let ty = if by_value { source.ty.clone() } else { Type::Reference(Rc::new(source.ty.clone())) };
+            self.make_storage(region, &ty, Birth::Local(name, span));
+            // A copy lies wherever the closure does, which may be on the device.
+            self.state.region_mut(region).kind = None;
+            if by_value && source.is_place() {
+                let size = self.room_for(&ty);
+                self.copy_contents(&region.start(), &source.value.address(), &size);
+            } else {
+                self.write(&region.start(), &ty, source.value);
+            }
+            if by_value && ty.class().is_some() {
+                self.escape(region);
+            }
+            captured.push(region);
+            scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+        }
+        let mut this = self.frame.this.clone();
+        let copies_this =
+            lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
+        if let Some(this) = this.as_mut().filter(|_| copies_this) {
+            let (copy, size) = (RegionId(mix(key, 1)).start(), self.room_for(&this.ty));
+            self.copy_contents(&copy, &this.value.address(), &size);
+            this.value = copy.into();
+        }
+        captured.extend(this.as_ref().and_then(|this| this.value.region()));
+        let value =
+            self.intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
+        if self.blind {
+            self.lend_function(&value, span);
+        }
+        Ok(Operand::value(value, Type::Function, span))
+    }
+
+    /// The regions that a function value carries with it.
+    pub(super) fn captured_by(&self, id: FunctionId) -> Vec<RegionId> {
+        match &self.callables[id.0 as usize] {
+            Callable::Closure { captured, .. } => captured.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A closure goes where it cannot be followed. Its body is still looked at for what its text alone shows.
+    pub(super) fn lend_function(&mut self, value: &Value, span: Span) {
+        let Value::Function(id) = value else { return };
+        let callable = self.callables[id.0 as usize].clone();
+        let Callable::Closure { lambda, .. } = callable else { return };
+        let Some((candidate, this)) = self.resolve_callable(&callable, &[]) else { return };
+        if !self.blind || lambda.function.qualifiers.device || self.is_running(&lambda.function) || self.is_muted() {
+            return;
+        }
+        let state = self.state.clone();
+        self.explore(state.clone(), |engine| {
+            let binding = engine.bind_parameters(&candidate, &[], span)?;
+            let frame = engine.frame_for(&candidate, binding.scope, this.clone());
+            let outer = std::mem::replace(&mut engine.frame, frame);
+            engine.running.push((candidate.function, 0));
+            let start = engine.state.clone();
+            engine.run_body_of(&candidate, vec![start]);
+            engine.running.pop();
+            engine.frame = outer;
+            Err::<(), _>(Stop)
+        });
+        self.state = state;
+    }
+}
