@@ -5,10 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ColorChoice, Parser, ValueEnum};
+use cudalint_analyzer::source::is_source;
 use cudalint_rules::Severity;
 use serde::Deserialize;
-
-use crate::paths;
 
 /// Finds the CUDA calls that will fail or corrupt data, with no build and no toolkit.
 #[derive(Debug, Parser)]
@@ -66,7 +65,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "config", help_heading = "Input")]
     pub isolated: bool,
     /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N", help_heading = "Input")]
+    #[arg(long, value_name = "N", value_parser = thread_count, help_heading = "Input")]
     pub jobs: Option<NonZeroUsize>,
 
     /// Report only the findings that are not in this baseline
@@ -137,7 +136,7 @@ impl Args {
 /// pre-commit and the shell's globs pass `-a.cu` with no `--` before it.
 fn protect_file_name(argument: OsString) -> OsString {
     let path = Path::new(&argument);
-    if argument.as_encoded_bytes().starts_with(b"-") && paths::is_source(path) && path.is_file() {
+    if argument.as_encoded_bytes().starts_with(b"-") && is_source(path) && path.is_file() {
         Path::new(".").join(path).into()
     } else {
         argument
@@ -155,4 +154,8 @@ pub fn macro_argument(text: &str) -> Result<String, String> {
     let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
     if is_identifier { Ok(text.to_owned()) } else { Err(format!("`{name}` is not a macro's name")) }
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "must be a whole number, at least 1")
 }

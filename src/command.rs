@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use cudalint_analyzer::source::Files;
+use cudalint_analyzer::source::{Files, is_source};
 use cudalint_rules::STACK_BYTES;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -19,7 +19,7 @@ use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
 use crate::triage::baseline::Baseline;
-use crate::{atomic, explain, panics, paths, progress};
+use crate::{atomic, explain, panics, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -43,7 +43,7 @@ pub fn execute(args: &Args) -> Result<Status> {
     for (option, file) in [("--output-file", &args.output_file), ("--write-baseline", &args.write_baseline)] {
         // Leaving out the option's value makes it take the first source instead.
         if let Some(file) = file {
-            ensure!(!paths::is_source(file), "{option} will not write to {}, which is a source file", file.display());
+            ensure!(!is_source(file), "{option} will not write to {}, which is a source file", file.display());
         }
     }
     if let Some(file) = &args.write_baseline {
@@ -75,8 +75,11 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     });
 
     let conclusion = deliver(args, &found, &results, catalog, &cwd);
-    if results.report.files == 0 && results.report.diagnostics.is_empty() {
+    if results.report.files == 0 && results.report.diagnostics.is_empty() && results.report.skipped.is_empty() {
         results.notices.push("found no CUDA sources to lint".into());
+    }
+    if found.scopes.iter().all(|scope| scope.options.rules.is_empty()) {
+        results.notices.push("no rule is selected, so nothing can be found".into());
     }
     results.notices.extend(panics::describe());
     if args.stats {

@@ -9,6 +9,7 @@ mod escape;
 mod explain;
 mod fix;
 mod input;
+mod locate;
 mod output;
 mod panics;
 mod paths;

@@ -1,14 +1,6 @@
-//! Paths: which are sources, and their absolute and relative forms.
+//! The absolute and relative forms of paths.
 
 use std::path::{Component, Path, PathBuf};
-
-/// Keep `.pre-commit-hooks.yaml` in step; a test compares them.
-pub const SOURCE_EXTENSIONS: &[&str] =
-    &["cu", "cuh", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "h++", "inl", "inc", "ipp", "tpp", "tcc"];
-
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
 
 /// `path` as seen from `base`, with no `.` or `..` left in it.
 ///
@@ -57,6 +49,8 @@ pub fn repository(path: &Path) -> Option<&Path> {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use cudalint_analyzer::source::SOURCE_EXTENSIONS;
+
     use super::*;
 
     #[test]

@@ -13,8 +13,9 @@ use crate::catalog::Catalog;
 use crate::document::count_lines;
 use crate::input::discover::Scope;
 use crate::input::disk::Disk;
+use crate::locate::Locator;
 use crate::paths;
-use crate::report::{Locator, Report};
+use crate::report::Report;
 use crate::triage::{suppress, triage};
 
 pub struct Linter<'a> {
@@ -36,12 +37,12 @@ impl Linter<'_> {
         let project = Project::new(Box::new(disk.clone()), scope.sources.clone(), scope.options.settings.clone());
         let sources = &project.sources;
         let named: Vec<FileId> = named.iter().map(|path| sources.id(path)).collect();
-        let readable = named.par_iter().copied().filter(|&file| sources.text(file).is_ok());
-        let (linted, plain): (Vec<FileId>, Vec<FileId>) = readable.partition(|&file| project.uses_cuda(file));
+        let readable: Vec<_> = named.par_iter().copied().filter(|&file| sources.text(file).is_ok()).collect();
+        let linted: Vec<_> = readable.par_iter().copied().filter(|&file| project.uses_cuda(file)).collect();
         report.phases.push(("find files", scope.search_time + started.elapsed()));
 
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
-        let outcome = cudalint_rules::lint_with_plain(&project, &linted, &plain, &rules, self.progress);
+        let outcome = cudalint_rules::lint(&project, &readable, &rules, self.progress);
         report.phases.extend(outcome.phases);
         report.coverage = outcome.coverage;
 

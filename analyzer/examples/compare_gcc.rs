@@ -1,6 +1,6 @@
 //! Compares the preprocessor's tokens with those of `gcc -E`, on sources spread evenly over a folder.
 //!
-//! `cargo run --release --example compare_gcc -- FOLDER [COUNT]`
+//! `cargo run --release -p cudalint-analyzer --example compare_gcc -- FOLDER [COUNT]`
 //!
 //! gcc gets the same predefined macros, the folders in which we found headers, and an empty file for each header that
 //! it then lacks. So this checks macros, conditionals and inclusion, and not the search for headers. `__CUDA_ARCH__`

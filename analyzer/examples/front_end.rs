@@ -1,6 +1,6 @@
 //! Times each stage before parsing on a folder, on one thread, beside a bare tree-sitter parse of the same files.
 //!
-//! `cargo run --release --example front_end -- FOLDER [FILE]...` treats the files as named, or else the whole folder.
+//! `cargo run --release -p cudalint-analyzer --example front_end -- FOLDER [FILE]...` treats the files as named, or else the whole folder.
 
 mod checkout;
 
@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     timed("read", || all.iter().for_each(|&file| _ = project.sources.text(file)));
     let mut linted = if named.is_empty() { all.clone() } else { ids(named) };
     timed("find the files that use CUDA", || linted.retain(|&file| project.uses_cuda(file)));
-    let jobs = timed("plan the jobs", || project.jobs(&linted));
+    let jobs = timed("plan the jobs", || project.jobs(&linted, &[]));
     // Looking for variants preprocesses each unit, and outlines none.
     let variants: usize = timed("preprocess", || jobs.iter().map(|job| project.variants(job).len()).sum());
     timed("outline", || jobs.iter().for_each(|job| _ = project.unit(job.root, Configuration::default())));

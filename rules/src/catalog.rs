@@ -1,4 +1,4 @@
-//! Every rule, in the order of the manual.
+//! Every rule, by family.
 
 use cudalint_analyzer::event::Event;
 

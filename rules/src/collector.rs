@@ -5,10 +5,12 @@ use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent};
 use cudalint_analyzer::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Finding;
 use crate::catalog::Check;
-use crate::fixes::{Checker, Wanted};
-use crate::report::{Draft, Report};
+use crate::checkers::Checker;
+use crate::draft::Draft;
+use crate::fixes::Wanted;
+use crate::report::Report;
+use crate::{Finding, schedule};
 
 /// A finding, with what the run needs to finish it.
 pub(crate) struct Kept {
@@ -106,7 +108,7 @@ impl Observer for Collector<'_> {
             if drafts.is_empty() {
                 continue;
             }
-            crate::graphs::leave_wrappers(event, &mut drafts);
+            schedule::leave_wrappers(event, &mut drafts);
             if let Some(visit) = visit {
                 *self.votes.entry((visit, rule)).or_default() += 1;
             }

@@ -4,7 +4,9 @@
 
 mod barriers;
 mod catalog;
+mod checkers;
 mod collector;
+mod draft;
 mod finding;
 mod fixes;
 mod graphs;
@@ -14,6 +16,7 @@ mod lifetimes;
 mod recovery;
 mod report;
 mod run;
+mod schedule;
 mod sizes;
 mod statuses;
 mod streams;
@@ -24,7 +27,7 @@ use std::time::Duration;
 pub use catalog::RULES;
 use cudalint_analyzer::source::Skipped;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
-pub use run::{lint, lint_with_plain};
+pub use run::lint;
 
 pub struct Rule {
     pub name: &'static str,

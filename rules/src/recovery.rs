@@ -97,7 +97,7 @@ mod tests {
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.name == "double-free").collect();
         let mut checks = catalog::checks(&rules);
         checks.push(("faulty", panic_at_allocation));
-        let jobs = project.jobs(&[project.sources.id(&path)]);
+        let jobs = project.jobs(&[project.sources.id(&path)], &[]);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
         let (harvest, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, &checks));
         let mut found: Vec<_> =

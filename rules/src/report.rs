@@ -1,13 +1,12 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
-use cudalint_analyzer::cuda::facts::{Status, Verdict};
-use cudalint_analyzer::engine::{Birth, Region, RegionId};
-use cudalint_analyzer::event::{Argument, Footing, Moment, Site};
+use cudalint_analyzer::engine::{Region, RegionId};
+use cudalint_analyzer::event::{Argument, Moment, Site};
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Facts;
 
-use crate::fixes::Wanted;
-use crate::{Finding, Related, Severity, wording};
+use crate::draft::Draft;
+use crate::{Finding, Severity};
 
 /// The longest piece of the user's code that a message quotes.
 const MAX_QUOTE: usize = 48;
@@ -18,21 +17,6 @@ pub(crate) struct Report<'a> {
     pub drafts: &'a mut Vec<Draft>,
     /// The sites whose findings a rule has taken back, on every path.
     pub retractions: &'a mut Vec<(&'static str, Span)>,
-}
-
-pub(crate) struct Draft {
-    pub finding: Finding,
-    pub site: Site,
-    /// Only the first finding of a rule with one cause is kept.
-    pub cause: Option<(RegionId, u64)>,
-    /// It counts only if CUDA is given this region, before or after.
-    pub needs_cuda: Option<RegionId>,
-    /// It does not count if the other branch of a guess puts this region to the same sort of use.
-    pub dispatches_on: Option<RegionId>,
-    pub wanted_fix: Option<Wanted>,
-    /// It holds on every path, since the source text alone shows it.
-    pub is_textual: bool,
-    pub holds_after_failure: bool,
 }
 
 impl<'a> Report<'a> {
@@ -93,125 +77,5 @@ impl<'a> Report<'a> {
             holds_after_failure: false,
         });
         &mut self.drafts[at]
-    }
-}
-
-impl Draft {
-    pub fn holds_on(&self, footing: Footing) -> bool {
-        match footing {
-            Footing::Firm | Footing::Doubtful => true,
-            Footing::Failed => self.is_textual || self.holds_after_failure,
-            Footing::Shaky => self.is_textual,
-        }
-    }
-
-    /// Moves the finding out of this many wrappers, to the call that gave them the bad value.
-    pub fn up(&mut self, hops: u8) -> &mut Draft {
-        let (mut stack, inner) = (self.site.stack.clone(), self.finding.span);
-        let mut left = hops;
-        while let Some((call, caller)) = stack.caller.clone().filter(|_| left > 0) {
-            if !call.is_built_in() {
-                (self.finding.span, self.finding.function) = (call, caller.function);
-            }
-            (stack, left) = (caller, left - 1);
-        }
-        let what = if self.site.name.is_empty() { "used".to_owned() } else { format!("given to `{}`", self.site.name) };
-        self.related(inner, format!("{what} here"))
-    }
-
-    pub fn related(&mut self, span: Span, message: impl Into<String>) -> &mut Draft {
-        let is_new = span != self.finding.span && self.finding.related.iter().all(|other| other.span != span);
-        if is_new && !span.is_built_in() {
-            self.finding.related.push(Related { span, message: message.into() });
-        }
-        self
-    }
-
-    /// Where a region was made, and where it ended.
-    pub fn history(&mut self, region: &Region) -> &mut Draft {
-        match &region.birth {
-            Birth::Allocated(allocation) => {
-                let made = format!("{} from `{}`", wording::noun(region), allocation.site.name);
-                self.related(allocation.site.span, made);
-                self.callers(&allocation.site, allocation.hops, "allocated through this call");
-            }
-            Birth::Local(name, span) | Birth::Global(name, span) => {
-                self.related(*span, format!("`{name}` is declared here"));
-            }
-            Birth::Foreign | Birth::Unnamed => {}
-        }
-        if let Some(ending) = region.ending() {
-            self.related(ending.site.span, wording::ending(ending));
-            if ending.site.stack.key != self.site.stack.key {
-                self.callers(&ending.site, 1, "through this call");
-            }
-        }
-        self
-    }
-
-    /// The calls that led to a site, from the nearest.
-    pub fn callers(&mut self, site: &Site, count: u8, message: &str) -> &mut Draft {
-        let calls = std::iter::successors(site.stack.caller.as_ref(), |(_, caller)| caller.caller.as_ref());
-        for (call, _) in calls.filter(|(call, _)| !call.is_built_in()).take(count.into()) {
-            self.related(*call, message);
-        }
-        self
-    }
-
-    pub fn help(&mut self, help: impl Into<String>) -> &mut Draft {
-        self.finding.help = Some(help.into());
-        self
-    }
-
-    /// In the terms of the API that was called. A launch's status is the runtime's.
-    pub fn returns(&mut self, status: Status) -> &mut Draft {
-        self.finding.predicted = match self.site.api {
-            Some(api) => api.status.and_then(|ty| status.name(ty)),
-            None => Some(status.runtime_name()),
-        };
-        self
-    }
-
-    pub fn verdict(&mut self, verdict: Verdict) -> &mut Draft {
-        match verdict.refusal() {
-            Some(status) => self.returns(status),
-            None => self,
-        }
-    }
-
-    pub fn caused_by(&mut self, region: RegionId, detail: u64) -> &mut Draft {
-        self.cause = Some((region, detail));
-        self
-    }
-
-    /// The cause is a piece of the source, whatever it is applied to.
-    pub fn caused_by_text(&mut self, span: Span) -> &mut Draft {
-        self.caused_by(RegionId::NULL, u64::from(span.start) << 32 | u64::from(span.end))
-    }
-
-    pub fn if_cuda_sees(&mut self, id: RegionId, region: &Region) -> &mut Draft {
-        self.needs_cuda = (!region.seen_by_cuda).then_some(id);
-        self
-    }
-
-    /// Code that handles each kind of memory in a branch of its own is not wrong in either.
-    pub fn unless_dispatched(&mut self, region: RegionId) -> &mut Draft {
-        self.dispatches_on = Some(region);
-        self
-    }
-
-    pub fn textual(&mut self) -> &mut Draft {
-        self.is_textual = true;
-        self
-    }
-
-    pub fn after_failure(&mut self) -> &mut Draft {
-        self.holds_after_failure = true;
-        self
-    }
-
-    pub fn fix(&mut self, wanted: Wanted) -> &mut Draft {
-        self.wanted_fix = Some(wanted);
-        self
     }
 }

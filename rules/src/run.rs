@@ -11,9 +11,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::{self, Check};
+use crate::checkers::Checkers;
 use crate::collector::{Harvest, Kept};
 use crate::recovery::{analyze_guarded, guarded};
-use crate::{Coverage, Finding, Outcome, Rule, fixes};
+use crate::{Coverage, Finding, Outcome, Rule};
 
 /// One unit in one configuration.
 struct Analyzed {
@@ -30,19 +31,10 @@ pub fn lint(
     rules: &[&'static Rule],
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Outcome {
-    lint_with_plain(project, named, &[], rules, progress)
-}
-
-/// Also gives the findings in CUDA code that touch one of the `plain` files, which use no CUDA themselves.
-pub fn lint_with_plain(
-    project: &Project,
-    named: &[FileId],
-    plain: &[FileId],
-    rules: &[&'static Rule],
-    progress: &(dyn Fn(usize, usize) + Sync),
-) -> Outcome {
+    // Of a file that uses no CUDA, only the findings in CUDA code that touch it are given.
+    let (named, plain): (Vec<FileId>, Vec<FileId>) = named.par_iter().partition(|&&file| project.uses_cuda(file));
     let (checks, start) = (catalog::checks(rules), Instant::now());
-    let jobs = project.jobs_with_plain(named, plain);
+    let jobs = project.jobs(&named, &plain);
     let planning = start.elapsed();
     let done = AtomicUsize::new(0);
     let analyze_all = |job: &Job| {
@@ -93,9 +85,8 @@ fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding>
     let retractions =
         analyzed.iter().flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.configuration, *retraction)));
     let retracted: FxHashSet<_> = retractions.collect();
-    let checkers = fixes::Checkers::new(
-        analyzed.iter().filter(|it| it.configuration.is_none()).flat_map(|it| &it.harvest.checkers),
-    );
+    let checkers =
+        Checkers::new(analyzed.iter().filter(|it| it.configuration.is_none()).flat_map(|it| &it.harvest.checkers));
     let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
     for Analyzed { configuration, harvest, .. } in analyzed {
         for Kept { mut finding, origin, wanted_fix } in harvest.kept {
@@ -107,7 +98,7 @@ fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding>
                 continue;
             }
             finding.configuration = configuration;
-            finding.fix = wanted_fix.and_then(|wanted| checkers.fix(&wanted, &project.sources));
+            finding.fix = wanted_fix.and_then(|wanted| wanted.fix(&checkers, &project.sources));
             match findings.get_mut(index) {
                 Some(earlier) => *earlier = finding,
                 None => findings.push(finding),

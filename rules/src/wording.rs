@@ -1,9 +1,10 @@
 //! The words that several rules use for the same things.
 
 use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::{HandleKind, StatusType};
+use cudalint_analyzer::cuda::api::{HandleKind, NodeKind, StatusType};
 use cudalint_analyzer::engine::{Allocator, Birth, Cause, Ending, Region};
-use cudalint_analyzer::event::End;
+use cudalint_analyzer::event::{End, Site};
+use cudalint_analyzer::schedule::Task;
 use cudalint_analyzer::symbolic::Poly;
 
 pub(crate) fn memory(kind: MemoryKind) -> &'static str {
@@ -70,4 +71,24 @@ pub(crate) fn releaser(region: &Region) -> Option<&'static str> {
         _ => return None,
     };
     Some(if is_driver { driver } else { runtime })
+}
+
+pub(crate) fn task(task: &Task) -> &'static str {
+    match task.kind {
+        NodeKind::Kernel => "kernel",
+        NodeKind::Copy => "copy",
+        NodeKind::Fill => "fill",
+        NodeKind::Host => "host function",
+        NodeKind::Child => "graph",
+        NodeKind::Allocate => "stream-ordered allocation",
+        NodeKind::Free => "stream-ordered release",
+        NodeKind::RecordEvent => "record of an event",
+        NodeKind::WaitEvent => "wait for an event",
+        NodeKind::Empty | NodeKind::Tagged | NodeKind::Other => "node of another type",
+    }
+}
+
+/// A call by its function's name, and a launch by its kernel's.
+pub(crate) fn subject(site: &Site) -> String {
+    if site.name.is_empty() { "this launch".into() } else { format!("`{}`", site.name) }
 }

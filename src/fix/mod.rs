@@ -149,8 +149,9 @@ mod tests {
 
     use super::*;
     use crate::document::tests::{document, places};
+    use crate::locate::Locator;
     use crate::report::tests::warning;
-    use crate::report::{Diagnostic, Fix, Locator};
+    use crate::report::{Diagnostic, Fix};
 
     /// Saves `bytes` as a file, fixes it with a rule that replaces `from` by `to`, and gives its bytes afterwards.
     fn run(bytes: &[u8], from: &str, to: &str, save: bool, after_lint: impl Fn(&Path)) -> (Vec<u8>, Fixed) {

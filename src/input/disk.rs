@@ -6,9 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cudalint_analyzer::source::Files;
-
-const MAX_SOURCE_MIB: u64 = 32;
+use cudalint_analyzer::source::{Files, MAX_SOURCE_MIB};
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {

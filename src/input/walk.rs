@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cudalint_analyzer::source::is_source;
 use ignore::gitignore::Gitignore;
 use walkdir::{DirEntry, WalkDir};
 
@@ -46,7 +47,7 @@ impl Listing {
                 }
             } else if entry.depth() > 1 && entry.file_name() == config::FILE_NAME {
                 self.projects.extend(path.parent().map(Path::to_owned));
-            } else if paths::is_source(path) && !is_ignored(&ignores, &entry) {
+            } else if is_source(path) && !is_ignored(&ignores, &entry) {
                 self.sources.push(entry.into_path());
             }
         }

@@ -28,15 +28,11 @@ pub fn list(notices: &[String], skipped: Option<&BTreeSet<Skip>>) {
     }
 }
 
-fn describe(skip: &Skip) -> String {
-    format!("skipped {}:{}: {}", skip.path, skip.line, skip.reason)
-}
-
 /// The first place in each of the first few files, and a count of the rest.
 fn summarize(skipped: &BTreeSet<Skip>) -> Vec<String> {
     let mut firsts = Vec::from_iter(skipped);
     firsts.dedup_by_key(|skip| &skip.path);
-    let mut lines: Vec<_> = firsts.into_iter().take(MAX_SKIPS_SHOWN).map(describe).collect();
+    let mut lines: Vec<_> = firsts.into_iter().take(MAX_SKIPS_SHOWN).map(Skip::to_string).collect();
     if skipped.len() > lines.len() {
         lines.push(format!("skipped {}; --stats lists them", plural(skipped.len() - lines.len(), "more place")));
     }
@@ -76,7 +72,7 @@ pub(super) fn statistics(report: &Report, elapsed: Duration) -> Vec<String> {
         share("pointer operands resolved", coverage.pointer_operands_resolved, coverage.pointer_operands),
         count("places skipped", report.skipped.len()),
     ]);
-    lines.extend(report.skipped.iter().map(|skip| format!("    {}", describe(skip))));
+    lines.extend(report.skipped.iter().map(|skip| format!("    {}", skip)));
     lines.push("Time (the analysis's phases are summed over threads)".into());
     lines.extend(report.phases.iter().map(|&(phase, spent)| time(phase, spent)));
     lines.push(time("wall clock", elapsed));

@@ -19,9 +19,8 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 
 pub fn render(report: &Report, catalog: &Catalog, repository: &Repository) -> Result<String> {
     let results: Vec<_> = report.diagnostics.iter().map(|diagnostic| result(diagnostic, catalog, repository)).collect();
-    let notifications = report.skipped.iter().map(|skip| {
-        json!({"level": "note", "message": message(&format!("skipped {}:{}: {}", skip.path, skip.line, skip.reason))})
-    });
+    let notifications =
+        report.skipped.iter().map(|skip| json!({"level": "note", "message": message(&skip.to_string())}));
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

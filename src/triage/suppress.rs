@@ -96,10 +96,12 @@ fn suppressions(document: &Arc<Document>, catalog: &Catalog) -> Vec<Suppression>
     let mut found = Vec::new();
     let mut statement = Statement::default();
     let mut conditionals = Conditionals::default();
+    let mut next_end = None;
     for (index, piece) in pieces.iter().enumerate() {
         let range = piece.range();
         if piece.kind != Kind::Comment {
             statement.advance(*piece, text);
+            next_end = None;
             conditionals.advance(&pieces[index..], text);
             continue;
         }
@@ -108,7 +110,9 @@ fn suppressions(document: &Arc<Document>, catalog: &Catalog) -> Vec<Suppression>
             let covers = match reach {
                 Reach::File => 0..text.len(),
                 Reach::Here if statement.last_piece_end > line.start => line.start.min(statement.start)..line.end,
-                Reach::Here | Reach::Next => range.start..next_statement_end(&pieces[index..], text),
+                Reach::Here | Reach::Next => {
+                    range.start..*next_end.get_or_insert_with(|| next_statement_end(&pieces[index..], text))
+                }
             };
             found.push(Suppression {
                 rule: rule.into(),

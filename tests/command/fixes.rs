@@ -71,3 +71,15 @@ fn a_check_that_returns_stays_in_the_function_that_uses_it() {
     let in_lambda = UNCHECKED.replace("cudaMemset(device, 0, 64);", "[&] { cudaMemset(device, 0, 64); }();");
     assert_eq!(Project::new(&[("a.cu", &in_lambda)]).findings("--fix"), ["a.cu:6 unchecked-status"]);
 }
+
+#[test]
+fn a_launch_gets_its_check_whatever_the_line_ends() {
+    let source =
+        format!("__global__ void step() {{}}\n{}", UNCHECKED.replace("cudaMemset(device, 0, 64)", "step<<<1, 1>>>()"));
+    let expected = source.replace(">>>();", ">>>();\n  CHECK(cudaGetLastError());");
+    for end in ["\n", "\r\n", "\r"] {
+        let project = Project::new(&[("a.cu", &source.replace('\n', end))]);
+        assert_eq!(project.run("--fix").status, 0);
+        assert_eq!(project.read("a.cu"), expected.replace('\n', end));
+    }
+}

@@ -128,3 +128,24 @@ fn a_header_without_cuda_gives_the_findings_that_touch_it() {
         assert_eq!(project.run(named).stderr, "");
     }
 }
+
+#[test]
+fn code_that_is_lost_to_a_typing_error_is_skipped_aloud() {
+    for (text, reason) in [
+        ("/* to do\nvoid f() {}", "never closed"),
+        ("auto text = R\"(to do\nvoid f() {}", "never closed"),
+        ("#if 0\nvoid f() {}", "no `#endif`"),
+        ("int 3 x { cudaFree(p); }", "could not be"),
+    ] {
+        let run = Project::new(&[("a.cu", &format!("{OVERRUN}{text}"))]).run("--format json");
+        assert_eq!(run.findings(), ["a.cu:6 copy-out-of-bounds"]);
+        assert!(run.stderr.contains("note: skipped a.cu:9: ") && run.stderr.contains(reason), "{run:?}");
+    }
+    let run = Project::new(&[("a.cu", &format!("{OVERRUN}// /*\n/**/ /* / */"))]).run("--format json");
+    assert_eq!(run.stderr, "");
+}
+
+#[test]
+fn an_empty_selection_is_pointed_out() {
+    assert!(Project::new(&[("a.cu", OVERRUN)]).run("--select=").stderr.contains("no rule is selected"));
+}

@@ -3,9 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cudalint_analyzer::source::Files;
-
-const EXTENSIONS: [&str; 11] = ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inl"];
+use cudalint_analyzer::source::{Files, is_source};
 
 pub struct Disk;
 
@@ -23,6 +21,5 @@ impl Files for Disk {
 pub fn sources(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
     let files = entries.filter_entry(|it| it.file_name() != ".git").flatten().filter(|it| it.file_type().is_file());
-    let is_source = |path: &PathBuf| path.extension().is_some_and(|found| EXTENSIONS.iter().any(|it| found == *it));
-    files.map(walkdir::DirEntry::into_path).filter(is_source).collect()
+    files.map(walkdir::DirEntry::into_path).filter(|path| is_source(path)).collect()
 }

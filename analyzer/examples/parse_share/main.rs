@@ -1,7 +1,7 @@
 //! Measures the share of a folder's CUDA API calls and launches, as found among the preprocessed tokens, that reach
 //! the IR. Every declaration is parsed, on one thread.
 //!
-//! `cargo run --release --example parse_share -- FOLDER [--list]`; `--list` shows what was missed or skipped.
+//! `cargo run --release -p cudalint-analyzer --example parse_share -- FOLDER [--list]`; `--list` shows what was missed or skipped.
 
 #[path = "../checkout/mod.rs"]
 mod checkout;

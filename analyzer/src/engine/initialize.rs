@@ -108,7 +108,7 @@ impl<'p> Engine<'p> {
     fn zero_fields(&mut self, address: &Pointer, ty: &Type) {
         match ty {
             Type::Class(class, _) => {
-                let layout = self.layout(*class);
+                let Ok(layout) = self.visit_parts(*class) else { return };
                 layout.bases.iter().for_each(|(base, offset)| self.zero_fields(&address.at(*offset), base));
                 for field in layout.fields.iter().filter(|field| !field.overlays) {
                     self.zero_fields(&address.at(field.offset), &field.ty);

@@ -53,8 +53,8 @@ impl Engine<'_> {
 
     /// `None` where they disagree about CUDA, unless `forced`.
     fn merge(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
-        self.steps += 4;
         let (shared, [after_a, after_b]) = a.trail.part(&b.trail);
+        self.steps += 4 + (after_a.len() + after_b.len()) as u64 / 16;
         let epoch = self.fresh();
         let opposite = after_a.first().zip(after_b.first()).is_some_and(|(a, b)| a.condition == b.condition.negated());
         let is_first = match (after_a.len(), after_b.len()) {

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::Engine;
 use super::call::{Given, operands};
-use super::paths::Run;
-use super::resolve::{Candidate, Entity, Found};
+use super::paths::{Run, Stop};
+use super::resolve::{Candidate, Entity, Found, Layout};
 use super::value::{Category, Operand, Pointer, Value};
 use crate::Name;
 use crate::ir::{Body, Init, MemberInit};
@@ -49,6 +49,16 @@ impl<'p> Engine<'p> {
             assignments: functions("operator=".into()),
         };
         self.special_members.entry(class).or_insert(Rc::new(declared)).clone()
+    }
+
+    /// An object can have exponentially many parts, and no statement lies between them to test the budget.
+    pub(super) fn visit_parts(&mut self, class: ClassId) -> Run<Rc<Layout<'p>>> {
+        self.steps += 1;
+        if self.is_over_budget() {
+            self.incomplete = true;
+            return Err(Stop);
+        }
+        Ok(self.layout(class))
     }
 
     pub(super) fn has_constructors(&self, class: ClassId) -> bool {
@@ -218,7 +228,7 @@ impl<'p> Engine<'p> {
         written: &'p [MemberInit],
         span: Span,
     ) -> Run<()> {
-        let layout = self.layout(class);
+        let layout = self.visit_parts(class)?;
         let names_field =
             |init: &MemberInit, name: Name| matches!(&init.target.segments[..], [only] if only.name == name);
         let of_classes: Vec<_> = written
@@ -265,7 +275,7 @@ impl<'p> Engine<'p> {
             self.copy_contents(&target, &source, &size);
             return Ok(());
         };
-        let layout = self.layout(class);
+        let layout = self.visit_parts(class)?;
         let category = if from.category == Category::Place { Category::Place } else { Category::Expiring };
         if layout.polymorphic && !assigns {
             self.write(&target, &Type::Void.pointer(), Value::Class(class));
@@ -332,7 +342,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn destroy_members(&mut self, address: &Pointer, class: ClassId, span: Span) -> Run<()> {
-        let layout = self.layout(class);
+        let layout = self.visit_parts(class)?;
         let fields = layout
             .fields
             .iter()

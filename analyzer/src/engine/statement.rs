@@ -14,6 +14,8 @@ use crate::symbolic::{Condition, Poly, Range, Source};
 /// Of the paths that leave one block early, only so many of the first and of the latest are kept.
 const FIRST_JUMPS: usize = 256;
 const LATEST_JUMPS: usize = 16;
+/// Of a `switch`. The path to a later label does not remember that it has passed the others by.
+const MAX_TESTED_LABELS: usize = 64;
 
 /// Where a path that has left its statement is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,9 +241,11 @@ impl<'p> Engine<'p> {
         let default = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Case(None)));
         let (mut entering, mut skipping) = (vec![Vec::new(); body.len()], Vec::new());
         for (state, value) in chosen {
-            let mut rest = vec![state];
+            let (mut rest, mut tested) = (vec![state], 0);
             for (at, stmt) in body.iter().enumerate() {
                 let StmtKind::Case(Some(label)) = &stmt.kind else { continue };
+                tested += 1;
+                let untested = (tested > MAX_TESTED_LABELS).then(|| rest.clone());
                 let matching;
                 (matching, rest) = self.split(rest, |engine| {
                     let label = engine.rvalue(label)?;
@@ -250,6 +254,9 @@ impl<'p> Engine<'p> {
                     engine.branch(&equal)
                 });
                 entering[at].extend(matching);
+                if let Some(untested) = untested.filter(|_| !rest.is_empty()) {
+                    rest = untested;
+                }
             }
             match default {
                 Some(at) => entering[at].extend(rest),

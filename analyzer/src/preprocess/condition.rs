@@ -2,6 +2,8 @@
 
 use super::expand::Piece;
 use super::{TokenKind, limits};
+use crate::ir::ExprKind;
+use crate::syntax::literal;
 
 /// `None` if the tokens are no integer expression.
 pub fn holds(tokens: &[Piece]) -> Option<bool> {
@@ -139,29 +141,14 @@ fn binary(operator: &str, left: Value, right: Value) -> Value {
 }
 
 fn integer(text: &str) -> Option<Value> {
-    let text = text.to_ascii_lowercase().replace('\'', "");
-    let digits = text.trim_end_matches(['u', 'l', 'z']);
-    let (digits, radix) = match digits.as_bytes() {
-        [b'0', b'x', ..] => (&digits[2..], 16),
-        [b'0', b'b', ..] => (&digits[2..], 2),
-        [b'0', ..] => (digits, 8),
-        _ => (digits, 10),
-    };
-    let bits = u64::from_str_radix(digits, radix).ok()? as i64;
-    Some(Value { bits, unsigned: bits < 0 || text.contains('u') })
+    let ExprKind::Int(value, _) = literal::number(text)? else { return None };
+    Some(Value { bits: value as i64, unsigned: (value as i64) < 0 || text.contains(['u', 'U']) })
 }
 
-fn character(literal: &str) -> Option<i64> {
-    let inside = literal.split_once('\'')?.1.strip_suffix('\'')?;
-    match inside.strip_prefix('\\') {
-        None => inside.chars().next().map(|only| u32::from(only).into()),
-        Some("n") => Some(10),
-        Some("r") => Some(13),
-        Some("t") => Some(9),
-        Some(escape) => match escape.as_bytes() {
-            [b'x', ..] => i64::from_str_radix(&escape[1..], 16).ok(),
-            [b'0'..=b'7', ..] => i64::from_str_radix(escape, 8).ok(),
-            other => other.first().map(|&only| only.into()),
-        },
+fn character(text: &str) -> Option<i64> {
+    let inside = text.split_once('\'')?.1.strip_suffix('\'')?;
+    match inside.chars().next()? {
+        '\\' => literal::bytes(inside)?.first().map(|&byte| byte.into()),
+        plain => Some(u32::from(plain).into()),
     }
 }

@@ -74,6 +74,8 @@ pub struct LexedFile {
     file: Option<FileId>,
     pub tokens: Vec<Raw>,
     pub directives: Vec<Directive>,
+    /// The start of a comment or a raw string that takes the rest of the text.
+    pub unclosed: Option<usize>,
     /// A macro whose definition leaves nothing of the file.
     pub guard: Option<Name>,
     line_ends: OnceLock<Vec<usize>>,
@@ -82,7 +84,7 @@ pub struct LexedFile {
 impl LexedFile {
     /// `None` if the text has too many tokens.
     pub fn new(file: Option<FileId>, text: &str) -> Option<LexedFile> {
-        let lexer::Lexed { tokens, directives: lines } = lexer::lex(text)?;
+        let lexer::Lexed { tokens, directives: lines, unclosed } = lexer::lex(text)?;
         let count = lines.len();
         let mut directives: Vec<Directive> = Vec::with_capacity(count);
         let mut open: Vec<usize> = Vec::new();
@@ -100,7 +102,7 @@ impl LexedFile {
             }
             directives.push(Directive { command, tokens: line, branch_end: count, defined: OnceLock::new() });
         }
-        let mut lexed = LexedFile { file, tokens, directives, guard: None, line_ends: OnceLock::new() };
+        let mut lexed = LexedFile { file, tokens, directives, unclosed, guard: None, line_ends: OnceLock::new() };
         lexed.guard = lexed.find_guard();
         Some(lexed)
     }

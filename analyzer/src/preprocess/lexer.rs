@@ -4,11 +4,16 @@ use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::memchr2;
 use rustc_hash::FxBuildHasher;
 
+pub use super::scan::is_word_byte;
+use super::scan::{Gap, line_end, scan, skip_blanks, splice, unclosed_comment, unspliced};
 use super::{TokenKind, limits};
 use crate::Name;
+
+/// What is left of a very long list of literals, before its length.
+pub const LONG_LIST: &str = "__cudalint_list_";
 
 /// A token as written. Projects hold millions, so it is packed into 16 bytes.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +58,8 @@ pub struct Lexed {
     pub tokens: Vec<Raw>,
     /// The tokens of each line that starts with `#`.
     pub directives: Vec<Range<usize>>,
+    /// The start of a comment or a raw string that takes the rest of the text.
+    pub unclosed: Option<usize>,
 }
 
 /// Recently interned names, each with its key. The interner itself takes a lock for every call.
@@ -134,7 +141,10 @@ impl Lexer<'_> {
                 directive = (bytes.get(gap.end) == Some(&b'#')).then_some(count);
             }
             at = match bytes.get(gap.end) {
-                None => break,
+                None => {
+                    self.lexed.unclosed = self.lexed.unclosed.or_else(|| unclosed_comment(bytes, at));
+                    break;
+                }
                 Some(_) if count >= limits::FILE_TOKENS => return None,
                 Some(b'{') if directive.is_none() => self.brace(gap),
                 Some(b'<') if directive.is_some_and(|first| self.awaits_header(first)) => self.header_name(gap),
@@ -156,7 +166,9 @@ impl Lexer<'_> {
         let text = self.text.get(start..end).unwrap_or_default();
         if matches!(kind, TokenKind::String | TokenKind::Char) {
             let is_raw = text.split('"').next().is_some_and(|prefix| prefix.ends_with('R'));
-            if !is_raw && memchr2(b'\n', b'\r', text.as_bytes()).is_some() {
+            if is_raw && end == bytes.len() && !text.ends_with('"') {
+                self.lexed.unclosed = Some(start);
+            } else if !is_raw && memchr2(b'\n', b'\r', text.as_bytes()).is_some() {
                 let joined: Vec<u8> = unspliced(text.as_bytes(), 0).map(|(_, byte)| byte).collect();
                 self.push(kind, &String::from_utf8_lossy(&joined), start..end, gap.spaced);
                 return end;
@@ -198,9 +210,9 @@ impl Lexer<'_> {
     fn brace(&mut self, gap: Gap) -> usize {
         let inside = gap.end + 1;
         self.push(TokenKind::Punct, "{", gap.end..inside, gap.spaced);
-        match literal_list(self.text.as_bytes(), inside) {
-            Some((count, close)) if count > limits::LIST_LITERALS => {
-                self.push(TokenKind::Word, &format!("__cudalint_list_{count}"), inside..close, true);
+        match literal_list(self.text.as_bytes(), inside, limits::LIST_NESTING) {
+            Some(List { length, literals, close }) if literals > limits::LIST_LITERALS => {
+                self.push(TokenKind::Word, &format!("{LONG_LIST}{length}"), inside..close, true);
                 close
             }
             _ => inside,
@@ -208,19 +220,26 @@ impl Lexer<'_> {
     }
 }
 
-/// The number of literals from `at` to a closing brace, and that brace's place, if there is nothing else.
-fn literal_list(bytes: &[u8], mut at: usize) -> Option<(usize, usize)> {
-    let mut count = 0;
+struct List {
+    length: usize,
+    /// With those in the lists inside it.
+    literals: usize,
+    close: usize,
+}
+
+/// What stands from `at` to a closing brace, if that is nothing but literals and lists of them.
+fn literal_list(bytes: &[u8], mut at: usize, nesting: u32) -> Option<List> {
+    let (mut length, mut literals) = (0, 0);
     loop {
         at = skip_blanks(bytes, at).end;
-        match bytes.get(at)? {
-            b'}' => return Some((count, at)),
-            b'-' | b'+' => at = skip_blanks(bytes, at + 1).end,
-            b'0'..=b'9' | b'.' | b'\'' => {}
+        let (count, end) = match bytes.get(at)? {
+            b'}' => return Some(List { length, literals, close: at }),
+            b'{' => literal_list(bytes, at + 1, nesting.checked_sub(1)?).map(|it| (it.literals, it.close + 1))?,
+            b'-' | b'+' => (1, literal_end(bytes, skip_blanks(bytes, at + 1).end)?),
+            b'0'..=b'9' | b'.' | b'\'' => (1, literal_end(bytes, at)?),
             _ => return None,
-        }
-        let (TokenKind::Number | TokenKind::Char, end) = scan(bytes, at)? else { return None };
-        count += 1;
+        };
+        (length, literals) = (length + 1, literals + count);
         at = skip_blanks(bytes, end).end;
         match bytes.get(at)? {
             b',' => at += 1,
@@ -230,167 +249,6 @@ fn literal_list(bytes: &[u8], mut at: usize) -> Option<(usize, usize)> {
     }
 }
 
-/// The blanks, comments and splices before a token.
-#[derive(Clone, Copy)]
-struct Gap {
-    end: usize,
-    spaced: bool,
-    newline: bool,
-}
-
-#[inline]
-fn skip_blanks(bytes: &[u8], mut at: usize) -> Gap {
-    let (mut spaced, mut newline) = (false, false);
-    while let Some(&byte) = bytes.get(at) {
-        match byte {
-            b'\n' | b'\r' => (at, newline) = (at + 1, true),
-            0..=b' ' => at += 1,
-            b'/' => match bytes.get(at + 1) {
-                Some(b'/') => at = line_end(bytes, at),
-                Some(b'*') => at = comment_end(bytes, at + 2),
-                _ => break,
-            },
-            b'\\' => {
-                let Some(after) = splice(bytes, at) else { break };
-                at = after;
-                continue;
-            }
-            // A no-break space or a stray byte-order mark, as pasted from a web page.
-            0xC2 if bytes.get(at + 1) == Some(&0xA0) => at += 2,
-            0xEF if bytes[at..].starts_with("\u{feff}".as_bytes()) => at += 3,
-            _ => break,
-        }
-        spaced = true;
-    }
-    Gap { end: at, spaced, newline }
-}
-
-fn comment_end(bytes: &[u8], inside: usize) -> usize {
-    let text = &bytes[inside..];
-    let close = memchr::memchr_iter(b'/', text).find(|&slash| slash > 0 && text[slash - 1] == b'*');
-    close.map_or(bytes.len(), |slash| inside + slash + 1)
-}
-
-/// The place after a backslash at `at` and the line end that follows it. Compilers allow blanks between the two.
-#[inline]
-fn splice(bytes: &[u8], at: usize) -> Option<usize> {
-    if bytes.get(at) != Some(&b'\\') {
-        return None;
-    }
-    let end = at + 1 + bytes[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    match bytes[end..] {
-        [b'\r', b'\n', ..] => Some(end + 2),
-        [b'\r' | b'\n', ..] => Some(end + 1),
-        _ => None,
-    }
-}
-
-fn unspliced(bytes: &[u8], mut at: usize) -> impl Iterator<Item = (usize, u8)> {
-    std::iter::from_fn(move || {
-        while let Some(after) = splice(bytes, at) {
-            at = after;
-        }
-        at += 1;
-        Some((at - 1, *bytes.get(at - 1)?))
-    })
-}
-
-/// The first line end from `at` that is not spliced away.
-fn line_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(found) = memchr::memchr3(b'\n', b'\r', b'\\', &bytes[at..]) {
-        at += found;
-        if bytes[at] != b'\\' {
-            return at;
-        }
-        at = splice(bytes, at).unwrap_or(at + 1);
-    }
-    bytes.len()
-}
-
-#[inline]
-pub fn is_word_byte(byte: u8) -> bool {
-    const WORD: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0;
-        while byte < 256 {
-            table[byte] = matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..);
-            byte += 1;
-        }
-        table
-    };
-    WORD[usize::from(byte)]
-}
-
-fn word_end(bytes: &[u8], at: usize) -> usize {
-    at + bytes[at..].iter().take_while(|&&byte| is_word_byte(byte)).count()
-}
-
-/// The kind and end of the token at `at`; `None` at the end of the text or at a quote that is never closed.
-#[inline]
-fn scan(bytes: &[u8], at: usize) -> Option<(TokenKind, usize)> {
-    match *bytes.get(at..)? {
-        [] => None,
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => Some((TokenKind::Number, number_end(bytes, at))),
-        [b'"' | b'\'', ..] => quoted(bytes, at),
-        [first, ..] if is_word_byte(first) => {
-            let end = word_end(bytes, at);
-            match (bytes.get(end), &bytes[at..end]) {
-                (Some(b'"' | b'\''), b"L" | b"u" | b"U" | b"u8") => quoted(bytes, end),
-                (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => {
-                    Some(raw_string_end(bytes, end + 1).map_or((TokenKind::Word, end), |end| (TokenKind::String, end)))
-                }
-                _ => Some((TokenKind::Word, end)),
-            }
-        }
-        ref rest => Some((TokenKind::Punct, at + operator_length(rest))),
-    }
-}
-
-fn operator_length(text: &[u8]) -> usize {
-    match *text {
-        [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'<', b'=', b'>', ..] => 3,
-        [b'.', b'.', b'.', ..] | [b'-', b'>', b'*', ..] => 3,
-        [b'-', b'>', ..] | [b'.', b'*', ..] => 2,
-        [b'<' | b'>' | b'=' | b'!' | b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^', b'=', ..] => 2,
-        [first @ (b'<' | b'>' | b'+' | b'-' | b'&' | b'|' | b':' | b'#'), second, ..] if first == second => 2,
-        _ => 1,
-    }
-}
-
-fn number_end(bytes: &[u8], mut at: usize) -> usize {
-    loop {
-        at += match bytes[at..] {
-            [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] => 2,
-            [b'\'', next, ..] if next.is_ascii_alphanumeric() => 2,
-            [byte, ..] if byte == b'.' || is_word_byte(byte) => 1,
-            _ => return at,
-        };
-    }
-}
-
-fn quoted(bytes: &[u8], open: usize) -> Option<(TokenKind, usize)> {
-    let quote = bytes[open];
-    let mut rest = unspliced(bytes, open + 1);
-    let end = loop {
-        match rest.next()? {
-            (_, b'\n' | b'\r') => return None,
-            (_, b'\\') => _ = rest.next(),
-            (at, byte) if byte == quote => break at + 1,
-            _ => {}
-        }
-    };
-    // Any other word after the quote is a macro, as in `"%"PRIu64`.
-    let suffixed = word_end(bytes, end);
-    let end = match bytes[end..suffixed] {
-        [b'_', b'a'..=b'z', ..] | [b's'] | [b's', b'v'] => suffixed,
-        _ => end,
-    };
-    Some((if quote == b'"' { TokenKind::String } else { TokenKind::Char }, end))
-}
-
-fn raw_string_end(bytes: &[u8], inside: usize) -> Option<usize> {
-    let text = &bytes[inside..];
-    let open = memchr(b'(', &text[..text.len().min(17)])?;
-    let close = [b")", &text[..open], b"\""].concat();
-    Some(memmem::find(&text[open..], &close).map_or(bytes.len(), |found| inside + open + found + close.len()))
+fn literal_end(bytes: &[u8], at: usize) -> Option<usize> {
+    scan(bytes, at).filter(|(kind, _)| matches!(kind, TokenKind::Number | TokenKind::Char)).map(|(_, end)| end)
 }

@@ -33,3 +33,6 @@ impl Exceeded {
         }
     }
 }
+
+/// Lists inside a list of literals. Each level is scanned once more where the list turns out to be another.
+pub const LIST_NESTING: u32 = 3;

@@ -188,6 +188,9 @@ impl<'a> Reader<'a> {
                 break;
             }
             self.directive = branch.branch_end;
+            if self.directive == self.site.lexed.directives.len() {
+                self.skip(self.site.lexed.line_span(branch), "the rest of the file: this branch has no `#endif`");
+            }
         }
     }
 

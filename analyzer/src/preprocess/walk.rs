@@ -126,6 +126,10 @@ impl<'a> Walk<'a> {
                     start = self.segment(file, cached, directive, &mut visit);
                 }
                 self.stack.pop();
+                if let Some(start) = cached.lexed.unclosed.map(|start| start as u32) {
+                    let reason = "the rest of the file: this comment or raw string is never closed";
+                    self.skip(&mut visit, Span { file, start, end: start + 1 }, reason);
+                }
             }
             Err(reason) => self.skip(&mut visit, Span { file, start: 0, end: 0 }, reason),
         }

@@ -17,12 +17,8 @@ impl Project {
 
     /// The jobs of a whole run, in the default configuration, that can give a finding which touches one of `named`.
     /// They are sorted by path, and each owns only those of its headers that matter to `named`.
-    pub fn jobs(&self, named: &[FileId]) -> Vec<Job> {
-        self.jobs_with_plain(named, &[])
-    }
-
-    /// Also those that can touch one of the `plain` files, which use no CUDA and so have no jobs of their own.
-    pub fn jobs_with_plain(&self, named: &[FileId], plain: &[FileId]) -> Vec<Job> {
+    /// The `plain` files are named too, but use no CUDA and so have no jobs of their own.
+    pub fn jobs(&self, named: &[FileId], plain: &[FileId]) -> Vec<Job> {
         self.files.par_iter().for_each(|&file| _ = self.headers(file));
         let mut files: FxHashSet<FileId> = named.iter().copied().collect();
         let named_set: FileSet = named.iter().copied().collect();

@@ -31,7 +31,7 @@ impl Project {
     }
 
     fn jobs_for(&self, named: &str) -> Vec<String> {
-        self.jobs(&[self.file(named)]).iter().map(|job| self.list(&job.owned)).collect()
+        self.jobs(&[self.file(named)], &[]).iter().map(|job| self.list(&job.owned)).collect()
     }
 
     fn definers_of(&self, name: &str, from: &str) -> Vec<String> {
@@ -57,7 +57,7 @@ fn check_exports(source: &str, expected: &str) {
 #[track_caller]
 fn check_variants(source: &str, expected: &str) {
     let project = project(&[("a.cu", source)]);
-    let variants = project.variants(&project.jobs(&project.files)[0]);
+    let variants = project.variants(&project.jobs(&project.files, &[])[0]);
     let names: Vec<_> = variants.iter().map(|job| job.configuration.defined.unwrap().as_str()).collect();
     assert_eq!(names.join(" "), expected);
 }
@@ -120,7 +120,7 @@ fn a_header_has_one_owner_that_does_include_it() {
         ("h.cuh", FREES),
         ("lone.cuh", ""),
     ]);
-    let jobs: Vec<_> = project.jobs(&project.files).iter().map(|job| project.list(&job.owned)).collect();
+    let jobs: Vec<_> = project.jobs(&project.files, &[]).iter().map(|job| project.list(&job.owned)).collect();
     assert_eq!(jobs, ["a.cpp", "a.cu", "b.cu h.cuh", "c.cu", "lone.cuh"]);
     assert_eq!(project.jobs_for("h.cuh"), ["a.cu", "b.cu h.cuh", "c.cu"]);
 }
@@ -281,7 +281,7 @@ fn a_variant_that_reaches_a_new_error_is_dropped() {
 fn too_many_variants_are_reported() {
     let source: String = (0..40).map(|n| format!("#ifdef M{n}\ncudaFree(p);\n#endif\n")).collect();
     let project = project(&[("a.cu", &source)]);
-    let job = &project.jobs(&project.files)[0];
+    let job = &project.jobs(&project.files, &[])[0];
     assert_eq!(project.variants(job).len(), 32);
     assert!(project.untried_variants(job).unwrap().reason.contains("more than 32"));
 }
@@ -305,7 +305,7 @@ fn answers_do_not_depend_on_threads() {
             [&job.owned, &definers, &project.mentioners("release".into(), job.root)].map(|files| project.list(files))
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| project.jobs(&project.files).par_iter().map(describe).collect::<Vec<_>>())
+        pool.install(|| project.jobs(&project.files, &[]).par_iter().map(describe).collect::<Vec<_>>())
     };
     assert_eq!(answers(1)[1], ["p0/main.cpp", "p0/gpu.cu", "p0/gpu.cu"]);
     assert_eq!(answers(1), answers(4));
@@ -332,7 +332,7 @@ proptest! {
     fn every_named_file_is_owned_once(a in soup(), b in soup(), c in soup()) {
         let project = project(&[("a.cu", &a), ("b.h", &b), ("c.cpp", &c)]);
         for &file in &project.files {
-            let jobs = project.jobs(&[file]);
+            let jobs = project.jobs(&[file], &[]);
             prop_assert_eq!(jobs.iter().filter(|job| job.owned.contains(&file)).count(), 1);
         }
     }

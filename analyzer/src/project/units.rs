@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::{Configuration, Project, Unit};
-use crate::preprocess::Preprocessed;
-use crate::source::FileId;
+use super::{Configuration, Project, Unit, words};
+use crate::preprocess::{Expansion, Preprocessed, lexer};
+use crate::source::{FileId, Skipped};
+use crate::syntax;
 
 /// How many tokens of roots are kept. With its share of parsed declarations, a token takes over 100 bytes.
 const KEPT_TOKENS: usize = 1_000_000;
@@ -70,8 +71,21 @@ impl Project {
     pub fn unit(&self, root: FileId, configuration: Configuration) -> Option<Arc<Unit>> {
         let prepared = self.accepted(root, configuration)?;
         let Preprocessed { expansion, skipped, .. } = &prepared.preprocessed;
-        let unit = || Arc::new(Unit { root, outline: crate::syntax::outline(expansion), skipped: skipped.clone() });
+        let unit = || {
+            let (outline, mut skipped) = (syntax::outline(expansion), skipped.clone());
+            self.collect_unread(expansion, &mut skipped);
+            Arc::new(Unit { root, outline, skipped })
+        };
         Some(Arc::clone(prepared.unit.get_or_init(unit)))
+    }
+
+    /// The text at namespace scope that is no declaration. Most of it is a macro out of sight, and has no CUDA in it.
+    fn collect_unread(&self, expansion: &Expansion, unread: &mut Vec<Skipped>) {
+        let has_cuda = |it: &&Skipped| lexer::skim(self.sources.snippet(it.span)).any(|word| words::is_cuda(word.text));
+        unread.extend(syntax::outline(expansion).skipped.iter().filter(has_cuda).cloned());
+        for (_, included) in expansion.includes.iter().filter(|(_, included)| included.is_outlined()) {
+            self.collect_unread(included, unread);
+        }
     }
 
     pub(super) fn accepted(&self, root: FileId, configuration: Configuration) -> Option<Arc<Prepared>> {

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-const LARGEST_FILE: usize = 32 << 20;
+pub const MAX_SOURCE_MIB: u64 = 32;
 
 /// A file as UTF-8, without its byte-order mark and with its line ends as they were.
 #[derive(Debug)]
@@ -15,8 +15,8 @@ pub struct Text {
 impl Text {
     /// The error says why the bytes are no source text.
     pub fn decode(bytes: Vec<u8>) -> Result<Text, String> {
-        if bytes.len() > LARGEST_FILE {
-            return Err("is larger than 32 MiB".to_owned());
+        if bytes.len() as u64 > MAX_SOURCE_MIB << 20 {
+            return Err(format!("is larger than {MAX_SOURCE_MIB} MiB"));
         }
         let marked = Encoding::for_bom(&bytes).or_else(|| Some((unmarked_utf16(&bytes)?, 0)));
         if let Some((encoding, mark)) = marked {
@@ -32,7 +32,7 @@ impl Text {
 
     /// `text` as this file would store it. `None` if its encoding lacks a character, or if decoding lost a byte.
     pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
-        if self.has_bom && self.text.contains(char::REPLACEMENT_CHARACTER) {
+        if self.has_bom && text.contains(char::REPLACEMENT_CHARACTER) {
             return None;
         }
         let marked = if self.has_bom { format!("\u{feff}{text}") } else { text.to_owned() };

@@ -2,6 +2,14 @@
 
 use std::path::Path;
 
+/// Keep `.pre-commit-hooks.yaml` in step; a test compares them.
+pub const SOURCE_EXTENSIONS: &[&str] =
+    &["cu", "cuh", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "h++", "inl", "inc", "ipp", "tpp", "tcc"];
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
 /// In the order of how much of a CUDA header each gets to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {

@@ -16,6 +16,9 @@ pub use layout::{Role, steps};
 pub use per_file::PerFile;
 use rustc_hash::FxHashMap;
 
+pub use self::encoding::MAX_SOURCE_MIB;
+pub use self::layout::{SOURCE_EXTENSIONS, is_source};
+
 /// The analyzer's only access to the outside.
 pub trait Files: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;

@@ -60,7 +60,8 @@ pub fn string_length(text: &str) -> Option<u32> {
     length.try_into().ok()
 }
 
-fn bytes(text: &str) -> Option<Vec<u8>> {
+/// What the text between the quotes stands for.
+pub fn bytes(text: &str) -> Option<Vec<u8>> {
     let mut rest = text.bytes().peekable();
     let mut bytes = Vec::with_capacity(text.len());
     while let Some(byte) = rest.next() {

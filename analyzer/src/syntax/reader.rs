@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::Meaning;
 use super::decl::Inherited;
-use super::stream::{PathShape, Stream, View};
+use super::path::PathShape;
+use super::stream::{Stream, View};
 use crate::Name;
-use crate::source::Skipped;
+use crate::source::{Skipped, Span};
 
 /// Types, lambdas and the like inside each other.
 const NESTING: usize = 16;
@@ -120,6 +121,10 @@ impl<'a> Reader<'a> {
 
     pub fn skip(&mut self, view: View, tokens: Range<usize>, reason: &str) {
         self.add_skipped([Skipped { span: view.span(tokens), reason: reason.into() }]);
+    }
+
+    pub fn has_just_skipped(&self, span: Span) -> bool {
+        self.skipped.last().is_some_and(|last| last.span == span)
     }
 
     pub fn add_skipped(&mut self, skipped: impl IntoIterator<Item = Skipped>) {

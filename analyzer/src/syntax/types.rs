@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Meaning;
 use super::head::{Base, Declarator, Derivation, Specifiers};
+use super::path::PathShape;
 use super::reader::Reader;
-use super::stream::{PathShape, View};
+use super::stream::View;
 use crate::ir::{IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
 
 /// Pointers, arrays and the like in one declarator.

@@ -2,7 +2,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "capture-escaped-work",
@@ -20,10 +20,11 @@ The rule reports any kernel on the legacy stream. It reports other work only if 
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (_, observation) in super::observations(event) {
+    for (_, observation) in schedule::observations(event) {
         let Observation::Escaped { task, begun, on_legacy_stream } = observation else { continue };
         let stream = if *on_legacy_stream { "the legacy stream" } else { "a stream outside the capture" };
-        let message = format!("{} runs at once on {stream}, and is missing from the graph", super::subject(&task.site));
+        let message =
+            format!("{} runs at once on {stream}, and is missing from the graph", wording::subject(&task.site));
         super::inside(report.warning(&task.site, message), &task.site, begun).help("queue it on the capturing stream");
     }
 }

@@ -4,7 +4,7 @@ use cudalint_analyzer::event::{Event, Site};
 use cudalint_analyzer::schedule::{CallInCapture, Observation};
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "capture-illegal-call",
@@ -19,11 +19,11 @@ stream, as `cudaMemcpy` and a launch with no stream do. Such a call fails, and s
 Allocate before the capture and wait after it, and give every launch, copy and fill the capturing stream.
 
 The rule is silent behind a `cudaStreamIsCapturing` test, and on an allocator that already has its memory. If the
-program is built with a per-thread default stream, say so in the settings.",
+program is built with a per-thread default stream, set `default-stream = \"per-thread\"` in `cudalint.toml`.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::CallInCapture(CallInCapture { begun, call, mode, non_blocking, is_measured }) = observation
         else {
             continue;
@@ -37,7 +37,7 @@ pub fn check(event: &Event, report: &mut Report) {
         };
         let Some(status) = facts::during_capture(call, *mode, *non_blocking).refusal() else { continue };
         let (fault, help) = describe(call, site);
-        let draft = report.error(site, format!("{} {fault}", super::subject(site)));
+        let draft = report.error(site, format!("{} {fault}", wording::subject(site)));
         super::inside(draft, site, begun).help(help);
         if *is_measured {
             draft.returns(status);

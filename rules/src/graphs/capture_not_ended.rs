@@ -2,7 +2,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule};
 
 pub static RULE: Rule = Rule {
     name: "capture-not-ended",
@@ -20,7 +20,7 @@ cleans up.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::NotEnded { begun, left } = observation else { continue };
         let draft = report.warning(begun, "a path carries on without ending this capture");
         if let Some(left) = left {

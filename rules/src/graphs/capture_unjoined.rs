@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "capture-unjoined",
@@ -20,12 +20,12 @@ The rule is silent where cudalint cannot tell which stream or event a call names
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::Unjoined { task, begun } = observation else { continue };
         report
             .error(site, "the capture ends while a forked stream has work that is not joined to it")
             .related(begun.span, "the capture begins here")
-            .related(task.site.span, format!("nothing waits for this {}", super::noun(task)))
+            .related(task.site.span, format!("nothing waits for this {}", wording::task(task)))
             .returns(Misuse::EndOfUnjoinedCapture.status())
             .help("record an event after that work, and make the capturing stream wait for it");
     }

@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule};
 
 pub static RULE: Rule = Rule {
     name: "graph-allocation-not-freed",
@@ -20,7 +20,7 @@ The rule is silent where code out of sight may have freed it.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::AllocationLive(task) = observation else { continue };
         report
             .error(site, "this graph is launched again before the memory that it allocated is freed")

@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-dangling-pointer",
@@ -21,12 +21,12 @@ The rule is silent on a kernel's arguments and the array that points to them, wh
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::Dangling(task, id) = observation else { continue };
         let Some((region, ending)) = report.region(*id).and_then(|it| Some((it, it.ending()?))) else { continue };
         let fate = if ending.cause == Cause::OutOfScope { "gone out of scope" } else { "been released" };
         report
-            .error(site, format!("this graph's {} uses {} that has {fate}", super::noun(task), wording::noun(region)))
+            .error(site, format!("this graph's {} uses {} that has {fate}", wording::task(task), wording::noun(region)))
             .related(task.site.span, "the graph keeps the address from here")
             .history(region)
             .caused_by(*id, 0)

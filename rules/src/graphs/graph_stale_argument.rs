@@ -2,7 +2,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule};
 
 pub static RULE: Rule = Rule {
     name: "graph-stale-argument",
@@ -21,7 +21,7 @@ when the graph is instantiated.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::StaleArgument { task, argument, variable } = observation else { continue };
         let named = variable.map_or("an argument".into(), |name| format!("`{name}`"));
         let what = report.quote(*argument, &task.site, &named);

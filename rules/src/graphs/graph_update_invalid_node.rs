@@ -3,7 +3,7 @@ use cudalint_analyzer::event::{Event, Site};
 use cudalint_analyzer::schedule::{Foreign, Observation, Task};
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-invalid-node",
@@ -56,7 +56,7 @@ fn unfit(site: &Site, old: &Task, new: &Task, report: &mut Report) {
         report
             .error(
                 site,
-                format!("`{}` updates a {}, but the node is a {}", site.name, super::noun(new), super::noun(old)),
+                format!("`{}` updates a {}, but the node is a {}", site.name, wording::task(new), wording::task(old)),
             )
             .related(old.site.span, "the node")
             .help("name the right node, or use the function for this node's type");

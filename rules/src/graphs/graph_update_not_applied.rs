@@ -2,7 +2,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-not-applied",
@@ -19,7 +19,7 @@ The rule is silent where the changed graph is instantiated, cloned or used for a
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in super::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::NotApplied { change, instantiated } = observation else { continue };
         report
             .warning(site, format!("this launch does not see what `{}` changed", change.name))

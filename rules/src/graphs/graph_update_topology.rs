@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-topology",
@@ -33,7 +33,10 @@ pub fn check(event: &Event, report: &mut Report) {
         let draft = report.error(site, format!("the new graph has {what} than the executable graph that it updates"));
         for (tasks, graph) in [(added, "new"), (removed, "executable")] {
             for task in tasks.iter().take(2) {
-                draft.related(task.site.span, format!("this {} has no match, in the {graph} graph", super::noun(task)));
+                draft.related(
+                    task.site.span,
+                    format!("this {} has no match, in the {graph} graph", wording::task(task)),
+                );
             }
         }
         draft

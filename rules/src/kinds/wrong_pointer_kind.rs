@@ -5,7 +5,7 @@ use cudalint_analyzer::engine::Birth;
 use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "wrong-pointer-kind",
@@ -44,7 +44,7 @@ pub fn check(event: &Event, report: &mut Report) {
             };
             refuse(used.site, used.argument, needs, Verdict::Unknown, report);
         }
-        _ => crate::graphs::judge_transfers(event, report, check_transfer),
+        _ => schedule::judge_transfers(event, report, check_transfer),
     }
 }
 

@@ -3,7 +3,8 @@ use cudalint_analyzer::event::{Event, Launch};
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 use super::witness;
-use crate::report::{Draft, Report};
+use crate::draft::Draft;
+use crate::report::Report;
 use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {

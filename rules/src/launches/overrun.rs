@@ -29,7 +29,7 @@ impl Overrun {
 
 pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> Option<Overrun> {
     let (offset, extent) = (&report.facts().simplify(&access.pointer.offset), &report.facts().simplify(extent));
-    if offset.sources().has(Source::Widened) || offset.find(&is_loaded).is_some() {
+    if offset.sources().has(Source::Widened) || offset.find(&is_untracked_index).is_some() {
         return None;
     }
     let verb = if access.writes { "writes" } else { "reads" };
@@ -112,7 +112,7 @@ fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
 }
 
 /// A value too large to follow, or one that has wrapped.
-fn is_loaded(atom: &Atom) -> bool {
+fn is_untracked_index(atom: &Atom) -> bool {
     matches!(atom.kind(), AtomKind::Symbol(_)) && atom.sources().has_index()
 }
 

@@ -5,7 +5,8 @@ use cudalint_analyzer::event::{Footing, Launch};
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
 
-use crate::report::{Draft, Report};
+use crate::draft::Draft;
+use crate::report::Report;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Inputs<'a> {

@@ -4,6 +4,7 @@ use cudalint_analyzer::engine::RegionId;
 use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
 use cudalint_analyzer::symbolic::Poly;
 
+use crate::draft::Draft;
 use crate::report::Report;
 use crate::{Rule, Severity};
 
@@ -117,7 +118,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     }
 }
 
-fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut crate::report::Draft {
+fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut Draft {
     let operand = report.quote(argument.span, site, "an argument");
     let text = report
         .moment

@@ -4,7 +4,7 @@ use cudalint_analyzer::event::{End, Event, Form, Transfer};
 use cudalint_analyzer::symbolic::{Facts, Poly};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "copy-out-of-bounds",
@@ -24,7 +24,7 @@ only its width. It is silent unless the overrun holds for every value that the s
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    crate::graphs::judge_transfers(event, report, check_transfer);
+    schedule::judge_transfers(event, report, check_transfer);
 }
 
 fn check_transfer(transfer: &Transfer, report: &mut Report) {

@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::{Observation, Untimeable};
 
 use crate::report::Report;
-use crate::{Rule, Severity};
+use crate::{Rule, Severity, schedule};
 
 pub static RULE: Rule = Rule {
     name: "event-timing",
@@ -20,7 +20,7 @@ The rule is silent after any call that may have waited or recorded.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in crate::graphs::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::Untimeable { event: id, argument, why } = observation else { continue };
         let Some(region) = report.region(*id) else { continue };
         let (fault, misuse, help) = match why {

@@ -2,7 +2,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::{Conflict, Mode, Observation};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "host-access-before-sync",
@@ -20,11 +20,11 @@ The rule is silent on pageable memory, on other parts of the same buffer, and af
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (site, observation) in crate::graphs::observations(event) {
+    for (site, observation) in schedule::observations(event) {
         let Observation::HostConflict(Conflict { earlier, region: id, modes }) = observation else { continue };
         let Some(region) = report.region(*id).filter(|region| region.is_live()) else { continue };
         let verb = if modes[1] == Mode::Read { "reads" } else { "overwrites" };
-        let (memory, work, doing) = (wording::noun(region), crate::graphs::noun(earlier), super::doing(modes[0]));
+        let (memory, work, doing) = (wording::noun(region), wording::task(earlier), super::doing(modes[0]));
         report
             .error(site, format!("the host {verb} {memory} that a queued {work} may still be {doing}"))
             .related(earlier.site.span, "queued here, and not waited for")

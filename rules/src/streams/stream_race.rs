@@ -3,7 +3,7 @@ use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::{Conflict, Mode, Observation, Task};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, Severity, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "stream-race",
@@ -21,7 +21,7 @@ The rule is silent on disjoint ranges, on streams that the legacy stream orders,
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    for (_, observation) in crate::graphs::observations(event) {
+    for (_, observation) in schedule::observations(event) {
         let Observation::Race { conflict: Conflict { earlier, region: id, modes }, later, in_graph } = observation
         else {
             continue;
@@ -31,11 +31,11 @@ pub fn check(event: &Event, report: &mut Report) {
             true => ("another branch of the graph", "make the second node depend on the first"),
             false => ("another stream", "record an event after the first, and make this stream wait for it"),
         };
-        let (subject, memory) = (crate::graphs::subject(&later.site), wording::noun(region));
+        let (subject, memory) = (wording::subject(&later.site), wording::noun(region));
         let (verb, doing) = (verbs(later, modes[1]).0, verbs(earlier, modes[0]).1);
         report
             .warning(&later.site, format!("{subject} {verb} {memory} that {place} may still be {doing}"))
-            .related(earlier.site.span, format!("nothing orders it after this {}", crate::graphs::noun(earlier)))
+            .related(earlier.site.span, format!("nothing orders it after this {}", wording::task(earlier)))
             .history(region)
             .caused_by(*id, 0)
             .help(help);

@@ -35,3 +35,49 @@ fn every_case_of_a_long_switch_is_run() {
         more = repeated(30, "case 1000 + @: break;"),
     ));
 }
+
+#[test]
+fn labels_that_share_their_code() {
+    let labels = repeated(1_000, "case @:");
+    check(&format!(
+        "void run(int n) {{
+            void* p; cudaMalloc(&p, 4);
+            switch (n) {{
+                {labels} cudaMemset(p, 0, 8); // expect: copy-out-of-bounds
+            }}
+            cudaFree(p);
+        }}"
+    ));
+}
+
+#[test]
+fn a_generated_table_of_rows() {
+    let rows = repeated(100_000, "{@, -1},");
+    check(&format!(
+        "struct Row {{ int key, value; }};
+        const Row table[] = {{ {rows} }};
+        void run() {{
+            void* p; cudaMalloc(&p, table[0].key);
+            cudaFree(p);
+            cudaFree(p); // expect: double-free
+        }}"
+    ));
+}
+
+#[test]
+fn classes_that_seem_to_hold_themselves() {
+    check(
+        r"
+        template <class T> struct List : Unseen { List<typename T::next> rest; };
+        struct Single : Unseen { UNSEEN_STATIC Single instance; int count = 1; ~Single() {} };
+        struct Inner;
+        struct Outer { Inner inner; int count = 1; };
+        struct Inner : Outer {};
+        void run() {
+            List<unseen::list> list; Single single; Single copy = single; Outer outer{};
+            void* p; cudaMalloc(&p, 4);
+            cudaFree(p);
+            cudaFree(p); // expect: double-free
+        }",
+    );
+}

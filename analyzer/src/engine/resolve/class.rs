@@ -21,6 +21,7 @@ pub(crate) struct ClassInfo<'p> {
     pub arguments: Rc<[Entity<'p>]>,
     bases: Option<Rc<[Type]>>,
     layout: Option<Rc<Layout<'p>>>,
+    is_being_laid_out: bool,
 }
 
 pub(crate) struct Layout<'p> {
@@ -71,7 +72,16 @@ impl<'p> Engine<'p> {
         let id = *self.resolved.class_ids.entry((ir.span, key)).or_insert_with(|| {
             let id = ClassId(classes.len() as u32);
             let scope = Scope::of_class(id, scope);
-            classes.push(ClassInfo { ir, name, scope, template, arguments, bases: None, layout: None });
+            classes.push(ClassInfo {
+                ir,
+                name,
+                scope,
+                template,
+                arguments,
+                bases: None,
+                layout: None,
+                is_being_laid_out: false,
+            });
             id
         });
         Type::Class(id, name)
@@ -128,13 +138,20 @@ impl<'p> Engine<'p> {
         let footprint = Footprint { size: 8, align: 8, exact: false };
         let unknown = Rc::new(Layout { bases: Vec::new(), fields: Vec::new(), footprint, polymorphic: false });
         self.resolved.classes[class.0 as usize].layout = Some(unknown.clone());
+        self.resolved.classes[class.0 as usize].is_being_laid_out = true;
         let layout = self.nested(|engine| engine.lay_out(class)).map_or(unknown, Rc::new);
+        self.resolved.classes[class.0 as usize].is_being_laid_out = false;
         self.resolved.classes[class.0 as usize].layout.insert(layout).clone()
+    }
+
+    /// No class holds itself. One seems to where a `static` or a template argument is out of sight.
+    fn as_part(&self, ty: Type) -> Type {
+        if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
     }
 
     fn lay_out(&mut self, class: ClassId) -> Layout<'p> {
         let (ir, scope) = (self.class(class).ir, self.class(class).scope.clone());
-        let bases = self.bases(class);
+        let bases: Vec<_> = self.bases(class).iter().map(|base| self.as_part(base.clone())).collect();
         let inherits_table = bases.iter().filter_map(Type::class).any(|base| self.layout(base).polymorphic);
         let polymorphic = inherits_table || ir.members.iter().any(|decl| decl.is_virtual);
         let mut room = Room { end: 0, align: 1, exact: !ir.irregular, is_union: ir.is_union };
@@ -142,7 +159,7 @@ impl<'p> Engine<'p> {
             room.place(Footprint { size: 8, align: 8, exact: true }, None);
         }
         let mut layout = Layout { bases: Vec::new(), fields: Vec::new(), footprint: room.total(None), polymorphic };
-        for base in bases.iter() {
+        for base in &bases {
             let inner = base.class().map(|base| self.layout(base));
             let is_empty = inner.is_some_and(|it| it.fields.is_empty() && it.footprint.size == 1 && it.footprint.exact);
             let footprint = self.footprint(base);
@@ -159,6 +176,7 @@ impl<'p> Engine<'p> {
                 match declaration {
                     Declaration::Variable(variable) if !variable.qualifiers.is_static => {
                         let ty = self.resolve_type(&variable.ty, &scope);
+                        let ty = self.as_part(ty);
                         let offset = room.place(self.footprint(&ty), variable.align);
                         room.exact &= !variable.bit_field;
                         let overlays = ir.is_union && !layout.fields.is_empty();

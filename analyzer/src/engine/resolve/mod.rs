@@ -11,7 +11,7 @@ mod types;
 
 use std::rc::Rc;
 
-pub(crate) use class::Field;
+pub(crate) use class::{Field, Layout};
 pub(crate) use overload::Candidate;
 use rustc_hash::FxHashMap;
 pub(crate) use scope::{Entity, Found, Local, Scope};

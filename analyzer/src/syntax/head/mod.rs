@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::stream::{PathShape, View};
+use super::path::PathShape;
+use super::stream::View;
 use super::words::Word;
 use crate::ir::Qualifiers;
 

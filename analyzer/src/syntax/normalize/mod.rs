@@ -83,9 +83,7 @@ impl Reader<'_> {
             }
         });
         lowered.unwrap_or_else(|| {
-            let is_long = view.end.saturating_sub(start) > FRAGMENT_TOKENS;
-            let why = if is_long { "has more than 500,000 tokens" } else { "could not be parsed" };
-            self.skip(view, start..view.end, &format!("function body {why}"));
+            self.skip_unparsed(view, start..view.end, "function body");
             let span = view.span(start..view.end);
             let kind = StmtKind::Unknown { mentions: view.names(start..view.end), assembly: false };
             Stmt { kind: StmtKind::Block(vec![Stmt { kind, span }]), span }
@@ -141,8 +139,15 @@ impl Reader<'_> {
     }
 
     fn unparsed(&mut self, view: View, tokens: Range<usize>) -> Expr {
-        self.skip(view, tokens.clone(), "expression could not be parsed");
+        self.skip_unparsed(view, tokens.clone(), "expression");
         unknown(view, tokens)
+    }
+
+    fn skip_unparsed(&mut self, view: View, tokens: Range<usize>, what: &str) {
+        let why = if tokens.len() > FRAGMENT_TOKENS { "has more than 500,000 tokens" } else { "could not be parsed" };
+        if !self.has_just_skipped(view.span(tokens.clone())) {
+            self.skip(view, tokens, &format!("{what} {why}"));
+        }
     }
 }
 

@@ -4,14 +4,13 @@ use super::expression::operator;
 use super::{Role, simple_path, unknown};
 use crate::ir::{Capture, CaptureMode, ExprKind, Function, Init, Lambda, New, TypeExpr};
 use crate::preprocess::TokenKind;
+use crate::preprocess::lexer::LONG_LIST;
 use crate::syntax::head::{Base, Declarator, Derivation, FunctionBody, Initializer, qualify};
+use crate::syntax::path::PathShape;
 use crate::syntax::reader::Reader;
-use crate::syntax::stream::{PathShape, View};
+use crate::syntax::stream::View;
 use crate::syntax::words::Word;
 use crate::syntax::{Meaning, literal};
-
-/// What the lexer leaves of a very long list of literals, before their number.
-const LONG_LIST: &str = "__cudalint_list_";
 
 /// Where a name stands in an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,8 +9,9 @@ use crate::preprocess::OFFLOADED;
 use crate::syntax::Meaning;
 use crate::syntax::declaration::{initial, initialize};
 use crate::syntax::head::{Base, Head, Initializer, Scope};
+use crate::syntax::path::PathShape;
 use crate::syntax::reader::Reader;
-use crate::syntax::stream::{PathShape, View};
+use crate::syntax::stream::View;
 use crate::syntax::words::Word;
 
 /// Tokens before a stray `}` whose variables are no longer trusted.
