@@ -182,7 +182,7 @@ impl<'p> Engine<'p> {
         if !self.observer.admits_entry(found.name, found.decl.span) {
             return;
         }
-        (self.steps, self.limit, self.incomplete, self.blind) = (0, BUDGET, false, blind);
+        (self.steps, self.parts, self.limit, self.incomplete, self.blind) = (0, 0, BUDGET, false, blind);
         (self.state, self.kernels, self.scheduling) = Default::default();
         self.in_main = found.name == "main" && found.scope.class.is_none();
         self.patience = match self.coverage.spent {

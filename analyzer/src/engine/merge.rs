@@ -12,6 +12,8 @@ use crate::symbolic::{Condition, Poly, Range, Source};
 /// Past this, paths are merged even where they disagree, and what they disagree on becomes unknown.
 const MAX_PATHS: usize = 6;
 const MAX_FAILED_PATHS: usize = 2;
+/// Paths that differ in more decisions than this cost more steps to merge.
+const LONG_TRAIL: usize = 256;
 
 impl Engine<'_> {
     pub(super) fn join(&mut self, states: Vec<State>) -> Vec<State> {
@@ -54,7 +56,7 @@ impl Engine<'_> {
     /// `None` where they disagree about CUDA, unless `forced`.
     fn merge(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
         let (shared, [after_a, after_b]) = a.trail.part(&b.trail);
-        self.steps += 4 + (after_a.len() + after_b.len()) as u64 / 16;
+        self.steps += 4 + (after_a.len() + after_b.len()).saturating_sub(LONG_TRAIL) as u64 / 16;
         let epoch = self.fresh();
         let opposite = after_a.first().zip(after_b.first()).is_some_and(|(a, b)| a.condition == b.condition.negated());
         let is_first = match (after_a.len(), after_b.len()) {

@@ -138,6 +138,8 @@ pub(crate) struct Engine<'p> {
     /// The paths that have called `exit`.
     exited: Vec<State>,
     steps: u64,
+    /// The objects whose parts have been gone through.
+    parts: u64,
     /// Past this many steps, paths are merged at once. Past half as many again, calls are no longer followed.
     patience: u64,
     limit: u64,
@@ -201,6 +203,7 @@ impl<'p> Engine<'p> {
             scheduling: Default::default(),
             exited: Vec::new(),
             steps: 0,
+            parts: 0,
             patience: BUDGET,
             limit: BUDGET,
             serial: 0,

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Engine;
 use super::call::{Given, operands};
 use super::paths::{Run, Stop};
 use super::resolve::{Candidate, Entity, Found, Layout};
 use super::value::{Category, Operand, Pointer, Value};
+use super::{BUDGET, Engine};
 use crate::Name;
 use crate::ir::{Body, Init, MemberInit};
 use crate::program::{ClassId, Type};
@@ -53,8 +53,9 @@ impl<'p> Engine<'p> {
 
     /// An object can have exponentially many parts, and no statement lies between them to test the budget.
     pub(super) fn visit_parts(&mut self, class: ClassId) -> Run<Rc<Layout<'p>>> {
-        self.steps += 1;
-        if self.is_over_budget() {
+        self.parts += 1;
+        if self.parts > BUDGET {
+            self.steps = self.steps.max(self.limit + 1);
             self.incomplete = true;
             return Err(Stop);
         }
