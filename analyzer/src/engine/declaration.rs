@@ -10,6 +10,7 @@ use super::resolve::{Entity, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Operand, RegionId};
+use super::walk;
 use crate::Name;
 use crate::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use crate::program::Type;
@@ -36,7 +37,6 @@ pub(super) fn deduced(written: &TypeExpr, from: &Type) -> Option<Type> {
 
 impl<'p> Engine<'p> {
     pub(super) fn declare(&mut self, declaration: &'p Declaration, states: Vec<State>) -> Vec<State> {
-        let scope = self.frame.scope.clone();
         let names: Vec<Name> = match declaration {
             Declaration::Variable(variable) => return self.declare_variable(variable, states),
             Declaration::Bindings { names, value } => return self.declare_bindings(names, value, states),
@@ -57,6 +57,7 @@ impl<'p> Engine<'p> {
             Declaration::Using(path) => path.segments.last().map(|last| last.name).into_iter().collect(),
         };
         self.state = states[0].clone();
+        let scope = self.frame.scope.clone();
         for name in names {
             if let Some(entity) = self.declared_as(declaration, name, &scope) {
                 self.frame.scope.bind(name, entity);
@@ -86,7 +87,9 @@ impl<'p> Engine<'p> {
             self.bind_local(variable.name, region, ty.clone());
         }
         let mut first = true;
-        let states = self.on_each(states, |engine| {
+        let writes_last = (ty.is_arithmetic() || matches!(ty, Type::Pointer(_)))
+            && walk::initializers(&variable.init).iter().all(walk::is_pure);
+        let states = self.on_each_of(writes_last, states, |engine| {
             let own = match &variable.init {
                 Init::Copy(expr) | Init::Braces(expr) if is_auto => {
                     return engine.initialize_auto(variable, expr, region, &mut ty);

@@ -211,7 +211,7 @@ impl<'p> Engine<'p> {
     /// A variable or a field; a reference is followed.
     pub(super) fn variable_at(&mut self, address: Pointer, ty: &Type, span: Span) -> Operand {
         if ty.is_reference() {
-            self.touch(&address, 8.into(), false, span);
+            self.touch_as(&address, ty, false, span);
             let referent = match self.read(&address, ty) {
                 Value::Unset => Value::Unknown(self.fresh()),
                 known => known,

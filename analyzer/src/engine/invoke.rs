@@ -154,6 +154,7 @@ impl<'p> Engine<'p> {
             (self.state.clone(), self.steps, self.limit, self.incomplete, self.frame.jumps.len());
         let own_limit = if is_cuda || self.launch.is_some() { limit } else { limit.min(steps + PLAIN_BUDGET) };
         self.limit = own_limit;
+        let uncaught = self.uncaught;
         let outcomes = self.run_function(candidate, binding, this, span);
         let gave_up = self.is_over_budget() && own_limit < limit;
         self.limit = self.limit.max(limit);
@@ -162,7 +163,12 @@ impl<'p> Engine<'p> {
             self.note_run(
                 candidate,
                 given,
-                Record { before: &before, steps, span, threw: self.frame.jumps.len() > jumps },
+                Record {
+                    before: &before,
+                    steps,
+                    span,
+                    threw: self.frame.jumps.len() > jumps || self.uncaught > uncaught,
+                },
                 &outcomes,
             );
             return Some(outcomes);

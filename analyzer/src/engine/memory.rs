@@ -200,21 +200,34 @@ impl Engine<'_> {
         self.launch.is_some() && is_number(value) && self.state.region(id).is_some_and(holds_numbers)
     }
 
-    fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
-        if self.is_worth_watching(address) {
-            let size = self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE);
+    pub(super) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
+        let room = self.own_room(address);
+        if room.is_some() && address.offset.is_zero() {
+            return;
+        }
+        let size = match ty {
+            _ if ty.is_reference() => 8.into(),
+            _ => self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE),
+        };
+        // On a doubtful path, an access that is in order is a vote against the others.
+        let is_in_order = room.zip(size.as_constant()).is_some_and(|(room, size)| size <= room);
+        if (self.state.region(address.region).is_some() || !address.region.is_real())
+            && !(is_in_order && self.state.doubt.is_none())
+        {
             self.touch(address, size, writes, span);
         }
     }
 
-    fn is_worth_watching(&self, address: &Pointer) -> bool {
-        let Some(region) = self.state.region(address.region) else { return !address.region.is_real() };
+    /// The bytes that are sure to follow an address in a variable which only the running code has.
+    fn own_room(&self, address: &Pointer) -> Option<i128> {
+        let region = self.state.region(address.region)?;
         let is_variable = matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..));
-        let is_own = match self.launch {
-            Some(_) => region.kind == Some(MemoryKind::Local),
-            None => region.kind == Some(MemoryKind::Pageable),
-        };
-        !(is_variable && is_own && address.offset.is_zero() && !region.seen_by_cuda)
+        let own = if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let offset = address.offset.as_constant().filter(|offset| *offset >= 0)?;
+        let extent = region.extent.as_ref().and_then(Poly::as_constant);
+        // Nothing can be said against an access to an object whose layout is not known.
+        let room = extent.map_or(if region.extent.is_none() { i128::MAX } else { 0 }, |extent| extent - offset);
+        (is_variable && region.kind == Some(own) && !region.seen_by_cuda).then_some(room)
     }
 
     /// Tells the rules of a load or a store.

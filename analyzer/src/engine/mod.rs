@@ -164,6 +164,9 @@ pub(crate) struct Engine<'p> {
     converting: Vec<ClassId>,
     literals_matter: bool,
     asides: u32,
+    open_tries: u32,
+    /// Counts the failed paths that have thrown outside any `try`.
+    uncaught: u64,
     /// Tells apart the passes of the open loops.
     pass: u64,
     /// How many times the open loops are unrolled, all together.
@@ -227,6 +230,8 @@ impl<'p> Engine<'p> {
             converting: Vec::new(),
             literals_matter: false,
             asides: 0,
+            open_tries: 0,
+            uncaught: 0,
             pass: 0,
             nest: 1,
             later_passes: 0,

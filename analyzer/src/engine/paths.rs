@@ -25,6 +25,8 @@ pub(super) type Run<T> = Result<T, Stop>;
 pub(super) struct Replay {
     steps: Vec<Step>,
     position: usize,
+    /// The state that a replay starts from, once one may be needed.
+    start: Option<State>,
 }
 
 struct Step {
@@ -63,13 +65,24 @@ impl<'p> Engine<'p> {
     pub(super) fn explore_into<T>(
         &mut self,
         state: State,
+        run: impl FnMut(&mut Self) -> Run<T>,
+        keep: impl FnMut(State, T),
+    ) {
+        self.explore_from(Some(state.clone()), state, run, keep);
+    }
+
+    fn explore_from<T>(
+        &mut self,
+        start: Option<State>,
+        state: State,
         mut run: impl FnMut(&mut Self) -> Run<T>,
         mut keep: impl FnMut(State, T),
     ) {
-        let outer = (std::mem::take(&mut self.replay), std::mem::take(&mut self.temporaries));
+        let replay = Replay { start, ..Replay::default() };
+        let outer = (std::mem::replace(&mut self.replay, replay), std::mem::take(&mut self.temporaries));
         let first_serial = self.serial;
+        self.state = state;
         for attempt in 1.. {
-            self.state = state.clone();
             self.temporaries.clear();
             if let Ok(result) = run(self).and_then(|result| self.destroy_temporaries().map(|()| result)) {
                 keep(std::mem::take(&mut self.state), result);
@@ -84,17 +97,28 @@ impl<'p> Engine<'p> {
             if let Some(step) = self.replay.steps.last_mut() {
                 step.serial = self.serial;
             }
-            self.serial = first_serial;
+            (self.serial, self.state) = (first_serial, self.replay.start.clone().unwrap_or_default());
         }
         (self.replay, self.temporaries) = outer;
     }
 
     /// [`Self::explore`] for several paths, with the results joined.
-    pub(super) fn on_each(&mut self, mut states: Vec<State>, mut run: impl FnMut(&mut Self) -> Run<()>) -> Vec<State> {
+    pub(super) fn on_each(&mut self, states: Vec<State>, run: impl FnMut(&mut Self) -> Run<()>) -> Vec<State> {
+        self.on_each_of(false, states, run)
+    }
+
+    /// Where `run` `writes_last`, all that comes before a fork can be done twice. A replay may then start from the state
+    /// at the first fork, and with no fork no copy is held, so the write changes the state in place.
+    pub(super) fn on_each_of(
+        &mut self,
+        writes_last: bool,
+        mut states: Vec<State>,
+        mut run: impl FnMut(&mut Self) -> Run<()>,
+    ) -> Vec<State> {
         let before: SmallVec<[State; 4]> = states.drain(..).collect();
         let count = before.len();
         for state in before {
-            self.explore_into(state, &mut run, |state, ()| states.push(state));
+            self.explore_from((!writes_last).then(|| state.clone()), state, &mut run, |state, ()| states.push(state));
         }
         if states.len() > count { self.join(states) } else { states }
     }
@@ -102,6 +126,7 @@ impl<'p> Engine<'p> {
     /// Continues with each of the outcomes that `make` gives, which runs only once.
     pub(super) fn choose(&mut self, make: impl FnOnce(&mut Self) -> Vec<(State, Operand)>) -> Run<Operand> {
         if !self.replay.is_replaying() {
+            self.replay.start.get_or_insert_with(|| self.state.clone());
             let outcomes = make(self);
             if outcomes.is_empty() {
                 return Err(Stop);

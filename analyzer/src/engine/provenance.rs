@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 
 use super::globals::Global;
 use super::region::{Allocation, Birth, Region};
+use super::resolve::{Entity, Scope};
 use super::resolve::{Field, Found};
 use super::value::{Pointer, RegionId, Value};
 use super::{Engine, walk};
 use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::event::{Event, Moment, Observer};
+use crate::ir::{Body, Expr, ExprKind, TypeExpr, UnaryOp};
 use crate::program::{ClassId, SIZE, Type, UnitId};
 use crate::source::Span;
 use crate::syntax::{Decl, is_cuda_call};
@@ -158,25 +160,34 @@ impl<'p> Engine<'p> {
         stored.iter().all(|other| other.0 == first.0 && other.1.allocator == first.1.allocator).then(|| first.clone())
     }
 
-    /// It assigns the name, takes its address, or passes it to something that is not a CUDA call.
+    /// It assigns the name, takes its address, or passes it to what may be a reference.
     fn may_write(&mut self, found: &Found<'p>, name: Name) -> bool {
-        use crate::ir::{Body, ExprKind, UnaryOp};
         let Some(function) = self.function_in(found) else { return false };
-        let mut writes = !function.initializers.is_empty();
+        let (mut writes, mut passed) = (!function.initializers.is_empty(), Vec::new());
         let is_it = |expr| walk::callee_name(walk::without_casts(expr)) == Some(name);
         if let Body::Code(body) = &function.body {
-            walk::statement(body, &mut |expr| {
-                writes |= match &expr.kind {
-                    ExprKind::Unary(UnaryOp::AddressOf, inner) => is_it(inner),
-                    ExprKind::Call(call) => {
-                        let is_cuda =
-                            call.launch.is_some() || walk::callee_name(&call.callee).is_some_and(is_cuda_call);
-                        !is_cuda && call.args.iter().any(is_it)
-                    }
-                    _ => walk::written(expr).is_some_and(is_it),
-                };
+            walk::statement(body, &mut |expr| match &expr.kind {
+                ExprKind::Unary(UnaryOp::AddressOf, inner) => writes |= is_it(inner),
+                ExprKind::Call(call) if call.launch.is_none() => {
+                    passed.extend((0..call.args.len()).filter(|at| is_it(&call.args[*at])).map(|at| (&call.callee, at)))
+                }
+                _ => writes |= walk::written(expr).is_some_and(is_it),
             });
         }
-        writes
+        writes || passed.into_iter().any(|(callee, at)| self.may_take_reference(&found.scope, callee, at))
+    }
+
+    fn may_take_reference(&mut self, scope: &Scope<'p>, callee: &'p Expr, at: usize) -> bool {
+        if walk::callee_name(callee).is_some_and(is_cuda_call) {
+            return false;
+        }
+        let Some(Entity::Functions(overloads)) = walk::name(callee).and_then(|name| self.lookup(scope, name)) else {
+            return true;
+        };
+        overloads.iter().any(|found| {
+            let parameter = self.function_in(found).and_then(|function| function.parameters.get(at));
+            let is_value = |ty: &TypeExpr| matches!(ty, TypeExpr::Pointer(_) | TypeExpr::Int(_));
+            parameter.is_none_or(|it| !is_value(&it.ty) && !matches!(&it.ty, TypeExpr::Const(inner) if is_value(inner)))
+        })
     }
 }

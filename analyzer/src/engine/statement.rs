@@ -68,7 +68,7 @@ impl<'p> Engine<'p> {
             StmtKind::Declare(declarations) => declarations.iter().fold(states, |states, it| self.declare(it, states)),
             _ if states.is_empty() => states,
             StmtKind::Empty | StmtKind::Case(_) => states,
-            StmtKind::Expr(expr) => self.on_each(states, |engine| engine.discard_result(expr)),
+            StmtKind::Expr(expr) => self.run_expression(expr, states),
             StmtKind::Block(body) => self.in_block(stmt.span, |engine| engine.run_sequence(body, states)),
             StmtKind::If { condition, then, otherwise, constexpr } => {
                 let (yes, no) = self.split(states, |engine| {
@@ -145,6 +145,14 @@ impl<'p> Engine<'p> {
         (join(yes), join(no))
     }
 
+    pub(super) fn run_expression(&mut self, expr: &'p Expr, states: Vec<State>) -> Vec<State> {
+        let writes_last = match (&expr.kind, walk::written(expr)) {
+            (ExprKind::Assign(_, target, value), _) => walk::is_pure(target) && walk::is_pure(value),
+            (_, target) => target.is_some_and(walk::is_pure),
+        };
+        self.on_each_of(writes_last, states, |engine| engine.discard_result(expr))
+    }
+
     /// An expression whose value nobody takes.
     pub(super) fn discard_result(&mut self, expr: &'p Expr) -> Run<()> {
         if let ExprKind::Binary(BinaryOp::Comma, first, second) = &expr.kind {
@@ -173,7 +181,12 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn throw(&mut self) -> Run<Operand> {
-        self.frame.jumps.push((Jump::Throw, std::mem::take(&mut self.state)));
+        // A failure that nothing catches ends the program, and the normal path runs the same destructors.
+        if self.state.failure.is_some() && self.open_tries == 0 {
+            self.uncaught += 1;
+        } else {
+            self.frame.jumps.push((Jump::Throw, std::mem::take(&mut self.state)));
+        }
         Err(Stop)
     }
 
@@ -277,7 +290,9 @@ impl<'p> Engine<'p> {
     /// The thrown type is not tracked, so any handler may be the one.
     fn try_block(&mut self, body: &'p Stmt, handlers: &'p [Handler], states: Vec<State>) -> Vec<State> {
         let since = self.frame.jumps.len();
+        self.open_tries += 1;
         let mut after = self.run(body, states);
+        self.open_tries -= 1;
         let thrown = self.take_jumps(Jump::Throw, since);
         let thrown = self.join(thrown);
         for handler in handlers {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::trace::SharedAccess;
+use super::trace::{SharedAccess, Trace};
 use crate::engine::RegionId;
 use crate::hazard::{Thread, Touch, WARP};
 
@@ -99,15 +99,19 @@ impl<'t> Interval<'t> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Ledger<'t> {
+    trace: &'t Trace,
     /// By region, and the number of barriers before.
     intervals: FxHashMap<(RegionId, u32), Interval<'t>>,
+    /// Kept only where a thread may leave before it has filled its place.
     written: FxHashSet<(RegionId, i64)>,
-    pub trusts_warps: bool,
 }
 
 impl<'t> Ledger<'t> {
+    pub fn new(trace: &'t Trace) -> Ledger<'t> {
+        Ledger { trace, intervals: FxHashMap::default(), written: FxHashSet::default() }
+    }
+
     /// Enters a visit after this many barriers, and returns an earlier one that it races with.
     pub fn enter(&mut self, visit: &Visit<'t>, barriers: u32) -> Option<Visit<'t>> {
         let interval = self.intervals.entry((visit.access.region, barriers)).or_default();
@@ -115,13 +119,13 @@ impl<'t> Ledger<'t> {
             interval.reads.push(visit.clone());
             return None;
         }
-        if visit.access.touch != Touch::Read {
+        if visit.access.touch != Touch::Read && self.trace.may_diverge {
             self.written.extend(visit.words().map(|word| (visit.access.region, word)));
         }
         for read in std::mem::take(&mut interval.reads) {
-            interval.enter(&read, self.trusts_warps);
+            interval.enter(&read, self.trace.trusts_warps);
         }
-        interval.enter(visit, self.trusts_warps)
+        interval.enter(visit, self.trace.trusts_warps)
     }
 
     pub fn is_written(&self, region: RegionId, offset: i64) -> bool {

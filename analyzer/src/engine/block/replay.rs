@@ -104,7 +104,7 @@ impl<'t> Replay<'t> {
             exits,
             barriers: [0; WIDTH],
             meetings: [0; WIDTH],
-            ledger: Ledger::default(),
+            ledger: Ledger::new(trace),
             skipped: None,
             unwritten: FxHashMap::default(),
             blurred: FxHashSet::default(),
@@ -112,7 +112,6 @@ impl<'t> Replay<'t> {
             hazards: Vec::new(),
             unset: None,
         };
-        replay.ledger.trusts_warps = trace.trusts_warps;
         let all = world.everyone();
         let crowd = Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Rc::default(), is_proved: true };
         replay.sequence(&trace.steps, &crowd).ok()?;

@@ -134,7 +134,7 @@ impl<'p> Engine<'p> {
         });
         let states = self.land(Jump::Continue, since, states);
         match plan.step {
-            Some(step) => self.on_each(states, |engine| engine.discard_result(step)),
+            Some(step) => self.run_expression(step, states),
             None => states,
         }
     }

@@ -135,7 +135,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
 
     /// Joins the last item in the group that piece `open` starts, if it has one operator.
     fn end_item(&mut self, open: usize, is_list: bool) {
-        self.out.join_prefixes(self.whole);
+        self.out.join_tighter(self.whole, open + 1, &Role::Plain);
         let first = self.out.mark().saturating_sub(3).max(open + 1);
         let is_comma = |at: usize| self.out.pieces.get(at).is_some_and(|piece| piece.text == ",");
         if self.questions == 0 && (first == open + 1 || is_list && is_comma(first - 1)) && !is_comma(first + 1) {
@@ -362,16 +362,16 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
                 return Some(at + 2);
             }
             text => {
+                let (text, role) = operator(text)?;
                 match self.groups.last() {
                     Some(group) if group.is_list && text == "," => self.end_item(group.piece, true),
-                    _ => self.out.join_prefixes(view),
+                    group => self.out.join_tighter(view, group.map_or(self.first, |group| group.piece + 1), &role),
                 }
                 match text {
                     "?" => self.questions += 1,
                     ":" => self.questions = self.questions.checked_sub(1)?,
                     _ => {}
                 }
-                let (text, role) = operator(text)?;
                 self.out.push(text, at..at + 1, role);
                 self.has_operand = false;
             }

@@ -1,4 +1,4 @@
-//! Joins pieces that can be read in only one way, such as `p->x`, `&p` and `f(a, b)`, before the parser sees them.
+//! Joins pieces that can be read in only one way, such as `p->x`, `a * b + c` and `f(a, b)`, before the parser sees them.
 //!
 //! The parser takes several times longer for a piece than all the rest does, and most pieces are of this sort.
 
@@ -7,10 +7,29 @@ use crate::ir::{BinaryOp, Element, Expr, ExprKind};
 use crate::syntax::stream::View;
 
 /// Levels of IR in one joined operand.
-const HEIGHT: u8 = 6;
+const HEIGHT: u8 = 10;
 
 fn is_operand(piece: &Piece) -> bool {
     matches!(piece.role, Role::Operand(_)) && piece.height < HEIGHT
+}
+
+/// How tightly an arithmetic or logical operator binds. All of them group from the left.
+fn strength(role: &Role) -> Option<u8> {
+    use BinaryOp::*;
+    let Role::Binary(Some(op)) = role else { return None };
+    Some(match op {
+        Mul | Div | Rem => 10,
+        Add | Sub => 9,
+        Shl | Shr => 8,
+        Lt | Le | Gt | Ge => 7,
+        Eq | Ne => 6,
+        BitAnd => 5,
+        BitXor => 4,
+        BitOr => 3,
+        And => 2,
+        Or => 1,
+        Comma => return None,
+    })
 }
 
 fn into_operand(piece: Piece) -> Option<Expr> {
@@ -60,17 +79,37 @@ impl Fragment {
         }
     }
 
+    /// Before the `next` operator, or at the end of an item whose group starts with piece `first`.
+    pub(super) fn join_tighter(&mut self, view: View, first: usize, next: &Role) {
+        self.join_prefixes(view);
+        while let Some([before @ .., left, sign, right]) = self.pieces.get(first..)
+            && let Some(own) = strength(&sign.role).filter(|own| Some(*own) >= strength(next))
+            && !matches!(next, Role::Binary(None))
+            && is_operand(left)
+            && is_operand(right)
+            && before.last().is_none_or(|before| {
+                matches!(before.text, "," | "?" | ":" | "?:") || strength(&before.role).is_some_and(|other| other < own)
+            })
+        {
+            self.join_last_three(view);
+        }
+    }
+
+    fn join_last_three(&mut self, view: View) {
+        self.join(view, self.pieces.len() - 3, |pieces| {
+            let left = into_operand(pieces.next()?)?;
+            Some(pieces.next()?.role.infix(left, into_operand(pieces.next()?)?))
+        });
+    }
+
     /// After the whole expression that starts with piece `first`.
     pub(super) fn join_infix(&mut self, view: View, first: usize) {
-        self.join_prefixes(view);
+        self.join_tighter(view, first, &Role::Plain);
         if let Some([left, Piece { role: Role::Binary(_) | Role::Assign(_), .. }, right]) = self.pieces.get(first..)
             && is_operand(left)
             && is_operand(right)
         {
-            self.join(view, first, |pieces| {
-                let left = into_operand(pieces.next()?)?;
-                Some(pieces.next()?.role.infix(left, into_operand(pieces.next()?)?))
-            });
+            self.join_last_three(view);
         }
     }
 
