@@ -1,7 +1,7 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
 use cudalint_analyzer::engine::{Region, RegionId};
-use cudalint_analyzer::event::{Argument, Moment, Site};
+use cudalint_analyzer::event::{Argument, Moment, Site, Transfer};
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Facts;
 
@@ -26,6 +26,10 @@ impl<'a> Report<'a> {
 
     pub fn region(&self, id: RegionId) -> Option<&'a Region> {
         self.moment.region(id)
+    }
+
+    pub fn is_empty(&self, transfer: &Transfer) -> bool {
+        self.facts().constant(&transfer.width) == Some(0)
     }
 
     /// The region that an argument points into, unless its life has ended, which is a fault of its own.

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
+use super::library::is_primitive;
 use super::paths::Run;
 use super::resolve::{Candidate, Entity, Found, Scope};
 use super::value::{FunctionId, Operand, RegionId, Value};
@@ -35,7 +38,7 @@ impl<'p> Given<'p> {
     }
 }
 
-pub(super) fn operands(given: &[Given]) -> Vec<Operand> {
+pub(super) fn operands(given: &[Given]) -> SmallVec<[Operand; 4]> {
     given.iter().map(|given| given.operand.clone()).collect()
 }
 
@@ -172,7 +175,7 @@ impl<'p> Engine<'p> {
         if let Some(result) = self.call_special_form(name, call, span)? {
             return Ok(result);
         }
-        let entity = self.find(path);
+        let entity = if is_primitive(&name) { None } else { self.find(path) };
         let api = api::lookup(name).filter(|api| api.accepts(call.args.len()));
         let outer = std::mem::replace(&mut self.literals_matter, api.is_some());
         let given = self.arguments(&call.args);
@@ -190,7 +193,9 @@ impl<'p> Engine<'p> {
                 return self.call_value(callee, given, Some(call), span);
             }
             Some(_) => return Ok(self.call_unseen(None, &given, false, span)),
-            None if is_bare => self.found_by_arguments(name, &operands(&given)),
+            None if is_bare && given.iter().any(|it| it.operand.ty.class().is_some()) => {
+                self.found_by_arguments(name, &operands(&given))
+            }
             None => None,
         };
         let explicit = if overloads.is_some() { self.explicit_arguments(path) } else { Vec::new() };

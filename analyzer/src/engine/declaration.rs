@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::Birth;
@@ -10,7 +9,7 @@ use super::resolve::{Entity, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Operand, RegionId};
-use super::walk;
+use super::{Engine, walk};
 use crate::Name;
 use crate::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use crate::program::Type;

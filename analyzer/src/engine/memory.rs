@@ -51,6 +51,10 @@ impl Engine<'_> {
             Type::Class(..) => Ok(operand),
             Type::Array(element, _) => Ok(Operand::value(operand.value.clone(), Type::Pointer(element.clone()), *span)),
             _ => {
+                if let Some(value) = self.plain_variable(&operand) {
+                    self.note_statuses_read(&value);
+                    return Ok(Operand::value(value, operand.ty, operand.span));
+                }
                 let address = operand.value.address();
                 self.touch_as(&address, ty, false, *span);
                 let value = match self.read(&address, ty) {
@@ -65,6 +69,27 @@ impl Engine<'_> {
                 Ok(Operand::value(value, operand.ty, operand.span))
             }
         }
+    }
+
+    /// The number or address in a variable that only the running code has. Most loads are of these.
+    fn plain_variable(&self, place: &Operand) -> Option<Value> {
+        let Value::Pointer(address) = &place.value else { return None };
+        let region = self.state.region(address.region).filter(|region| self.is_private_variable(region))?;
+        let [cell] = &region.cells[..] else { return None };
+        let size = match (&place.ty, &cell.value) {
+            (Type::Int(int), Value::Int(_)) => int.bits / 8,
+            (Type::Float(bits), Value::Float(_) | Value::Unknown(_)) => bits / 8,
+            (Type::Pointer(_), Value::Pointer(_)) => 8,
+            _ => return None,
+        };
+        (address.offset.is_zero() && cell.offset.is_zero() && cell.size == u32::from(size)).then(|| cell.value.clone())
+    }
+
+    fn is_private_variable(&self, region: &Region) -> bool {
+        let own = if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..))
+            && region.kind == Some(own)
+            && !region.seen_by_cuda
     }
 
     /// The region that a value points into, also where the pointer is unknown and the path has stored through it.
@@ -220,14 +245,11 @@ impl Engine<'_> {
 
     /// The bytes that are sure to follow an address in a variable which only the running code has.
     fn own_room(&self, address: &Pointer) -> Option<i128> {
-        let region = self.state.region(address.region)?;
-        let is_variable = matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..));
-        let own = if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let region = self.state.region(address.region).filter(|region| self.is_private_variable(region))?;
         let offset = address.offset.as_constant().filter(|offset| *offset >= 0)?;
         let extent = region.extent.as_ref().and_then(Poly::as_constant);
         // Nothing can be said against an access to an object whose layout is not known.
-        let room = extent.map_or(if region.extent.is_none() { i128::MAX } else { 0 }, |extent| extent - offset);
-        (is_variable && region.kind == Some(own) && !region.seen_by_cuda).then_some(room)
+        Some(extent.map_or(if region.extent.is_none() { i128::MAX } else { 0 }, |extent| extent - offset))
     }
 
     /// Tells the rules of a load or a store.
@@ -340,8 +362,12 @@ impl Engine<'_> {
 
     /// The region and all that it points to, directly or not.
     pub(super) fn reachable(&self, roots: impl IntoIterator<Item = RegionId>) -> Vec<RegionId> {
+        let mut found: Vec<_> = roots.into_iter().filter(|root| root.is_real()).collect();
+        if matches!(found[..], [only] if self.state.region(only).is_none_or(|it| it.pointees().next().is_none())) {
+            return found;
+        }
         let mut seen = FxHashSet::default();
-        let mut found: Vec<_> = roots.into_iter().filter(|root| root.is_real() && seen.insert(*root)).collect();
+        found.retain(|root| seen.insert(*root));
         for next in 0.. {
             let Some(&id) = found.get(next) else { break };
             found.extend(self.state.region(id).into_iter().flat_map(Region::pointees).filter(|id| seen.insert(*id)));

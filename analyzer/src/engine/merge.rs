@@ -89,6 +89,7 @@ impl Engine<'_> {
                     };
                     match untouched {
                         Some(other) => merger.region(RegionId(key), mine.unwrap_or(other), theirs.unwrap_or(other)),
+                        None if mine.is_some() && only.allocation().is_none() => continue,
                         None => merger.adopted(only, mine.is_some()),
                     }
                 }

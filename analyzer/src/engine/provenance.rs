@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::globals::Global;
 use super::region::{Allocation, Birth, Region};
-use super::resolve::{Entity, Scope};
-use super::resolve::{Field, Found};
+use super::resolve::{Entity, Field, Found, Scope};
 use super::value::{Pointer, RegionId, Value};
 use super::{Engine, walk};
 use crate::Name;

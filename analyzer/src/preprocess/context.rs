@@ -6,6 +6,8 @@ use super::macros::MacroId;
 use super::{Token, TokenKind};
 use crate::Name;
 
+/// The word that stands after `struct` and the like under `#pragma pack`.
+pub const PACKED: &str = "__cudalint_packed";
 /// The word that stands before an offloaded statement.
 pub const OFFLOADED: &str = "__cudalint_offloaded";
 
@@ -77,7 +79,7 @@ impl Context {
             // `template <class T>` and `enum class` declare no class.
             let before = output.iter().nth_back(1).map_or("", |before| before.text.as_str());
             if words.class_keys.contains(&token.text) && !self.after_enum && !matches!(before, "<" | ",") {
-                output.push(Token { text: "__cudalint_packed".into(), ..token });
+                output.push(Token { text: PACKED.into(), ..token });
             }
             self.after_enum = token.text == words.enumeration;
         }

@@ -94,6 +94,12 @@ pub fn lex(text: &str) -> Option<Lexed> {
     RECENT.with_borrow_mut(|names| Lexer { text, names, lexed: Lexed::default() }.run())
 }
 
+/// Whether `<<<` starts at this token, as it does not in `operator<< <T>`.
+pub fn starts_launch(tokens: &[Raw], at: usize) -> bool {
+    let is = |at: usize, text| tokens.get(at).is_some_and(|token| token.is(text));
+    is(at, "<<") && is(at + 1, "<") && !is(at.wrapping_sub(1), "operator")
+}
+
 /// The kind of token that the whole of `text` spells, if it spells exactly one.
 pub fn single_token(text: &str) -> Option<TokenKind> {
     let (kind, end) = scan(text.as_bytes(), 0)?;

@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 pub use token::{Token, TokenKind};
 pub use walk::Preprocessed;
 
-pub use self::context::OFFLOADED;
+pub use self::context::{OFFLOADED, PACKED};
 use self::file::LexedFile;
 use self::includes::{Header, Includes, SearchId};
 use self::macros::Macro;
@@ -197,7 +197,7 @@ impl Preprocessor {
         // Builds do hand `.cpp` files to nvcc, and a launch gives that away.
         let has_launch = || {
             let tokens = self.lexed(sources, root).map_or(&[][..], |lexed| &lexed.tokens);
-            tokens.windows(2).any(|pair| pair[0].is("<<") && pair[1].is("<"))
+            (0..tokens.len()).any(|at| lexer::starts_launch(tokens, at))
         };
         let is_cuda = sources.role(root) != Role::HostSource || has_launch();
         let compiler = if is_cuda { "" } else { "#undef __CUDACC__\n#undef __NVCC__\n" };

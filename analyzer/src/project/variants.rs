@@ -6,7 +6,7 @@ use super::{Configuration, Job, Project};
 use crate::Name;
 use crate::cuda::api;
 use crate::preprocess::file::{Command, LexedFile};
-use crate::preprocess::lexer::Raw;
+use crate::preprocess::lexer::starts_launch;
 use crate::preprocess::{Expansion, TokenKind};
 use crate::source::{FileId, FileSet, Skipped, Span};
 
@@ -38,12 +38,14 @@ fn guards(lexed: &LexedFile) -> Vec<Guard> {
             macros.extend(words.map(|word| word.text).filter(|&name| Some(name) != lexed.guard));
         }
         if !macros.is_empty() {
-            let is_call = |pair: &&[Raw]| {
-                pair[1].is("(") && api::lookup(pair[0].text).is_some() || pair[0].is("<<") && pair[1].is("<")
+            let text = lexed.text_before(index + 1);
+            let is_call = |&at: &usize| {
+                text.get(at + 1).is_some_and(|next| next.is("(")) && api::lookup(text[at].text).is_some()
+                    || starts_launch(text, at)
             };
             let innermost = &macros[macros.len().saturating_sub(INNERMOST)..];
-            let calls = lexed.text_before(index + 1).windows(2).filter(is_call);
-            guards.extend(calls.map(|pair| Guard { call: lexed.span(pair[0]), macros: innermost.to_vec() }));
+            let calls = (0..text.len()).filter(is_call);
+            guards.extend(calls.map(|at| Guard { call: lexed.span(text[at]), macros: innermost.to_vec() }));
         }
     }
     guards

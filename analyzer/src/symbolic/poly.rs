@@ -226,7 +226,7 @@ impl Poly {
 
     /// What holds on every path.
     pub fn bounds(&self) -> Range {
-        self.range_with(&mut Atom::bounds)
+        self.as_constant().map_or_else(|| self.range_with(&mut Atom::bounds), Range::exactly)
     }
 
     pub fn range_with(&self, of_atom: &mut impl FnMut(&Atom) -> Range) -> Range {
@@ -234,8 +234,9 @@ impl Poly {
     }
 
     pub(super) fn range_of_terms(&self, of_atom: &mut impl FnMut(&Atom) -> Range) -> Range {
-        let mut of_term = |term: &Term| {
-            term.factors.iter().fold(Range::exactly(term.coefficient), |product, atom| product.times(of_atom(atom)))
+        let mut of_term = |term: &Term| match &term.factors[..] {
+            [only] if term.coefficient == 1 => of_atom(only),
+            all => all.iter().fold(Range::exactly(term.coefficient), |product, atom| product.times(of_atom(atom))),
         };
         self.terms().iter().map(&mut of_term).reduce(Range::plus).unwrap_or(Range::exactly(0))
     }

@@ -1,5 +1,7 @@
 //! The reserved words of C++, CUDA and the usual compiler extensions, by what they do.
 
+use crate::preprocess::PACKED;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
     /// Not reserved.
@@ -30,8 +32,9 @@ pub fn classify(text: &str) -> Word {
         "static" | "extern" | "constexpr" | "consteval" | "constinit" | "virtual" | "inline" | "__inline"
         | "__inline__" | "__forceinline" | "__forceinline__" | "__noinline__" | "explicit" | "mutable" | "register"
         | "thread_local" | "_Thread_local" | "__thread" | "typedef" | "friend" | "typename" | "_Noreturn"
-        | "__host__" | "__device__" | "__global__" | "__shared__" | "__constant__" | "__managed__"
-        | "__cudalint_packed" => Word::Specifier,
+        | "__host__" | "__device__" | "__global__" | "__shared__" | "__constant__" | "__managed__" | PACKED => {
+            Word::Specifier
+        }
         "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "__align__" | "__builtin_align__"
         | "__launch_bounds__" | "__cluster_dims__" | "__maxnreg__" => Word::Attribute,
         "struct" | "class" | "union" | "enum" => Word::ClassKey,

@@ -21,7 +21,7 @@ The rule is silent on `cudaMemcpyDefault`, and on pinned, registered and managed
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Transfer(transfer) = event else { return };
-    if report.facts().constant(&transfer.width) == Some(0) {
+    if report.is_empty(transfer) {
         return;
     }
     let linear = transfer.ends().filter(|end| end.form == Form::Linear);

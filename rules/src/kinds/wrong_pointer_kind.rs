@@ -50,7 +50,7 @@ pub fn check(event: &Event, report: &mut Report) {
 
 fn check_transfer(transfer: &Transfer, report: &mut Report) {
     let reaches_pageable = report.moment.project.settings.pageable_access;
-    if report.facts().constant(&transfer.width) == Some(0) {
+    if report.is_empty(transfer) {
         return;
     }
     for end in transfer.ends() {

@@ -4,6 +4,7 @@ use cudalint_analyzer::engine::Int;
 use cudalint_analyzer::event::{Event, Launch};
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Op, Poly};
 
+use super::total;
 use crate::report::Report;
 use crate::{Rule, Severity};
 
@@ -42,7 +43,6 @@ pub fn check(event: &Event, report: &mut Report) {
 fn is_swapped(launch: &Launch, report: &Report) -> bool {
     let most = i128::from(MAX_THREADS_PER_BLOCK);
     let used = || launch.grid.iter().zip(&launch.block).filter(|(grid, _)| grid.poly != Poly::ONE);
-    let total = |sizes: &[Int; 3]| sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly);
     let is_block_like = |threads: i128| threads % WARP == 0 && threads <= most;
     let (grid, block) = (total(&launch.grid), total(&launch.block));
     used().next().is_some()

@@ -2,7 +2,7 @@ use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK,
 use cudalint_analyzer::event::{Event, Launch};
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
-use super::witness;
+use super::{total, witness};
 use crate::draft::Draft;
 use crate::report::Report;
 use crate::{Rule, Severity};
@@ -27,7 +27,7 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Launch(launch) = event else { return };
-    let threads = launch.block.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly);
+    let threads = total(&launch.block);
     let is_refused = check_threads(launch, &threads, report).or_else(|| check_axes(launch, report));
     if is_refused.or_else(|| check_shared(launch, report)).is_none() && grows_with_data(launch, &threads, report) {
         report

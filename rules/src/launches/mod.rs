@@ -8,3 +8,11 @@ pub mod launch_limit;
 mod overrun;
 pub mod shared_memory_size;
 mod witness;
+
+use cudalint_analyzer::engine::Int;
+use cudalint_analyzer::symbolic::Poly;
+
+/// The blocks of a grid, or the threads of a block.
+fn total(sizes: &[Int; 3]) -> Poly {
+    sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly)
+}

@@ -26,7 +26,7 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Use(used) if !matches!(used.role, Role::Dst | Role::Src) => {
             (used.site, used.argument.pointer().region, Some(used.argument))
         }
-        Event::Transfer(transfer) if report.facts().constant(&transfer.width) != Some(0) => {
+        Event::Transfer(transfer) if !report.is_empty(transfer) => {
             let Some(end) =
                 transfer.ends().find(|end| report.moment.target(&end.argument).is_some_and(|it| it.ending().is_some()))
             else {

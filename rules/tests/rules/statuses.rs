@@ -145,3 +145,18 @@ fn naming_a_failure_needs_no_check_of_its_own() {
         "const char* name(CUresult status) { const char* text; cuGetErrorName(status, &text); return text; }",
     );
 }
+
+#[test]
+fn a_failure_that_is_thrown_is_followed_where_something_catches_it() {
+    check(
+        r"
+        void require(cudaError_t status) { if (status != cudaSuccess) throw status; }
+        int main() {
+            void* p;
+            require(cudaSetDevice(0));
+            try { require(cudaMalloc(&p, 1ul << 40)); } catch (...) { require(cudaMalloc(&p, 64)); } // expect: stale-last-error
+            require(cudaGetLastError());
+            require(cudaFree(p));
+        }",
+    );
+}

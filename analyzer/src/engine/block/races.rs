@@ -128,6 +128,11 @@ impl<'t> Ledger<'t> {
         interval.enter(visit, self.trace.trusts_warps)
     }
 
+    /// No thread has passed fewer barriers than this.
+    pub fn forget_before(&mut self, barriers: u32) {
+        self.intervals.retain(|(_, before), _| *before >= barriers);
+    }
+
     pub fn is_written(&self, region: RegionId, offset: i64) -> bool {
         self.written.contains(&(region, offset / WORD))
     }

@@ -256,6 +256,7 @@ impl<'t> Replay<'t> {
     fn order_everything(&mut self) {
         self.barriers = [self.barriers.iter().max().map_or(0, |most| most + 1); WIDTH];
         self.skipped = None;
+        self.ledger.forget_before(self.barriers[0]);
     }
 
     fn barrier(&mut self, site: &'t Site, crowd: &Crowd) {
@@ -268,6 +269,7 @@ impl<'t> Replay<'t> {
         let most = self.barriers.iter().max().copied().unwrap_or_default();
         if members(self.world.everyone()).all(|thread| self.barriers[thread] == most) {
             self.skipped = None;
+            self.ledger.forget_before(most);
         } else if self
             .skipped
             .is_none_or(|earlier| earlier.absent & absent != absent && earlier.absent & crowd.threads == 0)

@@ -143,7 +143,11 @@ pub(super) fn effect_of(name: &str) -> Option<Effect> {
         "abs" | "fabs" | "fabsf" | "sqrt" | "sqrtf" | "rsqrtf" | "pow" | "powf" | "exp" | "expf" | "log" | "logf"
         | "log2" | "log2f" | "log10" | "sin" | "sinf" | "cos" | "cosf" | "tan" | "tanh" | "tanhf" | "fmin"
         | "fminf" | "fmax" | "fmaxf" | "fmod" | "round" | "roundf" | "isnan" | "isinf" => Effect::Mathematical,
-        _ if name.starts_with("__cudalint_") => Effect::Primitive,
+        _ if is_primitive(name) => Effect::Primitive,
         _ => return None,
     })
+}
+
+pub fn is_primitive(name: &str) -> bool {
+    name.starts_with("__cudalint_")
 }

@@ -6,6 +6,7 @@ mod primitive;
 
 use std::rc::Rc;
 
+pub(super) use effect::is_primitive;
 use effect::{Effect, effect_of};
 
 use super::Engine;

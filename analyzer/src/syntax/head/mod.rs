@@ -13,6 +13,7 @@ use super::path::PathShape;
 use super::stream::View;
 use super::words::Word;
 use crate::ir::Qualifiers;
+use crate::preprocess::PACKED;
 
 /// Parentheses nested in one declarator.
 const DECLARATOR_NESTING: usize = 6;
@@ -216,7 +217,7 @@ pub fn qualify(word: &str, found: &mut Attributes) {
         "__shared__" => &mut qualifiers.shared,
         "__constant__" => &mut qualifiers.constant,
         "__managed__" => &mut qualifiers.managed,
-        "__cudalint_packed" => &mut found.packed,
+        PACKED => &mut found.packed,
         _ => return,
     } = true;
 }
