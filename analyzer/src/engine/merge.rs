@@ -125,7 +125,7 @@ impl Engine<'_> {
         if !a.schedule.is(&b.schedule) {
             merged.schedule.merge(&b.schedule);
         }
-        merged.unset_shown = a.unset_shown.or(b.unset_shown).map(|shown| shown.min(depth));
+        merged.unallocated_shown = a.unallocated_shown.or(b.unallocated_shown).map(|shown| shown.min(depth));
         merged.unchecked.absorb(&b.unchecked);
         merged.calls = a.calls.max(b.calls);
         merged.clock = a.clock.max(b.clock);

@@ -36,8 +36,8 @@ pub struct Knowledge {
     pub(crate) doubt: Option<u32>,
     /// The depth of a decision about a loop's later pass, whose history the path has not followed.
     pub(crate) shaky: Option<u32>,
-    /// The depth of the trail when code out of sight was first given an address that was never set.
-    pub(crate) unset_shown: Option<u32>,
+    /// The depth of the trail when code out of sight was first given a pointer variable that is null or unset.
+    pub(crate) unallocated_shown: Option<u32>,
     pub(crate) failure: Option<Box<Failure>>,
     pub(crate) schedule: Shared<Schedule>,
     /// Launches and dropped statuses since the last error was last read.
@@ -103,9 +103,9 @@ impl Knowledge {
         all.take_while(move |decision| decision.depth > count).map(|decision| &decision.condition)
     }
 
-    /// Whether the path may rest on what unseen code says about an unset address, such as that a table has it.
-    pub fn may_have_tested_unset(&self) -> bool {
-        self.unset_shown.is_some_and(|depth| self.decisions_since(depth).any(|it| !it.poly().sources().is_free()))
+    /// Whether the path may rest on what unseen code says about a null or unset pointer, such as that a table has it.
+    pub fn may_have_tested_unallocated(&self) -> bool {
+        self.unallocated_shown.is_some_and(|depth| self.decisions_since(depth).any(|it| !it.poly().sources().is_free()))
     }
 
     pub(crate) fn decided(&mut self, condition: Condition) {

@@ -77,8 +77,9 @@ impl<'p> Engine<'p> {
             || value == Value::ZERO
             || is_spent
             || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
-        if value == Value::Unset && operand.ty.pointee().is_some() && self.state.unset_shown.is_none() {
-            self.state.unset_shown = Some(self.state.trail.depth());
+        let is_unallocated = value == Value::Unset || (value == Value::ZERO && operand.is_place());
+        if is_unallocated && operand.ty.pointee().is_some() && self.state.unallocated_shown.is_none() {
+            self.state.unallocated_shown = Some(self.state.trail.depth());
         }
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {

@@ -78,11 +78,11 @@ const HELP: &str = "allocate it first; a helper that allocates must take the poi
 
 /// Null often means "not in use", and a test that cannot be seen through may be the one that says so.
 fn is_surely_null(id: RegionId, report: &Report) -> bool {
-    id == RegionId::NULL && report.moment.guess.is_none()
+    id == RegionId::NULL && report.moment.guess.is_none() && !report.moment.state.may_have_tested_unallocated()
 }
 
 fn is_surely_unset(id: RegionId, report: &Report) -> bool {
-    id == RegionId::UNSET && !report.moment.state.may_have_tested_unset()
+    id == RegionId::UNSET && !report.moment.state.may_have_tested_unallocated()
 }
 
 fn state_of(id: RegionId) -> &'static str {

@@ -306,7 +306,7 @@ fn offloaded_statements_are_not_host_code() {
 }
 
 #[test]
-fn an_unset_pointer_that_a_table_would_have_to_hold() {
+fn an_unallocated_pointer_that_a_table_would_have_to_hold() {
     check(
         r"
         struct Pool {
@@ -315,6 +315,10 @@ fn an_unset_pointer_that_a_table_would_have_to_hold() {
             void drop(void* old) { if (has(old)) cudaFree(old); }
         };
         void prepare(Pool& pool) { void* buffer; pool.drop(buffer); }
+        void clear(Pool& pool, const char* text) {
+            void* buffer = nullptr;
+            if (pool.has(buffer)) if (atoi(text)) cudaMemset(buffer, 0, 4);
+        }
         void finish(Pool& pool, void* other) {
             void* buffer;
             if (pool.has(other)) cudaFree(buffer); // expect: unallocated-pointer
