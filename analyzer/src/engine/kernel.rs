@@ -176,10 +176,7 @@ impl<'p> Engine<'p> {
             if let Some(after) = after {
                 region.cells = after.cells.clone();
             }
-            region.cells.retain(|cell| {
-                matches!(cell.value, Value::Pointer(_) | Value::Function(_) | Value::Class(_))
-                    && cell.offset.as_constant().is_some()
-            });
+            region.cells.retain(|cell| cell.value.is_identity() && cell.offset.as_constant().is_some());
             region.rest = Rest::Unknown(epoch);
             for made in region.pointees().collect::<Vec<_>>() {
                 if let Some(heap) =

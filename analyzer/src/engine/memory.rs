@@ -215,14 +215,13 @@ impl Engine<'_> {
 
     /// A number that a kernel stores where all threads can, unless it may overwrite a pointer there.
     fn is_never_read_back(&self, id: RegionId, value: &Value) -> bool {
-        let is_number = |value: &Value| !matches!(value, Value::Pointer(_) | Value::Function(_) | Value::Class(_));
         let holds_numbers = |region: &Region| {
             self.is_shared_by_threads(region)
                 && !matches!(region.kind, None | Some(MemoryKind::Symbol))
                 && matches!(region.rest, Rest::Unknown(_))
                 && region.cells.is_empty()
         };
-        self.launch.is_some() && is_number(value) && self.state.region(id).is_some_and(holds_numbers)
+        self.launch.is_some() && !value.is_identity() && self.state.region(id).is_some_and(holds_numbers)
     }
 
     pub(super) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
@@ -247,9 +246,11 @@ impl Engine<'_> {
     fn own_room(&self, address: &Pointer) -> Option<i128> {
         let region = self.state.region(address.region).filter(|region| self.is_private_variable(region))?;
         let offset = address.offset.as_constant().filter(|offset| *offset >= 0)?;
-        let extent = region.extent.as_ref().and_then(Poly::as_constant);
-        // Nothing can be said against an access to an object whose layout is not known.
-        Some(extent.map_or(if region.extent.is_none() { i128::MAX } else { 0 }, |extent| extent - offset))
+        Some(match &region.extent {
+            Some(extent) => extent.as_constant().map_or(0, |extent| extent - offset),
+            // Nothing can be said against an access to an object whose layout is not known.
+            None => i128::MAX,
+        })
     }
 
     /// Tells the rules of a load or a store.

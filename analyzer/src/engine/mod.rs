@@ -107,7 +107,7 @@ pub(crate) struct Engine<'p> {
     // What is known of the program, whatever the path.
     resolved: resolve::Resolved<'p>,
     specials: FxHashMap<ClassId, object::Specials>,
-    special_members: FxHashMap<ClassId, Rc<object::Declared<'p>>>,
+    special_members: FxHashMap<ClassId, Rc<object::SpecialMembers<'p>>>,
     globals: FxHashMap<(*const Decl, u64), Option<Rc<globals::Global<'p>>>>,
     loop_shapes: FxHashMap<*const Stmt, Rc<loops::Shape<'p>>>,
     callables: Vec<call::Callable<'p>>,

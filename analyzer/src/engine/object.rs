@@ -25,14 +25,14 @@ pub(super) struct Specials {
 }
 
 /// The special members that a class declares itself.
-pub(super) struct Declared<'p> {
+pub(super) struct SpecialMembers<'p> {
     constructors: Vec<Found<'p>>,
     destructors: Vec<Found<'p>>,
     assignments: Vec<Found<'p>>,
 }
 
 impl<'p> Engine<'p> {
-    fn declared_by(&mut self, class: ClassId) -> Rc<Declared<'p>> {
+    fn declared_by(&mut self, class: ClassId) -> Rc<SpecialMembers<'p>> {
         if let Some(known) = self.special_members.get(&class) {
             return known.clone();
         }
@@ -43,7 +43,7 @@ impl<'p> Engine<'p> {
             all.map(|(decl, _)| Found { decl, name, scope: info.scope.clone() }).collect()
         };
         let mut names = info.ir.members.iter().flat_map(|decl| &decl.names).map(|(own, _)| *own);
-        let declared = Declared {
+        let declared = SpecialMembers {
             constructors: functions(info.name),
             destructors: names.find(|own| own.strip_prefix('~') == Some(&info.name)).map(functions).unwrap_or_default(),
             assignments: functions("operator=".into()),

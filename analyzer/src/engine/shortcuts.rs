@@ -271,10 +271,7 @@ impl<'p> Engine<'p> {
     fn blur_numbers(&mut self, id: RegionId, only: Option<&Poly>) {
         let epoch = self.fresh();
         let region = self.state.region_mut(id);
-        region.cells.retain(|cell| {
-            only.is_some_and(|only| *only != cell.offset)
-                || matches!(cell.value, Value::Pointer(_) | Value::Function(_) | Value::Class(_))
-        });
+        region.cells.retain(|cell| only.is_some_and(|only| *only != cell.offset) || cell.value.is_identity());
         region.rest = Rest::Unknown(epoch);
     }
 

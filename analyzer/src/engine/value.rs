@@ -83,6 +83,11 @@ impl Value {
         self.poly()?.as_constant()
     }
 
+    /// It stands for a region, a function or a class, and so is kept where numbers are forgotten.
+    pub fn is_identity(&self) -> bool {
+        matches!(self, Value::Pointer(_) | Value::Function(_) | Value::Class(_))
+    }
+
     pub fn region(&self) -> Option<RegionId> {
         match self {
             Value::Pointer(pointer) => Some(pointer.region).filter(|region| region.is_real()),

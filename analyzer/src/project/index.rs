@@ -55,7 +55,7 @@ impl Project {
         let mentions = |file: FileId| {
             words::occurs(&finder, self.text(file)) && self.preprocessor.lexed(&self.sources, file).is_ok_and(has_token)
         };
-        self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().chain([root]).any(mentions)
+        self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().any(mentions)
     }
 
     /// Threads that need the table at the same time share the reading, rather than wait for one of them.

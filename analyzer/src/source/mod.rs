@@ -10,14 +10,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub use encoding::Text;
+pub use encoding::{MAX_SOURCE_MIB, Text};
 pub use file_set::FileSet;
-pub use layout::{Role, steps};
+pub use layout::{Role, SOURCE_EXTENSIONS, is_source, steps};
 pub use per_file::PerFile;
 use rustc_hash::FxHashMap;
-
-pub use self::encoding::MAX_SOURCE_MIB;
-pub use self::layout::{SOURCE_EXTENSIONS, is_source};
 
 /// The analyzer's only access to the outside.
 pub trait Files: Send + Sync {

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::poly::Term;
 use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Range};
 
 const SIZE_EFFORT: u32 = 4;
@@ -34,31 +33,6 @@ impl Facts {
             take(Condition::less(&Poly::ZERO, size));
         }
         facts
-    }
-
-    /// A quick proof for the usual subscript, which puts each index at its upper bound.
-    pub fn is_plainly_at_most(&self, a: &Poly, b: &Poly) -> bool {
-        let mut excess = a - b;
-        for _ in 0..SIZE_EFFORT {
-            let is_natural = |atom: &Atom| self.atom_range(atom).low >= 0;
-            let rises = |term: &Term| term.coefficient > 0 && term.factors.iter().all(is_natural);
-            let highest = excess.atoms().find_map(|atom| match atom.kind() {
-                AtomKind::Index { high, .. } if !high.sources().has_index() => Some((atom, high)),
-                _ => None,
-            });
-            let Some((index, high)) = highest else { break };
-            let has_it = |term: &&Term| term.factors.iter().any(|it| it.sources().has_index());
-            let is_plain = |term: &Term| {
-                term.factors.iter().all(|it| {
-                    !matches!(it.kind(), AtomKind::Op(..) | AtomKind::Choice(..)) || !it.sources().has_index()
-                })
-            };
-            if !excess.terms().iter().filter(has_it).all(|term| rises(term) && is_plain(term)) {
-                break;
-            }
-            excess = excess.replace(index, high);
-        }
-        self.range(&excess).high <= 0
     }
 
     /// A sum of symbols that no relation mentions, so that no proof can tell more than their ranges do.

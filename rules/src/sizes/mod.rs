@@ -18,9 +18,6 @@ pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Po
     if let Some(excess) = (reached - extent).as_constant() {
         return (excess > 0).then(|| [reached, extent].map(|size| facts.simplify(size)));
     }
-    if facts.is_plainly_at_most(reached, extent) {
-        return None;
-    }
     let positive: Vec<_> = sizes.iter().copied().chain([extent]).collect();
     facts.witness([reached, extent], &|facts, [reached, extent]| {
         let positive: Vec<_> = positive.iter().map(|size| facts.simplify(size)).collect();

@@ -153,9 +153,14 @@ fn is_idle_lane(reader: &Visit, writer: &Visit) -> bool {
 
 /// `all` are the visits to the word so far.
 fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
-    let are_alike =
-        first.access.touch == second.access.touch && (first.access.touch != Touch::Write || first.is_at(second));
-    if are_alike || first.is_by(second.thread) || !first.overlaps(second) {
+    let touches = (first.access.touch, second.access.touch);
+    let is_harmless = match touches {
+        (Touch::Read, Touch::Read | Touch::Atomic) | (Touch::Atomic, Touch::Atomic) => true,
+        // Threads that all store to one place by one statement are taken to store the same.
+        (Touch::Write, Touch::Write) => first.is_at(second),
+        _ => false,
+    };
+    if is_harmless || first.is_by(second.thread) || !first.overlaps(second) {
         return false;
     }
     let has_places = [first, second].iter().any(|it| it.access.touch == Touch::Write && it.is_own_place);
@@ -165,14 +170,11 @@ fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
     let has = |thread: &Thread, like: &Visit| {
         all.iter().any(|it| it.is_by(thread) && it.is_at(like) && it.access.touch == like.access.touch)
     };
-    match (first.access.touch, second.access.touch) {
-        (Touch::Read | Touch::Atomic, Touch::Atomic) | (Touch::Read, Touch::Read) => false,
+    match touches {
         // A look at a value before updating it atomically is made again and again.
         (Touch::Atomic, Touch::Read) => !all.iter().any(|it| it.is_at(second)),
-        // Threads that all store to one place by one statement are taken to store the same.
-        (Touch::Write, Touch::Write) => !first.is_at(second),
         (Touch::Write, Touch::Read) => !has(second.thread, first),
         (Touch::Read, Touch::Write) => !has(first.thread, second),
-        (Touch::Write, Touch::Atomic) | (Touch::Atomic, Touch::Write) => true,
+        _ => true,
     }
 }

@@ -37,13 +37,11 @@ impl Trace {
     /// Whether some offset may be computed from this index.
     pub fn is_placed_by(&self, index: &Poly) -> bool {
         let has = |poly: &Poly| poly.find(&|atom| Some(atom) == index.as_atom()).is_some();
-        let mut found = false;
-        each_step(&self.steps, &mut |step| match &step.action {
-            Action::Access(access) => found |= has(&access.offset),
-            Action::Loop(inner) => found |= inner.carried.iter().any(|it| has(&it.first)),
-            _ => {}
-        });
-        found
+        any_step(&self.steps, |action| match action {
+            Action::Access(access) => has(&access.offset),
+            Action::Loop(inner) => inner.carried.iter().any(|it| has(&it.first)),
+            _ => false,
+        })
     }
 }
 
@@ -112,15 +110,17 @@ pub(super) fn each_step<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Step))
     }
 }
 
-pub(super) fn has_barrier(steps: &[Step]) -> bool {
+fn any_step(steps: &[Step], is_it: impl Fn(&Action) -> bool) -> bool {
     let mut found = false;
-    each_step(steps, &mut |step| found |= matches!(step.action, Action::Barrier(_)));
+    each_step(steps, &mut |step| found = found || is_it(&step.action));
     found
+}
+
+pub(super) fn has_barrier(steps: &[Step]) -> bool {
+    any_step(steps, |action| matches!(action, Action::Barrier(_)))
 }
 
 /// Whether threads may wait for each other in these steps.
 pub(super) fn may_order(steps: &[Step]) -> bool {
-    let mut found = false;
-    each_step(steps, &mut |step| found |= matches!(step.action, Action::Barrier(_) | Action::Unseen | Action::Warp(_)));
-    found
+    any_step(steps, |action| matches!(action, Action::Barrier(_) | Action::Unseen | Action::Warp(_)))
 }

@@ -20,7 +20,7 @@ impl<'p> Engine<'p> {
                 let notes = int.notes.as_ref().map(|_| Rc::new(Notes { unit: Unit::Mixed, ..int.notes() }));
                 Int { poly: Poly::symbol(id, Source::Widened, Range::of(LONG)), notes }.into()
             }
-            Value::Pointer(_) | Value::Function(_) | Value::Class(_) if keeps_pointers => value.clone(),
+            _ if keeps_pointers && value.is_identity() => value.clone(),
             Value::Pointer(pointer) => {
                 self.escape(pointer.region);
                 Value::Unknown(id)
