@@ -58,11 +58,6 @@ pub struct Expansion {
 }
 
 impl Expansion {
-    /// A file that is included inside a declaration has no outline of its own.
-    pub(crate) fn is_outlined(&self) -> bool {
-        self.outline.get().is_some()
-    }
-
     /// Its tokens with those of its includes in place, as a compiler would see them.
     pub fn flatten(&self) -> Vec<Token> {
         let (mut all, mut done) = (Vec::new(), 0);

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{Configuration, Project, Unit, words};
-use crate::preprocess::{Expansion, Preprocessed, lexer};
+use crate::preprocess::{Preprocessed, lexer};
 use crate::source::{FileId, Skipped};
-use crate::syntax;
+use crate::syntax::{self, Item, Outline};
 
 /// How many tokens of roots are kept. With its share of parsed declarations, a token takes over 100 bytes.
 const KEPT_TOKENS: usize = 1_000_000;
@@ -73,18 +73,25 @@ impl Project {
         let Preprocessed { expansion, skipped, .. } = &prepared.preprocessed;
         let unit = || {
             let (outline, mut skipped) = (syntax::outline(expansion), skipped.clone());
-            self.collect_unread(expansion, &mut skipped);
+            self.collect_unread(&outline, &mut skipped);
             Arc::new(Unit { root, outline, skipped })
         };
         Some(Arc::clone(prepared.unit.get_or_init(unit)))
     }
 
     /// The text at namespace scope that is no declaration. Most of it is a macro out of sight, and has no CUDA in it.
-    fn collect_unread(&self, expansion: &Expansion, unread: &mut Vec<Skipped>) {
+    fn collect_unread(&self, outline: &Outline, unread: &mut Vec<Skipped>) {
         let has_cuda = |it: &&Skipped| lexer::skim(self.sources.snippet(it.span)).any(|word| words::is_cuda(word.text));
-        unread.extend(syntax::outline(expansion).skipped.iter().filter(has_cuda).cloned());
-        for (_, included) in expansion.includes.iter().filter(|(_, included)| included.is_outlined()) {
-            self.collect_unread(included, unread);
+        unread.extend(outline.skipped.iter().filter(has_cuda).cloned());
+        let mut pending = vec![&outline.items];
+        while let Some(items) = pending.pop() {
+            for item in items {
+                match item {
+                    Item::Include(included) => self.collect_unread(included, unread),
+                    Item::Namespace { items, .. } => pending.push(items),
+                    _ => {}
+                }
+            }
         }
     }
 
