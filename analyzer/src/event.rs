@@ -23,6 +23,8 @@ pub trait Observer {
         true
     }
     fn event(&mut self, event: &Event, moment: &Moment);
+    /// A path is at a statement that the project watches.
+    fn visit(&mut self, _visit: &Visit, _moment: &Moment) {}
     /// All the paths of an entry point have been followed. Region ids mean nothing beyond this.
     fn entry_ended(&mut self);
 }
@@ -322,6 +324,20 @@ pub struct Guard {
     pub span: Span,
     /// The kernel compares the two. Otherwise, the count is the length of a buffer that it writes.
     pub is_test: bool,
+}
+
+/// What a path holds at a statement.
+pub struct Visit {
+    pub site: Site,
+    pub when: When,
+    /// By name. The value of an array or an object is its address.
+    pub variables: Vec<(String, Type, Value)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    Before,
+    After,
 }
 
 /// How far a path can be believed.

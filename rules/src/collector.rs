@@ -1,7 +1,7 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
 use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent};
+use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent, Visit};
 use cudalint_analyzer::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,6 +10,7 @@ use crate::checkers::Checker;
 use crate::draft::Draft;
 use crate::fixes::Wanted;
 use crate::report::Report;
+use crate::sighting::Sighting;
 use crate::{Finding, schedule};
 
 /// A finding, with what the run needs to finish it.
@@ -25,6 +26,7 @@ pub(crate) struct Harvest {
     pub kept: Vec<Kept>,
     pub retractions: Vec<(&'static str, Span)>,
     pub checkers: Vec<Checker>,
+    pub sightings: Vec<Sighting>,
 }
 
 /// A guess's fork, and whether the event is a release.
@@ -119,6 +121,13 @@ impl Observer for Collector<'_> {
                     self.drafts.push((draft, None, None));
                 }
             }
+        }
+    }
+
+    fn visit(&mut self, visit: &Visit, moment: &Moment) {
+        let sighting = Sighting::new(visit, moment);
+        if !self.harvest.sightings.contains(&sighting) {
+            self.harvest.sightings.push(sighting);
         }
     }
 

@@ -17,6 +17,7 @@ mod recovery;
 mod report;
 mod run;
 mod schedule;
+mod sighting;
 mod sizes;
 mod statuses;
 mod streams;
@@ -28,6 +29,7 @@ pub use catalog::RULES;
 use cudalint_analyzer::source::Skipped;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
 pub use run::lint;
+pub use sighting::{Content, Memory, Number, Sighting};
 
 pub struct Rule {
     pub name: &'static str,
@@ -55,6 +57,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
     pub skipped: Vec<Skipped>,
+    /// What each path knows at the statements that the project watches.
+    pub sightings: Vec<Sighting>,
     /// Time by phase, summed over threads.
     pub phases: Vec<(&'static str, Duration)>,
 }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cudalint_analyzer::Name;
 use cudalint_analyzer::engine::{Summary, analyze};
-use cudalint_analyzer::event::{Event, Moment, Observer};
+use cudalint_analyzer::event::{Event, Moment, Observer, Visit};
 use cudalint_analyzer::project::{Job, Project};
 use cudalint_analyzer::source::{Skipped, Span};
 
@@ -31,6 +31,10 @@ impl Observer for Attempt<'_> {
 
     fn event(&mut self, event: &Event, moment: &Moment) {
         self.collector.event(event, moment);
+    }
+
+    fn visit(&mut self, visit: &Visit, moment: &Moment) {
+        self.collector.visit(visit, moment);
     }
 
     fn entry_ended(&mut self) {

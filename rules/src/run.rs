@@ -63,6 +63,7 @@ pub fn lint(
     skipped.dedup();
     let phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
     let coverage = coverage(&analyzed, &named);
+    let sightings = analyzed.iter().flat_map(|it| &it.harvest.sightings).cloned().collect();
     let mut findings = distinct_findings(project, analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
     findings.retain(|it| {
@@ -71,7 +72,7 @@ pub fn lint(
         touches(&named) || touches(&plain) && spans().any(|span| !span.is_built_in() && project.uses_cuda(span.file))
     });
     findings.sort_by_key(|finding| (place(finding.span), finding.rule));
-    Outcome { findings, coverage, skipped, phases }
+    Outcome { findings, coverage, skipped, sightings, phases }
 }
 
 fn analyze_job(project: &Project, job: &Job, default: Option<&Summary>, checks: &[(&'static str, Check)]) -> Analyzed {

@@ -35,6 +35,7 @@ mod statement;
 mod unseen;
 mod value;
 mod walk;
+mod watch;
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -293,9 +294,16 @@ impl<'p> Engine<'p> {
     }
 
     fn emit(&mut self, event: &Event) {
-        if self.is_muted() {
-            return;
+        if !self.is_muted() {
+            let pass = self.pass;
+            self.tell(|observer, moment| {
+                let visit = (moment.footing == Footing::Doubtful).then(|| mix(event.key(), pass));
+                observer.event(event, &Moment { visit, ..*moment })
+            });
         }
+    }
+
+    fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &Moment)) {
         let footing = match &self.state {
             state if self.blind || state.shaky.is_some() => Footing::Shaky,
             state if state.failure.is_some() => Footing::Failed,
@@ -308,8 +316,8 @@ impl<'p> Engine<'p> {
             footing,
             inputs: &self.inputs,
             guess: self.state.trail.guess(),
-            visit: (footing == Footing::Doubtful).then(|| mix(event.key(), self.pass)),
+            visit: None,
         };
-        self.observer.event(event, &moment);
+        tell(self.observer, &moment);
     }
 }

@@ -6,6 +6,7 @@ use super::state::State;
 use super::value::{Operand, RegionId};
 use super::{Engine, walk};
 use crate::Name;
+use crate::event::When;
 use crate::ir::{BinaryOp, Call, Expr, ExprKind, Handler, Stmt, StmtKind};
 use crate::program::Type;
 use crate::source::Span;
@@ -62,6 +63,7 @@ impl<'p> Engine<'p> {
             self.statement_span = stmt.span;
         }
         self.record_statement(stmt, &states);
+        self.watch(stmt, When::Before, &states);
         let way_in = self.way_in(&states);
         let mut after = match &stmt.kind {
             StmtKind::Label(name) => self.land(Jump::Goto(*name), 0, states),
@@ -98,6 +100,7 @@ impl<'p> Engine<'p> {
             }),
         };
         self.reconverge(way_in, &mut after);
+        self.watch(stmt, When::After, &after);
         after
     }
 

@@ -29,12 +29,14 @@ use self::variants::Guard;
 use crate::Name;
 use crate::preprocess::Preprocessor;
 use crate::settings::Settings;
-use crate::source::{FileId, Files, PerFile, Skipped, Sources};
+use crate::source::{FileId, Files, PerFile, Skipped, Sources, Span};
 use crate::syntax::Outline;
 
 pub struct Project {
     pub sources: Sources,
     pub settings: Settings,
+    /// The observer is shown what each path knows at the statements that start in these places.
+    pub watched: Vec<Span>,
     preprocessor: Preprocessor,
     /// Sorted by path.
     files: Vec<FileId>,
@@ -79,6 +81,7 @@ impl Project {
             files: paths.iter().map(|path| sources.id(path)).collect(),
             sources,
             settings,
+            watched: Vec::new(),
             index: Index::default(),
             graph: Graph::default(),
             programs: Programs::default(),

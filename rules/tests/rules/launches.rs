@@ -144,10 +144,10 @@ fn a_block_as_large_as_the_data_needs_a_bound() {
         r"
         __global__ void fill(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = 0; }
         void unbounded(int* out, int n) {
-            fill<<<1, n>>>(out, n); // expect: launch-limit
+            fill<<<1, n>>>(out, n); // expect: launch-limit:warning
         }
         void divisible(int* out, int n, int parts) {
-            if (n % parts == 0) fill<<<1, n>>>(out, n); // expect: launch-limit
+            if (n % parts == 0) fill<<<1, n>>>(out, n); // expect: launch-limit:warning
         }
         void bounded(int* out, int n) { if (n <= 512) fill<<<1, n>>>(out, n); }
         void by_device(int* out, int n, int most) { if (n <= most) fill<<<1, n>>>(out, n); }

@@ -111,6 +111,10 @@ impl<'p> Scope<'p> {
         self.names.get(name.precomputed_hash())
     }
 
+    pub fn entities(&self) -> impl Iterator<Item = &Entity<'p>> {
+        self.names.entries().into_iter().map(|(_, entity)| entity)
+    }
+
     pub fn levels(&self) -> impl Iterator<Item = &Scope<'p>> {
         std::iter::successors(Some(self), |scope| scope.outer.as_deref())
     }

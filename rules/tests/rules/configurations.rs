@@ -1,0 +1,1 @@
+//! Code behind macros, C++ standards and architectures.

@@ -1,0 +1,1 @@
+//! The models of the standard library and of Thrust.

@@ -1,0 +1,1 @@
+//! C++ as the compiler reads it: types, overloads, initialization and templates.
