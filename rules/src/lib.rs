@@ -6,6 +6,7 @@ mod barriers;
 mod catalog;
 mod checkers;
 mod collector;
+mod coverage;
 mod draft;
 mod finding;
 mod fixes;

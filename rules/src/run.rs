@@ -13,8 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::catalog::{self, Check};
 use crate::checkers::Checkers;
 use crate::collector::{Harvest, Kept};
+use crate::coverage::coverage;
 use crate::recovery::{analyze_guarded, guarded};
-use crate::{Coverage, Finding, Outcome, Rule};
+use crate::{Finding, Outcome, Rule};
 
 /// One unit in one configuration.
 struct Analyzed {
@@ -62,7 +63,7 @@ pub fn lint(
     skipped.sort_by(|a, b| (place(a.span), &a.reason).cmp(&(place(b.span), &b.reason)));
     skipped.dedup();
     let phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
-    let coverage = coverage(&analyzed, &named);
+    let coverage = coverage(&Vec::from_iter(analyzed.iter().map(|it| &it.summary)), &named);
     let sightings = analyzed.iter().flat_map(|it| &it.harvest.sightings).cloned().collect();
     let mut findings = distinct_findings(project, analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
@@ -107,23 +108,4 @@ fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding>
         }
     }
     findings
-}
-
-fn coverage(analyzed: &[Analyzed], named: &FxHashSet<FileId>) -> Coverage {
-    let summaries = || analyzed.iter().map(|it| &it.summary);
-    let calls: FxHashSet<_> =
-        summaries().flat_map(|it| &it.calls).filter(|(span, _)| named.contains(&span.file)).collect();
-    let reached: FxHashSet<_> = summaries().flat_map(|it| &it.reached).collect();
-    let mut operands: FxHashMap<_, bool> = FxHashMap::default();
-    for (operand, is_known) in
-        summaries().flat_map(|it| &it.operands).filter(|((span, _), _)| named.contains(&span.file))
-    {
-        *operands.entry(operand).or_default() |= is_known;
-    }
-    Coverage {
-        api_calls: calls.len(),
-        api_calls_analyzed: calls.intersection(&reached).count(),
-        pointer_operands: operands.len(),
-        pointer_operands_resolved: operands.values().filter(|is_known| **is_known).count(),
-    }
 }
