@@ -5,7 +5,13 @@ pub mod facts;
 
 /// Declarations that stand in for system and toolkit headers.
 pub const PRELUDE: &str = concat!(
-    include_str!("../../prelude/std.h"),
+    include_str!("../../prelude/std/types.h"),
+    include_str!("../../prelude/std/traits.h"),
+    include_str!("../../prelude/std/exception.h"),
+    include_str!("../../prelude/std/utility.h"),
+    include_str!("../../prelude/std/containers.h"),
+    include_str!("../../prelude/std/memory.h"),
+    include_str!("../../prelude/std/algorithm.h"),
     include_str!("../../prelude/cuda_status.h"),
     include_str!("../../prelude/cuda_vector.h"),
     include_str!("../../prelude/cuda_runtime.h"),

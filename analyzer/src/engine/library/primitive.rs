@@ -34,7 +34,7 @@ impl<'p> Engine<'p> {
         if self.blind || self.state.facts.assume(&condition) { Ok(Some(Operand::void(span))) } else { Err(Stop) }
     }
 
-    /// The prelude's `__cudalint_*` functions, which `prelude/std.h` describes.
+    /// The prelude's `__cudalint_*` functions, which `prelude/std/types.h` describes.
     pub(super) fn call_primitive(
         &mut self,
         name: Name,
