@@ -5,11 +5,13 @@
 
 pub mod batch;
 pub mod confirm;
+pub mod diff;
 pub mod generate;
 pub mod gpu;
 mod judge;
 pub mod model;
 pub mod process;
 mod record_file;
+mod report;
 pub mod status;
 pub mod toolkit;

@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use cudalint_verify::{confirm, generate, model, status};
+use cudalint_verify::{confirm, diff, generate, model, status};
 
-/// Checks cudalint's claims on a GPU. With no subcommand it runs `confirm`.
+/// Checks cudalint's claims. With no subcommand it runs `confirm`.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Exit status: 0 the GPU bears everything out; 1 it does not; 2 the run itself failed.")]
+#[command(after_help = "Exit status: 0 everything agrees; 1 something does not; 2 the run itself failed.")]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -26,6 +26,8 @@ enum Command {
     Generate(generate::Options),
     /// Compare cudalint with the answers that `generate --record` wrote; needs no GPU
     Replay(generate::ReplayOptions),
+    /// List the findings in which two builds differ, on a folder of corpora; needs no GPU
+    Diff(diff::Options),
     /// List each rule as confirmed, stale or unconfirmed; needs no GPU
     Status(status::Options),
 }
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Command::Model(options) => model::run(&options),
         Command::Generate(options) => generate::run(&options),
         Command::Replay(options) => generate::replay(&options),
+        Command::Diff(options) => diff::run(&options),
         Command::Status(options) => status::run(&options),
     };
     match agreed {
