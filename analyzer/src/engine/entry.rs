@@ -18,7 +18,7 @@ use crate::event::{Argument, Observer, Site, StackFrame};
 use crate::ir::{Body, Declaration};
 use crate::program::{Declared, INT, Outlines, Program, Type, UnitId};
 use crate::project::{Job, Project};
-use crate::source::{Skipped, Span};
+use crate::source::{FileId, Skipped, Span};
 use crate::symbolic::{Poly, Range, Source};
 use crate::syntax::{Decl, DeclKind};
 
@@ -38,6 +38,8 @@ pub struct Summary {
     /// Whether the memory behind each pointer operand, by call and position, was known on some path.
     pub operands: FxHashMap<(Span, usize), bool>,
     pub skipped: Vec<Skipped>,
+    /// The roots of the units that were opened, in the order of opening.
+    pub units: Vec<FileId>,
 }
 
 #[derive(Default)]
@@ -72,6 +74,8 @@ pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer
     engine.run_entries(&own, default.is_some());
     let mut summary = std::mem::take(&mut engine.coverage.summary);
     summary.skipped = [std::mem::take(&mut engine.program.skipped), std::mem::take(&mut engine.skipped)].concat();
+    drop(engine);
+    summary.units = outlines.into_vec().iter().map(|it| it.file).filter(|&file| file != FileId::PRELUDE).collect();
     summary
 }
 
