@@ -6,6 +6,7 @@
 pub mod batch;
 pub mod confirm;
 pub mod diff;
+pub mod differential;
 pub mod generate;
 pub mod gpu;
 mod judge;

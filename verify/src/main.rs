@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use cudalint_verify::{confirm, diff, generate, model, status};
+use cudalint_verify::{confirm, diff, differential, generate, model, status};
 
 /// Checks cudalint's claims. With no subcommand it runs `confirm`.
 #[derive(Parser)]
@@ -26,6 +26,8 @@ enum Command {
     Generate(generate::Options),
     /// Compare cudalint with the answers that `generate --record` wrote; needs no GPU
     Replay(generate::ReplayOptions),
+    /// Run random programs on the CPU for every input, and list the errors in those that never fail; needs no GPU
+    Differential(differential::Options),
     /// List the findings in which two builds differ, on a folder of corpora; needs no GPU
     Diff(diff::Options),
     /// List each rule as confirmed, stale or unconfirmed; needs no GPU
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Model(options) => model::run(&options),
         Command::Generate(options) => generate::run(&options),
         Command::Replay(options) => generate::replay(&options),
+        Command::Differential(options) => differential::run(&options),
         Command::Diff(options) => diff::run(&options),
         Command::Status(options) => status::run(&options),
     };

@@ -1,0 +1,221 @@
+//! `differential`: random host programs, run on the CPU for every input. One that never fails may draw no error.
+
+mod grammar;
+mod lint;
+mod source;
+mod tree;
+mod truth;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use self::source::Source;
+use self::tree::{Selection, Tree};
+use self::truth::{Oracle, Truth};
+use crate::report::Finding;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The same seed always gives the same programs
+    #[arg(long, value_name = "S")]
+    seed: u32,
+    /// How many programs to write
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    count: u32,
+    /// Judge only these programs, and print them whole
+    #[arg(long, value_name = "NUMBER", value_delimiter = ',', conflicts_with_all = ["count", "shrink", "save"])]
+    show: Vec<u32>,
+    /// Judge this build of cudalint, in place of the analyzer that this command was built with
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Shrink this many of the programs that draw a false error, and print one of each kind
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    shrink: usize,
+    /// Save those in this folder [default: the cache's folder]
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// Also list the programs behind the lesser figures
+    #[arg(long)]
+    verbose: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    oracle: truth::Options,
+}
+
+/// A program, what it does, and what cudalint says of it.
+struct Case {
+    number: u32,
+    tree: Tree,
+    truth: Truth,
+    findings: Vec<Finding>,
+}
+
+impl Case {
+    fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_error())
+    }
+
+    fn false_error(&self) -> Option<&Finding> {
+        self.errors().next().filter(|_| self.truth.never_fails())
+    }
+
+    fn fails(&self) -> bool {
+        !self.truth.failures.is_empty() && self.truth.trouble.is_none()
+    }
+
+    /// A program with no fault that fails all the same shows that some production breaks its contract.
+    fn flaw_of_grammar(&self) -> Option<&str> {
+        self.truth.trouble.as_deref().or((self.fails() && !self.tree.has_fault()).then_some("fails with no fault"))
+    }
+
+    /// The comments come last, so that the text can be linted with its lines as they are.
+    fn text(&self, seed: u32) -> String {
+        let mut text = Source::of(&self.tree).linted;
+        text += &format!("// seed {seed}, program {}: {}\n", self.number, features(&self.tree));
+        text.extend(self.truth.never_fails().then_some("// never fails\n"));
+        text.extend(self.truth.trouble.iter().map(|trouble| format!("// not judged: {trouble}\n")));
+        text.extend(self.truth.failures.iter().map(|(line, fault)| format!("// line {line} fails: {fault}\n")));
+        text.extend(self.findings.iter().map(|finding| format!("// {}\n", describe(finding))));
+        text
+    }
+}
+
+struct Judge<'a> {
+    options: &'a Options,
+    oracle: Oracle<'a>,
+}
+
+impl Judge<'_> {
+    fn lint(&self, tree: &Tree) -> Result<Vec<Finding>> {
+        lint::lint(self.options.binary.as_deref(), &Source::of(tree).linted)
+    }
+
+    fn truths<'t>(&self, trees: impl Iterator<Item = &'t Tree>) -> Result<Vec<Truth>> {
+        let programs = Vec::from_iter(trees.map(|tree| Source::of(tree).compiled));
+        self.oracle.truths(&Vec::from_iter(programs.iter().map(String::as_str)))
+    }
+
+    fn cases(&self, trees: Vec<(u32, Tree)>, truths: Vec<Truth>) -> Result<Vec<Case>> {
+        let case = |((number, tree), truth)| {
+            let findings = self.lint(&tree).with_context(|| format!("program {number}"))?;
+            Ok(Case { number, tree, truth, findings })
+        };
+        trees.into_par_iter().zip(truths).map(case).collect()
+    }
+
+    /// A smaller tree meets the same contracts, so each step is only linted, and the last is run. Where that one
+    /// fails, a fault that was out of reach has come into reach, and every step is run.
+    fn shrink(&self, cases: &[&Case]) -> Result<Vec<Case>> {
+        let shrink = |case: &Case, runs_each_step: bool| {
+            let is_alike = |it: &Finding| it.is_error() && case.false_error().is_some_and(|old| old.rule == it.rule);
+            let never_fails = |tree: &Tree| self.truths([tree].into_iter()).is_ok_and(|it| it[0].never_fails());
+            case.tree.clone().shrink(|tree| {
+                self.lint(tree).is_ok_and(|it| it.iter().any(is_alike)) && (!runs_each_step || never_fails(tree))
+            })
+        };
+        let hasty: Vec<_> = cases.par_iter().map(|case| shrink(case, false)).collect();
+        let truths = self.truths(hasty.iter())?;
+        let settle = |((case, tree), truth): ((&&Case, Tree), Truth)| {
+            (case.number, if truth.never_fails() { tree } else { shrink(case, true) })
+        };
+        let trees: Vec<_> = cases.par_iter().zip(hasty).zip(truths).map(settle).collect();
+        let truths = self.truths(trees.iter().map(|(_, tree)| tree))?;
+        self.cases(trees, truths)
+    }
+
+    fn run(&self) -> Result<bool> {
+        let (Options { seed, count, show, selection, .. }, mut out) = (self.options, io::stdout());
+        let numbers = if show.is_empty() { Vec::from_iter(0..*count) } else { show.clone() };
+        let trees: Vec<_> = numbers.into_par_iter().map(|it| (it, Tree::grow(*seed, it, selection))).collect();
+        let start = Instant::now();
+        let truths = self.truths(trees.iter().map(|(_, tree)| tree))?;
+        eprintln!("Compiled and run in {:.1} s", start.elapsed().as_secs_f64());
+        let start = Instant::now();
+        let cases = self.cases(trees, truths)?;
+        eprintln!("Linted in {:.1} s", start.elapsed().as_secs_f64());
+
+        if show.is_empty() {
+            list(&cases, &mut out)?;
+            self.show_shrunk(&cases, &mut out)?;
+            summarize(&cases, self.options.verbose, &mut out)?;
+        } else {
+            cases.iter().try_for_each(|case| writeln!(out, "{}", case.text(*seed)))?;
+        }
+        Ok(cases.iter().all(|case| case.false_error().is_none() && case.flaw_of_grammar().is_none()))
+    }
+
+    /// Programs are of one kind if they shrink to the same productions.
+    fn show_shrunk(&self, cases: &[Case], out: &mut impl Write) -> Result<()> {
+        let chosen = cases.iter().filter(|case| case.false_error().is_some()).take(self.options.shrink);
+        let mut kinds: BTreeMap<_, Vec<Case>> = BTreeMap::new();
+        for case in self.shrink(&Vec::from_iter(chosen))? {
+            kinds.entry(features(&case.tree)).or_default().push(case);
+        }
+        let (seed, folder) = (self.options.seed, self.options.save.as_ref().unwrap_or(&self.options.oracle.cache));
+        let mut index = String::new();
+        for (kind, cases) in &kinds {
+            let (text, path) = (cases[0].text(seed), folder.join(format!("seed{seed}-{}.cu", cases[0].number)));
+            writeln!(out, "\n{text}")?;
+            fs::create_dir_all(folder)
+                .and_then(|()| fs::write(&path, text))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            index += &format!("{}: {} shrunk to {kind}\n", path.display(), cases.len());
+        }
+        Ok(write!(out, "{index}")?)
+    }
+}
+
+/// Returns whether every program could be judged, and none draws a false error.
+pub fn run(options: &Options) -> Result<bool> {
+    let judge = Judge { options, oracle: Oracle::new(&options.oracle)? };
+    rayon::ThreadPoolBuilder::new().stack_size(cudalint_rules::STACK_BYTES).build()?.install(|| judge.run())
+}
+
+fn features(tree: &Tree) -> String {
+    Vec::from_iter(tree.features()).join(" ")
+}
+
+fn describe(Finding { line, severity, rule, message, .. }: &Finding) -> String {
+    format!("line {line}: {severity}[{rule}]: {message}")
+}
+
+fn list(cases: &[Case], out: &mut impl Write) -> io::Result<()> {
+    for case in cases {
+        if let Some(error) = case.false_error() {
+            writeln!(out, "program {}: FALSE ERROR at {}", case.number, describe(error))?;
+        } else if let Some(flaw) = case.flaw_of_grammar() {
+            writeln!(out, "program {}: FLAW OF THE GRAMMAR: {flaw}", case.number)?;
+        }
+    }
+    Ok(())
+}
+
+fn summarize(cases: &[Case], lists_programs: bool, out: &mut impl Write) -> io::Result<()> {
+    let correct = Vec::from_iter(cases.iter().filter(|case| case.truth.never_fails()));
+    let failing = Vec::from_iter(cases.iter().filter(|case| case.fails()));
+    let (all, not_judged) = (cases.len(), cases.len() - correct.len() - failing.len());
+    writeln!(out, "{all} programs: {} never fail, {} fail, {not_judged} not judged", correct.len(), failing.len())?;
+    let mut figure = |among: &[&Case], words: &str, holds: fn(&Case) -> bool| {
+        let numbers = Vec::from_iter(among.iter().filter(|case| holds(case)).map(|case| case.number.to_string()));
+        let percent = 100.0 * numbers.len() as f64 / among.len().max(1) as f64;
+        let listed = if lists_programs { format!(": {}", numbers.join(",")) } else { String::new() };
+        writeln!(out, "{:7} ({percent:5.1}%) {words}{listed}", numbers.len())
+    };
+    figure(&correct, "never fail and draw a false error", |case| case.false_error().is_some())?;
+    figure(&correct, "of these, only at calls that no run reaches", |case| {
+        case.false_error().is_some() && case.errors().all(|error| !case.truth.reached.contains(&error.line))
+    })?;
+    figure(&correct, "never fail and draw a warning", |case| case.findings.iter().any(|it| !it.is_error()))?;
+    figure(&failing, "fail and draw an error", |case| case.errors().next().is_some())?;
+    figure(&failing, "of these, one at a line where no run fails first", |case| {
+        case.errors().any(|error| case.truth.failures.iter().all(|(line, _)| *line != error.line))
+    })?;
+    figure(&failing, "fail and draw no error", |case| case.errors().next().is_none())
+}
