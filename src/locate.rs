@@ -43,7 +43,7 @@ impl<'a> Locator<'a> {
 
     pub fn diagnostic(&mut self, finding: Finding) -> Diagnostic {
         let message = match finding.configuration {
-            Some(name) => format!("{} (when `{name}` is defined)", finding.message),
+            Some(configuration) => format!("{} ({configuration})", finding.message),
             None => finding.message,
         };
         let related = finding.related.into_iter().filter(|related| !related.span.is_built_in());
@@ -63,6 +63,7 @@ impl<'a> Locator<'a> {
 
 #[cfg(test)]
 mod tests {
+    use cudalint_analyzer::project::Configuration;
     use cudalint_rules::{Related, Severity};
 
     use super::*;
@@ -80,7 +81,7 @@ mod tests {
             help: None,
             predicted: None,
             function: "main".into(),
-            configuration: Some("USE_POOL".into()),
+            configuration: Some(Configuration::default().with([("USE_POOL", Some("1"))])),
             fix: None,
         });
         assert_eq!(diagnostic.message, "`b` is lost (when `USE_POOL` is defined)");

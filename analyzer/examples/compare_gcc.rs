@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::LazyLock;
 
-use cudalint_analyzer::preprocess::{PREDEFINED, Preprocessed, Preprocessor};
+use cudalint_analyzer::preprocess::{PREDEFINED, Preprocessed, Preprocessor, standard};
 use cudalint_analyzer::settings::{Flags, Settings};
 use cudalint_analyzer::source::{Role, Sources};
 use regex::Regex;
@@ -115,7 +115,8 @@ fn gcc_output(path: &Path, is_cuda: bool, folders: &[PathBuf], assumed: &[String
     fs::create_dir_all(&stubs)?;
     let is_wanted = |line: &&str| !LEFT_OUT.iter().any(|name| line.starts_with(&format!("#define {name}")));
     let host = if is_cuda { "" } else { "\n#undef __CUDACC__\n#undef __NVCC__\n" };
-    fs::write(&macros, PREDEFINED.lines().filter(is_wanted).collect::<Vec<_>>().join("\n") + host)?;
+    let language = standard::directives(standard::DEFAULT);
+    fs::write(&macros, PREDEFINED.lines().filter(is_wanted).collect::<Vec<_>>().join("\n") + "\n" + &language + host)?;
     let gcc = |mode: &[&str]| {
         let mut gcc = Command::new("gcc");
         gcc.args(["-x", "c++", "-std=gnu++17", "-undef", "-nostdinc", "-w", "-imacros"]).arg(&macros);

@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     timed("find the files that use CUDA", || linted.retain(|&file| project.uses_cuda(file)));
     let jobs = timed("plan the jobs", || project.jobs(&linted, &[]));
     // Looking for variants preprocesses each unit, and outlines none.
-    let variants: usize = timed("preprocess", || jobs.iter().map(|job| project.variants(job).len()).sum());
+    let variants: usize = timed("preprocess", || jobs.iter().map(|job| project.variants(job).jobs.len()).sum());
     timed("outline", || jobs.iter().for_each(|job| _ = project.unit(job.root, Configuration::default())));
     println!("{} files, {} linted, {} jobs, {variants} variants", all.len(), linted.len(), jobs.len());
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

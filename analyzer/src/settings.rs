@@ -28,6 +28,10 @@ pub struct Flags {
     /// `NAME`, `NAME=VALUE` or `NAME(a)=VALUE`, as from `-D`.
     pub defines: Vec<String>,
     pub undefines: Vec<String>,
+    /// The value of `__cplusplus`, as from `-std`.
+    pub standard: Option<&'static str>,
+    /// The values of `__CUDA_ARCH__`, as from `-arch` and `-gencode`. Without any, it may be any.
+    pub architectures: Vec<u32>,
 }
 
 /// A function out of sight that allocates. Parameters count from 0.

@@ -1,6 +1,7 @@
 //! What a rule reports.
 
 use cudalint_analyzer::Name;
+use cudalint_analyzer::project::Configuration;
 use cudalint_analyzer::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,8 +23,8 @@ pub struct Finding {
     pub predicted: Option<&'static str>,
     /// The function that holds `span`.
     pub function: Name,
-    /// The macro that must be defined for the fault to exist.
-    pub configuration: Option<Name>,
+    /// The macros that must be defined, or undefined, for the fault to exist.
+    pub configuration: Option<Configuration>,
     pub fix: Option<Fix>,
 }
 

@@ -1,9 +1,10 @@
-//! Takes each file's include folders and macros from a compilation database.
+//! Takes each file's include folders, macros, standard and architectures from a compilation database.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use cudalint_analyzer::project::compiler_targets;
 use cudalint_analyzer::settings::Flags;
 use serde::Deserialize;
 
@@ -60,8 +61,10 @@ pub fn load(file: &Path, root: &Path) -> Result<HashMap<PathBuf, Flags>> {
     for entry in entries {
         let directory = file.parent().unwrap_or(root).join(entry.directory);
         flags_by_file.entry(paths::absolute(root, &directory.join(entry.file))).or_insert_with(|| {
-            let mut flags = Flags::default();
-            reader.read(&entry.arguments.unwrap_or_else(|| split(&entry.command)), &directory, true, &mut flags);
+            let arguments = entry.arguments.unwrap_or_else(|| split(&entry.command));
+            let (standard, architectures) = compiler_targets(&arguments);
+            let mut flags = Flags { standard, architectures, ..Flags::default() };
+            reader.read(&arguments, &directory, true, &mut flags);
             flags
         });
     }
@@ -137,7 +140,7 @@ mod tests {
             .unwrap();
         let database = serde_json::json!([
             {"directory": build, "file": "../a.cu",
-             "command": r#"nvcc -DNAME=\"a\" -D TILE=32 --options-file includes.rsp -isystem /usr/include -c ../a.cu"#},
+             "command": r#"nvcc -DNAME=\"a\" -D TILE=32 -std=c++20 --generate-code=arch=compute_80,code=[sm_80] --options-file includes.rsp -isystem /usr/include -c ../a.cu"#},
             {"directory": ".", "file": root.join("b.cpp"), "arguments": ["g++", "-UA", "-UB", "-DA", "-I", "gen", "-I"]},
         ]);
         fs::write(build.join(FILE_NAME), database.to_string()).unwrap();
@@ -148,6 +151,7 @@ mod tests {
         assert_eq!(a.include_dirs, [root.join("my include"), root.join("vendor")]);
         assert_eq!(a.defines, ["NAME=\"a\"", "TILE=32"]);
         assert_eq!((&b.defines[..], &b.undefines[..]), (&["A".to_owned()][..], &["B".to_owned()][..]));
+        assert_eq!((a.standard, &a.architectures[..]), (Some("202002L"), &[800][..]));
         assert_eq!(b.include_dirs[0], build.join("gen"));
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use cudalint_analyzer::project::is_build_file;
 
 use super::config;
 use super::disk::{self, Disk};
@@ -20,7 +21,7 @@ use crate::report::Skip;
 pub struct Scope {
     pub root: PathBuf,
     pub options: Options,
-    /// Every source of the project, sorted. Excluded ones are here too, as headers and callees.
+    /// Every source and build file of the project, sorted. Excluded ones are here too, as headers and callees.
     pub sources: Vec<PathBuf>,
     /// Those that the user asked about.
     pub named: BTreeSet<PathBuf>,
@@ -117,7 +118,7 @@ fn search(root: PathBuf, options: Options, named: Named, cwd: &Path) -> (Scope, 
     sources.extend(named.files.iter().cloned());
     sources.sort();
     sources.dedup();
-    let named = sources.iter().filter(|path| is_ours(path)).cloned().collect();
+    let named = sources.iter().filter(|path| !is_build_file(path) && is_ours(path)).cloned().collect();
     let unreadable = listing.unreadable.into_iter().filter(|(folder, _)| is_ours(&folder.join("*")));
     let skipped = unreadable
         .map(|(path, cause)| Skip {
@@ -177,6 +178,11 @@ mod tests {
     fn a_named_file_sees_its_whole_project_and_no_other() {
         let files = ["a/.git=", "a/include/w.h", "a/src/k.cu", "b/cudalint.toml", "b/k.cu"];
         assert_eq!(scopes(&files, "a/src/k.cu b"), ["a: a/src/k.cu | a/include/w.h", "b: b/k.cu |"]);
+    }
+
+    #[test]
+    fn build_files_are_read_but_not_linted() {
+        assert_eq!(scopes(&["Makefile", "a.cu", "cmake/gpu.cmake"], ""), [".: a.cu | Makefile cmake/gpu.cmake"]);
     }
 
     #[test]

@@ -151,6 +151,7 @@ fn settings(args: &Args, config: &Config, cwd: &Path) -> Result<Settings> {
             include_dirs: given.chain(configured).collect(),
             defines: [config.check_all(&keys.defines, macro_argument)?, args.defines.clone()].concat(),
             undefines: [undefines, args.undefines.clone()].concat(),
+            ..Flags::default()
         },
         flags_by_file: Default::default(),
         pageable_access: keys.pageable_access,

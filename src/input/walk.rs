@@ -1,7 +1,8 @@
-//! Lists the sources under a folder, honouring `.gitignore`.
+//! Lists the sources and build files under a folder, honouring `.gitignore`.
 
 use std::path::{Path, PathBuf};
 
+use cudalint_analyzer::project::is_build_file;
 use cudalint_analyzer::source::is_source;
 use ignore::gitignore::Gitignore;
 use walkdir::{DirEntry, WalkDir};
@@ -14,6 +15,7 @@ const FOREIGN_FOLDERS: &[&str] = &["CMakeFiles", "node_modules", "site-packages"
 
 #[derive(Debug, Default)]
 pub struct Listing {
+    /// With the build files.
     pub sources: Vec<PathBuf>,
     /// Folders below the top that have a configuration of their own.
     pub projects: Vec<PathBuf>,
@@ -47,7 +49,7 @@ impl Listing {
                 }
             } else if entry.depth() > 1 && entry.file_name() == config::FILE_NAME {
                 self.projects.extend(path.parent().map(Path::to_owned));
-            } else if is_source(path) && !is_ignored(&ignores, &entry) {
+            } else if (is_source(path) || is_build_file(path)) && !is_ignored(&ignores, &entry) {
                 self.sources.push(entry.into_path());
             }
         }

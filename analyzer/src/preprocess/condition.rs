@@ -12,6 +12,11 @@ pub fn holds(tokens: &[Piece]) -> Option<bool> {
     parser.rest.is_empty().then_some(value.bits != 0)
 }
 
+/// The value of an integer literal.
+pub fn number(text: &str) -> Option<i64> {
+    integer(text).map(|value| value.bits)
+}
+
 /// An `intmax_t` or a `uintmax_t`.
 #[derive(Clone, Copy)]
 struct Value {

@@ -47,6 +47,15 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
 });
 
 impl Context {
+    pub fn of_device_code() -> Context {
+        Context { place: Place::Device(1), ..Context::default() }
+    }
+
+    /// Whether the text so far ends in the heading or the body of a function that runs only on the device.
+    pub fn in_device_function(&self) -> bool {
+        matches!(self.place, Place::Device(_) | Place::Heading { host: false, .. })
+    }
+
     pub fn in_device_code(&self) -> bool {
         matches!(self.place, Place::Device(_))
     }

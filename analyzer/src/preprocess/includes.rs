@@ -189,7 +189,7 @@ fn shared_stem(from: &Path, to: &Path, up: usize) -> usize {
     from.split(['-', '_']).zip(to.split(['-', '_'])).take_while(|(a, b)| a == b).count()
 }
 
-fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {

@@ -1,6 +1,7 @@
 //! Text to expanded tokens: lexer, macros, conditionals, includes and the source map.
 
 mod condition;
+mod configuration;
 mod context;
 mod expand;
 pub(crate) mod file;
@@ -12,11 +13,13 @@ mod macros;
 mod reader;
 mod scan;
 mod segment;
+pub mod standard;
 mod substitute;
 mod table;
 #[cfg(test)]
 mod tests;
 mod token;
+pub(crate) mod trial;
 mod walk;
 
 use std::collections::HashMap;
@@ -27,15 +30,18 @@ use rustc_hash::FxHashMap;
 pub use token::{Token, TokenKind};
 pub use walk::Preprocessed;
 
+pub use self::configuration::{ARCHITECTURE, Assignment, Configuration, STANDARD};
+use self::context::Context;
 pub use self::context::{OFFLOADED, PACKED};
 use self::file::LexedFile;
 use self::includes::{Header, Includes, SearchId};
-use self::macros::Macro;
+use self::macros::{Macro, MacroId};
+use self::reader::{Reader, Site};
 use self::segment::{Recordings, State};
 use self::walk::Walk;
 use crate::Name;
 use crate::settings::{Flags, Settings};
-use crate::source::{FileId, PerFile, Role, Skipped, Sources};
+use crate::source::{FileId, PerFile, Role, Skipped, Sources, Span};
 use crate::syntax::{Outline, Split};
 
 /// The macros of the compiler and of the usual system and toolkit headers, as C text.
@@ -69,6 +75,37 @@ impl Expansion {
         all.extend(&self.tokens[done..]);
         all
     }
+
+    /// Calls `visit` with the tokens of this file and of each that it includes.
+    pub fn each_file(&self, visit: &mut dyn FnMut(FileId, &[Token])) {
+        visit(self.file, &self.tokens);
+        self.includes.iter().for_each(|(_, included)| included.each_file(visit));
+    }
+
+    /// Whether both have the same tokens in the same files.
+    pub fn is_like(&self, other: &Expansion) -> bool {
+        let is_alike = |(a, b): (&(usize, Arc<Expansion>), &(usize, Arc<Expansion>))| {
+            a.0 == b.0 && (Arc::ptr_eq(&a.1, &b.1) || a.1.is_like(&b.1))
+        };
+        self.tokens == other.tokens
+            && self.includes.len() == other.includes.len()
+            && self.includes.iter().zip(&other.includes).all(is_alike)
+    }
+
+    /// Whether a place holds a launch, or lies in a function that runs only on the device.
+    pub fn has_device_code_at(&self, place: Span) -> bool {
+        let mut found = false;
+        self.each_file(&mut |file, tokens| {
+            let (mut context, mut output) = (Context::default(), Vec::new());
+            for pair in tokens.windows(2).take_while(|_| file == place.file) {
+                output.clear();
+                context.emit(pair[0], &mut output);
+                let is_launch = || pair[0].text == "<<" && pair[1].text == "<";
+                found |= place.contains(pair[0].span) && (context.in_device_function() || is_launch());
+            }
+        });
+        found
+    }
 }
 
 type Identity = (Vec<usize>, Vec<Skipped>);
@@ -93,6 +130,9 @@ impl CachedFile {
     }
 }
 
+/// Macros, each with its new definition.
+type Changes = Arc<[(Name, Option<MacroId>)]>;
+
 /// What a unit's flags come to.
 struct Command {
     search: SearchId,
@@ -110,6 +150,7 @@ pub struct Preprocessor {
     prelude: OnceLock<(State, Arc<Expansion>)>,
     /// The state before a unit's first line, by the directives that lead to it.
     starts: Mutex<HashMap<String, Arc<State>>>,
+    changes: Mutex<FxHashMap<(Name, Name, bool), Changes>>,
 }
 
 impl Preprocessor {
@@ -132,16 +173,38 @@ impl Preprocessor {
             macros: boxcar::Vec::new(),
             prelude: OnceLock::new(),
             starts: Mutex::default(),
+            changes: Mutex::default(),
         }
     }
 
-    /// Preprocesses `root` as a unit, with `defined` set to 1 beside its flags.
-    pub fn run(&self, sources: &Sources, root: FileId, defined: Option<Name>) -> Preprocessed {
+    /// Preprocesses `root` as a unit, with a configuration's macros beside its flags.
+    pub fn run(&self, sources: &Sources, root: FileId, configuration: Option<Configuration>) -> Preprocessed {
         let mut start = State::clone(&self.start(sources, root));
-        if let Some(name) = defined {
-            start.macros.set(name, self.built_in(sources).0.macros.get("__cudalint_configured".into()));
+        let configuration = configuration.unwrap_or_default();
+        for (name, value) in configuration.assignments().filter_map(|(name, value)| Some((name, value?))) {
+            for &(name, definition) in self.changes(sources, name, value, configuration.is_device_pass).iter() {
+                start.macros.set(name, definition);
+            }
         }
         Walk::new(self, sources, self.command(sources, root).search, start).root(root)
+    }
+
+    /// What an assignment does to the macros. It does the same in all units, so that they can share what reads it.
+    fn changes(&self, sources: &Sources, name: &str, value: &str, is_device_pass: bool) -> Changes {
+        let is_plain = is_device_pass && name == ARCHITECTURE;
+        let mut known = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let changes = known.entry((name.into(), value.into(), is_plain)).or_insert_with(|| {
+            let Some(lexed) = LexedFile::new(None, &definition(name, value)) else { return Changes::default() };
+            if is_plain {
+                let parsed = lexed.directives.first().and_then(|it| Macro::parse(&lexed, lexed.operands(it)));
+                let id = parsed.map(|it| MacroId(self.macros.push(Macro { built_in: None, ..it }) as u32));
+                return Arc::new([(name.into(), id)]);
+            }
+            let search = self.default_command.search;
+            let site = Site { preprocessor: self, sources, search, file: FileId::PRELUDE, lexed: &lexed };
+            Reader::read(site, &mut State::default(), 0, true).effects.macros.into()
+        });
+        Arc::clone(changes)
     }
 
     /// The built-in declarations.
@@ -182,6 +245,7 @@ impl Preprocessor {
         self.prelude.get_or_init(|| {
             let mut walk = Walk::new(self, sources, self.default_command.search, State::default());
             walk.obey(PREDEFINED);
+            walk.obey(&standard::directives(standard::DEFAULT));
             let expansion = walk.root(FileId::PRELUDE).expansion;
             (walk.state, expansion)
         })
@@ -207,10 +271,18 @@ impl Preprocessor {
 }
 
 fn directives(flags: &Flags) -> String {
-    let line = |text: &str| text.replace(['\n', '\r'], " ");
     let defines = flags.defines.iter().map(|define| {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-        format!("#define {} {}\n\n", line(name), line(value))
+        definition(name, value)
     });
     defines.chain(flags.undefines.iter().map(|name| format!("#undef {}\n\n", line(name)))).collect()
+}
+
+fn definition(name: &str, value: &str) -> String {
+    let value = line(value);
+    if name == STANDARD { standard::directives(&value) } else { format!("#define {} {value}\n\n", line(name)) }
+}
+
+fn line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
 }

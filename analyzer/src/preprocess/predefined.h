@@ -8,17 +8,14 @@
 #define __has_include(header) header
 #define __has_include_next(header) header
 #define __CUDA_ARCH__ 900
-// The value of the macro that a configuration defines.
-#define __cudalint_configured 1
 
-// The compiler. The first two are taken back for a C or C++ source.
+// The compiler. The first two are taken back for a C or C++ source. `standard.rs` adds the language's macros.
 #define __CUDACC__ 1
 #define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
 #define __CUDACC_VER_BUILD__ 88
 #define __CUDACC_EXTENDED_LAMBDA__ 1
-#define __cplusplus 201703L
 #define __STDC__ 1
 #define __STDC_HOSTED__ 1
 #define __GNUC__ 12
@@ -27,11 +24,6 @@
 #define __GNUG__ 12
 #define __EXCEPTIONS 1
 #define __cpp_exceptions 199711L
-#define __cpp_constexpr 201603L
-#define __cpp_if_constexpr 201606L
-#define __cpp_inline_variables 201606L
-#define __cpp_rvalue_references 200610L
-#define __cpp_variadic_templates 200704L
 #define __has_attribute(...) 0
 #define __has_builtin(...) 0
 #define __has_cpp_attribute(...) 0

@@ -66,10 +66,9 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads from the text before `directive` up to the next `#include`, and leaves its effects in `state`.
-    pub fn read(site: Site<'a>, state: &'a mut State, directive: usize, record: bool) -> Segment {
+    pub fn new(site: Site<'a>, state: &'a mut State, directive: usize, record: bool) -> Reader<'a> {
         let reads = Reads { context: state.context.clone(), ..Reads::default() };
-        let mut reader = Reader {
+        Reader {
             site,
             state,
             text: site.lexed.text_before(directive),
@@ -79,7 +78,12 @@ impl<'a> Reader<'a> {
             effects: Effects::default(),
             include: None,
             expander: Expander::default(),
-        };
+        }
+    }
+
+    /// Reads from the text before `directive` up to the next `#include`, and leaves its effects in `state`.
+    pub fn read(site: Site<'a>, state: &'a mut State, directive: usize, record: bool) -> Segment {
+        let mut reader = Reader::new(site, state, directive, record);
         let mut output = OUTPUT.take();
         loop {
             while let Some(&raw) = reader.text.split_off_first() {
@@ -195,16 +199,25 @@ impl<'a> Reader<'a> {
     }
 
     fn is_taken(&mut self, branch: &Directive) -> bool {
+        self.evaluate(branch).0.unwrap_or_else(|| {
+            self.skip(self.site.lexed.line_span(branch), "this condition cannot be evaluated");
+            false
+        })
+    }
+
+    /// Whether a branch's condition holds, if that can be told, and the expression that it expands to.
+    pub fn evaluate(&mut self, branch: &Directive) -> (Option<bool>, Vec<Piece>) {
         let name = self.site.lexed.operands(branch).first().map(|name| name.text);
-        match branch.command {
+        let holds = match branch.command {
             Command::Ifdef | Command::Elifdef => name.is_some_and(|name| self.lookup(name).is_some()),
             Command::Ifndef | Command::Elifndef => name.is_some_and(|name| self.lookup(name).is_none()),
             Command::Else => true,
-            _ => condition::holds(&self.expanded_operands(branch)).unwrap_or_else(|| {
-                self.skip(self.site.lexed.line_span(branch), "this condition cannot be evaluated");
-                false
-            }),
-        }
+            _ => {
+                let expanded = self.expanded_operands(branch);
+                return (condition::holds(&expanded), expanded);
+            }
+        };
+        (Some(holds), Vec::new())
     }
 
     fn expanded_operands(&mut self, directive: &Directive) -> Vec<Piece> {

@@ -8,6 +8,7 @@ use super::file::LexedFile;
 use super::includes::SearchId;
 use super::reader::{Reader, Site};
 use super::segment::{Include, Segment, State};
+use super::table::MacroTable;
 use super::{CachedFile, Expansion, Preprocessor, Token, limits};
 use crate::source::{FileId, Skipped, Sources, Span};
 
@@ -24,6 +25,8 @@ pub struct Preprocessed {
     pub skipped: Vec<Skipped>,
     /// The tokens read or made.
     pub work: usize,
+    /// As they stand after the last line.
+    pub(super) macros: MacroTable,
 }
 
 /// What one visit to a file gave.
@@ -106,6 +109,7 @@ impl<'a> Walk<'a> {
             errors: std::mem::take(&mut self.errors),
             skipped: std::mem::take(&mut self.skipped),
             work: self.work,
+            macros: self.state.macros.clone(),
         }
     }
 

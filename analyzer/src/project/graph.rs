@@ -147,7 +147,7 @@ impl Project {
         })
     }
 
-    fn entered(&self, root: FileId) -> &FileSet {
+    pub(super) fn entered(&self, root: FileId) -> &FileSet {
         let files = || self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().collect();
         self.graph.nodes.get(root).entered.get_or_init(files)
     }

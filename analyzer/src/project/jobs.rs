@@ -44,7 +44,7 @@ impl Project {
         jobs
     }
 
-    fn has_cuda(&self, file: FileId) -> bool {
+    pub(super) fn has_cuda(&self, file: FileId) -> bool {
         let extension = self.sources.path(file).extension().unwrap_or_default();
         self.sources.role(file) == Role::CudaSource
             || extension.eq_ignore_ascii_case("cuh")

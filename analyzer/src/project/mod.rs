@@ -3,11 +3,17 @@
 //! Everything is worked out when first asked for, as a pure function of the files, so no answer depends on the order
 //! of the questions. No lock is held while waiting for rayon.
 
+mod architectures;
+mod branches;
+mod build;
+mod given;
 mod graph;
 mod index;
 mod jobs;
 mod programs;
+mod rivals;
 mod scanner;
+mod solve;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -21,12 +27,18 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+pub use self::architectures::Architecture;
+use self::branches::Branch;
+use self::build::Builds;
+pub use self::build::{compiler_targets, is_build_file};
+use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
 use self::programs::Programs;
+pub use self::rivals::{Rival, Rivals};
 use self::units::Units;
-use self::variants::Guard;
-use crate::Name;
+pub use self::variants::Variants;
+pub use crate::preprocess::Configuration;
 use crate::preprocess::Preprocessor;
 use crate::settings::Settings;
 use crate::source::{FileId, Files, PerFile, Skipped, Sources, Span};
@@ -44,15 +56,11 @@ pub struct Project {
     graph: Graph,
     programs: Programs,
     units: Units,
-    guards: PerFile<OnceLock<Vec<Guard>>>,
+    builds: Builds,
+    given: PerFile<OnceLock<Given>>,
+    branches: PerFile<OnceLock<Vec<Branch>>>,
     indirect_users: OnceLock<FxHashSet<FileId>>,
     prelude: OnceLock<Arc<Outline>>,
-}
-
-/// One assignment of macros for all files: the default, or the default with one macro defined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Configuration {
-    pub defined: Option<Name>,
 }
 
 /// A file with everything that it includes.
@@ -73,9 +81,10 @@ pub struct Job {
 }
 
 impl Project {
-    /// `paths` are all the C, C++ and CUDA files under the project's root: absolute, sorted, and not yet read.
+    /// `paths` are all the sources and build files under the project's root: absolute, sorted, and not yet read.
     pub fn new(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings) -> Project {
         let sources = Sources::new(files);
+        let (build_files, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_build_file(path));
         Project {
             preprocessor: Preprocessor::new(&sources, &paths, &settings),
             files: paths.iter().map(|path| sources.id(path)).collect(),
@@ -86,7 +95,9 @@ impl Project {
             graph: Graph::default(),
             programs: Programs::default(),
             units: Units::default(),
-            guards: PerFile::default(),
+            builds: Builds::new(build_files),
+            given: PerFile::default(),
+            branches: PerFile::default(),
             indirect_users: OnceLock::new(),
             prelude: OnceLock::new(),
         }

@@ -57,8 +57,8 @@ fn check_exports(source: &str, expected: &str) {
 #[track_caller]
 fn check_variants(source: &str, expected: &str) {
     let project = project(&[("a.cu", source)]);
-    let variants = project.variants(&project.jobs(&project.files, &[])[0]);
-    let names: Vec<_> = variants.iter().map(|job| job.configuration.defined.unwrap().as_str()).collect();
+    let variants = project.variants(&project.jobs(&project.files, &[])[0]).jobs;
+    let names: Vec<_> = variants.iter().map(|job| job.configuration.as_str().replace('\n', "+")).collect();
     assert_eq!(names.join(" "), expected);
 }
 
@@ -266,9 +266,52 @@ fn a_variant_uncovers_a_cuda_call() {
     check_variants("#ifdef A\ncudaFree(p);\n#elif B\nk<<<1, 1>>>();\n#endif\n#if C\nf();\n#endif", "A B");
     check_variants("#ifndef A\nf();\n#else\ncudaFree(p);\n#endif", "A");
     check_variants("#ifndef A\ncudaFree(p);\n#endif", "");
-    check_variants("#if defined(A) && defined(B)\ncudaFree(p);\n#endif", "");
+    check_variants("#if defined(A) && defined(B)\ncudaFree(p);\n#endif", "A+B");
     check_variants("#define A 0\n#if A\ncudaFree(p);\n#endif", "");
     check_variants("#if CUDART_VERSION < 9000\ncudaFree(p);\n#endif", "");
+}
+
+#[test]
+fn a_variant_solves_the_conditions_round_a_call() {
+    let check =
+        |before: &str, after: &str, expected| check_variants(&format!("{before}\ncudaFree(p);\n{after}"), expected);
+    check("#ifdef A\n#ifdef B\n#if C", "#endif\n#endif\n#endif", "A+B+C");
+    check("#if LEVEL > 1", "#endif", "LEVEL=2");
+    check("#if defined(MODE) && MODE == 0", "#endif", "MODE=0");
+    check("#define FAST 3\n#if MODE == 1\n#elif MODE == FAST", "#endif", "MODE=3");
+    check("#ifndef MODE\n#define MODE 1\n#endif\n#if MODE == 4", "#endif", "MODE=4");
+    check("#ifndef A\n#elif !defined(B)\n#else", "#endif", "A+B");
+    check("#if defined(A) || defined(B)", "#endif", "A");
+    check("#ifdef A\n#ifndef A", "#endif\n#endif", "");
+    check("#if 0\n#ifdef A", "#endif\n#endif", "");
+    check("#if __cplusplus >= 202002L && defined(A)", "#endif", "A+__cplusplus=202002L");
+    check("#ifdef __cpp_concepts", "#endif", "__cplusplus=202002L");
+    check("#ifndef __cpp_if_constexpr", "#endif", "__cplusplus=201402L");
+    check("__global__ void k() {\n#if __CUDA_ARCH__ >= 1000", "#endif\n}", "__CUDA_ARCH__=1000");
+}
+
+#[test]
+fn a_variant_reaches_a_call_through_the_macros_that_others_define() {
+    let level = "#ifdef A\n#define LEVEL 2\n#else\n#define LEVEL 1\n#endif";
+    check_variants(&format!("{level}\n#if LEVEL > 1 && defined(B)\ncudaFree(p);\n#endif"), "A+B");
+    let choice = "#if !defined(A) && !defined(B)\n#define A\n#endif";
+    check_variants(&format!("{choice}\n#ifdef A\n#elif defined(B)\ncudaFree(p);\n#endif"), "B");
+    let needs = "#if defined(A) && !defined(B)\n#error A needs B\n#endif";
+    check_variants(&format!("{needs}\n#ifdef A\ncudaFree(p);\n#endif"), "A+B");
+}
+
+#[test]
+fn a_call_that_one_variant_uncovers_needs_no_other() {
+    check_variants("#ifdef A\ncudaFree(p);\n#endif\n#if B || A\ncudaFree(q);\n#endif", "A");
+    check_variants("#ifdef A\n#ifdef B\ncudaFree(p);\n#endif\ncudaFree(q);\n#endif", "A A+B");
+}
+
+#[test]
+fn conditions_that_take_too_long_to_solve_are_reported() {
+    let any = Vec::from_iter((0..40).map(|n| format!("defined(M{n})"))).join(" || ");
+    let project = project(&[("a.cu", &format!("#if ({any}) && 0\ncudaFree(p);\n#endif"))]);
+    let variants = project.variants(&project.jobs(&project.files, &[])[0]);
+    assert!(variants.jobs.is_empty() && variants.untried.is_some());
 }
 
 #[test]
@@ -282,8 +325,8 @@ fn too_many_variants_are_reported() {
     let source: String = (0..40).map(|n| format!("#ifdef M{n}\ncudaFree(p);\n#endif\n")).collect();
     let project = project(&[("a.cu", &source)]);
     let job = &project.jobs(&project.files, &[])[0];
-    assert_eq!(project.variants(job).len(), 32);
-    assert!(project.untried_variants(job).unwrap().reason.contains("more than 32"));
+    assert_eq!(project.variants(job).jobs.len(), 32);
+    assert!(project.variants(job).untried.unwrap().reason.contains("more than 32"));
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::syntax::{self, Item, Outline};
 
 /// How many tokens of roots are kept. With its share of parsed declarations, a token takes over 100 bytes.
 const KEPT_TOKENS: usize = 1_000_000;
+/// About how many tokens take the room of a unit's table of macros.
+const MACROS_WEIGHT: usize = 200;
 
 type Key = (FileId, Configuration);
 
@@ -24,7 +26,7 @@ pub struct Prepared {
 
 impl Prepared {
     fn weight(&self) -> usize {
-        self.preprocessed.expansion.tokens.len() + self.preprocessed.files.len()
+        self.preprocessed.expansion.tokens.len() + self.preprocessed.files.len() + MACROS_WEIGHT
     }
 }
 
@@ -111,7 +113,9 @@ impl Project {
         if let Some(known) = recent().get(key) {
             return known;
         }
-        let preprocessed = self.preprocessor.run(&self.sources, root, configuration.defined);
+        let mut complete = self.given(root).macros.with(configuration.assignments());
+        complete.is_device_pass = configuration.is_device_pass;
+        let preprocessed = self.preprocessor.run(&self.sources, root, Some(complete));
         let fresh = Arc::new(Prepared { preprocessed, unit: OnceLock::new() });
         let mut recent = recent();
         if let Some(faster) = recent.get(key) {

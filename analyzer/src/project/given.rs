@@ -1,0 +1,67 @@
+//! What the user's flags, the compilation database and the build files say about how a unit is compiled.
+
+use rustc_hash::FxHashSet;
+
+use super::{Configuration, Project};
+use crate::Name;
+use crate::preprocess::{ARCHITECTURE, STANDARD};
+use crate::settings::Flags;
+use crate::source::FileId;
+
+/// The values of `__CUDA_ARCH__` that are tried: the default, the older from the newest down, and the newer.
+const ARCHITECTURES: [u32; 18] =
+    [900, 890, 870, 860, 800, 750, 720, 700, 620, 610, 600, 530, 500, 1000, 1030, 1100, 1200, 1210];
+
+pub struct Given {
+    /// The standard, and the macros that the build files surely set and no flag names.
+    pub macros: Configuration,
+    /// The macros that no configuration may assign.
+    pub fixed: FxHashSet<Name>,
+    /// The compilation database has the unit, so a macro that it does not define is known to be undefined.
+    pub is_complete: bool,
+    /// What device code is compiled for. Without any, it may be any.
+    pub architectures: Vec<u32>,
+}
+
+impl Given {
+    /// Those that the unit is compiled for, and then the others.
+    pub fn all_architectures(&self) -> impl Iterator<Item = u32> {
+        self.architectures
+            .iter()
+            .copied()
+            .chain(ARCHITECTURES.into_iter().filter(|it| !self.architectures.contains(it)))
+    }
+}
+
+impl Project {
+    pub(super) fn given(&self, root: FileId) -> &Given {
+        self.given.get(root).get_or_init(|| {
+            let path = self.sources.path(root);
+            let entry = self.settings.flags_by_file.get(path);
+            let flags = || entry.into_iter().chain([&self.settings.flags]);
+            let named = flags().flat_map(|it: &Flags| it.defines.iter().chain(&it.undefines));
+            let mut fixed: FxHashSet<Name> =
+                named.filter_map(|it| it.split(['=', '(']).next()).map(Name::from).collect();
+            let build = if entry.is_some() { Default::default() } else { self.builds.settled(&self.sources, path) };
+            let standard = flags().rev().find_map(|it| it.standard).or(build.standard);
+            let sure = build.macros.iter().map(|(name, value)| (name.as_str(), Some(value.as_str())));
+            let assignments = sure.chain(standard.map(|value| (STANDARD, Some(value))));
+            let macros = Configuration::default().with(assignments.filter(|it| !fixed.contains(&it.0.into())));
+            fixed.extend(build.macros.iter().map(|it| it.0));
+            let listed = flags().rev().map(|it| &it.architectures).find(|it| !it.is_empty());
+            Given {
+                macros,
+                fixed,
+                is_complete: entry.is_some(),
+                architectures: listed.cloned().unwrap_or(build.architectures),
+            }
+        })
+    }
+
+    /// Whether a configuration may assign a macro: neither the compiler nor the flags nor the build have settled it.
+    /// The standard and the architecture are open unless `-D` gives them.
+    pub(super) fn is_open(&self, root: FileId, name: Name) -> bool {
+        !self.given(root).fixed.contains(&name)
+            && (name == STANDARD || name == ARCHITECTURE || !self.preprocessor.is_predefined(&self.sources, root, name))
+    }
+}

@@ -1,0 +1,149 @@
+//! The configurations that a build may really use in place of the one that was analyzed.
+//!
+//! A finding that one of them lacks rests on a macro being undefined, which nothing in sight has said.
+
+use rustc_hash::FxHashSet;
+
+use super::branches::{Branch, BranchId};
+use super::solve::Solver;
+use super::variants::{MOST_TRIED, MOST_VARIANTS};
+use super::{Configuration, Job, Project};
+use crate::Name;
+use crate::cuda::api;
+use crate::preprocess::{Token, TokenKind};
+use crate::source::{FileId, FileSet, Span};
+
+/// The macros of other platforms and compilers, beside those that start with an underscore.
+const PLATFORM: [&str; 8] = ["WIN32", "WIN64", "WINDOWS", "WINAPI_FAMILY", "linux", "unix", "APPLE", "ANDROID"];
+
+/// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
+const UNKNOWN: &str = "__cudalint_set_by_the_build";
+
+pub struct Rival {
+    pub job: Job,
+    /// The macros that it defines beside the job's own.
+    pub added: Configuration,
+    /// A build file may set them all.
+    pub is_built: bool,
+}
+
+#[derive(Default)]
+pub struct Rivals {
+    /// The build's come first, and then those that change the code nearest to the findings.
+    pub list: Vec<Rival>,
+    /// There were more than there is room for.
+    pub is_cut: bool,
+}
+
+impl Project {
+    /// The configurations that add macros to a job's, and change the code of `units`, which its analysis opened.
+    /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added.
+    pub fn rivals(&self, job: &Job, units: &[FileId], places: &[Span], only_built: bool) -> Rivals {
+        if self.given(job.root).is_complete {
+            return Rivals::default();
+        }
+        let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
+        let mut possible = Vec::new();
+        for root in roots.iter() {
+            possible.extend(self.builds.possible(&self.sources, self.sources.path(root)));
+        }
+        if only_built && possible.is_empty() {
+            return Rivals::default();
+        }
+        let built: FxHashSet<Name> = possible.iter().map(|it| it.0).collect();
+        let is_open = |root, name: Name| {
+            let is_platform = name.starts_with('_') || PLATFORM.contains(&name.as_str());
+            !is_platform && job.configuration.value(&name).is_none() && self.is_open(root, name)
+        };
+        // Each proposal has its distance from the findings.
+        let (mut proposals, mut seen, mut solver) = (Vec::new(), FileSet::default(), Solver::new(self, job.root));
+        for root in roots.iter() {
+            let unit = self.prepared(root, job.configuration);
+            let files = Vec::from_iter(unit.preprocessed.files.iter().copied().filter(|&file| seen.insert(file)));
+            let mut trial = solver.trial(&unit.preprocessed, false);
+            let is_free = |name: Name, is_defined: bool| {
+                !is_defined && (!only_built || built.contains(&name)) && is_open(root, name)
+            };
+            for (id, branch) in self.branches_in(&files) {
+                let distance = distance(id, branch, job, places);
+                for &word in branch.words.iter().filter(|&word| built.contains(word) && is_open(root, *word)) {
+                    let values =
+                        possible.iter().filter(|it| it.0 == word).map(|it| it.1.map_or(UNKNOWN, |it| it.as_str()));
+                    let assign = |value| Configuration::default().with([(word.as_str(), Some(value))]);
+                    proposals.extend(values.map(|value| (distance, assign(value))));
+                }
+                for wanted in [true, false].into_iter().filter(|_| branch.defaults.is_none()) {
+                    let tests = solver.take(self.path(id, wanted));
+                    proposals.extend(solver.solve(&mut trial, &tests, &is_free).map(|added| (distance, added)));
+                }
+            }
+        }
+        let is_built = |added: Configuration| added.assignments().all(|it| built.contains(&it.0.into()));
+        proposals.sort_by_key(|&(distance, added)| (!is_built(added), distance));
+        let mut distinct = FxHashSet::from_iter([Configuration::default()]);
+        proposals.retain(|it| distinct.insert(it.1));
+        let mut rivals = Rivals { list: Vec::new(), is_cut: solver.is_exhausted() };
+        for (tried, (_, added)) in proposals.into_iter().enumerate() {
+            if tried == MOST_TRIED || rivals.list.len() == MOST_VARIANTS {
+                rivals.is_cut = true;
+                break;
+            }
+            let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
+            if self.differs(roots.as_slice(), job.configuration, rival.configuration) {
+                rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
+            }
+        }
+        rivals
+    }
+
+    /// Whether `other` gives some of the units other code, reaches no `#error`, and is still a build for CUDA.
+    pub(super) fn differs(&self, roots: &[FileId], own: Configuration, other: Configuration) -> bool {
+        let (mut differs, mut had_calls, mut has_calls) = (false, false, false);
+        for &root in roots {
+            let Some(after) = self.accepted(root, other) else { return false };
+            let before = self.prepared(root, own);
+            differs |= !before.preprocessed.expansion.is_like(&after.preprocessed.expansion);
+            for (found, unit) in [(&mut had_calls, before), (&mut has_calls, after)] {
+                unit.preprocessed
+                    .expansion
+                    .each_file(&mut |_, tokens| *found = *found || calls(tokens).next().is_some());
+            }
+        }
+        differs && (has_calls || !had_calls)
+    }
+
+    /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.
+    pub fn still_compiles(&self, job: &Job, units: &[FileId], other: Configuration, place: Span) -> bool {
+        let names = |root, configuration| {
+            let (mut names, mut has_code) = (FxHashSet::default(), false);
+            self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
+                if file == place.file {
+                    has_code |= tokens.iter().any(|token| place.contains(token.span) || token.span.contains(place));
+                    names.extend(calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
+                }
+            });
+            has_code.then_some(names)
+        };
+        let mut roots = [job.root].into_iter().chain(units.iter().copied());
+        let Some((root, before)) = roots.find_map(|root| Some((root, names(root, job.configuration)?))) else {
+            return true;
+        };
+        names(root, other).is_some_and(|after| after.is_superset(&before))
+    }
+}
+
+/// The names of the calls to CUDA's API.
+pub fn calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let open = Name::from("(");
+    let is_call = move |pair: &&[Token]| {
+        pair[1].text == open && pair[0].kind == TokenKind::Word && api::lookup(pair[0].text).is_some()
+    };
+    tokens.windows(2).filter(is_call).map(|pair| &pair[0])
+}
+
+/// The bytes between a branch and the nearest place. The job's own files come after those, and all others last.
+fn distance((file, _): BranchId, branch: &Branch, job: &Job, places: &[Span]) -> u32 {
+    let start = branch.span.map_or(0, |span| span.start);
+    let nearest = places.iter().filter(|place| place.file == file).map(|place| place.start.abs_diff(start)).min();
+    nearest.unwrap_or_else(|| u32::MAX - u32::from(job.owned.contains(&file)))
+}

@@ -1,0 +1,108 @@
+//! Analyzes one unit in each of its configurations, and brings the findings of all together.
+
+use std::time::{Duration, Instant};
+
+use cudalint_analyzer::engine::Summary;
+use cudalint_analyzer::preprocess::ARCHITECTURE;
+use cudalint_analyzer::project::{Configuration, Job, Project};
+use cudalint_analyzer::source::Span;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::catalog::Check;
+use crate::checkers::Checkers;
+use crate::collector::{Harvest, Kept};
+use crate::recovery::{analyze_guarded, guarded};
+use crate::rivals::Trial;
+use crate::{Finding, Severity};
+
+/// One unit in one configuration.
+pub(crate) struct Analyzed {
+    pub job: Job,
+    pub harvest: Harvest,
+    pub summary: Summary,
+    pub time: Duration,
+}
+
+impl Analyzed {
+    /// With the summary of the default configuration, only what this one adds to it is analyzed.
+    pub fn new(project: &Project, job: Job, default: Option<&Summary>, checks: &[(&'static str, Check)]) -> Analyzed {
+        let start = Instant::now();
+        let (mut harvest, summary) = analyze_guarded(project, &job, default, checks);
+        let retracted: FxHashSet<_> = harvest.retractions.iter().copied().collect();
+        harvest.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
+        let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
+        harvest.kept.iter_mut().for_each(|it| it.finding.configuration = configuration);
+        Analyzed { job, harvest, summary, time: start.elapsed() }
+    }
+
+    pub fn is_variant(&self) -> bool {
+        self.job.configuration != Configuration::default()
+    }
+
+    /// The highest severity of each rule at each place.
+    pub fn severities(&self) -> FxHashMap<(&'static str, Span), Severity> {
+        let mut severities = FxHashMap::default();
+        for Kept { finding, .. } in &self.harvest.kept {
+            let severity = severities.entry((finding.rule, finding.span)).or_insert(finding.severity);
+            *severity = finding.severity.max(*severity);
+        }
+        severities
+    }
+}
+
+/// The job in the default configuration, and then in each that uncovers more CUDA code.
+pub(crate) fn analyze_configurations(project: &Project, job: &Job, checks: &[(&'static str, Check)]) -> Vec<Analyzed> {
+    // These steps preprocess the unit, so they fail where its analysis has, which has said so.
+    let weigh = |analyzed: &mut Analyzed, default: Option<&Summary>| {
+        guarded(|| Trial { project, checks, default }.weigh(analyzed));
+    };
+    let mut default = Analyzed::new(project, job.clone(), None, checks);
+    let variants = guarded(|| project.variants(job)).unwrap_or_default();
+    default.summary.skipped.extend(variants.untried);
+    let mut known = default.severities();
+    weigh(&mut default, None);
+    // Another architecture changes kernels whose launches the default has reached already.
+    let covered = |job: &Job| job.configuration.value(ARCHITECTURE).is_none().then_some(&default.summary);
+    let analyze = |job: Job| Analyzed::new(project, job.clone(), covered(&job), checks);
+    let mut all: Vec<_> = variants.jobs.into_par_iter().map(analyze).collect();
+    for variant in &mut all {
+        let is_new = |it: &Finding| known.get(&(it.rule, it.span)).is_none_or(|&severity| severity < it.severity);
+        variant.harvest.kept.retain(|it| is_new(&it.finding));
+        let covered = covered(&variant.job);
+        weigh(variant, covered);
+        known.extend(variant.severities());
+    }
+    all.insert(0, default);
+    all
+}
+
+/// One for each rule and place: the most severe, and of those the first.
+pub(crate) fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding> {
+    let retractions = analyzed
+        .iter()
+        .flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
+    let retracted: FxHashSet<_> = retractions.collect();
+    let checkers = Checkers::new(analyzed.iter().filter(|it| !it.is_variant()).flat_map(|it| &it.harvest.checkers));
+    let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
+    for Analyzed { job, harvest, .. } in analyzed {
+        for Kept { mut finding, origin, wanted_fix } in harvest.kept {
+            if [Configuration::default(), job.configuration]
+                .iter()
+                .any(|it| retracted.contains(&(*it, (finding.rule, origin))))
+            {
+                continue;
+            }
+            let index = *at.entry((finding.rule, finding.span)).or_insert(findings.len());
+            if findings.get(index).is_some_and(|earlier| earlier.severity >= finding.severity) {
+                continue;
+            }
+            finding.fix = wanted_fix.and_then(|wanted| wanted.fix(&checkers, &project.sources));
+            match findings.get_mut(index) {
+                Some(earlier) => *earlier = finding,
+                None => findings.push(finding),
+            }
+        }
+    }
+    findings
+}
