@@ -1,7 +1,7 @@
-//! Checks cudalint's claims on a GPU.
+//! Checks cudalint's claims, on a GPU and against a mock runtime.
 //!
 //! Internal to cudalint: nothing here is a stable interface. [`gpu`], [`toolkit`], [`process`] and [`batch`] know no
-//! fixture, and serve every subcommand.
+//! fixture, and serve the subcommands that need a GPU.
 
 pub mod batch;
 pub mod confirm;

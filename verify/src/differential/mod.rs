@@ -6,7 +6,7 @@ mod source;
 mod tree;
 mod truth;
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ pub struct Options {
     /// Judge this build of cudalint, in place of the analyzer that this command was built with
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
-    /// Shrink this many of the programs that draw a false error, and print one of each kind
+    /// Shrink and print a program for each kind of false error, up to this many
     #[arg(long, value_name = "N", default_value_t = 10)]
     shrink: usize,
     /// Save those in this folder [default: the cache's folder]
@@ -110,22 +110,32 @@ impl Judge<'_> {
         trees.into_par_iter().zip(truths).map(case).collect()
     }
 
-    /// A smaller tree meets the same contracts, so each step is only linted, and the last is run. Where that one
-    /// fails, a fault that was out of reach has come into reach, and every step is run.
-    fn shrink(&self, cases: &[&Case]) -> Result<Vec<Case>> {
-        let shrink = |case: &Case, runs_each_step: bool| {
-            let is_alike = |it: &Finding| it.is_error() && case.false_error().is_some_and(|old| old.rule == it.rule);
-            let never_fails = |tree: &Tree| self.truths([tree].into_iter()).is_ok_and(|it| it[0].never_fails());
-            case.tree.clone().shrink(|tree| {
-                self.lint(tree).is_ok_and(|it| it.iter().any(is_alike)) && (!runs_each_step || never_fails(tree))
-            })
-        };
-        let hasty: Vec<_> = cases.par_iter().map(|case| shrink(case, false)).collect();
-        let truths = self.truths(hasty.iter())?;
-        let settle = |((case, tree), truth): ((&&Case, Tree), Truth)| {
-            (case.number, if truth.never_fails() { tree } else { shrink(case, true) })
-        };
-        let trees: Vec<_> = cases.par_iter().zip(hasty).zip(truths).map(settle).collect();
+    /// The smallest tree that still draws an error of the same rule, and of which `also` holds.
+    fn shrink(&self, case: &Case, also: impl Fn(&Tree) -> bool) -> Tree {
+        let is_alike = |it: &Finding| it.is_error() && case.false_error().is_some_and(|old| old.rule == it.rule);
+        case.tree.clone().shrink(|tree| self.lint(tree).is_ok_and(|it| it.iter().any(is_alike)) && also(tree))
+    }
+
+    /// One small program for each kind of false error. A program that holds all the productions of a small one is
+    /// taken to be of its kind.
+    fn kinds(&self, cases: &[Case]) -> Result<Vec<Case>> {
+        let mut open = Vec::from_iter(cases.iter().filter(|case| case.false_error().is_some()));
+        open.sort_by_key(|case| Reverse(case.tree.size()));
+        let mut small = Vec::new();
+        while small.len() < self.options.shrink
+            && let Some(case) = open.pop()
+        {
+            // A smaller tree meets the same contracts, so the steps need only be linted.
+            let tree = self.shrink(case, |_| true);
+            open.retain(|other| !other.tree.features().is_superset(&tree.features()));
+            small.push((case, tree));
+        }
+        // Where the last step fails, a fault that was out of reach has come into reach, and every step must be run.
+        let truths = self.truths(small.iter().map(|(_, tree)| tree))?;
+        let never_fails = |tree: &Tree| self.truths([tree].into_iter()).is_ok_and(|it| it[0].never_fails());
+        let trees = Vec::from_iter(small.into_iter().zip(truths).map(|((case, tree), truth)| {
+            (case.number, if truth.never_fails() { tree } else { self.shrink(case, never_fails) })
+        }));
         let truths = self.truths(trees.iter().map(|(_, tree)| tree))?;
         self.cases(trees, truths)
     }
@@ -143,7 +153,7 @@ impl Judge<'_> {
 
         if show.is_empty() {
             list(&cases, &mut out)?;
-            self.show_shrunk(&cases, &mut out)?;
+            self.show_kinds(&cases, &mut out)?;
             summarize(&cases, self.options.verbose, &mut out)?;
         } else {
             cases.iter().try_for_each(|case| writeln!(out, "{}", case.text(*seed)))?;
@@ -151,22 +161,16 @@ impl Judge<'_> {
         Ok(cases.iter().all(|case| case.false_error().is_none() && case.flaw_of_grammar().is_none()))
     }
 
-    /// Programs are of one kind if they shrink to the same productions.
-    fn show_shrunk(&self, cases: &[Case], out: &mut impl Write) -> Result<()> {
-        let chosen = cases.iter().filter(|case| case.false_error().is_some()).take(self.options.shrink);
-        let mut kinds: BTreeMap<_, Vec<Case>> = BTreeMap::new();
-        for case in self.shrink(&Vec::from_iter(chosen))? {
-            kinds.entry(features(&case.tree)).or_default().push(case);
-        }
+    fn show_kinds(&self, cases: &[Case], out: &mut impl Write) -> Result<()> {
         let (seed, folder) = (self.options.seed, self.options.save.as_ref().unwrap_or(&self.options.oracle.cache));
         let mut index = String::new();
-        for (kind, cases) in &kinds {
-            let (text, path) = (cases[0].text(seed), folder.join(format!("seed{seed}-{}.cu", cases[0].number)));
+        for case in self.kinds(cases)? {
+            let (text, path) = (case.text(seed), folder.join(format!("seed{seed}-{}.cu", case.number)));
             writeln!(out, "\n{text}")?;
             fs::create_dir_all(folder)
                 .and_then(|()| fs::write(&path, text))
                 .with_context(|| format!("cannot write {}", path.display()))?;
-            index += &format!("{}: {} shrunk to {kind}\n", path.display(), cases.len());
+            index += &format!("saved {}: {}\n", path.display(), features(&case.tree));
         }
         Ok(write!(out, "{index}")?)
     }

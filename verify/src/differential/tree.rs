@@ -138,26 +138,27 @@ impl Tree {
         self.children.iter().flat_map(Self::features).chain(own).collect()
     }
 
-    /// The trees of a lesser size in which one node is changed: it is made plain, with or without what is below it, or
-    /// one of the same symbol from below takes its place.
+    /// The trees of a lesser size in which one node is made plain. One of the nodes below it may then take the place of
+    /// any of the same symbol.
     fn smaller_at(&self, path: &[usize]) -> impl Iterator<Item = Self> {
         let node = self.at(path);
         let plain = Self::plain(node.production.symbol, node.seed);
-        let mut heir = plain.clone();
-        let mut children = Vec::from_iter(&node.children);
-        for slot in &mut heir.children {
-            if let Some(index) = children.iter().position(|it| it.production.symbol == slot.production.symbol) {
-                *slot = children.remove(index).clone();
+        let mut replacements = vec![plain.clone()];
+        let (slots, is_plain) = (plain.paths(), node.is_plain());
+        for below in node.paths().iter().map(|path| node.at(path)).filter(|it| !is_plain && it.size() > 0) {
+            for slot in slots.iter().filter(|slot| plain.at(slot).production.symbol == below.production.symbol) {
+                replacements.push(plain.with(slot, below.clone()));
             }
         }
-        let heir = Some(heir).filter(|heir| heir.size() > 0);
-        let below = node.paths().into_iter().map(|path| node.at(&path));
-        let below = below.filter(|it| it.production.symbol == node.production.symbol && it.size() > 0).cloned();
-        [plain].into_iter().chain(below).chain(heir).filter(|it| it.size() < node.size()).map(move |replacement| {
-            let mut tree = self.clone();
-            *tree.at_mut(path) = replacement;
-            tree
-        })
+        replacements.retain(|it| it.size() < node.size());
+        replacements.sort_by_key(Self::size);
+        replacements.into_iter().map(move |replacement| self.with(path, replacement))
+    }
+
+    fn with(&self, path: &[usize], node: Self) -> Self {
+        let mut tree = self.clone();
+        *tree.at_mut(path) = node;
+        tree
     }
 
     /// Makes the tree smaller for as long as it stays of interest.
