@@ -117,6 +117,8 @@ float2 make_cuComplex(float x, float y) { return {x, y}; }
 float2 make_cuFloatComplex(float x, float y) { return {x, y}; }
 double2 make_cuDoubleComplex(double x, double y) { return {x, y}; }
 
-// Older kernels compute their indices with these.
-int __mul24(int a, int b) { return a * b; }
-unsigned __umul24(unsigned a, unsigned b) { return a * b; }
+// Older kernels compute their indices with these, which use the low 24 bits of each factor.
+int __low24(int a) { return __cudalint_is_certain(a >= -0x800000) && __cudalint_is_certain(a < 0x800000) ? a : ((a & 0xffffff) ^ 0x800000) - 0x800000; }
+unsigned __ulow24(long a) { return __cudalint_is_certain(a >= 0) && __cudalint_is_certain(a <= 0xffffff) ? a : a & 0xffffff; }
+int __mul24(int a, int b) { return __low24(a) * __low24(b); }
+unsigned __umul24(unsigned a, unsigned b) { return __ulow24(a) * __ulow24(b); }

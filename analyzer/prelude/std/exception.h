@@ -24,4 +24,6 @@ struct overflow_error : runtime_error { overflow_error() {} overflow_error(const
 struct underflow_error : runtime_error { underflow_error() {} underflow_error(const char *) {} };
 struct regex_error : runtime_error { regex_error() {} regex_error(const char *) {} };
 struct system_error : runtime_error { system_error() {} };
+
+[[noreturn]] void terminate();
 }  // namespace std

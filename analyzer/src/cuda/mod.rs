@@ -9,6 +9,7 @@ pub const PRELUDE: &str = concat!(
     include_str!("../../prelude/std/traits.h"),
     include_str!("../../prelude/std/exception.h"),
     include_str!("../../prelude/std/utility.h"),
+    include_str!("../../prelude/std/tuple.h"),
     include_str!("../../prelude/std/containers.h"),
     include_str!("../../prelude/std/memory.h"),
     include_str!("../../prelude/std/algorithm.h"),

@@ -17,8 +17,8 @@ fn check_after(definitions: &str, shape: &str, body: &str) {
             const int t = threadIdx.x;
             {body}
         }}
-        void run(int* data, char* text, int hidden) {{
-            int n = atoi(text);
+        void run(int* data, int hidden) {{
+            int n = atoi(getenv(\"N\"));
             kernel<<<{shape}>>>(data, n, hidden);
         }}"
     ));

@@ -2,28 +2,30 @@
 
 mod configured;
 mod effect;
+mod elements;
+mod input;
+mod numbers;
 mod primitive;
-
-use std::rc::Rc;
+mod standard;
+mod traits;
 
 pub(super) use effect::is_primitive;
 use effect::{Effect, effect_of};
 
 use super::Engine;
 use super::arithmetic::common_type;
-use super::call::Given;
-use super::memory::typed;
+use super::call::{Given, operands};
 use super::paths::{Run, Stop};
-use super::region::{Allocator, Birth, Rest};
-use super::value::{Category, Int, Notes, Operand, Unit, Value};
+use super::region::{Allocator, Life, Rest};
+use super::resolve::Entity;
+use super::value::{Operand, Pointer, Value};
 use crate::Name;
 use crate::cuda::api::Releaser;
-use crate::event::{Access, Event};
-use crate::ir::{BinaryOp, ExprKind};
-use crate::program::{INT, LONG, SIZE, Type};
+use crate::event::{Access, Event, Site};
+use crate::ir::{BinaryOp, CONVERSION};
+use crate::program::{INT, NamespaceId, SIZE, Type};
 use crate::source::Span;
-use crate::symbolic::{Op, Poly, Range, Source};
-use crate::trie::{mix, name_key};
+use crate::symbolic::{Op, Poly};
 
 impl<'p> Engine<'p> {
     /// `None` where the name is not a known function, or not with these arguments.
@@ -31,16 +33,12 @@ impl<'p> Engine<'p> {
         if let Some(result) = self.call_device_library(name, given, span)? {
             return Ok(Some(result));
         }
-        let Some(effect) = effect_of(&name).filter(|_| given.iter().all(|it| it.list().is_none())) else {
+        if is_primitive(&name) {
+            return self.call_primitive(name, given, span).map(Some);
+        }
+        let Some((parameters, effect)) = effect_of(&name) else { return Ok(None) };
+        if !self.takes(parameters, given) || self.has_namesake(name, effect, given) {
             return Ok(None);
-        };
-        if let (Effect::Pass(category), [first, ..]) = (effect, given) {
-            let category = category.filter(|_| first.operand.is_place()).unwrap_or(match first.operand.category {
-                // What a forwarding reference was bound to is not kept, and a move is the likelier of the two.
-                Category::Place if name == "forward" && self.is_temporary(&first.operand) => Category::Expiring,
-                own => own,
-            });
-            return Ok((given.len() < 3).then(|| Operand { category, ..first.operand.clone() }));
         }
         let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
         let untyped = |value: Value| Operand::value(value, Type::Void.pointer(), span);
@@ -59,11 +57,7 @@ impl<'p> Engine<'p> {
                 self.store(&out.value.address(), &Type::Void.pointer(), made.into(), out.span);
                 Operand::value(Value::ZERO, Type::Int(INT), span)
             }
-            (Effect::Reallocate, [old, size]) => {
-                let size = self.int(&size.value);
-                self.forget(old.value.address().region);
-                untyped(self.allocate_on_heap(Allocator::Libc, size, None, Rest::default(), site).into())
-            }
+            (Effect::Reallocate, [_, size]) => untyped(self.reallocate(&given[0], size, site)?.into()),
             (Effect::Free, [_]) => {
                 let target = self.argument(given[0].clone())?;
                 self.release(&site, Releaser::Libc, &target);
@@ -103,39 +97,41 @@ impl<'p> Engine<'p> {
                 values.iter().skip(first).for_each(|target| self.take_input(target, None));
                 self.unknown(Type::Int(INT), span)
             }
-            (Effect::Parse, [text, rest @ ..]) => {
-                rest.iter().filter_map(|it| it.value.region()).for_each(|end| self.forget(end));
-                let ty = if name.ends_with('i') {
-                    INT
-                } else if name.contains("ul") {
-                    SIZE
-                } else {
-                    LONG
-                };
-                // One text gives one number. A buffer's text changes, and its epoch with it.
-                let id = mix(self.unknown_member(&text.value.address(), "").region.0, 9);
-                let is_literal = given[0].expr.is_some_and(|expr| matches!(expr.kind, ExprKind::String { .. }));
-                let source = if is_literal { Source::Opaque } else { Source::Input };
-                self.inputs.insert(id, span);
-                Operand::value(Poly::symbol(id, source, Range::of(ty)), Type::Int(ty), span)
+            (Effect::ScanText, [text, _, targets @ ..]) => {
+                let is_input = self.is_outside_text(&given[0].operand, &text.value);
+                targets.iter().for_each(|target| match is_input {
+                    true => self.take_input(target, None),
+                    false => self.overwrite(target),
+                });
+                self.unknown(Type::Int(INT), span)
             }
-            (Effect::Exit, _) => return self.exit(values.first().filter(|_| name == "exit").map(|code| &code.value)),
-            (Effect::Extreme(op), [a, b]) => match (&a.value, &b.value) {
-                (Value::Int(x), Value::Int(y)) => {
-                    let unit = if matches!((x.unit(), y.unit()), (Unit::Plain, Unit::Plain)) {
-                        Unit::Plain
-                    } else {
-                        Unit::Mixed
-                    };
-                    let notes = Notes { unit, overflow: x.overflow().or(y.overflow()).cloned(), ..Notes::default() };
-                    Operand::value(
-                        Int::noted(Poly::apply(op, &x.poly, &y.poly), notes),
-                        common_type(&a.ty, &b.ty),
-                        span,
-                    )
+            (Effect::Parse(ty), [text, rest @ ..]) => {
+                rest.first().inspect(|end| self.overwrite(end));
+                self.parse_number(&given[0].operand, &text.value, ty, span)
+            }
+            (Effect::ParseFloat, [_, rest @ ..]) => {
+                rest.first().inspect(|end| self.overwrite(end));
+                self.unknown(Type::Float(if matches!(&*name, "strtof" | "stof") { 32 } else { 64 }), span)
+            }
+            (Effect::Environment, _) => Operand::value(self.outside_text(span), Type::Unknown, span),
+            (Effect::ReadLine, [buffer, ..]) => {
+                self.take_input(buffer, None);
+                self.unknown(Type::Unknown, span)
+            }
+            (Effect::NextOption, _) => self.next_option(given, span),
+            (Effect::Search, [text, _]) => {
+                self.escape(text.value.address().region);
+                match self.is_outside_text(&given[0].operand, &text.value) {
+                    true => Operand::value(self.outside_text(span), Type::Unknown, span),
+                    false => self.unknown(Type::Unknown, span),
                 }
-                _ => self.unknown(common_type(&a.ty, &b.ty), span),
-            },
+            }
+            (Effect::Pass, [first, _]) => first.clone(),
+            (Effect::Exit, _) => return self.exit(values.first().filter(|_| name == "exit").map(|code| &code.value)),
+            (Effect::Extreme(op, ty), [a, b]) => {
+                self.extreme(op, [a, b], ty.map_or_else(|| common_type(&a.ty, &b.ty), Type::Int), span)
+            }
+            (Effect::Absolute, [number]) => self.absolute(number, span),
             (Effect::Round { up }, [number]) => Operand::value(self.rounded(number, up), Type::Float(64), span),
             (Effect::Harmless, _) => {
                 values.iter().for_each(|value| self.note_statuses_read(&value.value));
@@ -146,34 +142,60 @@ impl<'p> Engine<'p> {
                 self.scramble(&text.value.address(), None);
                 self.unknown(Type::Unknown, span)
             }
-            (Effect::Mathematical, [first, ..]) => {
-                let value = match (&*name, constants(&values).as_deref()) {
-                    ("sqrt" | "sqrtf", Some([x])) => Value::Float(x.sqrt()),
-                    ("pow" | "powf", Some([x, y])) => Value::Float(x.powf(*y)),
-                    ("log2" | "log2f", Some([x])) => Value::Float(x.log2()),
-                    _ => Value::Unknown(values.iter().map(|it| it.value.key()).fold(name_key(&name), mix)),
-                };
-                let ty = if name == "abs" { first.ty.clone() } else { Type::Float(64) };
-                Operand::value(typed(value, &ty), ty, span)
-            }
-            (Effect::Primitive, _) => return self.call_primitive(name, given, &values, span).map(Some),
+            (Effect::Mathematical, _) => numbers::mathematical(name, &values, span),
             _ => return Ok(None),
         }))
     }
 
-    fn is_temporary(&self, operand: &Operand) -> bool {
-        self.state.region(operand.value.address().region).is_some_and(|it| matches!(it.birth, Birth::Unnamed))
+    /// Whether the arguments can be those of the library's function, whose parameters are as [`effect_of`] spells them.
+    fn takes(&mut self, parameters: &str, given: &[Given<'p>]) -> bool {
+        let letters = || parameters.bytes().filter(|letter| !b"|*".contains(letter));
+        let required = parameters.find(['|', '*']).unwrap_or(parameters.len());
+        let fits = |(letter, Given { operand, .. }): (u8, &Given)| match &operand.ty {
+            _ if letter == b'?' || operand.ty.is_unknown() => true,
+            Type::Class(class, _) => self.member(*class, CONVERSION.into()).is_some(),
+            ty if letter == b'n' => ty.is_arithmetic(),
+            ty => !ty.is_arithmetic() || operand.value == Value::ZERO,
+        };
+        given.len() >= required
+            && (parameters.ends_with('*') || given.len() <= letters().count())
+            && given.iter().all(|it| it.list().is_none())
+            && letters().zip(given).all(fits)
     }
 
-    fn rounded(&mut self, number: &Operand, up: bool) -> Value {
-        match self.convert_scalar(number.value.clone(), &Type::Unknown, &Type::Float(64)) {
-            Value::Float(value) => Value::Float(if up { value.ceil() } else { value.floor() }),
-            Value::Ratio(ratio) => {
-                let dividend = if up { (&ratio.0 + &ratio.1).plus(-1) } else { ratio.0.clone() };
-                Value::Ratio(Rc::new((Poly::apply(Op::Div, &dividend, &ratio.1), Poly::ONE)))
-            }
-            other => Value::Unknown(mix(other.key(), up.into())),
+    /// Whether the program declares a function of its own for this call, with its body out of sight.
+    ///
+    /// ```text
+    /// namespace pool { void free(void *); void drop(void *p) { free(p); } }
+    /// ```
+    fn has_namesake(&mut self, name: Name, effect: Effect, given: &[Given<'p>]) -> bool {
+        let Some(Entity::Functions(found)) = self.lookup(&self.frame.scope.clone(), name) else { return false };
+        let Some(own) = self.select(&found, &[], &operands(given)).filter(|it| it.scope.class.is_none()) else {
+            return false;
+        };
+        // At global scope a program may declare the C library's functions again, but for names that C leaves free.
+        let is_reserved = !matches!(effect, Effect::Extreme(..)) && !matches!(&*name, "err" | "errx");
+        !own.has_body() && !(is_reserved && own.scope.namespace == NamespaceId::GLOBAL)
+    }
+
+    fn reallocate(&mut self, old: &Given<'p>, size: &Operand, site: Site) -> Run<Pointer> {
+        let (target, size) = (self.argument(old.clone())?, self.int(&size.value));
+        let from = target.pointer();
+        self.establish(from.region);
+        self.emit(&Event::Release { site: &site, releaser: Releaser::Libc, target: &target });
+        let extent = self.state.region(from.region).and_then(|region| region.extent.clone());
+        let kept = extent.map(|extent| self.state.facts.simplify(&Poly::apply(Op::Min, &extent, &size.poly)));
+        let made = self.allocate_on_heap(Allocator::Libc, size, None, Rest::default(), site);
+        if let Some(kept) = kept {
+            self.copy_contents(&made, &from, &kept);
         }
+        // The old block is freed, or else is the new one.
+        if self.state.region(from.region).is_some_and(|region| region.is_live()) {
+            self.scramble(&from, None);
+            let region = self.state.region_mut(from.region);
+            (region.life, region.extent) = (Life::Unknown, None);
+        }
+        Ok(made)
     }
 
     /// An access that a library function makes for its caller.
@@ -186,45 +208,4 @@ impl<'p> Engine<'p> {
             self.emit(&Event::Access(&access));
         }
     }
-
-    /// What is read from outside the program may be any number.
-    fn take_input(&mut self, pointer: &Operand, size: Option<&Poly>) {
-        let (address, ty) = (pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default());
-        match ty
-            .integer()
-            .filter(|int| int.bits > 8 && size.is_none_or(|size| size.as_constant() == Some((int.bits / 8).into())))
-        {
-            Some(int) => {
-                let id = self.fresh();
-                self.inputs.insert(id, pointer.span);
-                let input = Poly::symbol(id, Source::Input, Range::of(int));
-                self.write(&address, &ty, input.into());
-            }
-            None if matches!(ty, Type::Float(_)) && size.is_none() => self.scramble_object(&address, &ty),
-            None => self.scramble(&address, size),
-        }
-    }
-
-    /// `<<` or `>>` on something that is no number, and so likely a stream.
-    pub(super) fn stream_operator(&mut self, reads: bool, stream: Operand, item: Operand, span: Span) -> Run<Operand> {
-        if reads && item.is_place() {
-            let is_stream = matches!(&stream.ty, Type::Named(name) if name.ends_with("stream"));
-            let pointer = Operand::value(item.value.clone(), item.ty.clone().pointer(), span);
-            match is_stream && item.ty.integer().is_some() {
-                true => self.take_input(&pointer, None),
-                false => self.scramble_object(&item.value.address(), &item.ty),
-            }
-        } else {
-            self.load(item)?;
-        }
-        Ok(self.unknown(if stream.ty.is_unknown() { stream.ty } else { Type::Unknown }, span))
-    }
-}
-
-fn constants(values: &[Operand]) -> Option<Vec<f64>> {
-    let constant = |operand: &Operand| match &operand.value {
-        Value::Float(value) => Some(*value),
-        other => other.constant().map(|value| value as f64),
-    };
-    values.iter().map(constant).collect()
 }

@@ -1,5 +1,6 @@
 //! The `__cudalint_*` functions that the prelude's C++ models are built on.
 
+use super::traits::truth;
 use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::cuda::api::Releaser;
@@ -14,14 +15,16 @@ use crate::source::Span;
 use crate::symbolic::Source;
 
 impl<'p> Engine<'p> {
-    /// Calls whose arguments are not simply evaluated.
+    /// Calls that are known by more than their last name and the values of their arguments.
     pub(in crate::engine) fn call_special_form(
         &mut self,
         name: Name,
         call: &'p Call,
         span: Span,
     ) -> Run<Option<Operand>> {
-        let Some(claim) = call.args.first().filter(|_| name == "__cudalint_assert") else { return Ok(None) };
+        let Some(claim) = call.args.first().filter(|_| name == "__cudalint_assert") else {
+            return self.call_standard(name, call, span);
+        };
         let site = self.site("assert".into(), span);
         let outer = self.assertion.replace(site);
         let condition = self.condition(claim);
@@ -35,47 +38,69 @@ impl<'p> Engine<'p> {
     }
 
     /// The prelude's `__cudalint_*` functions, which `prelude/std/types.h` describes.
-    pub(super) fn call_primitive(
-        &mut self,
-        name: Name,
-        given: &[Given<'p>],
-        values: &[Operand],
-        span: Span,
-    ) -> Run<Operand> {
+    pub(super) fn call_primitive(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Operand> {
+        let verb = name.trim_start_matches("__cudalint_");
+        match (verb, given) {
+            ("call", []) => return Ok(Operand::void(span)),
+            ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
+            ("output", [item]) => return self.load(item.operand.clone()),
+            _ => {}
+        }
+        let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
         let site = self.site(self.library_function(), span);
         let region = values.first().map(|first| first.value.address().region);
-        match (name.trim_start_matches("__cudalint_"), values, region) {
-            (verb @ ("allocate" | "allocate_device"), [size, like], _) => {
-                let kind = if verb == "allocate" { MemoryKind::Pageable } else { MemoryKind::Device };
+        match (verb, &values[..], region) {
+            ("allocate", [size, like, memory], _) => {
                 let (size, element) = (Some(self.int(&size.value)), self.element_of(&like.ty));
-                let made = self.allocate(
-                    kind,
-                    Allocation { size, element, ..Allocation::new(site, Allocator::Container) },
-                    Rest::default(),
-                );
+                let allocation = Allocation { size, element, ..Allocation::new(site, Allocator::Container) };
+                let made = self.allocate(MemoryKind::Pageable, allocation, Rest::default());
+                self.state.region_mut(made.region).kind = memory_kind(&memory.value);
                 return Ok(Operand::value(made, like.ty.clone(), span));
             }
-            ("resize", [_, size], Some(region)) if self.state.region(region).is_some() => {
-                let extent = size.value.poly().cloned().filter(|size| size.as_constant() != Some(-1));
-                let region = self.state.region_mut(region);
-                region.extent = region.extent.take().and(extent);
+            ("resize", [_, size], Some(region)) => {
+                self.resize_block(region, size.value.poly().cloned().filter(|size| size.as_constant() != Some(-1)));
+            }
+            ("construct", [first, count, value @ ..], _) => {
+                let elements = self.elements(first, count);
+                self.construct_elements(&elements, value.first(), span)?;
+            }
+            ("fill", [first, count, value], _) => {
+                let elements = self.elements(first, count);
+                self.fill_elements(&elements, value, false, span)?;
+            }
+            ("copy" | "assign", [to, count, from], _) => {
+                let (to, from) = (self.elements(to, count), self.elements(from, count));
+                self.copy_elements(&to, &from, verb == "copy", span)?;
+            }
+            ("destroy", [first, count], _) => {
+                let elements = self.elements(first, count);
+                self.destroy_elements(&elements, span)?;
+            }
+            ("recount", [first, old, new, value @ ..], _) => {
+                let (old, new) = (self.elements(first, old), self.elements(first, new));
+                self.recount(&old, &new, value.first(), span)?;
+            }
+            ("invalidate", [_], Some(region)) => self.invalidate_block(region),
+            ("keep", [pointer], _) => self.keep_object(pointer),
+            ("input", [pointer], _) => self.take_input(&Operand { span: site.span, ..pointer.clone() }, None),
+            ("field", [pointer, position], _) => return Ok(self.field_at(pointer, position.value.constant(), span)),
+            ("blank", [like], _) => return Ok(self.temporary(&like.ty.pointee().cloned().unwrap_or_default(), span)),
+            ("is_certain", [condition], _) => {
+                let condition = self.truth(&condition.value);
+                return Ok(truth(self.is_certain(&condition), span));
             }
             ("release", [_], _) => {
                 let target = self.argument(given[0].clone())?;
                 self.release(&site, Releaser::Other, &target);
             }
-            (verb @ ("read" | "write"), [pointer, size], _) => {
+            ("read" | "write", [pointer, size], _) => {
                 let size = self.int(&size.value).poly;
                 self.touch_by(site.name, &pointer.value, &size, verb == "write", span);
                 if verb == "write" {
                     self.scramble(&pointer.value.address(), Some(&size));
                 }
             }
-            ("copy", [to, from, size], _) => {
-                let size = self.int(&size.value).poly;
-                self.copy_contents(&to.value.address(), &from.value.address(), &size);
-            }
-            (verb @ ("share" | "is_last"), [count], Some(region)) => {
+            ("share" | "is_last", [count], Some(region)) => {
                 let (owners, ty) = (count.value.address().at(8), Type::Int(LONG));
                 let before = self
                     .read(&owners, &ty)
@@ -86,17 +111,46 @@ impl<'p> Engine<'p> {
                     Some(after) => self.write(&owners, &ty, Value::number(after)),
                     None => self.escape(region),
                 }
-                return Ok(Operand::value(Value::number((after == Some(0)).into()), Type::Bool, span));
+                return Ok(truth(after == Some(0), span));
             }
             ("escape", [_], Some(region)) => self.escape(region),
-            ("forget", [_], Some(region)) => self.forget(region),
-            ("is_object", [pointer], _) => {
-                let owns = pointer.ty.pointee().is_some_and(|ty| ty.is_unknown() || self.needs_destruction(ty));
-                return Ok(Operand::value(Value::number(owns.into()), Type::Bool, span));
-            }
             ("device_work", ..) => self.unseen_work_ran(given),
-            _ => return Ok(self.unknown(Type::Unknown, span)),
+            _ => {
+                let answer = values.first().and_then(|like| self.ask_about_type(verb, &like.ty, span));
+                return Ok(answer.unwrap_or_else(|| self.unknown(Type::Unknown, span)));
+            }
         }
         Ok(Operand::void(span))
+    }
+
+    /// The address of an element of one of the prelude's tuples or arrays. Any other object is invalidated.
+    fn field_at(&mut self, pointer: &Operand, position: Option<i128>, span: Span) -> Operand {
+        let whole = self.dereference(pointer, span);
+        let class = whole.ty.class().filter(|class| self.class(*class).ir.span.is_built_in());
+        let part = class.zip(position).and_then(|(class, position)| match &self.layout(class).fields[..] {
+            [only] if only.ty.pointee().is_some() => {
+                let first = Operand::value(whole.value.clone(), only.ty.decayed(), span);
+                Some(self.advance(&first, &Operand::value(Value::number(position), Type::Int(LONG), span), 1, span))
+            }
+            fields => {
+                let field = self.field_of(&whole, fields.get(usize::try_from(position).ok()?)?.name, span);
+                Some(Operand::value(field.value, field.ty.pointer(), span))
+            }
+        });
+        part.unwrap_or_else(|| {
+            self.forget(whole.value.address().region);
+            self.unknown(Type::Unknown, span)
+        })
+    }
+}
+
+/// What an enumerator of the prelude's `__memory` stands for.
+fn memory_kind(memory: &Value) -> Option<MemoryKind> {
+    match memory.constant()? {
+        1 => Some(MemoryKind::Pageable),
+        2 => Some(MemoryKind::Pinned),
+        3 => Some(MemoryKind::Device),
+        4 => Some(MemoryKind::Managed),
+        _ => None,
     }
 }

@@ -1,5 +1,10 @@
 //! The models of the standard library and of Thrust.
 
+mod functions;
+mod holders;
+mod thrust;
+mod vector;
+
 use crate::harness::check;
 
 #[test]
