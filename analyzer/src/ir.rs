@@ -55,6 +55,38 @@ pub enum TemplateArg {
 pub struct IntType {
     pub bits: u8,
     pub signed: bool,
+    pub kind: IntKind,
+}
+
+/// Tells apart the integer types of one size and sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntKind {
+    /// `signed char`, `short`, `int`, `long`, and their unsigned forms.
+    Standard,
+    /// `char`, `wchar_t`, `char8_t`, `char16_t` or `char32_t`.
+    Character,
+    LongLong,
+    /// A bit-field of a type with so many bits. [`IntType::bits`] is its width.
+    BitField(u8),
+    /// A bit-field whose width is not known. [`IntType::bits`] is that of its type.
+    AnyBitField,
+}
+
+impl IntType {
+    pub const CHAR: IntType = IntType { bits: 8, signed: true, kind: IntKind::Character };
+
+    pub const fn standard(bits: u8, signed: bool) -> IntType {
+        IntType { bits, signed, kind: IntKind::Standard }
+    }
+
+    /// The type that a bit-field is declared with.
+    pub fn declared(self) -> IntType {
+        match self.kind {
+            IntKind::BitField(bits) => IntType::standard(bits, self.signed),
+            IntKind::AnyBitField => IntType::standard(self.bits, self.signed),
+            _ => self,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -66,6 +98,8 @@ pub enum TypeExpr {
         bits: u8,
     },
     Auto,
+    /// `decltype(auto)`
+    DecltypeAuto,
     /// Also `struct S`, `typename T::U`, and `size_t` and its like, which the prelude defines.
     Named(Path),
     Const(Box<TypeExpr>),
@@ -146,6 +180,8 @@ pub enum ExprKind {
         op: BinaryOp,
         pattern: Box<Expr>,
         init: Option<Box<Expr>>,
+        /// Groups from the right, as `(pattern op ...)` does.
+        is_right: bool,
     },
     /// `({ a; b; })`
     Block(Box<Stmt>),
@@ -281,7 +317,8 @@ pub enum StmtKind {
         range: Expr,
         body: Box<Stmt>,
     },
-    /// The body is flat: `Case` and `Label` are markers among their neighbours, in any block, and hold no statement.
+    /// The body is flat: `Case` and `Label` are markers among their neighbours, and hold no statement. A `switch` with a
+    /// `Case` inside another statement is `Unknown`.
     Switch {
         value: Expr,
         body: Vec<Stmt>,
@@ -318,6 +355,8 @@ pub enum Declaration {
     /// `auto [a, b] = e;`
     Bindings {
         names: Vec<Name>,
+        /// `auto`, with any `const` and `&`.
+        ty: TypeExpr,
         value: Expr,
     },
     Function(Box<Function>),
@@ -344,6 +383,15 @@ pub struct Qualifiers {
     pub is_virtual: bool,
     /// The `const` after a method's parameters.
     pub is_const_method: bool,
+    /// The `&` after a method's parameters.
+    pub is_lvalue_method: bool,
+    /// The `&&` after a method's parameters.
+    pub is_rvalue_method: bool,
+    pub is_explicit: bool,
+    /// Of a field or a lambda.
+    pub is_mutable: bool,
+    /// Has a `requires` clause, or a parameter of the form `Concept auto`.
+    pub is_constrained: bool,
     pub is_volatile: bool,
     pub no_return: bool,
     pub host: bool,
@@ -364,7 +412,8 @@ pub struct Variable {
     pub init: Init,
     pub qualifiers: Qualifiers,
     pub template: Option<Vec<TemplateParameter>>,
-    pub bit_field: bool,
+    /// A bit-field's width.
+    pub bit_field: Option<Box<Expr>>,
     /// From `alignas`, `__align__` or an attribute; `Some(0)` where the amount is not a literal.
     pub align: Option<u32>,
 }
@@ -419,7 +468,7 @@ pub struct MemberInit {
 #[derive(Debug)]
 pub struct TemplateParameter {
     pub name: Option<Name>,
-    /// The type of a value parameter; `None` for type and template parameters.
+    /// The type of a value parameter, or the concept that constrains a type parameter; `None` for other parameters.
     pub ty: Option<TypeExpr>,
     pub default: Option<TemplateArg>,
     pub pack: bool,
@@ -434,6 +483,8 @@ pub struct Class {
     pub template: Option<Vec<TemplateParameter>>,
     /// The `<int, T*>` of a specialization.
     pub specialization: Option<Vec<TemplateArg>>,
+    /// Has a `requires` clause.
+    pub is_constrained: bool,
     pub bases: Vec<TypeExpr>,
     /// In order, each parsed on demand. Friend functions that have a body are listed with `Decl::is_friend`.
     pub members: Vec<Arc<Decl>>,

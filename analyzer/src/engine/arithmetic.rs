@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::Engine;
 use super::memory::typed;
+use super::region::Rest;
 use super::value::{Int, Notes, Operand, Overflow, Pointer, RegionId, Scale, Unit, Value};
 use crate::event::{Argument, Event, StatusEvent};
-use crate::ir::{BinaryOp, IntType};
-use crate::program::{INT, LONG, Type};
+use crate::ir::{BinaryOp, IntKind, IntType};
+use crate::program::{LONG, Type};
 use crate::source::Span;
 use crate::symbolic::{Atom, AtomKind, Condition, Op, Poly, Range, Source};
 use crate::trie::mix;
@@ -23,19 +24,35 @@ fn wrapped(value: i128, ty: IntType) -> i128 {
     (value - range.low).rem_euclid(range.high - range.low + 1) + range.low
 }
 
-fn promoted(ty: &Type) -> Option<IntType> {
-    ty.integer().map(|int| if int.bits < 32 { INT } else { int })
-}
-
 /// The usual arithmetic conversions.
 pub(super) fn common_type(a: &Type, b: &Type) -> Type {
-    match (a, b, promoted(a).zip(promoted(b))) {
+    match (a, b, a.promoted().zip(b.promoted())) {
         (Type::Float(a), Type::Float(b), _) => Type::Float(*a.max(b)),
         (Type::Float(bits), ..) | (_, Type::Float(bits), _) => Type::Float(*bits),
-        (.., Some((a, b))) if a.bits == b.bits => Type::Int(IntType { bits: a.bits, signed: a.signed && b.signed }),
+        (.., Some((a, b))) if a.bits == b.bits => {
+            let longer = if b.kind == IntKind::LongLong { b } else { a };
+            Type::Int(IntType { signed: a.signed && b.signed, ..longer })
+        }
         (.., Some((a, b))) => Type::Int(if a.bits > b.bits { a } else { b }),
         _ => Type::Unknown,
     }
+}
+
+/// What bytes that were stored as another type hold, as through a union or a cast pointer.
+pub(super) fn reinterpreted(stored: Value, ty: &Type) -> Value {
+    match (&stored, ty) {
+        (Value::Float(_) | Value::Ratio(_), Type::Int(_) | Type::Enum(..)) => Value::Unknown(mix(stored.key(), 6)),
+        (Value::Int(int), Type::Float(_)) if !int.poly.is_zero() => Value::Unknown(mix(stored.key(), 7)),
+        (Value::Int(int), Type::Int(ty)) => match int.poly.as_constant().filter(|it| !Range::of(*ty).contains(*it)) {
+            Some(constant) => Value::number(wrapped(constant, *ty)),
+            None => stored,
+        },
+        _ => stored,
+    }
+}
+
+fn rounded(value: f64, bits: u8) -> Value {
+    Value::Float(if bits == 32 { f64::from(value as f32) } else { value })
 }
 
 fn comparison(op: BinaryOp, a: &Poly, b: &Poly) -> Option<Condition> {
@@ -130,26 +147,33 @@ impl Engine<'_> {
     pub(super) fn convert_scalar(&mut self, value: Value, from: &Type, to: &Type) -> Value {
         match (to, &value) {
             (_, Value::Unset) => value,
+            (Type::Int(int @ IntType { kind: IntKind::AnyBitField, .. }), _) if value != Value::ZERO => {
+                self.opaque(Range::of(*int)).into()
+            }
             _ if from == to => value,
             (Type::Bool, _) => self.truth(&value).value().into(),
-            (Type::Int(int) | Type::Enum(_, int), Value::Pointer(pointer))
+            (Type::Int(int) | Type::Enum(_, int, _), Value::Pointer(pointer))
                 if int.bits == 64 && pointer.region.is_real() =>
             {
                 value
             }
             (Type::Int(_) | Type::Enum(..), Value::Unknown(_)) => typed(value, to),
-            (Type::Int(int) | Type::Enum(_, int), _) => {
+            (Type::Int(int), Value::Float(real)) if !Range::of(*int).contains(*real as i128) => {
+                self.opaque(Range::of(*int)).into()
+            }
+            (Type::Int(int) | Type::Enum(_, int, _), _) => {
                 if int.bits == 64 {
                     self.note_widening(&value, from, self.statement_span);
                 }
                 let exact = self.int(&value);
-                self.fitted(exact, *int).into()
+                let is_narrower = from.integer().is_some_and(|own| !Range::of(own).within(Range::of(*int)));
+                self.fitted(exact, *int, is_narrower).into()
             }
-            (Type::Float(_), Value::Int(int)) => match int.poly.as_constant() {
-                Some(constant) => Value::Float(constant as f64),
+            (Type::Float(bits), Value::Int(int)) => match int.poly.as_constant() {
+                Some(constant) => rounded(constant as f64, *bits),
                 None => Value::Ratio(Rc::new((int.poly.clone(), Poly::ONE))),
             },
-            (Type::Float(32), Value::Float(double)) => Value::Float(f64::from(*double as f32)),
+            (Type::Float(bits), Value::Float(real)) => rounded(*real, *bits),
             (Type::Pointer(base), _) => self.convert_address(value, from.pointee().unwrap_or(&Type::Unknown), base),
             _ => value,
         }
@@ -157,6 +181,12 @@ impl Engine<'_> {
 
     /// The address of an object as that of one of its bases, or of what it is a base of.
     pub(super) fn convert_address(&mut self, address: Value, from: &Type, to: &Type) -> Value {
+        // An object of unknown type is given too little room for the parts that it turns out to have.
+        if let Some(region) = address.region().filter(|_| from.is_unknown() && to.class().is_some())
+            && self.state.region(region).is_some_and(|it| !matches!(it.rest, Rest::Unknown(_)))
+        {
+            self.state.region_mut(region).rest = Rest::Unknown(self.fresh());
+        }
         let Some((from, to)) = from.class().zip(to.class()).filter(|(from, to)| from != to) else { return address };
         let Value::Pointer(pointer) = &address else { return address };
         let up = self.base_offset(from, to).map(i128::from);
@@ -164,14 +194,23 @@ impl Engine<'_> {
         pointer.plus(&shift.unwrap_or(0).into()).into()
     }
 
-    /// Constants wrap. A symbolic value is taken to fit, except where programs mean it to wrap.
-    fn fitted(&mut self, int: Int, ty: IntType) -> Int {
+    /// Constants wrap. A symbolic value is taken to fit, except where programs mean it to wrap, or where it is known
+    /// not to fit. The path's facts are asked about that only where it is `likely`, since they are slow to ask.
+    fn fitted(&mut self, int: Int, ty: IntType, likely: bool) -> Int {
         if let Some(constant) = int.poly.as_constant() {
             return Int { poly: wrapped(constant, ty).into(), ..int };
         }
         let range = Range::of(ty);
-        let is_meant_to_wrap = ty.bits < 32 || (!ty.signed && int.poly.bounds().high < 0);
-        if is_meant_to_wrap && !self.state.facts.range(&int.poly).within(range) {
+        let misses = |known: Range| known.high < range.low || known.low > range.high;
+        let wraps = match int.poly.bounds() {
+            bounds if bounds.within(range) => false,
+            _ if ty.bits < 32 || matches!(ty.kind, IntKind::BitField(_)) => {
+                !self.state.facts.range(&int.poly).within(range)
+            }
+            bounds if misses(bounds) => likely || !ty.signed,
+            _ => likely && self.launch.is_none() && misses(self.state.facts.range(&int.poly)),
+        };
+        if wraps {
             Int { poly: Atom::blurred(mix(int.poly.id(), ty.bits.into()), int.poly.sources(), range).into(), ..int }
         } else {
             int
@@ -220,10 +259,13 @@ impl Engine<'_> {
         let [x, y] = [a, b].map(|operand| {
             let int = self.int(&operand.value);
             match ty.integer().filter(|_| !is_shift && !wraps_back) {
-                Some(ty) => self.fitted(int, ty),
+                Some(ty) => self.fitted(int, ty, !ty.signed && operand.ty.integer().is_some_and(|own| own.signed)),
                 None => int,
             }
         });
+        if is_shift && ty.integer().zip(y.poly.as_constant()).is_some_and(|(ty, by)| by < 0 || by >= ty.bits.into()) {
+            return self.unknown(ty, span);
+        }
         self.note_operands_widened([a, b], &ty);
         self.note_comparison(op, &x.poly, &y.poly, span);
         match comparison(op, &x.poly, &y.poly) {
@@ -284,7 +326,7 @@ impl Engine<'_> {
         };
         let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow, divisor });
         match ty {
-            Some(ty) => self.fitted(int, ty),
+            Some(ty) => self.fitted(int, ty, !ty.signed && op == BinaryOp::Sub),
             None => int,
         }
     }
@@ -309,7 +351,8 @@ impl Engine<'_> {
     }
 
     fn on_floats(&mut self, op: BinaryOp, a: &Operand, b: &Operand, ty: Type, span: Span) -> Operand {
-        let [x, y] = [a, b].map(|it| self.convert_scalar(it.value.clone(), &Type::Unknown, &Type::Float(64)));
+        let precision = if matches!(ty, Type::Float(32)) && !a.ty.is_unknown() && !b.ty.is_unknown() { 32 } else { 64 };
+        let [x, y] = [a, b].map(|it| self.convert_scalar(it.value.clone(), &Type::Unknown, &Type::Float(precision)));
         let unknown = Value::Unknown(mix(mix(op as u64, x.key()), y.key()));
         if is_comparison(op) {
             let order = if let (Value::Float(x), Value::Float(y)) = (&x, &y) { x.partial_cmp(y) } else { None };

@@ -2,44 +2,57 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::library::is_primitive;
+use super::list::Item;
 use super::paths::Run;
-use super::resolve::{Candidate, Entity, Found, Scope};
-use super::value::{FunctionId, Operand, RegionId, Value};
+use super::resolve::{Candidate, Choice, Entity, Found, Packs, Request, Scope, add_functions, is_specialization};
+use super::value::{Category, FunctionId, Operand, RegionId, Value};
 use super::{Engine, walk};
 use crate::Name;
 use crate::cuda::api::{self, Api};
-use crate::ir::{Call, Element, Expr, ExprKind, Lambda, Path};
-use crate::program::{ClassId, Type};
+use crate::ir::{Call, Expr, ExprKind, Lambda, Path};
+use crate::program::{ClassId, NamespaceId, Type};
 use crate::source::Span;
 use crate::trie::{mix, name_key};
 
-/// An argument or an initializer. A brace list is not evaluated until its type is known.
+/// An argument or an initializer.
 #[derive(Clone)]
 pub(super) struct Given<'p> {
     pub operand: Operand,
     pub expr: Option<&'p Expr>,
     /// Its type before any cast to an untyped pointer.
     pub uncast: Type,
+    /// Of a brace list, which has no type or value of its own.
+    items: Option<Rc<[Item<'p>]>>,
 }
 
 impl<'p> Given<'p> {
     pub fn of(operand: Operand) -> Given<'p> {
-        Given { uncast: operand.ty.clone(), operand, expr: None }
+        Given { uncast: operand.ty.clone(), operand, expr: None, items: None }
     }
 
-    pub fn list(&self) -> Option<&'p [Element]> {
-        match &self.expr?.kind {
-            ExprKind::List(elements) => Some(elements),
-            _ => None,
-        }
+    pub fn of_list(items: Rc<[Item<'p>]>, span: Span) -> Given<'p> {
+        Given { items: Some(items), ..Given::of(Operand::value(Value::Unset, Type::Unknown, span)) }
     }
-}
 
-pub(super) fn operands(given: &[Given]) -> SmallVec<[Operand; 4]> {
-    given.iter().map(|given| given.operand.clone()).collect()
+    pub fn written(self, expr: &'p Expr) -> Given<'p> {
+        Given { expr: Some(expr), ..self }
+    }
+
+    pub fn list(&self) -> Option<&[Item<'p>]> {
+        self.items.as_deref()
+    }
+
+    /// The integer that converts to a null pointer.
+    pub fn is_zero_literal(&self) -> bool {
+        self.expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Int(0, _)))
+    }
+
+    /// As where a default argument is used.
+    pub fn at(mut self, span: Span) -> Given<'p> {
+        self.operand.span = span;
+        self
+    }
 }
 
 /// What a [`FunctionId`] stands for.
@@ -52,16 +65,15 @@ pub(super) enum Callable<'p> {
 
 /// A pointer that says nothing of what it points to.
 pub(super) fn is_untyped(ty: &Type) -> bool {
-    match ty {
-        Type::Pointer(inner) => **inner == Type::Void || (inner.pointee().is_some() && is_untyped(inner)),
-        _ => false,
-    }
+    matches!(ty, Type::Pointer(_)) && ty.pointee().is_some_and(|inner| *inner == Type::Void || is_untyped(inner))
 }
 
 impl<'p> Engine<'p> {
     pub(super) fn given(&mut self, expr: &'p Expr) -> Run<Given<'p>> {
         let (operand, uncast) = match &expr.kind {
-            ExprKind::List(_) => (Operand::value(Value::Unset, Type::Unknown, expr.span), None),
+            ExprKind::List(elements) => {
+                return Ok(Given { expr: Some(expr), ..Given::of_list(self.items(elements)?.into(), expr.span) });
+            }
             ExprKind::Cast(ty, inner) => {
                 let (ty, inner) = (self.local_type(ty), self.given(inner)?);
                 let holds_address = ty.integer().is_some() && inner.uncast.pointee().is_some();
@@ -76,7 +88,7 @@ impl<'p> Engine<'p> {
                 (self.evaluate(expr)?, uncast)
             }
         };
-        Ok(Given { uncast: uncast.unwrap_or_else(|| operand.ty.clone()), operand, expr: Some(expr) })
+        Ok(Given { uncast: uncast.unwrap_or_else(|| operand.ty.clone()), operand, expr: Some(expr), items: None })
     }
 
     pub(super) fn arguments(&mut self, exprs: &'p [Expr]) -> Run<Vec<Given<'p>>> {
@@ -92,22 +104,29 @@ impl<'p> Engine<'p> {
 
     /// The pattern once for each element of the packs that it names.
     pub(super) fn expand(&mut self, pattern: &'p Expr) -> Run<Vec<Given<'p>>> {
-        let (scope, mut packs) = (self.frame.scope.clone(), Vec::new());
-        walk::expression(pattern, &mut |expr| {
-            if let Some((name, Entity::Pack(pack))) = walk::name(expr).and_then(|name| Some((name, scope.own(name)?))) {
-                packs.push((name, pack.clone()));
-            }
-        });
-        let Some(length) = packs.iter().map(|(_, pack)| pack.len()).min() else {
-            return Ok(vec![Given::of(self.unknown(Type::Unknown, pattern.span))]);
+        let (scope, packs) = (self.frame.scope.clone(), Packs::in_expression(pattern, &self.frame.scope));
+        let Some(length) = packs.length() else {
+            return Ok(vec![Given::of(self.unknown_expansion(pattern))]);
         };
         let elements = (0..length).map(|at| {
-            packs.iter().for_each(|(name, pack)| self.frame.scope.bind(*name, pack[at].clone()));
+            packs.bind(at, &mut self.frame.scope);
             self.given(pattern).map(|given| Given { expr: None, ..given })
         });
         let elements = elements.collect();
         self.frame.scope = scope;
         elements
+    }
+
+    /// A pattern that runs an unknown number of times.
+    pub(super) fn unknown_expansion(&mut self, pattern: &'p Expr) -> Operand {
+        let mut named = Vec::new();
+        walk::expression(pattern, &mut |expr| named.extend(walk::name(expr)));
+        for name in named.into_iter().filter(|_| !walk::is_pure(pattern)) {
+            if let Some(Entity::Local(local)) = self.frame.scope.own(name) {
+                self.forget(local.region);
+            }
+        }
+        self.unknown(Type::Unknown, pattern.span)
     }
 
     /// Through how many wrappers the variables in an expression have all been passed.
@@ -181,39 +200,49 @@ impl<'p> Engine<'p> {
         let given = self.arguments(&call.args);
         self.literals_matter = outer;
         let given = given?;
-        if let Some(result) = self.call_configured(name, &given, call, span)? {
+        if let Some(result) = self.call_configured(path, entity.as_ref(), &given, call, span)? {
             return Ok(result);
         }
-        let is_bare = path.segments.len() == 1;
-        let overloads = match entity {
-            Some(Entity::Type(ty)) => return self.construct_from(&ty, given, span),
+        let is_bare = path.segments.len() == 1 && !path.global;
+        let named = match entity {
+            Some(Entity::Type(ty)) => return self.construct_from(&ty.split_const().0, given, span),
+            Some(Entity::Template(template)) => {
+                return match self.deduce_class(&template, &given, false) {
+                    ty @ Type::Class(..) => self.construct_from(&ty, given, span),
+                    _ => Ok(self.call_unseen(None, &given, false, span)),
+                };
+            }
             Some(Entity::Functions(found)) => Some(found),
             Some(entity @ (Entity::Local(_) | Entity::Constant(..) | Entity::Global(_) | Entity::Field(..))) => {
                 let callee = self.entity_operand(entity, path, span)?;
                 return self.call_value(callee, given, Some(call), span);
             }
             Some(_) => return Ok(self.call_unseen(None, &given, false, span)),
-            None if is_bare && given.iter().any(|it| it.operand.ty.class().is_some()) => {
-                self.found_by_arguments(name, &operands(&given))
-            }
             None => None,
         };
+        let is_method = named.as_ref().is_some_and(|found| found[0].scope.class.is_some());
+        let overloads = if is_bare && !is_method { self.with_associated(named, name, &given, span) } else { named };
+        let this = self.frame.this.clone().filter(|_| is_method);
         let explicit = if overloads.is_some() { self.explicit_arguments(path) } else { Vec::new() };
-        let mut candidate = overloads.as_ref().and_then(|found| self.select(found, &explicit, &operands(&given)));
+        let request = Request { explicit: &explicit, object: this.as_ref(), ..Request::of(&given) };
+        let mut candidate = overloads.as_ref().and_then(|found| self.select_at(found, request, span).one());
         let is_defined = candidate.as_ref().is_some_and(|it| it.has_body() && !self.is_running(it.function));
         if let Some(api) = api.filter(|api| !is_defined && (overloads.is_none() || !api.by_convention)) {
             return self.call_api(api, given, Some(call), span);
         }
-        let is_standard = is_bare || path.segments.iter().any(|segment| matches!(&*segment.name, "std" | "thrust"));
-        let is_method = overloads.as_ref().is_some_and(|found| found[0].scope.class.is_some());
-        if !is_defined
-            && is_standard
+        let is_standard =
+            path.segments.len() == 1 || path.segments.iter().any(|it| matches!(&*it.name, "std" | "thrust"));
+        if is_standard
             && !is_method
-            && let Some(result) = self.call_library(name, &given, span)?
+            && (!is_defined || candidate.as_ref().is_some_and(|it| self.may_lose_to_library(it, &given)))
         {
-            return Ok(result);
+            if let ("forward", [only]) = (&*name, &given[..]) {
+                return Ok(self.forward(path, &only.operand));
+            }
+            if let Some(result) = self.call_library(name, &given, span)? {
+                return Ok(result);
+            }
         }
-        let this = self.frame.this.clone().filter(|_| is_method);
         if is_bare && let Some(this) = &this {
             candidate = self.dispatched(this, name, candidate, &given);
         }
@@ -224,19 +253,77 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// Functions of this name in the namespaces of the arguments' classes.
-    fn found_by_arguments(&mut self, name: Name, operands: &[Operand]) -> Option<Rc<[Found<'p>]>> {
-        operands.iter().filter_map(|operand| operand.ty.class()).find_map(|class| {
-            let scope = self.class(class).scope.clone();
-            let friends =
-                self.class(class).ir.members.iter().filter(|it| it.is_friend && it.names.iter().any(|it| it.0 == name));
-            let friends: Rc<[_]> = friends.map(|decl| Found { decl, name, scope: scope.clone() }).collect();
-            match self.in_namespace(self.frame.scope.unit, scope.namespace, name) {
-                _ if !friends.is_empty() => Some(friends),
-                Some(Entity::Functions(found)) => Some(found),
-                _ => None,
+    /// `std::forward<T>(x)`
+    fn forward(&mut self, path: &'p Path, operand: &Operand) -> Operand {
+        let moves = matches!(&self.explicit_arguments(path)[..],
+            [Entity::Type(ty)] if !matches!(ty, Type::Reference(_) | Type::Unknown));
+        let category = if moves && operand.is_place() { Category::Expiring } else { operand.category };
+        Operand { category, ..operand.clone() }
+    }
+
+    /// The built-in functions on numbers have an overload for each type, which beats one of the program's that needs a
+    /// conversion.
+    fn may_lose_to_library(&mut self, own: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+        let is_numeric = |ty: &Type| ty.is_arithmetic() || matches!(ty, Type::Pointer(inner) if inner.is_arithmetic());
+        own.scope.namespace == NamespaceId::GLOBAL
+            && !own.function.span.is_built_in()
+            && own.function.templates.is_empty()
+            && given.iter().all(|it| is_numeric(&it.operand.ty))
+            && self.resolve_type(&own.function.result, &own.scope).is_arithmetic()
+            && !self.takes_exactly(own, given)
+    }
+
+    /// Chooses among the overloads that are declared before the call.
+    fn select_at(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>, call: Span) -> Choice<'p> {
+        let unit = self.frame.scope.unit;
+        // A template also finds, through its arguments' classes, what is declared before it is instantiated.
+        let has_class = |given: &Given| {
+            let ty = given.operand.ty.pointee().unwrap_or(&given.operand.ty);
+            matches!(ty, Type::Class(..) | Type::Enum(..)) || ty.is_unknown()
+        };
+        let sees_all = overloads.len() < 2 || (self.frame.scope.is_dependent && request.given.iter().any(has_class));
+        let Some(caller) = (!sees_all && !call.is_built_in()).then(|| self.program.position_of(unit, call)).flatten()
+        else {
+            return self.select(overloads, request);
+        };
+        let later = |engine: &mut Self, found: &Found<'p>| {
+            let named = engine.program.named(unit, found.name);
+            named.iter().any(|it| it.position > caller && std::ptr::eq(it.decl, found.decl))
+                && !(found.decl.is_template && engine.function_in(found).is_some_and(is_specialization))
+        };
+        if !overloads.iter().any(|found| later(self, found)) {
+            return self.select(overloads, request);
+        }
+        let earlier: Vec<_> = overloads.iter().filter(|found| !later(self, found)).cloned().collect();
+        match self.select(&earlier, request) {
+            // A header that is out of sight has declared it.
+            Choice::NoneFits => self.select(overloads, request),
+            choice => choice,
+        }
+    }
+
+    /// Adds the functions of this name in the namespaces of the arguments' classes.
+    pub(super) fn with_associated(
+        &mut self,
+        named: Option<Rc<[Found<'p>]>>,
+        name: Name,
+        given: &[Given<'p>],
+        call: Span,
+    ) -> Option<Rc<[Found<'p>]>> {
+        let mut all = Vec::new();
+        for Given { operand, .. } in given {
+            if let Some(class) = operand.ty.pointee().unwrap_or(&operand.ty).class() {
+                add_functions(&mut all, &self.associated_functions(class, name, self.frame.scope.unit));
             }
-        })
+        }
+        // The models call each other without `std::`. Only their operators are the program's.
+        all.retain(|found| !call.is_built_in() || found.decl.span.is_built_in() || name.starts_with("operator"));
+        if all.is_empty() {
+            return named;
+        }
+        let mut merged = named.map(|named| named.to_vec()).unwrap_or_default();
+        add_functions(&mut merged, &all);
+        Some(merged.into())
     }
 
     fn call_member(
@@ -259,7 +346,8 @@ impl<'p> Engine<'p> {
         match entity {
             Some(Entity::Functions(found)) => {
                 let explicit = self.explicit_arguments(member);
-                let mut candidate = self.select(&found, &explicit, &operands(&given));
+                let request = Request { explicit: &explicit, object: Some(&object), ..Request::of(&given) };
+                let mut candidate = self.select(&found, request).one();
                 if member.segments.len() == 1 {
                     candidate = self.dispatched(&object, name, candidate, &given);
                 }
@@ -287,7 +375,7 @@ impl<'p> Engine<'p> {
         object: &Operand,
         name: Name,
         named: Option<Candidate<'p>>,
-        given: &[Given],
+        given: &[Given<'p>],
     ) -> Option<Candidate<'p>> {
         let named = named?;
         let is_virtual = |engine: &mut Self, class: ClassId| {
@@ -301,7 +389,10 @@ impl<'p> Engine<'p> {
             return Some(named);
         }
         match self.dynamic_class(object).and_then(|class| self.member(class, name))? {
-            Entity::Functions(found) => self.select(&found, &[], &operands(given)),
+            Entity::Functions(found) => {
+                let object = Operand { is_const: named.declared.qualifiers.is_const_method, ..object.clone() };
+                self.select(&found, Request { object: Some(&object), ..Request::of(given) }).one()
+            }
             _ => None,
         }
     }
@@ -314,35 +405,49 @@ impl<'p> Engine<'p> {
         given: Vec<Given<'p>>,
         span: Span,
     ) -> Run<Option<Operand>> {
+        self.call_method_for(name, Request { object: Some(object), ..Request::of(&given) }, span)
+    }
+
+    pub(super) fn call_method_for(&mut self, name: Name, request: Request<'_, 'p>, span: Span) -> Run<Option<Operand>> {
+        let Some(object) = request.object else { return Ok(None) };
         let Some(Entity::Functions(found)) = object.ty.class().and_then(|class| self.member(class, name)) else {
             return Ok(None);
         };
-        let Some(candidate) = self.select(&found, &[], &operands(&given)) else { return Ok(None) };
-        match self.dispatched(object, name, Some(candidate), &given) {
-            Some(candidate) => self.invoke(&candidate, Some(object.clone()), given, span).map(Some),
-            None => Ok(Some(self.call_undecided(&found, Some(object.clone()), given, span))),
+        let named = match self.select(&found, request) {
+            Choice::NoneFits => return Ok(None),
+            choice => choice.one(),
+        };
+        let (this, given) = (Some(object.clone()), request.given.to_vec());
+        match self.dispatched(object, name, named, &given) {
+            Some(candidate) => self.invoke(&candidate, this, given, span).map(Some),
+            None => Ok(Some(self.call_undecided(&found, this, given, span))),
         }
     }
 
     /// An operator that a class defines.
-    pub(super) fn overloaded(&mut self, symbol: &str, operands: &[Operand], span: Span) -> Run<Option<Operand>> {
-        if operands.iter().all(|operand| operand.ty.class().is_none()) {
+    pub(super) fn overloaded(&mut self, symbol: &str, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
+        if given.iter().all(|it| it.operand.ty.class().is_none()) {
             return Ok(None);
         }
         let name = Name::from(format!("operator{symbol}").as_str());
-        let given: Vec<_> = operands.iter().cloned().map(Given::of).collect();
-        if let Some(result) = self.call_method(&operands[0], name, given[1..].to_vec(), span)? {
+        let as_method = Request { object: Some(&given[0].operand), ..Request::of(&given[1..]) };
+        if let Some(result) = self.call_method_for(name, as_method.strict(), span)? {
             return Ok(Some(result));
         }
         // An operator for some other class could be mistaken for this one's.
-        if operands.iter().any(|operand| operand.ty.is_unknown()) {
-            return Ok(None);
+        if given.iter().all(|it| !it.operand.ty.is_unknown()) {
+            let scope = Scope::of_namespace(self.frame.scope.unit, self.frame.scope.namespace);
+            let visible =
+                if let Some(Entity::Functions(found)) = self.lookup(&scope, name) { Some(found) } else { None };
+            if let Some(found) = self.with_associated(visible, name, given, span) {
+                match self.select(&found, Request::of(given).strict()) {
+                    Choice::One(candidate) => return self.invoke(&candidate, None, given.to_vec(), span).map(Some),
+                    Choice::Undecided => return Ok(Some(self.call_undecided(&found, None, given.to_vec(), span))),
+                    Choice::NoneFits => {}
+                }
+            }
         }
-        let scope = Scope::of_namespace(self.frame.scope.unit, self.frame.scope.namespace);
-        let visible = if let Some(Entity::Functions(found)) = self.lookup(&scope, name) { Some(found) } else { None };
-        let sets = [self.found_by_arguments(name, operands), visible];
-        let candidate = sets.iter().flatten().find_map(|found| self.select(found, &[], operands));
-        candidate.map(|candidate| self.invoke(&candidate, None, given, span)).transpose()
+        self.call_method_for(name, as_method, span)
     }
 
     pub(super) fn call_value(
@@ -379,10 +484,12 @@ impl<'p> Engine<'p> {
     pub(super) fn resolve_callable(
         &mut self,
         callable: &Callable<'p>,
-        given: &[Given],
+        given: &[Given<'p>],
     ) -> Option<(Candidate<'p>, Option<Operand>)> {
         match callable {
-            Callable::Overloads { found, explicit } => Some((self.select(found, explicit, &operands(given))?, None)),
+            Callable::Overloads { found, explicit } => {
+                Some((self.select(found, Request { explicit, ..Request::of(given) }).one()?, None))
+            }
             Callable::Closure { lambda, scope, this, .. } => {
                 let function = &lambda.function;
                 let candidate =

@@ -1,7 +1,5 @@
 //! Lambdas: what they capture, and those that go out of sight.
 
-use std::rc::Rc;
-
 use super::call::Callable;
 use super::paths::{Run, Stop};
 use super::region::Birth;
@@ -29,12 +27,14 @@ impl<'p> Engine<'p> {
             let source = match (capture.and_then(|capture| capture.init.as_ref()), self.frame.scope.own(name).cloned())
             {
                 (Some(init), _) => self.evaluate(init)?,
-                (None, Some(Entity::Local(local))) => self.variable_at(local.region.start(), &local.ty, span),
+                (None, Some(Entity::Local(local))) => {
+                    self.variable_at(local.region.start(), &local.declared_type(), span)
+                }
                 _ => continue,
             };
             let by_value = capture.map(|capture| capture.mode).or(lambda.default) != Some(CaptureMode::Reference);
             let region = RegionId(mix(key, name_key(&name)));
-            let ty = if by_value { source.ty.clone() } else { Type::Reference(Rc::new(source.ty.clone())) };
+            let ty = if by_value { source.ty.clone() } else { source.qualified_type().reference() };
             self.make_storage(region, &ty, Birth::Local(name, span));
             // A copy lies wherever the closure does, which may be on the device.
             self.state.region_mut(region).kind = None;
@@ -48,7 +48,8 @@ impl<'p> Engine<'p> {
                 self.escape(region);
             }
             captured.push(region);
-            scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+            let is_const = source.is_const || !lambda.function.qualifiers.is_mutable;
+            scope.bind(name, Entity::Local(Local::new(region, ty.const_if(is_const))));
         }
         let mut this = self.frame.this.clone();
         let copies_this =

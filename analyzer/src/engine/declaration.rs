@@ -5,40 +5,95 @@ use std::rc::Rc;
 use super::call::Given;
 use super::paths::Run;
 use super::region::Birth;
-use super::resolve::{Entity, Local, Scope};
+use super::resolve::{Entity, Found, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
-use super::value::{Operand, RegionId};
+use super::value::{Category, Operand, RegionId};
 use super::{Engine, walk};
 use crate::Name;
 use crate::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use crate::program::Type;
 use crate::source::Span;
 
-fn has_auto(ty: &TypeExpr) -> bool {
+pub(super) fn has_auto(ty: &TypeExpr) -> bool {
     match ty {
-        TypeExpr::Auto => true,
+        TypeExpr::Auto | TypeExpr::DecltypeAuto => true,
         TypeExpr::Const(inner)
         | TypeExpr::Pointer(inner)
         | TypeExpr::Reference(inner)
-        | TypeExpr::RvalueReference(inner) => has_auto(inner),
+        | TypeExpr::RvalueReference(inner)
+        | TypeExpr::Expand(inner) => has_auto(inner),
         _ => false,
+    }
+}
+
+/// `from`, with the `const` that is written at each level of a pattern such as `const auto*`.
+fn with_written_const(pattern: &TypeExpr, from: &Type) -> Type {
+    match (pattern, from.unqualified()) {
+        (TypeExpr::Const(inner), _) => with_written_const(inner, from).const_if(true),
+        (TypeExpr::Pointer(inner), Type::Pointer(pointee)) => with_written_const(inner, pointee).pointer(),
+        _ => from.clone(),
     }
 }
 
 /// The type of a variable, parameter or result that is declared with `auto`, or `None` if it is not.
 pub(super) fn deduced(written: &TypeExpr, from: &Type) -> Option<Type> {
-    has_auto(written).then(|| match written {
-        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => Type::Reference(Rc::new(from.clone())),
-        _ => from.decayed(),
-    })
+    deduced_from(written, &Operand::place(RegionId::UNSET.start(), from.clone(), Span::BUILT_IN))
+        .map(|it| it.split_const().0)
+}
+
+/// [`deduced`], with its `const`.
+pub(super) fn deduced_from(written: &TypeExpr, from: &Operand) -> Option<Type> {
+    has_auto(written).then(|| shaped_like(written, from))
+}
+
+/// The type that a pattern such as `auto&&` or `const T&` has for an operand.
+pub(super) fn shaped_like(pattern: &TypeExpr, from: &Operand) -> Type {
+    let own = from.qualified_type();
+    match pattern {
+        TypeExpr::RvalueReference(inner) if from.category != Category::Place => {
+            with_written_const(inner, &own).rvalue_reference()
+        }
+        TypeExpr::Reference(inner) | TypeExpr::RvalueReference(inner) => with_written_const(inner, &own).reference(),
+        _ => with_written_const(pattern, &own.decayed()),
+    }
+}
+
+/// `decltype(expr)`, where `expr` has given `operand`.
+pub(super) fn declared_type(expr: &Expr, operand: &Operand, scope: &Scope) -> Type {
+    if let Some(Entity::Local(local)) = walk::name(expr).and_then(|name| scope.own(name)) {
+        return local.declared_type();
+    }
+    let is_named = matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member { .. });
+    let is_lvalue = operand.category == Category::Place && !operand.ty.is_unknown();
+    if is_lvalue && !is_named { operand.qualified_type().reference() } else { operand.qualified_type() }
+}
+
+/// With an array's length taken from its initializer, where it is not written.
+fn with_length(ty: Type, variable: &Variable) -> Type {
+    let (Type::Array(element, None), Init::Braces(init) | Init::Copy(init)) = (&ty, &variable.init) else {
+        return ty;
+    };
+    let is_flat = element.class().is_none() && element.pointee().is_none() || matches!(**element, Type::Pointer(_));
+    let length = match &init.kind {
+        ExprKind::List(elements) if elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_))) => None,
+        ExprKind::List(elements) if is_flat || elements.iter().all(|it| matches!(it.value.kind, ExprKind::List(_))) => {
+            Some(elements.len() as u64).filter(|_| {
+                !matches!(elements[..], [crate::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }])
+            })
+        }
+        ExprKind::LongList(length) if is_flat => Some(*length),
+        ExprKind::String { length } => length.map(u64::from),
+        _ => None,
+    };
+    Type::Array(element.clone(), length.map(|length| Rc::new(i128::from(length).into())))
 }
 
 impl<'p> Engine<'p> {
     pub(super) fn declare(&mut self, declaration: &'p Declaration, states: Vec<State>) -> Vec<State> {
         let names: Vec<Name> = match declaration {
             Declaration::Variable(variable) => return self.declare_variable(variable, states),
-            Declaration::Bindings { names, value } => return self.declare_bindings(names, value, states),
+            Declaration::Bindings { names, ty, value } => return self.declare_bindings(names, ty, value, states),
             Declaration::UsingNamespace(path) => {
                 if let Some(Entity::Namespace(namespace)) = self.find(path) {
                     self.frame.scope.use_namespace(namespace);
@@ -65,9 +120,10 @@ impl<'p> Engine<'p> {
         states
     }
 
+    /// `ty` may be `const`.
     pub(super) fn bind_local(&mut self, name: Name, region: RegionId, ty: Type) {
-        self.frame.cleanups.push(Cleanup { region, ty: ty.clone() });
-        self.frame.scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+        self.frame.cleanups.push(Cleanup { region, ty: ty.unqualified().clone() });
+        self.frame.scope.bind(name, Entity::Local(Local::new(region, ty)));
     }
 
     fn declare_variable(&mut self, variable: &'p Variable, states: Vec<State>) -> Vec<State> {
@@ -76,105 +132,100 @@ impl<'p> Engine<'p> {
             return states;
         }
         self.state = states.first().cloned().unwrap_or_default();
-        let mut ty = self.variable_type(variable, &self.frame.scope.clone());
+        let (ty, is_const) = self.qualified_type(&variable.ty, &self.frame.scope.clone()).split_const();
+        let (mut ty, is_const) = (with_length(ty, variable), is_const || qualifiers.is_constexpr);
         if qualifiers.shared || qualifiers.is_static {
             return self.declare_static(variable, ty, states);
         }
-        let (region, is_auto) = (RegionId(self.fresh()), has_auto(&variable.ty));
+        let template = if ty == Type::Unknown { self.bare_template(&variable.ty) } else { None };
+        let (region, is_deduced) = (RegionId(self.fresh()), has_auto(&variable.ty) || template.is_some());
         let birth = Birth::Local(variable.name, variable.span);
-        if !is_auto {
-            self.bind_local(variable.name, region, ty.clone());
+        if !is_deduced {
+            self.bind_local(variable.name, region, ty.clone().const_if(is_const));
         }
         let mut first = true;
         let writes_last = (ty.is_arithmetic() || matches!(ty, Type::Pointer(_)))
             && walk::initializers(&variable.init).iter().all(walk::is_pure);
         let states = self.on_each_of(writes_last, states, |engine| {
-            let own = match &variable.init {
-                Init::Copy(expr) | Init::Braces(expr) if is_auto => {
-                    return engine.initialize_auto(variable, expr, region, &mut ty);
-                }
-                Init::Args(exprs) if is_auto && exprs.len() == 1 => {
-                    return engine.initialize_auto(variable, &exprs[0], region, &mut ty);
-                }
-                // The length of an array may differ from path to path.
-                _ if !std::mem::take(&mut first) && matches!(ty, Type::Array(..)) => {
-                    engine.variable_type(variable, &engine.frame.scope.clone())
-                }
-                _ => ty.clone(),
+            if is_deduced {
+                return engine.initialize_deduced(variable, template.as_ref(), region, &mut ty);
+            }
+            // The length of an array may differ from path to path.
+            let own = match !std::mem::take(&mut first) && matches!(ty, Type::Array(..)) {
+                true => engine.variable_type(variable, &engine.frame.scope.clone()),
+                false => ty.clone(),
             };
             engine.make_storage(region, &own, birth.clone());
             engine.initialize(&region.start(), &own, &variable.init, variable.span)
         });
-        if is_auto {
-            self.bind_local(variable.name, region, ty.clone());
+        if is_deduced {
+            self.bind_local(variable.name, region, ty.clone().const_if(is_const));
         }
         let hops = match &variable.init {
-            Init::Copy(expr) if matches!(ty, Type::Pointer(_)) => self.hops(expr),
+            Init::Copy(expr) if matches!(ty.unqualified(), Type::Pointer(_)) => self.hops(expr),
             _ => 0,
         };
         if hops > 0 {
-            self.frame.scope.bind(variable.name, Entity::Local(Local { region, ty, hops, uncast: None }));
+            self.frame
+                .scope
+                .bind(variable.name, Entity::Local(Local { hops, ..Local::new(region, ty.const_if(is_const)) }));
         }
         states
     }
 
-    fn initialize_auto(&mut self, variable: &'p Variable, expr: &'p Expr, region: RegionId, ty: &mut Type) -> Run<()> {
-        let given = match &expr.kind {
-            ExprKind::List(elements) if elements.len() == 1 => self.given(&elements[0].value)?,
-            _ => self.given(expr)?,
+    /// Gives `ty` the type that `auto`, or a class template's name, turns out to stand for.
+    fn initialize_deduced(
+        &mut self,
+        variable: &'p Variable,
+        template: Option<&Rc<[Found<'p>]>>,
+        region: RegionId,
+        ty: &mut Type,
+    ) -> Run<()> {
+        let exprs = walk::initializers(&variable.init);
+        let (mut given, is_list) = (self.arguments(exprs)?, matches!(variable.init, Init::Braces(_)));
+        if let (None, Some([only])) = (template, given.first().and_then(Given::list)) {
+            given = vec![only.given.clone()];
+        }
+        *ty = match (template, &given[..], &variable.ty) {
+            (Some(template), ..) => {
+                self.deduce_class(template, &given, is_list).const_if(matches!(variable.ty, TypeExpr::Const(_)))
+            }
+            (None, [only], TypeExpr::DecltypeAuto) => declared_type(&exprs[0], &only.operand, &self.frame.scope),
+            (None, [only], written) => shaped_like(written, &only.operand),
+            _ => Type::Unknown,
         };
-        *ty = deduced(&variable.ty, &given.operand.ty).unwrap_or_default();
-        self.make_storage(region, ty, Birth::Local(variable.name, variable.span));
-        self.initialize_from(&region.start(), ty, given)
+        let own = ty.unqualified();
+        self.make_storage(region, own, Birth::Local(variable.name, variable.span));
+        match template {
+            Some(_) if own.is_unknown() => drop(self.call_unseen(None, &given, false, variable.span)),
+            _ if given.len() == 1 && (is_list || template.is_none()) => {
+                self.initialize_from(&region.start(), own, given.remove(0))?
+            }
+            _ => self.initialize_with(&region.start(), own, given, variable.span)?,
+        }
+        Ok(())
     }
 
-    /// With an array's length taken from its initializer, where it is not written.
     pub(super) fn variable_type(&mut self, variable: &'p Variable, scope: &Scope<'p>) -> Type {
-        let ty = self.resolve_type(&variable.ty, scope);
-        let (Type::Array(element, None), Init::Braces(init) | Init::Copy(init)) = (&ty, &variable.init) else {
-            return ty;
-        };
-        let is_flat = element.class().is_none() && element.pointee().is_none() || matches!(**element, Type::Pointer(_));
-        let length = match &init.kind {
-            ExprKind::List(elements) if elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_))) => None,
-            ExprKind::List(elements)
-                if is_flat || elements.iter().all(|it| matches!(it.value.kind, ExprKind::List(_))) =>
-            {
-                Some(elements.len() as u64).filter(|_| {
-                    !matches!(
-                        elements[..],
-                        [crate::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }]
-                    )
-                })
-            }
-            ExprKind::LongList(length) if is_flat => Some(*length),
-            ExprKind::String { length } => length.map(u64::from),
-            _ => None,
-        };
-        Type::Array(element.clone(), length.map(|length| Rc::new(i128::from(length).into())))
+        with_length(self.resolve_type(&variable.ty, scope), variable)
     }
 
-    fn declare_bindings(&mut self, names: &[Name], value: &'p Expr, states: Vec<State>) -> Vec<State> {
-        let regions: Vec<_> = names.iter().map(|_| RegionId(self.fresh())).collect();
-        let mut types = vec![Type::Unknown; names.len()];
-        let states = self.on_each(states, |engine| {
-            let whole = engine.evaluate(value)?;
-            engine.keep_alive(&whole);
-            let layout = whole.ty.class().map(|class| engine.layout(class)).filter(|it| it.fields.len() == names.len());
-            for (at, region) in regions.iter().enumerate() {
-                let part = match &layout {
-                    Some(layout) => engine.field_of(&whole, layout.fields[at].name, value.span),
-                    None => Operand::place(RegionId(engine.fresh()).start(), Type::Unknown, value.span),
-                };
-                types[at] = Type::Reference(Rc::new(part.ty.clone()));
-                engine.define(*region, &types[at], names[at], value.span, Given::of(part))?;
+    /// The result type of the running function, if it is to be deduced from this `return`.
+    pub(super) fn deduced_result(&self, expr: &Expr, returned: &Operand) -> Type {
+        let ty = match self.frame.written_result {
+            Some(TypeExpr::DecltypeAuto) => declared_type(expr, returned, &self.frame.scope),
+            Some(TypeExpr::Decltype(written))
+                if !matches!(written.kind, ExprKind::Name(_) | ExprKind::Member { .. }) =>
+            {
+                Some(declared_type(expr, returned, &self.frame.scope))
+                    .filter(Type::is_reference)
+                    .unwrap_or_else(|| returned.ty.decayed())
             }
-            Ok(())
-        });
-        for ((name, region), ty) in names.iter().zip(regions).zip(types) {
-            self.bind_local(*name, region, ty);
-        }
-        states
+            written => {
+                written.and_then(|it| deduced_from(it, returned)).unwrap_or_else(|| returned.qualified_type().decayed())
+            }
+        };
+        ty.split_const().0
     }
 
     /// Makes a variable's storage and initializes it.

@@ -254,7 +254,7 @@ impl<'p> Engine<'p> {
             } else {
                 binding.parameters.push(Cleanup { region, ty: ty.clone() });
             }
-            binding.scope.bind(name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+            binding.scope.bind(name, Entity::Local(Local::new(region, ty)));
         }
         Ok(binding)
     }

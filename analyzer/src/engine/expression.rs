@@ -24,7 +24,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn condition(&mut self, expr: &'p Expr) -> Run<Condition> {
         let operand = self.evaluate(expr)?;
-        let scalar = self.scalar(operand)?;
+        let scalar = self.scalar_as(operand, Some(&Type::Bool))?;
         Ok(self.truth(&scalar.value))
     }
 
@@ -41,10 +41,10 @@ impl<'p> Engine<'p> {
             ExprKind::Int(value, ty) => number((*value).into(), Type::Int(*ty)),
             ExprKind::Bool(value) => number((*value).into(), Type::Bool),
             ExprKind::Float { value, bits } => Operand::value(Value::Float(*value), Type::Float(*bits), span),
-            ExprKind::Null => number(0, Type::Void.pointer()),
+            ExprKind::Null => number(0, Type::Nothing.pointer()),
             ExprKind::String { length } => self.string(*length, span),
             ExprKind::This => match self.frame.this.clone() {
-                Some(this) => Operand::value(this.value, this.ty.pointer(), span),
+                Some(this) => Operand::value(this.value.clone(), this.qualified_type().pointer(), span),
                 None => self.unknown(Type::Unknown, span),
             },
             ExprKind::Name(path) => self.name(path, span)?,
@@ -64,7 +64,7 @@ impl<'p> Engine<'p> {
                     self.load(left)?
                 };
                 let right = self.evaluate(b)?;
-                self.operate(*op, left, right, span)?
+                self.operate(*op, Given::of(left).written(a), Given::of(right).written(b), span)?
             }
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value, span)?,
             ExprKind::Conditional(test, yes, no) => self.conditional(test, yes.as_deref().unwrap_or(test), no, span)?,
@@ -78,10 +78,7 @@ impl<'p> Engine<'p> {
                 self.index(base, index, span)?
             }
             ExprKind::Cast(..) => self.given(expr)?.operand,
-            ExprKind::Construct(ty, init) => {
-                let ty = self.local_type(ty);
-                self.construct_value(&ty, init, span)?
-            }
+            ExprKind::Construct(ty, init) => self.construct_value(ty, init, span)?,
             ExprKind::SizeOfType(ty) => {
                 let is_value = matches!(&**ty, TypeExpr::Named(path)
                     if matches!(self.find(path), Some(Entity::Local(_) | Entity::Global(_) | Entity::Field(..))));
@@ -104,9 +101,9 @@ impl<'p> Engine<'p> {
                     }
                 }
             }
-            ExprKind::SizeOfPack(name) => match self.frame.scope.own(*name) {
-                Some(Entity::Pack(pack)) if self.stack.depth > 0 => number(pack.len() as i128, Type::Int(SIZE)),
-                _ => self.unknown(Type::Int(SIZE), span),
+            ExprKind::SizeOfPack(name) => match self.pack_length(*name) {
+                Some(length) => number(length as i128, Type::Int(SIZE)),
+                None => self.unknown(Type::Int(SIZE), span),
             },
             ExprKind::New(new) => self.new_object(new, span)?,
             ExprKind::Delete { array, operand } => self.delete(*array, operand, span)?,
@@ -117,11 +114,13 @@ impl<'p> Engine<'p> {
                 }
                 return self.throw();
             }
-            ExprKind::Fold { op, pattern, init } => self.fold(*op, pattern, init.as_deref(), span)?,
+            ExprKind::Fold { op, pattern, init, is_right } => {
+                self.fold(*op, pattern, init.as_deref(), *is_right, span)?
+            }
             ExprKind::Block(body) => self.block_value(body, span)?,
-            ExprKind::List(elements) => {
-                let given = elements.iter().map(|element| self.given(&element.value)).collect::<Run<Vec<_>>>()?;
-                self.call_unseen(None, &given, false, span)
+            ExprKind::List(_) => {
+                let given = self.given(expr)?;
+                self.call_unseen(None, &[given], false, span)
             }
             ExprKind::Unknown(operands) => {
                 let given = self.arguments(operands)?;
@@ -156,20 +155,23 @@ impl<'p> Engine<'p> {
         }
         Operand::place(
             id.start(),
-            Type::Array(Rc::new(Type::Int(IntType { bits: 8, signed: true })), length.map(Rc::new)),
+            Type::Array(Rc::new(Type::Int(IntType::CHAR)), length.map(Rc::new)).const_if(true),
             span,
         )
     }
 
     pub(super) fn size_operand(&mut self, ty: Type, of_expression: bool, span: Span) -> Operand {
         let size = self.size_of(&ty).unwrap_or_else(|| self.opaque(Range::new(1, 1 << 24)));
-        let unit = Unit::Bytes(Rc::new(Scale { ty, size: size.clone(), span, of_expression }));
+        let unit = Unit::Bytes(Rc::new(Scale { ty: ty.referent().clone(), size: size.clone(), span, of_expression }));
         Operand::value(Int::noted(size, Notes { unit, ..Notes::default() }), Type::Int(SIZE), span)
     }
 
     fn name(&mut self, path: &'p Path, span: Span) -> Run<Operand> {
         if let Some(local) = self.local(path).filter(|local| !local.ty.is_reference()) {
-            return Ok(Operand::place(local.region.start(), local.ty.clone(), span));
+            return Ok(Operand {
+                is_const: local.is_const,
+                ..Operand::place(local.region.start(), local.ty.clone(), span)
+            });
         }
         if let Some(entity) = self.find(path) {
             return self.entity_operand(entity, path, span);
@@ -192,7 +194,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn entity_operand(&mut self, entity: Entity<'p>, path: &'p Path, span: Span) -> Run<Operand> {
         Ok(match entity {
-            Entity::Local(local) => self.variable_at(local.region.start(), &local.ty, span),
+            Entity::Local(local) => self.variable_at(local.region.start(), &local.declared_type(), span),
             Entity::Constant(value, ty) => Operand::value(value, ty, span),
             Entity::Global(found) => self.global(&found, path, span),
             Entity::Functions(found) => self.function_value(found, path, span),
@@ -216,7 +218,7 @@ impl<'p> Engine<'p> {
                 Value::Unset => Value::Unknown(self.fresh()),
                 known => known,
             };
-            return Operand::place(referent.address(), ty.referent().clone(), span);
+            return Operand::place(referent.address(), ty.target().clone(), span);
         }
         Operand::place(address, ty.clone(), span)
     }
@@ -227,9 +229,12 @@ impl<'p> Engine<'p> {
         if !arrow {
             return Ok(object);
         }
-        if object.ty.class().is_some() {
+        let mut passed = Vec::new();
+        while let Some(class) = object.ty.class() {
             let span = object.span;
-            object = self.overloaded("->", &[object], span)?.unwrap_or_else(|| self.unknown(Type::Unknown, span));
+            let next = if passed.contains(&class) { None } else { self.overloaded("->", &[Given::of(object)], span)? };
+            object = next.unwrap_or_else(|| self.unknown(Type::Unknown, span));
+            passed.push(class);
         }
         let pointer = self.load(object)?;
         Ok(self.dereference(&pointer, expr.span))
@@ -261,7 +266,13 @@ impl<'p> Engine<'p> {
                 let address = address.at(field.offset);
                 self.asks_pageable_access |= field.variable.span.is_built_in() && name == "pageableMemoryAccess";
                 self.recall_field(class, &field, &address);
-                self.variable_at(address, &field.ty, span)
+                let place = self.variable_at(address, &field.ty, span);
+                if field.ty.is_reference() {
+                    return place;
+                }
+                let is_const = field.is_const || (object.is_const && !field.variable.qualifiers.is_mutable);
+                let expires = matches!(object.category, Category::Expiring | Category::Temporary);
+                Operand { is_const, category: if expires { Category::Expiring } else { Category::Place }, ..place }
             }
             None => Operand::place(self.unknown_member(&address, &name), Type::Unknown, span),
         }
@@ -269,7 +280,7 @@ impl<'p> Engine<'p> {
 
     fn index(&mut self, base: Operand, index: Operand, span: Span) -> Run<Operand> {
         if base.ty.class().is_some() {
-            if let Some(result) = self.overloaded("[]", &[base.clone(), index.clone()], span)? {
+            if let Some(result) = self.overloaded("[]", &[Given::of(base.clone()), Given::of(index.clone())], span)? {
                 return Ok(result);
             }
             let pointer = self.scalar(base)?;
@@ -293,9 +304,10 @@ impl<'p> Engine<'p> {
                 Ok(Operand::void(operand.span))
             }
             Type::Reference(referent) | Type::RvalueReference(referent) if operand.is_place() => {
-                let address = self.convert_address(operand.value.clone(), &operand.ty, referent);
+                let (value, is_const) =
+                    (self.convert_address(operand.value.clone(), &operand.ty, referent), referent.is_const());
                 let category = if matches!(ty, Type::Reference(_)) { Category::Place } else { Category::Expiring };
-                Ok(Operand { value: address, ty: (**referent).clone(), category, span: operand.span })
+                Ok(Operand { value, ty: ty.referent().clone(), is_const, category, span: operand.span })
             }
             _ => self.convert(given, ty.referent()),
         }

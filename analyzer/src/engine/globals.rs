@@ -54,7 +54,7 @@ impl<'p> Engine<'p> {
         match self.globals[&key].clone() {
             Some(global) => {
                 self.bring_in(&global);
-                self.variable_at(global.id.start(), &global.ty, span)
+                self.variable_at(global.id.start(), &global.ty.clone().const_if(global.is_constant), span)
             }
             None => self.unknown(Type::Unknown, span),
         }
@@ -186,7 +186,7 @@ impl<'p> Engine<'p> {
             });
             (id, states)
         };
-        self.frame.scope.bind(variable.name, Entity::Local(Local { region, ty, hops: 0, uncast: None }));
+        self.frame.scope.bind(variable.name, Entity::Local(Local::new(region, ty.const_if(is_constant(variable)))));
         states
     }
 

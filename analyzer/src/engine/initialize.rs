@@ -1,22 +1,16 @@
 //! Initialization, conversion and assignment, for every sort of type.
 
-use std::rc::Rc;
-
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
-use super::region::{Birth, Rest};
-use super::resolve::{Entity, Found};
+use super::region::Birth;
+use super::resolve::Choice;
 use super::statement::Cleanup;
-use super::value::{Category, Operand, Pointer, RegionId, Value};
-use crate::Name;
-use crate::ir::{CONVERSION, Element, ExprKind, Init};
+use super::value::{Category, Operand, Pointer, RegionId};
+use crate::ir::{Init, TypeExpr};
 use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::Poly;
-
-/// Of a longer list, the rest is unknown.
-const MAX_ELEMENTS: usize = 64;
 
 impl<'p> Engine<'p> {
     pub(super) fn initialize(&mut self, address: &Pointer, ty: &Type, init: &'p Init, span: Span) -> Run<()> {
@@ -57,14 +51,14 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn initialize_from(&mut self, address: &Pointer, ty: &Type, given: Given<'p>) -> Run<()> {
-        let span = given.operand.span;
+        let (span, ty) = (given.operand.span, ty.unqualified());
         match (ty, given.list()) {
             (Type::Reference(referent) | Type::RvalueReference(referent), _) => {
                 let referent = self.referent(given, referent)?;
                 self.keep_alive(&referent);
                 self.write(address, ty, referent.value);
             }
-            (_, Some(elements)) => return self.initialize_list(address, ty, elements, span),
+            (_, Some(items)) => return self.initialize_list(address, ty, items, span),
             (Type::Class(..), _) if given.operand.category == Category::Temporary && given.operand.ty == *ty => {
                 let (from, size) = (given.operand.value.address(), self.room_for(ty));
                 self.copy_contents(address, &from, &size);
@@ -96,161 +90,12 @@ impl<'p> Engine<'p> {
         self.scramble(address, Some(&size).filter(|_| !is_open || !address.offset.is_zero()));
     }
 
-    fn zero_object(&mut self, address: &Pointer, ty: &Type) {
-        let extent = self.state.region(address.region).and_then(|region| region.extent.clone());
-        match self.size_of(ty).filter(|size| Some(size) == extent.as_ref()) {
-            Some(whole) => self.zero(address, &whole),
-            None if self.state.region(address.region).is_some_and(|region| region.rest == Rest::Zero) => {}
-            None => self.zero_fields(address, ty),
-        }
-    }
-
-    fn zero_fields(&mut self, address: &Pointer, ty: &Type) {
-        match ty {
-            Type::Class(class, _) => {
-                let Ok(layout) = self.visit_parts(*class) else { return };
-                layout.bases.iter().for_each(|(base, offset)| self.zero_fields(&address.at(*offset), base));
-                for field in layout.fields.iter().filter(|field| !field.overlays) {
-                    self.zero_fields(&address.at(field.offset), &field.ty);
-                }
-            }
-            Type::Array(..) => self.scramble_object(address, ty),
-            _ if ty.is_unknown() => self.scramble_object(address, ty),
-            _ => self.write(address, ty, Value::ZERO),
-        }
-    }
-
-    pub(super) fn initialize_list(
-        &mut self,
-        address: &Pointer,
-        ty: &Type,
-        elements: &'p [Element],
-        span: Span,
-    ) -> Run<()> {
-        let values = |engine: &mut Self| -> Run<Vec<Given<'p>>> {
-            let each = elements.iter().map(|element| engine.arguments(std::slice::from_ref(&element.value)));
-            Ok(each.collect::<Run<Vec<_>>>()?.concat())
-        };
-        match ty {
-            Type::Class(class, _) if self.has_constructors(*class) => {
-                let given = match self.list_element_type(*class).filter(|_| !elements.is_empty()) {
-                    Some((list, element)) => {
-                        let array = Given::of(self.list_as_array(elements, Some(element), span)?);
-                        vec![if list == *ty { array } else { Given::of(self.convert(array, &list)?) }]
-                    }
-                    None => values(self)?,
-                };
-                self.construct(address, *class, given, span)
-            }
-            Type::Class(..) if elements.is_empty() => {
-                self.zero_object(address, ty);
-                self.default_initialize(address, ty, span)
-            }
-            Type::Class(..) | Type::Array(..) => {
-                let given = values(self)?;
-                if let [only] = &given[..]
-                    && only.operand.ty == *ty
-                {
-                    return self.initialize_from(address, ty, only.clone());
-                }
-                self.zero_object(address, ty);
-                let designators = elements.iter().map(|element| element.designator).chain(std::iter::repeat(None));
-                let mut rest = designators.zip(given).collect::<Vec<_>>().into_iter().peekable();
-                self.initialize_aggregate(address, ty, &mut rest, span)?;
-                let left: Vec<_> = rest.map(|(_, given)| given).collect();
-                if !left.is_empty() {
-                    self.call_unseen(None, &left, false, span);
-                    self.scramble_object(address, ty);
-                }
-                Ok(())
-            }
-            _ if elements.is_empty() => {
-                self.zero_fields(address, ty);
-                Ok(())
-            }
-            _ => {
-                let given = values(self)?;
-                self.initialize_with(address, ty, given, span)
-            }
-        }
-    }
-
-    /// Takes as many of the values as the aggregate has parts, with inner braces left out or not.
-    fn initialize_aggregate(
-        &mut self,
-        address: &Pointer,
-        ty: &Type,
-        values: &mut std::iter::Peekable<std::vec::IntoIter<(Option<Name>, Given<'p>)>>,
-        span: Span,
-    ) -> Run<()> {
-        let mut parts = Vec::new();
-        match ty {
-            Type::Array(element, length) => {
-                let length =
-                    length.as_ref().and_then(|it| it.as_constant()).map_or(usize::MAX, |it| it.max(0) as usize);
-                let size = self.size_of(element).unwrap_or(8.into());
-                let wanted = if self.needs_construction(element) { length } else { values.len().min(length) };
-                parts.extend(
-                    (0..wanted.min(MAX_ELEMENTS))
-                        .map(|at| (address.plus(&size.times(at as i128)), (**element).clone(), None)),
-                );
-            }
-            Type::Class(class, _) => {
-                let layout = self.layout(*class);
-                parts.extend(layout.bases.iter().map(|(base, offset)| (address.at(*offset), base.clone(), None)));
-                parts.extend(
-                    layout.fields.iter().map(|field| (address.at(field.offset), field.ty.clone(), Some(field.clone()))),
-                );
-            }
-            _ => {}
-        }
-        for (part, part_type, field) in parts {
-            let is_next = match (values.peek(), &field) {
-                (Some((Some(designator), _)), field) => field.as_ref().is_some_and(|field| field.name == *designator),
-                (Some((None, _)), field) => !field.as_ref().is_some_and(|field| field.overlays),
-                (None, _) => false,
-            };
-            let is_aggregate =
-                matches!(part_type, Type::Array(..)) || part_type.class().is_some_and(|it| !self.has_constructors(it));
-            let is_part_of_it = |(designator, given): &(Option<_>, Given)| {
-                let own = &given.operand.ty;
-                designator.is_none()
-                    && given.list().is_none()
-                    && (own.is_arithmetic() || matches!(own, Type::Pointer(_)))
-            };
-            if is_next && is_aggregate && values.peek().is_some_and(is_part_of_it) {
-                self.initialize_aggregate(&part, &part_type, values, span)?;
-            } else if let Some((_, given)) = values.next_if(|_| is_next) {
-                self.initialize_from(&part, &part_type, given)?;
-            } else if let Some((field, class)) =
-                field.zip(ty.class()).filter(|(field, _)| !matches!(field.variable.init, Init::None))
-            {
-                self.as_member_of(address, class, |engine| {
-                    engine.initialize(&part, &part_type, &field.variable.init, span)
-                })?;
-            } else if self.needs_construction(&part_type) {
-                self.default_initialize(&part, &part_type, span)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn list_as_array(&mut self, elements: &'p [Element], element: Option<Type>, span: Span) -> Run<Operand> {
-        let first = elements.first().map(|first| self.type_of(&first.value, &self.frame.scope.clone()).decayed());
-        let is_counted = !elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_)));
-        let length = is_counted.then(|| Rc::new(Poly::from(elements.len() as i128)));
-        let ty = Type::Array(Rc::new(element.or(first).unwrap_or_default()), length);
-        let array = self.temporary(&ty, span);
-        self.initialize_list(&array.value.address(), &ty, elements, span)?;
-        Ok(Operand { category: Category::Place, ..array })
-    }
-
     /// Storage that lasts to the end of the full expression.
     pub(super) fn temporary(&mut self, ty: &Type, span: Span) -> Operand {
         let region = RegionId(self.fresh());
         self.make_storage(region, ty, Birth::Unnamed);
         self.temporaries.push(Cleanup { region, ty: ty.clone() });
-        Operand { value: region.start().into(), ty: ty.clone(), category: Category::Temporary, span }
+        Operand { category: Category::Temporary, ..Operand::place(region.start(), ty.clone(), span) }
     }
 
     /// A temporary that a reference is bound to outlives its expression. Its end is not followed.
@@ -276,7 +121,17 @@ impl<'p> Engine<'p> {
     }
 
     /// `T(a, b)` or `T{a, b}`
-    pub(super) fn construct_value(&mut self, ty: &Type, init: &'p Init, span: Span) -> Run<Operand> {
+    pub(super) fn construct_value(&mut self, written: &'p TypeExpr, init: &'p Init, span: Span) -> Run<Operand> {
+        let ty = &self.local_type(written);
+        if let (Type::Unknown, Init::Braces(list)) = (ty, init)
+            && let Some(template) = self.bare_template(written)
+        {
+            let given = [self.given(list)?];
+            return match self.deduce_class(&template, &given, true) {
+                ty @ Type::Class(..) => self.convert(given[0].clone(), &ty),
+                _ => Ok(self.call_unseen(None, &given, false, span)),
+            };
+        }
         let made = self.temporary(ty, span);
         match init {
             Init::None => self.initialize_list(&made.value.address(), ty, &[], span)?,
@@ -296,17 +151,20 @@ impl<'p> Engine<'p> {
 
     /// What a reference to `ty` is bound to.
     pub(super) fn referent(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
-        let operand = &given.operand;
+        let (operand, ty) = (&given.operand, ty.unqualified());
         let is_same = match (ty, &operand.ty) {
             (Type::Class(base, _), Type::Class(class, _)) => self.derives(*class, *base),
             (Type::Class(..), own) => own.is_unknown(),
             (_, Type::Class(..)) => ty.is_unknown(),
             (Type::Pointer(_), Type::Array(..)) => false,
-            (_, own) => own == ty || !(own.is_arithmetic() && ty.is_arithmetic()),
+            (_, own) => own == ty || !ty.is_arithmetic() || own.is_unknown(),
         };
         if is_same && operand.is_place() {
             let value = self.convert_address(operand.value.clone(), &operand.ty, ty);
             return Ok(Operand { value, ty: ty.clone(), ..operand.clone() });
+        }
+        if !is_same && let Some(converted) = self.converted_object(operand, ty)? {
+            return self.referent(Given::of(converted), ty);
         }
         let ty = if ty.is_unknown() && given.list().is_none() { operand.ty.clone() } else { ty.clone() };
         let made = self.temporary(&ty, operand.span);
@@ -315,7 +173,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn convert(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
-        let span = given.operand.span;
+        let (span, ty) = (given.operand.span, ty.unqualified());
         if given.list().is_some() || ty.class().is_some() {
             let made = self.temporary(ty, span);
             self.initialize_from(&made.value.address(), ty, given)?;
@@ -341,28 +199,37 @@ impl<'p> Engine<'p> {
         self.scalar_as(operand, None)
     }
 
-    fn scalar_as(&mut self, operand: Operand, wanted: Option<&Type>) -> Run<Operand> {
-        let Some(class) = operand.ty.class() else { return self.load(operand) };
-        let span = operand.span;
-        if let Some(Entity::Functions(found)) = self.member(class, CONVERSION.into()) {
-            let fits = |engine: &mut Self, one: &Found<'p>| {
-                let result = engine.function_in(one).map(|function| engine.resolve_type(&function.result, &one.scope));
-                result.as_ref() == Some(wanted.unwrap_or(&Type::Bool))
-            };
-            let chosen = found.iter().position(|one| found.len() > 1 && fits(self, one)).unwrap_or(0);
-            if let Some(candidate) = self.select(&found[chosen..=chosen], &[], &[]) {
-                let result = self.invoke(&candidate, Some(operand), Vec::new(), span)?;
-                return if result.ty.class().is_some() {
-                    Ok(self.unknown(Type::Unknown, span))
-                } else {
-                    self.load(result)
-                };
-            }
+    pub(super) fn scalar_as(&mut self, operand: Operand, wanted: Option<&Type>) -> Run<Operand> {
+        if operand.ty.class().is_none() {
+            return self.load(operand);
         }
-        if wanted == Some(&Type::Function) || wanted.is_some_and(|ty| ty.pointee().is_some()) {
-            self.forget(operand.value.address().region);
+        let span = operand.span;
+        let choice = match self.conversion_function(&operand, wanted, wanted.is_some()) {
+            // A model may have `operator bool` in place of comparisons.
+            Choice::NoneFits if wanted.is_none() => self.conversion_function(&operand, Some(&Type::Bool), true),
+            choice => choice,
+        };
+        match choice {
+            Choice::One(candidate) => {
+                let result = self.invoke(&candidate, Some(operand), Vec::new(), span)?;
+                if result.ty.class().is_none() {
+                    return self.load(result);
+                }
+            }
+            Choice::NoneFits if !wanted.is_some_and(|ty| *ty == Type::Function || ty.pointee().is_some()) => {}
+            _ => self.forget(operand.value.address().region),
         }
         Ok(self.unknown(Type::Unknown, span))
+    }
+
+    /// What a conversion function makes of an object, if it gives this very type or a class derived from it.
+    pub(super) fn converted_object(&mut self, operand: &Operand, ty: &Type) -> Run<Option<Operand>> {
+        let Choice::One(candidate) = self.conversion_function(operand, Some(ty), true) else { return Ok(None) };
+        let result = self.resolve_type(&candidate.function.result, &candidate.scope);
+        let is_derived = result.referent().class().zip(ty.class()).is_some_and(|(own, base)| self.derives(own, base));
+        (is_derived || result.referent() == ty)
+            .then(|| self.invoke(&candidate, Some(operand.clone()), Vec::new(), operand.span))
+            .transpose()
     }
 
     pub(super) fn assign_to(&mut self, place: Operand, given: Given<'p>, span: Span) -> Run<Operand> {

@@ -191,8 +191,8 @@ impl<'p> Engine<'p> {
     fn as_owner_of(&mut self, candidate: &Candidate<'p>, this: Operand) -> Operand {
         let Some(owner) = candidate.scope.class.filter(|_| candidate.decl.is_some()) else { return this };
         let ty = Type::Class(owner, self.class(owner).name);
-        let value = self.convert_address(this.value, &this.ty, &ty);
-        Operand { value, ty, category: Category::Place, span: this.span }
+        let value = self.convert_address(this.value.clone(), &this.ty, &ty);
+        Operand { value, ty, category: Category::Place, ..this }
     }
 
     /// Runs the body from the engine's state. Paths that throw join the caller's jumps.
@@ -248,7 +248,7 @@ impl<'p> Engine<'p> {
                 Type::RvalueReference(_) => Category::Expiring,
                 _ => Category::Value,
             };
-            (state, Operand { value, ty: ty.referent().clone(), category, span })
+            (state, Operand { value, ty: ty.referent().clone(), is_const: ty.target().is_const(), category, span })
         };
         returned.into_iter().map(outcome).collect()
     }
@@ -262,8 +262,10 @@ impl<'p> Engine<'p> {
         let written = &candidate.function.result;
         let is_deduced = deduced(written, &Type::Unknown).is_some() || matches!(written, TypeExpr::Decltype(_));
         let result = (!is_deduced).then(|| self.resolve_type(written, &scope));
+        let is_const =
+            |this: &Operand| candidate.decl.map_or(this.is_const, |_| candidate.function.qualifiers.is_const_method);
         Frame {
-            this,
+            this: this.map(|this| Operand { is_const: is_const(&this), ..this }),
             result,
             written_result: Some(written),
             result_region: RegionId(self.fresh()),
@@ -299,8 +301,7 @@ impl<'p> Engine<'p> {
         let Some(expr) = expr else { return Ok(()) };
         let mut given = self.given(expr)?;
         let own = given.operand.ty.clone();
-        let inferred =
-            self.frame.written_result.and_then(|written| deduced(written, &own)).unwrap_or_else(|| own.decayed());
+        let inferred = self.deduced_result(expr, &given.operand);
         let ty = self.frame.result.get_or_insert(inferred).clone();
         let value = match &ty {
             Type::Void => Value::Unset,

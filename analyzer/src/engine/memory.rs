@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Engine;
+use super::arithmetic::reinterpreted;
 use super::paths::Run;
 use super::region::{Allocation, Allocator, Birth, Cause, Cell, Ending, Life, Region, Rest};
 use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
@@ -25,16 +26,20 @@ impl Engine<'_> {
         } else {
             self.size_of(ty).filter(|_| ty.innermost().is_complete() || ty.pointee().is_some())
         };
-        self.state.regions.insert(id.0, Region::new(kind, extent, birth, Rest::Unset));
+        // How much of an object of unknown type its initializer sets is unknown too.
+        let rest = if ty.innermost().is_unknown() { Rest::default() } else { Rest::Unset };
+        self.state.regions.insert(id.0, Region::new(kind, extent, birth, rest));
     }
 
     pub(super) fn unknown(&mut self, ty: Type, span: Span) -> Operand {
-        let id = self.fresh();
+        let (id, ty) = (self.fresh(), ty.split_const().0);
         match ty {
             Type::Reference(_) | Type::RvalueReference(_) | Type::Array(..) => {
-                Operand::place(RegionId(id).start(), ty.referent().clone(), span)
+                Operand::place(RegionId(id).start(), ty.target().clone(), span)
             }
-            Type::Class(..) => Operand { value: RegionId(id).start().into(), ty, category: Category::Expiring, span },
+            Type::Class(..) => {
+                Operand { category: Category::Expiring, ..Operand::place(RegionId(id).start(), ty, span) }
+            }
             _ => Operand::value(typed(Value::Unknown(id), &ty), ty, span),
         }
     }
@@ -49,7 +54,7 @@ impl Engine<'_> {
         match ty {
             _ if !operand.is_place() => Ok(operand),
             Type::Class(..) => Ok(operand),
-            Type::Array(element, _) => Ok(Operand::value(operand.value.clone(), Type::Pointer(element.clone()), *span)),
+            Type::Array(..) => Ok(Operand::value(operand.value.clone(), operand.qualified_type().decayed(), *span)),
             _ => {
                 if let Some(value) = self.plain_variable(&operand) {
                     self.note_statuses_read(&value);
@@ -122,7 +127,7 @@ impl Engine<'_> {
         if is_shared && region.pointees().next().is_none() {
             return typed(Value::Unknown(self.fresh()), ty);
         }
-        let mut value = region.read(address.region, &address.offset, size);
+        let mut value = reinterpreted(region.read(address.region, &address.offset, size), ty);
         if is_shared && value.region().is_none() {
             value = Value::Unknown(self.fresh());
         } else if let Value::Unknown(id) = value

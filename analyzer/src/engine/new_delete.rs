@@ -1,10 +1,10 @@
 //! The expressions `new` and `delete`.
 
 use super::Engine;
-use super::call::{Given, operands};
+use super::call::Given;
 use super::paths::Run;
 use super::region::{Allocator, Rest};
-use super::resolve::{Candidate, Entity};
+use super::resolve::{Candidate, Entity, Request};
 use super::value::{Int, Operand};
 use crate::cuda::api::Releaser;
 use crate::event::Argument;
@@ -18,7 +18,7 @@ impl<'p> Engine<'p> {
     fn class_operator(&mut self, ty: &Type, name: &str, array: bool, given: &[Given<'p>]) -> Option<Candidate<'p>> {
         let name = format!("operator {name}{}", if array { "[]" } else { "" });
         let Entity::Functions(found) = self.member(ty.class()?, name.as_str().into())? else { return None };
-        self.select(&found, &[], &operands(given))
+        self.select(&found, Request::of(given)).one()
     }
 
     pub(super) fn new_object(&mut self, new: &'p New, span: Span) -> Run<Operand> {

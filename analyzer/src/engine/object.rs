@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
-use super::call::{Given, operands};
+use super::call::Given;
+use super::list::Item;
 use super::paths::{Run, Stop};
-use super::resolve::{Candidate, Entity, Found, Layout};
+use super::resolve::{Choice, Entity, Found, Layout, Request, Scope};
 use super::value::{Category, Operand, Pointer, Value};
 use super::{BUDGET, Engine};
 use crate::Name;
-use crate::ir::{Body, Init, MemberInit};
+use crate::ir::{Body, Function, Init, MemberInit, TypeExpr};
 use crate::program::{ClassId, Type};
 use crate::source::Span;
-use crate::symbolic::Poly;
+use crate::symbolic::{Answer, Poly};
 use crate::syntax::DeclKind;
 
 /// In a longer array of objects, the elements are not followed.
@@ -26,16 +27,23 @@ pub(super) struct Specials {
 
 /// The special members that a class declares itself.
 pub(super) struct SpecialMembers<'p> {
-    constructors: Vec<Found<'p>>,
+    pub constructors: Vec<Found<'p>>,
+    /// The base whose constructors it takes over with `using`.
+    pub inherited: Option<ClassId>,
     destructors: Vec<Found<'p>>,
     assignments: Vec<Found<'p>>,
 }
 
 impl<'p> Engine<'p> {
-    fn declared_by(&mut self, class: ClassId) -> Rc<SpecialMembers<'p>> {
+    pub(super) fn declared_by(&mut self, class: ClassId) -> Rc<SpecialMembers<'p>> {
         if let Some(known) = self.special_members.get(&class) {
             return known.clone();
         }
+        let bases = self.bases(class);
+        let inherited = self.class(class).inherited_constructors().and_then(|name| {
+            let is_named = |base: &&Type| matches!(base, Type::Class(_, own) if *own == name);
+            bases.iter().find(is_named).or(bases.first())?.class()
+        });
         let info = self.class(class);
         let functions = |name: Name| {
             let all =
@@ -45,6 +53,7 @@ impl<'p> Engine<'p> {
         let mut names = info.ir.members.iter().flat_map(|decl| &decl.names).map(|(own, _)| *own);
         let declared = SpecialMembers {
             constructors: functions(info.name),
+            inherited,
             destructors: names.find(|own| own.strip_prefix('~') == Some(&info.name)).map(functions).unwrap_or_default(),
             assignments: functions("operator=".into()),
         };
@@ -63,7 +72,8 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn has_constructors(&self, class: ClassId) -> bool {
-        self.class(class).members_named(self.class(class).name).next().is_some()
+        let info = self.class(class);
+        info.members_named(info.name).next().is_some() || info.inherited_constructors().is_some()
     }
 
     fn specials(&mut self, ty: &Type) -> Specials {
@@ -92,25 +102,6 @@ impl<'p> Engine<'p> {
 
     pub(super) fn needs_destruction(&mut self, ty: &Type) -> bool {
         self.specials(ty).destroys
-    }
-
-    /// The `std::initializer_list<T>` that a constructor takes, and its `T`.
-    pub(super) fn list_element_type(&mut self, class: ClassId) -> Option<(Type, Type)> {
-        let list = Name::from("initializer_list");
-        let is_list = self.class(class).name == list && self.class(class).ir.span.is_built_in();
-        let takes_list = |found: &&Found| found.decl.mentions().contains(&list);
-        let class = match self.declared_by(class).constructors.iter().find(takes_list).filter(|_| !is_list) {
-            Some(found) => {
-                let first = self.function_in(found)?.parameters.first()?;
-                self.resolve_type(&first.ty, &found.scope).referent().class()?
-            }
-            None => Some(class).filter(|_| is_list)?,
-        };
-        if let Entity::Type(element) = self.class(class).arguments.first()? {
-            Some((Type::Class(class, list), element.clone()))
-        } else {
-            None
-        }
     }
 
     /// The elements of a short array, or the object itself.
@@ -146,9 +137,35 @@ impl<'p> Engine<'p> {
         Operand::place(address.clone(), Type::Class(class, self.class(class).name), span)
     }
 
-    fn takes_own_class(&mut self, candidate: &Candidate<'p>, class: ClassId) -> bool {
-        let first = candidate.declared.parameters.first();
-        first.is_some_and(|first| self.resolve_type(&first.ty, &candidate.scope).referent().class() == Some(class))
+    /// Whether its first parameter is of the class, or of one derived from it.
+    fn takes_own_class(&mut self, function: &'p Function, scope: &Scope<'p>, class: ClassId) -> bool {
+        let first =
+            function.parameters.first().and_then(|first| self.resolve_type(&first.ty, scope).referent().class());
+        first.is_some_and(|own| self.derives(own, class))
+    }
+
+    /// The constructor or `operator=` that takes an object of its own class. Where none fits, the implicit one does.
+    fn select_copy(&mut self, overloads: &[Found<'p>], class: ClassId, source: &Given<'p>) -> Choice<'p> {
+        // Only a forwarding template beats the copy that takes `const T&`, and only for a source that is not `const`.
+        let is_mutable = source.operand.category == Category::Place && !source.operand.is_const;
+        let forwards = |function: &Function| {
+            !function.qualifiers.is_constrained
+                && function.templates.iter().flatten().all(|parameter| parameter.name.is_some())
+                && matches!(function.parameters.first().map(|first| &first.ty), Some(TypeExpr::RvalueReference(_)))
+        };
+        let mut own = Vec::new();
+        for found in overloads {
+            let Some(function) = self.function_in(found) else { return Choice::Undecided };
+            let takes_part = match found.decl.is_template {
+                true => found.decl.span.is_built_in() || (is_mutable && forwards(function)),
+                false => self.takes_own_class(function, &found.scope, class),
+            };
+            own.extend(takes_part.then(|| found.clone()));
+        }
+        match self.select(&own, Request::of(std::slice::from_ref(source))) {
+            Choice::One(chosen) if !self.takes_own_class(chosen.function, &chosen.scope, class) => Choice::NoneFits,
+            choice => choice,
+        }
     }
 
     pub(super) fn construct(
@@ -159,38 +176,54 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Run<()> {
         let (this, declared) = (self.object_at(address, class, span), self.declared_by(class));
-        let source = match &given[..] {
-            [only] if only.operand.ty.class().is_some_and(|own| self.derives(own, class)) => Some(only.clone()),
-            _ => None,
+        let only = if let [only] = &given[..] { Some(only).filter(|only| only.list().is_none()) } else { None };
+        let source = only.filter(|only| only.operand.ty.class().is_some_and(|own| self.derives(own, class)));
+        if let Some(only) = only.filter(|only| source.is_none() && only.operand.ty.class().is_some())
+            && self.converts_by_constructor(class, only) == Answer::No
+            && let Some(converted) = self.converted_object(&only.operand, &this.ty)?
+        {
+            return self.initialize_from(address, &this.ty, Given::of(converted));
+        }
+        // It may be of the class itself, and be copied.
+        let is_unknown = only.is_some_and(|only| only.operand.ty.is_unknown() && only.operand.value.poly().is_none());
+        let choice = match (self.converting.iter().filter(|own| **own == class).count(), source) {
+            (0 | 1, Some(source)) => self.select_copy(&declared.constructors, class, source),
+            (0, None) if !is_unknown || self.needs_destruction(&this.ty) => {
+                self.select(&declared.constructors, Request::of(&given))
+            }
+            // A template constructor that takes its own class by value would copy its argument without end.
+            (_, Some(_)) => Choice::NoneFits,
+            _ => Choice::Undecided,
         };
-        let is_unknown = matches!(&given[..], [only] if only.operand.ty.is_unknown() && only.list().is_none() && only.operand.value.poly().is_none());
-        let is_converting = self.converting.contains(&class);
-        // A template constructor that takes its own class by value would copy its argument without end.
-        let is_circular = self.converting.iter().filter(|own| **own == class).nth(1).is_some();
-        let chosen = if is_circular || (is_converting && source.is_none()) {
-            None
-        } else {
-            self.select(&declared.constructors, &[], &operands(&given))
-        };
-        let chosen = chosen.filter(|it| source.is_none() || self.takes_own_class(it, class));
-        match (chosen, source) {
-            (Some(chosen), _)
-                if !matches!(chosen.function.body, Body::Default | Body::Deleted)
-                    && (!is_unknown || self.needs_destruction(&this.ty)) =>
-            {
+        match (choice, source) {
+            (Choice::One(chosen), _) if !matches!(chosen.function.body, Body::Default) => {
                 // Only one conversion by a constructor may lead to an argument.
+                let depth = self.converting.len();
                 self.converting.extend((given.len() == 1).then_some(class));
-                let depth = self.converting.len() - usize::from(given.len() == 1);
                 let made = self.invoke(&chosen, Some(this), given, span);
                 self.converting.truncate(depth);
                 made.map(drop)
             }
-            (_, Some(source)) => {
-                let source = self.referent(source, &this.ty)?;
+            (Choice::One(_) | Choice::NoneFits, Some(source)) => {
+                let source = self.referent(source.clone(), &this.ty)?;
                 self.copy_members(&this, &source, false, span)
             }
-            (chosen, None) if given.is_empty() && (chosen.is_some() || declared.constructors.is_empty()) => {
+            (choice, None)
+                if given.is_empty() && (matches!(choice, Choice::One(_)) || declared.constructors.is_empty()) =>
+            {
                 self.as_member_of(address, class, |engine| engine.initialize_members(address, class, &[], span))
+            }
+            (Choice::NoneFits, None) if declared.inherited.is_some() => {
+                let inherited = declared.inherited.map(|base| (base, given));
+                self.as_member_of(address, class, |engine| {
+                    engine.initialize_parts(address, class, &[], inherited, span)
+                })
+            }
+            (Choice::NoneFits, None)
+                if declared.constructors.is_empty() && given.len() > 1 && !self.class(class).ir.irregular =>
+            {
+                let items: Vec<_> = given.into_iter().map(|given| Item { designator: None, given }).collect();
+                self.initialize_list(address, &this.ty, &items, span)
             }
             _ => {
                 self.call_unseen(None, &given, false, span);
@@ -217,7 +250,7 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Run<()> {
         let converting = std::mem::take(&mut self.converting);
-        let made = self.initialize_parts(address, class, written, span);
+        let made = self.initialize_parts(address, class, written, None, span);
         self.converting = converting;
         made
     }
@@ -227,6 +260,7 @@ impl<'p> Engine<'p> {
         address: &Pointer,
         class: ClassId,
         written: &'p [MemberInit],
+        mut inherited: Option<(ClassId, Vec<Given<'p>>)>,
         span: Span,
     ) -> Run<()> {
         let layout = self.visit_parts(class)?;
@@ -241,6 +275,10 @@ impl<'p> Engine<'p> {
             return self.initialize(address, own, &init.init, init.span);
         }
         for (base, offset) in &layout.bases {
+            if let Some((base, given)) = inherited.take_if(|(own, _)| base.class() == Some(*own)) {
+                self.construct(&address.at(*offset), base, given, span)?;
+                continue;
+            }
             match of_classes.iter().find(|(_, ty)| ty == base || ty.is_unknown()) {
                 Some((init, _)) => self.initialize(&address.at(*offset), base, &init.init, init.span)?,
                 None => self.default_initialize(&address.at(*offset), base, span)?,
@@ -277,7 +315,8 @@ impl<'p> Engine<'p> {
             return Ok(());
         };
         let layout = self.visit_parts(class)?;
-        let category = if from.category == Category::Place { Category::Place } else { Category::Expiring };
+        let is_const = from.category == Category::Place || from.is_const;
+        let category = if is_const { Category::Place } else { Category::Expiring };
         if layout.polymorphic && !assigns {
             self.write(&target, &Type::Void.pointer(), Value::Class(class));
         }
@@ -285,7 +324,7 @@ impl<'p> Engine<'p> {
             layout.bases.iter().cloned().chain(layout.fields.iter().map(|it| (it.ty.clone(), it.offset)))
         {
             let part = Operand::place(target.at(offset), ty.clone(), to.span);
-            let from = Operand { category, ..Operand::place(source.at(offset), ty.clone(), from.span) };
+            let from = Operand { category, is_const, ..Operand::place(source.at(offset), ty.clone(), from.span) };
             match ty.class() {
                 Some(inner) if assigns => self.assign_object(&part, inner, Given::of(from), span)?,
                 Some(inner) => self.construct(&target.at(offset), inner, vec![Given::of(from)], span)?,
@@ -309,12 +348,19 @@ impl<'p> Engine<'p> {
     pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {
         let operators = &self.declared_by(class).assignments;
         let is_own = given.operand.ty.class().is_some_and(|own| self.derives(own, class));
-        let chosen = self.select(operators, &[], std::slice::from_ref(&given.operand));
-        match chosen.filter(|it| !is_own || self.takes_own_class(it, class)) {
-            Some(chosen) if !matches!(chosen.function.body, Body::Default | Body::Deleted) => {
+        let choice = match is_own {
+            true => self.select_copy(operators, class, &given),
+            false => {
+                self.select(operators, Request { object: Some(place), ..Request::of(std::slice::from_ref(&given)) })
+            }
+        };
+        match choice {
+            Choice::One(chosen) if !matches!(chosen.function.body, Body::Default) => {
                 self.invoke(&chosen, Some(place.clone()), vec![given], span).map(drop)
             }
-            None if !operators.is_empty() && !is_own => {
+            Choice::Undecided | Choice::NoneFits
+                if matches!(choice, Choice::Undecided) || !(is_own || operators.is_empty()) =>
+            {
                 self.call_unseen(None, &[given], false, span);
                 self.scramble_object(&place.value.address(), &place.ty);
                 Ok(())
@@ -333,7 +379,7 @@ impl<'p> Engine<'p> {
             return Ok(());
         };
         let declared = self.declared_by(class);
-        let destructor = self.select(&declared.destructors, &[], &[]);
+        let destructor = self.select(&declared.destructors, Request::default()).one();
         elements.iter().rev().try_for_each(|element| match &destructor {
             Some(own) if !matches!(own.function.body, Body::Default | Body::Deleted) => {
                 self.invoke(own, Some(self.object_at(element, class, span)), Vec::new(), span).map(drop)

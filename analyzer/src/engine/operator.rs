@@ -1,15 +1,21 @@
 //! Operators on any operands: it finds the overloaded ones, and decides which operands are evaluated.
 
+use std::sync::LazyLock;
+
 use super::arithmetic::common_type;
 use super::call::Given;
 use super::merger::choose_int;
-use super::paths::Run;
+use super::paths::{Run, Stop};
+use super::resolve::Packs;
 use super::value::{Operand, Value};
 use super::{Engine, walk};
+use crate::Name;
 use crate::ir::{BinaryOp, Expr, UnaryOp};
 use crate::program::{INT, Type};
 use crate::source::Span;
 use crate::symbolic::{Answer, Condition, Poly};
+
+static ADDRESS_OF: LazyLock<Name> = LazyLock::new(|| "operator&".into());
 
 fn spelling(op: BinaryOp) -> &'static str {
     use BinaryOp::*;
@@ -41,13 +47,32 @@ fn is_object(left: &Operand, right: &Operand) -> bool {
     left.ty.class().or(right.ty.class()).is_some()
 }
 
+/// The type of `c ? a : b`.
+fn either_type(a: &Type, b: &Type) -> Type {
+    let is_null = |ty: &Type| ty.is_null_pointer() || ty.integer().is_some();
+    match (a, b) {
+        (Type::Pointer(_), _) if is_null(b) => a.clone(),
+        (_, Type::Pointer(_)) if is_null(a) => b.clone(),
+        (_, Type::Pointer(pointee)) if a == b && pointee.is_const() => b.clone(),
+        _ if a == b => a.decayed(),
+        _ => common_type(a, b),
+    }
+}
+
 impl<'p> Engine<'p> {
     pub(super) fn unary(&mut self, op: UnaryOp, inner: &'p Expr, span: Span) -> Run<Operand> {
         let operand = self.evaluate(inner)?;
         let number = |value| Operand::value(Value::number(value), Type::Int(INT), span);
         let (symbol, change) = match op {
             UnaryOp::AddressOf if operand.is_place() => {
-                return Ok(Operand::value(operand.value, operand.ty.pointer(), span));
+                // In the models, `&` is the built-in operator.
+                if operand.ty.class().is_some()
+                    && !span.is_built_in()
+                    && let Some(result) = self.call_method(&operand, *ADDRESS_OF, Vec::new(), span)?
+                {
+                    return Ok(result);
+                }
+                return Ok(Operand::value(operand.value.clone(), operand.qualified_type().pointer(), span));
             }
             UnaryOp::AddressOf if operand.ty == Type::Function => return Ok(operand),
             UnaryOp::AddressOf => return Ok(self.unknown(Type::Unknown, span)),
@@ -59,10 +84,14 @@ impl<'p> Engine<'p> {
             UnaryOp::Plus => ("+", None),
             UnaryOp::Complement => ("~", None),
         };
-        if let Some(result) = self.overloaded(symbol, std::slice::from_ref(&operand), span)? {
-            return Ok(result);
+        if operand.ty.class().is_some() {
+            let is_postfix = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
+            let given = [Given::of(operand.clone()), Given::of(number(0))];
+            if let Some(result) = self.overloaded(symbol, &given[..1 + usize::from(is_postfix)], span)? {
+                return Ok(result);
+            }
         }
-        let old = self.scalar(operand.clone())?;
+        let old = self.scalar_as(operand.clone(), (op == UnaryOp::Not).then_some(&Type::Bool))?;
         Ok(match (op, change) {
             (_, Some(change)) => {
                 let new = self.binary(change, &old, &number(1), span);
@@ -73,16 +102,18 @@ impl<'p> Engine<'p> {
             (UnaryOp::Not, _) => Operand::value(self.truth(&old.value).negated().value(), Type::Bool, span),
             (UnaryOp::Minus, _) => self.binary(BinaryOp::Sub, &number(0), &old, span),
             (UnaryOp::Complement, _) => self.binary(BinaryOp::Sub, &number(-1), &old, span),
+            _ if old.ty.integer().is_some() => self.binary(BinaryOp::Add, &old, &number(0), span),
             _ => old,
         })
     }
 
-    pub(super) fn operate(&mut self, op: BinaryOp, left: Operand, right: Operand, span: Span) -> Run<Operand> {
-        if is_object(&left, &right)
+    pub(super) fn operate(&mut self, op: BinaryOp, left: Given<'p>, right: Given<'p>, span: Span) -> Run<Operand> {
+        if is_object(&left.operand, &right.operand)
             && let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)?
         {
             return Ok(result);
         }
+        let (left, right) = (left.operand, right.operand);
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !left.ty.is_arithmetic() {
             let peeked = self.peek(&left);
             if peeked.poly().is_none() {
@@ -90,6 +121,15 @@ impl<'p> Engine<'p> {
             }
         }
         let (left, right) = (self.scalar(left)?, self.scalar(right)?);
+        if matches!(op, BinaryOp::Div | BinaryOp::Rem)
+            && right.value == Value::ZERO
+            && right.ty.integer().is_some()
+            && left.ty.integer().is_some()
+        {
+            // The host traps. A kernel goes on with some number.
+            let traps = self.launch.is_none() && !self.blind;
+            return if traps { Err(Stop) } else { Ok(self.unknown(common_type(&left.ty, &right.ty), span)) };
+        }
         Ok(self.binary(op, &left, &right, span))
     }
 
@@ -122,15 +162,22 @@ impl<'p> Engine<'p> {
         if self.state.facts.decide(&condition) == Answer::Unknown && walk::is_pure(yes) && walk::is_pure(no) {
             let a = self.provided(&condition, |engine| engine.rvalue(yes))?;
             let b = self.provided(&condition.negated(), |engine| engine.rvalue(no))?;
-            let ty = if a.ty == b.ty { a.ty.clone() } else { common_type(&a.ty, &b.ty) };
-            match (&a.value, &b.value) {
+            let ty = either_type(&a.ty, &b.ty);
+            match (&self.convert_scalar(a.value, &a.ty, &ty), &self.convert_scalar(b.value, &b.ty, &ty)) {
                 (Value::Int(x), Value::Int(y)) => return Ok(Operand::value(choose_int(&condition, x, y), ty, span)),
                 (x, y) if ![x, y].iter().any(|it| self.is_tracked(it)) => return Ok(self.unknown(ty.decayed(), span)),
                 _ => {}
             }
         }
-        let taken = if self.branch(&condition)? { yes } else { no };
-        self.evaluate(taken)
+        let (taken, other) = if self.branch(&condition)? { (yes, no) } else { (no, yes) };
+        let result = self.evaluate(taken)?;
+        if result.ty.is_arithmetic() || result.ty.is_null_pointer() {
+            let ty = either_type(&result.ty, &self.arm_type(other));
+            if !ty.is_unknown() && ty.key() != result.ty.key() {
+                return self.convert(Given::of(result), &ty);
+            }
+        }
+        Ok(result)
     }
 
     fn is_tracked(&self, value: &Value) -> bool {
@@ -149,26 +196,60 @@ impl<'p> Engine<'p> {
         if let Some(op) = op {
             if is_object(&place, &given.operand)
                 && let Some(result) =
-                    self.overloaded(&format!("{}=", spelling(op)), &[place.clone(), given.operand.clone()], span)?
+                    self.overloaded(&format!("{}=", spelling(op)), &[Given::of(place.clone()), given.clone()], span)?
             {
                 return Ok(result);
             }
-            given = Given::of(self.operate(op, place.clone(), given.operand, span)?);
+            given = Given::of(self.operate(op, Given::of(place.clone()), given, span)?);
         } else {
             self.note_status_stored(&given, &place);
         }
         self.assign_to(place, given, span)
     }
 
-    pub(super) fn fold(&mut self, op: BinaryOp, pattern: &'p Expr, init: Option<&'p Expr>, span: Span) -> Run<Operand> {
-        let mut result = init.map(|init| self.rvalue(init)).transpose()?;
-        for element in self.expand(pattern)? {
-            result = Some(match (result, op) {
-                (None, _) | (_, BinaryOp::Comma) => element.operand,
-                (Some(_), BinaryOp::And | BinaryOp::Or) => self.unknown(Type::Bool, span),
-                (Some(earlier), _) => self.operate(op, earlier, element.operand, span)?,
-            });
+    pub(super) fn fold(
+        &mut self,
+        op: BinaryOp,
+        pattern: &'p Expr,
+        init: Option<&'p Expr>,
+        is_right: bool,
+        span: Span,
+    ) -> Run<Operand> {
+        let (scope, packs) = (self.frame.scope.clone(), Packs::in_expression(pattern, &self.frame.scope));
+        let Some(length) = packs.length() else { return Ok(self.unknown_expansion(pattern)) };
+        let mut terms: Vec<_> = (0..length).map(|at| (Some(at), pattern)).collect();
+        if let Some(init) = init {
+            terms.insert(if is_right { length } else { 0 }, (None, init));
         }
-        Ok(result.unwrap_or_else(|| self.unknown(Type::Unknown, span)))
+        let (mut values, mut is_cut_short) = (Vec::new(), false);
+        for (at, term) in terms {
+            at.inspect(|&at| packs.bind(at, &mut self.frame.scope));
+            let goes_on = match op {
+                BinaryOp::And | BinaryOp::Or => self.test(term).map(|holds| holds == (op == BinaryOp::And)),
+                _ => self.evaluate(term).map(|value| values.push(value)).map(|()| true),
+            };
+            self.frame.scope = scope.clone();
+            is_cut_short = !goes_on?;
+            if is_cut_short {
+                break;
+            }
+        }
+        match op {
+            BinaryOp::And | BinaryOp::Or => {
+                Ok(Operand::value(Value::number((is_cut_short != (op == BinaryOp::And)).into()), Type::Bool, span))
+            }
+            BinaryOp::Comma => Ok(values.pop().unwrap_or(Operand::void(span))),
+            _ => {
+                if !is_right {
+                    values.reverse();
+                }
+                let mut result = values.pop().unwrap_or_else(|| self.unknown(Type::Unknown, span));
+                while let Some(next) = values.pop() {
+                    let (left, right) = if is_right { (next, result) } else { (result, next) };
+                    result = self.operate(op, Given::of(left), Given::of(right), span)?;
+                }
+                Ok(result)
+            }
+        }
     }
 }

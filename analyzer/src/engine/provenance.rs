@@ -73,7 +73,7 @@ impl<'p> Engine<'p> {
     }
 
     fn recall(&mut self, variable: Variable, unit: UnitId, ty: &Type, address: &Pointer) {
-        if !matches!(ty, Type::Pointer(_) | Type::Int(SIZE)) || self.launch.is_some() {
+        if !(matches!(ty, Type::Pointer(_)) || *ty == Type::Int(SIZE)) || self.launch.is_some() {
             return;
         }
         if let Some(probe) = &mut self.provenance.probe {

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::call::Given;
+use super::list::values_of;
 use super::resolve::{Candidate, Found};
 use super::value::{Operand, Value};
 use crate::Name;
@@ -48,17 +49,12 @@ impl<'p> Engine<'p> {
                 function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
             });
             let fallback = if declared.is_some() { Access::Value } else { Access::Undeclared };
-            let operand = match given.expr.filter(|_| given.list().is_some()) {
-                Some(list) => match self.aside(&self.frame.scope.clone(), |engine| engine.evaluate(list)) {
-                    Some((state, _)) => {
-                        self.state = state;
-                        continue;
-                    }
-                    None => continue,
-                },
-                None => &given.operand,
-            };
-            self.hand_over(operand, parameter.map_or(fallback, |it| access_of(&it.ty)), may_use_cuda);
+            match given.list() {
+                Some(items) => drop(self.call_unseen(None, &values_of(items), false, span)),
+                None => {
+                    self.hand_over(&given.operand, parameter.map_or(fallback, |it| access_of(&it.ty)), may_use_cuda)
+                }
+            }
         }
         self.state.guesses += 1;
         if may_use_cuda {

@@ -233,8 +233,9 @@ pub struct Overflow {
 pub(crate) struct Operand {
     /// The address, for every category but [`Category::Value`].
     pub value: Value,
-    /// Never a reference.
+    /// Never a reference, and never `const`.
     pub ty: Type,
+    pub is_const: bool,
     pub category: Category,
     pub span: Span,
 }
@@ -251,11 +252,19 @@ pub(crate) enum Category {
 
 impl Operand {
     pub fn value(value: impl Into<Value>, ty: Type, span: Span) -> Operand {
-        Operand { value: value.into(), ty, category: Category::Value, span }
+        Operand { value: value.into(), ty: ty.split_const().0, is_const: false, category: Category::Value, span }
     }
 
+    /// `ty` may be `const`.
     pub fn place(address: Pointer, ty: Type, span: Span) -> Operand {
-        Operand { value: address.into(), ty, category: Category::Place, span }
+        let (ty, is_const) = ty.split_const();
+        Operand { value: address.into(), ty, is_const, category: Category::Place, span }
+    }
+
+    /// The type that a template or `auto` sees.
+    pub fn qualified_type(&self) -> Type {
+        let ty = if let Type::Int(int) = self.ty { Type::Int(int.declared()) } else { self.ty.clone() };
+        ty.const_if(self.is_const)
     }
 
     pub fn void(span: Span) -> Operand {

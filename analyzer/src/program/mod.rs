@@ -12,11 +12,11 @@ pub use names::{Declared, NamespaceId, Namespaces};
 pub use reach::Reach;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
-pub use types::{ClassId, INT, LONG, SIZE, Type, UNSIGNED};
+pub use types::{ClassId, EnumId, INT, LONG, SIZE, Type, UNSIGNED};
 
 use crate::Name;
 use crate::project::{Configuration, Project};
-use crate::source::{FileId, Skipped};
+use crate::source::{FileId, Skipped, Span};
 use crate::syntax::{Decl, DeclKind, Meaning, Outline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,6 +113,11 @@ impl<'p> Program<'p> {
     /// Every declaration at namespace scope, in order.
     pub fn declarations(&self, unit: UnitId) -> &[Declared<'p>] {
         &self.table(unit).in_order
+    }
+
+    /// The [`Declared::position`] of the declaration that holds a piece of code.
+    pub fn position_of(&self, unit: UnitId, code: Span) -> Option<u32> {
+        self.table(unit).position_of(code)
     }
 
     /// The namespaces that `using namespace` makes visible in this one.

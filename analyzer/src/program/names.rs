@@ -1,10 +1,12 @@
 //! The namespace-scope names of one unit.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::UnitId;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::syntax::{Decl, DeclKind, Item, Outline};
 use crate::{Name, address};
 
@@ -24,13 +26,19 @@ impl NamespaceId {
 #[derive(Default)]
 pub struct Namespaces {
     /// Of each but the global one.
-    parents: Vec<NamespaceId>,
+    parents: Vec<(NamespaceId, Name)>,
     children: FxHashMap<(NamespaceId, Name), NamespaceId>,
 }
 
 impl Namespaces {
     pub fn parent(&self, namespace: NamespaceId) -> Option<NamespaceId> {
-        self.parents.get(namespace.0.checked_sub(1)? as usize).copied()
+        self.parents.get(namespace.0.checked_sub(1)? as usize).map(|(parent, _)| *parent)
+    }
+
+    /// Its name and those of the namespaces round it, innermost first.
+    pub fn names(&self, namespace: NamespaceId) -> impl Iterator<Item = Name> {
+        let entry = |namespace: NamespaceId| self.parents.get(namespace.0.checked_sub(1)? as usize);
+        std::iter::successors(entry(namespace), move |(parent, _)| entry(*parent)).map(|(_, name)| *name)
     }
 
     pub fn child(&self, parent: NamespaceId, name: Name) -> Option<NamespaceId> {
@@ -39,7 +47,7 @@ impl Namespaces {
 
     fn open(&mut self, parent: NamespaceId, name: Name) -> NamespaceId {
         *self.children.entry((parent, name)).or_insert_with(|| {
-            self.parents.push(parent);
+            self.parents.push((parent, name));
             NamespaceId(self.parents.len() as u32)
         })
     }
@@ -48,21 +56,9 @@ impl Namespaces {
         std::iter::successors(Some(from), |&inner| self.parent(inner)).find_map(|outer| self.child(outer, name))
     }
 
-    /// The namespace that the start of a path names, and how many of its names that takes.
-    fn follow(&self, from: NamespaceId, path: &[Name]) -> (NamespaceId, usize) {
-        let mut at = from;
-        for (taken, &name) in path.iter().enumerate() {
-            match if taken == 0 { self.visible(at, name) } else { self.child(at, name) } {
-                Some(next) => at = next,
-                None => return (at, taken),
-            }
-        }
-        (at, path.len())
-    }
-
     fn find(&self, from: NamespaceId, path: &[Name]) -> Option<NamespaceId> {
-        let (found, taken) = self.follow(from, path);
-        (taken == path.len()).then_some(found)
+        let Some((&first, rest)) = path.split_first() else { return Some(from) };
+        rest.iter().try_fold(self.visible(from, first)?, |at, &name| self.child(at, name))
     }
 }
 
@@ -75,6 +71,8 @@ pub struct Declared<'p> {
     pub unit: UnitId,
     /// Defined outside its class, whose name ends `decl.qualifier`.
     pub is_member: bool,
+    /// Its place among the unit's declarations.
+    pub position: u32,
 }
 
 pub(super) struct NameTable<'p> {
@@ -86,6 +84,8 @@ pub(super) struct NameTable<'p> {
     unit: UnitId,
     /// By [`address`].
     by_name: FxHashMap<usize, SmallVec<[Declared<'p>; 1]>>,
+    /// Each file's declarations, by where they start.
+    by_place: OnceCell<FxHashMap<FileId, Vec<(Span, u32)>>>,
 }
 
 impl<'p> NameTable<'p> {
@@ -96,6 +96,7 @@ impl<'p> NameTable<'p> {
             usings: Vec::new(),
             unit,
             by_name: FxHashMap::default(),
+            by_place: OnceCell::new(),
         };
         table.add(&outline.items, NamespaceId::GLOBAL, namespaces, &mut FxHashSet::default());
         table
@@ -103,6 +104,37 @@ impl<'p> NameTable<'p> {
 
     pub fn named(&self, name: Name) -> &[Declared<'p>] {
         self.by_name.get(&address(name)).map_or(&[], |found| found)
+    }
+
+    /// Of a file that is included twice, the later.
+    pub fn position_of(&self, code: Span) -> Option<u32> {
+        let by_place = self.by_place.get_or_init(|| {
+            let mut files: FxHashMap<FileId, Vec<_>> = FxHashMap::default();
+            for Declared { decl, position, .. } in &self.in_order {
+                files.entry(decl.span.file).or_default().push((decl.span, *position));
+            }
+            files.values_mut().for_each(|all| all.sort_by_key(|(span, _)| span.start));
+            files
+        });
+        let all = by_place.get(&code.file)?;
+        let (span, position) = all[..all.partition_point(|(span, _)| span.start <= code.start)].last()?;
+        span.contains(code).then_some(*position)
+    }
+
+    /// The namespace of a declaration with this qualifier, and whether the qualifier goes on to name a class.
+    fn home(&self, inside: NamespaceId, qualifier: &[Name], namespaces: &Namespaces) -> (NamespaceId, bool) {
+        let is_class = |namespace: NamespaceId, name: Name| {
+            self.named(name).iter().any(|it| it.kind == DeclKind::Type && it.namespace == namespace && !it.is_member)
+        };
+        let mut at = inside;
+        for (taken, &name) in qualifier.iter().enumerate() {
+            let next = if taken == 0 { namespaces.visible(at, name) } else { namespaces.child(at, name) };
+            match next.filter(|_| !is_class(at, name)) {
+                Some(next) => at = next,
+                None => return (at, true),
+            }
+        }
+        (at, false)
     }
 
     fn add(
@@ -137,11 +169,11 @@ impl<'p> NameTable<'p> {
                     self.usings.extend(using.filter(|using| !self.usings.contains(using)));
                 }
                 Item::Decl(decl) => {
-                    let (namespace, taken) = namespaces.follow(inside, &decl.qualifier);
-                    let is_member = taken < decl.qualifier.len();
-                    for (position, &(name, kind)) in decl.names.iter().enumerate() {
-                        let declared = Declared { decl, name, kind, namespace, unit: self.unit, is_member };
-                        self.in_order.extend((position == 0).then_some(declared));
+                    let (namespace, is_member) = self.home(inside, &decl.qualifier, namespaces);
+                    let position = self.in_order.len() as u32;
+                    for (at, &(name, kind)) in decl.names.iter().enumerate() {
+                        let declared = Declared { decl, name, kind, namespace, unit: self.unit, is_member, position };
+                        self.in_order.extend((at == 0).then_some(declared));
                         self.by_name.entry(address(name)).or_default().push(declared);
                     }
                 }

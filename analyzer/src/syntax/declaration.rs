@@ -15,6 +15,7 @@ use crate::ir::{
     Body, Class, Declaration, Enum, Expr, ExprKind, Function, Init, MemberInit, Parameter, Path, TemplateParameter,
     TypeExpr, Variable,
 };
+use crate::source::Span;
 
 /// The initializers of a local declaration, by index in its result. They are parsed with the function's body.
 pub type Deferred = Vec<(usize, Initializer)>;
@@ -63,7 +64,7 @@ impl Reader<'_> {
         let name = view.name(at)?;
         let template = templates.last().map(|&angles| self.template_parameters(view, angles));
         let ty = match view.specifiers(equals + 1, false).base {
-            Base::Defined(definition) => self.definition(view, &definition, None),
+            Base::Defined(definition) => self.definition(view, &definition, None, false),
             _ => self.type_id(view, equals + 1),
         };
         self.declare(name, Meaning::Type);
@@ -76,7 +77,10 @@ impl Reader<'_> {
         let mut templates: Vec<_> = head.templates.iter().map(|&it| self.template_parameters(view, it)).collect();
         let (mut all, mut deferred) = (Vec::with_capacity(head.declarators.len()), Vec::new());
         let defined = match &specifiers.base {
-            Base::Defined(definition) => Some(self.definition(view, definition, templates.pop())),
+            Base::Defined(definition) => {
+                let is_constrained = specifiers.attributes.qualifiers.is_constrained;
+                Some(self.definition(view, definition, templates.pop(), is_constrained))
+            }
             _ => None,
         };
         match &defined {
@@ -131,13 +135,15 @@ impl Reader<'_> {
         if let Some(open) = declarator.bindings {
             let names: Vec<Name> = (open..view.partner(open)).filter_map(|at| view.name(at)).collect();
             names.iter().for_each(|&name| self.declare(name, Meaning::Value));
-            return Declaration::Bindings { names, value: Expr { kind: ExprKind::Unknown(Vec::new()), span } };
+            let ty = self.derive(view, base, &declarator.derivations);
+            return Declaration::Bindings { names, ty, value: Expr { kind: ExprKind::Unknown(Vec::new()), span } };
         }
         let ty = self.derive(view, base, &declarator.derivations);
         self.declare(name, Meaning::Value);
         let Attributes { qualifiers, align, packed, .. } = attributes;
         let align = if packed { Some(0) } else { align };
-        let bit_field = declarator.bit_field;
+        let width = declarator.bit_field.clone();
+        let bit_field = width.map(|width| Box::new(self.expression(view.until(width.end), width.start)));
         Declaration::Variable(Variable { name, span, ty, init: Init::None, qualifiers, template, bit_field, align })
     }
 
@@ -180,6 +186,11 @@ impl Reader<'_> {
         let suffix = declarator.parameters().map_or(declarator.end, |open| view.after(open));
         qualifiers.is_virtual |=
             view.until(declarator.end).steps(suffix).any(|at| matches!(view.text(at), "override" | "final"));
+        qualifiers.is_constrained |= declarator.parameters().is_some_and(|open| {
+            view.inside(open)
+                .steps(open + 1)
+                .any(|at| view.is(at, "auto") && (view.is_name(at - 1) || view.is(at - 1, ">")))
+        });
         let span = view.span(name_tokens);
         let templates = Vec::new();
         Function { name, span, templates, parameters, variadic, result, qualifiers, launch_bounds, initializers, body }
@@ -230,6 +241,7 @@ impl Reader<'_> {
         view: View,
         definition: &Definition,
         template: Option<Vec<TemplateParameter>>,
+        is_constrained: bool,
     ) -> TypeExpr {
         let &Definition { key, colon, open, attributes, .. } = definition;
         let last = definition.name.as_ref().map(|name| name.last());
@@ -279,7 +291,8 @@ impl Reader<'_> {
         irregular |= splitter.has_macro;
         self.add_skipped(splitter.skipped);
         let (is_union, align) = (view.is(key, "union"), attributes.align);
-        let class = Class { name, span, is_union, template, specialization, bases, members, align, irregular };
+        let class =
+            Class { name, span, is_union, template, specialization, is_constrained, bases, members, align, irregular };
         TypeExpr::Class(Arc::new(class))
     }
 }
@@ -293,12 +306,18 @@ pub fn initial(value: Expr, is_arguments: bool) -> Init {
     }
 }
 
+fn sole(mut values: Vec<Expr>, span: Span) -> Expr {
+    if values.len() == 1 { values.remove(0) } else { Expr { kind: ExprKind::Unknown(values), span } }
+}
+
 pub fn initialize(declaration: &mut Declaration, init: Init) {
     match (declaration, init) {
         (Declaration::Variable(variable), init) => variable.init = init,
         (Declaration::Bindings { value, .. }, Init::Copy(source)) => *value = source,
-        (Declaration::Bindings { value, .. }, Init::Args(sources)) => value.kind = ExprKind::Unknown(sources),
-        (Declaration::Bindings { value, .. }, Init::Braces(list)) => value.kind = ExprKind::Unknown(vec![list]),
+        (Declaration::Bindings { value, .. }, Init::Args(sources)) => *value = sole(sources, value.span),
+        (Declaration::Bindings { value, .. }, Init::Braces(Expr { kind: ExprKind::List(elements), span })) => {
+            *value = sole(elements.into_iter().map(|it| it.value).collect(), span);
+        }
         _ => {}
     }
 }

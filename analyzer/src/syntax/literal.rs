@@ -1,8 +1,8 @@
 //! The values and types of literals.
 
-use crate::ir::{ExprKind, IntType};
+use crate::ir::{ExprKind, IntKind, IntType};
 
-const INT: IntType = IntType { bits: 32, signed: true };
+const INT: IntType = IntType::standard(32, true);
 
 /// `None` for a suffix that is not the language's own.
 pub fn number(text: &str) -> Option<ExprKind> {
@@ -26,8 +26,9 @@ pub fn number(text: &str) -> Option<ExprKind> {
             && (ty.bits == 64 || !is_long)
             && if ty.signed { !is_unsigned } else { is_unsigned || radix != 10 }
     };
-    let types = [(32, true), (32, false), (64, true)].map(|(bits, signed)| IntType { bits, signed });
-    Some(ExprKind::Int(value, types.into_iter().find(fits).unwrap_or(IntType { bits: 64, signed: false })))
+    let types = [(32, true), (32, false), (64, true)].map(|(bits, signed)| IntType::standard(bits, signed));
+    let ty = types.into_iter().find(fits).unwrap_or(IntType::standard(64, false));
+    Some(ExprKind::Int(value, if suffix.contains("ll") { IntType { kind: IntKind::LongLong, ..ty } } else { ty }))
 }
 
 fn float(text: &str) -> Option<ExprKind> {
@@ -36,13 +37,14 @@ fn float(text: &str) -> Option<ExprKind> {
         (_, Some(digits)) => (digits, 128),
         _ => (text, 64),
     };
-    Some(ExprKind::Float { value: digits.parse().ok()?, bits })
+    let value = if bits == 32 { digits.parse::<f32>().ok()?.into() } else { digits.parse().ok()? };
+    Some(ExprKind::Float { value, bits })
 }
 
 /// `None` unless it is one plain character.
 pub fn character(text: &str) -> Option<ExprKind> {
     match *bytes(text.strip_prefix('\'')?.strip_suffix('\'')?)? {
-        [byte] if byte.is_ascii() => Some(ExprKind::Int(byte.into(), IntType { bits: 8, signed: true })),
+        [byte] if byte.is_ascii() => Some(ExprKind::Int(byte.into(), IntType::CHAR)),
         _ => None,
     }
 }

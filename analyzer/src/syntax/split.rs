@@ -151,6 +151,8 @@ impl<'a> Splitter<'a> {
         view.is(start + 1, "(")
             && view.name(start).is_some_and(|name| Some(name) != self.class)
             && matches!(head.specifiers.base, Base::Absent)
+            // `A(int) -> A<long>;` is a deduction guide.
+            && !(view.is(end, "->") && view.name(end + 1) == view.name(start))
             && (!head.has_body() || view.is_name(end) && view.is(end + 1, "("))
     }
 

@@ -7,7 +7,7 @@ use super::head::{Base, Declarator, Derivation, Specifiers};
 use super::path::PathShape;
 use super::reader::Reader;
 use super::stream::View;
-use crate::ir::{IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
+use crate::ir::{IntKind, IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
 
 /// Pointers, arrays and the like in one declarator.
 const DERIVATIONS: usize = 8;
@@ -113,10 +113,16 @@ impl Reader<'_> {
         let meaning = match is_type {
             true if key > start => Meaning::Template,
             true => Meaning::Type,
+            // `std::integral T` is a type, and `std::size_t N` a value.
+            false if self.may_be_concept(ty.as_ref()) => Meaning::Unknown,
             false => Meaning::Value,
         };
         name.inspect(|&name| self.declare(name, meaning));
         TemplateParameter { name, ty, default, pack }
+    }
+
+    fn may_be_concept(&mut self, ty: Option<&TypeExpr>) -> bool {
+        matches!(ty, Some(TypeExpr::Named(path)) if self.meaning(path.last_name()) == Meaning::Unknown)
     }
 
     /// The type that fills the view from `start`.
@@ -153,6 +159,7 @@ impl Reader<'_> {
 
     fn type_of(&mut self, view: View, start: usize) -> TypeExpr {
         let read = |reader: &mut Self| match reader.certain_type(view, start) {
+            Some(_) if view.is(start, "auto") => TypeExpr::DecltypeAuto,
             Some(shape) => reader.shaped_type(view, &shape),
             None => reader.try_expression(view, start).map_or(TypeExpr::Unknown, |it| TypeExpr::Decltype(Box::new(it))),
         };
@@ -190,7 +197,8 @@ pub fn constant_if(is_const: bool, ty: TypeExpr) -> TypeExpr {
 
 fn builtin(words: impl Iterator<Item = &'static str> + Clone) -> TypeExpr {
     let has = |word: &str| words.clone().any(|it| it == word);
-    let mut int = IntType { bits: 32, signed: true };
+    let character = |bits, signed| IntType { bits, signed, kind: IntKind::Character };
+    let mut int = IntType::standard(32, true);
     for word in words.clone() {
         match word {
             "void" => return TypeExpr::Void,
@@ -200,13 +208,17 @@ fn builtin(words: impl Iterator<Item = &'static str> + Clone) -> TypeExpr {
             "float" => return TypeExpr::Float { bits: 32 },
             "double" => return TypeExpr::Float { bits: if has("long") { 128 } else { 64 } },
             "_Complex" | "__complex__" => return TypeExpr::Unknown,
-            "unsigned" | "char32_t" => int.signed = false,
-            "char" => int.bits = 8,
+            "unsigned" => int.signed = false,
+            "char" if has("signed") || has("__signed__") || has("unsigned") => int.bits = 8,
+            "char" => int = IntType::CHAR,
             "short" => int.bits = 16,
-            "long" | "__int64" => int.bits = 64,
+            "long" if int.bits < 64 => int.bits = 64,
+            "long" | "__int64" => (int.bits, int.kind) = (64, IntKind::LongLong),
             "__int128" => int.bits = 128,
-            "char8_t" => int = IntType { bits: 8, signed: false },
-            "char16_t" => int = IntType { bits: 16, signed: false },
+            "char8_t" => int = character(8, false),
+            "char16_t" => int = character(16, false),
+            "char32_t" => int = character(32, false),
+            "wchar_t" => int = character(32, true),
             _ => {}
         }
     }

@@ -6,22 +6,41 @@ use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::{Allocation, Allocator, Rest};
+use crate::engine::resolve::Entity;
 use crate::engine::value::Operand;
-use crate::ir::Call;
+use crate::ir::{Call, Path};
 use crate::program::Type;
 use crate::source::Span;
 
 impl<'p> Engine<'p> {
-    /// `None` where the name is none of them.
+    /// Whether a name in the settings, with as many of its qualifiers as it has, is that of what a call calls.
+    fn is_declared_as(&self, declared: &str, path: &Path, entity: Option<&Entity<'p>>) -> bool {
+        if declared.rsplit("::").next() != Some(&path.last_name()) {
+            return false;
+        }
+        let wanted: Vec<_> = declared.rsplit("::").skip(1).filter(|name| !name.is_empty()).collect();
+        let written: Vec<_> = path.segments.iter().rev().skip(1).map(|segment| segment.name).collect();
+        let agrees = |own: &[Name]| own.iter().zip(&wanted).all(|(own, wanted)| own == wanted);
+        let Some(Entity::Functions(found)) = entity else { return agrees(&written) };
+        let is_named = |own: &[Name]| own.len() >= wanted.len() && agrees(own);
+        is_named(&written)
+            || found.iter().any(|it| {
+                let classes = it.scope.levels().filter_map(|level| level.class).map(|class| self.class(class).name);
+                is_named(&classes.chain(self.program.namespaces.names(it.scope.namespace)).collect::<Vec<_>>())
+            })
+    }
+
+    /// `None` where the callee is none of them.
     pub(in crate::engine) fn call_configured(
         &mut self,
-        name: Name,
+        path: &Path,
+        entity: Option<&Entity<'p>>,
         given: &[Given<'p>],
         call: &'p Call,
         span: Span,
     ) -> Run<Option<Operand>> {
         let settings = &self.program.project.settings;
-        let is_it = |declared: &str| declared.rsplit("::").next() == Some(&name);
+        let (name, is_it) = (path.last_name(), |declared: &str| self.is_declared_as(declared, path, entity));
         if settings.status_checkers.iter().any(|checker| is_it(checker)) {
             return Ok(Some(self.call_unseen(None, given, true, span)));
         }

@@ -7,8 +7,8 @@ use super::types::Footprint;
 use super::{Entity, Found, Scope};
 use crate::Name;
 use crate::engine::Engine;
-use crate::ir::{Class, Declaration, Variable};
-use crate::program::{ClassId, Type};
+use crate::ir::{Class, Declaration, Expr, IntKind, IntType, TypeExpr, Variable};
+use crate::program::{ClassId, LONG, Type};
 use crate::syntax::{Decl, DeclKind};
 use crate::trie::{mix, name_key};
 
@@ -36,6 +36,7 @@ pub(crate) struct Layout<'p> {
 pub(crate) struct Field<'p> {
     pub name: Name,
     pub ty: Type,
+    pub is_const: bool,
     pub offset: u64,
     pub variable: &'p Variable,
     /// Shares its bytes with the field before it, in a union.
@@ -43,6 +44,25 @@ pub(crate) struct Field<'p> {
 }
 
 impl<'p> ClassInfo<'p> {
+    /// A model of the library.
+    pub fn is_built_in(&self) -> bool {
+        self.ir.span.is_built_in()
+    }
+
+    /// The `B` of `using B::B;`.
+    pub fn inherited_constructors(&self) -> Option<Name> {
+        self.ir.members.iter().filter(|_| !self.ir.bases.is_empty()).find_map(|decl| match decl.names[..] {
+            [(name, DeclKind::Using)] if decl.mentions().first() == Some(&name) || self.has_base_named(name) => {
+                Some(name)
+            }
+            _ => None,
+        })
+    }
+
+    fn has_base_named(&self, name: Name) -> bool {
+        self.ir.bases.iter().any(|base| matches!(base, TypeExpr::Named(path) if path.last_name() == name))
+    }
+
     pub fn members_named(&self, name: Name) -> impl Iterator<Item = (&'p Decl, DeclKind)> + use<'p> {
         let members = self.ir.members.iter().filter(|decl| !decl.is_friend);
         members.filter_map(move |decl| Some((&**decl, decl.names.iter().find(|(own, _)| *own == name)?.1)))
@@ -68,6 +88,7 @@ impl<'p> Engine<'p> {
     ) -> Type {
         let name = ir.name.unwrap_or_default();
         let key = mix(mix(scope.key, keys(&arguments)), mix(name_key(&name), ir.members.len() as u64));
+        let key = mix(key, scope.namespace.key());
         let classes = &mut self.resolved.classes;
         let id = *self.resolved.class_ids.entry((ir.span, key)).or_insert_with(|| {
             let id = ClassId(classes.len() as u32);
@@ -111,6 +132,20 @@ impl<'p> Engine<'p> {
         class == base || self.bases(class).iter().filter_map(Type::class).any(|parent| self.derives(parent, base))
     }
 
+    /// How many derivations lie between it and `base`.
+    pub(super) fn distance_to(&mut self, class: ClassId, base: ClassId) -> Option<u8> {
+        if class == base {
+            return Some(0);
+        }
+        let bases = self.bases(class);
+        bases.iter().find_map(|parent| Some(self.distance_to(parent.class()?, base)?.saturating_add(1)))
+    }
+
+    /// It may have bases and members that are out of sight.
+    pub(crate) fn has_unknown_base(&mut self, class: ClassId) -> bool {
+        self.bases(class).iter().any(|base| base.class().is_none_or(|base| self.has_unknown_base(base)))
+    }
+
     pub(crate) fn base_offset(&mut self, class: ClassId, base: ClassId) -> Option<u64> {
         if class == base {
             return Some(0);
@@ -149,6 +184,20 @@ impl<'p> Engine<'p> {
         if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
     }
 
+    /// A bit-field is an integer of its own width, in bytes of its own, so the size of its class is not exact.
+    fn bit_field_type(&mut self, declared: Type, width: &'p Expr, scope: &Scope<'p>) -> Type {
+        let int = match declared {
+            Type::Int(int) => int,
+            Type::Bool | Type::Enum(..) => return declared,
+            _ => return Type::Int(IntType { kind: IntKind::AnyBitField, ..LONG }),
+        };
+        Type::Int(match self.constant(width, scope).and_then(|it| u8::try_from(it.value.constant()?).ok()) {
+            Some(bits) if bits < int.bits => IntType { bits, kind: IntKind::BitField(int.bits), ..int },
+            Some(_) => int,
+            None => IntType { kind: IntKind::AnyBitField, ..int },
+        })
+    }
+
     fn lay_out(&mut self, class: ClassId) -> Layout<'p> {
         let (ir, scope) = (self.class(class).ir, self.class(class).scope.clone());
         let bases: Vec<_> = self.bases(class).iter().map(|base| self.as_part(base.clone())).collect();
@@ -175,12 +224,18 @@ impl<'p> Engine<'p> {
             for declaration in declarations {
                 match declaration {
                     Declaration::Variable(variable) if !variable.qualifiers.is_static => {
-                        let ty = self.resolve_type(&variable.ty, &scope);
-                        let ty = self.as_part(ty);
+                        let (ty, is_const) = self.qualified_type(&variable.ty, &scope).split_const();
+                        let ty = match &variable.bit_field {
+                            Some(width) => self.bit_field_type(ty, width, &scope),
+                            None => self.as_part(ty),
+                        };
                         let offset = room.place(self.footprint(&ty), variable.align);
-                        room.exact &= !variable.bit_field;
+                        room.exact &= variable.bit_field.is_none();
+                        if variable.name.is_empty() {
+                            continue;
+                        }
                         let overlays = ir.is_union && !layout.fields.is_empty();
-                        layout.fields.push(Field { name: variable.name, ty, offset, variable, overlays });
+                        layout.fields.push(Field { name: variable.name, ty, is_const, offset, variable, overlays });
                     }
                     Declaration::Class(inner) if inner.name.is_none() && declarations.len() == 1 => {
                         let Some(inner) = self.plain_class(inner, &scope).class() else { continue };

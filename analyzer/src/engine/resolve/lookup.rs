@@ -9,6 +9,10 @@ use crate::ir::{Declaration, Path, Segment, Variable};
 use crate::program::{ClassId, NamespaceId, Type, UnitId, meaning_of};
 use crate::syntax::{Decl, DeclKind, Meaning};
 
+fn is_function(kind: DeclKind) -> bool {
+    matches!(kind, DeclKind::Function | DeclKind::Prototype)
+}
+
 impl<'p> Engine<'p> {
     pub(crate) fn parse(&mut self, decl: &'p Decl, scope: &Scope<'p>) -> &'p [Declaration] {
         if let Some(known) = self.resolved.parsed.get(&(decl as *const Decl)) {
@@ -40,19 +44,24 @@ impl<'p> Engine<'p> {
     }
 
     pub(crate) fn lookup(&mut self, scope: &Scope<'p>, name: Name) -> Option<Entity<'p>> {
+        self.lookup_among(scope, name, |_| true)
+    }
+
+    /// Passes over what is not `wanted`: a variable does not hide a namespace from `::`.
+    fn lookup_among(&mut self, scope: &Scope<'p>, name: Name, wanted: fn(&Entity<'p>) -> bool) -> Option<Entity<'p>> {
         for level in scope.levels() {
-            if let Some(entity) = level.own(name).cloned().or_else(|| self.member(level.class?, name)) {
+            if let Some(entity) = level.own(name).cloned().or_else(|| self.member(level.class?, name)).filter(wanted) {
                 return Some(entity);
             }
         }
         let mut namespace = Some(scope.namespace);
         while let Some(at) = namespace {
-            if let Some(entity) = self.in_namespace(scope.unit, at, name) {
+            if let Some(entity) = self.in_namespace(scope.unit, at, name).filter(wanted) {
                 return Some(entity);
             }
             namespace = self.program.namespaces.parent(at);
         }
-        scope.usings.as_ref()?.iter().find_map(|&used| self.in_namespace(scope.unit, used, name))
+        scope.usings.as_ref()?.iter().find_map(|&used| self.in_namespace(scope.unit, used, name).filter(wanted))
     }
 
     /// The last segment's template arguments are applied to types, and left to the caller for anything else.
@@ -69,16 +78,13 @@ impl<'p> Engine<'p> {
         let mut at = global.then_some(Entity::Namespace(NamespaceId::GLOBAL));
         for segment in segments {
             let mut entity = match at {
-                None => match self.lookup(scope, segment.name)? {
-                    // A variable does not hide a namespace from `::`.
-                    Entity::Local(_) if segments.len() > 1 => {
-                        self.lookup(&Scope::of_namespace(scope.unit, scope.namespace), segment.name)?
-                    }
-                    entity => entity,
-                },
+                None if segments.len() > 1 => self.lookup_among(scope, segment.name, Entity::has_members)?,
+                None => self.lookup(scope, segment.name)?,
                 Some(Entity::Namespace(namespace)) => self.in_namespace(scope.unit, namespace, segment.name)?,
-                Some(Entity::Type(Type::Class(class, _))) => self.member(class, segment.name)?,
-                Some(Entity::Type(ty @ Type::Enum(..))) => self.scoped_enumerator(ty, segment.name)?,
+                Some(Entity::Type(ty)) => match ty.class() {
+                    Some(class) => self.member(class, segment.name)?,
+                    None => self.enumerator(ty.split_const().0, segment.name)?,
+                },
                 Some(_) => return None,
             };
             if let Some(written) = &segment.args {
@@ -106,25 +112,50 @@ impl<'p> Engine<'p> {
             let nominated: Vec<_> = self.program.nominated(unit, at).filter(|other| !visible.contains(other)).collect();
             visible.extend(nominated);
         }
-        let declared = |unit, namespaces: &[NamespaceId]| -> Vec<_> {
-            let named = self.program.named(unit, name).iter();
-            named
-                .filter(|found| !found.is_member && namespaces.contains(&found.namespace))
-                .map(|found| {
-                    (Found { decl: found.decl, name, scope: Scope::of_namespace(unit, found.namespace) }, found.kind)
-                })
-                .collect()
-        };
-        let mut found = declared(unit, &visible);
-        if found.is_empty() {
-            found = declared(UnitId::PRELUDE, &visible);
-        }
         // A declaration that needs its own name finds nothing.
         self.resolved.in_namespace.insert(key, None);
-        let child = visible.iter().find_map(|&at| self.program.namespaces.child(at, name)).map(Entity::Namespace);
-        let entity = child.or_else(|| self.entity_of(found));
+        let found = self.declared_in(unit, &visible, name);
+        // All units share the tree of namespaces, so what this one declares comes first.
+        let is_nearer = |at: &&NamespaceId| found.first().is_none_or(|(first, _)| first.scope.namespace != **at);
+        let child = visible.iter().take_while(is_nearer).find_map(|&at| self.program.namespaces.child(at, name));
+        let entity = child.map(Entity::Namespace).or_else(|| self.entity_of(found));
         self.resolved.in_namespace.insert(key, entity.clone());
         entity
+    }
+
+    /// A unit's declarations of a name in these namespaces, with those of the library that they do not replace.
+    fn declared_in(&mut self, unit: UnitId, namespaces: &[NamespaceId], name: Name) -> Vec<(Found<'p>, DeclKind)> {
+        let of_unit = |unit| -> Vec<_> {
+            let named = self.program.named(unit, name);
+            let each =
+                namespaces.iter().flat_map(|&at| named.iter().filter(move |it| it.namespace == at && !it.is_member));
+            each.map(|it| (Found { decl: it.decl, name, scope: Scope::of_namespace(unit, it.namespace) }, it.kind))
+                .collect()
+        };
+        let is_library = unit == UnitId::PRELUDE;
+        let (mut library, mut own) = (of_unit(UnitId::PRELUDE), of_unit(if is_library { UnitId::OWN } else { unit }));
+        match library.first() {
+            None if is_library => library,
+            None => own,
+            Some((first, DeclKind::Type))
+                if first.decl.is_template && own.iter().all(|it| self.is_specialization(it)) =>
+            {
+                library.append(&mut own);
+                library
+            }
+            Some(_) if is_library || own.is_empty() => library,
+            Some(_) => {
+                if own.iter().all(|(_, kind)| is_function(*kind)) {
+                    own.extend(library.into_iter().filter(|(_, kind)| is_function(*kind)));
+                }
+                own
+            }
+        }
+    }
+
+    fn is_specialization(&mut self, (found, kind): &(Found<'p>, DeclKind)) -> bool {
+        *kind == DeclKind::Type
+            && matches!(self.parse(found.decl, &found.scope), [Declaration::Class(class)] if class.specialization.is_some())
     }
 
     pub(crate) fn member(&mut self, class: ClassId, name: Name) -> Option<Entity<'p>> {
@@ -175,17 +206,30 @@ impl<'p> Engine<'p> {
             found.iter().filter(|(_, kind)| kinds.contains(kind)).map(|(found, _)| found.clone()).collect()
         };
         let (first, kind) = found.iter().find(|(_, kind)| *kind != DeclKind::Using).or(found.first())?;
-        match kind {
-            DeclKind::Function | DeclKind::Prototype => {
-                Some(Entity::Functions(of(&[DeclKind::Function, DeclKind::Prototype])))
-            }
-            DeclKind::Variable => Some(Entity::Global(of(&[DeclKind::Variable]))),
-            DeclKind::Type if first.decl.is_template => Some(Entity::Template(of(&[DeclKind::Type]))),
-            DeclKind::Type | DeclKind::Enumerator | DeclKind::Using => {
-                let declarations = self.parse(first.decl, &first.scope);
-                declarations.iter().find_map(|declaration| self.declared_as(declaration, first.name, &first.scope))
+        let beside_first = |kind: DeclKind| -> Rc<[Found<'p>]> {
+            of(&[kind]).iter().filter(|it| it.scope.namespace == first.scope.namespace).cloned().collect()
+        };
+        let mut functions = of(&[DeclKind::Function, DeclKind::Prototype]).to_vec();
+        if is_function(*kind) || *kind == DeclKind::Using {
+            for using in of(&[DeclKind::Using]).iter() {
+                match self.meaning_of(using) {
+                    Some(Entity::Functions(more)) => add_functions(&mut functions, &more),
+                    other if functions.is_empty() => return other,
+                    _ => {}
+                }
             }
         }
+        match kind {
+            DeclKind::Function | DeclKind::Prototype | DeclKind::Using => Some(Entity::Functions(functions.into())),
+            DeclKind::Variable => Some(Entity::Global(beside_first(DeclKind::Variable))),
+            DeclKind::Type if first.decl.is_template => Some(Entity::Template(beside_first(DeclKind::Type))),
+            DeclKind::Type | DeclKind::Enumerator => self.meaning_of(first),
+        }
+    }
+
+    fn meaning_of(&mut self, found: &Found<'p>) -> Option<Entity<'p>> {
+        let declarations = self.parse(found.decl, &found.scope);
+        declarations.iter().find_map(|declaration| self.declared_as(declaration, found.name, &found.scope))
     }
 
     /// What a declaration of a type, an enumerator or a `using` makes of a name.
@@ -201,23 +245,40 @@ impl<'p> Engine<'p> {
                 Some(Entity::Type(self.enum_type(declared, scope)))
             }
             Declaration::Enum(declared) if declared.enumerators.iter().any(|(own, _)| *own == name) => {
-                let values = self.enumerators(declared, scope);
-                let (_, value) = values.iter().find(|(own, _)| *own == name)?;
-                Some(Entity::Constant(value.clone(), self.enum_type(declared, scope)))
+                let ty = self.enum_type(declared, scope);
+                self.enumerator(ty, name)
             }
             Declaration::Alias { name: own, ty, template: None } if *own == name => {
-                Some(Entity::Type(self.resolve_type(ty, scope)))
+                Some(Entity::Type(self.qualified_type(ty, scope)))
             }
             Declaration::Using(path) if path.segments.last()?.name == name => self.lookup_path(scope, path),
             _ => None,
         }
     }
 
-    fn scoped_enumerator(&self, ty: Type, name: Name) -> Option<Entity<'p>> {
-        let Type::Enum(enum_name, _) = &ty else { return None };
-        let candidates = self.resolved.enums.get(enum_name)?.iter().flat_map(|values| values.iter());
-        let mut values = candidates.filter(|(own, _)| *own == name).map(|(_, value)| value);
-        let first = values.next()?;
-        values.all(|other| other == first).then(|| Entity::Constant(first.clone(), ty.clone()))
+    /// The functions of a name that argument-dependent lookup finds through a class and its bases.
+    pub(crate) fn associated_functions(&mut self, class: ClassId, name: Name, unit: UnitId) -> Rc<[Found<'p>]> {
+        if let Some(known) = self.resolved.associated.get(&(class, name, unit)) {
+            return known.clone();
+        }
+        let info = self.class(class);
+        let friends = info.ir.members.iter().filter(|it| it.is_friend && it.names.iter().any(|it| it.0 == name));
+        let mut all: Vec<_> = friends.map(|decl| Found { decl, name, scope: info.scope.clone() }).collect();
+        if let Some(Entity::Functions(found)) = self.in_namespace(unit, info.scope.namespace, name) {
+            add_functions(&mut all, &found);
+        }
+        for base in self.bases(class).iter().filter_map(Type::class) {
+            add_functions(&mut all, &self.associated_functions(base, name, unit));
+        }
+        self.resolved.associated.entry((class, name, unit)).or_insert(all.into()).clone()
+    }
+}
+
+/// Adds those that are not there yet.
+pub(crate) fn add_functions<'p>(all: &mut Vec<Found<'p>>, more: &[Found<'p>]) {
+    for found in more {
+        if !all.iter().any(|it| std::ptr::eq(it.decl, found.decl) && it.scope.key == found.scope.key) {
+            all.push(found.clone());
+        }
     }
 }

@@ -3,28 +3,36 @@
 //! This is part of the engine because array bounds and template arguments must be evaluated.
 
 mod class;
+mod class_deduction;
+mod constraint;
+mod conversion;
+mod deduction;
+mod definition;
+mod enumeration;
 mod lookup;
 mod overload;
+mod pack;
 mod scope;
+mod specialization;
 mod template;
 mod types;
 
 use std::rc::Rc;
 
 pub(crate) use class::{Field, Layout};
-pub(crate) use overload::Candidate;
+pub(crate) use deduction::Deduction;
+pub(crate) use lookup::add_functions;
+pub(super) use overload::Request;
+pub(crate) use overload::{Candidate, Choice, is_specialization};
+pub(crate) use pack::Packs;
 use rustc_hash::FxHashMap;
 pub(crate) use scope::{Entity, Found, Local, Scope};
-pub(crate) use template::Deduction;
 
-use super::value::Value;
 use crate::Name;
-use crate::ir::Declaration;
-use crate::program::{ClassId, NamespaceId, UnitId};
+use crate::ir::{Declaration, Expr};
+use crate::program::{ClassId, EnumId, NamespaceId, Type, UnitId};
 use crate::source::Span;
 use crate::syntax::Decl;
-
-type Enumerators = Rc<[(Name, Value)]>;
 
 /// What has been resolved so far. None of it depends on a path.
 #[derive(Default)]
@@ -35,12 +43,15 @@ pub(crate) struct Resolved<'p> {
     in_namespace: FxHashMap<(UnitId, NamespaceId, Name), Option<Entity<'p>>>,
     members: FxHashMap<(ClassId, Name), Option<Entity<'p>>>,
     instances: FxHashMap<(*const Decl, u64), Entity<'p>>,
-    enumerators: FxHashMap<(Span, u64), Enumerators>,
-    /// By the enum's name.
-    enums: FxHashMap<Name, Vec<Enumerators>>,
+    enums: Vec<enumeration::EnumInfo<'p>>,
+    enum_ids: FxHashMap<(Span, u64), EnumId>,
+    /// What argument-dependent lookup finds through a class, from a unit.
+    associated: FxHashMap<(ClassId, Name, UnitId), Rc<[Found<'p>]>>,
+    /// Of the arms of `?:` that a path does not take, by the key of their scope.
+    arm_types: FxHashMap<(*const Expr, u64), Type>,
     definitions: FxHashMap<(*const Decl, u64), Option<Candidate<'p>>>,
     /// By a key of the overloads and of all that chooses among them.
-    selections: FxHashMap<u64, Option<Candidate<'p>>>,
+    selections: FxHashMap<u64, Choice<'p>>,
     instantiated: u32,
     /// How deep in types the resolution is.
     nesting: u32,

@@ -29,10 +29,24 @@ pub(crate) enum Entity<'p> {
 pub(crate) struct Local {
     pub region: RegionId,
     pub ty: Type,
+    pub is_const: bool,
     /// For a wrapper's parameter, how many calls up its value was written.
     pub hops: u8,
     /// For a `void*` parameter, the type that its argument had.
     pub uncast: Option<Type>,
+}
+
+impl Local {
+    /// `ty` may be `const`.
+    pub fn new(region: RegionId, ty: Type) -> Local {
+        let (ty, is_const) = ty.split_const();
+        Local { region, ty, is_const, hops: 0, uncast: None }
+    }
+
+    /// With its `const`.
+    pub fn declared_type(&self) -> Type {
+        self.ty.clone().const_if(self.is_const)
+    }
 }
 
 /// A declaration and the scope that it stands in.
@@ -44,6 +58,11 @@ pub(crate) struct Found<'p> {
 }
 
 impl Entity<'_> {
+    /// It may stand before `::`.
+    pub fn has_members(&self) -> bool {
+        matches!(self, Entity::Type(_) | Entity::Namespace(_) | Entity::Template(_) | Entity::Pack(_) | Entity::Unknown)
+    }
+
     /// Equal template arguments have equal keys.
     pub fn key(&self) -> u64 {
         match self {
@@ -54,16 +73,6 @@ impl Entity<'_> {
             }
             Entity::Pack(entities) => keys(entities),
             _ => 0,
-        }
-    }
-
-    /// As a template argument, it can be compared with others.
-    pub fn is_known(&self) -> bool {
-        match self {
-            Entity::Constant(value, _) => value.constant().is_some(),
-            Entity::Type(ty) => ty.is_complete(),
-            Entity::Pack(entities) => entities.iter().all(Entity::is_known),
-            _ => false,
         }
     }
 }
@@ -84,11 +93,14 @@ pub(crate) struct Scope<'p> {
     pub usings: Option<Rc<[NamespaceId]>>,
     /// Of the class and the template arguments in force.
     pub key: u64,
+    /// Inside a template.
+    pub is_dependent: bool,
 }
 
 impl<'p> Scope<'p> {
     pub fn of_namespace(unit: UnitId, namespace: NamespaceId) -> Scope<'p> {
-        Scope { names: Trie::default(), class: None, outer: None, namespace, unit, usings: None, key: 0 }
+        let names = Trie::default();
+        Scope { names, class: None, outer: None, namespace, unit, usings: None, key: 0, is_dependent: false }
     }
 
     pub fn of_class(class: ClassId, outer: &Scope<'p>) -> Scope<'p> {
@@ -101,7 +113,7 @@ impl<'p> Scope<'p> {
     }
 
     pub fn bind_argument(&mut self, name: Option<Name>, argument: Entity<'p>) {
-        self.key = mix(self.key, argument.key());
+        (self.key, self.is_dependent) = (mix(self.key, argument.key()), true);
         if let Some(name) = name {
             self.bind(name, argument);
         }

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use super::{Entity, Enumerators, Scope};
-use crate::engine::Engine;
-use crate::engine::value::{Operand, Value};
+use super::{Entity, Scope};
+use crate::engine::declaration::declared_type;
+use crate::engine::value::Operand;
+use crate::engine::{Engine, walk};
 use crate::event::Element;
-use crate::ir::{Enum, Expr, TypeExpr};
-use crate::program::{INT, Type};
+use crate::ir::{Expr, TypeExpr};
+use crate::program::Type;
 use crate::symbolic::{Poly, Range, Source};
-use crate::trie::{mix, name_key};
+use crate::trie::mix;
 
 const MAX_NESTING: u32 = 40;
 /// What an array of unknown length is given in its class's layout.
@@ -39,29 +40,40 @@ impl<'p> Engine<'p> {
         self.resolve_type(written, &self.frame.scope.clone())
     }
 
+    /// Without the `const` of the type as a whole.
     pub(crate) fn resolve_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
+        match written {
+            TypeExpr::Const(inner) => self.resolve_type(inner, scope),
+            _ => self.qualified_type(written, scope).split_const().0,
+        }
+    }
+
+    pub(crate) fn qualified_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
         match written {
             TypeExpr::Void => Type::Void,
             TypeExpr::Bool => Type::Bool,
             TypeExpr::Int(int) => Type::Int(*int),
             TypeExpr::Float { bits } => Type::Float(*bits),
             TypeExpr::Function => Type::Function,
-            TypeExpr::Auto | TypeExpr::Unknown => Type::Unknown,
-            TypeExpr::Const(inner) | TypeExpr::Expand(inner) => self.resolve_type(inner, scope),
-            TypeExpr::Pointer(inner) => match self.resolve_type(inner, scope) {
+            TypeExpr::Auto | TypeExpr::DecltypeAuto | TypeExpr::Unknown => Type::Unknown,
+            TypeExpr::Const(inner) => self.qualified_type(inner, scope).const_if(true),
+            TypeExpr::Expand(inner) => self.qualified_type(inner, scope),
+            TypeExpr::Pointer(inner) => match self.qualified_type(inner, scope) {
                 Type::Function => Type::Function,
+                pointee if pointee.is_reference() => pointee.target().clone().pointer(),
                 pointee => pointee.pointer(),
             },
-            TypeExpr::Reference(inner) => Type::Reference(Rc::new(self.resolve_type(inner, scope).referent().clone())),
-            TypeExpr::RvalueReference(inner) => match self.resolve_type(inner, scope) {
-                reference if reference.is_reference() => reference,
-                referent => Type::RvalueReference(Rc::new(referent)),
-            },
+            TypeExpr::Reference(inner) => self.qualified_type(inner, scope).reference(),
+            TypeExpr::RvalueReference(inner) => self.qualified_type(inner, scope).rvalue_reference(),
             TypeExpr::Array(element, length) => {
                 let length = length.as_ref().and_then(|length| self.constant(length, scope)?.value.poly().cloned());
-                Type::Array(Rc::new(self.resolve_type(element, scope)), length.map(Rc::new))
+                let (element, is_const) = self.qualified_type(element, scope).split_const();
+                Type::Array(Rc::new(element), length.map(Rc::new)).const_if(is_const)
             }
-            TypeExpr::Decltype(expr) => self.type_of(expr, scope),
+            TypeExpr::Decltype(expr) => match self.aside(scope, |engine| engine.evaluate(expr)) {
+                Some((_, operand)) => declared_type(expr, &operand, scope),
+                None => Type::Unknown,
+            },
             TypeExpr::Class(class) => self.plain_class(class, scope),
             TypeExpr::Enum(declared) => self.enum_type(declared, scope),
             TypeExpr::Named(path) => {
@@ -87,49 +99,24 @@ impl<'p> Engine<'p> {
         self.aside(scope, |engine| engine.evaluate(expr)).map_or(Type::Unknown, |(_, operand)| operand.ty)
     }
 
-    pub(crate) fn enum_type(&mut self, declared: &'p Enum, scope: &Scope<'p>) -> Type {
-        let underlying = declared.underlying.as_ref().and_then(|ty| self.resolve_type(ty, scope).integer());
-        let ty = Type::Enum(declared.name.unwrap_or_default(), underlying.unwrap_or(INT));
-        // A status type is named in every unit, and its many enumerators seldom by a qualified name.
-        if !declared.span.is_built_in() || ty.status().is_none() {
-            self.enumerators(declared, scope);
-        }
-        ty
-    }
-
-    pub(crate) fn enumerators(&mut self, declared: &'p Enum, scope: &Scope<'p>) -> Enumerators {
-        let first = declared.enumerators.first().map_or(0, |(name, _)| name.precomputed_hash());
-        let key = (declared.span, mix(scope.key, first));
-        if let Some(known) = self.resolved.enumerators.get(&key) {
+    /// The type of an arm of `?:`, in the running function. It is unknown for one that makes a call.
+    pub(crate) fn arm_type(&mut self, arm: &'p Expr) -> Type {
+        let key = (std::ptr::from_ref(arm), self.frame.scope.key);
+        if let Some(known) = self.resolved.arm_types.get(&key) {
             return known.clone();
         }
-        self.resolved.enumerators.insert(key, Rc::new([]));
-        let (mut inside, mut next, mut values) = (scope.clone(), Poly::ZERO, Vec::new());
-        for (name, written) in &declared.enumerators {
-            let unknown = || Poly::symbol(mix(name_key(name), scope.key), Source::Opaque, Range::of(INT));
-            let value = match written {
-                Some(expr) => {
-                    self.constant(expr, &inside).and_then(|it| it.value.poly().cloned()).unwrap_or_else(unknown)
-                }
-                None => next,
-            };
-            next = value.plus(1);
-            if declared.enumerators.last().is_some_and(|(last, _)| last != name) {
-                inside.bind(*name, Entity::Constant(value.clone().into(), Type::Int(INT)));
-            }
-            values.push((*name, Value::from(value)));
-        }
-        let values: Enumerators = values.into();
-        self.resolved.enumerators.insert(key, values.clone());
-        self.resolved.enums.entry(declared.name.unwrap_or_default()).or_default().push(values.clone());
-        values
+        let ty =
+            if walk::is_pure(arm) { self.type_of(arm, &self.frame.scope.clone()).decayed() } else { Type::Unknown };
+        self.resolved.arm_types.entry(key).or_insert(ty).clone()
     }
 
     pub(crate) fn footprint(&mut self, ty: &Type) -> Footprint {
         let scalar = |size| Footprint { size, align: size, exact: true };
         match ty {
-            Type::Void | Type::Bool => scalar(1),
-            Type::Int(int) | Type::Enum(_, int) => scalar((int.bits / 8).max(1).into()),
+            Type::Void | Type::Nothing | Type::Bool => scalar(1),
+            Type::Const(inner) => self.footprint(inner),
+            Type::Int(int) => scalar(int.bits.div_ceil(8).next_power_of_two().into()),
+            Type::Enum(_, int, id) => Footprint { exact: self.has_known_size(*id), ..scalar((int.bits / 8).into()) },
             Type::Float(bits) => scalar(u64::from(bits / 8).next_power_of_two()),
             Type::Pointer(_) | Type::Reference(_) | Type::RvalueReference(_) => scalar(8),
             Type::Function | Type::Named(_) | Type::Unknown => Footprint { exact: false, ..scalar(8) },

@@ -110,12 +110,17 @@ impl View<'_> {
     /// Takes what follows the parameters of a function or a lambda.
     pub fn function_suffix(self, mut at: usize, found: &mut Declarator) -> usize {
         for _ in 0..2 * UNKNOWN_WORDS {
+            let qualifiers = &mut found.attributes.qualifiers;
+            match self.text(at) {
+                "const" => qualifiers.is_const_method = true,
+                "&" => qualifiers.is_lvalue_method = true,
+                "&&" => qualifiers.is_rvalue_method = true,
+                "mutable" => qualifiers.is_mutable = true,
+                "requires" => qualifiers.is_constrained = true,
+                _ => {}
+            }
             at = match self.text(at) {
-                "const" => {
-                    found.attributes.qualifiers.is_const_method = true;
-                    at + 1
-                }
-                "&" | "&&" | "volatile" | "mutable" | "constexpr" | "__restrict__" | "__restrict" => at + 1,
+                "const" | "&" | "&&" | "volatile" | "mutable" | "constexpr" | "__restrict__" | "__restrict" => at + 1,
                 "requires" => self.requires_end(at),
                 "->" => {
                     found.trailing_result = Some(at + 1);
@@ -160,7 +165,17 @@ impl View<'_> {
                 found.initializer = Initializer::Equals(at + 1..found.end);
             }
             "{" | "(" => (found.initializer, found.end) = (Initializer::Group(at), self.after(at)),
-            ":" if scope == Scope::Class => (found.bit_field, found.end) = (true, self.item_end(at + 1)),
+            ":" if scope == Scope::Class => {
+                found.end = self.item_end(at + 1);
+                let own = self.until(found.end);
+                let value = own.steps(at).find(|&at| matches!(own.text(at), "=" | "{")).unwrap_or(found.end);
+                found.bit_field = Some(at + 1..value);
+                match own.text(value) {
+                    "=" => found.initializer = Initializer::Equals(value + 1..found.end),
+                    "{" => found.initializer = Initializer::Group(value),
+                    _ => {}
+                }
+            }
             _ => {}
         }
     }

@@ -97,7 +97,8 @@ pub struct Declarator {
     pub is_pack: bool,
     pub attributes: Attributes,
     pub trailing_result: Option<usize>,
-    pub bit_field: bool,
+    /// The tokens of a bit-field's width.
+    pub bit_field: Option<Range<usize>>,
     pub initializer: Initializer,
     pub end: usize,
 }
@@ -173,7 +174,9 @@ impl View<'_> {
 
     pub fn head(self, start: usize, scope: Scope) -> Option<Head> {
         let (templates, at) = self.templates(start)?;
-        let specifiers = self.specifiers(at, true);
+        let mut specifiers = self.specifiers(at, true);
+        specifiers.attributes.qualifiers.is_constrained =
+            templates.iter().any(|&(_, close)| self.is(close + 1, "requires"));
         let mut at = specifiers.end;
         let mut declarators = SmallVec::new();
         if matches!(specifiers.base, Base::Defined(_)) && self.word(at).is_some_and(|word| word != Word::Name) {
@@ -208,6 +211,8 @@ pub fn qualify(word: &str, found: &mut Attributes) {
         "static" => &mut qualifiers.is_static,
         "extern" => &mut qualifiers.is_extern,
         "constexpr" | "consteval" => &mut qualifiers.is_constexpr,
+        "explicit" => &mut qualifiers.is_explicit,
+        "mutable" => &mut qualifiers.is_mutable,
         "virtual" => &mut qualifiers.is_virtual,
         "volatile" | "__volatile__" => &mut qualifiers.is_volatile,
         "_Noreturn" => &mut qualifiers.no_return,
@@ -233,6 +238,11 @@ impl Attributes {
                 is_constexpr: a.is_constexpr | b.is_constexpr,
                 is_virtual: a.is_virtual | b.is_virtual,
                 is_const_method: a.is_const_method,
+                is_lvalue_method: a.is_lvalue_method,
+                is_rvalue_method: a.is_rvalue_method,
+                is_explicit: b.is_explicit,
+                is_mutable: a.is_mutable | b.is_mutable,
+                is_constrained: a.is_constrained | b.is_constrained,
                 is_volatile: a.is_volatile | b.is_volatile,
                 no_return: a.no_return | b.no_return,
                 host: a.host | b.host,

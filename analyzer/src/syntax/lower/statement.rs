@@ -147,7 +147,7 @@ impl<'t> Lowering<'_, '_, 't> {
     fn switch(&mut self, node: Node, clause: Node<'t>, body: Node<'t>) -> Option<StmtKind> {
         let (before, value) = self.condition(clause)?;
         self.preceded(node, before, |lowering| match lowering.statement(body).kind {
-            StmtKind::Block(body) => Some(StmtKind::Switch { value, body }),
+            StmtKind::Block(body) if !body.iter().any(holds_case) => Some(StmtKind::Switch { value, body }),
             _ => None,
         })
     }
@@ -189,14 +189,15 @@ impl<'t> Lowering<'_, '_, 't> {
         let (range, span) = (self.expression(range), self.span(variable));
         let (variable, body) = match declared.pop()? {
             Declaration::Variable(variable) => (variable, self.inner(body)),
-            Declaration::Bindings { names, .. } => {
+            Declaration::Bindings { names, ty: bound, .. } => {
                 let name = ELEMENT.into();
                 let (qualifiers, template, align) = Default::default();
                 let ty = TypeExpr::Reference(Box::new(TypeExpr::Auto));
                 let element =
-                    Variable { name, span, ty, init: Init::None, qualifiers, template, bit_field: false, align };
+                    Variable { name, span, ty, init: Init::None, qualifiers, template, bit_field: None, align };
                 let value = Expr { kind: ExprKind::Name(simple_path(name)), span };
-                let bind = Stmt { kind: StmtKind::Declare(vec![Declaration::Bindings { names, value }]), span };
+                let bindings = Declaration::Bindings { names, ty: bound, value };
+                let bind = Stmt { kind: StmtKind::Declare(vec![bindings]), span };
                 let rest = self.descend(body, 1, |lowering| Some(lowering.statement(body)))?;
                 (element, block(vec![bind, rest], self.span(body)))
             }
@@ -209,6 +210,17 @@ impl<'t> Lowering<'_, '_, 't> {
         let Role::Handler(parameter) = self.take_role(clause) else { return None };
         let body = *self.children(clause).last()?;
         Some(Handler { parameter: parameter.map(|it| *it), body: self.statement(body) })
+    }
+}
+
+/// Whether a label of the `switch` round a statement lies inside it.
+fn holds_case(stmt: &Stmt) -> bool {
+    let has_case = |inner: &Stmt| matches!(inner.kind, StmtKind::Case(_)) || holds_case(inner);
+    match &stmt.kind {
+        StmtKind::Block(body) => body.iter().any(has_case),
+        StmtKind::If { then, otherwise, .. } => has_case(then) || otherwise.as_deref().is_some_and(has_case),
+        StmtKind::Loop { body, .. } => has_case(body),
+        _ => false,
     }
 }
 

@@ -216,6 +216,12 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             let (kind, end) = self.reader.operand(view, at)?;
             return self.finished(view, at, end, kind);
         }
+        if view.is(at, "requires") {
+            let open = if view.is(at + 1, "(") { view.after(at + 1) } else { at + 1 };
+            if view.is(open, "{") {
+                return self.finished(view, at, view.after(open), ExprKind::Unknown(Vec::new()));
+            }
+        }
         let in_list = self.groups.last().is_some_and(|group| group.is_list);
         let shape = self.reader.value_path(view, at, if in_list { Place::InList } else { Place::Elsewhere })?;
         let stars = (shape.end..).take_while(|&at| view.is(at, "*")).count();

@@ -140,14 +140,14 @@ impl Reader<'_> {
         let (_, Role::Binary(Some(op))) = operator(view.text(sign))? else { return None };
         let left = (dots > start).then(|| Box::new(self.expression(view.until(dots - 1), start)));
         let right = (dots + 2 < view.end).then(|| Box::new(self.expression(view, dots + 2)));
-        let (pattern, init) = match (left, right) {
+        let (pattern, init, is_right) = match (left, right) {
             // Which side has the pack is not known here, but a side with no name has none.
-            (Some(left), Some(right)) if view.names(dots + 2..view.end).is_empty() => (left, Some(right)),
-            (Some(left), Some(right)) if view.names(start..dots).is_empty() => (right, Some(left)),
+            (Some(left), Some(right)) if view.names(dots + 2..view.end).is_empty() => (left, Some(right), true),
+            (Some(left), Some(right)) if view.names(start..dots).is_empty() => (right, Some(left), false),
             (Some(_), Some(_)) => return Some(unknown(view, start..view.end).kind),
-            (left, right) => (left.or(right)?, None),
+            (left, right) => (left.or(right)?, None, dots > start),
         };
-        Some(ExprKind::Fold { op, pattern, init })
+        Some(ExprKind::Fold { op, pattern, init, is_right })
     }
 
     fn new_expression(&mut self, view: View, mut at: usize) -> Option<(ExprKind, usize)> {

@@ -153,7 +153,7 @@ fn other_forms() {
         ("not a and b", "((Not a) And b)"),
         (
             "[=, &a, p = b] __device__ (int i) mutable -> T { return i; }(1)",
-            "[Value &a, p = b] device operator()(i: i32) -> T {return i;}(1)",
+            "[Value &a, p = b] mutable device operator()(i: i32) -> T {return i;}(1)",
         ),
     ]);
 }

@@ -116,7 +116,7 @@ impl Show for Capture {
 impl Show for Expr {
     fn show(&self) -> String {
         match &self.kind {
-            ExprKind::Int(value, IntType { bits: 32, signed: true }) => value.to_string(),
+            ExprKind::Int(value, IntType { bits: 32, signed: true, .. }) => value.to_string(),
             ExprKind::Int(value, ty) => format!("{value}{}", ty.show()),
             ExprKind::Bool(value) => value.to_string(),
             ExprKind::Float { value, bits } => format!("{value}f{bits}"),
@@ -153,7 +153,9 @@ impl Show for Expr {
             }
             ExprKind::Throw(value) => format!("(throw{})", prefixed(" ", value)),
             ExprKind::Expand(value) => format!("{}...", value.show()),
-            ExprKind::Fold { op, pattern, init } => format!("fold({op:?}, {}{})", pattern.show(), prefixed(", ", init)),
+            ExprKind::Fold { op, pattern, init, .. } => {
+                format!("fold({op:?}, {}{})", pattern.show(), prefixed(", ", init))
+            }
             ExprKind::Block(block) => format!("({})", block.show()),
             ExprKind::Unknown(operands) => format!("unknown({})", operands.show()),
             other => format!("{other:?}").to_lowercase(),
@@ -210,7 +212,7 @@ impl Show for Qualifiers {
 impl Show for Variable {
     fn show(&self) -> String {
         let align = self.align.map(|bytes| format!("align{bytes} ")).unwrap_or_default();
-        let (qualifiers, bits) = (self.qualifiers.show(), flag(self.bit_field, " bits"));
+        let (qualifiers, bits) = (self.qualifiers.show(), flag(self.bit_field.is_some(), " bits"));
         format!("{qualifiers}{align}{}: {}{bits}{}", self.name, self.ty.show(), self.init.show())
     }
 }
@@ -268,7 +270,7 @@ impl Show for Declaration {
     fn show(&self) -> String {
         match self {
             Declaration::Variable(variable) => variable.show(),
-            Declaration::Bindings { names, value } => format!("[{}] = {}", names.show(), value.show()),
+            Declaration::Bindings { names, value, .. } => format!("[{}] = {}", names.show(), value.show()),
             Declaration::Function(function) => function.show(),
             Declaration::Class(class) => class.show(),
             Declaration::Enum(it) => {

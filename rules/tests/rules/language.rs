@@ -1,1 +1,0 @@
-//! C++ as the compiler reads it: types, overloads, initialization and templates.

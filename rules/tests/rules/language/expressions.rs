@@ -1,0 +1,86 @@
+//! Arithmetic, folds and labels.
+
+use cudalint_analyzer::settings::Settings;
+
+use super::check_main;
+use crate::harness::run;
+
+#[test]
+fn the_arms_of_a_conditional_have_one_type() {
+    check_main(
+        "",
+        r"
+        bool yes = true;
+        long a = yes ? -1 : 1u, b = 2 * ((yes ? 1 : 2.0) / 2); // probe: a = 4294967295, b = 1",
+    );
+}
+
+#[test]
+fn floats_round() {
+    check_main(
+        "",
+        r"
+        long a = (float)16777217, b = 16777217.f, c = 16777217 + 0.f; // probe: a = 16777216, b = 16777216, c = 16777216",
+    );
+}
+
+#[test]
+fn folds_group_and_stop() {
+    check_main(
+        r"
+        template <class... Ts> int left(Ts... n) { return (... - n); }
+        template <class... Ts> int right(Ts... n) { return (n - ...); }
+        template <class... Ts> int all(int& seen, Ts... n) { return ((++seen, n > 0) && ...); }
+        template <class... Ts> struct List { static int bytes() { return sizeof...(Ts) * 100 + (sizeof(Ts) + ... + 0); } };",
+        r"
+        int seen = 0, a = left(9, 3, 1), b = right(9, 3, 1), c = all(seen, 1, 0, 1); // probe: a = 5, b = 7, c = 0, seen = 2
+        int d = all(seen), e = List<char, int>::bytes(); // probe: d = 1, e = 205",
+    );
+}
+
+#[test]
+fn a_division_by_zero_ends_the_path() {
+    check_main(
+        "",
+        r"
+        int none = 0, n = 4 / none;
+        n = 1; // probe: unreached",
+    );
+}
+
+#[test]
+fn a_value_that_is_known_to_wrap_is_not_exact() {
+    check_main(
+        "",
+        r"
+        unsigned n = count();
+        if (n > 3) return 0;
+        long wrapped = n - 4;
+        int is_negative = wrapped < 0; // probe: is_negative = 0",
+    );
+}
+
+#[test]
+fn a_range_of_labels_may_be_taken() {
+    check_main(
+        "",
+        r"
+        int taken = 0;
+        switch (2) { case 1 ... 3: taken = 1; }
+        int n = taken; // probe: n = 0..1",
+    );
+}
+
+#[test]
+fn a_switch_with_a_label_inside_a_block_is_skipped_aloud() {
+    let source = r"
+        void run(float* p) {
+            bool is_freed = false;
+            switch (2) { case 1: { case 2: is_freed = true; } }
+            cudaFree(p);
+            if (!is_freed) cudaDeviceSynchronize();
+        }";
+    let outcome = run(&[("main.cu", source)], Settings::default(), |rule| rule.name == "double-free").outcome;
+    let skipped: Vec<_> = outcome.skipped.iter().map(|it| &source[it.span.start as usize..][..6]).collect();
+    assert_eq!(skipped, ["switch"]);
+}

@@ -1,0 +1,85 @@
+//! What a name finds.
+
+use super::check_main;
+
+#[test]
+fn a_class_hides_an_outer_namespace() {
+    check_main(
+        r"
+        namespace outer {
+        namespace Box { int size() { return 1; } }
+        namespace inner {
+        struct Box { int n = 2; int size(); };
+        int Box::size() { return n; }
+        }
+        }",
+        r"
+        int a = outer::Box::size(), b = outer::inner::Box().size(); // probe: a = 1, b = 2",
+    );
+}
+
+#[test]
+fn a_function_does_not_hide_a_namespace() {
+    check_main(
+        r"
+        namespace limits { const int most = 4; }
+        struct Job { int limits() { return limits::most; } };",
+        r"
+        int n = Job().limits(); // probe: n = 4",
+    );
+}
+
+#[test]
+fn a_using_adds_overloads() {
+    check_main(
+        r"
+        namespace a { int f(int) { return 1; } }
+        namespace b { using a::f; int f(double) { return 2; } }
+        struct Base { int g(int) { return 3; } int g(char) { return 5; } };
+        struct Derived : Base { using Base::g; int g(char) { return 4; } };",
+        r"
+        int w = b::f(1), x = b::f(1.0), y = Derived().g(1), z = Derived().g('a'); // probe: w = 1, x = 2, y = 3, z = 4",
+    );
+}
+
+#[test]
+fn a_later_overload_is_seen_only_through_a_class() {
+    check_main(
+        r"
+        struct Tag {};
+        int f(void*) { return 1; }
+        int plain(float* p) { return f(p); }
+        template <class T> int generic(T* p) { return f(p); }
+        int f(float*) { return 2; }
+        int f(Tag*) { return 3; }",
+        r"
+        float x;
+        Tag tag;
+        int a = plain(&x), b = generic(&x), c = generic(&tag), d = f(&x); // probe: a = 1, b = 1, c = 3, d = 2",
+    );
+}
+
+#[test]
+fn arguments_bring_their_namespace() {
+    check_main(
+        r"
+        namespace shapes { struct Box {}; int area(Box) { return 1; } }
+        template <class T> int area(T) { return 2; }",
+        r"
+        int a = area(shapes::Box()), b = area(0); // probe: a = 1, b = 2",
+    );
+}
+
+#[test]
+fn a_program_specializes_a_template_of_the_library() {
+    check_main(
+        r"
+        struct Cell { int* freed; };
+        template <> struct std::default_delete<Cell> { void operator()(Cell* cell) const { *cell->freed = 1; } };",
+        r"
+        int freed = 0;
+        Cell cell{&freed};
+        std::unique_ptr<Cell>(&cell).reset();
+        int n = freed; // probe: n = 1",
+    );
+}
