@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::Name;
+use crate::assumption::{Assumption, Claim};
 use crate::cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
 use crate::cuda::facts::Side;
 use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
@@ -14,7 +15,7 @@ use crate::program::Type;
 use crate::project::Project;
 use crate::schedule::Observation;
 use crate::source::Span;
-use crate::symbolic::{Facts, Poly};
+use crate::symbolic::{Answer, Atom, Condition, Facts, Poly};
 use crate::trie::{mix, name_key};
 
 pub trait Observer {
@@ -25,8 +26,15 @@ pub trait Observer {
     fn event(&mut self, event: &Event, moment: &Moment);
     /// A path is at a statement that the project watches.
     fn visit(&mut self, _visit: &Visit, _moment: &Moment) {}
-    /// All the paths of an entry point have been followed. Region ids mean nothing beyond this.
-    fn entry_ended(&mut self);
+    /// How much it has made of the running entry point's events so far.
+    fn mark(&self) -> usize {
+        0
+    }
+    /// The values in the events since `mark` have turned out wrong, and that code will be run again.
+    fn rewind(&mut self, _mark: usize) {}
+    /// All the paths of an entry point have been followed. Region ids mean nothing beyond this. Returns the names of the
+    /// functions that are worth running again with no caller.
+    fn entry_ended(&mut self) -> Vec<Span>;
 }
 
 #[derive(Debug)]
@@ -159,6 +167,8 @@ pub type Stack = Rc<StackFrame>;
 #[derive(Debug)]
 pub struct StackFrame {
     pub function: Name,
+    /// Of the name in its definition.
+    pub span: Span,
     /// The call, and the frame that made it.
     pub caller: Option<(Span, Stack)>,
     /// Tells apart the chains of calls.
@@ -166,6 +176,17 @@ pub struct StackFrame {
     pub depth: u32,
     /// The function may be compiled for the device.
     pub is_device_code: bool,
+}
+
+impl StackFrame {
+    pub(crate) fn root(function: Name, span: Span) -> StackFrame {
+        StackFrame { function, span, caller: None, key: 0, depth: 0, is_device_code: false }
+    }
+
+    /// This frame and those of its callers.
+    pub fn chain(&self) -> impl Iterator<Item = &StackFrame> {
+        std::iter::successors(Some(self), |frame| frame.caller.as_ref().map(|(_, caller)| &**caller))
+    }
 }
 
 /// What a pointer points to, before any cast to `void*`.
@@ -302,6 +323,8 @@ pub struct Launch {
     /// How many decisions the path had made before it.
     pub decisions: u32,
     pub bound: Option<Bound>,
+    /// The unknown numbers in its shape that no caller and no class in sight can have bounded.
+    pub unbounded: Vec<Atom>,
     /// The most dynamic shared memory that the kernel may have, where the launch may ask for more than that.
     pub shared_limit: Option<u64>,
     /// The thread that the kernel runs as: its index in its block, and its block's in the grid.
@@ -340,46 +363,44 @@ pub enum When {
     After,
 }
 
-/// How far a path can be believed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Footing {
-    Firm,
-    /// One of several that a guess keeps apart, so a fault counts only if all that get here have it.
-    Doubtful,
-    /// It assumes that a CUDA call failed.
-    Failed,
-    /// Its values may not belong together. Only what the source text alone shows counts.
-    Shaky,
-}
-
-/// The branch that a path is in, where it was chosen by something out of sight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Guess {
-    /// The same for both branches.
-    pub fork: u64,
-    pub side: u64,
-}
-
 /// The path at the time of an event.
 pub struct Moment<'a> {
     pub state: &'a State,
     pub project: &'a Project,
-    pub footing: Footing,
-    pub guess: Option<Guess>,
-    /// On a doubtful path: the same for all that pass this point in the same call and the same pass of each loop.
-    pub visit: Option<u64>,
+    /// What the whole path rests on, beside the assumptions that it has made on its way.
+    pub(crate) premise: Option<Assumption>,
+    /// Tells apart the passes of the open loops.
+    pub(crate) pass: u64,
     /// Where the program reads each of its inputs, by the symbol's id.
     pub inputs: &'a FxHashMap<u64, Span>,
 }
 
 impl Moment<'_> {
+    /// Oldest first.
+    pub fn assumptions(&self) -> impl Iterator<Item = &Assumption> {
+        self.premise.iter().chain(self.state.assumptions.iter())
+    }
+
+    /// What the region's kind, extent and life rest on.
+    pub fn assumptions_about(&self, region: &Region) -> impl Iterator<Item = Assumption> {
+        let is_open = |it: &&Rc<Condition>| !self.facts().is_free(it.poly()) && self.facts().decide(it) != Answer::Yes;
+        let made = region.presence.as_ref().filter(is_open).and(region.allocation());
+        let made = made.map(|it| Assumption { claim: Claim::Allocated, span: it.site.span });
+        region.assumed.as_deref().cloned().into_iter().chain(made)
+    }
+
+    /// The same for all the paths that have this event in the same call and the same pass of each loop.
+    pub fn meeting_point(&self, event: &Event) -> u64 {
+        mix(event.key(), self.pass)
+    }
+
     pub fn facts(&self) -> &Facts {
         &self.state.facts
     }
 
     /// The region, unless the path has never made it.
     pub fn region(&self, id: RegionId) -> Option<&Region> {
-        self.state.region(id).filter(|region| self.state.is_present(region) != crate::symbolic::Answer::No)
+        self.state.region(id).filter(|region| self.state.is_present(region) != Answer::No)
     }
 
     pub fn target(&self, argument: &Argument) -> Option<&Region> {

@@ -2,11 +2,13 @@
 //!
 //! Internal to cudalint: nothing here is a stable interface.
 
+pub mod assumption;
 pub mod cuda;
 pub mod engine;
 pub mod event;
 pub mod hazard;
 pub mod ir;
+pub mod limits;
 pub mod preprocess;
 pub mod program;
 pub mod project;

@@ -2,13 +2,15 @@
 
 use cudalint_analyzer::engine::RegionId;
 use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent, Visit};
-use cudalint_analyzer::source::Span;
-use rustc_hash::{FxHashMap, FxHashSet};
+use cudalint_analyzer::source::{Sources, Span};
+use rustc_hash::FxHashSet;
 
+use crate::Severity;
 use crate::catalog::Check;
 use crate::checkers::Checker;
-use crate::draft::Draft;
+use crate::draft::{Basis, Draft};
 use crate::fixes::Wanted;
+use crate::gate::{Case, Gate};
 use crate::report::Report;
 use crate::sighting::Sighting;
 use crate::{Finding, schedule};
@@ -19,6 +21,8 @@ pub(crate) struct Kept {
     /// The name of the call that it is about.
     pub origin: Span,
     pub wanted_fix: Option<Wanted>,
+    /// It rests on an assumption, and so ends as a warning. Until then it is weighed as the error that it would be.
+    pub is_assumed: bool,
 }
 
 #[derive(Default)]
@@ -29,62 +33,23 @@ pub(crate) struct Harvest {
     pub sightings: Vec<Sighting>,
 }
 
-/// A guess's fork, and whether the event is a release.
-type BranchKey = (u64, bool);
-/// With the side taken.
-type Branch = (BranchKey, u64);
-
 pub(crate) struct Collector<'a> {
     checks: &'a [(&'static str, Check)],
+    sources: &'a Sources,
     pub harvest: Harvest,
     checked: FxHashSet<Span>,
+
     // Of the entry point that is running.
-    /// Each with its visit if the path was doubtful, and its branch if that was a guess.
-    drafts: Vec<(Draft, Option<u64>, Option<Branch>)>,
-    /// The sides of each guess on which a region is used, or released.
-    branches: FxHashMap<(BranchKey, RegionId), FxHashSet<u64>>,
+    gate: Gate,
+    cases: Vec<Case>,
     textual: FxHashSet<(&'static str, Span)>,
-    visits: FxHashMap<u64, u32>,
-    votes: FxHashMap<(u64, &'static str), u32>,
     given_to_cuda: FxHashSet<RegionId>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(checks: &'a [(&'static str, Check)]) -> Collector<'a> {
-        Collector {
-            checks,
-            harvest: Harvest::default(),
-            checked: FxHashSet::default(),
-            drafts: Vec::new(),
-            branches: FxHashMap::default(),
-            textual: FxHashSet::default(),
-            visits: FxHashMap::default(),
-            votes: FxHashMap::default(),
-            given_to_cuda: FxHashSet::default(),
-        }
-    }
-}
-
-impl Collector<'_> {
-    fn note_branch(&mut self, event: &Event, moment: &Moment) -> Option<Branch> {
-        let guess = moment.guess?;
-        let (region, releases) = match event {
-            Event::Use(used) => (used.argument.pointer().region, false),
-            Event::Access(access) if access.launch.is_none() => (access.pointer.region, false),
-            Event::Release { target, .. } => (target.pointer().region, true),
-            Event::Transfer(transfer) => {
-                for end in transfer.ends() {
-                    self.branches
-                        .entry(((guess.fork, false), end.argument.pointer().region))
-                        .or_default()
-                        .insert(guess.side);
-                }
-                return Some(((guess.fork, false), guess.side));
-            }
-            _ => return Some(((guess.fork, false), guess.side)),
-        };
-        self.branches.entry(((guess.fork, releases), region)).or_default().insert(guess.side);
-        Some(((guess.fork, releases), guess.side))
+    pub fn new(checks: &'a [(&'static str, Check)], sources: &'a Sources) -> Collector<'a> {
+        let (harvest, checked, gate, cases, textual, given_to_cuda) = Default::default();
+        Collector { checks, sources, harvest, checked, gate, cases, textual, given_to_cuda }
     }
 }
 
@@ -92,34 +57,21 @@ impl Observer for Collector<'_> {
     fn event(&mut self, event: &Event, moment: &Moment) {
         match event {
             Event::Status(site, StatusEvent::Checked) if self.checked.insert(site.name_span) => {
-                self.harvest.checkers.extend(Checker::round(site, &moment.project.sources));
+                self.harvest.checkers.extend(Checker::round(site, self.sources));
             }
             Event::Transfer(transfer) => {
                 self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region))
             }
             _ => {}
         }
-        let branch = self.note_branch(event, moment);
-        let visit = moment.visit;
-        if let Some(visit) = visit {
-            *self.visits.entry(visit).or_default() += 1;
-        }
+        self.gate.note(event, moment);
         let mut drafts = Vec::new();
         for &(rule, check) in self.checks {
             check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions: &mut self.harvest.retractions });
-            if drafts.is_empty() {
-                continue;
-            }
-            schedule::leave_wrappers(event, &mut drafts);
-            if let Some(visit) = visit {
-                *self.votes.entry((visit, rule)).or_default() += 1;
-            }
-            for draft in drafts.drain(..).filter(|draft| draft.holds_on(moment.footing)) {
-                if !draft.is_textual {
-                    self.drafts.push((draft, visit, branch));
-                } else if self.textual.insert((rule, draft.site.name_span)) {
-                    self.drafts.push((draft, None, None));
-                }
+            if !drafts.is_empty() {
+                drafts.retain(|draft| draft.basis != Basis::Text || self.textual.insert((rule, draft.site.name_span)));
+                schedule::leave_wrappers(event, &mut drafts);
+                self.cases.extend(self.gate.admit(&mut drafts, event, moment));
             }
         }
     }
@@ -131,30 +83,41 @@ impl Observer for Collector<'_> {
         }
     }
 
-    fn entry_ended(&mut self) {
+    fn mark(&self) -> usize {
+        self.cases.len()
+    }
+
+    fn rewind(&mut self, mark: usize) {
+        self.cases.extract_if(mark.., |case| !matches!(case.draft.basis, Basis::Text | Basis::Failure)).for_each(drop);
+    }
+
+    fn entry_ended(&mut self) -> Vec<Span> {
+        let (gate, mut suspects, mut standing) = (std::mem::take(&mut self.gate), Vec::new(), Vec::new());
+        for mut case in self.cases.drain(..) {
+            if case.draft.needs_cuda.is_some_and(|region| !self.given_to_cuda.contains(&region)) {
+                continue;
+            }
+            let named = gate.should_report(&case).map(|named| named.into_iter().cloned().collect::<Vec<_>>());
+            let is_error = case.draft.finding.severity == Severity::Error;
+            if named.as_ref().is_none_or(|named| is_error && !named.is_empty()) {
+                suspects.extend(case.draft.site.stack.chain().map(|frame| frame.span));
+            }
+            let Some(named) = named else { continue };
+            if is_error {
+                case.draft.rest_on(&named, self.sources);
+            }
+            standing.push((is_error && !named.is_empty(), case.draft));
+        }
+        // Of the findings with one cause, the first that is proved says most.
+        standing.sort_by_key(|(is_assumed, _)| *is_assumed);
         let mut causes = FxHashSet::default();
-        for (draft, visit, branch) in self.drafts.drain(..) {
-            let rule = draft.finding.rule;
-            // Where a guess has chosen the kind of memory, a place that only one of the paths reaches is that kind's own.
-            let quorum = if draft.dispatches_on.is_some() { 2 } else { 1 };
-            let is_agreed = |visit| {
-                self.visits.get(&visit).is_some_and(|all| *all >= quorum && self.votes.get(&(visit, rule)) == Some(all))
-            };
-            if visit.is_none_or(is_agreed)
-                && !branch.zip(draft.dispatches_on).is_some_and(|((key, side), region)| {
-                    self.branches.get(&(key, region)).is_some_and(|sides| sides.iter().any(|other| *other != side))
-                })
-                && draft.needs_cuda.is_none_or(|region| self.given_to_cuda.contains(&region))
-                && draft.cause.is_none_or(|cause| causes.insert((rule, draft.finding.severity, cause)))
-            {
-                let origin = draft.site.name_span;
-                self.harvest.kept.push(Kept { finding: draft.finding, origin, wanted_fix: draft.wanted_fix });
+        for (is_assumed, Draft { finding, site, cause, wanted_fix, .. }) in standing {
+            if cause.is_none_or(|cause| causes.insert((finding.rule, finding.severity, cause))) {
+                self.harvest.kept.push(Kept { finding, origin: site.name_span, wanted_fix, is_assumed });
             }
         }
-        self.branches.clear();
         self.textual.clear();
-        self.visits.clear();
-        self.votes.clear();
         self.given_to_cuda.clear();
+        suspects
     }
 }

@@ -86,7 +86,10 @@ pub(crate) fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> V
     let checkers = Checkers::new(analyzed.iter().filter(|it| !it.is_variant()).flat_map(|it| &it.harvest.checkers));
     let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
     for Analyzed { job, harvest, .. } in analyzed {
-        for Kept { mut finding, origin, wanted_fix } in harvest.kept {
+        for Kept { mut finding, origin, wanted_fix, is_assumed } in harvest.kept {
+            if is_assumed {
+                finding.severity = Severity::Warning;
+            }
             if [Configuration::default(), job.configuration]
                 .iter()
                 .any(|it| retracted.contains(&(*it, (finding.rule, origin))))

@@ -1,9 +1,10 @@
-//! A finding that a rule is still wording, with the conditions under which it stands.
+//! A finding that a rule is still wording, with what it is based on.
 
+use cudalint_analyzer::assumption::Assumption;
 use cudalint_analyzer::cuda::facts::{Status, Verdict};
 use cudalint_analyzer::engine::{Birth, Region, RegionId};
-use cudalint_analyzer::event::{Footing, Site};
-use cudalint_analyzer::source::Span;
+use cudalint_analyzer::event::Site;
+use cudalint_analyzer::source::{Sources, Span};
 
 use crate::fixes::Wanted;
 use crate::{Finding, Related, wording};
@@ -15,23 +16,28 @@ pub(crate) struct Draft {
     pub cause: Option<(RegionId, u64)>,
     /// It counts only if CUDA is given this region, before or after.
     pub needs_cuda: Option<RegionId>,
-    /// It does not count if the other branch of a guess puts this region to the same sort of use.
-    pub dispatches_on: Option<RegionId>,
     pub wanted_fix: Option<Wanted>,
-    /// It holds on every path, since the source text alone shows it.
-    pub is_textual: bool,
-    pub holds_after_failure: bool,
+    pub basis: Basis,
+    /// Those whose history it tells.
+    pub regions: Vec<Region>,
+}
+
+/// What shows a fault, which decides what assumptions matter to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Basis {
+    /// The values on its path.
+    Values,
+    /// What sort of pointer this is: its kind of memory, and whether it is allocated.
+    Pointer(RegionId),
+    /// A thread and inputs that have been checked against each decision of the path.
+    Witness,
+    /// What the program does after a call has failed.
+    Failure,
+    /// The source text alone.
+    Text,
 }
 
 impl Draft {
-    pub fn holds_on(&self, footing: Footing) -> bool {
-        match footing {
-            Footing::Firm | Footing::Doubtful => true,
-            Footing::Failed => self.is_textual || self.holds_after_failure,
-            Footing::Shaky => self.is_textual,
-        }
-    }
-
     /// Moves the finding out of this many wrappers, to the call that gave them the bad value.
     pub fn up(&mut self, hops: u8) -> &mut Draft {
         let (mut stack, inner) = (self.site.stack.clone(), self.finding.span);
@@ -56,6 +62,7 @@ impl Draft {
 
     /// Where a region was made, and where it ended.
     pub fn history(&mut self, region: &Region) -> &mut Draft {
+        self.regions.push(region.clone());
         match &region.birth {
             Birth::Allocated(allocation) => {
                 let made = format!("{} from `{}`", wording::noun(region), allocation.site.name);
@@ -83,6 +90,17 @@ impl Draft {
             self.related(*call, message);
         }
         self
+    }
+
+    /// Points at the assumptions that it rests on, and names the newest.
+    pub fn rest_on(&mut self, assumptions: &[Assumption], sources: &Sources) {
+        const MOST_SHOWN: usize = 3;
+        let Some(newest) = assumptions.last() else { return };
+
+        self.finding.message += &format!(" (assuming that {})", wording::assumption(newest, sources));
+        for assumption in assumptions.iter().rev().take(MOST_SHOWN) {
+            self.related(assumption.span, format!("assuming that {}", wording::assumption(assumption, sources)));
+        }
     }
 
     pub fn help(&mut self, help: impl Into<String>) -> &mut Draft {
@@ -121,19 +139,8 @@ impl Draft {
         self
     }
 
-    /// Code that handles each kind of memory in a branch of its own is not wrong in either.
-    pub fn unless_dispatched(&mut self, region: RegionId) -> &mut Draft {
-        self.dispatches_on = Some(region);
-        self
-    }
-
-    pub fn textual(&mut self) -> &mut Draft {
-        self.is_textual = true;
-        self
-    }
-
-    pub fn after_failure(&mut self) -> &mut Draft {
-        self.holds_after_failure = true;
+    pub fn based_on(&mut self, basis: Basis) -> &mut Draft {
+        self.basis = basis;
         self
     }
 

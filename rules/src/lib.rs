@@ -11,6 +11,7 @@ mod coverage;
 mod draft;
 mod finding;
 mod fixes;
+mod gate;
 mod graphs;
 mod kinds;
 mod launches;

@@ -37,9 +37,17 @@ impl Observer for Attempt<'_> {
         self.collector.visit(visit, moment);
     }
 
-    fn entry_ended(&mut self) {
-        self.collector.entry_ended();
+    fn mark(&self) -> usize {
+        self.collector.mark()
+    }
+
+    fn rewind(&mut self, mark: usize) {
+        self.collector.rewind(mark);
+    }
+
+    fn entry_ended(&mut self) -> Vec<Span> {
         self.running = None;
+        self.collector.entry_ended()
     }
 }
 
@@ -52,7 +60,8 @@ pub(crate) fn analyze_guarded(
 ) -> (Harvest, Summary) {
     let mut failed = Vec::new();
     loop {
-        let mut attempt = Attempt { collector: Collector::new(checks), failed: &failed, running: None };
+        let mut attempt =
+            Attempt { collector: Collector::new(checks, &project.sources), failed: &failed, running: None };
         let result = guarded(|| analyze(project, job, default, &mut attempt));
         let (harvest, running) = (attempt.collector.harvest, attempt.running);
         if let Some(mut summary) = result {

@@ -5,11 +5,8 @@ use cudalint_analyzer::event::{Argument, Moment, Site, Transfer};
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Facts;
 
-use crate::draft::Draft;
+use crate::draft::{Basis, Draft};
 use crate::{Finding, Severity};
-
-/// The longest piece of the user's code that a message quotes.
-const MAX_QUOTE: usize = 48;
 
 pub(crate) struct Report<'a> {
     pub moment: &'a Moment<'a>,
@@ -39,9 +36,10 @@ impl<'a> Report<'a> {
 
     /// The user's own text in backquotes, or `fallback` where it is long or comes from a macro's body.
     pub fn quote(&self, span: Span, site: &Site, fallback: &str) -> String {
-        let text = self.moment.project.sources.snippet(span).split_whitespace().collect::<Vec<_>>().join(" ");
-        let is_own = !span.is_built_in() && (span != site.span || site.name.is_empty());
-        if is_own && !text.is_empty() && text.len() <= MAX_QUOTE { format!("`{text}`") } else { fallback.to_owned() }
+        let is_own = span != site.span || site.name.is_empty();
+        crate::wording::quote(span, &self.moment.project.sources)
+            .filter(|_| is_own)
+            .unwrap_or_else(|| fallback.to_owned())
     }
 
     pub fn error(&mut self, site: &Site, message: impl Into<String>) -> &mut Draft {
@@ -75,10 +73,9 @@ impl<'a> Report<'a> {
             site: site.clone(),
             cause: None,
             needs_cuda: None,
-            dispatches_on: None,
             wanted_fix: None,
-            is_textual: false,
-            holds_after_failure: false,
+            basis: Basis::Values,
+            regions: Vec::new(),
         });
         &mut self.drafts[at]
     }

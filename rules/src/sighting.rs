@@ -1,9 +1,10 @@
 //! What a path knows at a watched statement, in a form that outlives the analysis.
 
 use cudalint_analyzer::Name;
+use cudalint_analyzer::assumption::Assumption;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, RegionId, Value};
-use cudalint_analyzer::event::{Footing, Moment, Visit, When};
+use cudalint_analyzer::event::{Moment, Visit, When};
 use cudalint_analyzer::program::Type;
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Poly;
@@ -14,8 +15,8 @@ pub struct Sighting {
     pub when: When,
     /// The functions that lead here, from the entry point on.
     pub chain: Vec<Name>,
-    /// The rules on memory see this path.
-    pub is_exact: bool,
+    /// The path's, and those of the memory that its variables point to.
+    pub assumptions: Vec<Assumption>,
     pub variables: Vec<(String, Content)>,
 }
 
@@ -50,17 +51,26 @@ pub struct Memory {
 }
 
 impl Sighting {
+    /// The rules on memory see this path.
+    pub fn is_exact(&self) -> bool {
+        !self.assumptions.iter().any(|it| crate::gate::hides_values(&it.claim))
+    }
+
     pub(crate) fn new(visit: &Visit, moment: &Moment) -> Sighting {
-        let frames = std::iter::successors(Some(&visit.site.stack), |frame| frame.caller.as_ref().map(|(_, it)| it));
-        let mut chain: Vec<_> = frames.map(|frame| frame.function).collect();
+        let mut chain: Vec<_> = visit.site.stack.chain().map(|frame| frame.function).collect();
         chain.reverse();
         chain.dedup();
         let variables = visit.variables.iter().filter(|(_, ty, _)| ty.class().is_none());
+        let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
+        for region in variables.clone().filter_map(|(.., value)| moment.region(value.address().region)) {
+            let new: Vec<_> = moment.assumptions_about(region).filter(|it| !assumptions.contains(it)).collect();
+            assumptions.extend(new);
+        }
         Sighting {
             statement: visit.site.span,
             when: visit.when,
             chain,
-            is_exact: matches!(moment.footing, Footing::Firm | Footing::Doubtful),
+            assumptions,
             variables: variables.map(|(name, ty, value)| (name.clone(), content(ty, value, moment))).collect(),
         }
     }

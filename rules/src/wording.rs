@@ -1,10 +1,12 @@
 //! The words that several rules use for the same things.
 
+use cudalint_analyzer::assumption::{Assumption, Claim};
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::{HandleKind, NodeKind, StatusType};
 use cudalint_analyzer::engine::{Allocator, Birth, Cause, Ending, Region};
 use cudalint_analyzer::event::{End, Site};
 use cudalint_analyzer::schedule::Task;
+use cudalint_analyzer::source::{Sources, Span};
 use cudalint_analyzer::symbolic::Poly;
 
 pub(crate) fn memory(kind: MemoryKind) -> &'static str {
@@ -91,4 +93,31 @@ pub(crate) fn task(task: &Task) -> &'static str {
 /// A call by its function's name, and a launch by its kernel's.
 pub(crate) fn subject(site: &Site) -> String {
     if site.name.is_empty() { "this launch".into() } else { format!("`{}`", site.name) }
+}
+
+/// The user's own text on one line and in backquotes, unless it is long.
+pub(crate) fn quote(span: Span, sources: &Sources) -> Option<String> {
+    const LONGEST: usize = 48;
+    let text = sources.snippet(span).split_whitespace().collect::<Vec<_>>().join(" ");
+    (!span.is_built_in() && !text.is_empty() && text.len() <= LONGEST).then(|| format!("`{text}`"))
+}
+
+/// What follows "assuming that".
+pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
+    match &assumption.claim {
+        Claim::Branch(branch) => match branch.holds.zip(quote(assumption.span, sources)) {
+            Some((holds, test)) => return format!("{test} is {holds}"),
+            None => "the branch is taken",
+        },
+        Claim::LoopRuns => "the loop runs this far",
+        Claim::LaterPass => "the loop's earlier passes lead here",
+        Claim::Compiled => "the branch is compiled",
+        Claim::CallFailed => "the call has failed",
+        Claim::EveryBranch => "every branch is taken",
+        Claim::Allocated => "the allocation is made",
+        Claim::LikeItsWriters => "the variable holds what its writers store",
+        Claim::LikeOtherEntries => "the table's entries are alike",
+        Claim::SameOrder => "the loop leaves its buffers in this order",
+    }
+    .to_owned()
 }

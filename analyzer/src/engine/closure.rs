@@ -1,10 +1,10 @@
-//! Lambdas: what they capture, and those that go out of sight.
+//! Lambdas, and what they capture.
 
 use super::call::Callable;
-use super::paths::{Run, Stop};
+use super::paths::Run;
 use super::region::Birth;
 use super::resolve::{Entity, Local};
-use super::value::{FunctionId, Operand, RegionId, Value};
+use super::value::{FunctionId, Operand, RegionId};
 use super::{Engine, walk};
 use crate::Name;
 use crate::ir::{Body, CaptureMode, Lambda};
@@ -62,9 +62,7 @@ impl<'p> Engine<'p> {
         captured.extend(this.as_ref().and_then(|this| this.value.region()));
         let value =
             self.intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
-        if self.blind {
-            self.lend_function(&value, span);
-        }
+        self.note_closure(lambda, &value);
         Ok(Operand::value(value, Type::Function, span))
     }
 
@@ -74,29 +72,5 @@ impl<'p> Engine<'p> {
             Callable::Closure { captured, .. } => captured.clone(),
             _ => Vec::new(),
         }
-    }
-
-    /// A closure goes where it cannot be followed. Its body is still looked at for what its text alone shows.
-    pub(super) fn lend_function(&mut self, value: &Value, span: Span) {
-        let Value::Function(id) = value else { return };
-        let callable = self.callables[id.0 as usize].clone();
-        let Callable::Closure { lambda, .. } = callable else { return };
-        let Some((candidate, this)) = self.resolve_callable(&callable, &[]) else { return };
-        if !self.blind || lambda.function.qualifiers.device || self.is_running(&lambda.function) || self.is_muted() {
-            return;
-        }
-        let state = self.state.clone();
-        self.explore(state.clone(), |engine| {
-            let binding = engine.bind_parameters(&candidate, &[], span)?;
-            let frame = engine.frame_for(&candidate, binding.scope, this.clone());
-            let outer = std::mem::replace(&mut engine.frame, frame);
-            engine.running.push((candidate.function, 0));
-            let start = engine.state.clone();
-            engine.run_body_of(&candidate, vec![start]);
-            engine.running.pop();
-            engine.frame = outer;
-            Err::<(), _>(Stop)
-        });
-        self.state = state;
     }
 }

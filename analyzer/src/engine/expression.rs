@@ -25,7 +25,9 @@ impl<'p> Engine<'p> {
     pub(super) fn condition(&mut self, expr: &'p Expr) -> Run<Condition> {
         let operand = self.evaluate(expr)?;
         let scalar = self.scalar_as(operand, Some(&Type::Bool))?;
-        Ok(self.truth(&scalar.value))
+        let condition = self.truth(&scalar.value);
+        self.guesses.tested = Some((expr.span, condition.clone()));
+        Ok(condition)
     }
 
     pub(super) fn test(&mut self, expr: &'p Expr) -> Run<bool> {
@@ -109,10 +111,8 @@ impl<'p> Engine<'p> {
             ExprKind::Delete { array, operand } => self.delete(*array, operand, span)?,
             ExprKind::Lambda(lambda) => self.closure(lambda, span)?,
             ExprKind::Throw(operand) => {
-                if let Some(operand) = operand {
-                    self.evaluate(operand)?;
-                }
-                return self.throw();
+                let thrown = operand.as_ref().map(|operand| self.evaluate(operand)).transpose()?;
+                return self.throw(thrown.map(|thrown| thrown.ty));
             }
             ExprKind::Fold { op, pattern, init, is_right } => {
                 self.fold(*op, pattern, init.as_deref(), *is_right, span)?

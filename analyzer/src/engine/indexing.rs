@@ -6,11 +6,10 @@ use super::Engine;
 use super::value::{Int, Operand, Pointer, Value};
 use crate::event::{Event, Guard, Launch, Site};
 use crate::ir::BinaryOp;
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::source::Span;
-use crate::symbolic::{Poly, Range, Source};
-
-const MAX_GUARDS: usize = 64;
+use crate::symbolic::{Atom, AtomKind, Poly, Range, Source};
 
 /// Of the kernel that is running.
 #[derive(Default)]
@@ -30,6 +29,17 @@ pub(super) struct Remainders {
 }
 
 impl Engine<'_> {
+    /// The unknown numbers in a launch's shape that whoever uses the project may choose.
+    pub(super) fn unbounded_in<'a>(&mut self, sizes: impl Iterator<Item = &'a Int>) -> Vec<Atom> {
+        let mut unknown: Vec<_> = sizes.flat_map(|size| size.poly.symbols()).collect();
+        unknown.retain(|atom| {
+            matches!(atom.kind(), AtomKind::Symbol(Source::Opaque))
+                && !self.provenance.is_kept_by_project(atom.id())
+                && !self.state.facts.is_restricted(&atom.clone().into())
+        });
+        if unknown.is_empty() || self.is_root() { unknown } else { Vec::new() }
+    }
+
     /// A program that works out what a division has left over means to deal with it.
     pub(super) fn note_remainder(&mut self, op: BinaryOp, a: &Int, b: &Int) {
         let divides = |quotient: &Int, by: &Int| quotient.divisor() == Some(&by.poly);
@@ -82,7 +92,7 @@ impl Engine<'_> {
 
     fn note_guard(&mut self, guard: Guard) {
         let guards = &mut self.kernels.guards;
-        guards.strides |= guards.found.len() == MAX_GUARDS;
+        guards.strides |= Limit::Guards.is_passed(guards.found.len() + 1);
         if !guards.strides && !guards.found.contains(&guard) {
             guards.found.push(guard);
         }

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use super::binding::Binding;
 use super::call::Given;
 use super::declaration::deduced;
-use super::paths::{Run, Stop};
+use super::paths::Run;
 use super::region::{Birth, Region};
 use super::resolve::{Candidate, Scope};
-use super::shortcuts::Record;
+use crate::limits::Limit;
+
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Category, Operand, RegionId, Value};
@@ -21,11 +22,7 @@ use crate::source::Span;
 use crate::symbolic::Source;
 use crate::trie::{mix, name_key};
 
-const MAX_DEPTH: u32 = 24;
-/// The steps that a function may take while it has shown no sign of CUDA.
-const PLAIN_BUDGET: u64 = 1_000;
-/// Sizes in tokens. A function that cannot reach CUDA is followed only if it is small.
-const SMALL: usize = 400;
+/// In tokens.
 const WRAPPER: usize = 260;
 
 /// A pointer to anything but text.
@@ -57,7 +54,7 @@ impl<'p> Engine<'p> {
             .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda);
         if !self.is_worth_following(candidate, this.is_some(), &given, is_cuda) {
             let result = self.skip(candidate, this.as_ref(), &given, span);
-            return if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) };
+            return self.returning(candidate, result);
         }
         // What has been learnt changes between replays, so the choice of a shortcut is logged too.
         let is_labelled =
@@ -76,16 +73,13 @@ impl<'p> Engine<'p> {
         }
         let binding = self.bind_parameters(candidate, &given, span)?;
         let result = self.choose(|engine| {
-            if engine.is_fatal(candidate) {
-                return Vec::new();
-            }
             let parameters = binding.parameters.clone();
-            let result = match engine.call_inert(candidate, &given, span) {
-                Some(result) => result,
-                None => match engine.follow(candidate, binding, this.clone(), &given, is_cuda, span) {
-                    Some(outcomes) => return outcomes,
-                    None => engine.skip(candidate, this.as_ref(), &given, span),
-                },
+            let result = match engine.follow(candidate, binding, this.clone(), &given, is_cuda, span) {
+                Ok(outcomes) => return outcomes,
+                Err(limit) => {
+                    engine.cut(limit, span);
+                    engine.skip(candidate, this.as_ref(), &given, span)
+                }
             };
             parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
             vec![(std::mem::take(&mut engine.state), result)]
@@ -93,7 +87,11 @@ impl<'p> Engine<'p> {
         if result.category == Category::Temporary {
             self.temporaries.push(Cleanup { region: result.value.address().region, ty: result.ty.clone() });
         }
-        if candidate.declared.qualifiers.no_return { Err(Stop) } else { Ok(result) }
+        self.returning(candidate, result)
+    }
+
+    fn returning(&mut self, candidate: &Candidate<'p>, result: Operand) -> Run<Operand> {
+        if candidate.declared.qualifiers.no_return { self.exit(None).map(|_| result) } else { Ok(result) }
     }
 
     fn is_worth_following(
@@ -104,18 +102,18 @@ impl<'p> Engine<'p> {
         is_cuda: bool,
     ) -> bool {
         let Body::Code(body) = &candidate.function.body else { return false };
-        let tokens = candidate.decl.map_or(0, |decl| decl.token_count());
+        let (tokens, small) = (candidate.decl.map_or(0, |decl| decl.token_count()), Limit::SizeOfPlainCallee.value());
         if candidate.function.span.is_built_in() || self.launch.is_some() {
             return true;
         }
-        if self.blind || candidate.function.qualifiers.global || (self.provenance.is_probing() && tokens > SMALL) {
+        if self.blind || candidate.function.qualifiers.global || (self.provenance.is_probing() && tokens > small) {
             return false;
         }
         if is_cuda || self.is_given(given, |region| region.kind.and_then(host_reaches) == Some(false)) {
             return true;
         }
         let mut has_loop = false;
-        if tokens <= SMALL && !is_method && !may_return_buffer(&candidate.function.result) {
+        if tokens <= small && !is_method && !may_return_buffer(&candidate.function.result) {
             walk::statements(body, &mut |stmt| {
                 has_loop |= matches!(stmt.kind, StmtKind::Loop { test_first: true, .. })
             });
@@ -124,13 +122,13 @@ impl<'p> Engine<'p> {
         let is_constant = |engine: &mut Self, it: &Given| {
             engine.peek(&it.operand).constant().is_some() && it.operand.ty.is_arithmetic()
         };
-        tokens <= SMALL * if is_method { 3 } else { 1 }
+        !Limit::SizeOfPlainCallee.is_passed(if is_method { tokens / 3 } else { tokens })
             && (!has_loop
                 || self.is_given(given, |region| region.extent.is_some())
                 || given.iter().all(|it| is_constant(self, it) || it.operand.ty.class().is_some()))
     }
 
-    /// `None`, with the path as it was, where the call is too deep or too costly.
+    /// Where the call is too deep or too costly, the path stays as it was.
     fn follow(
         &mut self,
         candidate: &Candidate<'p>,
@@ -139,44 +137,35 @@ impl<'p> Engine<'p> {
         given: &[Given<'p>],
         is_cuda: bool,
         span: Span,
-    ) -> Option<Vec<(State, Operand)>> {
+    ) -> Result<Vec<(State, Operand)>, Limit> {
         let key = (candidate.function as *const Function, candidate.scope.key);
         let repeats = self.running.iter().filter(|(own, _)| *own == key.0).count();
-        if repeats > if self.running.contains(&key) { 1 } else { 6 }
-            || self.stack.depth >= MAX_DEPTH
-            || self.too_costly.contains(&key.0)
-            || self.shortcuts.has_had_its_share(candidate)
-            || (self.is_nearly_spent() && !candidate.function.span.is_built_in())
-        {
-            return None;
+        if repeats >= if self.running.contains(&key) { 2 } else { Limit::Recursion.value() } {
+            return Err(Limit::Recursion);
+        } else if self.stack.depth as usize >= Limit::CallDepth.value() {
+            return Err(Limit::CallDepth);
+        } else if let Some(limit) = self.spent_for(candidate.function) {
+            return Err(limit);
         }
-        let (before, steps, limit, incomplete, jumps) =
-            (self.state.clone(), self.steps, self.limit, self.incomplete, self.frame.jumps.len());
-        let own_limit = if is_cuda || self.launch.is_some() { limit } else { limit.min(steps + PLAIN_BUDGET) };
+        let (before, steps, limit, jumps) = (self.state.clone(), self.steps, self.limit, self.frame.jumps.len());
+        let (uncaught, dropped, exits) = (self.uncaught, self.budget.dropped_paths, self.guesses.exits);
+        let is_plain = !is_cuda && self.launch.is_none();
+        let own_limit = if is_plain { limit.min(steps + Limit::StepsOfPlainCallee.steps()) } else { limit };
         self.limit = own_limit;
-        let uncaught = self.uncaught;
         let outcomes = self.run_function(candidate, binding, this, span);
         let gave_up = self.is_over_budget() && own_limit < limit;
         self.limit = self.limit.max(limit);
-        if !gave_up {
-            self.shortcuts.note_cost(candidate, self.steps.saturating_sub(steps));
-            self.note_run(
-                candidate,
-                given,
-                Record {
-                    before: &before,
-                    steps,
-                    span,
-                    threw: self.frame.jumps.len() > jumps || self.uncaught > uncaught,
-                },
-                &outcomes,
-            );
-            return Some(outcomes);
+        if gave_up {
+            self.budget.too_costly.insert(key.0);
+            self.frame.jumps.truncate(jumps);
+            (self.state, self.budget.dropped_paths, self.guesses.exits) = (before, dropped, exits);
+            return Err(Limit::StepsOfPlainCallee);
         }
-        self.too_costly.insert(key.0);
-        self.frame.jumps.truncate(jumps);
-        (self.state, self.incomplete) = (before, incomplete);
-        None
+        self.budget.note_cost(candidate.function, self.steps.saturating_sub(steps));
+        if self.frame.jumps.len() == jumps && self.uncaught == uncaught {
+            self.note_run(candidate, given, &before, &outcomes);
+        }
+        Ok(outcomes)
     }
 
     /// Whether an argument points to such a region.
@@ -210,6 +199,7 @@ impl<'p> Engine<'p> {
         let is_device_code = function.qualifiers.device || self.launch.is_some();
         let stack = StackFrame {
             function: shown,
+            span: function.span,
             caller: Some((span, self.stack.clone())),
             key,
             depth: self.stack.depth + 1,
@@ -219,7 +209,7 @@ impl<'p> Engine<'p> {
         let frame = Frame { is_wrapper: is_wrapper(candidate), ..self.frame_for(candidate, binding.scope, this) };
         let outer = (std::mem::replace(&mut self.frame, frame), self.discarded.take(), std::mem::take(&mut self.blind));
         self.running.push((function, candidate.scope.key));
-        self.note_visit(candidate.decl);
+        let (is_sound, statement) = (self.state.failure.is_none(), self.statement_span);
         // A destructor runs while its caller's result is on its way.
         let pending = std::mem::take(&mut self.state.result);
         self.record_call(function);
@@ -231,11 +221,17 @@ impl<'p> Engine<'p> {
         self.reconverge(way_in, &mut returned);
         let thrown = self.take_jumps(Jump::Throw, 0);
         let thrown = self.clean_up(&binding.parameters, thrown, function.span);
-        self.incomplete |= self.frame.jumps.iter().any(|(_, state)| state.failure.is_none());
+        self.budget.dropped_paths += u64::from(self.frame.jumps.iter().any(|(_, state)| state.failure.is_none()));
         self.running.pop();
+        if is_sound && !self.is_muted() && !self.is_hurried() && !self.is_over_budget() {
+            self.coverage.visited.extend(candidate.decl.map(std::ptr::from_ref));
+            self.callbacks.note_run(function);
+        }
+        self.collect_cuts();
+        self.statement_span = statement;
         let frame = std::mem::replace(&mut self.frame, outer.0);
         (self.stack, self.discarded, self.blind) = (outer_stack, outer.1, outer.2);
-        self.frame.jumps.extend(thrown.into_iter().map(|state| (Jump::Throw, state)));
+        thrown.into_iter().for_each(|state| self.unwind(state));
         let ty = frame.result.unwrap_or(Type::Void);
         let outcome = |mut state: State| {
             let value = match std::mem::replace(&mut state.result, pending.clone()) {
@@ -279,13 +275,19 @@ impl<'p> Engine<'p> {
         let name = function.name.last_name();
         let this = self.frame.this.clone().filter(|_| candidate.decl.is_some());
         let owner = this.as_ref().and_then(|this| Some((this.value.address(), this.ty.class()?)));
-        if let Some((address, class)) = owner.as_ref().filter(|(_, class)| self.class(*class).name == name) {
+        let made = owner.clone().filter(|(_, class)| self.class(*class).name == name);
+        if let Some((address, class)) = &made {
             states = self.on_each(states, |engine| {
                 engine.initialize_members(address, *class, &function.initializers, function.span)
             });
         }
+        let half_made = self.frame.jumps.len();
         if let Body::Code(body) = &function.body {
+            self.frame.body = Some(body);
             states = self.run(body, states);
+        }
+        if let Some((address, class)) = &made {
+            self.unwind_constructor(address, *class, half_made, function.span);
         }
         self.settle_left_captures(candidate.decl);
         states.extend(self.take_jumps(Jump::Return, 0));

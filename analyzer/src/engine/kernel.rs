@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Engine;
+use super::binding::Binding;
 use super::call::Given;
+use super::coverage::LaunchCheck;
 use super::cuda::{OptIns, Prepared};
 use super::indexing::{Guards, Remainders};
 use super::paths::Run;
@@ -15,30 +17,25 @@ use crate::Name;
 use crate::cuda::MemoryKind;
 use crate::event::Launch;
 use crate::ir::{Body, Variable};
+use crate::limits::Limit;
 use crate::program::{INT, Type, UNSIGNED};
 use crate::source::Span;
 use crate::symbolic::{Atom, Condition, Poly, Source};
 use crate::trie::{mix, name_key};
-
-/// The steps that one run of a kernel may take.
-const KERNEL_BUDGET: u64 = 12_000;
+use std::rc::Rc;
 
 /// The kernels of one entry point.
 #[derive(Default)]
 pub(super) struct Kernels {
     /// Keys of the launches that have been run, with their arguments.
-    seen: FxHashSet<u64>,
-    limit: Option<u64>,
+    pub seen: FxHashSet<u64>,
+    /// The launches that have been run with any arguments, by [`crate::event::Site::key`].
+    sites: FxHashSet<u64>,
+    /// The running kernel has used memory whose extent is not known.
+    pub lacks_extent: bool,
     pub opt_ins: OptIns,
     pub guards: Guards,
     pub remainders: Remainders,
-}
-
-impl Kernels {
-    /// The step at which the running kernel is given up.
-    pub fn limit(&self) -> u64 {
-        self.limit.unwrap_or(u64::MAX)
-    }
 }
 
 fn built_in(name: &str) -> RegionId {
@@ -63,38 +60,60 @@ impl<'p> Engine<'p> {
         let Prepared { launch, kernel } = prepared;
         self.choose(|engine| {
             let parameters = kernel.as_ref().map(|(_, binding)| binding.parameters.clone()).unwrap_or_default();
-            let reached = engine.reached_by(&launch);
-            let mut outcome = None;
-            if let Some((candidate, binding)) = kernel.filter(|(it, _)| matches!(it.function.body, Body::Code(_)))
-                && !engine.is_hurried()
-                && !engine.is_muted()
-                && engine.state.failure.is_none()
-                && engine.kernels.seen.insert(engine.launch_key(&launch, &reached))
-            {
-                let host =
-                    (engine.state.clone(), engine.limit, engine.incomplete, engine.steps, engine.frame.jumps.len());
-                let nesting = (std::mem::replace(&mut engine.nest, 1), std::mem::take(&mut engine.later_passes));
-                engine.limit = engine.steps + KERNEL_BUDGET;
-                (engine.kernels.limit, engine.launch) = (Some(engine.limit), Some(launch.clone()));
-                engine.begin_thread(&launch, &binding.scope, &candidate);
-                engine.trace_block(&reached);
-                outcome =
-                    engine.run_function(&candidate, binding, None, launch.site.span).pop().map(|(state, _)| state);
-                let is_complete = !engine.is_over_budget();
-                (engine.kernels.limit, engine.launch) = (None, None);
-                (engine.nest, engine.later_passes) = nesting;
-                (engine.state, engine.limit, engine.incomplete) = (host.0, host.1, host.2);
-                // A kernel's steps count for little, so that it cannot starve the host code after it.
-                engine.steps = host.3 + (engine.steps - host.3) / 4;
-                engine.frame.jumps.truncate(host.4);
-                engine.judge_block(&launch);
-                engine.report_guards(&launch, is_complete);
+            let (reached, mut outcome) = (engine.reached_by(&launch), None);
+            match kernel.filter(|(it, _)| matches!(it.function.body, Body::Code(_))) {
+                _ if engine.blind || engine.is_muted() || engine.state.failure.is_some() => {}
+                None => engine.note_launch(&launch, LaunchCheck::KernelUnknown),
+                Some(kernel) if engine.is_new_launch(&launch, &reached) => {
+                    outcome = engine.run_kernel(&launch, kernel, &reached)
+                }
+                Some(_) => {}
             }
             engine.apply_kernel(&reached, outcome.as_ref());
             parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
             vec![(std::mem::take(&mut engine.state), Operand::void(launch.site.span))]
         })
         .map(drop)
+    }
+
+    fn is_new_launch(&mut self, launch: &Launch, reached: &[RegionId]) -> bool {
+        let is_first = self.kernels.sites.insert(launch.site.key());
+        self.kernels.seen.insert(self.launch_key(launch, reached))
+            && (is_first || !Limit::StepsOfKernels.is_passed(self.budget.kernel_steps as usize))
+    }
+
+    /// On a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.
+    fn run_kernel(
+        &mut self,
+        launch: &Rc<Launch>,
+        (candidate, binding): (Candidate<'p>, Binding<'p>),
+        reached: &[RegionId],
+    ) -> Option<State> {
+        let (host, jumps) = (self.state.clone(), self.frame.jumps.len());
+        let spent = (std::mem::take(&mut self.steps), self.limit, self.budget.dropped_paths, self.guesses.exits);
+        let nesting = (std::mem::replace(&mut self.nest, 1), std::mem::take(&mut self.later_passes));
+        (self.limit, self.launch, self.kernels.lacks_extent) =
+            (Limit::StepsOfKernel.steps(), Some(launch.clone()), false);
+        self.begin_thread(launch, &binding.scope, &candidate);
+        self.trace_block(reached);
+        let outcome = self.run_function(&candidate, binding, None, launch.site.span).pop().map(|(state, _)| state);
+        let is_complete = !self.is_over_budget();
+        self.budget.kernel_steps += self.steps;
+        (self.launch, self.state, (self.nest, self.later_passes)) = (None, host, nesting);
+        (self.steps, self.limit, self.budget.dropped_paths, self.guesses.exits) = spent;
+        self.frame.jumps.truncate(jumps);
+        self.judge_block(launch);
+        self.report_guards(launch, is_complete);
+        let check = match (is_complete, self.kernels.lacks_extent) {
+            (false, _) => LaunchCheck::KernelCut,
+            (true, true) => LaunchCheck::ExtentUnknown,
+            (true, false) => LaunchCheck::Full,
+        };
+        if !is_complete {
+            self.cut(Limit::StepsOfKernel, launch.site.span);
+        }
+        self.note_launch(launch, check);
+        outcome
     }
 
     /// The regions that a kernel can get at through its arguments.

@@ -56,8 +56,10 @@ impl Engine<'_> {
             // What one call makes has another id on each path that leads to the call.
             let is_released_elsewhere =
                 region.overwritten.is_none() && maker(region).is_some_and(|it| ended.contains(&it));
-            let is_always =
-                !is_released_elsewhere && !all.is_empty() && !self.incomplete && !all.contains(&Fate::Settled);
+            let is_always = !is_released_elsewhere
+                && !all.is_empty()
+                && self.budget.dropped_paths == 0
+                && !all.contains(&Fate::Settled);
             let released = released_on.entry(*state).or_insert_with(|| released(state));
             let how = match all {
                 _ if is_always && all.iter().all(|fate| *fate == Fate::Lost) => Leak::Lost,
@@ -71,7 +73,8 @@ impl Engine<'_> {
                 _ => Leak::OnSomePaths,
             };
             self.state = (*state).clone();
-            (self.state.failure, self.state.doubt) = (None, None);
+            // The verdict is on all the paths together.
+            (self.state.failure, self.state.assumptions) = Default::default();
             self.emit(&Event::Leak { region, how });
         }
     }

@@ -10,6 +10,7 @@ use super::arithmetic::reinterpreted;
 use super::paths::Run;
 use super::region::{Allocation, Allocator, Birth, Cause, Cell, Ending, Life, Region, Rest};
 use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
+use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
 use crate::program::Type;
@@ -135,6 +136,10 @@ impl Engine<'_> {
             && region.pointees().next().is_some()
         {
             self.read_from_table(address, RegionId(id));
+        } else if matches!(value, Value::Unknown(_)) && address.offset.sources().has(Source::Counter) {
+            let is_size = |cell: &Cell| cell.value.poly().is_some_and(|it| it.sources().is_free());
+            self.has_read_table |=
+                region.cells.iter().any(|it| is_size(it) && it.may_overlap(&address.offset, Some(size.into())));
         }
         typed(value, ty)
     }
@@ -146,31 +151,35 @@ impl Engine<'_> {
         self.launch.is_some() && region.kind.map_or(!is_variable, |kind| kind != MemoryKind::Local)
     }
 
-    /// A pointer read at an index that matches no cell is one of the table's, and so like them.
+    /// A pointer read at an index that matches no cell is like the table's entries, if those are all that it can hold.
     fn read_from_table(&mut self, address: &Pointer, read: RegionId) {
         let Some(table) = self.state.region(address.region) else { return };
         let cells = table.cells.iter().filter(|cell| cell.may_overlap(&address.offset, Some(8)));
-        let entries: Vec<_> = cells.map(|cell| cell.value.clone()).collect();
+        let is_filled_by_loop = cells.clone().any(|cell| cell.offset.sources().has(Source::Counter));
+        let (is_whole, entries) =
+            (!matches!(table.rest, Rest::Unknown(_)), cells.map(|cell| cell.value.clone()).collect::<Vec<_>>());
         let regions: Option<Vec<_>> = entries
             .iter()
             .map(|entry| self.state.region(entry.region().filter(|_| entry.address().offset.is_zero())?))
             .collect();
         if let Some([first, others @ ..]) = regions.as_deref()
-            && first.allocation().is_some()
+            && let Some(made) = first.allocation()
+            && (is_whole || is_filled_by_loop)
             && others.iter().all(|other| other.kind == first.kind && other.allocator() == first.allocator())
             && self.state.region(read).is_none()
         {
             let is_common = |extent: &Poly| {
                 !extent.sources().has_index() && others.iter().all(|other| other.extent.as_ref() == Some(extent))
             };
-            let like =
-                first.allocation().map(|first| Allocation { size: None, shape: None, flags: None, ..first.clone() });
-            let birth = like.map_or(Birth::Foreign, |like| Birth::Allocated(Rc::new(like)));
+            let birth = Birth::Allocated(Rc::new(Allocation { size: None, shape: None, flags: None, ..made.clone() }));
+            let assumed = [first].into_iter().chain(others).find_map(|entry| entry.assumed.clone()).or_else(|| {
+                (!is_whole).then(|| Rc::new(Assumption { claim: Claim::LikeOtherEntries, span: made.site.span }))
+            });
             // A table filled by a loop may hold other sizes than the ones seen.
             let extent = first.extent.clone().filter(|extent| {
                 is_common(extent) && extent.sources().is_free() && first.allocator() != Some(Allocator::Container)
             });
-            let region = Region { kind: first.kind, extent, birth, escaped: true, ..Region::default() };
+            let region = Region { kind: first.kind, extent, birth, assumed, escaped: true, ..Region::default() };
             self.state.regions.insert(read.0, region);
         }
         for entry in entries.iter().filter_map(Value::region) {
@@ -231,6 +240,10 @@ impl Engine<'_> {
 
     pub(super) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
         let room = self.own_room(address);
+        if room.is_none() && self.launch.is_some() && address.region.is_real() && !self.is_muted() {
+            let is_bounded = |it: &Region| it.extent.is_some() || matches!(it.birth, Birth::Local(..) | Birth::Unnamed);
+            self.kernels.lacks_extent |= !self.state.region(address.region).is_some_and(is_bounded);
+        }
         if room.is_some() && address.offset.is_zero() {
             return;
         }
@@ -238,10 +251,10 @@ impl Engine<'_> {
             _ if ty.is_reference() => 8.into(),
             _ => self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE),
         };
-        // On a doubtful path, an access that is in order is a vote against the others.
+        // An access that is in order speaks against the same one on a rival path.
         let is_in_order = room.zip(size.as_constant()).is_some_and(|(room, size)| size <= room);
         if (self.state.region(address.region).is_some() || !address.region.is_real())
-            && !(is_in_order && self.state.doubt.is_none())
+            && !(is_in_order && !self.state.assumptions.has_rival())
         {
             self.touch(address, size, writes, span);
         }

@@ -7,11 +7,9 @@ use super::merger::Merger;
 use super::region::{Birth, Region};
 use super::state::{State, conjunction};
 use super::value::RegionId;
+use crate::limits::Limit;
 use crate::symbolic::{Condition, Poly, Range, Source};
 
-/// Past this, paths are merged even where they disagree, and what they disagree on becomes unknown.
-const MAX_PATHS: usize = 6;
-const MAX_FAILED_PATHS: usize = 2;
 /// Paths that differ in more decisions than this cost more steps to merge.
 const LONG_TRAIL: usize = 256;
 
@@ -20,7 +18,7 @@ impl Engine<'_> {
         if states.len() < 2 {
             return states;
         }
-        let limit = if self.is_hurried() { 1 } else { MAX_PATHS };
+        let limit = if self.is_hurried() { 1 } else { Limit::Paths.value() };
         let (mut kept, mut failed): (Vec<State>, Vec<State>) = Default::default();
         for state in states {
             if state.failure.is_some() {
@@ -33,19 +31,23 @@ impl Engine<'_> {
                 None => kept.push(state),
             }
         }
+        Limit::Paths.is_passed(kept.len());
         while kept.len() > limit {
             let shared = |at: &usize| kept[*at].trail.part(&kept[at + 1].trail).0.depth();
             let nearest = (0..kept.len() - 1).max_by_key(shared).unwrap_or(0);
             let second = kept.remove(nearest + 1);
             kept[nearest] = self.merge_anyway(&kept[nearest], &second);
         }
-        mark_doubts(&mut kept);
+        self.mark_rivals(&mut kept);
         failed.retain(|state| !kept.iter().any(|normal| only_logged(state, normal)));
         for state in failed.iter_mut() {
             let has_met = kept.iter().any(|normal| normal.result == state.result);
             state.failure.iter_mut().for_each(|failure| failure.is_open &= !has_met);
         }
-        kept.extend(failed.drain(failed.len().saturating_sub(MAX_FAILED_PATHS)..));
+        if Limit::FailedPaths.is_passed(failed.len()) {
+            failed.drain(..failed.len() - Limit::FailedPaths.value());
+        }
+        kept.extend(failed);
         kept
     }
 
@@ -58,9 +60,9 @@ impl Engine<'_> {
         let (shared, [after_a, after_b]) = a.trail.part(&b.trail);
         self.steps += 4 + (after_a.len() + after_b.len()).saturating_sub(LONG_TRAIL) as u64 / 16;
         let epoch = self.fresh();
-        let opposite = after_a.first().zip(after_b.first()).is_some_and(|(a, b)| a.condition == b.condition.negated());
+        let opposite = after_a.first().zip(after_b.first()).is_some_and(|(a, b)| **a == b.negated());
         let is_first = match (after_a.len(), after_b.len()) {
-            _ if opposite => after_a[0].condition.clone(),
+            _ if opposite => after_a[0].clone(),
             (0, _) | (_, 0) => Condition::NonZero(Poly::symbol(epoch, Source::Opaque, Range::new(0, 1))),
             (mine, theirs) if mine <= theirs => conjunction(&after_a),
             _ => conjunction(&after_b).negated(),
@@ -107,25 +109,17 @@ impl Engine<'_> {
             return None;
         }
         merged.facts.join(&b.facts);
-        merged.guesses = a.guesses.min(b.guesses);
+        merged.assumptions = a.assumptions.either(&b.assumptions, epoch);
         merged.trail = shared;
-        let depth = merged.trail.depth();
-        if let Some((first_a, first_b)) = after_a.first().zip(after_b.first()) {
-            if opposite && after_a.len() == 1 && after_b.len() == 1 {
-                merged.guesses = merged.guesses.min(first_a.guesses);
-            } else {
-                let either = Poly::choice(&conjunction(&after_a), &Poly::ONE, &conjunction(&after_b).value());
-                merged.trail = merged.trail.with(Condition::truth(&either), first_a.guesses.min(first_b.guesses));
-                merged.guesses += 1;
-            }
+        let is_whole = opposite && after_a.len() == 1 && after_b.len() == 1;
+        if !is_whole && !after_a.is_empty() && !after_b.is_empty() {
+            let either = Poly::choice(&conjunction(&after_a), &Poly::ONE, &conjunction(&after_b).value());
+            merged.decided(Condition::truth(&either));
         }
-        let older =
-            |mine: Option<u32>, theirs: Option<u32>| mine.into_iter().chain(theirs).filter(|at| *at < depth).min();
-        (merged.doubt, merged.shaky) = (older(a.doubt, b.doubt), older(a.shaky, b.shaky));
         if !a.schedule.is(&b.schedule) {
             merged.schedule.merge(&b.schedule);
         }
-        merged.unallocated_shown = a.unallocated_shown.or(b.unallocated_shown).map(|shown| shown.min(depth));
+
         merged.unchecked.absorb(&b.unchecked);
         merged.calls = a.calls.max(b.calls);
         merged.clock = a.clock.max(b.clock);
@@ -139,25 +133,6 @@ impl Engine<'_> {
         std::mem::swap(&mut self.state, &mut merged);
         lost.into_iter().for_each(|region| self.forget(region));
         Some(std::mem::replace(&mut self.state, merged))
-    }
-}
-
-/// Paths that a guess told apart may not all be possible.
-fn mark_doubts(states: &mut [State]) {
-    let mut doubt = None;
-    for pair in states.windows(2) {
-        let (shared, after) = pair[0].trail.part(&pair[1].trail);
-        let guessed = pair.iter().zip(&after).any(|(state, decisions)| {
-            decisions
-                .first()
-                .is_none_or(|first| state.guesses > first.guesses || !first.condition.poly().sources().is_free())
-        });
-        if guessed {
-            doubt = Some(doubt.unwrap_or(u32::MAX).min(shared.depth()));
-        }
-    }
-    for state in states.iter_mut().filter(|_| doubt.is_some()) {
-        state.doubt = state.doubt.into_iter().chain(doubt).min();
     }
 }
 

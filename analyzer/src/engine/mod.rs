@@ -1,14 +1,20 @@
 //! A bounded, path-sensitive symbolic execution of the IR. `docs/architecture.md` gives its invariants.
 
 mod arithmetic;
+mod assume;
 mod binding;
 mod block;
+mod budget;
 mod call;
+mod callback;
+mod changes;
 mod closure;
+mod coverage;
 mod cuda;
 mod declaration;
 mod decomposition;
 mod entry;
+mod exception;
 mod expression;
 mod globals;
 mod heap;
@@ -30,6 +36,7 @@ mod paths;
 mod provenance;
 mod region;
 mod resolve;
+mod roots;
 mod shared;
 mod shortcuts;
 mod state;
@@ -42,11 +49,12 @@ mod watch;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+pub use coverage::{LaunchCheck, Summary};
 pub(crate) use cuda::Watched;
-pub use entry::{Summary, analyze};
 pub use kernel::dynamic_shared;
 pub use region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
 use resolve::Scope;
+pub use roots::analyze;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use state::{Failure, State};
 use statement::{Cleanup, Jump};
@@ -54,15 +62,14 @@ use value::Operand;
 pub use value::{FunctionId, Int, Notes, Overflow, Pointer, RegionId, Scale, Unit, Value};
 
 use crate::Name;
-use crate::event::{Event, Footing, Launch, Moment, Observer, Site, Stack, StackFrame};
+use crate::assumption::{Assumption, Claim};
+use crate::event::{Event, Launch, Moment, Observer, Site, Stack, StackFrame};
 use crate::ir::{Call, Function, Origin, Stmt, TypeExpr};
+use crate::limits::Limit;
 use crate::program::{ClassId, NamespaceId, Program, Type, UnitId};
 use crate::source::{Skipped, Span};
 use crate::syntax::Decl;
 use crate::trie::mix;
-
-/// The steps after which an entry point is given up.
-const BUDGET: u64 = 1_000_000;
 
 /// Interning a name takes a lock, and this one is needed for every load and store.
 static UNNAMED: LazyLock<Name> = LazyLock::new(Name::default);
@@ -83,6 +90,9 @@ struct Frame<'p> {
     loops: u32,
     /// So small that its faults belong to its callers.
     is_wrapper: bool,
+    /// Nothing in sight runs after it returns.
+    is_entry: bool,
+    body: Option<&'p Stmt>,
 }
 
 impl<'p> Frame<'p> {
@@ -97,6 +107,8 @@ impl<'p> Frame<'p> {
             cleanups: Vec::new(),
             loops: 0,
             is_wrapper: false,
+            is_entry: false,
+            body: None,
         }
     }
 }
@@ -115,20 +127,24 @@ pub(crate) struct Engine<'p> {
     loop_shapes: FxHashMap<*const Stmt, Rc<loops::Shape<'p>>>,
     callables: Vec<call::Callable<'p>>,
     callable_ids: FxHashMap<(usize, u64), FunctionId>,
-    too_costly: FxHashSet<*const Function>,
-    shortcuts: shortcuts::Shortcuts,
+    /// The variables whose initializers run code.
+    initializers: Vec<resolve::Found<'p>>,
+    /// The names that the unit's functions call, or take the address of.
+    called: Option<FxHashSet<Name>>,
     /// The values of the names that nothing declares.
     undeclared: FxHashSet<u64>,
     provenance: provenance::Provenance<'p>,
-    coverage: entry::Coverage,
+    coverage: coverage::Coverage,
 
     // The entry point.
     in_main: bool,
     entry: Option<entry::Entry<'p>>,
     /// Every branch is taken and no call is followed, to reach the calls that no path did.
     blind: bool,
-    /// Some path was given up, so what holds on all the others may not hold on all.
-    incomplete: bool,
+    budget: budget::Budget,
+    guesses: assume::Guesses,
+    shortcuts: shortcuts::Shortcuts,
+    callbacks: callback::Callbacks<'p>,
     /// The program has asked whether kernels can reach pageable memory.
     asks_pageable_access: bool,
     initial_globals: FxHashMap<RegionId, Region>,
@@ -143,8 +159,7 @@ pub(crate) struct Engine<'p> {
     steps: u64,
     /// The objects whose parts have been gone through.
     parts: u64,
-    /// Past this many steps, paths are merged at once. Past half as many again, calls are no longer followed.
-    patience: u64,
+    /// The step at which the running code is given up.
     limit: u64,
     /// Numbers everything that is made, in the same way in every run.
     serial: u64,
@@ -168,6 +183,8 @@ pub(crate) struct Engine<'p> {
     literals_matter: bool,
     asides: u32,
     open_tries: u32,
+    /// The types of the exceptions whose handlers are running.
+    caught: Vec<Type>,
     /// Counts the failed paths that have thrown outside any `try`.
     uncaught: u64,
     /// Tells apart the passes of the open loops.
@@ -176,6 +193,8 @@ pub(crate) struct Engine<'p> {
     nest: u32,
     /// How many of the open loops are in a pass that stands for many.
     later_passes: u32,
+    /// A known number has been read from a table at a loop's counter.
+    has_read_table: bool,
 }
 
 impl<'p> Engine<'p> {
@@ -191,7 +210,8 @@ impl<'p> Engine<'p> {
             loop_shapes: Default::default(),
             callables: Vec::new(),
             callable_ids: Default::default(),
-            too_costly: Default::default(),
+            initializers: Vec::new(),
+            called: None,
             shortcuts: Default::default(),
             undeclared: Default::default(),
             provenance: Default::default(),
@@ -199,7 +219,9 @@ impl<'p> Engine<'p> {
             in_main: false,
             entry: None,
             blind: false,
-            incomplete: false,
+            budget: budget::Budget::new(Limit::Steps),
+            guesses: Default::default(),
+            callbacks: Default::default(),
             asks_pageable_access: false,
             initial_globals: Default::default(),
             inputs: Default::default(),
@@ -210,19 +232,12 @@ impl<'p> Engine<'p> {
             exited: Vec::new(),
             steps: 0,
             parts: 0,
-            patience: BUDGET,
-            limit: BUDGET,
+            limit: Limit::AllSteps.steps(),
             serial: 0,
             aside_serial: 1 << 62,
             state: State::default(),
             frame: Frame::new(Scope::of_namespace(UnitId::OWN, NamespaceId::GLOBAL)),
-            stack: Rc::new(StackFrame {
-                function: Name::default(),
-                caller: None,
-                key: 0,
-                depth: 0,
-                is_device_code: false,
-            }),
+            stack: Rc::new(StackFrame::root(Name::default(), Span::BUILT_IN)),
             running: Vec::new(),
             replay: Default::default(),
             temporaries: Vec::new(),
@@ -234,10 +249,12 @@ impl<'p> Engine<'p> {
             literals_matter: false,
             asides: 0,
             open_tries: 0,
+            caught: Vec::new(),
             uncaught: 0,
             pass: 0,
             nest: 1,
             later_passes: 0,
+            has_read_table: false,
         }
     }
 
@@ -245,18 +262,6 @@ impl<'p> Engine<'p> {
     fn fresh(&mut self) -> u64 {
         self.serial += 1;
         mix(self.serial, 0)
-    }
-
-    fn is_hurried(&self) -> bool {
-        self.blind || self.steps > self.patience || self.provenance.is_probing()
-    }
-
-    fn is_nearly_spent(&self) -> bool {
-        self.steps > self.patience + self.patience / 2
-    }
-
-    fn is_over_budget(&self) -> bool {
-        self.steps > self.limit
     }
 
     fn is_muted(&self) -> bool {
@@ -297,29 +302,17 @@ impl<'p> Engine<'p> {
 
     fn emit(&mut self, event: &Event) {
         if !self.is_muted() {
-            let pass = self.pass;
-            self.tell(|observer, moment| {
-                let visit = (moment.footing == Footing::Doubtful).then(|| mix(event.key(), pass));
-                observer.event(event, &Moment { visit, ..*moment })
-            });
+            self.tell(|observer, moment| observer.event(event, moment));
         }
     }
 
     fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &Moment)) {
-        let footing = match &self.state {
-            state if self.blind || state.shaky.is_some() => Footing::Shaky,
-            state if state.failure.is_some() => Footing::Failed,
-            state if state.doubt.is_some() => Footing::Doubtful,
-            _ => Footing::Firm,
+        let premise = match &self.state.failure {
+            _ if self.blind => Some(Assumption { claim: Claim::EveryBranch, span: self.statement_span }),
+            Some(failure) => Some(Assumption { claim: Claim::CallFailed, span: failure.site.span }),
+            None => None,
         };
-        let moment = Moment {
-            state: &self.state,
-            project: self.program.project,
-            footing,
-            inputs: &self.inputs,
-            guess: self.state.trail.guess(),
-            visit: None,
-        };
-        tell(self.observer, &moment);
+        let (state, project) = (&self.state, self.program.project);
+        tell(self.observer, &Moment { state, project, premise, pass: self.pass, inputs: &self.inputs });
     }
 }

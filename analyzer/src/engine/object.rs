@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
+use super::Engine;
 use super::call::Given;
 use super::list::Item;
 use super::paths::{Run, Stop};
 use super::resolve::{Choice, Entity, Found, Layout, Request, Scope};
 use super::value::{Category, Operand, Pointer, Value};
-use super::{BUDGET, Engine};
 use crate::Name;
 use crate::ir::{Body, Function, Init, MemberInit, TypeExpr};
+use crate::limits::Limit;
 use crate::program::{ClassId, Type};
 use crate::source::Span;
 use crate::symbolic::{Answer, Poly};
@@ -63,9 +64,9 @@ impl<'p> Engine<'p> {
     /// An object can have exponentially many parts, and no statement lies between them to test the budget.
     pub(super) fn visit_parts(&mut self, class: ClassId) -> Run<Rc<Layout<'p>>> {
         self.parts += 1;
-        if self.parts > BUDGET {
+        if self.parts > Limit::AllSteps.steps() {
             self.steps = self.steps.max(self.limit + 1);
-            self.incomplete = true;
+            self.drop_paths(Limit::AllSteps);
             return Err(Stop);
         }
         Ok(self.layout(class))

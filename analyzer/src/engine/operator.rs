@@ -13,7 +13,7 @@ use crate::Name;
 use crate::ir::{BinaryOp, Expr, UnaryOp};
 use crate::program::{INT, Type};
 use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Poly};
+use crate::symbolic::{Answer, Poly};
 
 static ADDRESS_OF: LazyLock<Name> = LazyLock::new(|| "operator&".into());
 
@@ -133,23 +133,13 @@ impl<'p> Engine<'p> {
         Ok(self.binary(op, &left, &right, span))
     }
 
-    /// Evaluates something with no effects as if a condition held.
-    fn provided<T>(&mut self, condition: &Condition, run: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
-        let before = (self.state.facts.clone(), self.state.trail.clone());
-        self.state.facts.assume(condition);
-        self.state.decided(condition.clone());
-        let result = run(self);
-        (self.state.facts, self.state.trail) = before;
-        result
-    }
-
     pub(super) fn logical(&mut self, is_and: bool, a: &'p Expr, b: &'p Expr, span: Span) -> Run<Operand> {
         let first = self.condition(a)?;
         let goes_on = if is_and { first } else { first.negated() };
         let short = Poly::from(i128::from(!is_and));
         let value = if self.state.facts.decide(&goes_on) == Answer::Unknown && walk::is_pure(b) {
             Poly::choice(&goes_on, &self.provided(&goes_on, |engine| engine.condition(b))?.value(), &short)
-        } else if self.branch(&goes_on)? {
+        } else if self.branch_in_place(&goes_on)? {
             self.condition(b)?.value()
         } else {
             short
@@ -169,7 +159,7 @@ impl<'p> Engine<'p> {
                 _ => {}
             }
         }
-        let (taken, other) = if self.branch(&condition)? { (yes, no) } else { (no, yes) };
+        let (taken, other) = if self.branch_in_place(&condition)? { (yes, no) } else { (no, yes) };
         let result = self.evaluate(taken)?;
         if result.ty.is_arithmetic() || result.ty.is_null_pointer() {
             let ty = either_type(&result.ty, &self.arm_type(other));

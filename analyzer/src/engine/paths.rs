@@ -10,11 +10,9 @@ use super::Engine;
 use super::resolve::Scope;
 use super::state::State;
 use super::value::Operand;
+use crate::limits::Limit;
 use crate::source::Span;
 use crate::symbolic::{Answer, Condition, Poly, Source};
-
-/// One expression gives no more paths than this.
-const MAX_OUTCOMES: usize = 24;
 
 /// The path has ended: by an exit, a jump, a contradiction or a budget.
 pub(super) struct Stop;
@@ -90,8 +88,8 @@ impl<'p> Engine<'p> {
             if !self.replay.advance() {
                 break;
             }
-            if attempt == MAX_OUTCOMES {
-                self.incomplete = true;
+            if attempt == Limit::PathsInExpression.value() {
+                self.drop_paths(Limit::PathsInExpression);
                 break;
             }
             if let Some(step) = self.replay.steps.last_mut() {
@@ -155,31 +153,19 @@ impl<'p> Engine<'p> {
         }
         match self.state.facts.decide(condition) {
             Answer::Unknown if condition.poly().sources().has(Source::Status) => self.branch_on_status(condition),
-            Answer::Unknown => self.fork(|engine| {
-                let cases = [(condition.clone(), true), (condition.negated(), false)];
-                cases.into_iter().filter_map(|(case, holds)| Some((engine.supposing(case)?, holds))).collect()
-            }),
+            Answer::Unknown => self.fork(|engine| engine.both_ways(condition)),
             known => Ok(known == Answer::Yes),
         }
     }
 
-    /// The path, after deciding something that it could not tell.
-    pub(super) fn supposing(&self, condition: Condition) -> Option<State> {
-        let mut state = self.state.clone();
-        if !state.facts.assume(&condition) {
-            return None;
+    /// The same in the middle of an expression, where both paths go on to the same calls.
+    pub(super) fn branch_in_place(&mut self, condition: &Condition) -> Run<bool> {
+        let depth = self.state.trail.depth();
+        let holds = self.branch(condition)?;
+        if self.state.trail.depth() > depth && condition.poly().sources().has_unknown() {
+            self.state.assumptions.expect_rival();
         }
-        let sources = condition.poly().sources();
-        if self.later_passes > 0 && (sources.has(Source::Counter) || sources.has(Source::Widened)) {
-            state.shaky = state.shaky.or(Some(state.trail.depth()));
-        }
-        if sources.is_free() {
-            state.decided(condition);
-        } else {
-            state.trail = state.trail.with_guess(condition, state.guesses, self.steps);
-            state.guesses += 1;
-        }
-        Some(state)
+        Ok(holds)
     }
 
     /// The constant that a value has on this path, forking where it is a choice among constants.
@@ -188,7 +174,9 @@ impl<'p> Engine<'p> {
         for _ in 0..3 {
             let simpler = self.state.facts.simplify(poly);
             match simpler.as_atom().map(|atom| atom.kind()) {
-                Some(Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => self.branch(test)?,
+                Some(Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => {
+                    self.branch_in_place(test)?
+                }
                 _ => return Ok(self.state.facts.constant(&simpler)),
             };
         }
@@ -198,8 +186,7 @@ impl<'p> Engine<'p> {
     /// Evaluates something for its result alone, with no trace on the path and no event. Whether this runs may depend
     /// on a cache, so it draws its ids from a series of its own.
     pub(super) fn aside<T>(&mut self, scope: &Scope<'p>, run: impl FnMut(&mut Self) -> Run<T>) -> Option<(State, T)> {
-        const MAX_NESTING: u32 = 24;
-        if self.asides >= MAX_NESTING {
+        if Limit::NestedConstants.is_passed(self.asides as usize + 1) {
             return None;
         }
         if self.asides == 0 {
@@ -208,7 +195,12 @@ impl<'p> Engine<'p> {
         self.asides += 1;
         let (state, jumps) = (self.state.clone(), self.frame.jumps.len());
         let outer = (std::mem::replace(&mut self.frame.scope, scope.clone()), std::mem::take(&mut self.blind));
+        let spent = (self.steps, self.budget.dropped_paths, self.guesses.exits);
         let mut outcomes = self.explore(state.clone(), run);
+        // Whether this runs depends on what earlier entry points have left in the caches, so it costs this one nothing.
+        if self.asides == 1 {
+            (self.steps, self.budget.dropped_paths, self.guesses.exits) = spent;
+        }
         (self.frame.scope, self.blind) = outer;
         self.frame.jumps.truncate(jumps);
         self.state = state;

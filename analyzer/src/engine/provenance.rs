@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::Global;
 use super::region::{Allocation, Birth, Region};
@@ -12,19 +12,18 @@ use super::resolve::{Entity, Field, Found, Scope};
 use super::value::{Pointer, RegionId, Value};
 use super::{Engine, walk};
 use crate::Name;
+use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
 use crate::event::{Event, Moment, Observer};
 use crate::ir::{Body, Expr, ExprKind, TypeExpr, UnaryOp};
+use crate::limits::Limit;
 use crate::program::{ClassId, SIZE, Type, UnitId};
 use crate::source::Span;
+use crate::syntax::DeclKind;
 use crate::syntax::{Decl, is_cuda_call};
 
-/// A variable that more functions mention is not looked into.
-const MAX_WRITERS: usize = 32;
-const MAX_UNITS: usize = 8;
-
-/// A field by its declaration, or a global by its name alone.
-type Variable = (Name, Option<Span>);
+/// A field or a global, by its declaration.
+type Variable = (Name, Span);
 
 type Origin = (MemoryKind, Rc<Allocation>);
 
@@ -32,6 +31,8 @@ type Origin = (MemoryKind, Rc<Allocation>);
 pub(super) struct Provenance<'p> {
     /// The variables that unknown pointers were read from.
     read_from: FxHashMap<RegionId, (Variable, UnitId)>,
+    /// The unknown numbers that were read from globals, and from the fields of classes with methods.
+    kept_by_project: FxHashSet<u64>,
     known: FxHashMap<Variable, Option<Origin>>,
     prober: Option<Box<Engine<'p>>>,
     probe: Option<Probe>,
@@ -52,10 +53,22 @@ struct Deaf;
 
 impl Observer for Deaf {
     fn event(&mut self, _: &Event, _: &Moment) {}
-    fn entry_ended(&mut self) {}
+    fn entry_ended(&mut self) -> Vec<Span> {
+        Vec::new()
+    }
 }
 
 impl Provenance<'_> {
+    pub fn begin_entry(&mut self) {
+        self.read_from.clear();
+        self.kept_by_project.clear();
+    }
+
+    /// The project's own code sets this number, and may keep it within any bounds.
+    pub fn is_kept_by_project(&self, id: u64) -> bool {
+        self.kept_by_project.contains(&id)
+    }
+
     pub fn is_probing(&self) -> bool {
         self.probe.is_some()
     }
@@ -64,12 +77,30 @@ impl Provenance<'_> {
 impl<'p> Engine<'p> {
     pub(super) fn recall_field(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
         if !field.variable.span.is_built_in() {
-            self.recall((field.name, Some(field.variable.span)), self.class(class).scope.unit, &field.ty, address);
+            let is_code = |(_, kind): &(Name, DeclKind)| matches!(kind, DeclKind::Function | DeclKind::Prototype);
+            if field.ty.integer().is_some()
+                && self.launch.is_none()
+                && self.class(class).ir.members.iter().any(|it| it.names.iter().any(is_code))
+            {
+                self.note_kept(&field.ty, address);
+            }
+            self.recall((field.name, field.variable.span), self.class(class).scope.unit, &field.ty, address);
         }
     }
 
     pub(super) fn recall_global(&mut self, global: &Global<'p>) {
-        self.recall((global.variable.name, None), global.scope.unit, &global.ty, &global.id.start());
+        if global.ty.integer().is_some() && self.launch.is_none() {
+            self.note_kept(&global.ty, &global.id.start());
+        }
+        self.recall((global.variable.name, global.variable.span), global.scope.unit, &global.ty, &global.id.start());
+    }
+
+    fn note_kept(&mut self, ty: &Type, address: &Pointer) {
+        let (foreign, size) = (Region::default(), self.footprint(ty).size as u32);
+        let region = self.state.region(address.region).unwrap_or(&foreign);
+        if let Value::Unknown(id) = region.read(address.region, &address.offset, size) {
+            self.provenance.kept_by_project.insert(id);
+        }
     }
 
     fn recall(&mut self, variable: Variable, unit: UnitId, ty: &Type, address: &Pointer) {
@@ -117,6 +148,7 @@ impl<'p> Engine<'p> {
         if let Some((kind, allocation)) = self.provenance.known[&variable].clone() {
             let like = Allocation { size: None, shape: None, flags: None, ..(*allocation).clone() };
             let region = self.state.region_mut(id);
+            region.assumed = Some(Rc::new(Assumption { claim: Claim::LikeItsWriters, span: like.site.span }));
             (region.kind, region.birth, region.escaped) = (Some(kind), Birth::Allocated(Rc::new(like)), true);
         }
     }
@@ -125,7 +157,7 @@ impl<'p> Engine<'p> {
         let (name, home) = (variable.0, self.program.root(unit));
         let mut roots = self.program.project.mentioners(name, home);
         roots.insert(0, home);
-        (roots.len() <= MAX_UNITS).then_some(())?;
+        (!Limit::UnitsOfWriters.is_passed(roots.len())).then_some(())?;
         if self.provenance.prober.is_none() {
             self.provenance.prober = Some(Box::new(Engine::new(self.program.reopened()?, Box::leak(Box::new(Deaf)))));
         }
@@ -137,19 +169,19 @@ impl<'p> Engine<'p> {
             let mentions = |decl: &Decl| !decl.is_device_code && decl.mentions().contains(&name);
             let declarations: Vec<_> =
                 prober.program.declarations(unit).iter().filter(|it| mentions(it.decl)).copied().collect();
-            (declarations.len() <= MAX_WRITERS).then_some(())?;
+            (!Limit::Writers.is_passed(declarations.len())).then_some(())?;
             for found in prober.functions_in(&declarations, &mut |_, decl, _| mentions(decl)) {
                 if writers.iter().all(|other: &Found| other.decl.span != found.decl.span) {
                     writers.push(found);
                 }
             }
         }
-        (writers.len() <= MAX_WRITERS).then_some(())?;
+        (!Limit::Writers.is_passed(writers.len())).then_some(())?;
         let mut stored = Vec::new();
         writers.retain(|writer| prober.may_write(writer, name));
         for writer in &writers {
             let stores = self.provenance.writers.entry(writer.decl.span).or_insert_with(|| {
-                prober.run_entry(writer, false);
+                crate::limits::apart(|| prober.run_entry(writer, false));
                 let stores = prober.provenance.probe.replace(Probe::default())?.stores;
                 (!prober.is_over_budget()).then_some(stores)
             });

@@ -6,15 +6,14 @@ use smallvec::SmallVec;
 
 use super::value::{Int, RegionId, Value};
 use crate::Name;
+use crate::assumption::Assumption;
 use crate::cuda::MemoryKind;
 use crate::cuda::api::{HandleKind, Releaser};
 use crate::event::{Element, Site};
+use crate::limits::Limit;
 use crate::source::Span;
 use crate::symbolic::{Condition, Poly};
 use crate::trie::mix;
-
-/// Past this, a region's oldest numbers are forgotten.
-const MAX_CELLS: usize = 160;
 
 /// The default is a region of which nothing is known.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +25,8 @@ pub struct Region {
     pub life: Life,
     /// Where this does not hold, the region was never made, and pointers to it are null or unset.
     pub presence: Option<Rc<Condition>>,
+    /// What its kind, extent or life rests on.
+    pub assumed: Option<Rc<Assumption>>,
     /// Code or data out of sight may hold a pointer to it.
     pub escaped: bool,
     /// A CUDA call or a kernel has been given it.
@@ -250,7 +251,7 @@ impl Region {
             }
             !overlaps
         });
-        if self.cells.len() >= MAX_CELLS {
+        if Limit::Cells.is_passed(self.cells.len() + 1) {
             let oldest = self.cells.iter().position(|cell| cell.value.region().is_none()).unwrap_or(0);
             lost.extend(self.cells.remove(oldest).value.region());
             blurred = true;

@@ -6,7 +6,9 @@ use super::cuda::Schedule;
 use super::region::Region;
 use super::shared::Shared;
 use super::value::{RegionId, Value};
-use crate::event::{Guess, Site};
+use crate::assumption::Assumptions;
+use crate::event::Site;
+use crate::program::Type;
 use crate::symbolic::{Answer, Condition, Facts, Poly};
 use crate::trie::Trie;
 
@@ -30,14 +32,7 @@ pub struct Knowledge {
     pub facts: Facts,
     pub(crate) regions: Trie<Region>,
     pub(crate) trail: Trail,
-    /// How often the path has relied on something that it cannot see.
-    pub(crate) guesses: u32,
-    /// The depth in the trail of a guess that keeps this path apart from a sibling.
-    pub(crate) doubt: Option<u32>,
-    /// The depth of a decision about a loop's later pass, whose history the path has not followed.
-    pub(crate) shaky: Option<u32>,
-    /// The depth of the trail when code out of sight was first given a pointer variable that is null or unset.
-    pub(crate) unallocated_shown: Option<u32>,
+    pub assumptions: Assumptions,
     pub(crate) failure: Option<Box<Failure>>,
     pub(crate) schedule: Shared<Schedule>,
     /// Launches and dropped statuses since the last error was last read.
@@ -54,6 +49,8 @@ pub struct Knowledge {
     pub(crate) refreshed: Trie<u64>,
     /// What a `return` gave, on its way to the caller.
     pub(crate) result: Value,
+    /// What a `throw` gave, on its way to a handler.
+    pub(crate) thrown: Type,
 }
 
 /// The one CUDA call that a path assumes to have failed.
@@ -73,7 +70,7 @@ pub struct Failure {
     /// The id of its status's symbol.
     pub(crate) status: u64,
     /// The statements that the path may still run.
-    pub(crate) fuel: u32,
+    pub(crate) fuel: usize,
 }
 
 impl Knowledge {
@@ -103,13 +100,8 @@ impl Knowledge {
         all.take_while(move |decision| decision.depth > count).map(|decision| &decision.condition)
     }
 
-    /// Whether the path may rest on what unseen code says about a null or unset pointer, such as that a table has it.
-    pub fn may_have_tested_unallocated(&self) -> bool {
-        self.unallocated_shown.is_some_and(|depth| self.decisions_since(depth).any(|it| !it.poly().sources().is_free()))
-    }
-
     pub(crate) fn decided(&mut self, condition: Condition) {
-        self.trail = self.trail.with(condition, self.guesses);
+        self.trail = self.trail.with(condition);
     }
 }
 
@@ -118,12 +110,8 @@ impl Knowledge {
 pub(crate) struct Trail(Option<Rc<Decision>>);
 
 #[derive(Debug)]
-pub(crate) struct Decision {
-    pub condition: Condition,
-    /// [`Knowledge::guesses`] before it.
-    pub guesses: u32,
-    /// For a guess, a number that it has in common with its opposite.
-    fork: Option<u64>,
+struct Decision {
+    condition: Condition,
     depth: u32,
     before: Trail,
 }
@@ -143,35 +131,18 @@ impl Trail {
         self.0.as_ref().map_or(0, |decision| decision.depth)
     }
 
-    pub fn with(&self, condition: Condition, guesses: u32) -> Trail {
-        Trail(Some(Rc::new(Decision { condition, guesses, fork: None, depth: self.depth() + 1, before: self.clone() })))
-    }
-
-    pub fn with_guess(&self, condition: Condition, guesses: u32, fork: u64) -> Trail {
-        Trail(Some(Rc::new(Decision {
-            condition,
-            guesses,
-            fork: Some(fork),
-            depth: self.depth() + 1,
-            before: self.clone(),
-        })))
-    }
-
-    /// The newest decision, if it is a guess.
-    pub fn guess(&self) -> Option<Guess> {
-        let newest = self.0.as_ref()?;
-        let side = newest.condition.poly().id() ^ u64::from(matches!(newest.condition, Condition::Zero(_)));
-        Some(Guess { fork: newest.fork?, side })
+    pub fn with(&self, condition: Condition) -> Trail {
+        Trail(Some(Rc::new(Decision { condition, depth: self.depth() + 1, before: self.clone() })))
     }
 
     /// The part that both share, and what each decided after it, oldest first.
-    pub fn part<'a>(&'a self, other: &'a Trail) -> (Trail, [Vec<&'a Decision>; 2]) {
+    pub fn part<'a>(&'a self, other: &'a Trail) -> (Trail, [Vec<&'a Condition>; 2]) {
         let (mut at, mut after) = ([self, other], [Vec::new(), Vec::new()]);
         loop {
             let side = usize::from(at[1].depth() > at[0].depth());
             match (&at[side].0, &at[1 - side].0) {
                 (Some(mine), theirs) if !theirs.as_ref().is_some_and(|theirs| Rc::ptr_eq(mine, theirs)) => {
-                    after[side].push(&**mine);
+                    after[side].push(&mine.condition);
                     at[side] = &mine.before;
                 }
                 _ => break,
@@ -183,7 +154,7 @@ impl Trail {
 }
 
 /// That all the decisions hold.
-pub(crate) fn conjunction(decisions: &[&Decision]) -> Condition {
-    let all = decisions.iter().rev().fold(Poly::ONE, |rest, one| Poly::choice(&one.condition, &rest, &Poly::ZERO));
+pub(crate) fn conjunction(decisions: &[&Condition]) -> Condition {
+    let all = decisions.iter().rev().fold(Poly::ONE, |rest, one| Poly::choice(one, &rest, &Poly::ZERO));
     Condition::truth(&all)
 }

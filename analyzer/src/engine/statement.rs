@@ -1,22 +1,21 @@
 //! Runs statements on a set of paths.
 
-use super::paths::{Run, Stop};
+use super::paths::Run;
 use super::resolve::Entity;
 use super::state::State;
-use super::value::{Operand, RegionId};
+use super::value::RegionId;
 use super::{Engine, walk};
 use crate::Name;
+use crate::assumption::Claim;
 use crate::event::When;
-use crate::ir::{BinaryOp, Call, Expr, ExprKind, Handler, Stmt, StmtKind};
+use crate::ir::{BinaryOp, Call, Expr, ExprKind, Stmt, StmtKind};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::source::Span;
-use crate::symbolic::{Condition, Poly, Range, Source};
+use crate::symbolic::Answer;
 
-/// Of the paths that leave one block early, only so many of the first and of the latest are kept.
-const FIRST_JUMPS: usize = 256;
+/// How many of the latest paths are kept past [`Limit::Jumps`].
 const LATEST_JUMPS: usize = 16;
-/// Of a `switch`. The path to a later label does not remember that it has passed the others by.
-const MAX_TESTED_LABELS: usize = 64;
 
 /// Where a path that has left its statement is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,13 +45,16 @@ pub(super) struct Discarded {
 impl<'p> Engine<'p> {
     pub(super) fn run(&mut self, stmt: &'p Stmt, mut states: Vec<State>) -> Vec<State> {
         if self.is_over_budget() {
-            self.incomplete |= !states.is_empty();
+            self.budget.dropped_paths += u64::from(!states.is_empty());
             return Vec::new();
         }
         states.retain_mut(|state| {
             state.failure.is_none()
                 || state.failure.as_mut().is_some_and(|failure| {
                     failure.fuel = failure.fuel.saturating_sub(1);
+                    if failure.fuel == 0 {
+                        Limit::StatementsAfterFailure.note();
+                    }
                     failure.fuel > 0
                 })
         });
@@ -60,14 +62,17 @@ impl<'p> Engine<'p> {
             states.push(State::default());
         }
         if !stmt.span.is_built_in() {
+            self.collect_cuts();
             self.statement_span = stmt.span;
         }
         self.record_statement(stmt, &states);
         self.watch(stmt, When::Before, &states);
-        let way_in = self.way_in(&states);
+        let (way_in, outset) = (self.way_in(&states), self.outset());
         let mut after = match &stmt.kind {
             StmtKind::Label(name) => self.land(Jump::Goto(*name), 0, states),
-            StmtKind::Declare(declarations) => declarations.iter().fold(states, |states, it| self.declare(it, states)),
+            StmtKind::Declare(declarations) => {
+                declarations.iter().fold(states, |states, it| self.declaring(|engine| engine.declare(it, states)))
+            }
             _ if states.is_empty() => states,
             StmtKind::Empty | StmtKind::Case(_) => states,
             StmtKind::Expr(expr) => self.run_expression(expr, states),
@@ -100,33 +105,40 @@ impl<'p> Engine<'p> {
             }),
         };
         self.reconverge(way_in, &mut after);
+        self.discharge(outset, &mut after);
         self.watch(stmt, When::After, &after);
         after
     }
 
     /// A branch of `if constexpr` that cannot be told may be one that is never compiled.
     fn test_statically(&mut self, condition: &'p Expr) -> Run<bool> {
-        let depth = self.state.trail.depth();
-        let holds = self.test(condition)?;
-        if self.state.trail.depth() > depth && self.launch.is_none() {
-            self.state.shaky.get_or_insert(depth);
+        let condition = self.condition(condition)?;
+        if self.blind || self.launch.is_some() || self.state.facts.decide(&condition) != Answer::Unknown {
+            return self.branch(&condition);
         }
-        Ok(holds)
+        self.fork(|engine| {
+            let (since, mut arms) = (engine.now(), engine.both_ways(&condition));
+            arms.iter_mut().for_each(|(arm, _)| arm.assumptions.update_since(since, |it| it.claim = Claim::Compiled));
+            arms
+        })
     }
 
     pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
-        let since = self.frame.jumps.len();
+        let (since, outset) = (self.frame.jumps.len(), self.outset());
         body.iter().fold(states, |states, stmt| {
             self.thin_jumps(since);
-            self.run(stmt, states)
+            let mut after = self.run(stmt, states);
+            // Paths that parted in an earlier statement may have met again, or all but one may have ended.
+            self.discharge(outset, &mut after);
+            after
         })
     }
 
     /// Each path that leaves a block costs as much as the block has variables, so their number needs a bound.
     fn thin_jumps(&mut self, since: usize) {
-        let middle = since + FIRST_JUMPS..self.frame.jumps.len().saturating_sub(LATEST_JUMPS);
-        if !middle.is_empty() {
-            self.incomplete |= self.frame.jumps.drain(middle).any(|(_, state)| state.failure.is_none());
+        let middle = since + Limit::Jumps.value()..self.frame.jumps.len().saturating_sub(LATEST_JUMPS);
+        if !middle.is_empty() && self.frame.jumps.drain(middle).any(|(_, state)| state.failure.is_none()) {
+            self.drop_paths(Limit::Jumps);
         }
     }
 
@@ -183,16 +195,6 @@ impl<'p> Engine<'p> {
         Vec::new()
     }
 
-    pub(super) fn throw(&mut self) -> Run<Operand> {
-        // A failure that nothing catches ends the program, and the normal path runs the same destructors.
-        if self.state.failure.is_some() && self.open_tries == 0 {
-            self.uncaught += 1;
-        } else {
-            self.frame.jumps.push((Jump::Throw, std::mem::take(&mut self.state)));
-        }
-        Err(Stop)
-    }
-
     /// Takes the paths that have made this jump since the frame's list was `since` long.
     pub(super) fn take_jumps(&mut self, jump: Jump, since: usize) -> Vec<State> {
         let since = since.min(self.frame.jumps.len());
@@ -231,7 +233,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn clean_up(&mut self, cleanups: &[Cleanup], mut states: Vec<State>, span: Span) -> Vec<State> {
         // What `main` holds at its end tells a resource that was kept from one that was lost.
-        let keeps = self.stack.depth == 0 && self.in_main && self.frame.loops == 0;
+        let keeps = self.frame.is_entry && self.in_main && self.frame.loops == 0;
         for Cleanup { region, ty } in cleanups.iter().rev() {
             if self.needs_destruction(ty) {
                 states = self.on_each(states, |engine| match engine.state.region(*region) {
@@ -261,7 +263,7 @@ impl<'p> Engine<'p> {
             for (at, stmt) in body.iter().enumerate() {
                 let StmtKind::Case(Some(label)) = &stmt.kind else { continue };
                 tested += 1;
-                let untested = (tested > MAX_TESTED_LABELS).then(|| rest.clone());
+                let untested = Limit::CaseLabels.is_passed(tested).then(|| rest.clone());
                 let matching;
                 (matching, rest) = self.split(rest, |engine| {
                     let label = engine.rvalue(label)?;
@@ -287,30 +289,6 @@ impl<'p> Engine<'p> {
         }
         let mut after = self.take_jumps(Jump::Break, since);
         after.extend(states.into_iter().chain(skipping));
-        self.join(after)
-    }
-
-    /// The thrown type is not tracked, so any handler may be the one.
-    fn try_block(&mut self, body: &'p Stmt, handlers: &'p [Handler], states: Vec<State>) -> Vec<State> {
-        let since = self.frame.jumps.len();
-        self.open_tries += 1;
-        let mut after = self.run(body, states);
-        self.open_tries -= 1;
-        let thrown = self.take_jumps(Jump::Throw, since);
-        let thrown = self.join(thrown);
-        for handler in handlers {
-            let mut caught = thrown.clone();
-            if handlers.len() > 1 {
-                let chosen = Poly::symbol(self.fresh(), Source::Opaque, Range::ALL);
-                caught.iter_mut().for_each(|state| state.decided(Condition::NonZero(chosen.clone())));
-            }
-            after.extend(self.in_block(handler.body.span, |engine| {
-                if let Some(name) = handler.parameter.as_ref().and_then(|parameter| parameter.name) {
-                    engine.frame.scope.bind(name, Entity::Unknown);
-                }
-                engine.run_if_reached(&handler.body, caught)
-            }));
-        }
         self.join(after)
     }
 

@@ -44,6 +44,7 @@ impl<'p> Engine<'p> {
         may_use_cuda: bool,
         span: Span,
     ) -> Operand {
+        let asked = self.values_of(given);
         for (at, given) in given.iter().enumerate() {
             let parameter = declared.and_then(|function| {
                 function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
@@ -56,12 +57,25 @@ impl<'p> Engine<'p> {
                 }
             }
         }
-        self.state.guesses += 1;
+
         if may_use_cuda {
             self.record_unseen();
             self.unseen_code_ran();
         }
-        self.unknown(Type::Unknown, span)
+        let answer = self.unknown(Type::Unknown, span);
+        self.note_question(&answer.value, asked);
+        answer
+    }
+
+    /// Those that say something.
+    fn values_of(&mut self, given: &[Given<'p>]) -> Vec<Value> {
+        let values = given.iter().filter(|it| it.list().is_none()).filter_map(|Given { operand, .. }| {
+            let value = self.peek(operand);
+            let is_number = value.poly().is_some_and(|it| it.as_constant().is_none());
+            (is_number || (matches!(operand.ty, Type::Pointer(_)) && operand.is_place()) || value.region().is_some())
+                .then_some(value)
+        });
+        values.collect()
     }
 
     fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
@@ -73,20 +87,20 @@ impl<'p> Engine<'p> {
             || value == Value::ZERO
             || is_spent
             || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
-        let is_unallocated = value == Value::Unset || (value == Value::ZERO && operand.is_place());
-        if is_unallocated && operand.ty.pointee().is_some() && self.state.unallocated_shown.is_none() {
-            self.state.unallocated_shown = Some(self.state.trail.depth());
-        }
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
             let size = self.room_for(&operand.ty);
             self.scramble(&operand.value.address(), Some(&size));
         }
-        let roots = match &value {
+        let roots: Vec<_> = match &value {
             Value::Function(id) => {
+                self.lend_function(*id);
                 self.make_stale(None);
-                self.lend_function(&value, operand.span);
-                self.captured_by(*id)
+                // A variable that the lambda only reads keeps its value.
+                let steady = self.steady_captures(*id, &|_| false);
+                let captured = self.captured_by(*id).into_iter().filter(|id| !steady.contains(id));
+                let held = steady.iter().filter_map(|id| self.state.region(*id)).flat_map(|it| it.pointees());
+                held.filter(|id| !steady.contains(id)).chain(captured).collect()
             }
             other => self.pointee(other).into_iter().collect(),
         };
@@ -138,9 +152,12 @@ impl<'p> Engine<'p> {
             let is_constant = candidate.declared.qualifiers.is_const_method;
             self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
         }
+        let asked = self.values_of(given);
         self.call_unseen(Some(candidate.declared), given, may_use_cuda, span);
         let ty = self.resolve_type(&candidate.declared.result, &candidate.scope);
-        self.unknown(ty, span)
+        let answer = self.unknown(ty, span);
+        self.note_question(&answer.value, asked);
+        answer
     }
 
     /// A function of the project with no body in sight, which is given something of CUDA's or nothing at all.

@@ -6,10 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Program, UnitId};
 use crate::Name;
+use crate::limits::Limit;
 use crate::syntax::{Decl, DeclKind, is_cuda_call};
-
-/// A search that meets more declarations than this gives up.
-const MAX_DECLARATIONS: usize = 96;
 
 #[derive(Debug, Default)]
 pub struct Reach {
@@ -70,7 +68,7 @@ impl<'p> Program<'p> {
         while let Some(&(decl, unit)) = pending.get(next) {
             next += 1;
             let is_certain = !decl.cuda_calls().is_empty();
-            if is_certain || next > MAX_DECLARATIONS {
+            if is_certain || Limit::Declarations.is_passed(next) {
                 return Reach { cuda: true, is_certain, globals: None };
             }
             for &name in decl.mentions() {

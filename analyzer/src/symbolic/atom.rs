@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::facts::Memo;
 use super::poly::divide;
 use super::{Condition, Poly, Range};
+use crate::limits::Limit;
 use crate::trie::mix;
 
 /// Where a symbol's value comes from, which decides what may be concluded from it.
@@ -54,6 +55,11 @@ impl Sources {
     /// Made of constants and inputs alone.
     pub fn is_free(self) -> bool {
         self.0 & !(Sources::CHOICE | Sources::of(Source::Input).0) == 0
+    }
+
+    /// Something in it has a value that neither the inputs nor an index decides.
+    pub fn has_unknown(self) -> bool {
+        self.has(Source::Opaque) || self.has(Source::Widened) || self.has(Source::SizeOf) || self.has(Source::Status)
     }
 
     pub fn has_index(self) -> bool {
@@ -148,9 +154,6 @@ impl PartialEq for Atom {
     }
 }
 
-/// A larger atom loses its structure, so that no program can make a value grow without end.
-const MAX_WEIGHT: u32 = 96;
-
 impl Atom {
     fn new(data: Data) -> Atom {
         Atom(Rc::new((data, Memo::default())))
@@ -189,8 +192,13 @@ impl Atom {
         })
     }
 
+    /// A large atom loses its structure, so that no program can make a value grow without end.
     fn bounded(data: Data) -> Atom {
-        if data.weight > MAX_WEIGHT { Atom::blurred(data.id, data.sources, data.range) } else { Atom::new(data) }
+        if Limit::Operations.is_passed(data.weight as usize) {
+            Atom::blurred(data.id, data.sources, data.range)
+        } else {
+            Atom::new(data)
+        }
     }
 
     /// An opaque stand-in for a value that is too large to keep. It remembers what the value depended on.

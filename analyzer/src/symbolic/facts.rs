@@ -7,12 +7,9 @@ use smallvec::SmallVec;
 
 use super::poly::divide;
 use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
+use crate::limits::Limit;
 use crate::trie::Trie;
 
-/// The newest relations among several symbols are kept for proofs; older ones still answer the very same question.
-const MAX_RELATIONS: usize = 12;
-/// Of the values that a number is known not to have, the newest are kept. Each fork copies them.
-const MAX_EXCLUDED: usize = 256;
 /// How many choices one question may take apart.
 const MAX_SPLITS: u32 = 3;
 const BRANCH_EFFORT: u32 = 2;
@@ -31,6 +28,8 @@ pub struct Facts {
     pub(super) known: Trie<Fact>,
     /// Each is at least zero.
     pub(super) relations: Rc<Vec<Poly>>,
+    /// The symbols that unseen code has passed, by tests that are not known.
+    restricted: Trie<()>,
     /// Only copies of these facts have the same.
     edition: u64,
 }
@@ -220,12 +219,16 @@ impl Facts {
             fact.range.high -= 1;
         }
         fact.excluded.retain(|value| fact.range.contains(*value));
-        fact.excluded.drain(..fact.excluded.len().saturating_sub(MAX_EXCLUDED));
+        if Limit::ExcludedValues.is_passed(fact.excluded.len()) {
+            fact.excluded.remove(0);
+        }
         if fact.poly.as_atom().is_none() && !matches!(condition, Condition::NonZero(_)) {
             let relations = Rc::make_mut(&mut self.relations);
             relations.push(poly.clone());
             relations.extend(matches!(condition, Condition::Zero(_)).then(|| -poly));
-            relations.drain(..relations.len().saturating_sub(MAX_RELATIONS));
+            if Limit::Relations.is_passed(relations.len()) {
+                relations.drain(..relations.len() - Limit::Relations.value());
+            }
         }
         let possible = !fact.range.is_empty();
         self.known.insert(key(&fact.poly), fact);
@@ -248,12 +251,33 @@ impl Facts {
         }
     }
 
+    /// The symbols in `poly` can no longer be chosen at will.
+    pub fn restrict(&mut self, poly: &Poly) {
+        for symbol in poly.symbols() {
+            self.restricted.insert(symbol.id(), ());
+        }
+        self.edition = new_edition();
+    }
+
+    pub fn is_restricted(&self, poly: &Poly) -> bool {
+        !self.restricted.is_empty() && poly.find(&|atom| self.restricted.get(atom.id()).is_some()).is_some()
+    }
+
+    /// Whoever runs the program decides its value.
+    pub fn is_free(&self, poly: &Poly) -> bool {
+        poly.sources().is_free() && !self.is_restricted(poly)
+    }
+
     /// Keeps what holds on both paths.
     pub fn join(&mut self, other: &Facts) {
         if self.edition == other.edition {
             return;
         }
         self.edition = new_edition();
+        let restricted = self.restricted.clone();
+        for (id, ..) in restricted.differences(&other.restricted).into_iter().filter(|(.., theirs)| theirs.is_none()) {
+            self.restricted.remove(id);
+        }
         let mine = self.known.clone();
         for (key, left, right) in mine.differences(&other.known) {
             let Some((left, right)) = left.zip(right) else {

@@ -6,6 +6,7 @@ mod atom;
 mod case;
 mod condition;
 mod facts;
+mod model;
 mod poly;
 mod prove;
 mod range;

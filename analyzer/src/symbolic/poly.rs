@@ -1,6 +1,6 @@
 //! Polynomials with integer coefficients, in a normal form, so that equal sizes compare equal however they are spelled.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
@@ -9,10 +9,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::facts::Memo;
 use super::{Atom, AtomKind, Condition, Op, Range, Source, Sources};
+use crate::limits::Limit;
 use crate::trie::mix;
 
-const MAX_TERMS: usize = 24;
-const MAX_DEGREE: usize = 8;
 const MAX_COEFFICIENT: i128 = 1 << 96;
 
 #[derive(Clone, Debug)]
@@ -154,8 +153,8 @@ impl Poly {
     }
 
     fn bounded(constant: i128, list: SmallVec<[Term; 1]>) -> Option<Poly> {
-        let small = list.iter().all(|term| term.factors.len() <= MAX_DEGREE && fits(term.coefficient));
-        (small && list.len() <= MAX_TERMS && fits(constant)).then(|| Poly::from_sorted(constant, list))
+        let small = list.iter().all(|term| !Limit::Degree.is_passed(term.factors.len()) && fits(term.coefficient));
+        (small && !Limit::Terms.is_passed(list.len()) && fits(constant)).then(|| Poly::from_sorted(constant, list))
     }
 
     pub(super) fn terms(&self) -> &[Term] {
@@ -222,6 +221,18 @@ impl Poly {
             }
             AtomKind::Symbol(_) | AtomKind::Index { .. } => None,
         })
+    }
+
+    /// Each symbol and index in it once, looking inside operations and choices too.
+    pub fn symbols(&self) -> Vec<Atom> {
+        let found = RefCell::new(Vec::new());
+        self.find(&|atom| {
+            if matches!(atom.kind(), AtomKind::Symbol(_) | AtomKind::Index { .. }) && !found.borrow().contains(atom) {
+                found.borrow_mut().push(atom.clone());
+            }
+            false
+        });
+        found.into_inner()
     }
 
     /// What holds on every path.
@@ -435,7 +446,7 @@ impl Poly {
             (Some(a), Some(b)) => return a.checked_mul(b).filter(|product| fits(*product)).map(Poly::from),
             (Some(factor), _) => return other.with_coefficients(|value| value.checked_mul(factor)),
             (_, Some(factor)) => return self.with_coefficients(|value| value.checked_mul(factor)),
-            _ if self.terms().len() * other.terms().len() > 2 * MAX_TERMS => return None,
+            _ if Limit::Terms.is_passed(self.terms().len() * other.terms().len() / 2) => return None,
             _ => {}
         }
         let mut terms = SmallVec::new();

@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::{Atom, AtomKind, Case, Condition, Facts, Poly, Source};
+use crate::limits::Limit;
 
 /// Sizes that a user might give: some that no usual block divides, and a round one.
 const SIZES: [i128; 4] = [1000, 1001, 101, 1024];
@@ -13,8 +14,6 @@ const WIDTH: i128 = 32;
 /// For an input that only chooses, such as the count of arguments.
 const MANY: i128 = 16;
 const MAX_SETTINGS: usize = 2;
-const MAX_INDICES: usize = 10;
-const MAX_NODES: u32 = 120;
 
 #[derive(Default)]
 pub struct Search<'a> {
@@ -102,7 +101,9 @@ impl Search<'_> {
         let mut unknowns = Unknowns { sizes: self.counts.to_vec(), ..Unknowns::default() };
         [excess].iter().chain(context).for_each(|poly| unknowns.gather(poly, false));
         self.required.iter().for_each(|condition| unknowns.gather(condition.poly(), false));
-        if unknowns.indices.len() > MAX_INDICES {
+        let mut inputs = unknowns.sizes.iter().chain(&unknowns.switches);
+        if Limit::Indices.is_passed(unknowns.indices.len()) || inputs.any(|it| facts.is_restricted(&it.clone().into()))
+        {
             return None;
         }
         let mut conditions = self.required.clone();
@@ -115,7 +116,7 @@ impl Search<'_> {
         let accepts = |case: &Case| self.earlier.iter().all(|it| unknowns.allows(it, case)) && accepts(case);
         self.starts(facts, &unknowns).into_iter().find_map(|mut case| {
             let order = by_weight(&mut case, excess, &unknowns.indices)?;
-            let mut climb = Climb { case, excess, conditions: &conditions, accepts: &accepts, nodes: MAX_NODES };
+            let mut climb = Climb { case, excess, conditions: &conditions, accepts: &accepts, nodes: 0 };
             climb.from(&order).then_some(climb.case)
         })
     }
@@ -170,16 +171,16 @@ struct Climb<'f, 'a> {
     excess: &'a Poly,
     conditions: &'a [&'a Condition],
     accepts: &'a dyn Fn(&Case) -> bool,
-    nodes: u32,
+    nodes: usize,
 }
 
 impl Climb<'_, '_> {
     /// The indices in `open` are at their least, and are left so on failure.
     fn from(&mut self, open: &[(Atom, bool)]) -> bool {
-        if self.nodes == 0 || !self.is_promising(open) {
+        if Limit::SearchNodes.is_passed(self.nodes + 1) || !self.is_promising(open) {
             return false;
         }
-        self.nodes -= 1;
+        self.nodes += 1;
         let Some(((index, rises), rest)) = open.split_first() else {
             return self.conditions.iter().all(|it| self.case.always(it)) && (self.accepts)(&self.case);
         };

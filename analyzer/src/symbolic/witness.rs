@@ -3,6 +3,7 @@
 //! A claim may depend on a choice that the program's inputs make, such as a default beside `atoi(argv[1])`, or on the
 //! last pass of a loop. It may not depend on anything opaque.
 
+use super::Op;
 use super::{Answer, Atom, AtomKind, Condition, Facts, Poly, Source};
 
 const MAX_DEPTH: u32 = 4;
@@ -24,13 +25,17 @@ impl Facts {
         depth: u32,
     ) -> Option<[Poly; N]> {
         let polys = polys.map(|poly| self.simplify(&poly));
-        if claim(self, &polys) {
-            return Some(polys);
+        let by_zero =
+            |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Div | Op::Rem, _, by) if self.constant(by) == Some(0));
+        if polys.iter().any(|poly| poly.find(&by_zero).is_some()) {
+            return None;
+        } else if claim(self, &polys) {
+            return (depth == MAX_DEPTH || self.has_model([])).then_some(polys);
         }
         let depth = depth.checked_sub(1)?;
         let atom = polys.iter().find_map(|poly| {
             poly.find(&|atom| match atom.kind() {
-                AtomKind::Choice(test, ..) => test.poly().sources().is_free(),
+                AtomKind::Choice(test, ..) => self.is_free(test.poly()),
                 AtomKind::Index { source, attained, .. } => *attained && *source == Source::Counter,
                 _ => false,
             })
@@ -45,7 +50,8 @@ impl Facts {
                 })
             }
             AtomKind::Index { high, .. } if self.allows(atom, high, |answer| answer == Answer::Yes) => {
-                self.witness_within(with(high), claim, depth)
+                let AtomKind::Index { low, .. } = atom.kind() else { return None };
+                self.given(&Condition::at_most(low, high))?.witness_within(with(high), claim, depth)
             }
             _ => None,
         }

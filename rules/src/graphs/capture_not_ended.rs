@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::Event;
 use cudalint_analyzer::schedule::Observation;
 
@@ -28,7 +29,7 @@ pub fn check(event: &Event, report: &mut Report) {
         }
         draft
             .related(site.span, "the stream is still capturing here")
-            .after_failure()
+            .based_on(Basis::Failure)
             .help("end the capture on every path");
     }
 }

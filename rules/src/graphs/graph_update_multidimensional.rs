@@ -54,7 +54,7 @@ pub fn check(event: &Event, report: &mut Report) {
 /// A height that the program's user chooses is above 1 in some run.
 fn is_multidimensional(facts: &Facts, transfer: &Transfer) -> bool {
     [&transfer.height, &transfer.depth].into_iter().any(|size| match facts.decide(&Condition::less(&Poly::ONE, size)) {
-        Answer::Unknown => size.sources().is_free(),
+        Answer::Unknown => facts.is_free(size),
         known => known == Answer::Yes,
     })
 }

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::facts::{self, Side};
 use cudalint_analyzer::event::{Event, Form};
@@ -54,7 +55,7 @@ pub fn check(event: &Event, report: &mut Report) {
     draft
         .up(end.argument.hops)
         .history(region)
-        .unless_dispatched(end.argument.pointer().region)
+        .based_on(Basis::Pointer(end.argument.pointer().region))
         .verdict(facts::copy_operand(side, kind))
         .help(help);
 }

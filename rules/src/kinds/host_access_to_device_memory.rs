@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::api::Role;
 use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Event;
@@ -39,6 +40,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .callers(site, 1, "called here")
         .caused_by(id, 0)
-        .unless_dispatched(id)
+        .based_on(Basis::Pointer(id))
         .help("copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`");
 }

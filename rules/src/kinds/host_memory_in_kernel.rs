@@ -24,7 +24,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Access(access) = event else { return };
     let Some((launch, region)) = access.launch.as_ref().zip(report.region(access.pointer.region)) else { return };
     let is_refused = facts::kernel_access(MemoryKind::Pageable, launch.pageable_access).refusal().is_some();
-    if region.kind == Some(MemoryKind::Pageable) && is_refused && super::is_unguarded(launch, report) {
+    if region.kind == Some(MemoryKind::Pageable) && is_refused {
         let given = launch.arguments.iter().find(|argument| argument.pointer().region == access.pointer.region);
         let what = given.map_or("a pointer".into(), |it| report.quote(it.span, &launch.site, "a pointer"));
         report

@@ -9,20 +9,8 @@ pub mod wrong_pointer_kind;
 
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, Region};
-use cudalint_analyzer::event::Launch;
-use cudalint_analyzer::symbolic::Source;
-
-use crate::report::Report;
 
 /// A `__device__` or `__constant__` variable by its name, as against the address that CUDA gives for it.
 fn is_device_variable(region: &Region) -> bool {
     region.kind == Some(MemoryKind::Symbol) && matches!(region.birth, Birth::Global(..))
-}
-
-/// Whether the kernel has got here by tests of its thread's place and of the program's inputs alone.
-pub(crate) fn is_unguarded(launch: &Launch, report: &Report) -> bool {
-    report.moment.state.decisions_since(launch.decisions).all(|condition| {
-        let sources = condition.poly().sources();
-        sources.is_free() || sources.has(Source::Thread) || sources.has(Source::Block)
-    })
 }

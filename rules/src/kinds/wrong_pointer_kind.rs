@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::Role;
 use cudalint_analyzer::cuda::facts::{self, Side, Verdict};
@@ -76,7 +77,7 @@ fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, repor
         .error(site, format!("`{}` needs {needs}, but {operand} is {}", site.name, wording::noun(region)))
         .up(argument.hops)
         .history(region)
-        .unless_dispatched(argument.pointer().region)
+        .based_on(Basis::Pointer(argument.pointer().region))
         .verdict(verdict)
         .help(if is_address_of_pointer { "pass the pointer, not its address".into() } else { format!("pass {needs}") });
 }

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::Event;
 use cudalint_analyzer::symbolic::{Case, Range};
 
@@ -41,6 +42,7 @@ pub fn check(event: &Event, report: &mut Report) {
     report
         .warning(site, format!("this index is computed in 32 bits, and would be {exact} in {who}"))
         .launched(launch)
+        .based_on(Basis::Witness)
         .caused_by(cudalint_analyzer::engine::RegionId::NULL, launch.site.key())
         .help("cast the first factor to `size_t`, and keep the result in 64 bits");
 }

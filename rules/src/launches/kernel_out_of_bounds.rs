@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, dynamic_shared};
 use cudalint_analyzer::event::Event;
@@ -36,12 +37,12 @@ pub fn check(event: &Event, report: &mut Report) {
         _ => "its buffer".to_owned(),
     };
     let side = if overrun.is_before_start { "before the start" } else { "past the end" };
-    let footing = report.moment.footing;
+
     let what = report.quote(access.site.span, &access.site, "this access");
     report
         .draft(overrun.severity(), &access.site, format!("{what} is {side} of {buffer}: {}", overrun.story))
         .launched(launch)
-        .in_any_pass(footing)
+        .based_on(Basis::Witness)
         .history(region)
         .with_inputs(&overrun.inputs)
         .caused_by(id, launch.site.key())

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::api::HandleKind;
 use cudalint_analyzer::cuda::facts::MAX_THREADS_PER_BLOCK;
 use cudalint_analyzer::engine::Int;
@@ -35,7 +36,7 @@ pub fn check(event: &Event, report: &mut Report) {
     if is_swapped(launch, report) {
         report
             .warning(&launch.site, "this launch has the number of blocks where the threads of a block belong")
-            .textual()
+            .based_on(Basis::Text)
             .help("give the number of blocks first, and the threads of a block second");
     }
 }

@@ -31,7 +31,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let is_refused = check_threads(launch, &threads, report).or_else(|| check_axes(launch, report));
     if is_refused.or_else(|| check_shared(launch, report)).is_none() && grows_with_data(launch, &threads, report) {
         report
-            .warning(&launch.site, "this block is as large as the data, and is refused above 1024 threads")
+            .warning(&launch.site, "this block is as large as the data, and is refused if that can exceed 1024 threads")
             .help("keep the block's size fixed, and let the grid grow");
     }
 }
@@ -149,12 +149,12 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
 fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
     const HUGE: i128 = 1 << 20;
     let Some(atom) = side.as_atom() else { return false };
-    let frames = std::iter::successors(Some(&launch.site.stack), |frame| frame.caller.as_ref().map(|(_, it)| it));
+    let is_in_main = launch.site.stack.chain().last().is_some_and(|entry| entry.function == "main");
     let is_free = match atom.kind() {
         // As in `tensor ? tensor->rows : 0`.
         AtomKind::Choice(_, given, otherwise) if otherwise.is_zero() => is_unbounded(given, launch, report),
-        AtomKind::Symbol(Source::Input) => true,
-        AtomKind::Symbol(Source::Opaque) => frames.last().is_some_and(|root| root.function != "main"),
+        AtomKind::Symbol(Source::Input) => report.facts().is_free(side),
+        AtomKind::Symbol(Source::Opaque) => !is_in_main && launch.unbounded.contains(atom),
         _ => false,
     };
     let is_compared =

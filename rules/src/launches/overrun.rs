@@ -96,7 +96,7 @@ fn is_likely(case: &Case, launch: &Launch, offset: &Poly, extent: &Poly) -> bool
 /// The unknown numbers in a buffer's size, if the grid is divided from those alone. A program that rounds a count up to
 /// whole blocks expects it to be any number.
 fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
-    let is_unknown = |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(Source::Opaque));
+    let is_unknown = |atom: &Atom| launch.unbounded.contains(atom);
     let counts: Vec<_> = extent.atoms().filter(|atom| is_unknown(atom)).cloned().collect();
     let is_rounded = |atom: &Atom| match atom.kind() {
         AtomKind::Op(Op::Div, count, _) => count.constant_part() != 0 && count.find(&is_unknown).is_some(),

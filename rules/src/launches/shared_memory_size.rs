@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::engine::dynamic_shared;
 use cudalint_analyzer::event::Event;
 use cudalint_analyzer::symbolic::Poly;
@@ -44,6 +45,7 @@ pub fn check(event: &Event, report: &mut Report) {
         .related(access.site.span, if access.writes { "written here" } else { "read here" })
         .history(region)
         .with_inputs(&inputs)
+        .based_on(Basis::Witness)
         .caused_by(dynamic_shared(), launch.site.key())
         .help("give the size in bytes, as the launch's third parameter");
 }

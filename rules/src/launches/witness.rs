@@ -1,7 +1,7 @@
 //! Finds a thread of a launch, and inputs of the program, that show a fault.
 
 use cudalint_analyzer::cuda::facts;
-use cudalint_analyzer::event::{Footing, Launch};
+use cudalint_analyzer::event::Launch;
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
 
@@ -87,11 +87,6 @@ pub(super) fn inputs(report: &Report, case: &Case, poly: &Poly) -> Vec<(Span, i1
 impl Draft {
     pub(super) fn with_inputs(&mut self, inputs: &[(Span, i128)]) -> &mut Draft {
         inputs.iter().fold(self, |draft, (span, value)| draft.related(*span, format!("when this input is {value}")))
-    }
-
-    /// A witness takes in the counters of the host's loops, so it stands in their later passes too.
-    pub(super) fn in_any_pass(&mut self, footing: Footing) -> &mut Draft {
-        if footing == Footing::Shaky { self.textual() } else { self }
     }
 
     pub(super) fn launched(&mut self, launch: &Launch) -> &mut Draft {

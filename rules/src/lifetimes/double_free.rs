@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::facts::Misuse;
 use cudalint_analyzer::engine::Cause;
 use cudalint_analyzer::event::Event;
@@ -32,6 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
     draft
         .up(if first.site.stack.key == site.stack.key { 0 } else { target.hops })
         .history(region)
+        .based_on(Basis::Pointer(target.pointer().region))
         .caused_by(target.pointer().region, 0);
     if first.site.span == site.span && first.site.stack.key != site.stack.key {
         draft

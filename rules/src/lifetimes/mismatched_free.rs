@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::Releaser;
 use cudalint_analyzer::cuda::facts::{self, Misuse, Verdict};
@@ -47,7 +48,7 @@ pub fn check(event: &Event, report: &mut Report) {
             && target.hops == 0
             && site.stack.depth == region.allocation().map_or(0, |it| it.site.stack.depth);
         let draft = report.error(site, format!("`{}` cannot release {operand}, which {origin}", site.name));
-        draft.up(target.hops).history(region).verdict(verdict).unless_dispatched(target.pointer().region);
+        draft.up(target.hops).history(region).verdict(verdict).based_on(Basis::Pointer(target.pointer().region));
         draft.help(
             right.map_or("release only what was allocated, and leave a container's memory to it".into(), |right| {
                 format!("use `{right}`")

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::api::Role;
 use cudalint_analyzer::cuda::facts::Status;
 use cudalint_analyzer::engine::RegionId;
@@ -35,20 +36,17 @@ pub fn check(event: &Event, report: &mut Report) {
                 used.role,
                 Role::Variadic | Role::Opaque | Role::Dst | Role::Src | Role::Dependencies | Role::Dependents
             );
-            if (is_surely_unset(id, report) && !may_be_idle)
-                || (is_surely_null(id, report) && is_needed && used.required)
-            {
+            if (id == RegionId::UNSET && !may_be_idle) || (id == RegionId::NULL && is_needed && used.required) {
                 refuse(used.site, used.argument, state_of(id), report);
             }
         }
         Event::Release { site, target, .. } | Event::Destroy { site, target, .. }
-            if site.api.is_some() && is_surely_unset(target.pointer().region, report) =>
+            if site.api.is_some() && target.pointer().region == RegionId::UNSET =>
         {
             refuse(site, target, state_of(RegionId::UNSET), report);
         }
         Event::Access(access) if !access.pointer.region.is_real() => {
-            let Some(launch) = access.launch.as_ref().filter(|launch| crate::kinds::is_unguarded(launch, report))
-            else {
+            let Some(launch) = &access.launch else {
                 return;
             };
             let mut given = launch
@@ -67,6 +65,7 @@ pub fn check(event: &Event, report: &mut Report) {
                     format!("the kernel dereferences {what}, which {}", state_of(access.pointer.region)),
                 )
                 .up(first.hops)
+                .based_on(Basis::Pointer(access.pointer.region))
                 .related(access.site.span, "the kernel uses it here")
                 .help(HELP);
         }
@@ -75,15 +74,6 @@ pub fn check(event: &Event, report: &mut Report) {
 }
 
 const HELP: &str = "allocate it first; a helper that allocates must take the pointer by reference";
-
-/// Null often means "not in use", and a test that cannot be seen through may be the one that says so.
-fn is_surely_null(id: RegionId, report: &Report) -> bool {
-    id == RegionId::NULL && report.moment.guess.is_none() && !report.moment.state.may_have_tested_unallocated()
-}
-
-fn is_surely_unset(id: RegionId, report: &Report) -> bool {
-    id == RegionId::UNSET && !report.moment.state.may_have_tested_unallocated()
-}
 
 fn state_of(id: RegionId) -> &'static str {
     if id == RegionId::NULL { "is null" } else { "was never set" }
@@ -100,12 +90,10 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
             .and_then(|region| region.presence.as_ref())
             .map(|presence| presence.negated());
         let facts = match &absence {
-            Some(absence) if absence.poly().sources().is_free() => {
-                report.facts().given(absence).filter(|it| it.proves_less(&Poly::ZERO, &bytes))
-            }
-            None if is_surely_unset(id, report) || is_surely_null(id, report) => {
-                Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0)
-            }
+            Some(absence) if report.facts().is_free(absence.poly()) => report.facts().given(absence).filter(|it| {
+                it.proves_less(&Poly::ZERO, &bytes) && it.has_model(report.moment.state.decisions_since(0))
+            }),
+            None if !id.is_real() => Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0),
             _ => None,
         };
         if facts.is_some() {
@@ -130,6 +118,7 @@ fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Rep
     report
         .error(site, format!("`{}` is given {operand}, which {state}", site.name))
         .up(argument.hops)
+        .based_on(Basis::Pointer(argument.pointer().region))
         .caused_by(argument.pointer().region, text)
         .help(HELP)
 }

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::cuda::api::{Action, Releaser, Role};
 use cudalint_analyzer::cuda::facts::Misuse;
@@ -65,6 +66,7 @@ pub fn check(event: &Event, report: &mut Report) {
     draft
         .up(argument.filter(|_| ending.site.stack.key != site.stack.key).map_or(0, |it| it.hops))
         .history(region)
+        .based_on(Basis::Pointer(id))
         .caused_by(id, 0);
     draft.help(if ending.cause == Cause::DeviceReset {
         "reset the device last, after all destructors have run"

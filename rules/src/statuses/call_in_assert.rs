@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::cuda::api::Action;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
@@ -35,7 +36,7 @@ pub fn check(event: &Event, report: &mut Report) {
                 if is_direct { site } else { assertion },
                 format!("`{}` is not called when `NDEBUG` is defined", site.name),
             )
-            .textual()
+            .based_on(Basis::Text)
             .related(site.span, "called here")
             .help("make the call outside the assertion, and check its status");
     }

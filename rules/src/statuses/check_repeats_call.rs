@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 use cudalint_analyzer::ir::Origin;
 
@@ -24,7 +25,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let name = report.moment.project.sources.snippet(definition).to_owned();
     report
         .warning(site, format!("when `{}` fails, `{name}` calls it again", site.name))
-        .after_failure()
+        .based_on(Basis::Failure)
         .caused_by_text(definition)
         .related(definition, "this macro evaluates its argument more than once")
         .help("store the status in a variable inside the macro");

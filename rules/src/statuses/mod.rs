@@ -8,6 +8,7 @@ pub mod unchecked_cleanup;
 pub mod unchecked_launch;
 pub mod unchecked_status;
 
+use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
 use crate::fixes::Wanted;
@@ -24,7 +25,7 @@ fn unchecked(event: &Event, report: &mut Report, cleanup: bool) {
         _ => return,
     };
     let draft = report.warning(site, format!("the status of `{}` {fate}", site.name));
-    draft.textual().help(format!("compare it with `{}`, or cast the call to `void`", status.success()));
+    draft.based_on(Basis::Text).help(format!("compare it with `{}`, or cast the call to `void`", status.success()));
     if matches!(what, StatusEvent::Dropped) && Wanted::suits(site) {
         draft.fix(Wanted::Wrap(site.span, status, site.stack.function));
     }

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
 use crate::report::Report;
@@ -21,7 +22,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Status(reader, StatusEvent::Stale(failed)) = event else { return };
     report
         .warning(failed, format!("a failure of `{}` is handled, but stays as the last error", failed.name))
-        .after_failure()
+        .based_on(Basis::Failure)
         .related(reader.span, "this check then reports it")
         .help("call `(void)cudaGetLastError()` where the failure is handled");
 }

@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
 use crate::report::Report;
@@ -21,6 +22,6 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Status(site, StatusEvent::Compared(left, right)) = event else { return };
     report
         .warning(site, format!("a `{}` is compared with a `{}`", left.usual_name(), right.usual_name()))
-        .textual()
+        .based_on(Basis::Text)
         .help(format!("compare a `{}` with its own constants, such as `{}`", left.usual_name(), left.success()));
 }

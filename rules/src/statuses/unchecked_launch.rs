@@ -1,3 +1,4 @@
+use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
 use crate::fixes::Wanted;
@@ -26,7 +27,9 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Status(site, StatusEvent::Launched) => {
             let kernel = if site.name.is_empty() { "this kernel".into() } else { format!("`{}`", site.name) };
             let draft = report.warning(site, format!("nothing checks whether the launch of {kernel} was refused"));
-            draft.textual().help("check `cudaGetLastError()` after it; a synchronize does not report a refused launch");
+            draft
+                .based_on(Basis::Text)
+                .help("check `cudaGetLastError()` after it; a synchronize does not report a refused launch");
             if Wanted::suits(site) {
                 draft.fix(Wanted::CheckAfter(site.span, site.stack.function));
             }

@@ -242,7 +242,7 @@ fn a_fault_on_every_architecture_that_is_built_is_an_error() {
 fn a_host_that_asks_for_the_capability_may_avoid_such_a_fault() {
     let asks = "cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0); if (major < 9)";
     check(&overruns_on("__CUDA_ARCH__ >= 900", asks, ""));
-    check(&overruns_on("1", asks, KERNEL_ERROR));
+    check(&overruns_on("1", asks, KERNEL_WARNING));
 }
 
 #[test]

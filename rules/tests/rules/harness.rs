@@ -99,7 +99,7 @@ impl Linted {
     fn sightings(&self, line: &Line, when: When) -> Vec<&Sighting> {
         let span = line.span(&self.project);
         let is_here = |it: &Span| span.contains(Span { end: it.start, ..*it });
-        self.outcome.sightings.iter().filter(|it| it.when == when && it.is_exact && is_here(&it.statement)).collect()
+        self.outcome.sightings.iter().filter(|it| it.when == when && it.is_exact() && is_here(&it.statement)).collect()
     }
 
     #[track_caller]

@@ -14,7 +14,7 @@ fn the_caller_goes_on_after_many_early_returns() {
         void run(int n) {{
             void* p; cudaMalloc(&p, 4);
             release(p, n);
-            cudaFree(p); // expect: double-free
+            cudaFree(p); // expect: double-free:warning
         }}"
     ));
 }
@@ -27,7 +27,7 @@ fn every_case_of_a_long_switch_is_run() {
             void* p; cudaMalloc(&p, 4);
             switch (n) {{
                 {cases}
-                case 300: cudaMemset(p, 0, 8); break; // expect: copy-out-of-bounds
+                case 300: cudaMemset(p, 0, 8); break; // expect: copy-out-of-bounds:warning
                 {more}
             }}
             cudaFree(p);
@@ -43,7 +43,7 @@ fn labels_that_share_their_code() {
         "void run(int n) {{
             void* p; cudaMalloc(&p, 4);
             switch (n) {{
-                {labels} cudaMemset(p, 0, 8); // expect: copy-out-of-bounds
+                {labels} cudaMemset(p, 0, 8); // expect: copy-out-of-bounds:warning
             }}
             cudaFree(p);
         }}"

@@ -120,7 +120,7 @@ fn a_field_has_the_kind_that_its_writers_agree_on() {
             r#"#include "grid.h"
             void Grid::close() {
                 cudaFreeHost(either);
-                cudaFreeHost(cells); // expect: mismatched-free
+                cudaFreeHost(cells); // expect: mismatched-free:warning
                 cells = nullptr;
             }"#,
         ),
@@ -133,7 +133,7 @@ fn a_global_has_the_kind_that_its_writers_agree_on() {
         r"
         static float* table;
         void open(int n) { cudaMalloc(&table, n); }
-        void clear(int n) { memset(table, 0, n); cudaDeviceSynchronize(); } // expect: host-access-to-device-memory
+        void clear(int n) { memset(table, 0, n); cudaDeviceSynchronize(); } // expect: host-access-to-device-memory:warning
     ",
     );
 }
@@ -145,7 +145,7 @@ fn an_entry_of_a_table_has_the_kind_of_the_others() {
         void run(int devices, int chosen) {
             float* buffers[16];
             for (int i = 0; i < devices; i++) cudaMalloc(&buffers[i], 64);
-            cudaFreeHost(buffers[chosen]); // expect: mismatched-free
+            cudaFreeHost(buffers[chosen]); // expect: mismatched-free:warning
         }",
     );
 }

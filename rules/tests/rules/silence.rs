@@ -321,7 +321,7 @@ fn an_unallocated_pointer_that_a_table_would_have_to_hold() {
         }
         void finish(Pool& pool, void* other) {
             void* buffer;
-            if (pool.has(other)) cudaFree(buffer); // expect: unallocated-pointer
+            if (pool.has(other)) cudaFree(buffer); // expect: unallocated-pointer:warning
         }",
     );
 }

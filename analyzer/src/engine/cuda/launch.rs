@@ -232,6 +232,7 @@ impl<'p> Engine<'p> {
         let (site, decisions) = (site.clone(), self.state.trail.depth());
         let candidate = bound.as_ref().map(|(candidate, _)| candidate);
         let launch = Rc::new(Launch {
+            unbounded: self.unbounded_in(grid.iter().chain(&block)),
             bound: candidate.and_then(|it| self.launch_bound(it)),
             shared_limit: shared_bytes.value.poly().and_then(|wanted| self.shared_limit(candidate, wanted)),
             thread_index: self.any_index(&block, Source::Thread),

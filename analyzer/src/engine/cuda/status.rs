@@ -15,13 +15,10 @@ use crate::engine::value::{Operand, Pointer, Value};
 use crate::engine::{Engine, walk};
 use crate::event::{Event, Site, StatusEvent};
 use crate::ir::{Call, ExprKind, Origin};
+use crate::limits::Limit;
 use crate::symbolic::{Atom, AtomKind, Condition, Poly, Range, Source};
 use crate::trie::mix;
 
-/// The statements that a path may run after a failure.
-const FUEL: u32 = 120;
-/// Past this many in one entry point, a failure is followed only to the end of its handler.
-const MANY_FAILURES: usize = 24;
 /// The value of `cudaErrorNotReady`, which is no failure and never the last error.
 const NOT_READY: i128 = 600;
 
@@ -36,6 +33,8 @@ pub(in crate::engine) struct Statuses {
     read: FxHashSet<u64>,
     /// The calls whose failure has been followed, by [`Site::key`].
     failures: FxHashSet<u64>,
+    /// What callbacks have left unchecked, at a time that is not followed.
+    left_by_callbacks: Vec<Site>,
     /// Some status was read that could not be told.
     read_any: bool,
     /// The program chooses a device by a number that is not a constant zero.
@@ -50,14 +49,9 @@ struct Returned {
 }
 
 fn statuses_in(poly: &Poly) -> Vec<Atom> {
-    let found = std::cell::RefCell::new(Vec::new());
-    poly.find(&|atom| {
-        if matches!(atom.kind(), AtomKind::Symbol(Source::Status)) {
-            found.borrow_mut().push(atom.clone());
-        }
-        false
-    });
-    found.into_inner()
+    let mut symbols = poly.symbols();
+    symbols.retain(|atom| matches!(atom.kind(), AtomKind::Symbol(Source::Status)));
+    symbols
 }
 
 impl<'p> Engine<'p> {
@@ -125,6 +119,21 @@ impl<'p> Engine<'p> {
     /// Something may have looked at the last error.
     pub(in crate::engine) fn cover_unchecked(&mut self) {
         std::mem::take(&mut self.state.unchecked).for_each(&mut |_, site| self.emit_status(site, StatusEvent::Covered));
+        if !self.is_muted() {
+            let left = std::mem::take(&mut self.statuses.left_by_callbacks);
+            left.iter().for_each(|site| self.emit_status(site, StatusEvent::Covered));
+        }
+    }
+
+    /// Whatever the path has launched or queued is for other code to check and to wait for.
+    pub(in crate::engine) fn forget_earlier_calls(&mut self) {
+        self.state.unchecked = Default::default();
+        self.lose_track_of_work(true);
+    }
+
+    /// A callback has ended on this path, so any later look at the last error may be its check.
+    pub(in crate::engine) fn await_any_check(&mut self, end: &State) {
+        end.unchecked.for_each(&mut |_, site| self.statuses.left_by_callbacks.push(site.clone()));
     }
 
     pub(super) fn await_check(&mut self, site: &Site) {
@@ -187,7 +196,7 @@ impl<'p> Engine<'p> {
     /// At the end of an entry point.
     pub(in crate::engine) fn judge_stored_statuses(&mut self) {
         let statuses = std::mem::take(&mut self.statuses);
-        let is_conclusive = !self.incomplete && !self.blind && !statuses.read_any;
+        let is_conclusive = self.budget.dropped_paths == 0 && !self.blind && !statuses.read_any;
         for site in &statuses.stored {
             if statuses.read.contains(&site.key()) {
                 self.emit_status(site, StatusEvent::Covered);
@@ -223,10 +232,7 @@ impl<'p> Engine<'p> {
             let settled = condition.substitute(&mut |atom| Some(engine.state.facts.simplify(&atom.clone().into())));
             let mut outcomes: Vec<_> = match settled.as_constant() {
                 Some(holds) => vec![(engine.state.clone(), holds)],
-                None => [(settled.clone(), true), (settled.negated(), false)]
-                    .into_iter()
-                    .filter_map(|(case, holds)| Some((engine.supposing(case)?, holds)))
-                    .collect(),
+                None => engine.both_ways(&settled),
             };
             let newest = open
                 .iter()
@@ -268,7 +274,8 @@ impl<'p> Engine<'p> {
             cleanups: 0,
             is_open: true,
             status: id,
-            fuel: if self.statuses.failures.len() > MANY_FAILURES { FUEL / 10 } else { FUEL },
+            fuel: Limit::StatementsAfterFailure.value()
+                / if Limit::Failures.is_passed(self.statuses.failures.len()) { 10 } else { 1 },
         }));
         Some(state)
     }

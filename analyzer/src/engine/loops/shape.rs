@@ -12,6 +12,8 @@ pub(in crate::engine) struct Shape<'p> {
     /// Variables whose fields or elements it assigns, or whose address it takes.
     pub changed: Vec<Name>,
     pub(super) counter: Option<Counter<'p>>,
+    /// For a loop that does not count: the one variable that decides its passes, and the step that alone changes it.
+    pub(super) progression: Option<(&'p Expr, &'p Expr)>,
     pub reaches_cuda: bool,
     /// It can end before its condition fails.
     pub leaves_early: bool,
@@ -69,6 +71,24 @@ fn closing_step(body: &Stmt) -> Option<&Expr> {
     (!skips).then_some(last)
 }
 
+fn progression_of<'p>(stmt: &'p Stmt, assigned: &[Name]) -> Option<(&'p Expr, &'p Expr)> {
+    let StmtKind::Loop { condition: Some(condition), step, body, .. } = &stmt.kind else { return None };
+    let step = step.as_ref().or_else(|| closing_step(body))?;
+    let (variable, mut is_closed) = (walk::written(step)?, walk::is_pure(condition));
+    let name = walk::name(variable)?;
+    for part in [condition, step] {
+        walk::expression(part, &mut |expr| {
+            is_closed &= walk::name(expr).is_none_or(|it| it == name || !assigned.contains(&it))
+        });
+    }
+    walk::statement(body, &mut |expr| {
+        let is_lent =
+            matches!(&expr.kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if walk::name(inner) == Some(name));
+        is_closed &= !is_lent && (std::ptr::eq(expr, step) || walk::written(expr).and_then(walk::name) != Some(name));
+    });
+    is_closed.then_some((variable, step))
+}
+
 fn root_name(mut expr: &Expr) -> Option<Name> {
     while let ExprKind::Member { object: inner, arrow: false, .. } = &expr.kind {
         expr = inner;
@@ -121,8 +141,15 @@ impl<'p> Engine<'p> {
         }
         let scope = self.frame.scope.clone();
         let reaches_cuda = launches || callees.iter().any(|&name| self.may_call_cuda(name, &scope));
-        let shape =
-            Shape { assigned, changed, counter: counter.filter(|_| !writes_counter), reaches_cuda, leaves_early };
+        let progression = progression_of(stmt, &assigned);
+        let shape = Shape {
+            assigned,
+            changed,
+            progression,
+            counter: counter.filter(|_| !writes_counter),
+            reaches_cuda,
+            leaves_early,
+        };
         self.loop_shapes.entry(stmt).or_insert(Rc::new(shape)).clone()
     }
 }

@@ -3,13 +3,23 @@
 use std::rc::Rc;
 
 use super::Loop;
-use crate::engine::region::Birth;
+use crate::assumption::{Assumption, Claim};
+use crate::cuda::MemoryKind;
+use crate::engine::region::{Allocator, Birth, Cell, Region};
 use crate::engine::resolve::Entity;
 use crate::engine::state::State;
 use crate::engine::value::{Int, Notes, Pointer, RegionId, Unit, Value};
 use crate::engine::{Engine, walk};
 use crate::program::{LONG, Type};
-use crate::symbolic::{Poly, Range, Source};
+use crate::symbolic::{AtomKind, Poly, Range, Source};
+
+fn sort(region: &Region) -> (Option<MemoryKind>, Option<Allocator>, bool) {
+    (region.kind, region.allocator(), region.ending().is_some())
+}
+
+fn are_alike(regions: [Option<&Region>; 2]) -> bool {
+    matches!(regions, [Some(a), Some(b)] if sort(a) == sort(b) && a.extent == b.extent)
+}
 
 impl<'p> Engine<'p> {
     fn widened(&mut self, value: &Value, keeps_pointers: bool) -> Value {
@@ -49,8 +59,8 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// What one pass has changed, further passes may change again.
-    pub(super) fn widen_changes(&mut self, before: &State, state: &mut State, plan: &Loop<'p>) {
+    /// The cells of `after` whose values are not those of `before`, each with the earlier one. The counter is left out.
+    fn changes(&self, before: &State, after: &State, plan: &Loop<'p>) -> Vec<(RegionId, Value, Cell)> {
         let counter = match (&plan.range, &plan.shape.counter) {
             (Some(range), _) => Some(range.storage),
             (_, Some(counter)) => match walk::name(counter.variable).and_then(|name| self.frame.scope.own(name)) {
@@ -59,45 +69,113 @@ impl<'p> Engine<'p> {
             },
             _ => None,
         };
-        let is_flag = |old: &Value, new: &Value| [old, new].iter().all(|it| matches!(it.constant(), Some(0 | 1)));
-        self.state = state.clone();
-        for (key, old, new) in before.regions.differences(&state.regions) {
+        let (mut changes, foreign) = (Vec::new(), Region::default());
+        for (key, old, new) in before.regions.differences(&after.regions) {
             let id = RegionId(key);
             let Some(new) = new.filter(|_| Some(id) != counter) else { continue };
-            let untouched = self.initial_globals.get(&id).cloned().unwrap_or_default();
-            let Some(old) = old.or(matches!(new.birth, Birth::Foreign | Birth::Global(..)).then_some(&untouched))
-            else {
+            let untouched = self.initial_globals.get(&id).unwrap_or(&foreign);
+            let Some(old) = old.or(matches!(new.birth, Birth::Foreign | Birth::Global(..)).then_some(untouched)) else {
                 continue;
             };
-            if old.extent != new.extent {
-                self.state.region_mut(id).extent = None;
+            let cells = new.cells.iter().map(|cell| (id, old.read(id, &cell.offset, cell.size), cell.clone()));
+            changes.extend(cells.filter(|(_, earlier, cell)| *earlier != cell.value));
+            // A value that was there and has been wiped out.
+            let wiped = old.cells.iter().filter(|cell| new.cell(&cell.offset).is_none());
+            let wiped = wiped.map(|cell| {
+                (id, cell.value.clone(), Cell { value: new.read(id, &cell.offset, cell.size), ..cell.clone() })
+            });
+            changes.extend(wiped.filter(|(_, earlier, cell)| *earlier != cell.value));
+        }
+        changes
+    }
+
+    /// What one pass has changed, further passes may change again. Where a pass that stands for many `follows`, a value
+    /// that looks like a flag is kept, for that pass to bear out.
+    pub(super) fn widen_changes(&mut self, before: &State, state: &mut State, plan: &Loop<'p>, follows: bool) {
+        let changes = self.changes(before, state, plan);
+        self.state = state.clone();
+        for (key, old, new) in before.regions.differences(&state.regions) {
+            if old.zip(new).is_some_and(|(old, new)| old.extent != new.extent) {
+                self.state.region_mut(RegionId(key)).extent = None;
             }
-            let is_assigned = matches!(new.birth, Birth::Local(name, _) | Birth::Global(name, _) if plan.shape.assigned.contains(&name));
-            for cell in &new.cells {
-                let earlier = old.read(id, &cell.offset, cell.size);
-                let value = match (&earlier, &cell.value) {
-                    (earlier, now) if earlier == now => continue,
-                    (earlier, now) if cell.size == 1 && is_flag(earlier, now) && !is_assigned => continue,
-                    (earlier, now)
-                        if is_flag(earlier, now)
-                            && matches!(new.birth, Birth::Local(..))
-                            && !is_assigned
-                            && new.cells.len() == 1
-                            && cell.size < 8 =>
-                    {
+        }
+        for (id, earlier, cell) in changes {
+            let value = match (&earlier, &cell.value) {
+                (_, Value::Unknown(_)) => continue,
+                (_, now) if follows && matches!(now.constant(), Some(0 | 1)) => continue,
+                (Value::Pointer(earlier), Value::Pointer(now)) if earlier.region == now.region => self.anywhere_in(now),
+                (Value::Pointer(earlier), Value::Pointer(now)) if !follows && before.region(now.region).is_some() => {
+                    self.exchanged(earlier, now, plan)
+                }
+                (_, now) => self.widened(now, true),
+            };
+            self.state.region_mut(id).write(&cell.offset, cell.size, value, 0);
+        }
+        *state = std::mem::take(&mut self.state);
+    }
+
+    fn anywhere_in(&mut self, pointer: &Pointer) -> Value {
+        Pointer { region: pointer.region, offset: Poly::symbol(self.fresh(), Source::Widened, Range::of(LONG)) }.into()
+    }
+
+    /// A pointer that each pass moves to another buffer. It is kept only where the two are alike.
+    fn exchanged(&mut self, earlier: &Pointer, now: &Pointer, plan: &Loop<'p>) -> Value {
+        let regions = [earlier.region, now.region];
+        if !are_alike(regions.map(|id| self.state.region(id))) || earlier.offset != now.offset {
+            self.escape(earlier.region);
+            return self.widened(&now.clone().into(), false);
+        }
+        let assumption = Rc::new(Assumption { claim: Claim::SameOrder, span: plan.span });
+        regions.into_iter().for_each(|id| self.state.region_mut(id).assumed = Some(assumption.clone()));
+        now.clone().into()
+    }
+
+    /// Takes out of `state` what a pass from `start` to `end` has relied on and then changed. Returns whether there was any.
+    pub(super) fn widen_unsteady(&mut self, start: &State, end: &State, state: &mut State, plan: &Loop<'p>) -> bool {
+        let mut changes = self.changes(start, end, plan);
+        changes.retain(|(_, _, cell)| cell.offset.as_constant().is_some());
+        self.state = state.clone();
+        let is_open =
+            |poly: &Poly| poly.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Widened)));
+        let mut has_widened = false;
+        for (id, earlier, cell) in changes {
+            let value = match (&earlier, &cell.value) {
+                (Value::Unset | Value::Unknown(_) | Value::Float(_), _) => continue,
+                (Value::Int(int), _) if is_open(&int.poly) => continue,
+                (Value::Pointer(earlier), Value::Pointer(now)) if earlier.region == now.region => {
+                    if is_open(&earlier.offset) { continue } else { self.anywhere_in(now) }
+                }
+                (Value::Pointer(earlier), Value::Pointer(now)) => {
+                    let (old, new) = (start.region(earlier.region), end.region(now.region));
+                    if are_alike([old, new]) || old.is_none() {
                         continue;
                     }
-                    (Value::Pointer(earlier), Value::Pointer(now)) if earlier.region == now.region => Pointer {
-                        region: now.region,
-                        offset: Poly::symbol(self.fresh(), Source::Widened, Range::of(LONG)),
+                    // A buffer that each pass makes anew, of another size.
+                    if start.region(now.region).is_none() && old.map(sort) == new.map(sort) {
+                        has_widened |= self.state.region(earlier.region).is_some_and(|it| it.extent.is_some());
+                        self.state.region_mut(earlier.region).extent = None;
+                        continue;
                     }
-                    .into(),
-                    (Value::Pointer(_), now) if *now == Value::ZERO => continue,
-                    (_, now) => self.widened(now, true),
-                };
-                self.state.region_mut(id).write(&cell.offset, cell.size, value, 0);
+                    self.widened(&earlier.clone().into(), false)
+                }
+                (earlier, now) if now.is_identity() => {
+                    self.widened(if earlier.is_identity() { earlier } else { &Value::Unset }, false)
+                }
+                (earlier, _) => self.widened(earlier, false),
+            };
+            if self.state.region(id).is_none() {
+                self.state.regions.insert(id.0, self.initial_globals.get(&id).cloned().unwrap_or_default());
+            }
+            self.state.region_mut(id).write(&cell.offset, cell.size, value, 0);
+            has_widened = true;
+        }
+        for (key, old, new) in start.regions.differences(&end.regions) {
+            if old.zip(new).is_some_and(|(old, new)| old.extent.is_some() && old.extent != new.extent) {
+                self.state.region_mut(RegionId(key)).extent = None;
+                has_widened = true;
             }
         }
         *state = std::mem::take(&mut self.state);
+        has_widened
     }
 }

@@ -395,7 +395,7 @@ impl<'p> Engine<'p> {
         for (state, at) in abandoned {
             let site = state.schedule.captures[at].begun.clone();
             self.state = state;
-            self.state.doubt = None;
+            self.state.assumptions = Default::default();
             self.give_up_capture(at);
             self.tell_observations(&site, 0);
         }

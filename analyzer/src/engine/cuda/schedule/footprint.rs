@@ -81,7 +81,7 @@ impl Engine<'_> {
     fn judge_host_access(&mut self, address: &Pointer, size: &Poly, mode: Mode, span: Span) {
         let uses_it = |task: &&Rc<Task>| task.touches.iter().any(|touch| touch.region == address.region);
         let users: Vec<_> = self.state.schedule.pending.queued().iter().map(|it| &it.task).filter(uses_it).collect();
-        if users.is_empty() && self.state.doubt.is_none() {
+        if users.is_empty() && !self.state.assumptions.has_rival() {
             return;
         }
         let touch = [Touch { region: address.region, range: self.spread(&address.offset, size), mode }];

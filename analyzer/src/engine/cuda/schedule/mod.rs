@@ -77,15 +77,6 @@ impl Schedule {
             || !self.executables.differences(&before.executables).is_empty()
     }
 
-    /// No capture is open, no graph has changed, and no work is newly left running where streams could race.
-    pub fn is_as_it_was(&self, before: &Schedule) -> bool {
-        let last = |schedule: &Schedule| schedule.pending.queued().last().map(|queued| Rc::as_ptr(&queued.task));
-        self.captures.is_empty()
-            && before.captures.is_empty()
-            && !self.has_used_graphs_since(before)
-            && (!self.is_concurrent || last(self).is_none() || last(self) == last(before))
-    }
-
     /// Keeps what holds on both paths.
     pub fn merge(&mut self, other: &Schedule) {
         self.pending.merge(&other.pending);
@@ -147,10 +138,10 @@ impl<'p> Engine<'p> {
         self.scheduling.observations.push(observation);
     }
 
-    /// Tells the rules what a call has shown. A doubtful path also tells that it showed nothing, which is its vote.
+    /// Tells the rules what a call has shown. A path with a rival also tells that it showed nothing, which clears the rival.
     pub(super) fn tell_observations(&mut self, site: &Site, hops: u8) {
         let observations = std::mem::take(&mut self.scheduling.observations);
-        if !observations.is_empty() || self.state.doubt.is_some() {
+        if !observations.is_empty() || self.state.assumptions.has_rival() {
             self.emit(&Event::Schedule { site, hops, observations: &observations });
         }
     }

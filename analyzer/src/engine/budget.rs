@@ -1,0 +1,90 @@
+//! What an entry point may spend. Nothing here outlives the entry point, so its findings owe nothing to its neighbours.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Engine;
+use crate::ir::Function;
+use crate::limits::{self, Limit};
+use crate::source::Span;
+
+/// A run with fewer steps does not count towards [`Limit::StepsOfCallee`].
+const LARGE_RUN: u64 = 600;
+
+pub(super) struct Budget {
+    /// Past this, the analysis is degraded.
+    pub soft: Limit,
+    /// How often a limit has ended paths. What holds on all the others may then not hold on all.
+    pub dropped_paths: u64,
+    /// Kernels do not draw on the host's steps.
+    pub kernel_steps: u64,
+    /// Functions that have passed [`Limit::StepsOfPlainCallee`].
+    pub too_costly: FxHashSet<*const Function>,
+    /// The large runs of each function, and their steps.
+    costs: FxHashMap<*const Function, (u32, u64)>,
+}
+
+impl Budget {
+    pub fn new(soft: Limit) -> Budget {
+        Budget { soft, dropped_paths: 0, kernel_steps: 0, too_costly: Default::default(), costs: Default::default() }
+    }
+
+    pub fn note_cost(&mut self, function: &Function, steps: u64) {
+        if steps > LARGE_RUN {
+            let (runs, total) = self.costs.entry(function).or_default();
+            (*runs, *total) = (*runs + 1, *total + steps);
+        }
+    }
+}
+
+impl Engine<'_> {
+    /// The analysis is degraded: paths merge at once, and loops are not unrolled.
+    pub(super) fn is_hurried(&self) -> bool {
+        self.blind || self.provenance.is_probing() || self.is_past_soft_budget()
+    }
+
+    pub(super) fn is_past_soft_budget(&self) -> bool {
+        self.launch.is_none() && self.steps > self.soft_budget()
+    }
+
+    fn soft_budget(&self) -> u64 {
+        self.budget.soft.steps()
+    }
+
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.steps > self.limit
+    }
+
+    /// The limit that keeps a call of this function from being followed, for the steps that have been taken.
+    pub(super) fn spent_for(&self, function: &Function) -> Option<Limit> {
+        let is_host = self.launch.is_none() && !function.span.is_built_in();
+        let has_had_its_share = |&(runs, total): &(u32, u64)| runs >= 3 && total > Limit::StepsOfCallee.steps();
+        if self.budget.too_costly.contains(&std::ptr::from_ref(function)) {
+            Some(Limit::StepsOfPlainCallee)
+        } else if is_host && self.steps > self.soft_budget() * 3 / 2 {
+            Some(self.budget.soft)
+        } else {
+            let cost = self.budget.costs.get(&std::ptr::from_ref(function));
+            (is_host && self.steps > self.soft_budget() / 2 && cost.is_some_and(has_had_its_share))
+                .then_some(Limit::StepsOfCallee)
+        }
+    }
+
+    pub(super) fn cut(&mut self, limit: Limit, span: Span) {
+        if !self.provenance.is_probing() {
+            let span = self.site_at(span).span;
+            self.coverage.summary.cuts.insert((limit, span));
+        }
+    }
+
+    pub(super) fn drop_paths(&mut self, limit: Limit) {
+        self.budget.dropped_paths += 1;
+        limit.note();
+    }
+
+    /// Puts the limits that have been met down to the statement that is running.
+    pub(super) fn collect_cuts(&mut self) {
+        for limit in limits::take_notes() {
+            self.cut(limit, self.statement_span);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Every bound on the analysis, in one table, from which the manual's page is made.
+//!
+//! Code that meets a limit asks [`Limit::is_passed`] or calls [`Limit::note`]. The engine collects those notes after each
+//! statement, so that every cut is counted with its place, however deep in the analyzer it happens.
+
+use std::cell::Cell;
+
+pub struct Row {
+    pub limit: Limit,
+    /// As reports show it.
+    pub name: &'static str,
+    pub value: usize,
+    /// What is counted.
+    pub what: &'static str,
+    /// What happens past it.
+    pub past: &'static str,
+}
+
+macro_rules! limits {
+    ($($limit:ident $name:literal = $value:literal, $what:literal, $past:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Limit { $($limit),* }
+
+        pub const TABLE: &[Row] =
+            &[$(Row { limit: Limit::$limit, name: $name, value: $value, what: $what, past: $past }),*];
+    };
+}
+
+limits! {
+    StepsOfMain "steps-of-main" = 60_000, "Steps of `main` at full precision",
+        "Paths merge wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
+         The functions that this touches become entry points";
+    Steps "steps" = 10_000, "Steps of any other entry point at full precision", "As for `main`";
+    AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
+        "The rest of the function is skipped, with a notice";
+    StepsOfKernel "steps-of-kernel" = 12_000, "Steps of one run of a kernel",
+        "The rest of the kernel is not checked against that launch";
+    StepsOfKernels "steps-of-kernels" = 120_000, "Steps of all the kernels of an entry point",
+        "A launch that was checked once is not checked with other arguments";
+    StepsOfCallee "steps-of-callee" = 6_000,
+        "Steps of one callee over three or more calls, once the entry point has used half of its own",
+        "The call is not followed, and what it could change becomes unknown";
+    StepsOfPlainCallee "steps-of-plain-callee" = 1_000, "Steps of a callee that shows no sign of CUDA",
+        "The call is not followed";
+    SizeOfPlainCallee "size-of-plain-callee" = 400,
+        "Tokens of a callee that cannot reach CUDA, or three times as many for a method", "The call is not followed";
+    CallDepth "call-depth" = 24, "Calls inside each other", "The call is not followed";
+    Recursion "recursion" = 7, "Runs of one function within one stack; two with the same template arguments",
+        "The call is not followed";
+    RunsOfCallback "runs-of-callback" = 8, "Runs of a lambda that is given to code out of sight, for one entry point",
+        "It is not run with other captures";
+    Paths "paths" = 6, "Paths that are kept apart", "Paths merge, and what they disagree on becomes unknown";
+    FailedPaths "failed-paths" = 2, "Paths on which a CUDA call has failed", "The oldest are dropped";
+    StatementsAfterFailure "statements-after-failure" = 120,
+        "Statements after a failed CUDA call; a tenth as many past `failures`", "That path is dropped";
+    Failures "failures" = 24, "Failed calls that an entry point follows far", "A failure is followed only briefly";
+    PathsInExpression "paths-in-expression" = 24, "Paths through one expression", "The others are dropped";
+    Jumps "jumps" = 256, "Paths that leave one block by `return`, `break` and the like",
+        "Of the others, only the latest 16 are kept";
+    CaseLabels "case-labels" = 64, "Labels of one `switch` that a path remembers to have passed",
+        "A later case does not rule out the earlier ones";
+    Passes "passes" = 8, "Passes of a counting loop that run one by one", "One pass stands for the rest";
+    UncountedPasses "uncounted-passes" = 12, "The same for any other loop", "One pass stands for the rest";
+    NestedPasses "nested-passes" = 64, "The same for loops inside each other, multiplied", "One pass stands for the rest";
+    StepsOfLoop "steps-of-loop" = 2_000, "Steps of the passes that run one by one", "One pass stands for the rest";
+    SampledPasses "sampled-passes" = 64, "Passes of a loop over a table of sizes, or that doubles one, that are checked singly",
+        "The earlier ones are checked together";
+    WideningRounds "widening-rounds" = 3, "Runs of the pass that stands for many, until it changes nothing new",
+        "What the last run changes becomes unknown";
+    GraphPasses "graph-passes" = 10, "Passes of a long loop that are checked singly where it uses graphs",
+        "One pass stands for the rest";
+    Cells "cells" = 160, "Values kept in one object", "The oldest become unknown";
+    Guards "guards" = 64, "Tests of a thread's index in one kernel", "The grid is not compared with them";
+    Writers "writers" = 32, "Functions that mention a field or a global", "Its memory's kind is not inferred";
+    UnitsOfWriters "units-of-writers" = 8, "Sources that mention a field or a global", "Its memory's kind is not inferred";
+    Declarations "declarations" = 96, "Declarations searched for what a function may lead to",
+        "It is taken that it may use CUDA and change any global";
+    NestedConstants "nested-constants" = 24, "Constants and `decltype`s that need each other", "The inner one is unknown";
+    Terms "terms" = 24, "Terms of a symbolic number", "It becomes unknown";
+    Degree "degree" = 8, "Factors of a term", "The number becomes unknown";
+    Operations "operations" = 96, "Divisions, choices and their operands in a symbolic number", "It becomes unknown";
+    Relations "relations" = 12, "Comparisons among several numbers that a path keeps for proofs", "The oldest are not used";
+    ExcludedValues "excluded-values" = 256, "Values that a number is known not to have", "The oldest are forgotten";
+    Indices "indices" = 10, "Counters and thread indices in one search for a faulty thread", "The access is not checked";
+    SearchNodes "search-nodes" = 120, "Cases tried in one search for a faulty thread", "The search finds nothing";
+    InputChoices "input-choices" = 2_000, "Choices of inputs tried to show that a path can be taken",
+        "The path's findings are not reported";
+}
+
+thread_local! {
+    /// One bit for each limit that has been met since the last [`take_notes`].
+    static NOTES: Cell<u128> = const { Cell::new(0) };
+}
+
+const _: () = assert!(TABLE.len() <= u128::BITS as usize);
+
+impl Limit {
+    pub const fn row(self) -> &'static Row {
+        &TABLE[self as usize]
+    }
+
+    pub const fn value(self) -> usize {
+        self.row().value
+    }
+
+    pub(crate) const fn steps(self) -> u64 {
+        self.value() as u64
+    }
+
+    /// Whether `count` is above the limit, which is then noted as a cut.
+    pub(crate) fn is_passed(self, count: usize) -> bool {
+        let is_passed = count > self.value();
+        if is_passed {
+            self.note();
+        }
+        is_passed
+    }
+
+    /// The limit has cut the analysis.
+    pub(crate) fn note(self) {
+        NOTES.set(NOTES.get() | 1 << self as u32);
+    }
+}
+
+pub(crate) fn take_notes() -> impl Iterator<Item = Limit> {
+    let notes = NOTES.take();
+    TABLE
+        .iter()
+        .take(if notes == 0 { 0 } else { TABLE.len() })
+        .map(|row| row.limit)
+        .filter(move |it| notes >> *it as u32 & 1 == 1)
+}
+
+/// Keeps the notes of `work` apart from those of the work round it, since a thread that waits may take up another unit.
+pub(crate) fn apart<T>(work: impl FnOnce() -> T) -> T {
+    let outer = NOTES.take();
+    let result = work();
+    NOTES.set(outer);
+    result
+}

@@ -1,0 +1,145 @@
+//! Decides what may be reported. Nothing else looks at the engine's assumptions.
+//!
+//! An error needs a path and operands with no assumption. A fault that rests on one is a warning that names it, or is not
+//! reported where there is a sign that the assumption is what keeps the program right.
+
+use cudalint_analyzer::assumption::{Assumption, Branch, Claim};
+use cudalint_analyzer::engine::RegionId;
+use cudalint_analyzer::event::{Event, Moment};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::draft::{Basis, Draft};
+
+/// The outcomes of tests that a path has assumed, by [`Branch::fork`].
+type Sides = Vec<(u64, bool)>;
+
+/// One side of a test puts a region to use, or releases it.
+type Handling = ((u64, bool), RegionId, bool);
+
+/// A draft with all that it rests on.
+pub(crate) struct Case {
+    pub draft: Draft,
+    assumptions: Vec<Assumption>,
+    /// Where the path has rivals.
+    meeting_point: Option<u64>,
+    releases: bool,
+}
+
+/// Of one entry point.
+#[derive(Default)]
+pub(crate) struct Gate {
+    /// How many rival paths have come to each point.
+    arrivals: FxHashMap<u64, usize>,
+    /// The paths among them on which a rule has found a fault.
+    faults: FxHashMap<(u64, &'static str), Vec<Sides>>,
+    handled: FxHashSet<Handling>,
+    mishandled: FxHashSet<Handling>,
+}
+
+/// The regions that an event uses or releases.
+fn regions(event: &Event) -> impl Iterator<Item = RegionId> {
+    let (one, transfer) = match event {
+        Event::Use(used) => (Some(used.argument.pointer().region), None),
+        Event::Access(access) if access.launch.is_none() => (Some(access.pointer.region), None),
+        Event::Release { target, .. } | Event::Destroy { target, .. } => (Some(target.pointer().region), None),
+        Event::Transfer(transfer) => (None, Some(transfer)),
+        _ => (None, None),
+    };
+    one.into_iter().chain(transfer.into_iter().flat_map(|it| it.ends()).map(|end| end.argument.pointer().region))
+}
+
+fn releases(event: &Event) -> bool {
+    matches!(event, Event::Release { .. } | Event::Destroy { .. })
+}
+
+fn sides<'a>(assumptions: impl Iterator<Item = &'a Assumption>) -> impl Iterator<Item = (u64, bool)> {
+    assumptions.filter_map(Assumption::branch).map(|branch| (branch.fork, branch.side))
+}
+
+/// Whichever way the tests go, one of the paths is taken.
+fn is_exhaustive(paths: &[Sides]) -> bool {
+    let Some(&(fork, _)) = paths.iter().flatten().next().filter(|_| !paths.iter().any(Vec::is_empty)) else {
+        return !paths.is_empty();
+    };
+    [true, false].into_iter().all(|side| {
+        let left = paths.iter().filter(|path| !path.contains(&(fork, !side)));
+        is_exhaustive(&left.map(|path| path.iter().copied().filter(|it| it.0 != fork).collect()).collect::<Vec<_>>())
+    })
+}
+
+/// On a path that assumes this, the values may not belong together.
+pub(crate) fn hides_values(claim: &Claim) -> bool {
+    matches!(claim, Claim::CallFailed | Claim::LaterPass | Claim::Compiled | Claim::EveryBranch)
+}
+
+impl Gate {
+    /// Notes an event, whether or not a rule finds fault with it.
+    pub fn note(&mut self, event: &Event, moment: &Moment) {
+        if moment.state.assumptions.has_rival() && moment.state.failure().is_none() {
+            *self.arrivals.entry(moment.meeting_point(event)).or_default() += 1;
+        }
+        for side in sides(moment.assumptions()) {
+            self.handled.extend(regions(event).map(|region| (side, region, releases(event))));
+        }
+    }
+
+    /// Takes in one rule's drafts for an event.
+    pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, moment: &Moment) -> Vec<Case> {
+        let has_rival = moment.state.assumptions.has_rival() && moment.state.failure().is_none();
+        let meeting_point = has_rival.then(|| moment.meeting_point(event));
+        if let Some((point, first)) = meeting_point.zip(drafts.first()) {
+            let contested = moment.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
+            self.faults.entry((point, first.finding.rule)).or_default().push(sides(contested).collect());
+        }
+        let is_possible = || moment.facts().has_model(moment.state.decisions_since(0));
+        drafts.retain(|draft| draft.basis == Basis::Text || is_possible());
+        let case = |draft: Draft| {
+            let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
+            if let Basis::Pointer(region) = draft.basis {
+                self.mishandled.extend(sides(assumptions.iter()).map(|side| (side, region, releases(event))));
+            }
+            assumptions.extend(draft.regions.iter().flat_map(|region| moment.assumptions_about(region)));
+            Case { draft, assumptions, meeting_point, releases: releases(event) }
+        };
+        drafts.drain(..).map(case).collect()
+    }
+
+    /// At the end of the entry point. Returns the assumptions that the finding must name, or `None` for silence.
+    pub fn should_report<'c>(&self, case: &'c Case) -> Option<Vec<&'c Assumption>> {
+        let basis = case.draft.basis;
+        if basis == Basis::Text {
+            return Some(Vec::new());
+        }
+        // Rival paths may not all be possible, so a fault counts only if all that get here have it.
+        let mut is_common = false;
+        if let Some(point) = case.meeting_point {
+            let faulty = self.faults.get(&(point, case.draft.finding.rule))?;
+            (self.arrivals.get(&point) == Some(&faulty.len())).then_some(())?;
+            is_common = is_exhaustive(faulty);
+        }
+        let mut named = Vec::new();
+        for assumption in &case.assumptions {
+            match (&assumption.claim, basis) {
+                (Claim::CallFailed, Basis::Failure) => {}
+                (Claim::LaterPass, Basis::Witness) => named.push(assumption),
+                (claim, _) if hides_values(claim) => return None,
+                (Claim::Branch(branch), _) if branch.has_rival && is_common => {}
+                (Claim::Branch(branch), Basis::Witness) if branch.in_kernel => {}
+                (Claim::Branch(branch), _) if self.may_protect(branch, case) => return None,
+                _ => named.push(assumption),
+            }
+        }
+        Some(named)
+    }
+
+    /// Whether a test may be there to keep this pointer from this use.
+    fn may_protect(&self, branch: &Branch, case: &Case) -> bool {
+        let Basis::Pointer(region) = case.draft.basis else { return branch.in_kernel };
+        let other_side = ((branch.fork, !branch.side), region, case.releases);
+        // A kernel's flags say which of its arguments are in use, and null often means "not in use".
+        branch.in_kernel
+            || region == RegionId::NULL
+            || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
+            || (self.handled.contains(&other_side) && !self.mishandled.contains(&other_side))
+    }
+}
