@@ -37,12 +37,23 @@ template <class A, class B> struct conditional<false, A, B> { typedef B type; };
 template <bool C, class A, class B> using conditional_t = typename conditional<C, A, B>::type;
 template <bool C, class T = void> struct enable_if { typedef T type; };
 template <bool C, class T = void> using enable_if_t = T;
-template <class T> using remove_cv_t = T;
-template <class T> using remove_const_t = T;
-template <class T> using decay_t = T;
-template <class T> using remove_reference_t = T;
+template <class T> struct remove_const { typedef T type; };
+template <class T> struct remove_const<const T> { typedef T type; };
+template <class T> using remove_const_t = typename remove_const<T>::type;
+template <class T> struct remove_cv : remove_const<T> {};
+template <class T> using remove_cv_t = typename remove_const<T>::type;
+template <class T> struct remove_reference { typedef T type; };
+template <class T> struct remove_reference<T &> { typedef T type; };
+template <class T> struct remove_reference<T &&> { typedef T type; };
+template <class T> using remove_reference_t = typename remove_reference<T>::type;
+template <class T> using remove_cvref_t = remove_const_t<remove_reference_t<T>>;
+template <class T> struct __decayed : remove_const<T> {};
+template <class T, size_t N> struct __decayed<T[N]> { typedef T *type; };
+template <class T> struct decay : __decayed<remove_reference_t<T>> {};
+template <class T> using decay_t = typename __decayed<remove_reference_t<T>>::type;
 template <class T> struct remove_pointer { typedef T type; };
 template <class T> struct remove_pointer<T *> { typedef T type; };
+template <class T> struct remove_pointer<T *const> { typedef T type; };
 template <class T> using remove_pointer_t = typename remove_pointer<T>::type;
 
 template <class T> struct numeric_limits {

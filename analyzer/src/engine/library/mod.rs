@@ -14,10 +14,10 @@ use effect::{Effect, effect_of};
 
 use super::Engine;
 use super::arithmetic::common_type;
-use super::call::{Given, operands};
+use super::call::Given;
 use super::paths::{Run, Stop};
 use super::region::{Allocator, Life, Rest};
-use super::resolve::Entity;
+use super::resolve::{Entity, Request};
 use super::value::{Operand, Pointer, Value};
 use crate::Name;
 use crate::cuda::api::Releaser;
@@ -170,7 +170,7 @@ impl<'p> Engine<'p> {
     /// ```
     fn has_namesake(&mut self, name: Name, effect: Effect, given: &[Given<'p>]) -> bool {
         let Some(Entity::Functions(found)) = self.lookup(&self.frame.scope.clone(), name) else { return false };
-        let Some(own) = self.select(&found, &[], &operands(given)).filter(|it| it.scope.class.is_none()) else {
+        let Some(own) = self.select(&found, Request::of(given)).one().filter(|it| it.scope.class.is_none()) else {
             return false;
         };
         // At global scope a program may declare the C library's functions again, but for names that C leaves free.

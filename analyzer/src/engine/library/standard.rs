@@ -3,7 +3,6 @@
 use crate::Name;
 use crate::engine::Engine;
 use crate::engine::paths::Run;
-use crate::engine::region::Birth;
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Category, Operand};
 use crate::ir::{Call, ExprKind, Path};
@@ -17,10 +16,9 @@ impl<'p> Engine<'p> {
         let written = path.segments.last().and_then(|last| last.args.as_deref());
         let is_simple = || call.args.iter().all(|it| !matches!(it.kind, ExprKind::List(_) | ExprKind::Expand(_)));
         match (&*name, &call.args[..], written) {
-            ("move" | "forward", [argument], _) if is_simple() && self.names_standard_function(path) => {
+            ("move", [argument], _) if is_simple() && self.names_standard_function(path) => {
                 let operand = self.evaluate(argument)?;
-                // What a forwarding reference was bound to is not kept, and a temporary is moved.
-                let moves = operand.category == Category::Place && (name == "move" || self.is_temporary(&operand));
+                let moves = operand.category == Category::Place;
                 Ok(Some(if moves { Operand { category: Category::Expiring, ..operand } } else { operand }))
             }
             // `std::min<int>(a, b)` converts both before it compares them.
@@ -41,10 +39,6 @@ impl<'p> Engine<'p> {
     fn names_standard_function(&mut self, path: &'p Path) -> bool {
         is_qualified_by_std(path)
             || matches!(self.find(path), Some(Entity::Functions(found)) if found.iter().all(|it| it.decl.span.is_built_in()))
-    }
-
-    fn is_temporary(&self, operand: &Operand) -> bool {
-        self.state.region(operand.value.address().region).is_some_and(|it| matches!(it.birth, Birth::Unnamed))
     }
 }
 

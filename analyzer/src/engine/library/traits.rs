@@ -17,17 +17,17 @@ impl Engine<'_> {
         let is_float = matches!(ty, Type::Float(_));
         let range = int.map(|int| if ty == Type::Bool { Range::new(0, 1) } else { Range::of(int) });
         let holds = match question {
-            "is_void" => ty == Type::Void,
+            "is_void" => matches!(ty, Type::Void),
             "is_integral" => int.is_some(),
             "is_floating_point" => is_float,
             "is_arithmetic" => int.is_some() || is_float,
             "is_signed" => int.is_some_and(|int| int.signed) || is_float,
             "is_unsigned" => int.is_some_and(|int| !int.signed),
             "is_enum" => matches!(ty, Type::Enum(..)),
-            "is_pointer" => matches!(ty, Type::Pointer(_)),
+            "is_pointer" => matches!(ty, Type::Pointer(_)) && !ty.is_null_pointer(),
             "is_array" => matches!(ty, Type::Array(..)),
             "is_object" => return Some(truth(ty.is_unknown() || self.needs_destruction(&ty), span)),
-            "has_unknown_base" => return Some(truth(self.has_unknown_base(&ty), span)),
+            "has_unknown_base" => return Some(truth(ty.class().is_some_and(|it| self.has_unknown_base(it)), span)),
             "largest" | "smallest" => {
                 let limit = range.map(|range| if question == "largest" { range.high } else { range.low });
                 return Some(match limit {
@@ -51,11 +51,6 @@ impl Engine<'_> {
             }
             _ => truth(holds, span),
         })
-    }
-
-    fn has_unknown_base(&mut self, ty: &Type) -> bool {
-        let Some(class) = ty.class() else { return false };
-        self.bases(class).iter().any(|base| base.is_unknown() || self.has_unknown_base(base))
     }
 }
 
