@@ -17,7 +17,7 @@
 //   __cudalint_call(x...)                      something out of sight is given these, and may call or change them
 //   __cudalint_share(count)                    adds an owner; __cudalint_is_last removes one, and is true only for certain
 //   __cudalint_device_work(...)                a library queues work and may wait for it
-//   __cudalint_field(&object, n)               the address of the nth field
+//   __cudalint_field(object, n)                the nth element of a tuple or an array
 //   __cudalint_blank((T *)0)                   a T that no constructor has run on
 //   __cudalint_is_certain(condition)           false unless the path proves it
 //   __cudalint_is_integral((T *)0)             and the other questions about a type in engine/library/traits.rs

@@ -8,7 +8,7 @@ use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::{Run, Stop};
 use crate::engine::region::{Allocation, Allocator, Rest};
-use crate::engine::value::{Operand, Value};
+use crate::engine::value::{Category, Operand, Value};
 use crate::ir::Call;
 use crate::program::{LONG, Type};
 use crate::source::Span;
@@ -43,6 +43,7 @@ impl<'p> Engine<'p> {
         match (verb, given) {
             ("call", []) => return Ok(Operand::void(span)),
             ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
+            ("field", [whole, position]) => return Ok(self.field_at(&whole.operand, &position.operand, span)),
             ("output", [item]) => return self.load(item.operand.clone()),
             _ => {}
         }
@@ -83,7 +84,6 @@ impl<'p> Engine<'p> {
             ("invalidate", [_], Some(region)) => self.invalidate_block(region),
             ("keep", [pointer], _) => self.keep_object(pointer),
             ("input", [pointer], _) => self.take_input(&Operand { span: site.span, ..pointer.clone() }, None),
-            ("field", [pointer, position], _) => return Ok(self.field_at(pointer, position.value.constant(), span)),
             ("blank", [like], _) => return Ok(self.temporary(&like.ty.pointee().cloned().unwrap_or_default(), span)),
             ("is_certain", [condition], _) => {
                 let condition = self.truth(&condition.value);
@@ -123,19 +123,23 @@ impl<'p> Engine<'p> {
         Ok(Operand::void(span))
     }
 
-    /// The address of an element of one of the prelude's tuples or arrays. Any other object is invalidated.
-    fn field_at(&mut self, pointer: &Operand, position: Option<i128>, span: Span) -> Operand {
-        let whole = self.dereference(pointer, span);
-        let class = whole.ty.class().filter(|class| self.class(*class).ir.span.is_built_in());
-        let part = class.zip(position).and_then(|(class, position)| match &self.layout(class).fields[..] {
-            [only] if only.ty.pointee().is_some() => {
-                let first = Operand::value(whole.value.clone(), only.ty.decayed(), span);
-                Some(self.advance(&first, &Operand::value(Value::number(position), Type::Int(LONG), span), 1, span))
-            }
-            fields => {
-                let field = self.field_of(&whole, fields.get(usize::try_from(position).ok()?)?.name, span);
-                Some(Operand::value(field.value, field.ty.pointer(), span))
-            }
+    /// An element of one of the prelude's tuples or arrays. Any other object is invalidated.
+    fn field_at(&mut self, whole: &Operand, position: &Operand, span: Span) -> Operand {
+        let class = whole.ty.class().filter(|class| self.class(*class).is_built_in());
+        let part = class.zip(position.value.constant()).and_then(|(class, at)| {
+            let (part, is_own) = match &self.layout(class).fields[..] {
+                [only] if matches!(only.ty, Type::Array(..)) => {
+                    let first = Operand::value(whole.value.clone(), only.ty.decayed(), span);
+                    let element = self.advance(&first, position, 1, span);
+                    (self.dereference(&element, span), true)
+                }
+                fields => {
+                    let field = fields.get(usize::try_from(at).ok()?)?;
+                    (self.field_of(whole, field.name, span), !field.ty.is_reference())
+                }
+            };
+            let moves = is_own && whole.category != Category::Place;
+            Some(if moves { Operand { category: Category::Expiring, ..part } } else { part })
         });
         part.unwrap_or_else(|| {
             self.forget(whole.value.address().region);

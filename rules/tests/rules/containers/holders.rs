@@ -6,7 +6,7 @@ use crate::harness::check;
 fn pairs_and_tuples_hold_their_values() {
     check(
         r"
-        std::pair<float *, size_t> make() { float *p; cudaMalloc(&p, 40); return {p, 40}; }
+        std::tuple<float *, size_t> make() { float *p; cudaMalloc(&p, 40); return {p, 40}; }
         int main(int argc, char **argv) {
             cudaFree(0);
             std::pair<int *, int> empty;
@@ -14,6 +14,46 @@ fn pairs_and_tuples_hold_their_values() {
             int *null = empty.first, a = pair.second; // probe: null = null, a = 2
             auto [p, size] = make();
             int b = size; // probe: p = device[40], b = 40
+            std::tuple<long, long, long> wide = std::make_tuple(3, 4, 5);
+            std::get<0>(wide) = 9;
+            long c = std::get<0>(wide), d = std::get<2>(wide), e = std::get<1>(make()); // probe: c = 9, d = 5, e = 40
+            std::tie(a, b) = std::make_pair(7, 8); // probe: a = 7, b = 8
+            std::tie(a, std::ignore, b) = wide; // probe: a = 9, b = 5
+        }",
+    );
+}
+
+#[test]
+fn what_a_tuple_does_not_model_is_unknown() {
+    check(
+        r"
+        int main(int argc, char **argv) {
+            cudaFree(0);
+            std::tuple<int, float> two(1, 2);
+            std::get<int>(two) = 5;
+            int a = std::get<0>(two); // probe: a = ?
+            std::tuple<int, int, int, int, int> five(1, 2, 3, 4, 5);
+            auto [b, c, d, e, f] = five;
+            int g = f; // probe: g = ?
+        }",
+    );
+}
+
+#[test]
+fn an_element_of_a_temporary_tuple_is_moved() {
+    check(
+        r"
+        struct Buffer {
+            float *data = nullptr;
+            Buffer() { cudaMalloc(&data, 40); }
+            Buffer(const Buffer &) = delete;
+            Buffer(Buffer &&other) : data(other.data) { other.data = nullptr; }
+            ~Buffer() { cudaFree(data); }
+        };
+        int main(int argc, char **argv) {
+            cudaFree(0);
+            Buffer kept = std::get<0>(std::make_tuple(Buffer(), 1));
+            float *p = kept.data; // probe: p = device[40]
         }",
     );
 }

@@ -27,7 +27,7 @@ fn vectors_are_copied_moved_and_resized() {
             cudaFree(0);
             thrust::host_vector<int> host(6, 1);
             thrust::device_vector<int> a = host, b(2);
-            int *p = thrust::raw_pointer_cast(a.data()), *q = thrust::raw_pointer_cast(b.data()); // probe: p = device[24], q = device[8]
+            int *p = thrust::raw_pointer_cast(a.data()), *q = thrust::raw_pointer_cast(&b[0]); // probe: p = device[24], q = device[8]
             b = std::move(a); // probe: p = device[24], q = freed
             a.resize(3);
             int *r = a.data().get(); // probe: r = device[12]
