@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call::Callable;
 use super::paths::Stop;
-use super::region::{Birth, Life, Rest};
+use super::region::{Birth, Life, Region, Rest};
 use super::state::State;
 use super::{Engine, Frame, FunctionId, RegionId, Value, changes, walk};
 use crate::Name;
 use crate::event::Stack;
-use crate::ir::{Body, ExprKind, Function, Lambda, Stmt};
+use crate::ir::{Body, Declaration, ExprKind, Function, Lambda, Stmt, StmtKind, TypeExpr};
 use crate::limits::Limit;
 use crate::source::Span;
 
@@ -46,6 +46,14 @@ impl<'p> Engine<'p> {
                 leads = leads
                     || call.launch.is_some()
                     || walk::callee_name(&call.callee).is_some_and(|name| self.may_call_cuda(name, &scope));
+            }
+        });
+        walk::statements(code, &mut |stmt| {
+            let StmtKind::Declare(declarations) = &stmt.kind else { return };
+            for declaration in declarations {
+                let Declaration::Variable(variable) = declaration else { continue };
+                let ty = if let TypeExpr::Const(inner) = &variable.ty { inner } else { &variable.ty };
+                leads = leads || matches!(ty, TypeExpr::Named(path) if self.may_call_cuda(path.last_name(), &scope));
             }
         });
         leads
@@ -103,7 +111,10 @@ impl<'p> Engine<'p> {
         let frame = std::mem::replace(&mut self.frame, frame);
         self.in_main = false;
         self.apart(|engine| {
-            if !engine.may_lead_to_cuda(body) {
+            let held = engine.reachable(engine.captured_by(id));
+            if !held.iter().any(|id| engine.state.region(*id).is_some_and(Region::matters))
+                && !engine.may_lead_to_cuda(body)
+            {
                 return;
             }
             engine.let_time_pass(&kept);

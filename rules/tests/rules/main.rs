@@ -1,17 +1,22 @@
 //! Each test is a small program with its findings marked inline. `harness.rs` lists the marks.
 
+mod assumptions;
 mod barriers;
+mod callbacks;
 mod captures;
 mod configurations;
 mod containers;
+mod exceptions;
 mod fixtures;
 mod founding;
 mod graph_updates;
 mod harness;
+mod independence;
 mod kernel_bounds;
 mod language;
 mod launches;
 mod limits;
+mod loops;
 mod objects;
 mod orderings;
 mod probes;

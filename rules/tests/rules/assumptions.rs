@@ -1,0 +1,181 @@
+//! What the gate makes of a fault that rests on something unproved: an error, a warning, or silence.
+
+use crate::check;
+
+#[test]
+fn a_fault_under_a_guess_is_a_warning() {
+    check(
+        r"
+        bool wanted();
+        int main() {
+            char* p;
+            cudaMalloc(&p, 4);
+            if (wanted()) cudaMemset(p, 0, 8); // expect: copy-out-of-bounds:warning
+            cudaMemset(p, 0, 9); // expect: copy-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn a_test_that_ends_the_program_is_a_precondition() {
+    check(
+        r"
+        bool ready();
+        void require(bool holds) { if (!holds) exit(1); }
+        int main() {
+            char* p;
+            cudaMalloc(&p, 4);
+            require(ready());
+            if (!ready()) return 1;
+            cudaMemset(p, 0, 8); // expect: copy-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn a_callee_that_may_decline_is_an_assumption() {
+    check(
+        r"
+        bool fits(int);
+        void clear(char* p, int n) {
+            if (!fits(n)) return;
+            cudaMemset(p, 0, n);
+        }
+        int main() {
+            char* p;
+            cudaMalloc(&p, 4);
+            clear(p, 8); // expect: copy-out-of-bounds:warning
+        }",
+    );
+}
+
+#[test]
+fn a_function_s_own_fault_owes_nothing_to_its_caller_s_guess() {
+    check(
+        r"
+        bool wanted();
+        void work() { char* p; cudaMalloc(&p, 4); cudaMemset(p, 0, 8); } // expect: copy-out-of-bounds
+        int main() { if (wanted()) work(); }",
+    );
+}
+
+#[test]
+fn a_fault_that_all_rivals_share_is_proved() {
+    check(
+        r"
+        bool managed();
+        int main() {
+            char *p, *q;
+            cudaMalloc(&q, 4);
+            if (managed()) cudaMallocManaged(&p, 4); else cudaMalloc(&p, 4);
+            p[0] = 1;
+            cudaMemset(q, 0, 8); // expect: copy-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn a_guess_inside_one_expression_has_a_rival() {
+    check(
+        r"
+        bool uploaded();
+        __global__ void fill(int* out) { out[threadIdx.x] = 3; }
+        int main() {
+            static int spare[32];
+            int* cells;
+            cudaMalloc(&cells, sizeof spare);
+            fill<<<1, 32>>>(uploaded() ? cells : spare);
+            cudaMemset(uploaded() ? cells : spare, 0, 4);
+        }",
+    );
+}
+
+#[test]
+fn an_input_that_unseen_code_has_passed_is_not_free() {
+    check(
+        r"
+        bool is_allowed(int);
+        int main(int argc, char** argv) {
+            int n = 100;
+            if (argc > 1) n = atoi(argv[1]);
+            if (!is_allowed(n)) return 0;
+            char* p;
+            cudaMalloc(&p, 64);
+            cudaMemset(p, 0, n);
+        }",
+    );
+}
+
+#[test]
+fn a_path_that_no_input_takes_has_no_faults() {
+    check(
+        r"
+        int main(int, char** argv) {
+            int n = atoi(argv[1]);
+            if (n < 0 || n > 9) return 0;
+            char* p;
+            cudaMalloc(&p, 4);
+            if (n * n == 8) cudaMemset(p, 0, 8);
+            if (n * n == 9) cudaMemset(p, 0, 9); // expect: copy-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn an_entry_at_an_unknown_index_is_not_the_last_one_stored() {
+    check(
+        r"
+        int slot(char);
+        int main() {
+            void* wires[2];
+            const int large = slot('l'), small = slot('s');
+            cudaMalloc(&wires[large], 64);
+            cudaMallocHost(&wires[small], 4);
+            void* chosen = wires[large]; // probe: chosen = ?
+        }",
+    );
+}
+
+#[test]
+fn an_allocation_that_a_guess_makes_is_assumed() {
+    check(
+        r"
+        bool wanted();
+        int main() {
+            void* p = nullptr;
+            if (wanted()) cudaMalloc(&p, 4);
+            cudaFreeHost(p); // expect: mismatched-free:warning
+        }",
+    );
+}
+
+#[test]
+fn a_size_that_the_project_keeps_is_not_free() {
+    check(
+        r"
+        __global__ void ones(float* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = 1; }
+        int width;
+        struct Mixer {
+            void set(int wanted);
+            void reset(float* out) { ones<<<1, channels>>>(out, channels); }
+            int channels;
+        };
+        void by_global(float* out) { ones<<<1, width>>>(out, width); }
+        void by_caller(float* out, int n) { ones<<<1, n>>>(out, n); } // expect: launch-limit:warning",
+    );
+}
+
+#[test]
+fn a_function_that_has_exited_may_return_the_next_time() {
+    check(
+        r"
+        void say(int level, const char* format, ...) { if (level >= 3) exit(2); }
+        int main(int argc, char**) {
+            if (argc == 2) say(3, 0);
+            if (argc == 3) say(3, 0);
+            if (argc == 4) say(3, 0);
+            say(0, 0);
+            cudaFree(0); // probe: reached
+        }",
+    );
+}
