@@ -93,9 +93,14 @@ pub struct Args {
     /// Print findings only: no summary, notices or progress
     #[arg(long, short, help_heading = "Output")]
     pub quiet: bool,
-    /// Show findings by rule, coverage, time by phase, and each place skipped
+    /// Show findings by rule, coverage, the limits met, each place skipped, and time by phase
     #[arg(long, help_heading = "Output")]
     pub stats: bool,
+
+    /// Show what the analyzer knows at a line: pointers, assumptions, entry points and limits
+    #[arg(long, value_name = "FILE:LINE", value_parser = file_and_line, help_heading = "Output")]
+    #[arg(conflicts_with_all = ["paths", "explain", "list_rules", "fix", "diff", "format", "write_baseline", "stdin_filename"])]
+    pub inspect: Option<(PathBuf, NonZeroUsize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
@@ -129,7 +134,9 @@ impl FailOn {
 
 impl Args {
     pub fn from_command_line() -> Args {
-        Args::parse_from(std::env::args_os().map(protect_file_name))
+        let mut args = Args::parse_from(std::env::args_os().map(protect_file_name));
+        args.paths.extend(args.inspect.as_ref().map(|(file, _)| Path::new(".").join(file)));
+        args
     }
 }
 
@@ -154,6 +161,15 @@ pub fn macro_argument(text: &str) -> Result<String, String> {
     let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
     if is_identifier { Ok(text.to_owned()) } else { Err(format!("`{name}` is not a macro's name")) }
+}
+
+/// A column after the line, as reports write it, is left aside.
+fn file_and_line(text: &str) -> Result<(PathBuf, NonZeroUsize), &'static str> {
+    let split =
+        |text: &'_ str| text.rsplit_once(':').and_then(|(file, line)| Some((file.to_owned(), line.parse().ok()?)));
+    let (file, line) = split(text).ok_or("must be a file, a colon and a line, counted from 1")?;
+    let (file, line) = split(&file).unwrap_or((file, line));
+    Ok((file.into(), line))
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -19,7 +19,7 @@ use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
 use crate::triage::baseline::Baseline;
-use crate::{atomic, explain, panics, progress};
+use crate::{atomic, explain, inspect, panics, paths, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -69,6 +69,11 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
         return Ok(Status::Failed);
     }
     let pool = thread_pool(args.jobs)?;
+    if let Some((file, line)) = &args.inspect {
+        let page = pool.install(|| inspect::page(&found, &paths::absolute(&cwd, file), line.get(), &cwd))?;
+        Destination::of(args).write(page.as_bytes())?;
+        return Ok(Status::Clean);
+    }
     let is_last = found.scopes.len() == 1 && !args.fix && !args.diff;
     let mut results = progress::show(!args.quiet && io::stderr().is_terminal(), |progress| {
         pool.install(|| analyze(args, &found, &Linter { catalog, cwd: &cwd, progress, is_last }))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::coverage::Line;
 use cudalint_analyzer::source::{FileId, Skipped, Sources, Span, Text};
 use cudalint_rules::Finding;
 
@@ -36,9 +37,14 @@ impl<'a> Locator<'a> {
         Place::new(self.document(span.file), span.start as usize..span.end as usize)
     }
 
+    pub fn line(&mut self, span: Span) -> Line {
+        let place = self.place(span);
+        Line { path: place.document.name.clone(), line: place.start().line }
+    }
+
     pub fn skip(&mut self, skipped: Skipped) -> Skip {
-        let place = self.place(skipped.span);
-        Skip { path: place.document.name.clone(), line: place.start().line, reason: skipped.reason }
+        let Line { path, line } = self.line(skipped.span);
+        Skip { path, line, reason: skipped.reason }
     }
 
     pub fn diagnostic(&mut self, finding: Finding) -> Diagnostic {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use cudalint_rules::{Coverage, Severity};
+use crate::coverage::Coverage;
+use cudalint_rules::Severity;
 
 use crate::document::Place;
 use crate::triage::identity::Identity;
@@ -96,10 +97,7 @@ impl Report {
         self.diagnostics.dedup_by(|a, b| a.order() == b.order());
         self.files += other.files;
         self.lines += other.lines;
-        self.coverage.api_calls += other.coverage.api_calls;
-        self.coverage.api_calls_analyzed += other.coverage.api_calls_analyzed;
-        self.coverage.pointer_operands += other.coverage.pointer_operands;
-        self.coverage.pointer_operands_resolved += other.coverage.pointer_operands_resolved;
+        self.coverage.merge(other.coverage);
         self.skipped.extend(other.skipped);
         self.suppressed += other.suppressed;
         self.in_baseline += other.in_baseline;

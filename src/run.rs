@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::coverage::Coverage;
 use cudalint_analyzer::project::Project;
 use cudalint_analyzer::source::{FileId, Skipped, Span};
 use cudalint_rules::RULES;
@@ -44,10 +45,10 @@ impl Linter<'_> {
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
         let outcome = cudalint_rules::lint(&project, &readable, &rules, self.progress);
         report.phases.extend(outcome.phases);
-        report.coverage = outcome.coverage;
 
         let started = Instant::now();
         let mut locator = Locator::new(sources, self.cwd);
+        report.coverage = Coverage::new(&outcome.coverage, &mut locator);
         let unreadable = named.iter().filter_map(|&file| {
             Some(Skipped { span: Span { file, start: 0, end: 0 }, reason: sources.text(file).err()?.to_owned() })
         });

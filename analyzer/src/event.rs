@@ -11,6 +11,7 @@ use crate::cuda::facts::Side;
 use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
 use crate::hazard::Hazard;
 use crate::ir::{IntType, Origin};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::project::Project;
 use crate::schedule::Observation;
@@ -355,6 +356,8 @@ pub struct Visit {
     pub when: When,
     /// By name. The value of an array or an object is its address.
     pub variables: Vec<(String, Type, Value)>,
+    /// The limits that the entry point has met so far, oldest first.
+    pub cuts: Vec<(Limit, Span)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -30,10 +30,12 @@ mod wording;
 use std::time::Duration;
 
 pub use catalog::RULES;
+pub use coverage::Coverage;
 use cudalint_analyzer::source::Skipped;
 pub use finding::{Edit, Finding, Fix, Related, Severity};
 pub use run::lint;
 pub use sighting::{Content, Memory, Number, Sighting};
+pub use wording::assumption as describe_assumption;
 
 pub struct Rule {
     pub name: &'static str,
@@ -44,15 +46,6 @@ pub struct Rule {
     pub summary: &'static str,
     /// Markdown paragraphs: the fault, the way out, and where the rule stays silent.
     pub explanation: &'static str,
-}
-
-/// How much of the named files the analysis saw.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Coverage {
-    pub api_calls: usize,
-    pub api_calls_analyzed: usize,
-    pub pointer_operands: usize,
-    pub pointer_operands_resolved: usize,
 }
 
 #[derive(Debug, Default)]

@@ -5,6 +5,7 @@ use cudalint_analyzer::assumption::Assumption;
 use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, RegionId, Value};
 use cudalint_analyzer::event::{Moment, Visit, When};
+use cudalint_analyzer::limits::Limit;
 use cudalint_analyzer::program::Type;
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Poly;
@@ -18,6 +19,8 @@ pub struct Sighting {
     /// The path's, and those of the memory that its variables point to.
     pub assumptions: Vec<Assumption>,
     pub variables: Vec<(String, Content)>,
+    /// The limits that the entry point has met so far, oldest first.
+    pub cuts: Vec<(Limit, Span)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +36,8 @@ pub enum Content {
 pub enum Number {
     Exactly(i128),
     Between(i128, i128),
+    /// Known only in terms of other numbers.
+    Symbolic,
     Unknown,
 }
 
@@ -71,6 +76,7 @@ impl Sighting {
             when: visit.when,
             chain,
             assumptions,
+            cuts: visit.cuts.clone(),
             variables: variables.map(|(name, ty, value)| (name.clone(), content(ty, value, moment))).collect(),
         }
     }
@@ -107,6 +113,6 @@ fn number(poly: &Poly, moment: &Moment) -> Number {
         Some(value) => Number::Exactly(value),
         // A range that is as wide as its type says nothing.
         None if range.high - range.low < i32::MAX.into() => Number::Between(range.low, range.high),
-        None => Number::Unknown,
+        None => Number::Symbolic,
     }
 }

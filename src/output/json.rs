@@ -1,10 +1,11 @@
 //! `--format json`. Keys are public: add, but never rename or remove.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::coverage::{Line, describe};
 use crate::escape::printable_json;
 use crate::report::{Diagnostic, Report, Skip, severity_name};
 
@@ -47,6 +48,12 @@ struct Summary<'a> {
     api_calls_analyzed: usize,
     pointer_operands: usize,
     pointer_operands_resolved: usize,
+    launches: usize,
+    launches_checked: usize,
+    /// The places of the other launches, by the reason.
+    launches_not_checked: BTreeMap<&'static str, &'a [Line]>,
+    /// The places where each limit cut the analysis.
+    limits: BTreeMap<&'static str, &'a BTreeSet<Line>>,
     skipped: &'a BTreeSet<Skip>,
 }
 
@@ -58,6 +65,14 @@ pub fn render(report: &Report) -> Result<String> {
         api_calls_analyzed: report.coverage.api_calls_analyzed,
         pointer_operands: report.coverage.pointer_operands,
         pointer_operands_resolved: report.coverage.pointer_operands_resolved,
+        launches: report.coverage.launch_count(),
+        launches_checked: report.coverage.launches_in_full(),
+        launches_not_checked: report
+            .coverage
+            .shortfalls()
+            .map(|(check, lines)| (describe(check).0, &lines[..]))
+            .collect(),
+        limits: report.coverage.cuts.iter().map(|(limit, lines)| (limit.row().name, lines)).collect(),
         skipped: &report.skipped,
     };
     let root = Root { version: 1, findings: report.diagnostics.iter().map(finding).collect(), summary };

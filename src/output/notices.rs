@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::plural;
+use crate::coverage::{Line, describe};
 use crate::escape::printable;
 use crate::report::{Report, Skip};
 
@@ -39,6 +40,12 @@ fn summarize(skipped: &BTreeSet<Skip>) -> Vec<String> {
     lines
 }
 
+/// The first place. JSON has them all.
+fn examples<'a>(mut places: impl Iterator<Item = &'a Line>) -> String {
+    let first = places.next().map(Line::to_string).unwrap_or_default();
+    format!("  {first}{}", if places.next().is_some() { ", ..." } else { "" })
+}
+
 pub fn stats(report: &Report, elapsed: Duration) {
     statistics(report, elapsed).iter().for_each(|line| say(line));
 }
@@ -59,7 +66,7 @@ pub(super) fn statistics(report: &Report, elapsed: Duration) -> Vec<String> {
     let mut by_rule = Vec::from_iter(by_rule);
     by_rule.sort_by_key(|&(_, count)| Reverse(count));
 
-    let coverage = report.coverage;
+    let coverage = &report.coverage;
     let mut lines = vec!["Findings".to_owned()];
     lines.extend(by_rule.into_iter().map(|(rule, found)| count(rule, found)));
     lines.extend([
@@ -70,8 +77,16 @@ pub(super) fn statistics(report: &Report, elapsed: Duration) -> Vec<String> {
         count("lines", report.lines),
         share("API calls analyzed", coverage.api_calls_analyzed, coverage.api_calls),
         share("pointer operands resolved", coverage.pointer_operands_resolved, coverage.pointer_operands),
-        count("places skipped", report.skipped.len()),
+        share("launches checked in full", coverage.launches_in_full(), coverage.launch_count()),
     ]);
+    for (check, places) in coverage.shortfalls() {
+        lines.push(count(&format!("  {}", describe(check).1), places.len()) + &examples(places.iter()));
+    }
+    lines.push(count("places cut by a limit", coverage.cuts.values().map(BTreeSet::len).sum()));
+    for (limit, places) in &coverage.cuts {
+        lines.push(count(&format!("  {}", limit.row().name), places.len()) + &examples(places.iter()));
+    }
+    lines.push(count("places skipped", report.skipped.len()));
     lines.extend(report.skipped.iter().map(|skip| format!("    {}", skip)));
     lines.push("Time (the analysis's phases are summed over threads)".into());
     lines.extend(report.phases.iter().map(|&(phase, spent)| time(phase, spent)));

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use cudalint_rules::Coverage;
+use crate::coverage::{Coverage, Line};
+use cudalint_analyzer::engine::LaunchCheck;
+use cudalint_analyzer::limits::Limit;
 use insta::assert_snapshot;
 
 use super::*;
@@ -49,9 +51,17 @@ fn example() -> Report {
         predicted: Some("cudaErrorInvalidValue"),
         ..warning("copy-out-of-bounds", place(&file, "cudaMemcpy(d, h, n * sizeof(float), kind)"))
     };
+    let line = |line| Line { path: "src/table.cu".into(), line };
     Report {
         lines: 10,
-        coverage: Coverage { api_calls: 4, api_calls_analyzed: 3, pointer_operands: 2, pointer_operands_resolved: 1 },
+        coverage: Coverage {
+            api_calls: 4,
+            api_calls_analyzed: 3,
+            pointer_operands: 2,
+            pointer_operands_resolved: 1,
+            launches: [(LaunchCheck::Full, vec![line(4)]), (LaunchCheck::ExtentUnknown, vec![line(7), line(9)])].into(),
+            cuts: [(Limit::Passes, [line(5)].into())].into(),
+        },
         skipped: [Skip { path: "src/table.cu".into(), line: 3, reason: "too many tokens".into() }].into(),
         phases: vec![("parse", Duration::from_millis(12))],
         ..report_of(vec![unchecked, overrun])

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::coverage::Coverage;
 use anyhow::Result;
 use codespan_reporting::diagnostic::{self, Label, LabelStyle};
 use codespan_reporting::term::termcolor::Buffer;
@@ -146,11 +147,21 @@ fn summary(report: &Report, groups: &[Vec<&Diagnostic>]) -> String {
         if report.in_baseline > 0 {
             text += &format!(", apart from {} in the baseline", report.in_baseline);
         }
-        text += ".\n";
+        text += &format!(".{}\n", how_much(&report.coverage));
     }
     let fixable = report.diagnostics.iter().filter(|diagnostic| diagnostic.fix.is_some()).count();
     if fixable > 0 {
         text += &format!("--fix can mend {}; --diff shows how.\n", plural(fixable, "finding"));
     }
     text
+}
+
+/// Launches where there are any, and otherwise calls.
+fn how_much(coverage: &Coverage) -> String {
+    let (part, whole, what) = match coverage.launch_count() {
+        0 => (coverage.api_calls_analyzed, coverage.api_calls, ["CUDA call analyzed", "CUDA calls analyzed"]),
+        launches => (coverage.launches_in_full(), launches, ["launch checked in full", "launches checked in full"]),
+    };
+    let rest = if part < whole { "; --stats says why not the rest" } else { "" };
+    if whole == 0 { String::new() } else { format!(" {part} of {whole} {}{rest}.", what[usize::from(whole > 1)]) }
 }

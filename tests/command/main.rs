@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod action;
 mod adoption;
+mod coverage;
 mod fixes;
 mod formats;
 mod inputs;

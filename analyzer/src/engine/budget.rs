@@ -17,6 +17,8 @@ pub(super) struct Budget {
     pub dropped_paths: u64,
     /// Kernels do not draw on the host's steps.
     pub kernel_steps: u64,
+    /// Kept only where statements are watched.
+    pub cuts: Vec<(Limit, Span)>,
     /// Functions that have passed [`Limit::StepsOfPlainCallee`].
     pub too_costly: FxHashSet<*const Function>,
     /// The large runs of each function, and their steps.
@@ -25,7 +27,14 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn new(soft: Limit) -> Budget {
-        Budget { soft, dropped_paths: 0, kernel_steps: 0, too_costly: Default::default(), costs: Default::default() }
+        Budget {
+            soft,
+            dropped_paths: 0,
+            kernel_steps: 0,
+            cuts: Vec::new(),
+            too_costly: Default::default(),
+            costs: Default::default(),
+        }
     }
 
     pub fn note_cost(&mut self, function: &Function, steps: u64) {
@@ -73,6 +82,9 @@ impl Engine<'_> {
         if !self.provenance.is_probing() {
             let span = self.site_at(span).span;
             self.coverage.summary.cuts.insert((limit, span));
+            if !self.program.project.watched.is_empty() && !self.budget.cuts.contains(&(limit, span)) {
+                self.budget.cuts.push((limit, span));
+            }
         }
     }
 

@@ -13,20 +13,33 @@ fn is_access_path(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index(..)) && walk::is_pure(expr)
 }
 
+fn is_simple(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Expr(_) | StmtKind::Declare(_) | StmtKind::Return(_))
+}
+
 impl<'p> Engine<'p> {
     pub(super) fn watch(&mut self, stmt: &'p Stmt, when: When, states: &[State]) {
-        let start = Span { end: stmt.span.start + 1, ..stmt.span };
-        if !self.program.project.watched.iter().any(|watched| watched.contains(start))
+        // A simple statement is on each of its lines, and any other on its first.
+        let span = if is_simple(stmt) { stmt.span } else { Span { end: stmt.span.start + 1, ..stmt.span } };
+        if !self
+            .program
+            .project
+            .watched
+            .iter()
+            .any(|it| it.file == span.file && it.start < span.end && span.start < it.end)
             || matches!(stmt.kind, StmtKind::Block(_))
             || self.is_muted()
         {
             return;
         }
+        if self.is_past_soft_budget() {
+            self.cut(self.budget.soft, self.stack.chain().last().map_or(stmt.span, |entry| entry.span));
+        }
         let (outer, steps) = (self.state.clone(), self.steps);
         for state in states {
             self.state = state.clone();
             let variables = self.variables_at(stmt);
-            let visit = Visit { site: self.site_at(stmt.span), when, variables };
+            let visit = Visit { site: self.site_at(stmt.span), when, variables, cuts: self.budget.cuts.clone() };
             self.tell(|observer, moment| observer.visit(&visit, moment));
         }
         (self.state, self.steps) = (outer, steps);
@@ -46,7 +59,7 @@ impl<'p> Engine<'p> {
             variables.extend(place.map(|(_, place)| (name.to_string(), place)));
         }
         let mut named = Vec::new();
-        if matches!(stmt.kind, StmtKind::Expr(_) | StmtKind::Declare(_) | StmtKind::Return(_)) {
+        if is_simple(stmt) {
             walk::statement(stmt, &mut |expr| named.extend(Some(expr).filter(|expr| is_access_path(expr))));
         }
         for expr in named.into_iter().filter(|expr| expr.span != stmt.span) {

@@ -125,7 +125,7 @@ fn show(content: &Content) -> String {
     let number = |number: &Number| match number {
         Number::Exactly(value) => value.to_string(),
         Number::Between(low, high) => format!("{low}..{high}"),
-        Number::Unknown => "?".to_owned(),
+        Number::Symbolic | Number::Unknown => "?".to_owned(),
     };
     match content {
         Content::Unknown => "?".to_owned(),
