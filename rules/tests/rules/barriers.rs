@@ -316,3 +316,20 @@ fn rows_of_an_unknown_type_do_not_overlap() {
         void run(int* out) { carry<decltype(unseen())><<<1, 128>>>(out); }",
     );
 }
+
+#[test]
+fn no_test_of_a_sentinel_is_free_to_pass() {
+    for test in ["s[at - 1] >= key", "s[at - 1] + 1", "s[at - 1] / 2 == 3", "(s[at - 1] & 256) == 0"] {
+        let body = format!(
+            "__shared__ int sums[64];
+            const int at = t / 32 * 33 + t % 32 + 1, key = data[t] & 255;
+            if (t % 32 == 0) s[at - 1] = -1;
+            s[at] = key;
+            __syncthreads();
+            sums[t] = t;
+            __syncwarp();
+            if ({test}) data[t] = sums[t - 1];"
+        );
+        check_kernel("1, 64", &body);
+    }
+}

@@ -146,7 +146,7 @@ impl<'t> Replay<'t> {
                 _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
                 _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
                 _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
-                _ if self.trace.is_match(condition) => crowd.lost |= unsure,
+                _ if self.trace.tests_shared_memory(condition) => crowd.lost |= unsure,
                 _ => Rc::make_mut(&mut crowd.doubts).own.push(id),
             }
         }

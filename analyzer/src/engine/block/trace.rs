@@ -27,11 +27,10 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// A test that shared memory holds the same as something else. The block has filled it, often so that the test
-    /// fails just where a race would be, as with a sentinel.
-    pub fn is_match(&self, condition: &Condition) -> bool {
-        let Condition::Zero(difference) = condition else { return false };
-        difference.atoms().count() > 1 && difference.atoms().any(|atom| self.loaded.contains(&atom.id()))
+    /// Whether a test is of what shared memory holds. The block has filled that, so it is not free to be any data:
+    /// a sentinel makes the test fail just where a race would be.
+    pub fn tests_shared_memory(&self, condition: &Condition) -> bool {
+        condition.poly().find(&|atom| self.loaded.contains(&atom.id())).is_some()
     }
 
     /// Whether some offset may be computed from this index.
