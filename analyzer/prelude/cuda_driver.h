@@ -20,6 +20,10 @@ const CUstream CU_STREAM_LEGACY = (CUstream)1;
 const CUstream CU_STREAM_PER_THREAD = (CUstream)2;
 
 enum { CU_MEMHOSTALLOC_PORTABLE = 1, CU_MEMHOSTALLOC_DEVICEMAP = 2, CUDA_ARRAY3D_LAYERED = 1, CUDA_ARRAY3D_CUBEMAP = 4 };
+enum CUctx_flags {
+  CU_CTX_SCHED_AUTO = 0, CU_CTX_SCHED_SPIN = 1, CU_CTX_SCHED_YIELD = 2, CU_CTX_SCHED_BLOCKING_SYNC = 4,
+  CU_CTX_BLOCKING_SYNC = 4, CU_CTX_MAP_HOST = 8, CU_CTX_LMEM_RESIZE_TO_MAX = 16, CU_CTX_SYNC_MEMOPS = 128
+};
 enum CUstream_flags { CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING };
 enum CUevent_flags { CU_EVENT_DEFAULT = 0, CU_EVENT_BLOCKING_SYNC = 1, CU_EVENT_DISABLE_TIMING = 2, CU_EVENT_INTERPROCESS = 4 };
 enum CUevent_record_flags { CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL };
@@ -85,8 +89,11 @@ struct CUDA_KERNEL_NODE_PARAMS {
 struct CUDA_MEMSET_NODE_PARAMS { CUdeviceptr dst; size_t pitch; unsigned value, elementSize; size_t width, height; };
 struct CUDA_MEMSET_NODE_PARAMS_v2 { CUdeviceptr dst; size_t pitch; unsigned value, elementSize; size_t width, height; CUcontext ctx; };
 struct CUDA_HOST_NODE_PARAMS { CUhostFn fn; void *userData; };
-enum CUmemAllocationType { CU_MEM_ALLOCATION_TYPE_INVALID, CU_MEM_ALLOCATION_TYPE_PINNED };
-enum CUmemLocationType { CU_MEM_LOCATION_TYPE_INVALID, CU_MEM_LOCATION_TYPE_DEVICE, CU_MEM_LOCATION_TYPE_HOST };
+enum CUmemAllocationType { CU_MEM_ALLOCATION_TYPE_INVALID, CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_ALLOCATION_TYPE_MANAGED };
+enum CUmemLocationType {
+  CU_MEM_LOCATION_TYPE_INVALID = 0, CU_MEM_LOCATION_TYPE_NONE = 0, CU_MEM_LOCATION_TYPE_DEVICE, CU_MEM_LOCATION_TYPE_HOST,
+  CU_MEM_LOCATION_TYPE_HOST_NUMA, CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT
+};
 struct CUmemLocation { CUmemLocationType type; int id; };
 struct CUmemPoolProps {
   CUmemAllocationType allocType; int handleTypes; CUmemLocation location; void *win32SecurityAttributes;

@@ -26,6 +26,10 @@ enum { cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped 
 enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1, cudaHostRegisterMapped = 2, cudaHostRegisterReadOnly = 8 };
 enum { cudaMemAttachGlobal = 1, cudaMemAttachHost = 2, cudaMemAttachSingle = 4 };
 enum { cudaArrayDefault = 0, cudaArrayLayered = 1, cudaArraySurfaceLoadStore = 2, cudaArrayCubemap = 4 };
+enum {
+  cudaDeviceScheduleAuto = 0, cudaDeviceScheduleSpin = 1, cudaDeviceScheduleYield = 2, cudaDeviceScheduleBlockingSync = 4,
+  cudaDeviceBlockingSync = 4, cudaDeviceMapHost = 8, cudaDeviceLmemResizeToMax = 16, cudaDeviceSyncMemops = 128
+};
 enum { cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2 };
 
 enum cudaMemcpyKind {
@@ -70,10 +74,41 @@ enum cudaChannelFormatKind {
 };
 struct cudaChannelFormatDesc { int x, y, z, w; cudaChannelFormatKind f; };
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind f) { return {x, y, z, w, f}; }
-// Only the total of the bits is read, so all are put in one channel.
-template <class T> cudaChannelFormatDesc cudaCreateChannelDesc() {
-  return {(int)sizeof(T) * 8, 0, 0, 0, cudaChannelFormatKindNone};
-}
+// That of any type or format but those below is not known.
+template <class T> cudaChannelFormatDesc cudaCreateChannelDesc() { return __cudalint_unknown(); }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<char>() { return {8, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<signed char>() { return {8, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<short>() { return {16, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<int>() { return {32, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<char1>() { return {8, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<char2>() { return {8, 8, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<char4>() { return {8, 8, 8, 8, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<short1>() { return {16, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<short2>() { return {16, 16, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<short4>() { return {16, 16, 16, 16, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<int1>() { return {32, 0, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<int2>() { return {32, 32, 0, 0, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<int4>() { return {32, 32, 32, 32, cudaChannelFormatKindSigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<unsigned char>() { return {8, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<unsigned short>() { return {16, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<unsigned>() { return {32, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uchar1>() { return {8, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uchar2>() { return {8, 8, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uchar4>() { return {8, 8, 8, 8, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<ushort1>() { return {16, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<ushort2>() { return {16, 16, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<ushort4>() { return {16, 16, 16, 16, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uint1>() { return {32, 0, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uint2>() { return {32, 32, 0, 0, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<uint4>() { return {32, 32, 32, 32, cudaChannelFormatKindUnsigned}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<float>() { return {32, 0, 0, 0, cudaChannelFormatKindFloat}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<float1>() { return {32, 0, 0, 0, cudaChannelFormatKindFloat}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<float2>() { return {32, 32, 0, 0, cudaChannelFormatKindFloat}; }
+template <> cudaChannelFormatDesc cudaCreateChannelDesc<float4>() { return {32, 32, 32, 32, cudaChannelFormatKindFloat}; }
+cudaChannelFormatDesc cudaCreateChannelDescHalf() { return {16, 0, 0, 0, cudaChannelFormatKindFloat}; }
+cudaChannelFormatDesc cudaCreateChannelDescHalf1() { return {16, 0, 0, 0, cudaChannelFormatKindFloat}; }
+cudaChannelFormatDesc cudaCreateChannelDescHalf2() { return {16, 16, 0, 0, cudaChannelFormatKindFloat}; }
+cudaChannelFormatDesc cudaCreateChannelDescHalf4() { return {16, 16, 16, 16, cudaChannelFormatKindFloat}; }
 
 struct cudaMemcpy3DParms {
   cudaArray_t srcArray; cudaPos srcPos; cudaPitchedPtr srcPtr;
@@ -105,8 +140,11 @@ struct cudaGraphInstantiateParams { unsigned long long flags; cudaStream_t uploa
 struct cudaKernelNodeParams { void *func; dim3 gridDim, blockDim; unsigned sharedMemBytes; void **kernelParams; void **extra; };
 struct cudaMemsetParams { void *dst; size_t pitch; unsigned value, elementSize; size_t width, height; };
 struct cudaHostNodeParams { cudaHostFn_t fn; void *userData; };
-enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned };
-enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost };
+enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned, cudaMemAllocationTypeManaged };
+enum cudaMemLocationType {
+  cudaMemLocationTypeInvalid = 0, cudaMemLocationTypeNone = 0, cudaMemLocationTypeDevice, cudaMemLocationTypeHost,
+  cudaMemLocationTypeHostNuma, cudaMemLocationTypeHostNumaCurrent
+};
 struct cudaMemLocation { cudaMemLocationType type; int id; };
 struct cudaMemPoolProps {
   cudaMemAllocationType allocType; int handleTypes; cudaMemLocation location; void *win32SecurityAttributes;

@@ -27,12 +27,37 @@ pub struct Task {
     /// Tasks with the same parameters have the same digest.
     pub digest: u64,
     pub(crate) sources: Vec<crate::engine::Watched>,
+    pub(crate) links: Vec<Link>,
+}
+
+/// A way in which a task orders work, beside its place on a stream or in a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    /// It starts after an event, or after the last launch of an executable graph. `None` may be any.
+    Waits(Option<RegionId>),
+    /// It is what the event, or the next launch, waits for.
+    Records(Option<RegionId>),
+    /// It may wait for the host or for another stream by means that are not followed, or tell them to go on.
+    Signals,
+}
+
+impl Link {
+    /// Those of a graph whose nodes are not all known.
+    pub const UNKNOWN: [Link; 2] = [Link::Waits(None), Link::Records(None)];
 }
 
 impl Task {
+    /// A task of which only the kind is known.
     pub(crate) fn new(site: &Site, kind: NodeKind) -> Task {
         let (touches, holds, sources) = Default::default();
-        Task { site: site.clone(), kind, transfer: None, memory: [None; 2], touches, holds, digest: 0, sources }
+        let links = match kind {
+            NodeKind::WaitEvent => vec![Link::Waits(None)],
+            NodeKind::RecordEvent => vec![Link::Records(None)],
+            NodeKind::Child => Link::UNKNOWN.into(),
+            NodeKind::Host | NodeKind::Other => vec![Link::Signals],
+            _ => Vec::new(),
+        };
+        Task { site: site.clone(), kind, transfer: None, memory: [None; 2], touches, holds, digest: 0, sources, links }
     }
 }
 

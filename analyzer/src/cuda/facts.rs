@@ -232,6 +232,112 @@ pub fn kernel_access(kind: MemoryKind, pageable_access: bool) -> Verdict {
     }
 }
 
+/// Whether a device attribute, of either API, tells a program that kernels can reach pageable memory.
+pub fn attribute_tells_of_pageable_access(attribute: i128) -> bool {
+    const PAGEABLE_MEMORY_ACCESS: i128 = 88;
+    const USES_HOST_PAGE_TABLES: i128 = 100;
+    matches!(attribute, PAGEABLE_MEMORY_ACCESS | USES_HOST_PAGE_TABLES)
+}
+
+/// The same for a field of `cudaDeviceProp`.
+pub fn property_tells_of_pageable_access(field: &str) -> bool {
+    matches!(field, "pageableMemoryAccess" | "pageableMemoryAccessUsesHostPageTables")
+}
+
+/// What a memory pool hands out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PoolKind {
+    /// Also the current pool of a device, whichever pools the program sets.
+    Device,
+    Host,
+    Managed,
+}
+
+impl PoolKind {
+    /// From the values of a type of allocation and of a type of location, which are the same in both APIs.
+    pub fn of_values(allocation: i128, location: Option<i128>) -> Option<PoolKind> {
+        const PINNED: i128 = 1;
+        const MANAGED: i128 = 2;
+        const DEVICE: i128 = 1;
+        const HOST: i128 = 2;
+        const CURRENT_HOST_NUMA: i128 = 4;
+        match (allocation, location) {
+            (PINNED, Some(DEVICE)) => Some(Self::Device),
+            (PINNED, Some(HOST..=CURRENT_HOST_NUMA)) => Some(Self::Host),
+            (MANAGED, _) => Some(Self::Managed),
+            _ => None,
+        }
+    }
+
+    /// The kind whose verdicts hold for its memory. The driver releases and updates that of the other two pools
+    /// unlike any kind.
+    pub fn memory(self) -> Option<MemoryKind> {
+        (self == Self::Device).then_some(Pool)
+    }
+
+    /// The kind that its memory is like in who reaches it, and in what a copy of it waits for.
+    pub fn placement(self) -> MemoryKind {
+        match self {
+            Self::Device => Pool,
+            Self::Host => Pinned,
+            Self::Managed => Managed,
+        }
+    }
+}
+
+/// Whether a release that the driver accepts holds the host until all the device's work has finished. That of a null
+/// pointer does not, and that of any pool's memory is as [`Pool`].
+pub fn release_waits(releaser: Releaser, kind: MemoryKind) -> bool {
+    releaser != Releaser::Async && kind != Pool
+}
+
+/// The most that a copy from pageable memory is documented to queue without a wait.
+pub const MAX_STAGED_BYTES: i128 = 64 * 1024;
+
+/// What the host may have waited for when a copy or a fill returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Nothing,
+    /// The work before it on its stream.
+    Earlier,
+    /// That work, and the transfer too.
+    Itself,
+}
+
+/// What is known of an operand of a copy or a fill.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub kind: Option<MemoryKind>,
+    pub side: Option<Side>,
+}
+
+impl Operand {
+    fn may_be(self, is_it: fn(MemoryKind) -> bool) -> bool {
+        self.kind.map_or(self.side != Some(Side::Device), is_it)
+    }
+}
+
+/// A fill has no source. `is_small` says that it moves at most [`MAX_STAGED_BYTES`].
+pub fn transfer_wait(source: Option<Operand>, destination: Operand, is_asynchronous: bool, is_small: bool) -> Wait {
+    let mut operands = source.into_iter().chain([destination]);
+    if !is_asynchronous {
+        let is_on_device = operands.all(|it| matches!(it.kind, Some(Device | Pool | Symbol | Array)));
+        return if is_on_device { Wait::Nothing } else { Wait::Itself };
+    }
+    let Some(source) = source else { return Wait::Nothing };
+    let may_be_on_host = |it: Operand| {
+        it.may_be(|kind| matches!(kind, Pageable | Pinned | Registered))
+            || (it.kind == Some(Managed) && matches!(it.side, None | Some(Side::Host)))
+    };
+    if destination.may_be(|kind| kind == Pageable) || operands.all(may_be_on_host) {
+        Wait::Itself
+    } else if source.may_be(|kind| kind == Pageable) && !is_small {
+        Wait::Earlier
+    } else {
+        Wait::Nothing
+    }
+}
+
 /// How an executable graph is changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Update {
@@ -446,6 +552,12 @@ mod tests {
         assert_eq!(release(Releaser::Device, Pinned), INVALID);
         assert_eq!(release(Releaser::Host, Registered), INVALID);
         assert_eq!(release(Releaser::Libc, Device), Unknown);
+    }
+
+    #[test]
+    fn both_properties_tell_of_pageable_access() {
+        let fields = ["pageableMemoryAccess", "pageableMemoryAccessUsesHostPageTables", "managedMemory"];
+        assert_eq!(fields.map(property_tells_of_pageable_access), [true, true, false]);
     }
 
     #[test]

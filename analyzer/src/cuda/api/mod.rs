@@ -21,6 +21,7 @@ pub struct Api {
     /// The work is queued on its stream, and the call may return first.
     pub asynchronous: bool,
     pub capture: Capture,
+    pub ordering: Ordering,
     /// It frees or destroys something, so a dropped status is the lesser fault.
     pub cleanup: bool,
     /// The direction that its name implies, for copies given no `Direction` argument.
@@ -133,6 +134,18 @@ pub enum Capture {
     Unknown,
 }
 
+/// What a call may do to the order of work, beside what its action says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    None,
+    /// It may come between the work of any two streams.
+    Streams,
+    /// The host may wait for all work.
+    Host,
+    /// Its stream may wait for a signal that is not followed, or give one.
+    Signals,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HandleKind {
     Stream,
@@ -190,6 +203,12 @@ pub enum Action {
     /// Writes to `Out` an address for `Target`, as `cudaHostGetDevicePointer` does.
     Alias,
     SymbolAddress,
+    /// Asks what an address is, which tells whether kernels can reach it.
+    QueryPointer,
+    /// Sets the one attribute that memory has: that synchronous copies and fills of it are waited for.
+    SetPointerAttribute,
+    /// Gives the default or the current pool: a device's, or that of a location and a type of allocation.
+    GetPool,
     Copy,
     Fill,
     Launch,
@@ -208,6 +227,10 @@ pub enum Action {
     QueryEvent,
     RecordEvent,
     WaitEvent,
+    /// Records an event after the work of all streams.
+    RecordContext,
+    /// Makes all later work wait for an event.
+    WaitContext,
     ElapsedTime,
     /// Queues a host function on a stream.
     HostCallback,
@@ -232,6 +255,7 @@ pub enum Action {
     Instantiate,
     UpdateExecutable,
     LaunchGraph,
+    UploadGraph,
     SetPointerMode,
     /// Ties a library handle to a stream.
     SetStream,
@@ -294,6 +318,8 @@ pub enum Role {
     FillValue,
     /// Also a capture mode or a pointer mode.
     Flags,
+    /// The flags of a device or a context.
+    ContextFlags,
     /// Points at a parameter struct from the prelude, which is read by its type.
     Params,
     /// Memory that the device reads, and so must be able to reach.
@@ -313,6 +339,7 @@ pub enum Role {
     Node,
     /// A library handle.
     Handle,
+    Pool,
     /// Points at the nodes depended on.
     Dependencies,
     /// Points at the nodes that depend on them, pair by pair.

@@ -1,6 +1,6 @@
 //! Reads one row of the table. The format is described at the top of `runtime.txt`.
 
-use super::{Action, Api, Capture, Direction, HandleKind, NodeKind, Parameter, Releaser, Role, StatusType};
+use super::{Action, Api, Capture, Direction, HandleKind, NodeKind, Ordering, Parameter, Releaser, Role, StatusType};
 use crate::Name;
 use crate::cuda::MemoryKind;
 
@@ -22,6 +22,9 @@ pub(super) fn parse<'a>(name: &str, status: Option<StatusType>, text: &'a str) -
         match word {
             "async" => api.asynchronous = true,
             "cleanup" => api.cleanup = true,
+            "orders" => api.ordering = Ordering::Streams,
+            "waits" => api.ordering = Ordering::Host,
+            "signals" => api.ordering = Ordering::Signals,
             "allowed" => api.capture = Capture::Allowed,
             "unsafe" => api.capture = Capture::Unsafe,
             "forbidden" => api.capture = Capture::Forbidden,
@@ -49,6 +52,7 @@ pub(super) fn named(name: &str, status: Option<StatusType>) -> Api {
         signatures: Vec::new(),
         asynchronous: false,
         capture: Capture::Unknown,
+        ordering: Ordering::None,
         cleanup: false,
         direction: None,
         unit: 1,
@@ -67,7 +71,8 @@ fn action(word: &str) -> Option<Action> {
             PeekLastError ResetDevice SwitchDevice SynchronizeDevice SynchronizeStream SynchronizeEvent QueryStream
             QueryEvent RecordEvent WaitEvent ElapsedTime HostCallback BeginCapture EndCapture QueryCapture
             ExchangeCaptureMode GetNodes GetRootNodes GetNodeType FindInClone AddEdges RemoveEdges CloneGraph EditGraph
-            Instantiate UpdateExecutable LaunchGraph SetPointerMode SetStream Compute);
+            Instantiate UpdateExecutable LaunchGraph SetPointerMode SetStream Compute QueryPointer SetPointerAttribute
+            GetPool RecordContext WaitContext UploadGraph);
     };
     let handle = variant!(object, HandleKind: Stream Event Graph Executable Node Other);
     let node =
@@ -90,6 +95,7 @@ fn parameter(word: &str) -> Option<Parameter> {
         Value Opaque Reads Writes Out OutPitch OutCount Target Dst Src DstSymbol SrcSymbol DstArray SrcArray DstPitched
         DstOffset SrcOffset DstRow SrcRow DstPitch SrcPitch Bytes Count Height Extent Format Direction FillValue Flags
         Params DeviceIn DeviceOut Scalar Stream Event EndEvent Graph OtherGraph Executable Node Handle Dependencies
-        Dependents DependencyCount Kernel Grid Block SharedBytes Arguments Variadic Attribute AttributeValue)?;
+        Dependents DependencyCount Kernel Grid Block SharedBytes Arguments Variadic Attribute AttributeValue
+        ContextFlags Pool)?;
     Some(Parameter { role, nullable: word.contains('?'), optional: word.contains('=') })
 }

@@ -96,7 +96,9 @@ mod tests {
             let needs: &[&[Role]] = match api.action {
                 Action::Allocate(_) => &[&[Out], &[Bytes, Count, Extent, Params]],
                 Action::Release(_) | Action::Destroy(_) | Action::Unregister => &[&[Target]],
-                Action::Create(_) => &[&[Out]],
+                Action::Create(_) | Action::GetPool => &[&[Out]],
+                Action::RecordContext | Action::WaitContext => &[&[Event]],
+                Action::LaunchGraph | Action::UploadGraph => &[&[Executable], &[Stream]],
                 Action::Copy => {
                     &[&[Dst, DstSymbol, DstArray, Params], &[Src, SrcSymbol, SrcArray, Params], &[Bytes, Params]]
                 }

@@ -23,7 +23,7 @@ use super::{Engine, RegionId};
 use crate::cuda::MemoryKind;
 use crate::event::{Event, Launch};
 use crate::hazard::Hazard;
-use crate::symbolic::Facts;
+use crate::symbolic::{Facts, Poly};
 
 impl Engine<'_> {
     /// Tells the rules what the trace of the kernel that has just run shows. The state is the host's again.
@@ -36,10 +36,14 @@ impl Engine<'_> {
 
     /// Starts a trace for a kernel that can get at these regions.
     pub(super) fn trace_block(&mut self, reached: &[RegionId]) {
+        self.recorder.start(Trace { fields: self.numbers_copied(reached), ..Trace::default() });
+    }
+
+    /// The numbers in the objects that a kernel is given, among the regions that it can get at.
+    pub(super) fn numbers_copied(&self, reached: &[RegionId]) -> Vec<Poly> {
         let copies = reached.iter().filter_map(|id| self.state.region(*id));
         let copies = copies.filter(|it| matches!(it.kind, Some(MemoryKind::Local | MemoryKind::Pageable)));
-        let fields = copies.flat_map(|it| &it.cells).filter_map(|cell| cell.value.poly().cloned()).collect();
-        self.recorder.start(Trace { fields, ..Trace::default() });
+        copies.flat_map(|it| &it.cells).filter_map(|cell| cell.value.poly().cloned()).collect()
     }
 }
 

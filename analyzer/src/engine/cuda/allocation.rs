@@ -13,6 +13,9 @@ use crate::event::{Argument, Element, Event, Site};
 use crate::program::{SIZE, Type};
 use crate::symbolic::{Condition, Poly, Range};
 
+/// The values of `cudaChannelFormatKind` for signed, unsigned and floating-point channels.
+const PLAIN_CHANNELS: [i128; 3] = [0, 1, 2];
+
 impl<'p> Engine<'p> {
     pub(super) fn allocate_by(&mut self, call: &ApiCall<'p>, kind: MemoryKind) -> Pointer {
         let out = call.passed(Role::Out);
@@ -113,6 +116,8 @@ impl<'p> Engine<'p> {
             }
             None => {
                 let format = self.parameters(call.passed(Role::Format)?, true);
+                // The bits of a compressed or a planar format are not those of an element.
+                self.member_constant(&format, "f").filter(|kind| PLAIN_CHANNELS.contains(kind))?;
                 let bits =
                     ["x", "y", "z", "w"].iter().fold(Poly::ZERO, |sum, it| &sum + &self.member_number(&format, it));
                 let width = self.number(width.as_ref().or(call.get(Role::Count))?);
@@ -197,8 +202,11 @@ impl<'p> Engine<'p> {
         regions.for_each(&mut |id, region| {
             if region.is_live() && (region.is_resource() || region.kind == Some(MemoryKind::Device)) {
                 // Which device a resource is on is not followed, and a pool's memory outlives a reset.
-                let is_certain =
-                    !has_several && region.kind != Some(MemoryKind::Pool) && region.handle() != Some(HandleKind::Other);
+                let is_destroyed = match region.handle() {
+                    Some(handle) => handle != HandleKind::Other,
+                    None => region.kind.is_some_and(|kind| kind != MemoryKind::Pool),
+                };
+                let is_certain = is_destroyed && !has_several;
                 self.state.region_mut(RegionId(id)).life =
                     if is_certain { Life::Ended(ending.clone()) } else { Life::Unknown };
             }

@@ -22,15 +22,12 @@ use super::value::{Operand, Pointer, Value};
 use super::{Engine, walk};
 use crate::cuda::MemoryKind;
 use crate::cuda::api::{Action, Api, Parameter, Role};
-use crate::cuda::facts::Side;
+use crate::cuda::facts::{self, Side};
 use crate::event::{Argument, Event, Site, Use};
 use crate::ir::{Call, Expr};
 use crate::program::{INT, NamespaceId, Type, UnitId};
 use crate::source::Span;
 use crate::symbolic::{Poly, Source};
-
-/// The device attribute that says whether kernels can reach pageable memory, in both APIs.
-const PAGEABLE_ACCESS: i128 = 88;
 
 /// A call with its arguments evaluated.
 pub(super) struct ApiCall<'p> {
@@ -83,6 +80,7 @@ fn is_address(role: Role) -> bool {
             | Direction
             | FillValue
             | Flags
+            | ContextFlags
             | DependencyCount
             | Kernel
             | Grid
@@ -160,9 +158,9 @@ impl<'p> Engine<'p> {
     /// Returns what the call has made, if anything.
     fn act(&mut self, call: &ApiCall<'p>) -> Run<Option<Pointer>> {
         self.use_arguments(call);
-        self.asks_pageable_access |=
-            call.get(Role::Attribute).is_some_and(|it| it.value.constant() == Some(PAGEABLE_ACCESS));
+        self.asks_pageable_access |= self.tells_of_pageable_access(call);
         self.judge_call_in_captures(call);
+        self.order_before(call);
         let mut made = None;
         match call.api.action {
             Action::Allocate(kind) => {
@@ -172,7 +170,7 @@ impl<'p> Engine<'p> {
             Action::Release(releaser) => self.submit_release(call, releaser),
             Action::Create(kind) => {
                 let handle = made.insert(self.create(call, kind));
-                self.note_created(handle, kind);
+                self.note_created(call, handle, kind);
             }
             Action::Destroy(kind) => self.destroy_handle(call, kind),
             Action::Register | Action::Unregister => self.register(call),
@@ -190,9 +188,20 @@ impl<'p> Engine<'p> {
             Action::SetPointerMode => self.set_pointer_mode(call),
             _ => made = self.act_on_schedule(call)?,
         }
+        self.order_after(call);
         let hops = call.arguments.iter().map(|passed| passed.argument.hops).min();
         self.tell_observations(&call.site, hops.unwrap_or(self.frame.is_wrapper.into()));
         Ok(made)
+    }
+
+    /// Whether the program may learn from this call that kernels can reach pageable memory.
+    fn tells_of_pageable_access(&self, call: &ApiCall<'p>) -> bool {
+        if call.api.action == Action::QueryPointer {
+            let address = call.arguments.last().and_then(|last| self.state.region(last.argument.value.region()?));
+            return address.is_some_and(|region| region.kind == Some(MemoryKind::Pageable));
+        }
+        let attribute = call.get(Role::Attribute).and_then(|it| self.state.facts.constant(it.value.poly()?));
+        attribute.is_some_and(facts::attribute_tells_of_pageable_access)
     }
 
     fn use_arguments(&mut self, call: &ApiCall<'p>) {

@@ -66,6 +66,13 @@ impl<'p> Engine<'p> {
         self.number(&member)
     }
 
+    /// A field whose being unset is not noted.
+    pub(in crate::engine) fn member_constant(&mut self, of: &Parameters, name: &str) -> Option<i128> {
+        let place = self.member_place(of, name);
+        let value = self.read(&place.value.address(), &place.ty);
+        self.state.facts.constant(value.poly()?)
+    }
+
     pub(in crate::engine) fn report_unset(&mut self, site: &Site, of: &Parameters) {
         let mut fields = of.unset.take();
         fields.dedup();

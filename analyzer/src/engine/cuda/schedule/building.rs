@@ -27,7 +27,8 @@ impl<'p> Engine<'p> {
         self.state.schedule.graphs.insert(id.0, Rc::new(graph));
     }
 
-    pub(in crate::engine::cuda) fn note_created(&mut self, made: &Pointer, kind: HandleKind) {
+    pub(in crate::engine::cuda) fn note_created(&mut self, call: &ApiCall<'p>, made: &Pointer, kind: HandleKind) {
+        self.note_pool_created(call, made.region);
         self.state.schedule.is_concurrent |= matches!(kind, HandleKind::Stream | HandleKind::Graph);
         if kind == HandleKind::Graph {
             self.reserve_graph_allocations();
@@ -145,9 +146,12 @@ impl<'p> Engine<'p> {
         if call.get(Role::Stream).is_some() {
             self.state.schedule.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).lose_track());
         } else if call.get(Role::Node).is_some() {
-            match self.owner_of(call) {
-                Some((id, _)) => self.state.schedule.graphs.remove(id.0),
-                None => self.state.schedule.graphs = Default::default(),
+            // A graph is kept as unknown, since one that a path lacks is taken from the other where two meet.
+            let owner = self.owner_of(call).map(|(id, _)| id.0);
+            for (id, _) in self.state.schedule.graphs.clone().entries() {
+                if owner.is_none_or(|owner| owner == id) {
+                    self.keep_graph(RegionId(id), Graph::unknown());
+                }
             }
         }
     }
@@ -204,9 +208,14 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn give_node_parameters(&mut self, call: &ApiCall<'p>) {
-        if let Some(((_, graph, at), out)) = self.node_of(call).zip(call.passed(Role::Out)) {
-            let into = self.parameters(out, true);
-            self.describe(&graph.nodes[at].task, &into);
+        let Some(((id, graph, at), out)) = self.node_of(call).zip(call.passed(Role::Out)) else { return };
+        let (into, task) = (self.parameters(out, true), &graph.nodes[at].task);
+        self.describe(task, &into);
+        // The program may now change a child graph through a handle that is not followed.
+        if task.kind == NodeKind::Child {
+            let mut changed = (*graph).clone();
+            changed.nodes[at].task = Rc::new(Task::new(&task.site, task.kind));
+            self.keep_graph(id, changed);
         }
     }
 }

@@ -19,6 +19,9 @@ use crate::schedule::{CallInCapture, Observation, Task};
 use crate::source::Span;
 use crate::syntax::Decl;
 
+/// The flag, in both APIs, that makes a captured record or wait a node of the graph.
+const EXTERNAL: i128 = 1;
+
 #[derive(Clone, Debug)]
 pub(super) struct Capture {
     pub id: u64,
@@ -44,6 +47,15 @@ pub(super) struct Capture {
     is_invalidated: bool,
     /// Where the path left the function that would have ended it.
     pub left: Option<Span>,
+}
+
+/// What becomes of work that is given to a stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Runs,
+    Captured,
+    /// Its stream may have joined a capture unseen.
+    Unknown,
 }
 
 impl Capture {
@@ -109,8 +121,8 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn begin_capture(&mut self, call: &ApiCall<'p>) {
-        let (origin, mode) = (self.stream_of(call), self.number(&call.or_zero(Role::Flags)));
-        let mode = self.state.facts.constant(&mode).and_then(CaptureMode::of_value);
+        self.state.schedule.is_concurrent = true;
+        let (origin, mode) = (self.stream_of(call), self.flags_given(call).and_then(CaptureMode::of_value));
         if origin == Stream::LEGACY {
             let (begun, mode) = (call.site.clone(), CaptureMode::Global);
             let refused = CallInCapture { begun, call: None, mode, non_blocking: false, is_measured: true };
@@ -140,7 +152,6 @@ impl<'p> Engine<'p> {
             left: None,
         };
         self.state.schedule.captures.push(Rc::new(capture));
-        self.state.schedule.is_concurrent = true;
     }
 
     pub(super) fn end_capture(&mut self, call: &ApiCall<'p>) -> Option<Pointer> {
@@ -197,19 +208,20 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// Returns whether the task went into a capture.
-    pub(super) fn capture_task(&mut self, stream: Stream, task: &Rc<Task>) -> bool {
+    pub(super) fn capture_task(&mut self, stream: Stream, task: &Rc<Task>) -> Fate {
         let Some(at) = self.capture_of(stream) else {
+            let mut fate = Fate::Runs;
             for capture in self.state.schedule.captures.iter_mut().map(Rc::make_mut) {
                 let is_apart = stream == Stream::LEGACY || (stream.is_known() && capture.origin.is_known());
                 if !is_apart || !capture.knows_its_streams {
                     capture.graph.is_complete = false;
+                    fate = if stream == Stream::LEGACY { fate } else { Fate::Unknown };
                 }
                 if is_apart && matches!(task.kind, NodeKind::Kernel | NodeKind::Copy | NodeKind::Fill) {
                     capture.beside.push((task.clone(), stream == Stream::LEGACY));
                 }
             }
-            return false;
+            return fate;
         };
         let (id, later_passes, lane) = (RegionId(self.fresh()), self.later_passes, Capture::lane(stream));
         let is_empty = task.transfer.as_ref().is_some_and(|it| self.state.facts.constant(&it.width) == Some(0));
@@ -219,7 +231,7 @@ impl<'p> Engine<'p> {
         let ancestors = earlier.filter_map(|queued| queued.node).fold(0, |all, at| all | capture.graph.lineage(at));
         let node = capture.graph.add(Node { id, task: task.clone(), ancestors }, later_passes);
         capture.order.push(lane, task.clone(), node);
-        true
+        Fate::Captured
     }
 
     /// Returns whether the record went into a capture.
@@ -234,27 +246,36 @@ impl<'p> Engine<'p> {
             }
             return false;
         };
-        let is_node = call.or_zero(Role::Flags).value != Value::ZERO;
+        let flags = self.flags_given(call);
+        if flags == Some(EXTERNAL) {
+            let task = self.event_task(&call.site, NodeKind::RecordEvent, call.get(Role::Event));
+            return self.capture_task(stream, &Rc::new(task)) == Fate::Captured;
+        }
         let capture = self.capture_mut(at);
-        capture.graph.is_complete &= !is_node;
-        if !is_node {
-            capture.order.record(event, Capture::lane(stream));
-            capture.events.extend(Some(event).filter(|event| !capture.events.contains(event)));
+        capture.order.record(event, Capture::lane(stream));
+        capture.events.extend(Some(event).filter(|event| !capture.events.contains(event)));
+        if flags != Some(0) {
+            capture.lose_track();
         }
         true
     }
 
     /// Returns whether the wait went into a capture, which a stream joins by waiting for one of its events.
     pub(super) fn capture_wait(&mut self, call: &ApiCall<'p>, stream: Stream, event: Follower) -> bool {
+        let flags = self.flags_given(call);
+        if flags == Some(EXTERNAL) && self.is_captured(stream) {
+            let task = self.event_task(&call.site, NodeKind::WaitEvent, call.get(Role::Event));
+            return self.capture_task(stream, &Rc::new(task)) == Fate::Captured;
+        }
         let captures = &self.state.schedule.captures;
         let may_be_its = |capture: &Rc<Capture>| {
             capture.events.iter().any(|own| *own == event || [*own, event].contains(&Follower::Any))
         };
         let source = captures.iter().rposition(may_be_its).filter(|_| stream != Stream::LEGACY);
         let Some(at) = self.capture_of(stream).or(source) else { return false };
-        let is_node = call.or_zero(Role::Flags).value != Value::ZERO;
+
         let capture = self.capture_mut(at);
-        let is_clear = event != Follower::Any && capture.events.contains(&event) && !is_node;
+        let is_clear = event != Follower::Any && capture.events.contains(&event) && flags == Some(0);
         if !capture.has(stream) {
             capture.knows_its_streams &= is_clear && stream.is_known();
             capture.forked.push(stream);
@@ -331,7 +352,11 @@ impl<'p> Engine<'p> {
         let mode = capture.mode.filter(|_| !self.state.schedule.is_relaxed).unwrap_or(CaptureMode::Relaxed);
         let non_blocking = capture.origin.kind != StreamKind::Blocking;
         let verdict = facts::during_capture(call, mode, non_blocking);
-        if verdict.refusal().is_none() || !self.is_surely_open(&capture) {
+        // The legacy stream, and a wait for the whole device, are those of the current device.
+        let is_of_device =
+            matches!(call, DuringCapture::WorkOnLegacyStream | DuringCapture::Call(api::Capture::Forbidden));
+        let may_be_elsewhere = is_of_device && self.state.schedule.has_left_device;
+        if verdict.refusal().is_none() || may_be_elsewhere || !self.is_surely_open(&capture) {
             return;
         }
         let (begun, is_measured) = (capture.begun.clone(), is_measured && !capture.is_invalidated);

@@ -15,6 +15,7 @@ use crate::program::Type;
 use crate::schedule::{Foreign, Observation, Task};
 
 const AUTO_FREE_ON_LAUNCH: i128 = 1;
+const UPLOAD: i128 = 2;
 
 #[derive(Clone, Debug)]
 pub(super) struct Executable {
@@ -80,13 +81,18 @@ impl<'p> Engine<'p> {
     pub(super) fn instantiate_graph(&mut self, call: &ApiCall<'p>, replaced: Option<RegionId>) -> Pointer {
         let source = call.or_zero(Role::Graph).pointer().region;
         self.find_fallbacks(source, replaced);
-        let graph = self.graph(source).map_or(Graph { is_complete: false, ..Graph::new(0) }, |it| (*it).clone());
+        let graph = self.graph(source).map_or_else(Graph::unknown, |it| (*it).clone());
         self.judge_graph(&graph, FillStage::Instantiation);
         self.note_graph_used(source);
         let flags = match call.passed(Role::Params).map(|passed| self.parameters(passed, true)) {
             Some(parameters) => self.member_number(&parameters, "flags"),
             None => self.number(&call.or_zero(Role::Flags)),
         };
+        let flags = self.state.facts.constant(&flags);
+        // The first launch follows the upload, and so the earlier work of the upload's stream.
+        if call.get(Role::Params).is_some() && flags.is_none_or(|flags| flags & UPLOAD != 0) {
+            self.state.schedule.pending.blur();
+        }
         let executable = Executable {
             instantiated: call.site.clone(),
             source,
@@ -94,7 +100,7 @@ impl<'p> Engine<'p> {
             graph,
             updated_from: Vec::new(),
             unapplied: Vec::new(),
-            may_free_on_launch: self.state.facts.constant(&flags).is_none_or(|it| it & AUTO_FREE_ON_LAUNCH != 0),
+            may_free_on_launch: flags.is_none_or(|it| it & AUTO_FREE_ON_LAUNCH != 0),
             last_update: None,
         };
         for written in call.all(Role::Writes) {
@@ -130,10 +136,10 @@ impl<'p> Engine<'p> {
             if node.task.kind == NodeKind::Fill && node.task.transfer.as_ref().is_some_and(|it| it.is_captured) {
                 self.observe(Observation::FillJudged(node.task.clone(), stage));
             }
-            let beside = graph.nodes[..at].iter().enumerate().filter(|(other_at, other)| {
-                graph.is_complete && node.ancestors & 1 << other_at == 0 && other.ancestors & 1 << at == 0
+            let conflict = (0..at).rev().find_map(|other| {
+                self.conflict(&graph.nodes[other].task, &node.task.touches).filter(|_| graph.are_unordered(other, at))
             });
-            if let Some(conflict) = beside.rev().find_map(|(_, other)| self.conflict(&other.task, &node.task.touches)) {
+            if let Some(conflict) = conflict {
                 self.observe(Observation::Race { conflict, later: node.task.clone(), in_graph: true });
             }
         }
@@ -184,7 +190,12 @@ impl<'p> Engine<'p> {
             };
         }
         let may_have_it = executable.updated_from.contains(&owner)
-            || self.state.schedule.graphs.get(executable.source.0).is_none()
+            || self
+                .state
+                .schedule
+                .graphs
+                .get(executable.source.0)
+                .is_none_or(|it| it.nodes.is_empty() && !it.is_complete)
             || graph.nodes.iter().any(|node| node.task.kind == NodeKind::Child);
         let is_clone = graph.cloned_from == Some(owner)
             || self.state.schedule.graphs.get(owner.0).is_some_and(|it| it.cloned_from == Some(executable.source));
@@ -207,7 +218,7 @@ impl<'p> Engine<'p> {
         let source = call.or_zero(Role::Graph).pointer().region;
         self.note_graph_used(source);
         let Some((id, mut executable)) = self.executable_of(call) else { return };
-        let mut new = self.graph(source).map_or(Graph { is_complete: false, ..Graph::new(0) }, |it| (*it).clone());
+        let mut new = self.graph(source).map_or_else(Graph::unknown, |it| (*it).clone());
         let old = &executable.graph;
         let is_comparable = old.is_complete && new.is_complete;
         if is_comparable && old.is_like(&new) {

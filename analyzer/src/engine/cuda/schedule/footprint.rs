@@ -19,12 +19,21 @@ const MAX_TOUCHES: usize = 16;
 pub(super) struct Footprints {
     /// Of the kernel that is running.
     current: Vec<Touch>,
+    /// The numbers in the objects that it was given.
+    fields: Vec<Poly>,
     /// It polls the host's memory, so the two keep their own order.
     talks_to_host: bool,
     /// The accesses that it has already made.
     seen: Vec<(Pointer, Mode)>,
+    known: FxHashMap<u64, Footprint>,
+}
+
+struct Footprint {
     /// Each touch with its region's place among those that the launch reaches. Ranges count from the argument.
-    known: FxHashMap<u64, Vec<(usize, Touch)>>,
+    touches: Vec<(usize, Touch)>,
+    /// The numbers in the objects that the kernel was given, which a launch's key leaves out.
+    fields: Vec<Poly>,
+    talks_to_host: bool,
 }
 
 fn is_shared_with_host(kind: Option<MemoryKind>) -> bool {
@@ -45,7 +54,8 @@ fn shifted(touch: &Touch, region: RegionId, by: Option<Poly>) -> Touch {
 impl Engine<'_> {
     /// A load or a store, in a kernel or on the host.
     pub(in crate::engine) fn note_access(&mut self, address: &Pointer, size: &Poly, writes: bool, span: Span) {
-        let Some(kind) = self.state.region(address.region).map(|region| region.kind) else { return };
+        let Some(region) = self.state.region(address.region) else { return };
+        let kind = region.kind.or_else(|| self.placement(address.region));
         let mode = match writes {
             _ if self.recorder.is_atomic => Mode::Atomic,
             true => Mode::Write,
@@ -80,7 +90,8 @@ impl Engine<'_> {
 
     fn judge_host_access(&mut self, address: &Pointer, size: &Poly, mode: Mode, span: Span) {
         let uses_it = |task: &&Rc<Task>| task.touches.iter().any(|touch| touch.region == address.region);
-        let users: Vec<_> = self.state.schedule.pending.queued().iter().map(|it| &it.task).filter(uses_it).collect();
+        let running = self.state.schedule.pending.queued().iter().filter(|it| it.gates.is_empty());
+        let users: Vec<_> = running.map(|it| &it.task).filter(uses_it).collect();
         if users.is_empty() && !self.state.assumptions.has_rival() {
             return;
         }
@@ -143,30 +154,43 @@ impl Engine<'_> {
         Some((first, stop))
     }
 
-    pub(super) fn begin_footprint(&mut self) {
+    pub(super) fn begin_footprint(&mut self, reached: &[RegionId]) {
+        self.scheduling.footprints.fields = self.numbers_copied(reached);
         self.scheduling.footprints.current.clear();
         self.scheduling.footprints.seen.clear();
         self.scheduling.footprints.talks_to_host = false;
     }
 
-    /// What the kernel that has just run touched, or what it touched when a launch with this key last ran.
-    pub(super) fn end_footprint(&mut self, key: u64, launch: &Launch, reached: &[RegionId]) -> Vec<Touch> {
+    /// What the kernel that has just run touched, or what it touched when a launch with this key last ran, and
+    /// whether it polls the host's memory.
+    pub(super) fn end_footprint(&mut self, key: u64, launch: &Launch, reached: &[RegionId]) -> (Vec<Touch>, bool) {
+        let fields = std::mem::take(&mut self.scheduling.footprints.fields);
         let footprints = &mut self.scheduling.footprints;
-        let touches = std::mem::take(&mut footprints.current);
-        if footprints.talks_to_host {
-            return Vec::new();
+        let (touches, talks_to_host) = (std::mem::take(&mut footprints.current), footprints.talks_to_host);
+        if touches.is_empty() && !talks_to_host {
+            let Some(known) = footprints.known.get(&key) else { return (touches, false) };
+            let alike = known.touches.iter().filter(|_| known.fields == fields);
+            let placed = alike.filter_map(|(at, touch)| Some((touch, *reached.get(*at)?)));
+            let touches = placed.map(|(touch, region)| shifted(touch, region, argument_offset(launch, region)));
+            return (touches.collect(), known.talks_to_host);
         }
-        if touches.is_empty() {
-            let known = footprints.known.get(&key).into_iter().flatten();
-            let placed = known.filter_map(|(at, touch)| Some((touch, *reached.get(*at)?)));
-            return placed.map(|(touch, region)| shifted(touch, region, argument_offset(launch, region))).collect();
-        }
+        let shape = launch.grid.iter().chain(&launch.block).map(|axis| &axis.poly);
+        let arguments = launch.arguments.iter().filter_map(|it| it.value.poly());
+        let given: Vec<_> = shape.chain(arguments).chain(&fields).collect();
+        // A number that the kernel has loaded may be another at the next launch.
+        let is_loaded = |atom: &Atom| {
+            matches!(atom.kind(), AtomKind::Symbol(Source::Opaque | Source::Widened))
+                && given.iter().all(|poly| poly.find(&|own| own == atom).is_none())
+        };
         let relative = touches.iter().filter_map(|touch| {
             let back = argument_offset(launch, touch.region).map(|offset| offset.times(-1));
-            Some((reached.iter().position(|id| *id == touch.region)?, shifted(touch, touch.region, back)))
+            let mut relative = shifted(touch, touch.region, back);
+            relative.range.take_if(|(start, stop)| start.find(&is_loaded).or(stop.find(&is_loaded)).is_some());
+            Some((reached.iter().position(|id| *id == touch.region)?, relative))
         });
-        footprints.known.insert(key, relative.collect());
-        touches
+        let relative = relative.collect();
+        footprints.known.insert(key, Footprint { touches: relative, fields, talks_to_host });
+        (touches, talks_to_host)
     }
 
     /// The first of the touches that cannot run beside the task.

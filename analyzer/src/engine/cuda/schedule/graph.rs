@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::cuda::api::NodeKind;
 use crate::engine::value::RegionId;
-use crate::schedule::Task;
+use crate::schedule::{Link, Task};
 
 /// A set of nodes, by their places in a graph.
 pub(super) type Nodes = u128;
@@ -22,7 +22,10 @@ impl Node {
     /// What both paths know of a node.
     pub fn merged(&self, other: &Node) -> Node {
         let is_same = Rc::ptr_eq(&self.task, &other.task);
-        let task = if is_same { self.task.clone() } else { Rc::new(Task::new(&self.task.site, self.task.kind)) };
+        let mut unknown = Task::new(&self.task.site, self.task.kind);
+        let signals = [self, other].iter().any(|node| node.task.links.contains(&Link::Signals));
+        unknown.links.extend(signals.then_some(Link::Signals));
+        let task = if is_same { self.task.clone() } else { Rc::new(unknown) };
         Node { task, ..self.clone() }
     }
 }
@@ -40,6 +43,29 @@ pub(super) struct Graph {
 impl Graph {
     pub fn new(later_passes: u32) -> Graph {
         Graph { nodes: Vec::new(), is_complete: true, later_passes, cloned_from: None }
+    }
+
+    /// One of which nothing is known.
+    pub fn unknown() -> Graph {
+        Graph { is_complete: false, ..Graph::new(0) }
+    }
+
+    /// The nodes with such a link and all that they wait for, if there are any and the edges are known.
+    pub fn nodes_before(&self, is_wanted: impl Fn(&Link) -> bool) -> Option<Nodes> {
+        let linked = self.nodes.iter().enumerate().filter(|(_, node)| node.task.links.iter().any(&is_wanted));
+        linked.map(|(at, _)| self.lineage(at)).reduce(|all, more| all | more).filter(|_| self.is_complete)
+    }
+
+    /// Whether nothing can order two nodes: no edge, and no event or signal that just one of them waits for.
+    pub fn are_unordered(&self, a: usize, b: usize) -> bool {
+        let links = |nodes: Nodes| {
+            let among = self.nodes.iter().enumerate().filter(move |(at, _)| nodes >> at & 1 == 1);
+            among.flat_map(|(_, node)| &node.task.links)
+        };
+        let records = || links(Nodes::MAX).any(|link| matches!(link, Link::Records(_)));
+        let may_order = |link: &Link| *link == Link::Signals || (matches!(link, Link::Waits(_)) && records());
+        let apart = self.lineage(a) ^ self.lineage(b);
+        self.is_complete && apart >> a & apart >> b & 1 == 1 && !links(apart).any(may_order)
     }
 
     pub fn position(&self, node: RegionId) -> Option<usize> {
@@ -70,9 +96,10 @@ impl Graph {
         }
     }
 
-    /// Any node of this kind may have other parameters by now.
+    /// Any node of this kind, in a child graph too, may have other parameters by now.
     pub fn forget_parameters(&mut self, kind: NodeKind) {
-        for node in self.nodes.iter_mut().filter(|node| kind == NodeKind::Tagged || node.task.kind == kind) {
+        let may_have_it = |own: NodeKind| kind == NodeKind::Tagged || own == kind || own == NodeKind::Child;
+        for node in self.nodes.iter_mut().filter(|node| may_have_it(node.task.kind)) {
             node.task = Rc::new(Task::new(&node.task.site, node.task.kind));
         }
     }

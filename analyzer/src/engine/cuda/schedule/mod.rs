@@ -6,11 +6,14 @@ mod executable;
 mod footprint;
 mod graph;
 mod order;
+mod pools;
 mod replay;
 mod streams;
 mod tasks;
 mod variables;
+mod waits;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -45,6 +48,13 @@ pub(crate) struct Schedule {
     is_concurrent: bool,
     /// The thread may have relaxed its capture mode.
     is_relaxed: bool,
+    /// Another device may have become current since a stream was made.
+    has_left_device: bool,
+    pools: pools::Pools,
+    /// The memory whose synchronous copies and fills the host may wait for, even on the device.
+    synchronous: Trie<()>,
+    /// That may hold for all memory.
+    is_all_synchronous: bool,
 }
 
 /// What is kept for one entry point, whatever the path.
@@ -56,6 +66,8 @@ pub(in crate::engine) struct Scheduling {
     pub polling_loops: u32,
     /// The place that each by-value parameter was copied from.
     origins: FxHashMap<RegionId, Pointer>,
+    /// The unit names the macro that gives each thread a default stream.
+    names_per_thread_macro: OnceCell<bool>,
 }
 
 impl Schedule {
@@ -85,6 +97,10 @@ impl Schedule {
         self.outstanding.retain(|region| other.outstanding.contains(region));
         self.is_concurrent |= other.is_concurrent;
         self.is_relaxed |= other.is_relaxed;
+        self.has_left_device |= other.has_left_device;
+        self.pools.merge(&other.pools);
+        self.synchronous.absorb(&other.synchronous);
+        self.is_all_synchronous |= other.is_all_synchronous;
         capture::merge(&mut self.captures, &other.captures);
         merge_each(&mut self.graphs, &other.graphs, graph::Graph::merged);
         merge_each(&mut self.executables, &other.executables, executable::Executable::merged);
@@ -129,6 +145,9 @@ impl<'p> Engine<'p> {
             Action::SetExecutableNodeParams(kind) => self.update_node(call, kind)?,
             Action::UpdateExecutable => self.update_executable(call),
             Action::LaunchGraph => self.launch_graph(call),
+            Action::UploadGraph => self.upload_graph(call),
+            Action::GetPool => self.give_pool(call),
+            Action::SetPointerAttribute => self.make_synchronous(call),
             _ => self.order_by(call),
         }
         Ok(None)
@@ -158,6 +177,12 @@ impl<'p> Engine<'p> {
     /// The flags that a stream or an event was made with.
     fn flags_of(&self, id: RegionId) -> Option<i128> {
         self.state.facts.constant(self.state.region(id)?.allocation()?.flags.as_ref()?)
+    }
+
+    /// The flags that a call is given.
+    fn flags_given(&mut self, call: &ApiCall<'p>) -> Option<i128> {
+        let flags = self.number(&call.or_zero(Role::Flags));
+        self.state.facts.constant(&flags)
     }
 
     /// Code that is not followed may have waited, queued work, or freed something. `is_own` says that it is the

@@ -2,11 +2,11 @@
 
 use super::executable::Executable;
 use super::tasks::together;
-use crate::cuda::api::NodeKind;
+use crate::cuda::api::{HandleKind, NodeKind, Role};
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::region::Life;
-use crate::schedule::{Mode, Observation, Task};
+use crate::schedule::{Link, Mode, Observation, Task};
 
 impl<'p> Engine<'p> {
     pub(super) fn launch_graph(&mut self, call: &ApiCall<'p>) {
@@ -22,20 +22,32 @@ impl<'p> Engine<'p> {
             self.observe(Observation::NotApplied { change, instantiated });
         }
         self.compare_watches(&mut executable.watches);
-        let mut whole = together(&call.site, executable.graph.nodes.iter().map(|node| &*node.task));
+        let whole = together(&call.site, &executable.graph, |_| true);
         self.find_dangling(&executable, &whole);
         self.replay_allocations(&executable);
         executable.graph.nodes.iter().for_each(|node| self.replay_writes(&node.task));
-        // Nodes that are not followed may wait for other streams, and a host node may tell the host to go on.
-        let orders =
-            |kind| matches!(kind, NodeKind::Host | NodeKind::WaitEvent | NodeKind::RecordEvent | NodeKind::Other);
-        if !executable.graph.is_complete || executable.graph.nodes.iter().any(|node| orders(node.task.kind)) {
-            self.state.schedule.pending.blur();
+        // The nodes that no record waits for may outlast the graph's events, so they are queued after the others.
+        let recorded = executable.graph.nodes_before(|link| matches!(link, Link::Records(_)));
+        let mut parts = match recorded {
+            Some(recorded) => {
+                [1, 0].map(|bit| together(&call.site, &executable.graph, |at| recorded >> at & 1 == bit)).into()
+            }
+            None => vec![whole],
+        };
+        parts.iter_mut().for_each(|part| part.links.extend([Link::Waits(Some(id)), Link::Records(Some(id))]));
+        for mut part in parts {
+            part.touches.dedup();
+            self.submit(stream, part);
         }
-        whole.touches.dedup();
-        self.submit(stream, whole);
         executable.last_update = None;
         self.keep_executable(id, executable);
+    }
+
+    /// An upload runs nothing, but takes its turn among the launches.
+    pub(super) fn upload_graph(&mut self, call: &ApiCall<'p>) {
+        let id = self.followed(call, Role::Executable, HandleKind::Executable);
+        let links = vec![Link::Waits(id), Link::Records(id)];
+        self.submit(self.stream_of(call), Task { links, ..Task::new(&call.site, NodeKind::Child) });
     }
 
     fn find_dangling(&mut self, executable: &Executable, whole: &Task) {

@@ -2,18 +2,20 @@
 
 use std::rc::Rc;
 
-use super::order::{Follower, Stream, StreamKind};
+use super::capture::Fate;
+use super::order::{Follower, Order, Stream, StreamKind};
 use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, HandleKind, NodeKind, Releaser, Role, StatusType};
-use crate::cuda::facts::Side;
+use crate::cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
+use crate::cuda::facts::Wait;
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::cuda::ApiCall;
 use crate::engine::cuda::launch::Configuration;
 use crate::engine::paths::Run;
 use crate::engine::value::{Pointer, RegionId, Value};
-use crate::event::{Site, Transfer};
-use crate::schedule::{Observation, Task, Untimeable};
+use crate::event::{Argument, Site, Transfer};
+use crate::program::UnitId;
+use crate::schedule::{Link, Observation, Task, Untimeable};
 
 const NON_BLOCKING: i128 = 1;
 const DISABLE_TIMING: i128 = 2;
@@ -22,6 +24,7 @@ impl<'p> Engine<'p> {
     pub(super) fn stream(&self, value: &Value) -> Stream {
         match value.poly().and_then(|poly| self.state.facts.constant(poly)) {
             Some(0) if self.program.project.settings.per_thread_default_stream => return Stream::PER_THREAD,
+            Some(0) if self.may_default_to_thread() => return Stream { key: 0, kind: StreamKind::Unknown },
             Some(0 | 1) => return Stream::LEGACY,
             Some(2) => return Stream::PER_THREAD,
             _ => {}
@@ -36,6 +39,13 @@ impl<'p> Engine<'p> {
         Stream { key: id.0, kind }
     }
 
+    /// The source may choose the per-thread default stream itself, which matters once it has a second stream.
+    fn may_default_to_thread(&self) -> bool {
+        let (project, root) = (self.program.project, self.program.root(UnitId::OWN));
+        let names_it = || project.unit_mentions(root, "CUDA_API_PER_THREAD_DEFAULT_STREAM");
+        self.state.schedule.is_concurrent && *self.scheduling.names_per_thread_macro.get_or_init(names_it)
+    }
+
     pub(super) fn stream_of(&self, call: &ApiCall<'p>) -> Stream {
         self.stream(&call.or_zero(Role::Stream).value)
     }
@@ -44,22 +54,48 @@ impl<'p> Engine<'p> {
         self.followed(call, role, HandleKind::Event).map_or(Follower::Any, |id| Follower::Event(id.0))
     }
 
-    /// Queues a task, or makes it a node of the capture that its stream is in. Returns whether it runs now.
+    /// Queues a task, or makes it a node of the capture that its stream is in. Returns whether it is sure to run now.
     pub(super) fn submit(&mut self, stream: Stream, task: Task) -> bool {
-        let task = Rc::new(task);
-        if self.capture_task(stream, &task) {
+        let mut task = Rc::new(task);
+        let fate = self.capture_task(stream, &task);
+        if fate == Fate::Captured {
             return false;
         }
-        let mut unordered = self.state.schedule.pending.queued().iter().rev();
-        let conflict = unordered.find_map(|earlier| {
-            let is_ordered = earlier.may_precede(Follower::Stream(stream));
-            if is_ordered { None } else { self.conflict(&earlier.task, &task.touches) }
-        });
+        for link in &task.links {
+            match *link {
+                Link::Waits(event) => {
+                    let event = self.follower(event);
+                    self.state.schedule.pending.wait(stream, event);
+                }
+                Link::Signals => {
+                    let gate = self.fresh();
+                    self.state.schedule.pending.signal(stream, gate);
+                }
+                Link::Records(_) => {}
+            }
+        }
+        if fate == Fate::Unknown {
+            Rc::make_mut(&mut task).touches.clear();
+        }
+        let conflict = self.state.schedule.pending.beside(stream).find_map(|it| self.conflict(&it.task, &task.touches));
         if let Some(conflict) = conflict {
             self.observe(Observation::Race { conflict, later: task.clone(), in_graph: false });
         }
-        self.state.schedule.pending.push(stream, task, None);
-        true
+        self.state.schedule.pending.push(stream, task.clone(), None);
+        for link in &task.links {
+            if let Link::Records(event) = *link {
+                let event = self.follower(event);
+                self.state.schedule.pending.record(event, stream);
+            }
+        }
+        fate == Fate::Runs
+    }
+
+    /// Unseen code that has been given an event or an executable graph may use it under any name.
+    fn follower(&self, handle: Option<RegionId>) -> Follower {
+        let is_followed =
+            |id: &RegionId| [HandleKind::Event, HandleKind::Executable].iter().any(|it| self.is_followed(*id, *it));
+        handle.filter(is_followed).map_or(Follower::Any, |id| Follower::Event(id.0))
     }
 
     pub(in crate::engine::cuda) fn submit_launch(
@@ -87,18 +123,23 @@ impl<'p> Engine<'p> {
             // The source has been read by the time that the call returns.
             task.touches.retain(|touch| touch.region == transfer.destination.argument.pointer().region);
         }
-        let waits = returns_when_done(&task, &transfer, call.api.asynchronous);
-        if !self.submit(stream, task) {
-            return self.scramble_destination(&transfer);
+        let wait = if transfer.is_captured { Wait::Nothing } else { self.wait_of(&transfer, call.api.asynchronous) };
+        if wait == Wait::Earlier {
+            self.state.schedule.pending.finish(Follower::Stream(stream));
         }
-        self.carry_out(&transfer);
-        if waits {
+        if self.submit(stream, task) {
+            self.carry_out(&transfer);
+        } else {
+            self.scramble_destination(&transfer);
+        }
+        if wait == Wait::Itself {
             self.state.schedule.pending.finish(Follower::Stream(stream));
         }
     }
 
     pub(in crate::engine::cuda) fn submit_allocation(&mut self, call: &ApiCall<'p>, made: &Pointer) {
         if call.api.asynchronous {
+            self.place_in_named_pool(call, made.region);
             let (stream, task) = (self.stream_of(call), self.memory_task(&call.site, NodeKind::Allocate, made.region));
             self.judge_work_in_capture(stream, false);
             self.submit(stream, task);
@@ -112,9 +153,9 @@ impl<'p> Engine<'p> {
         let Some(target) = call.get(Role::Target) else { return };
         let id = target.pointer().region;
         let is_known = !id.is_real() || self.state.region(id).is_some_and(|region| region.kind.is_some());
-        if releaser != Releaser::Async {
+        if self.may_release_wait(releaser, id) {
             self.state.schedule.pending.finish_all();
-        } else if id.is_real() {
+        } else if releaser == Releaser::Async && id.is_real() {
             let stream = self.stream_of(call);
             if self.is_captured(stream) {
                 return self.capture_release(call, stream, target);
@@ -131,33 +172,39 @@ impl<'p> Engine<'p> {
         let (stream, event) = (self.stream_of(call), self.event_of(call, Role::Event));
         let is_library = !matches!(call.api.status, Some(StatusType::Runtime | StatusType::Driver));
         match call.api.action {
-            Action::SynchronizeDevice => self.state.schedule.pending.finish_all(),
-            // A program asks in order to wait.
-            Action::SynchronizeStream | Action::QueryStream => {
-                self.state.schedule.pending.finish(Follower::Stream(stream))
+            Action::SynchronizeDevice if self.state.schedule.has_left_device => {
+                self.state.schedule.pending.finish_all()
             }
+            Action::SynchronizeDevice => self.state.schedule.pending = Order::default(),
+            Action::SynchronizeStream => self.state.schedule.pending.synchronize(stream),
+            // A program asks in order to wait.
+            Action::QueryStream => self.state.schedule.pending.finish(Follower::Stream(stream)),
             Action::SynchronizeEvent | Action::QueryEvent => self.state.schedule.pending.finish(event),
             Action::RecordEvent => self.record_event(call, stream, event),
             Action::WaitEvent => self.wait_for_event(call, stream, event),
+            Action::RecordContext => {
+                self.note_recorded(call.get(Role::Event));
+                self.state.schedule.pending.chain(Follower::Any, event);
+            }
+            Action::WaitContext => self.state.schedule.pending.chain(event, Follower::Any),
             Action::ElapsedTime => self.time_events(call),
-            Action::HostCallback => self.submit_callback(call, stream),
+            Action::HostCallback => _ = self.submit(stream, Task::new(&call.site, NodeKind::Host)),
             Action::SetStream => {}
             // Each device has a legacy stream of its own.
-            Action::SwitchDevice if self.statuses.switches_device => self.state.schedule.pending.blur(),
+            Action::SwitchDevice if self.statuses.switches_device => {
+                self.state.schedule.has_left_device |= self.state.schedule.is_concurrent;
+                self.state.schedule.pending.blur();
+            }
             _ if is_library && !call.api.asynchronous => self.lose_track_of_work(false),
             Action::Compute => {
-                self.state.schedule.pending.blur();
+                // A signal's gate already stands for all that it orders.
+                if call.api.ordering != Ordering::Signals {
+                    self.state.schedule.pending.blur();
+                }
                 self.state.schedule.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).lose_track());
             }
             _ if call.api.signatures.is_empty() => self.lose_track_of_work(false),
             _ => {}
-        }
-    }
-
-    /// The host may wait for the callback by its own means.
-    fn submit_callback(&mut self, call: &ApiCall<'p>, stream: Stream) {
-        if self.submit(stream, Task::new(&call.site, NodeKind::Host)) {
-            self.state.schedule.pending.finish(Follower::Stream(stream));
         }
     }
 
@@ -169,15 +216,15 @@ impl<'p> Engine<'p> {
     }
 
     fn record_event(&mut self, call: &ApiCall<'p>, stream: Stream, event: Follower) {
-        self.note_recorded(call);
+        self.note_recorded(call.get(Role::Event));
         if !self.capture_record(call, stream, event) {
             self.judge_work_in_capture(stream, false);
             self.state.schedule.pending.record(event, stream);
         }
     }
 
-    pub(super) fn note_recorded(&mut self, call: &ApiCall<'p>) {
-        if let Some(id) = call.get(Role::Event).and_then(|event| event.value.region()) {
+    pub(super) fn note_recorded(&mut self, event: Option<&Argument>) {
+        if let Some(id) = event.and_then(|event| event.value.region()) {
             self.state.schedule.recorded.insert(id.0, ());
         }
     }
@@ -209,22 +256,5 @@ impl<'p> Engine<'p> {
         }
         let awaited = schedule.pending.queued().iter().rfind(|it| it.surely_precedes(Follower::Event(event.0)))?;
         Some(Untimeable::Unfinished(awaited.task.clone()))
-    }
-}
-
-/// Whether the host may be held until a transfer, and so all before it on its stream, has finished.
-fn returns_when_done(task: &Task, transfer: &Transfer, is_asynchronous: bool) -> bool {
-    use MemoryKind::*;
-    let is_on_device = |kind: Option<MemoryKind>| matches!(kind, Some(Device | Pool | Symbol | Array));
-    let [from, to] = task.memory;
-    match (&transfer.source, is_asynchronous) {
-        (None, true) => false,
-        (None, false) => !is_on_device(to),
-        (Some(_), false) => !is_on_device(from) || !is_on_device(to),
-        (Some(_), true) => {
-            let may_be_pageable =
-                to == Some(Pageable) || (to.is_none() && transfer.destination.side != Some(Side::Device));
-            may_be_pageable || transfer.ends().all(|end| end.side == Some(Side::Host))
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Makes a task from a launch, a transfer or a node's parameters, and writes one back as parameters.
 
+use super::graph::Graph;
 use crate::cuda::MemoryKind;
 use crate::cuda::api::{HandleKind, NodeKind, Role};
 use crate::cuda::facts::Side;
@@ -11,8 +12,8 @@ use crate::engine::cuda::parameters::Parameters;
 use crate::engine::paths::Run;
 use crate::engine::region::{Allocation, Allocator, Birth, Life, Rest};
 use crate::engine::value::{RegionId, Value};
-use crate::event::{End, Event, Form, Site, Transfer};
-use crate::schedule::{Mode, Task, Touch};
+use crate::event::{Argument, End, Event, Form, Site, Transfer};
+use crate::schedule::{Link, Mode, Task, Touch};
 use crate::symbolic::Poly;
 use crate::trie::mix;
 
@@ -44,16 +45,17 @@ impl<'p> Engine<'p> {
         let launch = prepared.launch.clone();
         let mut holds = self.reached_by(&launch);
         let key = self.launch_key(&launch, &holds);
-        self.begin_footprint();
+        self.begin_footprint(&holds);
         self.run_launch(prepared)?;
-        let touches = self.end_footprint(key, &launch, &holds);
+        let (touches, polls) = self.end_footprint(key, &launch, &holds);
         // An object or a closure is copied, and only what the kernel uses of it counts.
         let is_pointer = |id| launch.arguments.iter().any(|it| it.element.is_some() && it.value.region() == Some(id));
         holds.retain(|id| is_pointer(*id) || touches.iter().any(|touch| touch.region == *id));
         let shape = launch.grid.iter().chain(&launch.block).map(|axis| axis.poly.id());
         let kernel = launch.kernel.map_or(0, |id| id.0.into());
         let digest = shape.chain(launch.arguments.iter().map(|it| it.value.key())).fold(kernel, mix);
-        Ok(Task { touches, holds, digest, sources, ..Task::new(site, NodeKind::Kernel) })
+        let links = Vec::from_iter(polls.then_some(Link::Signals));
+        Ok(Task { touches, holds, digest, sources, links, ..Task::new(site, NodeKind::Kernel) })
     }
 
     pub(super) fn transfer_task(&self, transfer: Transfer) -> Task {
@@ -87,6 +89,14 @@ impl<'p> Engine<'p> {
     pub(super) fn memory_task(&self, site: &Site, kind: NodeKind, region: RegionId) -> Task {
         let range = self.state.region(region).and_then(|it| it.extent.clone()).map(|extent| (Poly::ZERO, extent));
         Task { touches: vec![Touch { region, range, mode: Mode::Write }], holds: vec![region], ..Task::new(site, kind) }
+    }
+
+    /// A node that records an event or waits for one.
+    pub(super) fn event_task(&mut self, site: &Site, kind: NodeKind, event: Option<&Argument>) -> Task {
+        let id = event.and_then(|event| event.value.region());
+        let link = if kind == NodeKind::RecordEvent { Link::Records(id) } else { Link::Waits(id) };
+        self.note_recorded(event.filter(|_| kind == NodeKind::RecordEvent));
+        Task { links: vec![link], digest: id.map_or(0, |id| id.0), ..Task::new(site, kind) }
     }
 
     pub(super) fn scramble_destination(&mut self, transfer: &Transfer) {
@@ -134,10 +144,13 @@ impl<'p> Engine<'p> {
             }
             (NodeKind::Child, None) => {
                 let child = self.followed(call, Role::OtherGraph, HandleKind::Graph).and_then(|id| self.graph(id));
-                child.map(|child| together(site, child.nodes.iter().map(|node| &*node.task)))
+                child.map(|child| together(site, &child, |_| true))
+            }
+            (NodeKind::RecordEvent | NodeKind::WaitEvent, _) => {
+                let event = parameters.map(|it| self.member_argument(&it, "event")).or(call.get(Role::Event).cloned());
+                Some(self.event_task(site, kind, event.as_ref()))
             }
             (_, parameters) => {
-                self.note_recorded(call);
                 parameters.iter().filter(|_| kind != NodeKind::Empty).for_each(|it| self.forget(it.address.region));
                 None
             }
@@ -174,6 +187,8 @@ impl<'p> Engine<'p> {
         let allocation =
             Allocation { size: Some(self.int(&size.value)), ..Allocation::new(site.clone(), Allocator::Cuda) };
         let made = self.allocate(MemoryKind::Pool, allocation, Rest::default());
+        let pool = self.pool_described_by(&properties);
+        self.place_in_pool(made.region, pool);
         self.show_to_cuda(&made.clone().into());
         self.set_member(of, &["dptr"], made.clone().into());
         self.memory_task(site, NodeKind::Allocate, made.region)
@@ -247,13 +262,17 @@ impl<'p> Engine<'p> {
     }
 }
 
-/// A whole graph as one task. What it allocates for itself is its own affair.
-pub(super) fn together<'a>(site: &Site, tasks: impl Iterator<Item = &'a Task> + Clone) -> Task {
-    let is_its_own = |id: &RegionId| tasks.clone().any(|it| it.kind == NodeKind::Allocate && it.holds.contains(id));
+/// The nodes of a graph that are at the wanted places, as one task. What the graph allocates is its own affair.
+pub(super) fn together(site: &Site, graph: &Graph, is_wanted: impl Fn(usize) -> bool) -> Task {
+    let tasks = || graph.nodes.iter().enumerate().filter(|(at, _)| is_wanted(*at)).map(|(_, node)| &node.task);
+    let is_its_own =
+        |id: &RegionId| graph.nodes.iter().any(|it| it.task.kind == NodeKind::Allocate && it.task.holds.contains(id));
+    let unknown = Link::UNKNOWN.iter().filter(|_| !graph.is_complete);
     Task {
-        touches: tasks.clone().flat_map(|task| &task.touches).filter(|it| !is_its_own(&it.region)).cloned().collect(),
-        holds: tasks.clone().flat_map(|task| &task.holds).filter(|id| !is_its_own(id)).copied().collect(),
-        digest: tasks.clone().map(|task| task.digest).fold(0, mix),
+        touches: tasks().flat_map(|task| &task.touches).filter(|it| !is_its_own(&it.region)).cloned().collect(),
+        holds: tasks().flat_map(|task| &task.holds).filter(|id| !is_its_own(id)).copied().collect(),
+        digest: tasks().map(|task| task.digest).fold(0, mix),
+        links: tasks().flat_map(|task| &task.links).chain(unknown).copied().collect(),
         ..Task::new(site, NodeKind::Child)
     }
 }
