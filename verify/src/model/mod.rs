@@ -3,6 +3,7 @@
 //! This module knows how to ask each question. Every expected answer comes from [`cudalint_analyzer::cuda::facts`].
 
 mod driver;
+mod orderings;
 mod questions;
 
 use std::io::{self, Write};

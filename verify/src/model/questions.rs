@@ -9,11 +9,11 @@ use super::{ACCEPTED, Cell, DIRECTIONS, KINDS, claim};
 use crate::batch::{self, Answer, Runner};
 
 const COPY_NODE: &str = "copy node";
-const CRASH: &str = "a crash";
+pub(super) const CRASH: &str = "a crash";
 /// The line of a question's program that holds the call asked about.
 const ASKED_LINE: usize = 3;
 
-struct Question {
+pub(super) struct Question {
     text: String,
     model: &'static str,
     program: String,
@@ -21,7 +21,7 @@ struct Question {
 }
 
 #[derive(Default)]
-struct Questions(Vec<Question>);
+pub(super) struct Questions(Vec<Question>);
 
 pub fn ask(runner: &Runner, kinds: &[MemoryKind], pageable_access: bool) -> Result<Vec<Cell>> {
     let questions = Questions::all(kinds, pageable_access).0;
@@ -83,10 +83,13 @@ impl Questions {
         questions.of_capture();
         questions.of_launches();
         questions.of_misuse();
+        questions.of_pools();
+        questions.of_waits(kinds);
+        questions.of_orderings();
         questions
     }
 
-    fn push(&mut self, text: String, model: &'static str, setup: &str, call: &str) -> &mut Question {
+    pub(super) fn push(&mut self, text: String, model: &'static str, setup: &str, call: &str) -> &mut Question {
         let program = format!("int main() {{\n{setup}\nCHECK({call});\nreturn 0;\n}}\n");
         self.0.push(Question { text, model, program, unstable: false });
         let last = self.0.len() - 1;

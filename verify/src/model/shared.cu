@@ -32,6 +32,38 @@ static char* DeviceHeap() {
 }
 static char* Large() { char* p; CHECK(cudaMalloc(&p, 4 * N)); return p; }
 
+// The arguments are the values of a type of allocation and of a type of location.
+static char* from_pool(int allocation, int location) {
+  cudaMemPoolProps properties = {};
+  properties.allocType = (cudaMemAllocationType)allocation;
+  properties.location.type = (cudaMemLocationType)location;
+  cudaMemPool_t pool;
+  CHECK(cudaMemPoolCreate(&pool, &properties));
+  char* p;
+  CHECK(cudaMallocFromPoolAsync(&p, N, pool, 0));
+  CHECK(cudaDeviceSynchronize());
+  return p;
+}
+
+// A kernel's first launch loads it, which may wait for other work.
+static void keep_busy(cudaStream_t stream) {
+  nothing<<<1, 1>>>();
+  CHECK(cudaDeviceSynchronize());
+  linger<<<1, 1, 0, stream>>>();
+}
+
+static size_t larger_stack() {
+  size_t bytes;
+  CHECK(cudaDeviceGetLimit(&bytes, cudaLimitStackSize));
+  return bytes + 1024;
+}
+
+static CUcontext context() {
+  CUcontext current;
+  CHECK(cuCtxGetCurrent(&current));
+  return current;
+}
+
 static cudaStream_t new_stream(unsigned flags = 0) {
   cudaStream_t stream;
   CHECK(cudaStreamCreateWithFlags(&stream, flags));
