@@ -29,6 +29,8 @@ pub enum Claim {
     LaterPass,
     /// This arm of an `if constexpr` is compiled.
     Compiled,
+    /// Two names from a header out of sight have one value. They may be two enumerators, which never do.
+    NamesAgree,
     /// This CUDA call has failed.
     CallFailed,
     /// Every branch is taken and no call is followed, to reach the calls that no path did.

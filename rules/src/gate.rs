@@ -69,7 +69,7 @@ fn is_exhaustive(paths: &[Sides]) -> bool {
 
 /// On a path that assumes this, the values may not belong together.
 pub(crate) fn hides_values(claim: &Claim) -> bool {
-    matches!(claim, Claim::CallFailed | Claim::LaterPass | Claim::Compiled | Claim::EveryBranch)
+    matches!(claim, Claim::CallFailed | Claim::LaterPass | Claim::Compiled | Claim::NamesAgree | Claim::EveryBranch)
 }
 
 impl Gate {

@@ -112,6 +112,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::LoopRuns => "the loop runs this far",
         Claim::LaterPass => "the loop's earlier passes lead here",
         Claim::Compiled => "the branch is compiled",
+        Claim::NamesAgree => "the two names have one value",
         Claim::CallFailed => "the call has failed",
         Claim::EveryBranch => "every branch is taken",
         Claim::Allocated => "the allocation is made",

@@ -238,15 +238,6 @@ impl Engine<'_> {
                 _ => self.on_addresses(op, a, b, span),
             };
         }
-        // Two names from a header out of sight are taken for two enumerators.
-        let is_name = |operand: &Operand| matches!(operand.value, Value::Unknown(id) if self.undeclared.contains(&id));
-        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && is_name(a) && is_name(b) {
-            return Operand::value(
-                Value::number(((a.value == b.value) == (op == BinaryOp::Eq)).into()),
-                Type::Bool,
-                span,
-            );
-        }
         let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
         let ty = common_type(&a.ty, if is_shift { &a.ty } else { &b.ty });
         if matches!(ty, Type::Float(_)) || [a, b].iter().any(|it| matches!(it.value, Value::Float(_) | Value::Ratio(_)))

@@ -100,6 +100,11 @@ impl Engine<'_> {
         if !sources.has_unknown() || sources.has(Source::Thread) || sources.has(Source::Block) {
             return None;
         }
+        if let Condition::Zero(difference) = condition
+            && difference.atoms().filter(|atom| self.undeclared.contains(&atom.id())).count() > 1
+        {
+            return Some(Assumption { claim: Claim::NamesAgree, span });
+        }
         let asked = self.vet(condition, state);
         let (own, opposite) = (condition.id(), condition.negated().id());
         let branch = Branch {
@@ -166,7 +171,7 @@ impl Engine<'_> {
         for state in states.iter_mut().filter(|state| state.assumptions.any_since(outset.time)) {
             state.assumptions.discharge(outset.time, |it| match &it.claim {
                 Claim::Branch(branch) => is_alone || !branch.has_rival,
-                Claim::LaterPass | Claim::Compiled => is_whole,
+                Claim::LaterPass | Claim::Compiled | Claim::NamesAgree => is_whole,
                 _ => false,
             });
         }

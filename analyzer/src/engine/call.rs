@@ -369,6 +369,12 @@ impl<'p> Engine<'p> {
         if let Value::Class(class) = cell.value { Some(class) } else { None }
     }
 
+    /// Whether the class or an ancestor declares a method of this name `virtual`.
+    fn has_virtual(&mut self, class: ClassId, name: Name) -> bool {
+        matches!(self.member(class, name), Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
+            || self.bases(class).iter().filter_map(Type::class).any(|base| self.has_virtual(base, name))
+    }
+
     /// The overrider that a virtual call reaches, or `None` if the object's type is not known.
     fn dispatched(
         &mut self,
@@ -378,14 +384,7 @@ impl<'p> Engine<'p> {
         given: &[Given<'p>],
     ) -> Option<Candidate<'p>> {
         let named = named?;
-        let is_virtual = |engine: &mut Self, class: ClassId| {
-            let found = engine.member(class, name);
-            matches!(found, Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
-        };
-        let class = named.scope.class?;
-        if !is_virtual(self, class)
-            && !self.bases(class).iter().filter_map(Type::class).any(|base| is_virtual(self, base))
-        {
+        if !named.declared.qualifiers.is_virtual && !self.has_virtual(named.scope.class?, name) {
             return Some(named);
         }
         match self.dynamic_class(object).and_then(|class| self.member(class, name))? {
@@ -424,11 +423,9 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// An operator that a class defines.
+    /// An operator that is defined for a class or an enum.
     pub(super) fn overloaded(&mut self, symbol: &str, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
-        if given.iter().all(|it| it.operand.ty.class().is_none()) {
-            return Ok(None);
-        }
+        let has_class = given.iter().any(|it| it.operand.ty.class().is_some());
         let name = Name::from(format!("operator{symbol}").as_str());
         let as_method = Request { object: Some(&given[0].operand), ..Request::of(&given[1..]) };
         if let Some(result) = self.call_method_for(name, as_method.strict(), span)? {
@@ -441,6 +438,9 @@ impl<'p> Engine<'p> {
                 if let Some(Entity::Functions(found)) = self.lookup(&scope, name) { Some(found) } else { None };
             if let Some(found) = self.with_associated(visible, name, given, span) {
                 match self.select(&found, Request::of(given).strict()) {
+                    // A built-in operator takes an enum better than one that needs a conversion.
+                    Choice::One(candidate) if !has_class && !self.takes_exactly(&candidate, given) => {}
+                    Choice::Undecided if !has_class => {}
                     Choice::One(candidate) => return self.invoke(&candidate, None, given.to_vec(), span).map(Some),
                     Choice::Undecided => return Ok(Some(self.call_undecided(&found, None, given.to_vec(), span))),
                     Choice::NoneFits => {}

@@ -24,6 +24,8 @@ const MAX_ELEMENTS: i128 = 8;
 pub(super) struct Specials {
     constructs: bool,
     destroys: bool,
+    /// A copy is more than a copy of its bytes.
+    copies: bool,
 }
 
 /// The special members that a class declares itself.
@@ -79,7 +81,7 @@ impl<'p> Engine<'p> {
 
     fn specials(&mut self, ty: &Type) -> Specials {
         let Some(class) = ty.innermost().class() else {
-            return Specials { constructs: ty.innermost().is_unknown(), destroys: false };
+            return Specials { constructs: ty.innermost().is_unknown(), ..Specials::default() };
         };
         if let Some(known) = self.specials.get(&class) {
             return *known;
@@ -88,10 +90,22 @@ impl<'p> Engine<'p> {
         let layout = self.layout(class);
         let has_defaults = layout.fields.iter().any(|field| !matches!(field.variable.init, Init::None));
         let constructs = self.has_constructors(class) || layout.polymorphic || has_defaults;
-        let mut all = Specials { constructs, destroys: !self.declared_by(class).destructors.is_empty() };
+        let declared = self.declared_by(class);
+        let copies = layout.polymorphic
+            || declared.constructors.iter().chain(&declared.assignments).any(|found| {
+                self.function_in(found).is_some_and(|function| {
+                    matches!(function.body, Body::Code(_) | Body::Absent)
+                        && self.takes_own_class(function, &found.scope, class)
+                })
+            });
+        let mut all = Specials { constructs, destroys: !declared.destructors.is_empty(), copies };
         for part in layout.bases.iter().map(|(base, _)| base).chain(layout.fields.iter().map(|field| &field.ty)) {
             let own = self.specials(part);
-            all = Specials { constructs: all.constructs || own.constructs, destroys: all.destroys || own.destroys };
+            all = Specials {
+                constructs: all.constructs || own.constructs,
+                destroys: all.destroys || own.destroys,
+                copies: all.copies || own.copies,
+            };
         }
         self.specials.insert(class, all);
         all
@@ -307,7 +321,7 @@ impl<'p> Engine<'p> {
     /// What a copy or a move does when the class does not say.
     fn copy_members(&mut self, to: &Operand, from: &Operand, assigns: bool, span: Span) -> Run<()> {
         let (target, source) = (to.value.address(), from.value.address());
-        let Some(class) = to.ty.class().filter(|_| self.has_owning_parts(&to.ty)) else {
+        let Some(class) = to.ty.class().filter(|class| self.copies_by_parts(*class)) else {
             let size = self.room_for(&to.ty);
             let watched = self.size_of(&to.ty).unwrap_or(Poly::ONE);
             self.touch(&source, watched.clone(), false, from.span);
@@ -318,9 +332,6 @@ impl<'p> Engine<'p> {
         let layout = self.visit_parts(class)?;
         let is_const = from.category == Category::Place || from.is_const;
         let category = if is_const { Category::Place } else { Category::Expiring };
-        if layout.polymorphic && !assigns {
-            self.write(&target, &Type::Void.pointer(), Value::Class(class));
-        }
         for (ty, offset) in
             layout.bases.iter().cloned().chain(layout.fields.iter().map(|it| (it.ty.clone(), it.offset)))
         {
@@ -329,21 +340,26 @@ impl<'p> Engine<'p> {
             match ty.class() {
                 Some(inner) if assigns => self.assign_object(&part, inner, Given::of(from), span)?,
                 Some(inner) => self.construct(&target.at(offset), inner, vec![Given::of(from)], span)?,
-                None if self.needs_destruction(&ty) => self.scramble_object(&target.at(offset), &ty),
+                None if self.needs_copying(&ty) => self.scramble_object(&target.at(offset), &ty),
                 None => self.copy_members(&part, &from, assigns, span)?,
             }
+        }
+        if layout.polymorphic && !assigns {
+            self.write(&target, &Type::Void.pointer(), Value::Class(class));
         }
         Ok(())
     }
 
-    fn has_owning_parts(&mut self, ty: &Type) -> bool {
-        let Some(layout) = ty.class().map(|class| self.layout(class)) else { return false };
-        layout
-            .bases
-            .iter()
-            .map(|it| &it.0)
-            .chain(layout.fields.iter().map(|it| &it.ty))
-            .any(|part| self.needs_destruction(part))
+    fn needs_copying(&mut self, ty: &Type) -> bool {
+        let specials = self.specials(ty);
+        specials.copies || specials.destroys
+    }
+
+    /// A copy of its bytes would pass over what a part does, or would take along the source's dynamic type.
+    fn copies_by_parts(&mut self, class: ClassId) -> bool {
+        let layout = self.layout(class);
+        let mut parts = layout.bases.iter().map(|it| &it.0).chain(layout.fields.iter().map(|it| &it.ty));
+        layout.polymorphic || (!self.class(class).ir.is_union && parts.any(|part| self.needs_copying(part)))
     }
 
     pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {

@@ -42,9 +42,9 @@ fn spelling(op: BinaryOp) -> &'static str {
     }
 }
 
-/// One of the two is of a class, which may define operators.
-fn is_object(left: &Operand, right: &Operand) -> bool {
-    left.ty.class().or(right.ty.class()).is_some()
+/// The program may define operators for it.
+fn has_operators(operand: &Operand) -> bool {
+    matches!(operand.ty, Type::Class(..) | Type::Enum(..)) && operand.ty.status().is_none()
 }
 
 /// The type of `c ? a : b`.
@@ -84,7 +84,7 @@ impl<'p> Engine<'p> {
             UnaryOp::Plus => ("+", None),
             UnaryOp::Complement => ("~", None),
         };
-        if operand.ty.class().is_some() {
+        if has_operators(&operand) {
             let is_postfix = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
             let given = [Given::of(operand.clone()), Given::of(number(0))];
             if let Some(result) = self.overloaded(symbol, &given[..1 + usize::from(is_postfix)], span)? {
@@ -108,7 +108,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn operate(&mut self, op: BinaryOp, left: Given<'p>, right: Given<'p>, span: Span) -> Run<Operand> {
-        if is_object(&left.operand, &right.operand)
+        if (has_operators(&left.operand) || has_operators(&right.operand))
             && let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)?
         {
             return Ok(result);
@@ -184,7 +184,7 @@ impl<'p> Engine<'p> {
         let mut given = self.given(value)?;
         let place = self.evaluate(target)?;
         if let Some(op) = op {
-            if is_object(&place, &given.operand)
+            if (has_operators(&place) || has_operators(&given.operand))
                 && let Some(result) =
                     self.overloaded(&format!("{}=", spelling(op)), &[Given::of(place.clone()), given.clone()], span)?
             {

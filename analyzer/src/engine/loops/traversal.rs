@@ -51,7 +51,7 @@ impl<'p> Engine<'p> {
         };
         let start = start.unwrap_or_else(|| self.unknown(Type::Unknown.pointer(), range.span));
         let length = length.unwrap_or_else(|| self.opaque(Range::new(0, 1 << 48)));
-        traversal.element = start.ty.pointee().cloned().unwrap_or_default();
+        traversal.element = self.dereference(&start, range.span).qualified_type();
         self.make_storage(traversal.storage, &Type::Unknown, Birth::Unnamed);
         for (field, value) in
             [(Traversal::START, start.value), (Traversal::LENGTH, length.into()), (Traversal::INDEX, Value::ZERO)]

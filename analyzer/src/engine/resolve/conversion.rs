@@ -239,6 +239,11 @@ impl<'p> Engine<'p> {
     }
 
     fn list_fit(&mut self, wanted: &Type, items: &[Item<'p>]) -> Option<Fit> {
+        // Each level of braces may be tried against several constructors.
+        self.steps += 1;
+        if self.is_over_budget() {
+            return Some(Fit::UNKNOWN);
+        }
         let element = match wanted {
             Type::Array(element, _) => Some((**element).clone()),
             _ => self.list_element_type(wanted),

@@ -40,7 +40,10 @@ impl<'p> Engine<'p> {
                 matching.extend(self.as_definition_of(prototype, declared, class));
             }
         }
-        matching.retain(|it| !self.differ_in_parameters(it, prototype));
+        // A C function is linked by its name alone, and its prototype may be a little off.
+        let unit = prototype.scope.unit;
+        let may_be_c = class.is_none() && self.program.named(unit, prototype.function.name.last_name()).len() == 1;
+        matching.retain(|it| !self.differ_in_parameters(it, prototype, may_be_c));
         if matching.len() > 1 {
             let wanted = self.signature(prototype);
             let is_specialized = matching.iter().any(|it| is_specialization(it.function));
@@ -52,11 +55,15 @@ impl<'p> Engine<'p> {
         matching.pop().map(Some)
     }
 
-    /// Types that hold the same values do not count, since a C function is linked by its name alone.
-    fn differ_in_parameters(&mut self, a: &Candidate<'p>, b: &Candidate<'p>) -> bool {
+    /// Two units may each define a class of one name. `by_kind` takes all integers as one type, and all pointers.
+    fn differ_in_parameters(&mut self, a: &Candidate<'p>, b: &Candidate<'p>, by_kind: bool) -> bool {
         a.function.parameters.iter().zip(&b.function.parameters).any(|(x, y)| {
             let (x, y) = (self.resolve_type(&x.ty, &a.scope).decayed(), self.resolve_type(&y.ty, &b.scope).decayed());
-            x != y && self.are_same_types(&x, &y) == Answer::No && x.to_string() != y.to_string()
+            let is_one_kind = x.integer().and(y.integer()).is_some() || x.pointee().and(y.pointee()).is_some();
+            !(by_kind && is_one_kind)
+                && x != y
+                && self.are_same_types(&x, &y) == Answer::No
+                && x.to_string() != y.to_string()
         })
     }
 

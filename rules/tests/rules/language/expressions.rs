@@ -84,3 +84,15 @@ fn a_switch_with_a_label_inside_a_block_is_skipped_aloud() {
     let skipped: Vec<_> = outcome.skipped.iter().map(|it| &source[it.span.start as usize..][..6]).collect();
     assert_eq!(skipped, ["switch"]);
 }
+
+#[test]
+fn undeclared_names_may_be_equal() {
+    check_main(
+        "",
+        r"
+        int a = FIRST == SECOND, b = FIRST == FIRST; // probe: a = 0..1, b = 1
+        float* buffer;
+        if (rank == ROOT) cudaMalloc(&buffer, 4);
+        cudaMemset(buffer, 0, 4);",
+    );
+}

@@ -180,3 +180,15 @@ fn bindings_follow_the_tuple_protocol() {
         auto [first, second] = Swapped{1, 2}; // probe: first = 2, second = 1",
     );
 }
+
+#[test]
+fn a_copy_runs_the_copy_constructors_of_its_parts() {
+    check_main(
+        r"
+        struct Age { int n = 0; Age() {} Age(const Age& other) : n(other.n + 1) {} };
+        struct Record { Age age; };",
+        r"
+        Record first, second = first;
+        int n = second.age.n; // probe: n = 1",
+    );
+}

@@ -1,6 +1,10 @@
 //! What a name finds.
 
+use cudalint_analyzer::cuda::MemoryKind;
+use cudalint_analyzer::settings::{Allocator, Settings};
+
 use super::check_main;
+use crate::harness::{check_files, check_under};
 
 #[test]
 fn a_class_hides_an_outer_namespace() {
@@ -82,4 +86,36 @@ fn a_program_specializes_a_template_of_the_library() {
         std::unique_ptr<Cell>(&cell).reset();
         int n = freed; // probe: n = 1",
     );
+}
+
+#[test]
+fn a_declared_allocator_is_known_by_its_qualified_name() {
+    let declared = |name: &str| Allocator { name: name.into(), kind: MemoryKind::Device, size: Some(0), out: None };
+    let allocators = ["gpu::take", "vendor::grab", "reserve"].map(declared).into();
+    let source = r"
+        namespace host { void* take(size_t bytes) { return malloc(bytes); } }
+        namespace gpu { void* take(size_t); void* inside() { return take(3); } }
+        namespace any { void* reserve(size_t); }
+        int main() {
+            cudaFree(0);
+            void *a = host::take(1), *b = gpu::take(2), *c = gpu::inside(); // probe: a = pageable[1], b = device[2], c = device[3]
+            void *d = vendor::grab(4), *e = other::grab(5), *f = any::reserve(6); // probe: d = device[4], e = ?, f = device[6]
+        }";
+    check_under(Settings { allocators, ..Settings::default() }, &[], &[("main.cu", source)]);
+}
+
+#[test]
+fn a_prototype_finds_only_its_own_definition() {
+    let caller = r#"
+        extern "C" int bytes(int count);
+        int kind(int);
+        int kind(double);
+        int main() {
+            cudaFree(0);
+            int a = bytes(3), b = kind(1), c = kind(1.0); // probe: a = 12, b = ?, c = 2
+        }"#;
+    let library = r#"
+        extern "C" int bytes(size_t count) { return 4 * count; }
+        int kind(double) { return 2; }"#;
+    check_files(&[("main.cu", caller), ("library.cu", library)]);
 }

@@ -54,6 +54,10 @@ fn const_chooses_a_method() {
         const auto copy = side;
         int a = side.which(), b = by_reference(side), c = pointer->which(), d = side.inner(); // probe: a = 1, b = 2, c = 2, d = 2
         int e = outer.plain.which(), f = outer.free.which(), g = copy.which(); // probe: e = 2, f = 1, g = 2
+        const Side sides[1] = {};
+        int j = 0;
+        for (auto& each : sides) j = each.which();
+        int k = j; // probe: k = 2
         int h = [=]() mutable { return side.which(); }(), i = [=]() { return side.which(); }(); // probe: h = 1, i = 2",
     );
 }
@@ -175,5 +179,33 @@ fn a_pointer_that_does_not_convert_fits_nothing() {
         "int f(long*) { return 1; }",
         r"
         int x, n = f(&x); // probe: n = ?",
+    );
+}
+
+#[test]
+fn an_enum_has_its_own_operators() {
+    check_main(
+        r"
+        enum Side { Left = 1, Right = 4 };
+        Side operator!(Side side) { return side == Left ? Right : Left; }
+        int operator+(Side, Side) { return 9; }",
+        r"
+        int a = !Left, b = Left + Right, c = Left + 1; // probe: a = 4, b = 9, c = 2",
+    );
+}
+
+#[test]
+fn a_method_stays_virtual_without_the_keyword() {
+    check_main(
+        r"
+        struct A { virtual int f() { return 1; } };
+        struct B : A { int f() { return 2; } };
+        struct C : B { int f() { return 3; } };
+        struct D : C { int f() { return 4; } };",
+        r"
+        D object;
+        C& base = object;
+        C sliced = object;
+        int a = base.f(), b = sliced.f(); // probe: a = 4, b = 3",
     );
 }
