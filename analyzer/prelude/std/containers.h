@@ -33,6 +33,7 @@ template <class T, size_t N> struct array {
   bool empty() const { return N == 0; }
   void fill(const T &value) { __cudalint_write(__all, N * sizeof(T)); __cudalint_fill(__all, N, &value); }
 };
+template <class T, class... Ts> array(T, Ts...) -> array<T, 1 + sizeof...(Ts)>;
 
 template <class T> struct allocator {};
 // An allocator that is not modelled may give any kind of memory.
@@ -54,8 +55,11 @@ template <class T, class A = allocator<T>> class vector {
   typedef const T *const_iterator;
   vector() : __begin(__make(0)), __size(0) {}
   explicit vector(size_t count) : __begin(__make(count)), __size(count) { __cudalint_construct(__begin, count); }
-  vector(size_t count, const T &value) : __begin(__make(count)), __size(count) { __cudalint_construct(__begin, count, &value); }
-  template <class = void> vector(size_t count, const A &) : vector(count) {}
+  // One template stands for two overloads, here and in `push_back`, so that an argument of unknown type still chooses it.
+  template <class V = T> vector(size_t count, const V &second) : __begin(__make(count)), __size(count) {
+    if (__cudalint_is_certain(is_same_v<V, A>)) __cudalint_construct(__begin, count);
+    else { const T &value = second; __cudalint_construct(__begin, count, &value); }
+  }
   vector(size_t count, const T &value, const A &) : vector(count, value) {}
   template <class U> vector(U *first, U *last) : __begin(__make(last - first)), __size(last - first) {
     __cudalint_read(first, __size * sizeof(U));
@@ -112,9 +116,7 @@ template <class T, class A = allocator<T>> class vector {
   void clear() { __cudalint_recount(__begin, __size, 0); __cudalint_resize(__begin, -1); __size = 0; }
   void resize(size_t count) { __cudalint_recount(__begin, __size, count); __size = count; }
   void resize(size_t count, const T &value) { __cudalint_recount(__begin, __size, count, &value); __size = count; }
-  void push_back(const T &value) { __set(__size + 1); new (__begin + (__size - 1)) T(value); }
-  void push_back(T &&value) { __set(__size + 1); new (__begin + (__size - 1)) T(move(value)); }
-  T &emplace_back(T &&value) { __set(__size + 1); return *new (__begin + (__size - 1)) T(move(value)); }
+  template <class V = T> void push_back(V &&value) { __set(__size + 1); new (__begin + (__size - 1)) T(forward<V>(value)); }
   template <class... Ts> T &emplace_back(Ts &&...values) {
     __set(__size + 1);
     return *new (__begin + (__size - 1)) T(forward<Ts>(values)...);
@@ -153,6 +155,10 @@ template <class T, size_t Extent = dynamic_extent> class span {
     return span<T>(__begin + offset, __cudalint_is_certain(count == dynamic_extent) ? __size - offset : count);
   }
 };
+template <class T, class A> span(vector<T, A> &) -> span<T>;
+template <class T, class A> span(const vector<T, A> &) -> span<const T>;
+template <class T, size_t N> span(array<T, N> &) -> span<T, N>;
+template <class T, size_t N> span(T (&)[N]) -> span<T, N>;
 
 template <class Range> auto data(Range &&all) { if constexpr (__cudalint_is_certain(__cudalint_is_array(&all))) return &all[0]; else return all.data(); }
 template <class Range> auto begin(Range &&all) { if constexpr (__cudalint_is_certain(__cudalint_is_array(&all))) return &all[0]; else return all.begin(); }

@@ -220,3 +220,34 @@ fn an_algorithm_calls_what_it_is_given() {
         }",
     );
 }
+
+#[test]
+fn a_value_of_unknown_type_keeps_the_size_known() {
+    check(
+        r#"
+        int main() {
+            cudaFree(0);
+            auto value = unseen();
+            std::vector<float> v(10, value);
+            v.push_back(value);
+            v.emplace_back(value);
+            std::vector<std::string> names(3);
+            names.push_back("x");
+            long n = v.size(), m = names.size(); // probe: n = 12, m = 4
+        }"#,
+    );
+}
+
+#[test]
+fn arrays_and_spans_deduce_their_arguments() {
+    check(
+        r#"
+        int main() {
+            cudaFree(0);
+            std::vector v{1, 2, 3};
+            std::array a{1L, 2L};
+            std::span s(v), t(a);
+            long n = s.size_bytes(), m = t.size_bytes(); // probe: n = 12, m = 16
+        }"#,
+    );
+}
