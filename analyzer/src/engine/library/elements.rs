@@ -82,10 +82,12 @@ impl Engine<'_> {
         }
     }
 
-    /// False, with nothing done, unless the elements are the whole of their block.
+    /// False, with nothing done, unless the elements are the whole of their block and few. A long loop over an iterator
+    /// stores through a pointer that is no longer known, which would leave the zeros of a long block standing.
     fn zero_block(&mut self, to: &Elements) -> bool {
         let extent = self.state.region(to.first.region).and_then(|block| block.extent.clone());
-        let whole = extent.filter(|extent| to.first.offset.is_zero() && *extent == to.size());
+        let is_whole = |extent: &Poly| to.first.offset.is_zero() && *extent == to.size();
+        let whole = extent.filter(is_whole).filter(|_| self.few(to).is_some());
         whole.inspect(|size| self.zero(&to.first, size)).is_some()
     }
 

@@ -8,8 +8,8 @@ fn constructors_give_sizes_and_elements() {
         r"
         int main(int argc, char **argv) {
             cudaFree(0);
-            std::vector<int> zeros(100), sevens(3, 7), listed{4, 5, 6};
-            int a = zeros[50], b = sevens[2], c = listed[1], *p = zeros.data(); // probe: a = 0, b = 7, c = 5, p = pageable[400]
+            std::vector<int> zeros(6), sevens(3, 7), listed{4, 5, 6};
+            int a = zeros[5], b = sevens[2], c = listed[1], *p = zeros.data(); // probe: a = 0, b = 7, c = 5, p = pageable[24]
             std::vector<long> ranged(listed.begin() + 1, listed.end());
             long d = ranged[1], n = ranged.size(); // probe: d = 6, n = 2
             std::vector<int> copied(listed), moved(std::move(zeros));
@@ -248,6 +248,20 @@ fn arrays_and_spans_deduce_their_arguments() {
             std::array a{1L, 2L};
             std::span s(v), t(a);
             long n = s.size_bytes(), m = t.size_bytes(); // probe: n = 12, m = 16
+        }"#,
+    );
+}
+
+#[test]
+fn a_loop_over_iterators_leaves_no_first_value_standing() {
+    check(
+        r#"
+        int main() {
+            cudaFree(0);
+            std::vector<int> many(100), few(8);
+            for (auto at = many.begin(); at != many.end(); ++at) *at = 32;
+            for (auto at = few.begin(); at != few.end(); ++at) *at = 32;
+            int a = many[70], b = few[7]; // probe: a = ?, b = 32
         }"#,
     );
 }
