@@ -41,6 +41,12 @@ pub enum Claim {
     LikeItsWriters,
     /// An entry of a table is like the one that this allocation gives.
     LikeOtherEntries,
+    /// A call with no declaration in sight does not change a variable that it is given.
+    ByValue,
+    /// Code out of sight throws in this `try` block, or does not.
+    Throws(bool),
+    /// Something calls this lambda.
+    Called,
     /// Pointers that a loop exchanges end up as the followed passes left them.
     SameOrder,
 }
@@ -58,6 +64,13 @@ pub struct Branch {
     pub in_kernel: bool,
     /// The pointers that were given to the unseen code whose answer is tested.
     pub asks_about: Option<Arc<[RegionId]>>,
+}
+
+impl Claim {
+    /// As against being about the way that the path took.
+    fn is_about_values(&self) -> bool {
+        matches!(self, Claim::ByValue | Claim::Throws(false))
+    }
 }
 
 impl Branch {
@@ -151,10 +164,25 @@ impl Assumptions {
     pub(crate) fn either(&self, other: &Assumptions, fork: u64) -> Assumptions {
         let shared = self.shared_with(other);
         let (mine, theirs) = (&self.entries()[shared..], &other.entries()[shared..]);
-        if mine.is_empty() || theirs.is_empty() {
-            return if mine.is_empty() { self } else { other }.clone();
+        if mine.is_empty() && theirs.is_empty() {
+            return self.clone();
         }
         let mut merged = Assumptions(Some(Rc::new(self.entries()[..shared].to_vec())));
+        let (mut mine, mut theirs) = (mine.to_vec(), theirs.to_vec());
+        // What the values of either side rest on, those of the merged path do.
+        let lasting: Vec<_> = [&mut mine, &mut theirs]
+            .into_iter()
+            .flat_map(|side| side.extract_if(.., |it| it.1.claim.is_about_values()))
+            .collect();
+        for (_, assumption) in lasting {
+            if merged.iter().all(|it| it.claim != assumption.claim) {
+                merged.push(merged.entries().last().map_or(0, |last| last.0), assumption);
+            }
+        }
+        let (mine, theirs) = (&mine[..], &theirs[..]);
+        if mine.is_empty() || theirs.is_empty() {
+            return merged;
+        }
         // The two outcomes of one test, with nothing assumed after either.
         if matches!((mine, theirs), ([a], [b]) if a.0 == b.0 && a.1.span == b.1.span) {
             return merged;

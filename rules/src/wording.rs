@@ -118,6 +118,10 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::Allocated => "the allocation is made",
         Claim::LikeItsWriters => "the variable holds what its writers store",
         Claim::LikeOtherEntries => "the table's entries are alike",
+        Claim::ByValue => "the undeclared call leaves its argument as it is",
+        Claim::Throws(true) => "the `try` block throws",
+        Claim::Throws(false) => "the `try` block does not throw",
+        Claim::Called => "the lambda is called",
         Claim::SameOrder => "the loop leaves its buffers in this order",
     }
     .to_owned()

@@ -4,12 +4,12 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
-use super::state::State;
+use super::state::{State, Trail};
 use super::statement::Jump;
 use super::{Engine, RegionId, Value};
 use crate::assumption::{Assumption, Branch, Claim};
 use crate::source::Span;
-use crate::symbolic::{Condition, Source};
+use crate::symbolic::{Condition, Range, Source};
 
 /// Of one entry point.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(super) struct Guesses {
     questions: FxHashMap<u64, Vec<Value>>,
     /// How many paths have ended the program.
     pub exits: u64,
+    /// How many calls were not followed.
+    pub unseen_calls: u64,
     /// How often a path has forked on a number that a loop changes.
     pub tests_of_counters: Cell<u64>,
 }
@@ -44,6 +46,23 @@ impl Engine<'_> {
     pub(super) fn assume(&mut self, state: &mut State, claim: Claim, span: Span) {
         self.guesses.clock += 1;
         state.assumptions.push(self.guesses.clock, Assumption { claim, span });
+    }
+
+    /// The path has read this value from a region.
+    pub(super) fn rely_on(&mut self, id: RegionId, value: &Value) {
+        if let Some(assumption) = self.state.region(id).and_then(|it| it.contents_assumed.clone())
+            && value.poly().is_some_and(|it| !it.sources().has_unknown())
+            && self.state.assumptions.iter().all(|it| it.claim != assumption.claim)
+        {
+            self.state.assumptions.push(self.guesses.clock, (*assumption).clone());
+        }
+    }
+
+    /// Sets a path apart from its siblings by a choice that cannot be seen, where it has parted from them at `base`.
+    pub(super) fn obscure(&mut self, state: &mut State, base: &Trail, span: Span) {
+        let choice = self.opaque(Range::new(0, 1));
+        state.trail = base.with(Condition::NonZero(choice.clone()));
+        self.assume(state, Claim::Branch(Branch { has_rival: true, ..Branch::unnamed(choice.id(), false) }), span);
     }
 
     /// The path, after deciding something that it could not tell.

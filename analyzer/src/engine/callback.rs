@@ -12,6 +12,7 @@ use super::region::{Birth, Life, Region, Rest};
 use super::state::State;
 use super::{Engine, Frame, FunctionId, RegionId, Value, changes, walk};
 use crate::Name;
+use crate::assumption::Claim;
 use crate::event::Stack;
 use crate::ir::{Body, Declaration, ExprKind, Function, Lambda, Stmt, StmtKind, TypeExpr};
 use crate::limits::Limit;
@@ -83,8 +84,9 @@ impl<'p> Engine<'p> {
     pub(super) fn run_idle_callbacks(&mut self) {
         self.callbacks.has_no_caller = true;
         for next in 0.. {
-            let Some((lambda, callable, id, state, stack)) = self.callbacks.made.get(next).cloned() else { break };
+            let Some((lambda, callable, id, mut state, stack)) = self.callbacks.made.get(next).cloned() else { break };
             if !self.callbacks.runs.contains_key(&std::ptr::from_ref(&lambda.function)) {
+                self.assume(&mut state, Claim::Called, lambda.function.span);
                 (self.callables[id.0 as usize], self.state, self.stack) = (callable, state, stack);
                 self.lend_function(id);
             }
@@ -194,10 +196,12 @@ impl<'p> Engine<'p> {
         let limit = std::mem::replace(&mut self.limit, Limit::AllSteps.steps());
         let (jumps, exited, pass, uncaught) = (self.frame.jumps.len(), self.exited.len(), self.pass, self.uncaught);
         let open = (std::mem::take(&mut self.open_tries), self.discarded.take(), self.assertion.take());
+        let is_out_of_sight = std::mem::take(&mut self.is_out_of_sight);
         run(self);
         self.collect_cuts();
         self.frame.jumps.truncate(jumps);
         self.exited.truncate(exited);
+        self.is_out_of_sight = is_out_of_sight;
         (self.open_tries, self.discarded, self.assertion) = open;
         (self.steps, self.budget.dropped_paths, self.guesses.exits) = counts;
         (self.state, self.statement_span, self.guesses.tested, self.stack) = path;

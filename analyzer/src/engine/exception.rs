@@ -7,6 +7,7 @@ use super::resolve::Entity;
 use super::state::State;
 use super::statement::Jump;
 use super::value::{Operand, Pointer, RegionId};
+use crate::assumption::Claim;
 use crate::ir::{Handler, Stmt};
 use crate::program::{ClassId, Type};
 use crate::source::Span;
@@ -73,31 +74,44 @@ impl<'p> Engine<'p> {
 
     pub(super) fn try_block(&mut self, body: &'p Stmt, handlers: &'p [Handler], states: Vec<State>) -> Vec<State> {
         let (since, before) = (self.frame.jumps.len(), states.iter().find(|it| it.failure.is_none()).cloned());
+        let calls = self.guesses.unseen_calls;
         self.open_tries += 1;
         let mut after = self.run(body, states);
         self.open_tries -= 1;
+        let has_unseen = self.guesses.unseen_calls > calls;
+        let (completed, mut has_failed) = (after.len(), vec![false; handlers.len()]);
         let (mut thrown, mut is_reached) = (self.take_jumps(Jump::Throw, since), vec![false; handlers.len()]);
         while let Some(ty) = thrown.first().map(|state| state.thrown.clone()) {
             let alike = thrown.extract_if(.., |state| state.thrown == ty).collect();
             let mut passing = self.join(alike);
-            for (handler, is_reached) in handlers.iter().zip(&mut is_reached) {
+            for (at, handler) in handlers.iter().enumerate() {
                 let takes = match self.catches(handler, &ty) {
                     Answer::Unknown => Condition::NonZero(self.opaque(Range::new(0, 1))),
                     known => Condition::NonZero(i128::from(known == Answer::Yes).into()),
                 };
                 let caught;
                 (caught, passing) = self.split(passing, |engine| engine.branch(&takes));
-                *is_reached |= caught.iter().any(|state| state.failure.is_none());
+                is_reached[at] |= caught.iter().any(|state| state.failure.is_none());
+                has_failed[at] |= !caught.is_empty();
                 after.extend(self.handle(handler, ty.clone(), caught));
             }
             self.frame.jumps.extend(passing.into_iter().map(|state| (Jump::Throw, state)));
         }
-        for (handler, _) in handlers.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached) {
+        let mut may_recover = false;
+        for (at, handler) in handlers.iter().enumerate() {
             match &before {
-                _ if self.blind => after.extend(self.handle(handler, Type::Unknown, vec![State::default()])),
-                Some(before) if !self.is_muted() => self.handle_unseen(handler, body, before.clone()),
-                _ => {}
+                _ if self.blind && !is_reached[at] => {
+                    after.extend(self.handle(handler, Type::Unknown, vec![State::default()]))
+                }
+                Some(before) if !self.is_muted() && !is_reached[at] && (has_unseen || has_failed[at]) => {
+                    may_recover |= self.handle_unseen(handler, body, before.clone());
+                }
+                _ => may_recover |= is_reached[at],
             }
+        }
+        // A handler that carries on may be how the program usually gets past this.
+        for state in after[..completed].iter_mut().filter(|_| may_recover && has_unseen) {
+            self.assume(state, Claim::Throws(false), body.span);
         }
         self.join(after)
     }
@@ -135,11 +149,9 @@ impl<'p> Engine<'p> {
     }
 
     /// Code out of sight may throw anywhere in the `try` block. So the handler runs for its events alone, from all that
-    /// the block cannot have changed.
-    fn handle_unseen(&mut self, handler: &'p Handler, block: &'p Stmt, before: State) {
-        if !self.may_lead_to_cuda(&handler.body) {
-            return;
-        }
+    /// the block cannot have changed. Returns whether it may carry on after the `try`.
+    fn handle_unseen(&mut self, handler: &'p Handler, block: &'p Stmt, before: State) -> bool {
+        let mut carries_on = false;
         let changed = super::changes::by(self.frame.body.unwrap_or(block), &|span| block.span.contains(span));
         self.state = before;
         self.apart(|engine| {
@@ -148,8 +160,10 @@ impl<'p> Engine<'p> {
                 scope.entities().filter_map(|it| if let Entity::Local(it) = it { Some(it.region) } else { None });
             let kept = locals.filter(|id| engine.is_unchanged(*id, &changed)).collect::<Vec<_>>();
             engine.let_time_pass(&kept);
-            let start = std::mem::take(&mut engine.state);
-            engine.handle(handler, Type::Unknown, vec![start]);
+            let mut start = std::mem::take(&mut engine.state);
+            engine.assume(&mut start, Claim::Throws(true), handler.parameter.as_ref().map_or(block.span, |it| it.span));
+            carries_on = !engine.handle(handler, Type::Unknown, vec![start]).is_empty();
         });
+        carries_on
     }
 }

@@ -72,6 +72,7 @@ impl Engine<'_> {
                 };
                 self.note_statuses_read(&value);
                 self.record_load(address.region, &value);
+                self.rely_on(address.region, &value);
                 Ok(Operand::value(value, operand.ty, operand.span))
             }
         }
@@ -81,7 +82,7 @@ impl Engine<'_> {
     fn plain_variable(&self, place: &Operand) -> Option<Value> {
         let Value::Pointer(address) = &place.value else { return None };
         let region = self.state.region(address.region).filter(|region| self.is_private_variable(region))?;
-        let [cell] = &region.cells[..] else { return None };
+        let ([cell], None) = (&region.cells[..], &region.contents_assumed) else { return None };
         let size = match (&place.ty, &cell.value) {
             (Type::Int(int), Value::Int(_)) => int.bits / 8,
             (Type::Float(bits), Value::Float(_) | Value::Unknown(_)) => bits / 8,
@@ -129,6 +130,10 @@ impl Engine<'_> {
             return typed(Value::Unknown(self.fresh()), ty);
         }
         let mut value = reinterpreted(region.read(address.region, &address.offset, size), ty);
+        let is_own_store = || address.offset.as_constant().is_none() && region.cell(&address.offset).is_some();
+        if self.open_rounds > 0 && !matches!(value, Value::Unknown(_)) && !is_own_store() {
+            self.known_reads.insert(address.region);
+        }
         if is_shared && value.region().is_none() {
             value = Value::Unknown(self.fresh());
         } else if let Value::Unknown(id) = value

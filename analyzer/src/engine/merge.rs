@@ -121,6 +121,8 @@ impl Engine<'_> {
         }
 
         merged.unchecked.absorb(&b.unchecked);
+        merged.lent.absorb(&b.lent);
+        merged.has_lent_function |= b.has_lent_function;
         merged.calls = a.calls.max(b.calls);
         merged.clock = a.clock.max(b.clock);
         merged.all_stale = a.all_stale.max(b.all_stale);

@@ -60,6 +60,7 @@ impl Merger<'_> {
         }
         region.extent = a.extent.as_ref().zip(b.extent.as_ref()).map(|(a, b)| Poly::choice(&self.is_first, a, b));
         region.assumed = a.assumed.clone().or_else(|| b.assumed.clone());
+        region.contents_assumed = a.contents_assumed.clone().or_else(|| b.contents_assumed.clone());
         region.escaped |= b.escaped;
         region.seen_by_cuda |= b.seen_by_cuda;
         region.overwritten = a.overwritten.or(b.overwritten);

@@ -181,6 +181,8 @@ pub(crate) struct Engine<'p> {
     /// The classes whose converting constructors are being given their argument.
     converting: Vec<ClassId>,
     literals_matter: bool,
+    /// The arguments that are being handed over go to code of which nothing is known.
+    is_out_of_sight: bool,
     asides: u32,
     open_tries: u32,
     /// The types of the exceptions whose handlers are running.
@@ -193,8 +195,12 @@ pub(crate) struct Engine<'p> {
     nest: u32,
     /// How many of the open loops are in a pass that stands for many.
     later_passes: u32,
+    /// How many are in such a pass, be it the first.
+    open_rounds: u32,
     /// A known number has been read from a table at a loop's counter.
     has_read_table: bool,
+    /// The arrays from which the open loops have read what an earlier store or initializer left.
+    known_reads: FxHashSet<RegionId>,
 }
 
 impl<'p> Engine<'p> {
@@ -247,6 +253,8 @@ impl<'p> Engine<'p> {
             launch: None,
             converting: Vec::new(),
             literals_matter: false,
+            is_out_of_sight: false,
+            known_reads: Default::default(),
             asides: 0,
             open_tries: 0,
             caught: Vec::new(),
@@ -254,6 +262,7 @@ impl<'p> Engine<'p> {
             pass: 0,
             nest: 1,
             later_passes: 0,
+            open_rounds: 0,
             has_read_table: false,
         }
     }

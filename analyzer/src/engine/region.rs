@@ -27,6 +27,8 @@ pub struct Region {
     pub presence: Option<Rc<Condition>>,
     /// What its kind, extent or life rests on.
     pub assumed: Option<Rc<Assumption>>,
+    /// What the numbers in it rest on. A path that reads one takes this on.
+    pub(crate) contents_assumed: Option<Rc<Assumption>>,
     /// Code or data out of sight may hold a pointer to it.
     pub escaped: bool,
     /// A CUDA call or a kernel has been given it.

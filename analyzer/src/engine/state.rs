@@ -34,6 +34,10 @@ pub struct Knowledge {
     pub(crate) trail: Trail,
     pub assumptions: Assumptions,
     pub(crate) failure: Option<Box<Failure>>,
+    /// The regions whose addresses code out of sight was given, and may have kept.
+    pub(crate) lent: Trie<()>,
+    /// It was given a function too.
+    pub(crate) has_lent_function: bool,
     pub(crate) schedule: Shared<Schedule>,
     /// Launches and dropped statuses since the last error was last read.
     pub(crate) unchecked: Trie<Site>,

@@ -4,12 +4,15 @@ use super::Engine;
 use super::call::Given;
 use super::list::values_of;
 use super::resolve::{Candidate, Found};
+use super::value::RegionId;
 use super::value::{Operand, Value};
 use crate::Name;
+use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
 use crate::ir::{Call, Function, Path, TypeExpr};
 use crate::program::Type;
 use crate::source::Span;
+use std::rc::Rc;
 
 /// What a parameter lets the callee do to what it is given.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,10 +94,13 @@ impl<'p> Engine<'p> {
         if operand.is_place() && !is_object && is_changed {
             let size = self.room_for(&operand.ty);
             self.scramble(&operand.value.address(), Some(&size));
+        } else if operand.is_place() && !is_object && access == Access::Undeclared {
+            self.take_as_by_value(operand, &value);
         }
         let roots: Vec<_> = match &value {
             Value::Function(id) => {
                 self.lend_function(*id);
+                self.state.has_lent_function |= self.is_out_of_sight;
                 self.make_stale(None);
                 // A variable that the lambda only reads keeps its value.
                 let steady = self.steady_captures(*id, &|_| false);
@@ -128,8 +134,53 @@ impl<'p> Engine<'p> {
                 inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
             } else {
                 self.forget(root);
+                if self.is_out_of_sight && self.state.region(root).is_some_and(|it| !it.matters()) {
+                    self.state.lent.insert(root.0, ());
+                }
             }
         }
+    }
+
+    /// Few functions change a variable that has a value, so it is kept, on an assumption.
+    fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
+        let holder = match value {
+            Value::Pointer(pointer) => pointer.region,
+            Value::Int(int) if !int.poly.sources().has_unknown() => variable.value.address().region,
+            _ => return,
+        };
+        if self.is_out_of_sight && !variable.is_const && self.state.region(holder).is_some() {
+            let assumption = Some(Rc::new(Assumption { claim: Claim::ByValue, span: variable.span }));
+            let region = self.state.region_mut(holder);
+            match value {
+                Value::Pointer(_) => region.assumed = region.assumed.take().or(assumption),
+                _ => region.contents_assumed = assumption,
+            }
+        }
+    }
+
+    /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
+    /// the addresses and the functions that such code was given before.
+    fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
+        self.guesses.unseen_calls += 1;
+        let holds = holds && self.launch.is_none();
+        if holds && self.state.has_lent_function {
+            self.make_stale(None);
+        }
+        let lent: Vec<_> =
+            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
+        for id in lent {
+            match self.state.region(id) {
+                Some(region) if region.cells.iter().any(|cell| !matches!(cell.value, Value::Class(_))) => {
+                    self.forget(id)
+                }
+                Some(_) => {}
+                None => self.state.lent.remove(id.0),
+            }
+        }
+        let outer = std::mem::replace(&mut self.is_out_of_sight, holds);
+        let result = call(self);
+        self.is_out_of_sight = outer;
+        result
     }
 
     /// A function whose body is not to be had, or not worth following.
@@ -153,7 +204,8 @@ impl<'p> Engine<'p> {
             self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
         }
         let asked = self.values_of(given);
-        self.call_unseen(Some(candidate.declared), given, may_use_cuda, span);
+        let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
+        self.out_of_sight(is_foreign, |engine| engine.call_unseen(Some(candidate.declared), given, may_use_cuda, span));
         let ty = self.resolve_type(&candidate.declared.result, &candidate.scope);
         let answer = self.unknown(ty, span);
         self.note_question(&answer.value, asked);
@@ -189,7 +241,7 @@ impl<'p> Engine<'p> {
         if let Some(this) = &this {
             self.hand_over(this, Access::Reference, may_use_cuda);
         }
-        self.call_unseen(None, &given, may_use_cuda, span)
+        self.out_of_sight(!own.is_empty(), |engine| engine.call_unseen(None, &given, may_use_cuda, span))
     }
 
     pub(super) fn call_unknown_method(
@@ -202,7 +254,8 @@ impl<'p> Engine<'p> {
         let may_use_cuda = self.launch.is_none() && self.program.is_cuda_method(name, self.frame.scope.unit);
         self.record_unseen();
         self.hand_over(object, Access::Reference, may_use_cuda);
-        self.call_unseen(None, given, may_use_cuda, span)
+        let is_standard = object.ty.class().is_some_and(|class| self.class(class).ir.span.is_built_in());
+        self.out_of_sight(!is_standard, |engine| engine.call_unseen(None, given, may_use_cuda, span))
     }
 
     /// A function or a macro from a header that is out of sight.
@@ -220,6 +273,7 @@ impl<'p> Engine<'p> {
         } else if !may_be_a_check {
             self.unseen_work_ran(given);
         }
-        self.call_unseen(None, given, may_be_a_check && self.launch.is_none(), span)
+        let (is_standard, may_use_cuda) = (path.segments[0].name == "std", may_be_a_check && self.launch.is_none());
+        self.out_of_sight(!is_standard, |engine| engine.call_unseen(None, given, may_use_cuda, span))
     }
 }

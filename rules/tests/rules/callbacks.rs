@@ -48,7 +48,7 @@ fn a_lambda_that_is_only_returned() {
         auto cleaner(void* p) {
             return [=] {
                 cudaFree(p);
-                cudaFree(p); // expect: double-free
+                cudaFree(p); // expect: double-free:warning
             };
         }",
     );

@@ -63,7 +63,7 @@ fn a_handler_is_analyzed_when_only_unseen_code_throws() {
                 load();
             } catch (...) {
                 cudaMemset(moving, 0, 8);
-                cudaMemset(steady, 0, 8); // expect: copy-out-of-bounds
+                cudaMemset(steady, 0, 8); // expect: copy-out-of-bounds:warning
             }
         }",
     );

@@ -28,10 +28,10 @@ struct Round {
     within: Option<Condition>,
     ends: Vec<State>,
     breaks: Vec<State>,
-}
-
-fn tests_its_counter(state: &State) -> bool {
-    state.assumptions.iter().any(|it| it.claim == Claim::LaterPass)
+    /// On the host, the body has forked on something that changes from pass to pass.
+    varies: bool,
+    /// And some path has left the loop.
+    may_end_early: bool,
 }
 
 impl<'p> Engine<'p> {
@@ -141,14 +141,14 @@ impl<'p> Engine<'p> {
         let (outset, exited, mark, seen) =
             (self.outset(), self.exited.len(), self.observer.mark(), self.kernels.seen.clone());
         let (jumps, outer_table) = (self.frame.jumps.len(), std::mem::take(&mut self.has_read_table));
-        let (tests, mut rounds) = (self.guesses.tests_of_counters.get(), 0);
+        let (outer_reads, mut rounds) = (std::mem::take(&mut self.known_reads), 0);
         let round = loop {
             let round = self.run_round(plan, &state, counts, is_attained, is_later);
             rounds += 1;
             if self.launch.is_some() || self.is_over_budget() {
                 break round;
             }
-            let ends_early = is_attained && self.guesses.tests_of_counters.get() > tests && self.has_lost_paths(outset);
+            let ends_early = is_attained && round.may_end_early;
             let miscounts = round.count.as_ref().is_some_and(|count| !self.keeps_count(plan, count, &round));
             let mut has_widened = false;
             for end in round.ends.iter().filter(|end| end.failure.is_none()) {
@@ -163,12 +163,21 @@ impl<'p> Engine<'p> {
             self.observer.rewind(mark);
             self.kernels.seen = seen.clone();
         };
-        let is_plain =
-            self.guesses.tests_of_counters.get() == tests && !self.has_lost_paths(outset) && round.breaks.is_empty();
+        let is_plain = !round.varies && !self.has_lost_paths(outset) && round.breaks.is_empty();
         if is_plain && plan.shape.reaches_cuda && self.launch.is_none() && !self.is_hurried() {
             self.sample_passes(plan, exact.unwrap_or(&entry), &round.start, round.count.as_ref());
         }
         self.has_read_table = outer_table;
+        self.known_reads.extend(outer_reads);
+        if self.open_rounds == 0 {
+            self.known_reads.clear();
+        }
+        for (jump, mut state) in self.frame.jumps.split_off(jumps.min(self.frame.jumps.len())) {
+            if self.launch.is_none() && state.failure.is_none() {
+                self.step_out(plan, &round, &mut state, true);
+            }
+            self.frame.jumps.push((jump, state));
+        }
         self.leave(plan, &entry, round, since)
     }
 
@@ -192,10 +201,23 @@ impl<'p> Engine<'p> {
             Ok(engine.state.facts.assume(&test))
         });
         let mark = mark.zip(self.pass_begins()).map(|(test, body)| test..body);
-        self.later_passes += u32::from(is_later);
+        (self.later_passes, self.open_rounds) = (self.later_passes + u32::from(is_later), self.open_rounds + 1);
+        let (tests_before, outset) = (self.guesses.tests_of_counters.get(), self.outset());
         let ends = self.run_body(plan, entering);
-        self.later_passes -= u32::from(is_later);
-        Round { start, count, mark, tests, within, ends, breaks: self.take_jumps(Jump::Break, since) }
+        (self.later_passes, self.open_rounds) = (self.later_passes - u32::from(is_later), self.open_rounds - 1);
+        let varies = self.launch.is_none() && self.guesses.tests_of_counters.get() > tests_before;
+        let may_end_early = varies && self.has_lost_paths(outset);
+        Round {
+            start,
+            count,
+            mark,
+            tests,
+            within,
+            ends,
+            varies,
+            may_end_early,
+            breaks: self.take_jumps(Jump::Break, since),
+        }
     }
 
     /// Nothing but the loop's step has moved the counter.
@@ -211,6 +233,29 @@ impl<'p> Engine<'p> {
             || round.ends.iter().all(|end| value_in(end) == next)
     }
 
+    /// Makes a path of the pass that stands for many into one after the loop. One that leaves `is_early` has passes
+    /// behind it that ran to their end.
+    fn step_out(&mut self, plan: &Loop<'p>, round: &Round, state: &mut State, is_early: bool) {
+        self.widen_changes(&round.start, state, plan, false);
+        for end in round.ends.iter().filter(|end| is_early && end.failure.is_none()) {
+            self.widen_elements(&round.start, end, state, plan, &|_| true);
+        }
+        self.state = std::mem::take(state);
+        if let Some(count) =
+            round.count.as_ref().filter(|it| self.state.region(it.place.value.address().region).is_some())
+        {
+            let range = Range::of(count.place.ty.integer().unwrap_or(LONG));
+            let last = Poly::symbol(self.fresh(), Source::Widened, range);
+            self.write(&count.place.value.address(), &count.place.ty, last.into());
+        }
+        self.widen_result();
+        *state = std::mem::take(&mut self.state);
+        // Which way out the loop takes is decided by passes that were not followed.
+        if round.may_end_early && state.failure.is_none() {
+            self.obscure(state, &round.start.trail, plan.span);
+        }
+    }
+
     /// The paths after the loop.
     fn leave(&mut self, plan: &Loop<'p>, entry: &State, round: Round, since: u64) -> Vec<State> {
         let is_endless = plan.range.is_none()
@@ -220,20 +265,12 @@ impl<'p> Engine<'p> {
             ends.push(round.start.clone());
         }
         let mut after: Vec<State> = Vec::new();
-        for mut next in ends.into_iter().chain(round.breaks) {
-            self.widen_changes(&round.start, &mut next, plan, false);
-            self.state = next;
-            if let Some(count) = &round.count {
-                let range = Range::of(count.place.ty.integer().unwrap_or(LONG));
-                let last = Poly::symbol(self.fresh(), Source::Widened, range);
-                self.write(&count.place.value.address(), &count.place.ty, last.into());
-            }
-            self.state.facts.join(&entry.facts);
-            let next = std::mem::take(&mut self.state);
+        let complete = ends.len();
+        for (at, mut next) in ends.into_iter().chain(round.breaks.iter().cloned()).enumerate() {
+            self.step_out(plan, &round, &mut next, at >= complete && self.launch.is_none());
+            next.facts.join(&entry.facts);
             // Which of two ways through the body the last pass took is not known.
-            let is_open = |last: &State| {
-                [last, &next].iter().all(|it| it.failure.is_none()) && [last, &next].into_iter().any(tests_its_counter)
-            };
+            let is_open = |last: &State| round.varies && last.failure.is_none() && next.failure.is_none();
             match after.last_mut().filter(|last| is_open(last)) {
                 Some(last) => *last = self.merge_anyway(last, &next),
                 None => after.push(next),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Loop;
 use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
-use crate::engine::region::{Allocator, Birth, Cell, Region};
+use crate::engine::region::{Allocator, Birth, Cell, Region, Rest};
 use crate::engine::resolve::Entity;
 use crate::engine::state::State;
 use crate::engine::value::{Int, Notes, Pointer, RegionId, Unit, Value};
@@ -114,6 +114,41 @@ impl<'p> Engine<'p> {
         *state = std::mem::take(&mut self.state);
     }
 
+    /// Makes unknown in `state` the arrays that are `wanted` and that a pass from `start` to `end` writes at its counter.
+    /// Returns whether anything was known there.
+    pub(super) fn widen_elements(
+        &mut self,
+        start: &State,
+        end: &State,
+        state: &mut State,
+        plan: &Loop<'p>,
+        wanted: &dyn Fn(RegionId) -> bool,
+    ) -> bool {
+        let mut has_widened = false;
+        self.state = state.clone();
+        for (id, _, cell) in self.changes(start, end, plan) {
+            let is_known = |region: &Region| {
+                !matches!(region.rest, Rest::Unknown(_))
+                    || region.cells.iter().any(|it| it.may_overlap(&cell.offset, Some(cell.size.into())))
+            };
+            if cell.offset.as_constant().is_none() && wanted(id) && self.state.region(id).is_some_and(is_known) {
+                self.scramble(&Pointer { region: id, offset: cell.offset }, Some(&i128::from(cell.size).into()));
+                has_widened = true;
+            }
+        }
+        *state = std::mem::take(&mut self.state);
+        has_widened
+    }
+
+    /// What a `return` takes out of a loop is no longer its counter.
+    pub(super) fn widen_result(&mut self) {
+        self.state.result = match self.state.result.clone() {
+            Value::Pointer(pointer) if pointer.offset.sources().has(Source::Counter) => self.anywhere_in(&pointer),
+            result if result.poly().is_some_and(|it| it.sources().has(Source::Counter)) => self.widened(&result, true),
+            result => result,
+        };
+    }
+
     fn anywhere_in(&mut self, pointer: &Pointer) -> Value {
         Pointer { region: pointer.region, offset: Poly::symbol(self.fresh(), Source::Widened, Range::of(LONG)) }.into()
     }
@@ -132,15 +167,18 @@ impl<'p> Engine<'p> {
 
     /// Takes out of `state` what a pass from `start` to `end` has relied on and then changed. Returns whether there was any.
     pub(super) fn widen_unsteady(&mut self, start: &State, end: &State, state: &mut State, plan: &Loop<'p>) -> bool {
+        let reads = self.known_reads.clone();
+        let mut has_widened = self.widen_elements(start, end, state, plan, &|id| reads.contains(&id));
         let mut changes = self.changes(start, end, plan);
         changes.retain(|(_, _, cell)| cell.offset.as_constant().is_some());
         self.state = state.clone();
         let is_open =
             |poly: &Poly| poly.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Widened)));
-        let mut has_widened = false;
+
         for (id, earlier, cell) in changes {
             let value = match (&earlier, &cell.value) {
-                (Value::Unset | Value::Unknown(_) | Value::Float(_), _) => continue,
+                (Value::Unknown(_), _) => continue,
+                (Value::Unset, now) if !now.is_identity() => continue,
                 (Value::Int(int), _) if is_open(&int.poly) => continue,
                 (Value::Pointer(earlier), Value::Pointer(now)) if earlier.region == now.region => {
                     if is_open(&earlier.offset) { continue } else { self.anywhere_in(now) }
