@@ -13,7 +13,8 @@ use crate::cuda::api;
 use crate::preprocess::{Token, TokenKind};
 use crate::source::{FileId, FileSet, Span};
 
-/// The macros of other platforms and compilers, beside those that start with an underscore.
+/// The macros of other platforms and compilers, beside those that start with an underscore. They are tried
+/// only where a build file sets them.
 const PLATFORM: [&str; 8] = ["WIN32", "WIN64", "WINDOWS", "WINAPI_FAMILY", "linux", "unix", "APPLE", "ANDROID"];
 
 /// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
@@ -53,7 +54,9 @@ impl Project {
         let built: FxHashSet<Name> = possible.iter().map(|it| it.0).collect();
         let is_open = |root, name: Name| {
             let is_platform = name.starts_with('_') || PLATFORM.contains(&name.as_str());
-            !is_platform && job.configuration.value(&name).is_none() && self.is_open(root, name)
+            (!is_platform || built.contains(&name))
+                && job.configuration.value(&name).is_none()
+                && self.is_open(root, name)
         };
         // Each proposal has its distance from the findings.
         let (mut proposals, mut seen, mut solver) = (Vec::new(), FileSet::default(), Solver::new(self, job.root));
@@ -64,7 +67,8 @@ impl Project {
             let is_free = |name: Name, is_defined: bool| {
                 !is_defined && (!only_built || built.contains(&name)) && is_open(root, name)
             };
-            for (id, branch) in self.branches_in(&files) {
+            let may_matter = |branch: &Branch| !only_built || branch.words.iter().any(|word| built.contains(word));
+            for (id, branch) in self.branches_in(&files).filter(|it| may_matter(it.1)) {
                 let distance = distance(id, branch, job, places);
                 for &word in branch.words.iter().filter(|&word| built.contains(word) && is_open(root, *word)) {
                     let values =

@@ -139,6 +139,7 @@ fn a_macro_that_a_build_file_may_set_leaves_no_finding() {
     ] {
         check_files(&[("src/main.cu", &source), build]);
     }
+    check_files(&[("main.cu", &overruns_unless("defined(_WIDE)", SILENT)), ("Makefile", "F = -D_WIDE")]);
     check_files(&[("src/main.cu", &overruns_unless("defined(WIDE)", WARNING)), ("other/Makefile", "F = -DWIDE")]);
 }
 
