@@ -90,7 +90,7 @@ impl Project {
                 .is_some_and(|(kept, all)| kept.is_superset(&all))
         };
         let configuration = if roots.iter().all(keeps_host_code) { everywhere } else { in_bodies };
-        self.differs(roots.as_slice(), job.configuration, configuration).then(|| Job { configuration, ..job.clone() })
+        self.differs(job, roots.as_slice(), configuration).then(|| Job { configuration, ..job.clone() })
     }
 
     /// Whether one of these places holds a launch, or lies in device code.

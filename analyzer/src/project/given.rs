@@ -12,6 +12,9 @@ use crate::source::FileId;
 const ARCHITECTURES: [u32; 18] =
     [900, 890, 870, 860, 800, 750, 720, 700, 620, 610, 600, 530, 500, 1000, 1030, 1100, 1200, 1210];
 
+/// The words of a condition that are no macros.
+const KEYWORDS: [&str; 10] = ["true", "false", "and", "or", "not", "not_eq", "xor", "bitand", "bitor", "compl"];
+
 pub struct Given {
     /// The standard, and the macros that the build files surely set and no flag names.
     pub macros: Configuration,
@@ -61,7 +64,8 @@ impl Project {
     /// Whether a configuration may assign a macro: neither the compiler nor the flags nor the build have settled it.
     /// The standard and the architecture are open unless `-D` gives them.
     pub(super) fn is_open(&self, root: FileId, name: Name) -> bool {
-        !self.given(root).fixed.contains(&name)
+        !KEYWORDS.contains(&name.as_str())
+            && !self.given(root).fixed.contains(&name)
             && (name == STANDARD || name == ARCHITECTURE || !self.preprocessor.is_predefined(&self.sources, root, name))
     }
 }

@@ -93,15 +93,16 @@ impl Project {
                 break;
             }
             let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
-            if self.differs(roots.as_slice(), job.configuration, rival.configuration) {
+            if self.differs(job, roots.as_slice(), rival.configuration) {
                 rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
             }
         }
         rivals
     }
 
-    /// Whether `other` gives some of the units other code, reaches no `#error`, and is still a build for CUDA.
-    pub(super) fn differs(&self, roots: &[FileId], own: Configuration, other: Configuration) -> bool {
+    /// Whether `other` changes code in the units that the job can reach, has no `#error`, and is still a build for CUDA.
+    pub(super) fn differs(&self, job: &Job, roots: &[FileId], other: Configuration) -> bool {
+        let own = job.configuration;
         let (mut differs, mut had_calls, mut has_calls) = (false, false, false);
         for &root in roots {
             let Some(after) = self.accepted(root, other) else { return false };
@@ -113,7 +114,9 @@ impl Project {
                     .each_file(&mut |_, tokens| *found = *found || calls(tokens).next().is_some());
             }
         }
-        differs && (has_calls || !had_calls)
+        differs
+            && (has_calls || !had_calls)
+            && self.reachable_code(job, roots, own) != self.reachable_code(job, roots, other)
     }
 
     /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.

@@ -315,6 +315,16 @@ fn conditions_that_take_too_long_to_solve_are_reported() {
 }
 
 #[test]
+fn a_rival_changes_code_that_the_job_can_reach() {
+    let header = "#ifdef UNUSED\nint other() { return 1; }\n#endif\n#ifdef WIDE\n#define N 8\n#else\n#define N 4\n#endif\n\
+        const int n = N;\nint size() { return n; }\nint idle() {\n#ifdef IDLE\nreturn 1;\n#endif\n}";
+    let main = "#include \"a.h\"\n#if false\nint x;\n#endif\nint main() { cudaMalloc(&p, size()); }";
+    let project = project(&[("a.cu", main), ("a.h", header)]);
+    let rivals = project.rivals(&project.jobs(&[project.file("a.cu")], &[])[0], &[], &[], false);
+    assert_eq!(Vec::from_iter(rivals.list.iter().map(|it| it.added.as_str())), ["WIDE"]);
+}
+
+#[test]
 fn a_variant_that_reaches_a_new_error_is_dropped() {
     check_variants("#ifdef A\n#error not yet\ncudaFree(p);\n#endif", "");
     check_variants("#error always\n#ifdef A\ncudaFree(p);\n#endif", "A");
