@@ -17,6 +17,9 @@ use crate::source::{FileId, FileSet, Span};
 /// only where a build file sets them.
 const PLATFORM: [&str; 8] = ["WIN32", "WIN64", "WINDOWS", "WINAPI_FAMILY", "linux", "unix", "APPLE", "ANDROID"];
 
+/// The macros by which code asks whether a header of the toolkit came before it. No build sets them.
+const TOOLKIT: [&str; 5] = ["CUBLAS_API_H_", "CURAND_H_", "CUSOLVER_COMMON_H_", "CUSPARSEAPI", "NV_NPPIDEFS_H"];
+
 /// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
 const UNKNOWN: &str = "__cudalint_set_by_the_build";
 
@@ -53,7 +56,7 @@ impl Project {
         }
         let built: FxHashSet<Name> = possible.iter().map(|it| it.0).collect();
         let is_open = |root, name: Name| {
-            let is_platform = name.starts_with('_') || PLATFORM.contains(&name.as_str());
+            let is_platform = name.starts_with('_') || PLATFORM.iter().chain(&TOOLKIT).any(|&it| name == it);
             (!is_platform || built.contains(&name))
                 && job.configuration.value(&name).is_none()
                 && self.is_open(root, name)
