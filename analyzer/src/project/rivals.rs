@@ -2,7 +2,7 @@
 //!
 //! A finding that one of them lacks rests on a macro being undefined, which nothing in sight has said.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::branches::{Branch, BranchId};
 use super::solve::Solver;
@@ -47,17 +47,22 @@ impl Project {
             return Rivals::default();
         }
         let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
-        let mut possible = Vec::new();
+        let mut built: FxHashMap<Name, Vec<&str>> = FxHashMap::default();
         for root in roots.iter() {
-            possible.extend(self.builds.possible(&self.sources, self.sources.path(root)));
+            for (name, value) in self.builds.possible(&self.sources, self.sources.path(root)) {
+                let (values, value) = (built.entry(name).or_default(), value.map_or(UNKNOWN, |it| it.as_str()));
+                if values.len() <= MOST_TRIED && !values.contains(&value) {
+                    values.push(value);
+                }
+            }
         }
-        if only_built && possible.is_empty() {
+        if only_built && built.is_empty() {
             return Rivals::default();
         }
-        let built: FxHashSet<Name> = possible.iter().map(|it| it.0).collect();
+
         let is_open = |root, name: Name| {
             let is_platform = name.starts_with('_') || PLATFORM.iter().chain(&TOOLKIT).any(|&it| name == it);
-            (!is_platform || built.contains(&name))
+            (!is_platform || built.contains_key(&name))
                 && job.configuration.value(&name).is_none()
                 && self.is_open(root, name)
         };
@@ -68,14 +73,13 @@ impl Project {
             let files = Vec::from_iter(unit.preprocessed.files.iter().copied().filter(|&file| seen.insert(file)));
             let mut trial = solver.trial(&unit.preprocessed, false);
             let is_free = |name: Name, is_defined: bool| {
-                !is_defined && (!only_built || built.contains(&name)) && is_open(root, name)
+                !is_defined && (!only_built || built.contains_key(&name)) && is_open(root, name)
             };
-            let may_matter = |branch: &Branch| !only_built || branch.words.iter().any(|word| built.contains(word));
+            let may_matter = |branch: &Branch| !only_built || branch.words.iter().any(|word| built.contains_key(word));
             for (id, branch) in self.branches_in(&files).filter(|it| may_matter(it.1)) {
                 let distance = distance(id, branch, job, places);
-                for &word in branch.words.iter().filter(|&word| built.contains(word) && is_open(root, *word)) {
-                    let values =
-                        possible.iter().filter(|it| it.0 == word).map(|it| it.1.map_or(UNKNOWN, |it| it.as_str()));
+                for &word in branch.words.iter().filter(|&word| built.contains_key(word) && is_open(root, *word)) {
+                    let values = built[&word].iter().copied();
                     let assign = |value| Configuration::default().with([(word.as_str(), Some(value))]);
                     proposals.extend(values.map(|value| (distance, assign(value))));
                 }
@@ -85,7 +89,7 @@ impl Project {
                 }
             }
         }
-        let is_built = |added: Configuration| added.assignments().all(|it| built.contains(&it.0.into()));
+        let is_built = |added: Configuration| added.assignments().all(|it| built.contains_key(&it.0.into()));
         proposals.sort_by_key(|&(distance, added)| (!is_built(added), distance));
         let mut distinct = FxHashSet::from_iter([Configuration::default()]);
         proposals.retain(|it| distinct.insert(it.1));

@@ -49,9 +49,9 @@ struct Search<'a> {
     project: &'a Project,
     job: &'a Job,
     solver: Solver<'a>,
-    /// The files of the default configuration.
-    files: &'a [FileId],
-    /// The macros that have a default in them, which an assignment overrides.
+    /// The branches of the unit that define each macro.
+    derived: FxHashMap<Name, Vec<BranchId>>,
+    /// The macros that have a default in the unit, which an assignment overrides.
     defaulted: FxHashSet<Name>,
     /// The files that have marks.
     marked: FileSet,
@@ -70,11 +70,15 @@ impl Project {
         if goals.is_empty() {
             return Variants::default();
         }
+        let mut derived: FxHashMap<Name, Vec<BranchId>> = FxHashMap::default();
+        for (id, branch) in self.branches_in(files.as_slice()).filter(|(_, branch)| branch.defaults.is_none()) {
+            branch.defines.iter().for_each(|&name| derived.entry(name).or_default().push(id));
+        }
         let mut search = Search {
             project: self,
             job,
             solver: Solver::new(self, job.root),
-            files: files.as_slice(),
+            derived,
             defaulted: self.branches_in(files.as_slice()).filter_map(|(_, branch)| branch.defaults).collect(),
             marked: goals.iter().map(|goal| goal.branch.0).collect(),
             hidden: goals.iter().flat_map(|goal| goal.marks.iter().copied()).collect(),
@@ -87,7 +91,7 @@ impl Project {
         search.cover(&goals)
     }
 
-    /// The outermost come first, so that no call is found with more macros than it needs.
+    /// Calls come before device code, and the outermost first, so that no call is found with more macros than it needs.
     fn goals(&self, root: FileId, files: &FileSet) -> Vec<Goal> {
         // A header that the default hides is analyzed elsewhere, but not as its best includer or a program uses it.
         let is_wanted = |header: FileId| {
@@ -110,7 +114,7 @@ impl Project {
             goals.extend(spans.first().map(|&span| goal(span, marks, false)));
             goals.extend(statement.map(|span| goal(span, vec![Mark::Token(span)], true)));
         }
-        goals.sort_by_key(|goal| goal.depth);
+        goals.sort_by_key(|goal| (goal.is_device_code, goal.depth));
         goals
     }
 }
@@ -132,7 +136,7 @@ impl Search<'_> {
                     continue;
                 }
             };
-            let reason = format!("{reason} hide CUDA calls; choose among them with -D");
+            let reason = format!("{reason} hide CUDA code; choose among them with -D");
             variants.untried = Some(Skipped { span: goal.span, reason });
             break;
         }
@@ -180,24 +184,22 @@ impl Search<'_> {
         //
         //     #ifdef FAST                  #if !defined(SINGLE) && !defined(DOUBLE)
         //     #define LEVEL 2              #define SINGLE
-        let words: FxHashSet<Name> = tests.iter().flat_map(|test| test.words).copied().collect();
-        let defining = project.branches_in(self.files).filter(|(_, it)| it.defines.iter().any(|it| words.contains(it)));
-        for (branch, _) in defining.filter(|(_, it)| it.defaults.is_none()) {
+        let mut seen = FxHashSet::default();
+        let words = Vec::from_iter(tests.iter().flat_map(|test| test.words).copied().filter(|&it| seen.insert(it)));
+        let defining = Vec::from_iter(words.iter().filter_map(|word| self.derived.get(word)).flatten().copied());
+        for &branch in &defining {
             let path = self.solver.take(project.path(branch, true));
             let seed = self.solve(default, &path, false).filter(|&seed| seed != default);
             if let Some(configuration) = seed.and_then(|seed| self.reach_from(seed, &tests, goal)) {
                 return Some(configuration);
             }
         }
-        let is_derived = |name: &Name| {
-            project.branches_in(self.files).any(|(_, it)| it.defaults.is_none() && it.defines.contains(name))
-        };
-        if self.is_exhausted() || !words.iter().any(is_derived) {
+        if self.is_exhausted() || defining.is_empty() {
             return None;
         }
         let root = self.job.root;
         let is_free = |name: &&Name| project.is_open(root, **name) && *name != STANDARD && *name != ARCHITECTURE;
-        let names = tests.iter().flat_map(|test| test.words).filter(is_free);
+        let names = words.iter().filter(is_free);
         names
             .map(|name| default.with([(name.as_str(), Some("1"))]))
             .find_map(|seed| self.reach_from(seed, &tests, goal))
@@ -233,7 +235,7 @@ impl Search<'_> {
 
     /// Adds to a configuration that has been tried what the tests need.
     fn solve(&mut self, seed: Configuration, tests: &[Test], on_device: bool) -> Option<Configuration> {
-        self.tried.get(&seed)?;
+        self.tried.get(&seed).filter(|_| !self.solver.is_exhausted())?;
         let mut trial = self.solver.trial(&self.prepared(seed).preprocessed, on_device);
         let is_free = |name: Name, is_defined: bool| {
             (!is_defined || name == STANDARD || name == ARCHITECTURE || self.defaulted.contains(&name))

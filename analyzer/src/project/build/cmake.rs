@@ -132,8 +132,14 @@ impl Reader {
             ("set", [name, values @ ..]) => {
                 let values = values.split(|&it| it == "CACHE").next().unwrap_or_default().join(" ");
                 let variable = self.variables.entry((*name).to_owned()).or_default();
-                *variable =
-                    (if values.contains(&variable.0) { values } else { format!("{} {values}", variable.0) }, false);
+                if values.len() >= variable.0.len() && values.contains(&variable.0) {
+                    variable.0.clear();
+                }
+                if !variable.0.is_empty() {
+                    variable.0.push(' ');
+                }
+                variable.0.push_str(&values);
+                variable.1 = false;
             }
             (_, ["APPEND" | "PREPEND", name, values @ ..]) => {
                 let variable = self.variables.entry((*name).to_owned()).or_insert((String::new(), true));
