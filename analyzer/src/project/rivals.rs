@@ -41,7 +41,8 @@ pub struct Rivals {
 
 impl Project {
     /// The configurations that add macros to a job's, and change the code of `units`, which its analysis opened.
-    /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added.
+    /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
+    /// only those that the job's own files or the files of the places test.
     pub fn rivals(&self, job: &Job, units: &[FileId], places: &[Span], only_built: bool) -> Rivals {
         if self.given(job.root).is_complete {
             return Rivals::default();
@@ -75,8 +76,11 @@ impl Project {
             let is_free = |name: Name, is_defined: bool| {
                 !is_defined && (!only_built || built.contains_key(&name)) && is_open(root, name)
             };
-            let may_matter = |branch: &Branch| !only_built || branch.words.iter().any(|word| built.contains_key(word));
-            for (id, branch) in self.branches_in(&files).filter(|it| may_matter(it.1)) {
+            let is_near = |file| job.owned.contains(&file) || places.iter().any(|place| place.file == file);
+            let may_matter = |&((file, _), branch): &(BranchId, &Branch)| {
+                !only_built || branch.words.iter().any(|word| built.contains_key(word)) && is_near(file)
+            };
+            for (id, branch) in self.branches_in(&files).filter(may_matter) {
                 let distance = distance(id, branch, job, places);
                 for &word in branch.words.iter().filter(|&word| built.contains_key(word) && is_open(root, *word)) {
                     let values = built[&word].iter().copied();
