@@ -130,6 +130,9 @@ impl CachedFile {
     }
 }
 
+/// A macro, its value, and whether it loses its built-in meaning.
+type ChangeKey = (Name, Name, bool);
+
 /// Macros, each with its new definition.
 type Changes = Arc<[(Name, Option<MacroId>)]>;
 
@@ -150,7 +153,7 @@ pub struct Preprocessor {
     prelude: OnceLock<(State, Arc<Expansion>)>,
     /// The state before a unit's first line, by the directives that lead to it.
     starts: Mutex<HashMap<String, Arc<State>>>,
-    changes: Mutex<FxHashMap<(Name, Name, bool), Changes>>,
+    changes: Mutex<FxHashMap<ChangeKey, Changes>>,
 }
 
 impl Preprocessor {
