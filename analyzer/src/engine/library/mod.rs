@@ -175,7 +175,8 @@ impl<'p> Engine<'p> {
         };
         // At global scope a program may declare the C library's functions again, but for names that C leaves free.
         let is_reserved = !matches!(effect, Effect::Extreme(..)) && !matches!(&*name, "err" | "errx");
-        !own.has_body() && !(is_reserved && own.scope.namespace == NamespaceId::GLOBAL)
+        let is_redeclared = is_reserved && own.scope.namespace == NamespaceId::GLOBAL;
+        !own.has_body() && !is_redeclared
     }
 
     fn reallocate(&mut self, old: &Given<'p>, size: &Operand, site: Site) -> Run<Pointer> {
