@@ -5,6 +5,7 @@ mod action;
 mod adoption;
 mod coverage;
 mod fixes;
+mod fixtures;
 mod formats;
 mod inputs;
 mod project;
