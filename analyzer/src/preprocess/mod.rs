@@ -84,12 +84,10 @@ impl Expansion {
 
     /// Whether both have the same tokens in the same files.
     pub fn is_like(&self, other: &Expansion) -> bool {
-        let is_alike = |(a, b): (&(usize, Arc<Expansion>), &(usize, Arc<Expansion>))| {
-            a.0 == b.0 && (Arc::ptr_eq(&a.1, &b.1) || a.1.is_like(&b.1))
-        };
+        let mut pairs = self.includes.iter().zip(&other.includes);
         self.tokens == other.tokens
             && self.includes.len() == other.includes.len()
-            && self.includes.iter().zip(&other.includes).all(is_alike)
+            && pairs.all(|(a, b)| a.0 == b.0 && (Arc::ptr_eq(&a.1, &b.1) || a.1.is_like(&b.1)))
     }
 
     /// Whether a place holds a launch, or lies in a function that runs only on the device.
