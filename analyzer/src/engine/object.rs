@@ -235,7 +235,7 @@ impl<'p> Engine<'p> {
                 })
             }
             (Choice::NoneFits, None)
-                if declared.constructors.is_empty() && given.len() > 1 && !self.class(class).ir.irregular =>
+                if !self.has_constructors(class) && given.len() > 1 && !self.class(class).ir.irregular =>
             {
                 let items: Vec<_> = given.into_iter().map(|given| Item { designator: None, given }).collect();
                 self.initialize_list(address, &this.ty, &items, span)

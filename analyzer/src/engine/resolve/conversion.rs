@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::overload::argument_key;
 use super::specialization::all;
 use super::{Candidate, Choice, Deduction, Entity};
 use crate::engine::Engine;
@@ -12,6 +13,7 @@ use crate::ir::{CONVERSION, Qualifiers};
 use crate::program::{ClassId, Type};
 use crate::source::Span;
 use crate::symbolic::Answer;
+use crate::trie::mix;
 
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,7 +138,7 @@ impl<'p> Engine<'p> {
                 || *wanted == operand.ty
                 || operand.ty.class().zip(wanted.class()).is_some_and(|(own, base)| self.derives(own, base)));
         let fit = match given.list() {
-            Some(items) => self.nested(|engine| engine.list_fit(wanted, items)).unwrap_or(Some(Fit::UNKNOWN))?,
+            Some(items) => self.known_list_fit(wanted, given, items)?,
             None if matches!((wanted, &operand.ty), (Type::Array(..), Type::Array(..))) => {
                 Fit::user_defined(self.are_same_types(wanted, &operand.ty))
                     .map(|it| if it.is_known() { Fit::identity() } else { it })?
@@ -190,7 +192,7 @@ impl<'p> Engine<'p> {
             engine.any_fits(&declared.constructors, std::slice::from_ref(given), Conversions::Standard)
         };
         match self.nested(fits) {
-            Some(Answer::No) if declared.inherited.is_none() => Answer::No,
+            Some(Answer::No) if self.class(class).inherited_constructors().is_none() => Answer::No,
             Some(Answer::Yes) => Answer::Yes,
             _ => Answer::Unknown,
         }
@@ -238,12 +240,18 @@ impl<'p> Engine<'p> {
         Some(Fit { is_strained: is_strained || fit.is_strained, ..fit })
     }
 
-    fn list_fit(&mut self, wanted: &Type, items: &[Item<'p>]) -> Option<Fit> {
-        // Each level of braces may be tried against several constructors.
-        self.steps += 1;
-        if self.is_over_budget() {
-            return Some(Fit::UNKNOWN);
+    /// Each level of braces is tried against several constructors, so without the cache the time is exponential.
+    fn known_list_fit(&mut self, wanted: &Type, given: &Given<'p>, items: &[Item<'p>]) -> Option<Fit> {
+        let key = mix(wanted.key(), argument_key(given));
+        if let Some(known) = self.resolved.list_fits.get(&key) {
+            return *known;
         }
+        let fit = self.nested(|engine| engine.list_fit(wanted, items)).unwrap_or(Some(Fit::UNKNOWN));
+        self.resolved.list_fits.insert(key, fit);
+        fit
+    }
+
+    fn list_fit(&mut self, wanted: &Type, items: &[Item<'p>]) -> Option<Fit> {
         let element = match wanted {
             Type::Array(element, _) => Some((**element).clone()),
             _ => self.list_element_type(wanted),
@@ -279,7 +287,7 @@ impl<'p> Engine<'p> {
             self.any_fits(&list_constructors, &whole, Conversions::Any),
             self.any_fits(&declared.constructors, &values, Conversions::Any),
         ];
-        let may_fit = answers.contains(&Answer::Unknown) || declared.inherited.is_some();
+        let may_fit = answers.contains(&Answer::Unknown) || self.class(class).inherited_constructors().is_some();
         match answers.contains(&Answer::Yes) {
             true => Fit::user_defined(Answer::Yes),
             false if may_fit => Some(Fit::UNKNOWN),

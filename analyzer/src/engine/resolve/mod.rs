@@ -52,6 +52,8 @@ pub(crate) struct Resolved<'p> {
     definitions: FxHashMap<(*const Decl, u64), Option<Candidate<'p>>>,
     /// By a key of the overloads and of all that chooses among them.
     selections: FxHashMap<u64, Choice<'p>>,
+    /// By a key of the type and of the list.
+    list_fits: FxHashMap<u64, Option<conversion::Fit>>,
     instantiated: u32,
     /// How deep in types the resolution is.
     nesting: u32,

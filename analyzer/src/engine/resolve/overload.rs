@@ -82,17 +82,22 @@ impl<'a, 'p> Request<'a, 'p> {
     }
 
     fn key(&self) -> u64 {
-        fn of_operand(it: &Operand) -> u64 {
-            mix(it.ty.key(), 2 * it.category as u64 + u64::from(it.is_const))
+        let start = mix(keys(self.explicit), self.object.map_or(0, operand_key) ^ u64::from(self.is_strict));
+        self.given.iter().map(argument_key).fold(start, mix)
+    }
+}
+
+fn operand_key(operand: &Operand) -> u64 {
+    mix(operand.ty.key(), 2 * operand.category as u64 + u64::from(operand.is_const))
+}
+
+/// Arguments that convert alike have equal keys.
+pub(super) fn argument_key(given: &Given) -> u64 {
+    match given.list() {
+        Some(items) => {
+            items.iter().map(|item| mix(argument_key(&item.given), item.designator.is_some().into())).fold(2, mix)
         }
-        fn of_given(given: &Given) -> u64 {
-            match given.list() {
-                Some(items) => items.iter().map(|item| of_given(&item.given)).fold(2, mix),
-                None => of_operand(&given.operand) ^ u64::from(given.is_zero_literal()),
-            }
-        }
-        let start = mix(keys(self.explicit), self.object.map_or(0, of_operand) ^ u64::from(self.is_strict));
-        self.given.iter().map(of_given).fold(start, mix)
+        None => operand_key(&given.operand) ^ u64::from(given.is_zero_literal()),
     }
 }
 

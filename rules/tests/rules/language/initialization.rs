@@ -192,3 +192,22 @@ fn a_copy_runs_the_copy_constructors_of_its_parts() {
         int n = second.age.n; // probe: n = 1",
     );
 }
+
+#[test]
+fn constructors_from_a_base_out_of_sight_leave_the_object_unknown() {
+    check_main(
+        "struct Derived : Missing { using Missing::Missing; int own; };",
+        r"
+        Derived made(1, 2);
+        int n = made.own; // probe: n = ?",
+    );
+}
+
+#[test]
+fn deep_braces_are_ranked_in_little_time() {
+    let declarations = r"
+        struct Tree { Tree(int); Tree(std::initializer_list<Tree>); Tree(const Tree&); Tree(std::vector<Tree>); };
+        void plant(Tree);";
+    let list = format!("{}1{}", "{".repeat(30), "}".repeat(30));
+    check_main(declarations, &format!("Tree tree{list};\nplant({list});\nint n = 1; // probe: n = 1"));
+}
