@@ -264,7 +264,8 @@ impl<'p> Engine<'p> {
         match object.ty.class().and_then(|class| Some((class, self.field(class, name)?))) {
             Some((class, field)) => {
                 let address = address.at(field.offset);
-                self.asks_pageable_access |= field.variable.span.is_built_in() && name == "pageableMemoryAccess";
+                self.asks_pageable_access |=
+                    field.variable.span.is_built_in() && crate::cuda::facts::property_tells_of_pageable_access(&name);
                 self.recall_field(class, &field, &address);
                 let place = self.variable_at(address, &field.ty, span);
                 if field.ty.is_reference() {

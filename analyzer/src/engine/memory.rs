@@ -71,7 +71,7 @@ impl Engine<'_> {
                     value => value,
                 };
                 self.note_statuses_read(&value);
-                self.record_load(address.region, &value);
+                self.record_value(address.region, &value);
                 self.rely_on(address.region, &value);
                 Ok(Operand::value(value, operand.ty, operand.span))
             }
@@ -197,6 +197,7 @@ impl Engine<'_> {
 
     pub(super) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {
         self.touch_as(address, ty, true, span);
+        self.record_value(address.region, &value);
         if let Some(old) = self.state.region(address.region).and_then(|it| it.cell(&address.offset)?.value.region())
             && value.region() != Some(old)
             && self.state.region(old).is_some_and(|old| old.is_resource() && old.is_live())

@@ -333,3 +333,17 @@ fn no_test_of_a_sentinel_is_free_to_pass() {
         check_kernel("1, 64", &body);
     }
 }
+
+#[test]
+fn a_test_of_shared_data_is_free_to_pass() {
+    for test in ["s[t + 32] > s[t]", "s[t + 32] == s[t]"] {
+        let body = format!(
+            "__shared__ int best[256];
+            s[t] = data[t];
+            __syncthreads();
+            best[t] = t;
+            if ({test}) data[t] = best[t + 32]; // expect: shared-memory-race"
+        );
+        check_kernel("1, 128", &body);
+    }
+}

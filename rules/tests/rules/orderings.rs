@@ -311,6 +311,7 @@ fn a_launch_touches_what_its_own_objects_and_data_say() {
 fn a_program_may_ask_whether_kernels_reach_pageable_memory() {
     for (question, mark) in [
         ("cudaDeviceGetAttribute(&yes, cudaDevAttrPageableMemoryAccessUsesHostPageTables, 0)", ""),
+        ("cudaDeviceProp a; cudaGetDeviceProperties(&a, 0); yes = a.pageableMemoryAccessUsesHostPageTables", ""),
         ("cuDeviceGetAttribute(&yes, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0)", ""),
         ("cudaPointerAttributes a; cudaPointerGetAttributes(&a, p); yes = a.devicePointer != nullptr", ""),
         ("cudaDeviceGetAttribute(&yes, cudaDevAttrConcurrentManagedAccess, 0)", "// expect: host-memory-in-kernel"),

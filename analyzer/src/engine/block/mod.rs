@@ -4,6 +4,7 @@
 //! its loops, each with the decisions that lead to it. The trace is then replayed in numbers, for a sample of the
 //! threads of one block. So every hazard comes with threads that meet it.
 
+mod contents;
 mod intrinsics;
 mod lanes;
 mod passes;

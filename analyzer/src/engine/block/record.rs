@@ -83,15 +83,16 @@ impl Engine<'_> {
             size: size.clone(),
             unit: address.offset.find(&|atom| matches!(atom.kind(), AtomKind::Symbol(Source::SizeOf))).map(Atom::id),
             touch,
+            value: None,
         })));
     }
 
-    pub(in crate::engine) fn record_load(&mut self, region: RegionId, value: &Value) {
-        if let Some(atom) = value.poly().and_then(Poly::as_atom).filter(|_| self.launch.is_some())
-            && self.state.region(region).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
-            && let Some(trace) = self.trace()
+    /// After the load that gave this value, or the store that was given it.
+    pub(in crate::engine) fn record_value(&mut self, region: RegionId, value: &Value) {
+        if let Some(Step { action: Action::Access(access), .. }) = self.trace().and_then(|trace| trace.steps.last_mut())
+            && access.region == region
         {
-            trace.loaded.insert(atom.id());
+            access.value = value.poly().cloned();
         }
     }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::contents::Contents;
 use super::lanes::{Numbers, Set, Values, WIDTH, members};
 use super::races::{Doubts, Ledger, Visit};
 use super::trace::{Action, Loop, SharedAccess, Step, Trace, each_step, has_barrier, may_order};
@@ -51,7 +52,6 @@ struct Skipped<'t> {
 struct Impossible;
 
 pub(super) struct Replay<'t> {
-    trace: &'t Trace,
     world: &'t World,
     values: Values,
     /// The decisions that guard a barrier, by the ids of their polynomials.
@@ -62,6 +62,7 @@ pub(super) struct Replay<'t> {
     barriers: [u32; WIDTH],
     meetings: [u32; WIDTH],
     ledger: Ledger<'t>,
+    contents: Contents,
     skipped: Option<Skipped<'t>>,
     /// The places that threads would have written, had they not been turned away.
     unwritten: FxHashMap<(RegionId, i64), (usize, &'t Site)>,
@@ -97,7 +98,6 @@ impl<'t> Replay<'t> {
             _ => {}
         });
         let mut replay = Replay {
-            trace,
             world,
             values: world.values.clone(),
             uniform,
@@ -105,6 +105,7 @@ impl<'t> Replay<'t> {
             barriers: [0; WIDTH],
             meetings: [0; WIDTH],
             ledger: Ledger::new(trace),
+            contents: Contents::default(),
             skipped: None,
             unwritten: FxHashMap::default(),
             blurred: FxHashSet::default(),
@@ -146,8 +147,10 @@ impl<'t> Replay<'t> {
                 _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
                 _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
                 _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
-                _ if self.trace.tests_shared_memory(condition) => crowd.lost |= unsure,
-                _ => Rc::make_mut(&mut crowd.doubts).own.push(id),
+                _ => {
+                    crowd.lost |= unsure & self.contents.fixed_in(condition.poly());
+                    Rc::make_mut(&mut crowd.doubts).own.push(id);
+                }
             }
         }
         crowd
@@ -321,6 +324,7 @@ impl<'t> Replay<'t> {
         if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
             self.blurred.insert(access.region);
         }
+        self.follow_contents(access, &offsets, crowd);
         let is_own_place = !crowd.doubts.own.is_empty() && offsets.are_distinct(crowd.threads);
         for at in members(turned_away & offsets.known) {
             self.unwritten.insert((access.region, offsets.values[at]), (at, &access.site));
@@ -350,6 +354,19 @@ impl<'t> Replay<'t> {
             }
         }
         Ok(())
+    }
+
+    fn follow_contents(&mut self, access: &SharedAccess, offsets: &Numbers, crowd: &Crowd) {
+        match (access.touch, &access.value) {
+            (Touch::Read, None) => {}
+            (Touch::Read, Some(value)) => self.contents.load(access.region, offsets, crowd.threads, value),
+            // Where data decides whether a store is made, it decides what the place holds.
+            (Touch::Write, Some(value)) if crowd.doubts.own.is_empty() => {
+                let own = self.values.of(value).known | self.contents.fixed_in(value);
+                self.contents.store(access.region, offsets, crowd.threads, own & !crowd.lost);
+            }
+            _ => self.contents.store(access.region, offsets, crowd.threads, 0),
+        }
     }
 
     /// One missing barrier makes many races, so the first is taken to be mended.

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use crate::Name;
 use crate::engine::RegionId;
 use crate::event::Site;
@@ -15,8 +13,7 @@ pub(super) struct Trace {
     pub steps: Vec<Step>,
     /// The numbers in the objects that the kernel was given.
     pub fields: Vec<Poly>,
-    /// The ids of the values that were loaded from shared memory.
-    pub loaded: FxHashSet<u64>,
+
     pub has_barrier: bool,
     /// A barrier lies behind a test of the thread's index.
     pub may_diverge: bool,
@@ -27,12 +24,6 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// Whether a test is of what shared memory holds. The block has filled that, so it is not free to be any data:
-    /// a sentinel makes the test fail just where a race would be.
-    pub fn tests_shared_memory(&self, condition: &Condition) -> bool {
-        condition.poly().find(&|atom| self.loaded.contains(&atom.id())).is_some()
-    }
-
     /// Whether some offset may be computed from this index.
     pub fn is_placed_by(&self, index: &Poly) -> bool {
         let has = |poly: &Poly| poly.find(&|atom| Some(atom) == index.as_atom()).is_some();
@@ -76,6 +67,8 @@ pub(super) struct SharedAccess {
     /// The unknown size of a type that the offset is a multiple of.
     pub unit: Option<u64>,
     pub touch: Touch,
+    /// The number that is loaded or stored. Anything else is data.
+    pub value: Option<Poly>,
 }
 
 /// One pass that stands for all, with the way from each pass to the next.
