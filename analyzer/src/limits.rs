@@ -27,10 +27,10 @@ macro_rules! limits {
 }
 
 limits! {
-    StepsOfMain "steps-of-main" = 60_000, "Steps of `main` at full precision",
+    StepsOfMain "steps-of-main" = 30_000, "Steps of `main` at full precision",
         "Paths merge wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
          The functions that this touches become entry points";
-    Steps "steps" = 10_000, "Steps of any other entry point at full precision", "As for `main`";
+    Steps "steps" = 5_000, "Steps of any other entry point at full precision", "As for `main`";
     AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
         "The rest of the function is skipped, with a notice";
     StepsOfKernel "steps-of-kernel" = 12_000, "Steps of one run of a kernel",
