@@ -2,11 +2,16 @@
 //!
 //! Code that meets a limit asks [`Limit::is_passed`] or calls [`Limit::note`]. The engine collects those notes after each
 //! statement, so that every cut is counted with its place, however deep in the analyzer it happens.
+//!
+//! The front end takes only [`Limit::value`]. Units share its results, so a note would fall to whichever came first; it
+//! keeps a notice with the result instead.
 
 use std::cell::Cell;
 
 pub struct Row {
     pub limit: Limit,
+    /// The heading that it stands under in the manual.
+    pub topic: &'static str,
     /// As reports show it.
     pub name: &'static str,
     pub value: usize,
@@ -16,17 +21,27 @@ pub struct Row {
     pub past: &'static str,
 }
 
+impl Row {
+    /// The value with its thousands set apart.
+    pub fn amount(&self) -> String {
+        let digits = self.value.to_string();
+        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+        Vec::from_iter(groups).join(",")
+    }
+}
+
 macro_rules! limits {
-    ($($limit:ident $name:literal = $value:literal, $what:literal, $past:literal;)*) => {
+    ($([$topic:literal] $($limit:ident $name:literal = $value:literal, $what:literal, $past:literal;)*)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Limit { $($limit),* }
+        pub enum Limit { $($($limit,)*)* }
 
         pub const TABLE: &[Row] =
-            &[$(Row { limit: Limit::$limit, name: $name, value: $value, what: $what, past: $past }),*];
+            &[$($(Row { limit: Limit::$limit, topic: $topic, name: $name, value: $value, what: $what, past: $past },)*)*];
     };
 }
 
 limits! {
+    ["Steps and calls"]
     StepsOfMain "steps-of-main" = 30_000, "Steps of `main` at full precision",
         "Paths merge wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
          The functions that this touches become entry points";
@@ -49,6 +64,8 @@ limits! {
         "The call is not followed";
     RunsOfCallback "runs-of-callback" = 8, "Runs of a lambda that is given to code out of sight, for one entry point",
         "It is not run with other captures";
+
+    ["Paths"]
     Paths "paths" = 6, "Paths that are kept apart", "Paths merge, and what they disagree on becomes unknown";
     FailedPaths "failed-paths" = 2, "Paths on which a CUDA call has failed", "The oldest are dropped";
     StatementsAfterFailure "statements-after-failure" = 120,
@@ -59,6 +76,8 @@ limits! {
         "Of the others, only the latest 16 are kept";
     CaseLabels "case-labels" = 64, "Labels of one `switch` that a path remembers to have passed",
         "A later case does not rule out the earlier ones";
+
+    ["Loops"]
     Passes "passes" = 8, "Passes of a counting loop that run one by one", "One pass stands for the rest";
     UncountedPasses "uncounted-passes" = 12, "The same for any other loop", "One pass stands for the rest";
     NestedPasses "nested-passes" = 64, "The same for loops inside each other, multiplied", "One pass stands for the rest";
@@ -69,13 +88,30 @@ limits! {
         "What the last run changes becomes unknown";
     GraphPasses "graph-passes" = 10, "Passes of a long loop that are checked singly where it uses graphs",
         "One pass stands for the rest";
+
+    ["Objects"]
     Cells "cells" = 160, "Values kept in one object", "The oldest become unknown";
+    ObjectsInArray "objects-in-array" = 8, "Objects of an array that are constructed or destroyed one by one",
+        "The array is unknown";
+    ListElements "list-elements" = 64, "Elements of an initializer list", "The rest are unknown";
+
+    ["Kernels"]
     Guards "guards" = 64, "Tests of a thread's index in one kernel", "The grid is not compared with them";
+
+    ["Names and types"]
     Writers "writers" = 32, "Functions that mention a field or a global", "Its memory's kind is not inferred";
     UnitsOfWriters "units-of-writers" = 8, "Sources that mention a field or a global", "Its memory's kind is not inferred";
     Declarations "declarations" = 96, "Declarations searched for what a function may lead to",
         "It is taken that it may use CUDA and change any global";
     NestedConstants "nested-constants" = 24, "Constants and `decltype`s that need each other", "The inner one is unknown";
+    Overloads "overloads" = 96, "Overloads of one name", "The call is not followed";
+    Specializations "specializations" = 16, "Declarations of one class template, with its specializations",
+        "Its instances are unknown types";
+    Instances "instances" = 250, "Instances of the project's class and alias templates in one unit",
+        "Further ones are unknown types";
+    TypeDepth "type-depth" = 40, "Types and template arguments that need each other", "The inner one is unknown";
+
+    ["Numbers and proofs"]
     Terms "terms" = 24, "Terms of a symbolic number", "It becomes unknown";
     Degree "degree" = 8, "Factors of a term", "The number becomes unknown";
     Operations "operations" = 96, "Divisions, choices and their operands in a symbolic number", "It becomes unknown";
@@ -85,6 +121,32 @@ limits! {
     SearchNodes "search-nodes" = 120, "Cases tried in one search for a faulty thread", "The search finds nothing";
     InputChoices "input-choices" = 2_000, "Choices of inputs tried to show that a path can be taken",
         "The path's findings are not reported";
+
+    ["Parsing"]
+    BodyTokens "body-tokens" = 500_000, "Tokens of a function's body or of one initializer, after expansion",
+        "It is skipped, with a notice";
+    SyntaxDepth "syntax-depth" = 200, "Statements and expressions inside each other",
+        "The inner part is skipped, with a notice";
+    AllSyntaxDepth "all-syntax-depth" = 230, "The same, with those of the lambdas and types inside them",
+        "The inner part is skipped, with a notice";
+    NestedTypes "nested-types" = 16, "Types and lambdas inside each other", "The inner part is skipped, with a notice";
+    NestedNamespaces "nested-namespaces" = 64, "Namespaces inside each other",
+        "The inner one is skipped, with a notice";
+    Derivations "derivations" = 8, "Pointers, references and array bounds in one declarator", "The type is unknown";
+    DeclaratorDepth "declarator-depth" = 6, "Parentheses inside each other in one declarator",
+        "It is not read as a declarator";
+    UnknownWords "unknown-words" = 8,
+        "Words that may be undefined macros before a declarator; twice as many after a function's parameters",
+        "The declaration's head ends there";
+    AngleTokens "angle-tokens" = 1_000, "Tokens and bracketed groups between `<` and `>`, or `<<<` and `>>>`",
+        "They are not read as brackets";
+    AngleDepth "angle-depth" = 64, "Template argument lists inside each other", "The outer `<` is read as a comparison";
+    LocalNames "local-names" = 256, "Latest local names that help to tell a type from a value",
+        "An earlier one is read as it would be outside the function";
+    FunctionHead "function-head" = 500, "Tokens before a function's name, where unbalanced braces are repaired",
+        "The function is not taken as the end of the one before";
+    StrayBrace "stray-brace" = 500, "Tokens before a stray `}` whose variables become unknown",
+        "Earlier variables keep their values";
 }
 
 thread_local! {
@@ -114,6 +176,16 @@ impl Limit {
             self.note();
         }
         is_passed
+    }
+
+    /// The same for a number of the analyzed program.
+    pub(crate) fn is_passed_by(self, number: i128) -> bool {
+        self.is_passed(usize::try_from(number.max(0)).unwrap_or(usize::MAX))
+    }
+
+    /// As much of `count` as the limit allows.
+    pub(crate) fn cap(self, count: usize) -> usize {
+        if self.is_passed(count) { self.value() } else { count }
     }
 
     /// The limit has cut the analysis.

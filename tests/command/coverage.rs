@@ -78,8 +78,12 @@ fn the_page_of_limits_is_current() {
         "<!-- Generated from analyzer/src/limits.rs: CUDALINT_UPDATE_DOCS=1 cargo test -p cudalint -->\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/limits.md");
     let page = fs::read_to_string(&path).unwrap().replace('\r', "");
-    let rows = TABLE.iter().map(|row| format!("| `{}` | {} | {} | {} |\n", row.name, row.what, row.value, row.past));
-    let table = format!("{START}\n| Name | What | Limit | Past it |\n|---|---|---|---|\n{}", rows.collect::<String>());
+    let mut table = START.to_owned();
+    for rows in TABLE.chunk_by(|a, b| a.topic == b.topic) {
+        table += &format!("\n### {}\n\n| Name | What | Limit | Past it |\n|---|---|---|---|\n", rows[0].topic);
+        table
+            .extend(rows.iter().map(|it| format!("| `{}` | {} | {} | {} |\n", it.name, it.what, it.amount(), it.past)));
+    }
     let current = page.split_once(START).unwrap().0.to_owned() + &table;
     if env::var_os("CUDALINT_UPDATE_DOCS").is_some() {
         fs::write(path, current).unwrap();

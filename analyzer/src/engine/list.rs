@@ -11,12 +11,10 @@ use super::resolve::{Choice, Entity, Field, Found, Request};
 use super::value::{Category, Operand, Pointer, Value};
 use crate::Name;
 use crate::ir::{Body, Element, ExprKind, Init};
+use crate::limits::Limit;
 use crate::program::{ClassId, Type};
 use crate::source::Span;
 use crate::symbolic::Poly;
-
-/// Of a longer list, the rest is unknown.
-const MAX_ELEMENTS: usize = 64;
 
 /// An element of a list, evaluated.
 #[derive(Clone)]
@@ -155,7 +153,7 @@ impl<'p> Engine<'p> {
                 let size = self.size_of(element).unwrap_or(8.into());
                 let wanted = if self.needs_construction(element) { length } else { count.min(length) };
                 let part = |at| (address.plus(&size.times(at as i128)), (**element).clone(), None);
-                (0..wanted.min(MAX_ELEMENTS)).map(part).collect()
+                (0..Limit::ListElements.cap(wanted)).map(part).collect()
             }
             Type::Class(class, _) => {
                 let layout = self.layout(*class);
@@ -240,10 +238,10 @@ impl<'p> Engine<'p> {
         let ty = Type::Array(Rc::new(element.clone()), is_counted.then(|| Rc::new(Poly::from(items.len() as i128))));
         let array = self.temporary(&ty, span);
         let (start, size) = (array.value.address(), self.size_of(&element).unwrap_or(8.into()));
-        for (at, item) in items.iter().enumerate().take(MAX_ELEMENTS) {
+        for (at, item) in items.iter().enumerate().take(Limit::ListElements.value()) {
             self.initialize_from(&start.plus(&size.times(at as i128)), &element, item.given.clone())?;
         }
-        if items.len() > MAX_ELEMENTS || !is_counted {
+        if Limit::ListElements.is_passed(items.len()) || !is_counted {
             self.call_unseen(None, &values_of(items), false, span);
             self.scramble_object(&start, &ty);
         }

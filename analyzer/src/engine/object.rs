@@ -16,9 +16,6 @@ use crate::source::Span;
 use crate::symbolic::{Answer, Poly};
 use crate::syntax::DeclKind;
 
-/// In a longer array of objects, the elements are not followed.
-const MAX_ELEMENTS: i128 = 8;
-
 /// Which of a class's special members do anything, its parts' included.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Specials {
@@ -122,10 +119,11 @@ impl<'p> Engine<'p> {
     /// The elements of a short array, or the object itself.
     fn each_element(&mut self, address: &Pointer, ty: &Type) -> Option<Vec<Pointer>> {
         let Type::Array(element, length) = ty else { return Some(vec![address.clone()]) };
-        let length = self.state.facts.constant(length.as_ref()?).filter(|length| *length <= MAX_ELEMENTS)?;
+        let length =
+            self.state.facts.constant(length.as_ref()?).filter(|it| !Limit::ObjectsInArray.is_passed_by(*it))?;
         let size = self.size_of(element)?;
         let inner = (0..length).map(|at| self.each_element(&address.plus(&size.times(at)), element));
-        Some(inner.collect::<Option<Vec<_>>>()?.concat()).filter(|all| all.len() as i128 <= MAX_ELEMENTS)
+        Some(inner.collect::<Option<Vec<_>>>()?.concat()).filter(|all| !Limit::ObjectsInArray.is_passed(all.len()))
     }
 
     pub(super) fn default_initialize(&mut self, address: &Pointer, ty: &Type, span: Span) -> Run<()> {

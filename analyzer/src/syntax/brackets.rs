@@ -1,10 +1,8 @@
 //! Matches brackets, and makes the best of those that have no partner.
 
 use super::words::{Word, classify};
+use crate::limits::Limit;
 use crate::preprocess::{Token, TokenKind};
-
-/// Tokens looked at to tell whether a `{` starts a function.
-const HEAD_TOKENS: usize = 500;
 
 /// For a bracket, the index of its partner; for any other token, its own.
 ///
@@ -81,6 +79,6 @@ fn before_function(tokens: &[Token], partners: &[u32], brace: usize) -> Option<u
     let ends = |&at: &usize| {
         matches!(tokens[at].text.as_str(), ";" | "}" | "{" | "=") || word(&tokens[at]) == Some(Word::Statement)
     };
-    let last = (0..name).rev().take(HEAD_TOKENS).find(ends)?;
+    let last = (0..name).rev().take(Limit::FunctionHead.value()).find(ends)?;
     (last + 1 < name && matches!(tokens[last].text.as_str(), ";" | "}")).then_some(last)
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::stream::{ANGLE_STEPS, View};
+use super::stream::View;
 use super::words::Word;
 use crate::Name;
+use crate::limits::Limit;
 
 impl View<'_> {
     pub fn starts_path(self, at: usize) -> bool {
@@ -53,7 +54,7 @@ impl View<'_> {
             text if text.starts_with('"') => at + 1 + usize::from(self.is_name(at + 1)),
             text if text == "::" || self.is_wordlike(at) => {
                 let is_parameters = |&at: &usize| self.is(at, "(") && self.word(at - 1) != Some(Word::TypeOf);
-                self.steps(at).take(ANGLE_STEPS).find(is_parameters).unwrap_or(at + 1)
+                self.steps(at).take(Limit::AngleTokens.value()).find(is_parameters).unwrap_or(at + 1)
             }
             _ => at + 1,
         }

@@ -10,15 +10,11 @@ use super::decl::Inherited;
 use super::path::PathShape;
 use super::stream::{Stream, View};
 use crate::Name;
+use crate::limits::Limit;
 use crate::source::{Skipped, Span};
 
-/// Types, lambdas and the like inside each other.
-const NESTING: usize = 16;
 /// How often a token may be read on average: once for each level, and again for each declarator that shares its type.
-const READINGS: usize = 2 * NESTING;
-
-/// The latest local names, where all of them would take too long to go through.
-const NEAREST: usize = 256;
+const READINGS: usize = 2 * Limit::NestedTypes.value();
 
 pub struct Reader<'a> {
     pub stream: &'a Arc<Stream>,
@@ -77,7 +73,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn is_local(&self, name: Name) -> bool {
-        self.declared.iter().rev().take(NEAREST).any(|declared| declared.0 == name)
+        self.declared.iter().rev().take(Limit::LocalNames.value()).any(|declared| declared.0 == name)
     }
 
     pub fn declare(&mut self, name: Name, meaning: Meaning) {
@@ -100,16 +96,16 @@ impl<'a> Reader<'a> {
 
     /// What the members of a class defined here see of the innermost declarations round it; `None` if it lies too deep.
     pub fn inherited(&self) -> Option<Inherited> {
-        let nearest = &self.declared[self.declared.len().saturating_sub(NEAREST)..];
+        let nearest = &self.declared[self.declared.len().saturating_sub(Limit::LocalNames.value())..];
         let meanings = nearest.iter().filter_map(|&(name, _)| Some((name, *self.known.get(&name)?)));
         let meanings = (!nearest.is_empty()).then(|| meanings.collect());
-        (self.classes < NESTING).then_some(Inherited { meanings, classes: self.classes + 1 })
+        (self.classes < Limit::NestedTypes.value()).then_some(Inherited { meanings, classes: self.classes + 1 })
     }
 
     /// Runs `read` one level further in, unless that is too deep.
     pub fn nested<T>(&mut self, view: View, start: usize, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.fuel = self.fuel.saturating_sub(view.end.saturating_sub(start));
-        if self.nesting >= NESTING || self.fuel == 0 {
+        if self.nesting >= Limit::NestedTypes.value() || self.fuel == 0 {
             self.skip(view, start..view.end, "nested too deeply");
             return None;
         }

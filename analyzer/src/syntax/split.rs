@@ -9,10 +9,9 @@ use super::stream::{Stream, View};
 use super::words::Word;
 use super::{Decl, DeclKind};
 use crate::Name;
+use crate::limits::Limit;
 use crate::preprocess::TokenKind;
 use crate::source::Skipped;
-
-const NAMESPACE_NESTING: usize = 64;
 
 /// An item of an outline and its tokens. Includes are placed among these later, since they differ between units.
 #[derive(Debug)]
@@ -96,7 +95,7 @@ impl<'a> Splitter<'a> {
             .filter_map(|word| Some((Some(view.name(word)?), inline || view.is(word - 1, "inline"))))
             .collect();
         let (nesting, end) = (nesting + names.len().max(1), view.after(open));
-        if !view.is(open, "{") || nesting > NAMESPACE_NESTING {
+        if !view.is(open, "{") || nesting > Limit::NestedNamespaces.value() {
             return self.unread(view, at..end, "namespace could not be read");
         }
         let (name, inline) = names.pop().unwrap_or((None, inline));

@@ -6,13 +6,9 @@ use std::sync::Arc;
 use super::brackets;
 use super::words::{Word, classify};
 use crate::Name;
+use crate::limits::Limit;
 use crate::preprocess::{Token, TokenKind};
 use crate::source::Span;
-
-/// Tokens and bracketed groups looked at in search of a closing `>` or `>>>`.
-pub const ANGLE_STEPS: usize = 1_000;
-
-const ANGLE_NESTING: usize = 64;
 
 pub struct Stream {
     tokens: Arc<[Token]>,
@@ -135,9 +131,9 @@ impl<'a> View<'a> {
     /// The `>` or `>>` that would close the `<` at `open`. A `>>` that closes an outer list too must end the view.
     pub fn angle_close(self, open: usize) -> Option<usize> {
         let mut depth = 1;
-        for at in self.steps(open + 1).take(ANGLE_STEPS) {
+        for at in self.steps(open + 1).take(Limit::AngleTokens.value()) {
             match self.text(at) {
-                "<" if depth > ANGLE_NESTING => return None,
+                "<" if depth > Limit::AngleDepth.value() => return None,
                 "<" if self.opens_angle(at) => depth += 1,
                 ">" if depth == 1 => return Some(at),
                 ">>" if depth == 2 || depth == 1 && at + 1 == self.end => return Some(at),
@@ -224,7 +220,7 @@ impl<'a> View<'a> {
 
     /// For the `<<<` at `open`: where the configuration ends, and the `(` of the arguments.
     pub fn launch_close(self, open: usize) -> Option<(usize, usize)> {
-        let mut steps = self.steps(open + 2).take(ANGLE_STEPS).take_while(|&at| !self.is(at, ";"));
+        let mut steps = self.steps(open + 2).take(Limit::AngleTokens.value()).take_while(|&at| !self.is(at, ";"));
         steps.find_map(|at| match [0, 1, 2, 3].map(|ahead| self.text(at + ahead)) {
             [">>", ">", "(", _] | [">", ">>", "(", _] => Some((at, at + 2)),
             [">>", ">>", "(", _] => Some((at + 1, at + 2)),
@@ -237,7 +233,7 @@ impl<'a> View<'a> {
     pub fn kernel_name(self, open: usize) -> usize {
         let mut depth = 0;
         let mut at = open;
-        for _ in 0..ANGLE_STEPS {
+        for _ in 0..Limit::AngleTokens.value() {
             let Some(before) = at.checked_sub(1) else { break };
             at = before;
             match self.text(at) {

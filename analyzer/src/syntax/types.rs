@@ -8,9 +8,7 @@ use super::path::PathShape;
 use super::reader::Reader;
 use super::stream::View;
 use crate::ir::{IntKind, IntType, Path, Segment, TemplateArg, TemplateParameter, TypeExpr};
-
-/// Pointers, arrays and the like in one declarator.
-const DERIVATIONS: usize = 8;
+use crate::limits::Limit;
 
 /// A type without a declared name, as in a cast.
 pub struct TypeShape {
@@ -173,7 +171,7 @@ impl Reader<'_> {
     }
 
     pub fn derive(&mut self, view: View, base: TypeExpr, derivations: &[Derivation]) -> TypeExpr {
-        if derivations.len() > DERIVATIONS {
+        if derivations.len() > Limit::Derivations.value() {
             return TypeExpr::Unknown;
         }
         derivations.iter().fold(base, |ty, derivation| match *derivation {

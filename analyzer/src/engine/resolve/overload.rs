@@ -15,13 +15,11 @@ use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::value::Operand;
 use crate::ir::{Body, Declaration, Function, TemplateArg, TypeExpr};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::symbolic::Answer;
 use crate::syntax::Decl;
 use crate::trie::{mix, name_key};
-
-/// An overload set with more is not worth the parsing.
-const MAX_OVERLOADS: usize = 96;
 
 /// A function with its template parameters bound.
 #[derive(Clone)]
@@ -218,7 +216,7 @@ impl<'p> Engine<'p> {
         conversions: Conversions,
     ) -> Option<Vec<Viable<'p>>> {
         let mut viable = Vec::new();
-        for found in (overloads.len() <= MAX_OVERLOADS).then_some(overloads)? {
+        for found in (!Limit::Overloads.is_passed(overloads.len())).then_some(overloads)? {
             let function = self.function_in(found)?;
             let is_open = function.variadic || function.parameters.iter().any(|parameter| is_pack(&parameter.ty));
             let is_out = (request.given.len() > function.parameters.len() && !is_open)

@@ -7,15 +7,11 @@ use super::scope::keys;
 use super::{Deduction, Entity, Found, Packs, Scope};
 use crate::engine::Engine;
 use crate::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TypeExpr};
+use crate::limits::Limit;
 use crate::program::{SIZE, Type};
 use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::{mix, name_key};
-
-/// A template with more is not worth the parsing; its instances are unknown.
-const MAX_SPECIALIZATIONS: usize = 16;
-/// Of the project's own class and alias templates, in one unit. Further ones are unknown types.
-const MAX_INSTANCES: u32 = 250;
 
 impl<'p> Engine<'p> {
     pub(crate) fn template_arguments(&mut self, scope: &Scope<'p>, written: &'p [TemplateArg]) -> Vec<Entity<'p>> {
@@ -109,7 +105,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(crate) fn instantiate(&mut self, template: &Rc<[Found<'p>]>, arguments: Vec<Entity<'p>>) -> Entity<'p> {
-        let Some(first) = template.first().filter(|_| template.len() <= MAX_SPECIALIZATIONS) else {
+        let Some(first) = template.first().filter(|_| !Limit::Specializations.is_passed(template.len())) else {
             return Entity::Unknown;
         };
         let key = (first.decl as *const _, mix(first.scope.key, keys(&arguments)));
@@ -118,7 +114,7 @@ impl<'p> Engine<'p> {
         }
         if !first.decl.span.is_built_in() {
             self.resolved.instantiated += 1;
-            if self.resolved.instantiated > MAX_INSTANCES {
+            if Limit::Instances.is_passed(self.resolved.instantiated as usize) {
                 return Entity::Unknown;
             }
         }

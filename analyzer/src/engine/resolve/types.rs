@@ -8,11 +8,11 @@ use crate::engine::value::Operand;
 use crate::engine::{Engine, walk};
 use crate::event::Element;
 use crate::ir::{Expr, TypeExpr};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::mix;
 
-const MAX_NESTING: u32 = 40;
 /// What an array of unknown length is given in its class's layout.
 const UNKNOWN_LENGTH: u64 = 64;
 
@@ -27,7 +27,7 @@ pub(crate) struct Footprint {
 impl<'p> Engine<'p> {
     /// Runs `resolve` unless types are nested too deeply, as in a template that recurses without end.
     pub(super) fn nested<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.resolved.nesting >= MAX_NESTING {
+        if Limit::TypeDepth.is_passed(self.resolved.nesting as usize + 1) {
             return None;
         }
         self.resolved.nesting += 1;

@@ -2,10 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{
-    Base, DECLARATOR_NESTING, Declarator, Derivation, FunctionBody, Initializer, Scope, Specifiers, UNKNOWN_WORDS,
-    qualify,
-};
+use super::{Base, Declarator, Derivation, FunctionBody, Initializer, Scope, Specifiers, qualify};
+use crate::limits::Limit;
 use crate::syntax::stream::View;
 use crate::syntax::words::Word;
 
@@ -28,7 +26,10 @@ impl View<'_> {
         let mut at = self.declarator_prefix(start, &mut found);
         let mut inner = SmallVec::new();
         let is_wrapped_name = || self.is_name(at + 1) && self.is(at + 2, ")") && self.is(at + 3, "(");
-        if self.is(at, "(") && nesting < DECLARATOR_NESTING && (self.is_nested_declarator(at) || is_wrapped_name()) {
+        if self.is(at, "(")
+            && nesting < Limit::DeclaratorDepth.value()
+            && (self.is_nested_declarator(at) || is_wrapped_name())
+        {
             let convention = usize::from(self.is_name(at + 1) && self.is(at + 2, "*"));
             let nested = self.inside(at).declarator(at + 1 + convention, nesting + 1);
             if nested.end != self.partner(at) {
@@ -109,7 +110,7 @@ impl View<'_> {
 
     /// Takes what follows the parameters of a function or a lambda.
     pub fn function_suffix(self, mut at: usize, found: &mut Declarator) -> usize {
-        for _ in 0..2 * UNKNOWN_WORDS {
+        for _ in 0..2 * Limit::UnknownWords.value() {
             let qualifiers = &mut found.attributes.qualifiers;
             match self.text(at) {
                 "const" => qualifiers.is_const_method = true,

@@ -15,11 +15,6 @@ use super::words::Word;
 use crate::ir::Qualifiers;
 use crate::preprocess::PACKED;
 
-/// Parentheses nested in one declarator.
-const DECLARATOR_NESTING: usize = 6;
-/// Words that may be macros out of sight, in one run of specifiers.
-const UNKNOWN_WORDS: usize = 8;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Namespace,

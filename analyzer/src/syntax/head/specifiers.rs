@@ -1,6 +1,7 @@
 //! Finds what stands before a declaration's declarators: its type, qualifiers and attributes.
 
-use super::{Attributes, Base, Definition, Specifiers, UNKNOWN_WORDS, qualify};
+use super::{Attributes, Base, Definition, Specifiers, qualify};
+use crate::limits::Limit;
 use crate::preprocess::TokenKind;
 use crate::syntax::stream::View;
 use crate::syntax::words::Word;
@@ -35,7 +36,7 @@ impl View<'_> {
                     }
                 }
                 _ if self.is(at, "__extension__") => at += 1,
-                _ if unknown_words < UNKNOWN_WORDS && self.starts_path(at) => {
+                _ if unknown_words < Limit::UnknownWords.value() && self.starts_path(at) => {
                     let Some(end) = self.named_specifier(at, named, &mut found) else { break };
                     (at, unknown_words) = (end, unknown_words + 1);
                     continue;
@@ -133,7 +134,7 @@ impl View<'_> {
         let mut attributes = Attributes::default();
         let mut at = key + 1;
         let (mut first, mut name) = (None, None);
-        for _ in 0..UNKNOWN_WORDS {
+        for _ in 0..Limit::UnknownWords.value() {
             if let Some(end) = self.attribute(at, &mut attributes) {
                 at = end;
             } else if matches!(self.word(at), Some(Word::ClassKey | Word::Specifier)) && name.is_none() {

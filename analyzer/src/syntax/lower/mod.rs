@@ -14,11 +14,8 @@ use super::normalize::{Fragment, Role};
 use super::reader::Reader;
 use super::stream::View;
 use crate::ir::{Expr, Stmt};
+use crate::limits::Limit;
 use crate::source::Span;
-
-/// Levels of IR in one fragment, and in it together with the fragments inside it.
-const DEPTH: usize = 200;
-const TOTAL_DEPTH: usize = 230;
 
 static LANGUAGE: LazyLock<Language> = LazyLock::new(|| tree_sitter_cpp::LANGUAGE.into());
 
@@ -71,7 +68,7 @@ fn lower<T>(
 ) -> Option<T> {
     let (text, piece_at) = fragment.text();
     let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(&text, None))?;
-    let allowed = TOTAL_DEPTH.saturating_sub(reader.height).min(DEPTH);
+    let allowed = Limit::AllSyntaxDepth.value().saturating_sub(reader.height).min(Limit::SyntaxDepth.value());
     let mut lowering =
         Lowering { reader, view, fragment, piece_at, cursor: tree.walk(), depth: 0, deepest: 0, allowed };
     let result = read(&mut lowering, tree.root_node());

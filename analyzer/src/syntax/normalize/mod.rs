@@ -20,9 +20,7 @@ use super::reader::Reader;
 use super::stream::View;
 use crate::Name;
 use crate::ir::{Expr, ExprKind, Path, Segment, Stmt, StmtKind};
-
-/// Tokens in one body or expression. A tree takes some hundred bytes for each.
-const FRAGMENT_TOKENS: usize = 500_000;
+use crate::limits::Limit;
 
 pub struct Piece {
     pub text: &'static str,
@@ -129,7 +127,7 @@ impl Reader<'_> {
         start: usize,
         read: impl FnOnce(&mut Self, &mut Fragment) -> Option<T>,
     ) -> Option<T> {
-        if view.end.saturating_sub(start) > FRAGMENT_TOKENS {
+        if view.end.saturating_sub(start) > Limit::BodyTokens.value() {
             return None;
         }
         let beside = std::mem::take(&mut self.height);
@@ -144,7 +142,11 @@ impl Reader<'_> {
     }
 
     fn skip_unparsed(&mut self, view: View, tokens: Range<usize>, what: &str) {
-        let why = if tokens.len() > FRAGMENT_TOKENS { "has more than 500,000 tokens" } else { "could not be parsed" };
+        let why = if tokens.len() > Limit::BodyTokens.value() {
+            format!("has more than {} tokens", Limit::BodyTokens.row().amount())
+        } else {
+            "could not be parsed".to_owned()
+        };
         if !self.has_just_skipped(view.span(tokens.clone())) {
             self.skip(view, tokens, &format!("{what} {why}"));
         }

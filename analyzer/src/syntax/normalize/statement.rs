@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Fragment, Piece, Role};
 use crate::ir::{Stmt, StmtKind};
+use crate::limits::Limit;
 use crate::preprocess::OFFLOADED;
 use crate::syntax::Meaning;
 use crate::syntax::declaration::{initial, initialize};
@@ -13,9 +14,6 @@ use crate::syntax::path::PathShape;
 use crate::syntax::reader::Reader;
 use crate::syntax::stream::View;
 use crate::syntax::words::Word;
-
-/// Tokens before a stray `}` whose variables are no longer trusted.
-const STRAY_REACH: usize = 500;
 
 impl Reader<'_> {
     pub(super) fn write_body(&mut self, view: View, start: usize, out: &mut Fragment) {
@@ -44,7 +42,7 @@ impl Reader<'_> {
                         view,
                         at..at + 1,
                         StmtKind::Unknown {
-                            mentions: view.names(start.max(at.saturating_sub(STRAY_REACH))..at),
+                            mentions: view.names(start.max(at.saturating_sub(Limit::StrayBrace.value()))..at),
                             assembly: false,
                         },
                     );
