@@ -25,7 +25,9 @@ pub enum Claim {
     /// A pass that stands for many has tested its counter. The passes before it, which were not followed, may have
     /// prepared for that:
     ///
-    ///     for (int i = 0; i < n; i++) { if (i == 20) allocate(&p); if (i == 30) use(p); }
+    /// ```cpp
+    /// for (int i = 0; i < n; i++) { if (i == 20) allocate(&p); if (i == 30) use(p); }
+    /// ```
     LaterPass,
     /// This arm of an `if constexpr` is compiled.
     Compiled,
@@ -43,6 +45,8 @@ pub enum Claim {
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.
     ByValue,
+    /// A name that nothing declares keeps its value.
+    Constant,
     /// Code out of sight throws in this `try` block, or does not.
     Throws(bool),
     /// Something calls this lambda.
@@ -69,7 +73,7 @@ pub struct Branch {
 impl Claim {
     /// As against being about the way that the path took.
     fn is_about_values(&self) -> bool {
-        matches!(self, Claim::ByValue | Claim::Throws(false))
+        matches!(self, Claim::ByValue | Claim::Constant | Claim::Throws(false))
     }
 }
 

@@ -50,7 +50,7 @@ limits! {
         "The rest of the function is skipped, with a notice";
     StepsOfKernel "steps-of-kernel" = 12_000, "Steps of one run of a kernel",
         "The rest of the kernel is not checked against that launch";
-    StepsOfKernels "steps-of-kernels" = 120_000, "Steps of all the kernels of an entry point",
+    StepsOfKernels "steps-of-kernels" = 4, "Steps of all the kernels of an entry point, in multiples of its own",
         "A launch that was checked once is not checked with other arguments";
     StepsOfCallee "steps-of-callee" = 6_000,
         "Steps of one callee over three or more calls, once the entry point has used half of its own",

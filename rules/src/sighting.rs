@@ -67,6 +67,8 @@ impl Sighting {
         chain.dedup();
         let variables = visit.variables.iter().filter(|(_, ty, _)| ty.class().is_none());
         let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
+        // The tests of one `switch` are one choice to its reader.
+        assumptions.dedup_by(|a, b| a.span == b.span && a.branch().is_some() && b.branch().is_some());
         for region in variables.clone().filter_map(|(.., value)| moment.region(value.address().region)) {
             let new: Vec<_> = moment.assumptions_about(region).filter(|it| !assumptions.contains(it)).collect();
             assumptions.extend(new);

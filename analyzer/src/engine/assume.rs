@@ -9,7 +9,7 @@ use super::statement::Jump;
 use super::{Engine, RegionId, Value};
 use crate::assumption::{Assumption, Branch, Claim};
 use crate::source::Span;
-use crate::symbolic::{Condition, Range, Source};
+use crate::symbolic::{Condition, Poly, Range, Source};
 
 /// Of one entry point.
 #[derive(Default)]
@@ -58,6 +58,18 @@ impl Engine<'_> {
         }
     }
 
+    /// A number is stored whose name nothing declares. It may be a variable, which unseen calls have changed since its
+    /// first use.
+    pub(super) fn take_as_constant(&mut self, value: &Value) {
+        if let Some(&(calls, span)) =
+            value.poly().and_then(Poly::as_atom).and_then(|atom| self.undeclared.get(&atom.id()))
+            && calls < self.guesses.unseen_calls
+            && self.state.assumptions.iter().all(|it| it.claim != Claim::Constant)
+        {
+            self.state.assumptions.push(self.guesses.clock, Assumption { claim: Claim::Constant, span });
+        }
+    }
+
     /// Sets a path apart from its siblings by a choice that cannot be seen, where it has parted from them at `base`.
     pub(super) fn obscure(&mut self, state: &mut State, base: &Trail, span: Span) {
         let choice = self.opaque(Range::new(0, 1));
@@ -94,7 +106,9 @@ impl Engine<'_> {
     pub(super) fn provided<T>(&mut self, condition: &Condition, run: impl FnOnce(&mut Self) -> T) -> T {
         let before = (self.state.facts.clone(), self.state.trail.clone(), self.state.assumptions.clone());
         let mut state = std::mem::take(&mut self.state);
-        self.suppose(&mut state, condition.clone());
+        if !self.suppose(&mut state, condition.clone()) {
+            state.decided(condition.clone());
+        }
         self.state = state;
         let result = run(self);
         (self.state.facts, self.state.trail, self.state.assumptions) = before;
@@ -120,7 +134,7 @@ impl Engine<'_> {
             return None;
         }
         if let Condition::Zero(difference) = condition
-            && difference.atoms().filter(|atom| self.undeclared.contains(&atom.id())).count() > 1
+            && difference.atoms().filter(|atom| self.undeclared.contains_key(&atom.id())).count() > 1
         {
             return Some(Assumption { claim: Claim::NamesAgree, span });
         }

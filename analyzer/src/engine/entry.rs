@@ -122,6 +122,7 @@ impl<'p> Engine<'p> {
         (self.serial, self.pass, self.asks_pageable_access) = (0, 0, false);
         self.initial_globals.clear();
         self.inputs.clear();
+        self.undeclared.clear();
         self.exited.clear();
         self.provenance.begin_entry();
         self.entry = Some(Entry { found: found.clone(), is_root: None });

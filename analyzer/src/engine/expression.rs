@@ -185,7 +185,7 @@ impl<'p> Engine<'p> {
             [_] => {
                 let place = Operand::place(RegionId(name_key(&name)).start(), Type::Unknown, span);
                 let value = self.peek(&place);
-                self.undeclared.insert(value.key());
+                self.undeclared.entry(value.key()).or_insert((self.guesses.unseen_calls, span));
                 place
             }
             _ => self.unknown(Type::Unknown, span),

@@ -79,7 +79,8 @@ impl<'p> Engine<'p> {
     fn is_new_launch(&mut self, launch: &Launch, reached: &[RegionId]) -> bool {
         let is_first = self.kernels.sites.insert(launch.site.key());
         self.kernels.seen.insert(self.launch_key(launch, reached))
-            && (is_first || !Limit::StepsOfKernels.is_passed(self.budget.kernel_steps as usize))
+            && (is_first
+                || !Limit::StepsOfKernels.is_passed((self.budget.kernel_steps / self.budget.soft.steps()) as usize + 1))
     }
 
     /// On a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.

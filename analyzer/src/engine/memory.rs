@@ -197,6 +197,7 @@ impl Engine<'_> {
 
     pub(super) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {
         self.touch_as(address, ty, true, span);
+        self.take_as_constant(&value);
         self.record_value(address.region, &value);
         if let Some(old) = self.state.region(address.region).and_then(|it| it.cell(&address.offset)?.value.region())
             && value.region() != Some(old)
@@ -385,26 +386,39 @@ impl Engine<'_> {
         }
     }
 
+    /// What a region points to, and what the closures in it have captured.
+    pub(super) fn held_by(&self, id: RegionId) -> impl Iterator<Item = RegionId> {
+        let values = self.state.region(id).into_iter().flat_map(|region| &region.cells).map(|cell| &cell.value);
+        values.flat_map(|value| {
+            let captured = if let Value::Function(id) = value { self.captured_by(*id) } else { Vec::new() };
+            value.region().into_iter().chain(captured)
+        })
+    }
+
     /// The region and all that it points to, directly or not.
     pub(super) fn reachable(&self, roots: impl IntoIterator<Item = RegionId>) -> Vec<RegionId> {
         let mut found: Vec<_> = roots.into_iter().filter(|root| root.is_real()).collect();
-        if matches!(found[..], [only] if self.state.region(only).is_none_or(|it| it.pointees().next().is_none())) {
+        if matches!(found[..], [only] if self.held_by(only).next().is_none()) {
             return found;
         }
         let mut seen = FxHashSet::default();
         found.retain(|root| seen.insert(*root));
         for next in 0.. {
             let Some(&id) = found.get(next) else { break };
-            found.extend(self.state.region(id).into_iter().flat_map(Region::pointees).filter(|id| seen.insert(*id)));
+            found.extend(self.held_by(id).filter(|id| seen.insert(*id)));
         }
         found
     }
 
     /// Something out of sight may have changed the region, and all that it points to.
     pub(super) fn forget(&mut self, region: RegionId) {
-        for id in self.reachable([region]) {
+        for (at, id) in self.reachable([region]).into_iter().enumerate() {
             let epoch = self.fresh();
             let region = self.state.region_mut(id);
+            // Whoever has the container may resize it.
+            if at > 0 && region.allocator() == Some(Allocator::Container) {
+                region.extent = None;
+            }
             (region.escaped, region.rest) = (true, Rest::Unknown(epoch));
             for cell in std::mem::take(&mut region.cells) {
                 match cell.value {

@@ -131,8 +131,8 @@ pub(crate) struct Engine<'p> {
     initializers: Vec<resolve::Found<'p>>,
     /// The names that the unit's functions call, or take the address of.
     called: Option<FxHashSet<Name>>,
-    /// The values of the names that nothing declares.
-    undeclared: FxHashSet<u64>,
+    /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first use.
+    undeclared: FxHashMap<u64, (u64, Span)>,
     provenance: provenance::Provenance<'p>,
     coverage: coverage::Coverage,
 

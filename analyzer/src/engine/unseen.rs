@@ -10,7 +10,7 @@ use crate::Name;
 use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
 use crate::ir::{Call, Function, Path, TypeExpr};
-use crate::program::Type;
+use crate::program::{NamespaceId, Type};
 use crate::source::Span;
 use std::rc::Rc;
 
@@ -105,7 +105,7 @@ impl<'p> Engine<'p> {
                 // A variable that the lambda only reads keeps its value.
                 let steady = self.steady_captures(*id, &|_| false);
                 let captured = self.captured_by(*id).into_iter().filter(|id| !steady.contains(id));
-                let held = steady.iter().filter_map(|id| self.state.region(*id)).flat_map(|it| it.pointees());
+                let held = steady.iter().flat_map(|id| self.held_by(*id));
                 held.filter(|id| !steady.contains(id)).chain(captured).collect()
             }
             other => self.pointee(other).into_iter().collect(),
@@ -123,7 +123,10 @@ impl<'p> Engine<'p> {
             }
         }
         let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
-        let is_library_object = operand.ty.class().is_some_and(|class| self.class(class).ir.span.is_built_in());
+        // Such as a `dim3`, which is passed by value wherever it goes.
+        let class = operand.ty.class().map(|class| self.class(class));
+        let is_library_object =
+            class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
         if let Value::Pointer(address) = &value {
             self.note_written(address, None);
         }

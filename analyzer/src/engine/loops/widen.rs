@@ -31,8 +31,9 @@ impl<'p> Engine<'p> {
                 Int { poly: Poly::symbol(id, Source::Widened, Range::of(LONG)), notes }.into()
             }
             _ if keeps_pointers && value.is_identity() => value.clone(),
+            // Stores through it are no longer seen.
             Value::Pointer(pointer) => {
-                self.escape(pointer.region);
+                self.forget(pointer.region);
                 Value::Unknown(id)
             }
             _ => Value::Unknown(id),
@@ -208,6 +209,11 @@ impl<'p> Engine<'p> {
             has_widened = true;
         }
         for (key, old, new) in start.regions.differences(&end.regions) {
+            if old.zip(new).is_some_and(|(old, new)| old.rest == Rest::Zero && new.rest != Rest::Zero) {
+                let epoch = self.fresh();
+                self.state.region_mut(RegionId(key)).rest = Rest::Unknown(epoch);
+                has_widened |= reads.contains(&RegionId(key)) || plan.shape.leaves_early;
+            }
             if old.zip(new).is_some_and(|(old, new)| old.extent.is_some() && old.extent != new.extent) {
                 self.state.region_mut(RegionId(key)).extent = None;
                 has_widened = true;
