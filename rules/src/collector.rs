@@ -20,6 +20,8 @@ pub(crate) struct Kept {
     pub finding: Finding,
     /// The name of the call that it is about.
     pub origin: Span,
+    /// The name of the entry point that found it.
+    pub entry: Span,
     pub wanted_fix: Option<Wanted>,
     /// It rests on an assumption, and so ends as a warning. Until then it is weighed as the error that it would be.
     pub is_assumed: bool,
@@ -113,7 +115,8 @@ impl Observer for Collector<'_> {
         let mut causes = FxHashSet::default();
         for (is_assumed, Draft { finding, site, cause, wanted_fix, .. }) in standing {
             if cause.is_none_or(|cause| causes.insert((finding.rule, finding.severity, cause))) {
-                self.harvest.kept.push(Kept { finding, origin: site.name_span, wanted_fix, is_assumed });
+                let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
+                self.harvest.kept.push(Kept { finding, origin: site.name_span, entry, wanted_fix, is_assumed });
             }
         }
         self.textual.clear();

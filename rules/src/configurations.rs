@@ -27,8 +27,18 @@ pub(crate) struct Analyzed {
 impl Analyzed {
     /// With the summary of the default configuration, only what this one adds to it is analyzed.
     pub fn new(project: &Project, job: Job, default: Option<&Summary>, checks: &[(&'static str, Check)]) -> Analyzed {
+        Analyzed::of_entries(project, job, default, None, checks)
+    }
+
+    pub fn of_entries(
+        project: &Project,
+        job: Job,
+        default: Option<&Summary>,
+        only: Option<&[Span]>,
+        checks: &[(&'static str, Check)],
+    ) -> Analyzed {
         let start = Instant::now();
-        let (mut harvest, summary) = analyze_guarded(project, &job, default, checks);
+        let (mut harvest, summary) = analyze_guarded(project, &job, default, only, checks);
         let retracted: FxHashSet<_> = harvest.retractions.iter().copied().collect();
         harvest.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
         let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
@@ -86,7 +96,7 @@ pub(crate) fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> V
     let checkers = Checkers::new(analyzed.iter().filter(|it| !it.is_variant()).flat_map(|it| &it.harvest.checkers));
     let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
     for Analyzed { job, harvest, .. } in analyzed {
-        for Kept { mut finding, origin, wanted_fix, is_assumed } in harvest.kept {
+        for Kept { mut finding, origin, wanted_fix, is_assumed, .. } in harvest.kept {
             if is_assumed {
                 finding.severity = Severity::Warning;
             }

@@ -20,12 +20,15 @@ const MAX_FAILURES: usize = 16;
 struct Attempt<'a> {
     collector: Collector<'a>,
     failed: &'a [(Name, Span)],
+    only: Option<&'a [Span]>,
     running: Option<(Name, Span)>,
 }
 
 impl Observer for Attempt<'_> {
     fn admits_entry(&mut self, name: Name, span: Span) -> bool {
-        self.running = Some((name, span)).filter(|entry| !self.failed.contains(entry));
+        self.running = Some((name, span)).filter(|entry| {
+            !self.failed.contains(entry) && self.only.is_none_or(|only| only.iter().any(|it| span.contains(*it)))
+        });
         self.running.is_some()
     }
 
@@ -51,17 +54,18 @@ impl Observer for Attempt<'_> {
     }
 }
 
-/// Analyzes one unit. What fails is listed among the summary's skipped places.
+/// Analyzes one unit, or `only` the entry points with these names. What fails is listed among the summary's skipped places.
 pub(crate) fn analyze_guarded(
     project: &Project,
     job: &Job,
     default: Option<&Summary>,
+    only: Option<&[Span]>,
     checks: &[(&'static str, Check)],
 ) -> (Harvest, Summary) {
     let mut failed = Vec::new();
     loop {
         let mut attempt =
-            Attempt { collector: Collector::new(checks, &project.sources), failed: &failed, running: None };
+            Attempt { collector: Collector::new(checks, &project.sources), failed: &failed, only, running: None };
         let result = guarded(|| analyze(project, job, default, &mut attempt));
         let (harvest, running) = (attempt.collector.harvest, attempt.running);
         if let Some(mut summary) = result {
@@ -112,7 +116,7 @@ mod tests {
         checks.push(("faulty", panic_at_allocation));
         let jobs = project.jobs(&[project.sources.id(&path)], &[]);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
-        let (harvest, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, &checks));
+        let (harvest, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, None, &checks));
         let mut found: Vec<_> =
             harvest.kept.iter().map(|kept| project.sources.snippet(kept.finding.span).to_owned()).collect();
         found.sort();

@@ -48,8 +48,10 @@ impl Trial<'_> {
         }
     }
 
-    fn analyze(&self, job: Job) -> Severities {
-        Analyzed::new(self.project, job, self.default, self.checks).severities()
+    /// Runs the entry points that found these again.
+    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k Kept>) -> Severities {
+        let entries: Vec<_> = found.map(|it| it.entry).collect();
+        Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.checks).severities()
     }
 
     fn weigh_macros(&self, Analyzed { job, harvest, summary, .. }: &mut Analyzed) {
@@ -67,7 +69,7 @@ impl Trial<'_> {
             if !harvest.kept.iter().any(is_at_stake) {
                 continue;
             }
-            let found = self.analyze(rival.clone());
+            let found = self.analyze(rival.clone(), harvest.kept.iter().filter(|it| is_at_stake(it)));
             harvest.kept.retain_mut(|kept| {
                 let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
                 if there >= Some(kept.finding.severity) || !is_at_stake(kept) {
@@ -102,7 +104,9 @@ impl Trial<'_> {
         if !harvest.kept.iter().any(|it| is_error(it) && is_on_device(&it.finding)) {
             return;
         }
-        let analyze = |Architecture { value, is_built, job }| (value, is_built, job.map(|job| self.analyze(job)));
+        let analyze = |Architecture { value, is_built, job }| {
+            (value, is_built, job.map(|job| self.analyze(job, harvest.kept.iter().filter(|it| is_error(it)))))
+        };
         let outcomes: Vec<_> = project.architectures(job, units).into_iter().map(analyze).collect();
         harvest.kept.retain_mut(|Kept { finding, .. }| {
             let there = |found: &Option<Severities>| match found {

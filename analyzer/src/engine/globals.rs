@@ -192,11 +192,15 @@ impl<'p> Engine<'p> {
 
     /// Code that is not followed may change the globals of these names, or all of them.
     pub(super) fn make_stale(&mut self, names: Option<&[Name]>) {
+        self.make_stale_by_key(names.unwrap_or_default().iter().map(|name| name_key(name)));
+        if names.is_none() {
+            self.state.all_stale = self.state.clock;
+        }
+    }
+
+    pub(super) fn make_stale_by_key(&mut self, names: impl Iterator<Item = u64>) {
         self.state.clock += 1;
         let now = self.state.clock;
-        match names {
-            Some(names) => names.iter().for_each(|name| self.state.stale.insert(name_key(name), now)),
-            None => self.state.all_stale = now,
-        }
+        names.for_each(|name| self.state.stale.insert(name, now));
     }
 }

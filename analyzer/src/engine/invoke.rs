@@ -74,12 +74,15 @@ impl<'p> Engine<'p> {
         let binding = self.bind_parameters(candidate, &given, span)?;
         let result = self.choose(|engine| {
             let parameters = binding.parameters.clone();
-            let result = match engine.follow(candidate, binding, this.clone(), &given, is_cuda, span) {
-                Ok(outcomes) => return outcomes,
-                Err(limit) => {
-                    engine.cut(limit, span);
-                    engine.skip(candidate, this.as_ref(), &given, span)
-                }
+            let result = match engine.call_logger(candidate, &given, span) {
+                Some(result) => result,
+                None => match engine.follow(candidate, binding, this.clone(), &given, is_cuda, span) {
+                    Ok(outcomes) => return outcomes,
+                    Err(limit) => {
+                        engine.cut(limit, span);
+                        engine.skip(candidate, this.as_ref(), &given, span)
+                    }
+                },
             };
             parameters.iter().for_each(|parameter| engine.state.regions.remove(parameter.region.0));
             vec![(std::mem::take(&mut engine.state), result)]

@@ -13,6 +13,7 @@ mod coverage;
 mod cuda;
 mod declaration;
 mod decomposition;
+mod effects;
 mod entry;
 mod exception;
 mod expression;
@@ -134,6 +135,7 @@ pub(crate) struct Engine<'p> {
     /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first use.
     undeclared: FxHashMap<u64, (u64, Span)>,
     provenance: provenance::Provenance<'p>,
+    loggers: effects::Loggers,
     coverage: coverage::Coverage,
 
     // The entry point.
@@ -221,6 +223,7 @@ impl<'p> Engine<'p> {
             shortcuts: Default::default(),
             undeclared: Default::default(),
             provenance: Default::default(),
+            loggers: Default::default(),
             coverage: Default::default(),
             in_main: false,
             entry: None,

@@ -179,3 +179,16 @@ fn a_function_that_has_exited_may_return_the_next_time() {
         }",
     );
 }
+
+#[test]
+fn a_logger_that_always_returns_changes_only_its_own_globals() {
+    check(
+        r"
+        int lines = 0, size = 4;
+        void say(int level, const char* format, ...) { if (level > 1) lines++; }
+        int main() {
+            say(2, 0);
+            cudaMemset(0, 0, 0 * (lines + size)); // probe: lines = ?, size = 4
+        }",
+    );
+}
