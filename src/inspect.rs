@@ -1,5 +1,6 @@
 //! `--inspect`: what the analyzer knows at one line.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -41,7 +42,9 @@ pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<S
     writer.lines.push(format!("{}:{line}: {}", document.name, document.text[range].trim()));
     let mut paths: Vec<_> = outcome.sightings.iter().filter(|it| it.when == When::Before).collect();
     // A statement that starts on the line comes before one that only spans it, as one with a lambda in it does.
-    let rank = |it: &Sighting| (it.statement.start < watched.start, it.statement.start.abs_diff(watched.start));
+    let rank = |it: &Sighting| {
+        (it.statement.start < watched.start, it.statement.start.abs_diff(watched.start), Reverse(it.statement.end))
+    };
     let first = paths.iter().map(|it| rank(it)).min();
     paths.retain(|it| Some(rank(it)) == first);
     if paths.iter().any(|it| it.is_exact()) {

@@ -45,6 +45,8 @@ pub enum Claim {
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.
     ByValue,
+    /// An undeclared call returns, though it is given a condition that has this value. It may be a macro that tests it.
+    Returns(bool),
     /// A name that nothing declares keeps its value.
     Constant,
     /// Code out of sight throws in this `try` block, or does not.
@@ -65,6 +67,8 @@ pub struct Branch {
     pub holds: Option<bool>,
     /// The path has met one that went the other way, and the two were kept apart.
     pub has_rival: bool,
+    /// The path has tested and called nothing unseen since, so nothing can have turned it back.
+    pub is_last: bool,
     pub in_kernel: bool,
     /// The pointers that were given to the unseen code whose answer is tested.
     pub asks_about: Option<Arc<[RegionId]>>,
@@ -80,7 +84,7 @@ impl Claim {
 impl Branch {
     /// Some choice that cannot be named.
     pub(crate) fn unnamed(fork: u64, in_kernel: bool) -> Branch {
-        Branch { fork, side: true, holds: None, has_rival: false, in_kernel, asks_about: None }
+        Branch { fork, side: true, holds: None, has_rival: false, is_last: false, in_kernel, asks_about: None }
     }
 }
 
@@ -114,7 +118,19 @@ impl Assumptions {
         self.iter().any(|it| it.branch().is_some_and(|branch| branch.has_rival))
     }
 
+    /// Something unseen has had a say in where the path goes.
+    pub(crate) fn pass_unseen(&mut self) {
+        if self.iter().any(|it| it.branch().is_some_and(|branch| branch.is_last)) {
+            for (_, assumption) in self.entries_mut() {
+                if let Claim::Branch(branch) = &mut assumption.claim {
+                    branch.is_last = false;
+                }
+            }
+        }
+    }
+
     pub(crate) fn push(&mut self, time: u64, assumption: Assumption) {
+        self.pass_unseen();
         self.entries_mut().push((time, assumption));
     }
 
@@ -138,7 +154,7 @@ impl Assumptions {
     /// The other outcome of the newest test is on its way to the same code.
     pub(crate) fn expect_rival(&mut self) {
         if let Some((_, Assumption { claim: Claim::Branch(branch), .. })) = self.entries_mut().last_mut() {
-            branch.has_rival = true;
+            (branch.has_rival, branch.is_last) = (true, false);
         }
     }
 

@@ -4,9 +4,10 @@
 //! reported where there is a sign that the assumption is what keeps the program right.
 
 use cudalint_analyzer::assumption::{Assumption, Branch, Claim};
-use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Moment};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cudalint_analyzer::engine::{Cause, Region, RegionId};
+use cudalint_analyzer::event::{Event, Moment, Site};
+use cudalint_analyzer::source::Span;
+use rustc_hash::FxHashMap;
 
 use crate::draft::{Basis, Draft};
 
@@ -25,6 +26,19 @@ pub(crate) struct Case {
     releases: bool,
 }
 
+impl Case {
+    /// One branch has released the pointer, and nothing stands between there and here. Then that branch is never taken,
+    /// or it is wrong.
+    fn follows_release_in_branch(&self) -> bool {
+        let is_released = |region: &Region| {
+            region.ending().is_some_and(|it| matches!(it.cause, Cause::Released(_) | Cause::Destroyed))
+        };
+        matches!(&self.assumptions[..], [only] if only.branch().is_some_and(|it| it.is_last && it.holds.is_some()))
+            && matches!(self.draft.basis, Basis::Pointer(_))
+            && self.draft.regions.iter().any(is_released)
+    }
+}
+
 /// Of one entry point.
 #[derive(Default)]
 pub(crate) struct Gate {
@@ -32,20 +46,23 @@ pub(crate) struct Gate {
     arrivals: FxHashMap<u64, usize>,
     /// The paths among them on which a rule has found a fault.
     faults: FxHashMap<(u64, &'static str), Vec<Sides>>,
-    handled: FxHashSet<Handling>,
-    mishandled: FxHashSet<Handling>,
+    /// The places of each handling, and whether a rule has found fault there.
+    handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
 }
 
 /// The regions that an event uses or releases.
-fn regions(event: &Event) -> impl Iterator<Item = RegionId> {
+fn regions<'e>(event: &'e Event) -> impl Iterator<Item = (&'e Site, RegionId)> {
     let (one, transfer) = match event {
-        Event::Use(used) => (Some(used.argument.pointer().region), None),
-        Event::Access(access) if access.launch.is_none() => (Some(access.pointer.region), None),
-        Event::Release { target, .. } | Event::Destroy { target, .. } => (Some(target.pointer().region), None),
-        Event::Transfer(transfer) => (None, Some(transfer)),
+        Event::Use(used) => (Some((used.site, used.argument.pointer().region)), None),
+        Event::Access(access) if access.launch.is_none() => (Some((&access.site, access.pointer.region)), None),
+        Event::Release { site, target, .. } | Event::Destroy { site, target, .. } => {
+            (Some((*site, target.pointer().region)), None)
+        }
+        Event::Transfer(transfer) => (None, Some(*transfer)),
         _ => (None, None),
     };
-    one.into_iter().chain(transfer.into_iter().flat_map(|it| it.ends()).map(|end| end.argument.pointer().region))
+    one.into_iter()
+        .chain(transfer.into_iter().flat_map(|it| it.ends().map(|end| (&it.site, end.argument.pointer().region))))
 }
 
 fn releases(event: &Event) -> bool {
@@ -69,7 +86,15 @@ fn is_exhaustive(paths: &[Sides]) -> bool {
 
 /// On a path that assumes this, the values may not belong together.
 pub(crate) fn hides_values(claim: &Claim) -> bool {
-    matches!(claim, Claim::CallFailed | Claim::LaterPass | Claim::Compiled | Claim::NamesAgree | Claim::EveryBranch)
+    matches!(
+        claim,
+        Claim::CallFailed
+            | Claim::Returns(false)
+            | Claim::LaterPass
+            | Claim::Compiled
+            | Claim::NamesAgree
+            | Claim::EveryBranch
+    )
 }
 
 impl Gate {
@@ -79,7 +104,9 @@ impl Gate {
             *self.arrivals.entry(moment.meeting_point(event)).or_default() += 1;
         }
         for side in sides(moment.assumptions()) {
-            self.handled.extend(regions(event).map(|region| (side, region, releases(event))));
+            for (site, region) in regions(event) {
+                self.handled.entry((side, region, releases(event))).or_default().entry(site.name_span).or_default();
+            }
         }
     }
 
@@ -96,7 +123,9 @@ impl Gate {
         let case = |draft: Draft| {
             let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
             if let Basis::Pointer(region) = draft.basis {
-                self.mishandled.extend(sides(assumptions.iter()).map(|side| (side, region, releases(event))));
+                for side in sides(assumptions.iter()) {
+                    self.handled.entry((side, region, releases(event))).or_default().insert(draft.site.name_span, true);
+                }
             }
             assumptions.extend(draft.regions.iter().flat_map(|region| moment.assumptions_about(region)));
             Case { draft, assumptions, meeting_point, releases: releases(event) }
@@ -114,7 +143,7 @@ impl Gate {
         let mut is_common = false;
         if let Some(point) = case.meeting_point {
             let faulty = self.faults.get(&(point, case.draft.finding.rule))?;
-            (self.arrivals.get(&point) == Some(&faulty.len())).then_some(())?;
+            (self.arrivals.get(&point) == Some(&faulty.len()) || case.follows_release_in_branch()).then_some(())?;
             is_common = is_exhaustive(faulty);
         }
         let mut named = Vec::new();
@@ -126,6 +155,7 @@ impl Gate {
                 (Claim::Branch(branch), _) if branch.has_rival && is_common => {}
                 (Claim::Branch(branch), Basis::Witness) if branch.in_kernel => {}
                 (Claim::Branch(branch), _) if self.may_protect(branch, case) => return None,
+                (Claim::Returns(_), Basis::Pointer(RegionId::NULL)) => return None,
                 _ => named.push(assumption),
             }
         }
@@ -140,6 +170,8 @@ impl Gate {
         branch.in_kernel
             || region == RegionId::NULL
             || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
-            || (self.handled.contains(&other_side) && !self.mishandled.contains(&other_side))
+            || (self.handled.get(&other_side).is_some_and(|places| {
+                places.iter().any(|(place, is_faulty)| !is_faulty && *place != case.draft.site.name_span)
+            }))
     }
 }

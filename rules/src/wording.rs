@@ -118,7 +118,11 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::Allocated => "the allocation is made",
         Claim::LikeItsWriters => "the variable holds what its writers store",
         Claim::LikeOtherEntries => "the table's entries are alike",
-        Claim::ByValue => "the undeclared call leaves its argument as it is",
+        Claim::ByValue => {
+            let variable = quote(assumption.span, sources).unwrap_or_else(|| "its argument".to_owned());
+            return format!("an undeclared call does not change {variable}");
+        }
+        Claim::Returns(_) => "the undeclared call with a condition returns",
         Claim::Throws(true) => "the `try` block throws",
         Claim::Throws(false) => "the `try` block does not throw",
         Claim::Constant => "the undeclared name is a constant",

@@ -143,6 +143,7 @@ impl Engine<'_> {
         let branch = Branch {
             side: own < opposite,
             holds: outcome.map(|(_, holds)| holds),
+            is_last: true,
             asks_about: (!asked.is_empty()).then(|| asked.into()),
             ..Branch::unnamed(own.min(opposite), self.launch.is_some())
         };

@@ -1,4 +1,5 @@
-//! What a function that prints does to its caller, found once, so that its many calls need not be followed.
+//! What code does to its surroundings, found once from a blank state: a logger, so that its many calls need not be
+//! followed, and an initializer that runs before `main`.
 
 use std::rc::Rc;
 
@@ -18,14 +19,26 @@ use crate::limits::Limit;
 use crate::source::Span;
 use crate::trie::name_key;
 
+/// The keys of the names of some globals; `None` for all of them.
+pub(super) type Globals = Option<Vec<u64>>;
+
+/// Those that a run from a blank state has changed.
+pub(super) fn changed_globals(end: &State) -> Globals {
+    let mut globals: Vec<_> = end.stale.entries().into_iter().map(|(key, _)| key).collect();
+    end.regions.for_each(&mut |_, region| match region.birth {
+        Birth::Global(name, _) if region.escaped || !region.cells.is_empty() => globals.push(name_key(&name)),
+        _ => {}
+    });
+    (end.all_stale == 0).then_some(globals)
+}
+
 /// Of one unit. Each is found from the function alone, whoever asks first.
 #[derive(Default)]
 pub(super) struct Loggers(FxHashMap<*const Function, Option<Rc<Effects>>>);
 
 /// Of a function that, whatever its arguments, returns and makes no CUDA call.
 struct Effects {
-    /// The keys of the names of the globals that it may change; `None` for all.
-    globals: Option<Vec<u64>>,
+    globals: Globals,
     /// It calls code out of sight that may use CUDA.
     hides_cuda: bool,
 }
@@ -49,10 +62,7 @@ impl<'p> Engine<'p> {
         }
         let effects = self.loggers.0.get(&std::ptr::from_ref(function)).filter(|_| self.asides == 0)?.clone()?;
         self.call_unseen(Some(function), given, effects.hides_cuda, span);
-        match &effects.globals {
-            Some(keys) => self.make_stale_by_key(keys.iter().copied()),
-            None => self.make_stale(None),
-        }
+        self.make_stale_by_key(&effects.globals);
         Some(Operand::void(span))
     }
 
@@ -79,15 +89,10 @@ impl<'p> Engine<'p> {
                     && end.calls == 0
                     && !engine.has_lost_paths(outset)
                 {
-                    let mut globals: Vec<_> = end.stale.entries().into_iter().map(|(key, _)| key).collect();
-                    end.regions.for_each(&mut |_, region| match region.birth {
-                        Birth::Global(name, _) if region.escaped || !region.cells.is_empty() => {
-                            globals.push(name_key(&name))
-                        }
-                        _ => {}
+                    effects = Some(Effects {
+                        globals: changed_globals(end),
+                        hides_cuda: engine.kernels.opt_ins.is_incomplete,
                     });
-                    let globals = (end.all_stale == 0).then_some(globals);
-                    effects = Some(Effects { globals, hides_cuda: engine.kernels.opt_ins.is_incomplete });
                 }
                 Ok(())
             });

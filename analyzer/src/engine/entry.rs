@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::binding::Binding;
 use super::budget::Budget;
 use super::call::Given;
+use super::effects::{Globals, changed_globals};
 use super::paths::{Run, Stop};
 use super::region::{Birth, Rest};
 use super::resolve::{Candidate, Entity, Found, Local, Scope};
@@ -22,6 +23,7 @@ use crate::program::{Declared, INT, Type, UnitId};
 use crate::source::{Skipped, Span};
 use crate::symbolic::{Poly, Range, Source};
 use crate::syntax::DeclKind;
+use crate::trie::name_key;
 
 #[derive(Clone)]
 pub(super) struct Entry<'p> {
@@ -86,6 +88,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn run_initializer(&mut self, found: &Found<'p>, variable: &'p Variable) -> Vec<Span> {
         if !self.begin_entry(found, false) {
+            self.note_initializer(found, None);
             return Vec::new();
         }
         self.statement_span = variable.span;
@@ -96,16 +99,19 @@ impl<'p> Engine<'p> {
             engine.state.region_mut(region).rest = Rest::Zero;
             engine.initialize(&region.start(), &ty, &variable.init, variable.span)
         });
+        ends.iter().for_each(|end| self.note_initializer(found, changed_globals(end)));
         self.end_entry(found.name, variable.span, ends)
+    }
+
+    pub(super) fn note_initializer(&mut self, found: &Found<'p>, mut changed: Globals) {
+        changed.iter_mut().for_each(|keys| keys.retain(|key| *key != name_key(&found.name)));
+        self.changed_before_main.push(changed);
     }
 
     /// `main` finds the globals as their initializers left them, and those may have changed others.
     fn start_program(&mut self) {
-        for found in self.initializers.clone().iter().filter(|_| self.in_main).collect::<Vec<_>>() {
-            let reach = self.program.reach(found.decl, found.scope.unit);
-            let is_other = |name: &Name| found.decl.names.iter().all(|(own, _)| own != name);
-            let changed = reach.globals.as_ref().map(|all| all.iter().copied().filter(is_other).collect::<Vec<_>>());
-            self.make_stale(changed.as_deref());
+        if self.in_main {
+            self.changed_before_main.clone().iter().for_each(|changed| self.make_stale_by_key(changed));
         }
     }
 

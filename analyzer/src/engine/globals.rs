@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::effects::Globals;
 use super::region::{Birth, Region, Rest};
 use super::resolve::{Deduction, Entity, Found, Local, Scope};
 use super::state::State;
@@ -22,6 +23,7 @@ pub(super) struct Global<'p> {
     pub variable: &'p Variable,
     pub scope: Scope<'p>,
     pub is_constant: bool,
+    is_at_namespace_scope: bool,
 }
 
 fn is_constant(variable: &Variable) -> bool {
@@ -78,6 +80,7 @@ impl<'p> Engine<'p> {
             ty: self.variable_type(variable, &scope),
             variable,
             is_constant: is_constant(variable),
+            is_at_namespace_scope: true,
             scope,
         })
     }
@@ -119,7 +122,15 @@ impl<'p> Engine<'p> {
                 self.initial_globals.insert(id, region);
             }
             let was_reached = self.state.region(id).is_some();
-            self.state.regions.insert(id.0, self.initial_globals[&id].clone());
+            let mut pending = vec![id];
+            while let Some(next) = pending.pop() {
+                let Some(region) = self.initial_globals.get(&next).cloned() else { continue };
+                let is_own = |it: &RegionId| self.initial_globals.get(it).is_some_and(|it| it.allocation().is_some());
+                pending.extend(
+                    region.pointees().filter(|it| *it != next && self.state.region(*it).is_none() && is_own(it)),
+                );
+                self.state.regions.insert(next.0, region);
+            }
             if was_reached {
                 self.state.region_mut(id).cells.clear();
                 self.state.region_mut(id).rest = Rest::Unknown(1);
@@ -158,11 +169,24 @@ impl<'p> Engine<'p> {
         }
         let outer = (self.launch.take(), self.frame.this.take());
         let made = self.aside(&global.scope, |engine| {
+            // It ran before anything that the path has done. A function's static may name its locals.
+            if global.is_at_namespace_scope {
+                engine.state = State::default();
+            }
             engine.state.regions.insert(id.0, Region { rest: Rest::Zero, ..blank.clone() });
             engine.initialize(&id.start(), ty, &variable.init, variable.span)
         });
         (self.launch, self.frame.this) = outer;
-        made.and_then(|(state, ())| state.region(*id).cloned()).unwrap_or(blank)
+        let Some((made, ())) = made else { return blank };
+        let path = std::mem::replace(&mut self.state, made);
+        for block in self.reachable([*id]).into_iter().filter(|_| global.is_at_namespace_scope && self.in_main) {
+            if let Some(region) =
+                self.state.region(block).filter(|it| it.allocation().is_some() && it.presence.is_none())
+            {
+                self.initial_globals.insert(block, Region { escaped: true, ..region.clone() });
+            }
+        }
+        std::mem::replace(&mut self.state, path).region(*id).cloned().unwrap_or(blank)
     }
 
     /// A `static` or `__shared__` variable in a function.
@@ -172,7 +196,14 @@ impl<'p> Engine<'p> {
         let (region, states) = if variable.qualifiers.shared {
             self.declare_shared(variable, id, &ty, states)
         } else {
-            let global = Global { id, ty: ty.clone(), variable, scope, is_constant: is_constant(variable) };
+            let global = Global {
+                id,
+                ty: ty.clone(),
+                variable,
+                scope,
+                is_constant: is_constant(variable),
+                is_at_namespace_scope: false,
+            };
             // The initializer runs once, at a time that is not followed, so it is only looked at.
             let states = self.on_each(states, |engine| {
                 if engine.state.region(id).is_none() && !walk::initializers(&variable.init).iter().all(walk::is_pure) {
@@ -192,15 +223,15 @@ impl<'p> Engine<'p> {
 
     /// Code that is not followed may change the globals of these names, or all of them.
     pub(super) fn make_stale(&mut self, names: Option<&[Name]>) {
-        self.make_stale_by_key(names.unwrap_or_default().iter().map(|name| name_key(name)));
-        if names.is_none() {
-            self.state.all_stale = self.state.clock;
-        }
+        self.make_stale_by_key(&names.map(|names| names.iter().map(|name| name_key(name)).collect()));
     }
 
-    pub(super) fn make_stale_by_key(&mut self, names: impl Iterator<Item = u64>) {
+    pub(super) fn make_stale_by_key(&mut self, globals: &Globals) {
         self.state.clock += 1;
         let now = self.state.clock;
-        names.for_each(|name| self.state.stale.insert(name, now));
+        match globals {
+            Some(keys) => keys.iter().for_each(|key| self.state.stale.insert(*key, now)),
+            None => self.state.all_stale = now,
+        }
     }
 }

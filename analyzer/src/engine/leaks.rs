@@ -8,10 +8,11 @@ use super::state::State;
 use super::value::RegionId;
 use crate::Name;
 use crate::event::{Event, Leak};
+use crate::source::Span;
 use crate::symbolic::Answer;
 
-/// An allocator, and the function that called it.
-type Provider = (Option<Allocator>, Option<Name>);
+/// An allocator, and the function and the place that called it.
+type Provider = (Option<Allocator>, Option<(Name, Span)>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
@@ -121,11 +122,14 @@ fn released(state: &State) -> Vec<Provider> {
 }
 
 fn provider(region: &Region) -> Provider {
-    (region.allocator(), region.allocation().map(|allocation| allocation.site.stack.function))
+    (region.allocator(), region.allocation().map(|allocation| (allocation.site.stack.function, allocation.site.span)))
 }
 
 /// A global that is never released is often meant to be, so it needs a sibling from the same function.
 fn has_freed_sibling(released: &[Provider], region: &Region, is_global: bool) -> bool {
     let (allocator, maker) = provider(region);
-    released.iter().any(|other| other.0 == allocator && (!is_global || other.1 == maker))
+    // One from the same place is an earlier size of the same buffer.
+    let is_sibling =
+        |other: &Provider| other.1.zip(maker).is_some_and(|(other, own)| other.0 == own.0 && other.1 != own.1);
+    released.iter().any(|other| other.0 == allocator && (!is_global || is_sibling(other)))
 }

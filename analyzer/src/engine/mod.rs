@@ -128,8 +128,8 @@ pub(crate) struct Engine<'p> {
     loop_shapes: FxHashMap<*const Stmt, Rc<loops::Shape<'p>>>,
     callables: Vec<call::Callable<'p>>,
     callable_ids: FxHashMap<(usize, u64), FunctionId>,
-    /// The variables whose initializers run code.
-    initializers: Vec<resolve::Found<'p>>,
+    /// What each initializer that runs code may change, beside its own variable.
+    changed_before_main: Vec<effects::Globals>,
     /// The names that the unit's functions call, or take the address of.
     called: Option<FxHashSet<Name>>,
     /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first use.
@@ -218,7 +218,7 @@ impl<'p> Engine<'p> {
             loop_shapes: Default::default(),
             callables: Vec::new(),
             callable_ids: Default::default(),
-            initializers: Vec::new(),
+            changed_before_main: Vec::new(),
             called: None,
             shortcuts: Default::default(),
             undeclared: Default::default(),

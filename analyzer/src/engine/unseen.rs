@@ -9,9 +9,11 @@ use super::value::{Operand, Value};
 use crate::Name;
 use crate::assumption::{Assumption, Claim};
 use crate::cuda::MemoryKind;
+use crate::ir::ExprKind;
 use crate::ir::{Call, Function, Path, TypeExpr};
 use crate::program::{NamespaceId, Type};
 use crate::source::Span;
+use crate::symbolic::{Answer, Condition};
 use std::rc::Rc;
 
 /// What a parameter lets the callee do to what it is given.
@@ -100,6 +102,8 @@ impl<'p> Engine<'p> {
         let roots: Vec<_> = match &value {
             Value::Function(id) => {
                 self.lend_function(*id);
+                // It may be run before the call returns, and wait.
+                self.unseen_work_ran(&[]);
                 self.state.has_lent_function |= self.is_out_of_sight;
                 self.make_stale(None);
                 // A variable that the lambda only reads keeps its value.
@@ -144,6 +148,24 @@ impl<'p> Engine<'p> {
         }
     }
 
+    /// `REQUIRE(n > 0)` may return or throw.
+    fn take_as_returning(&mut self, given: &[Given<'p>]) {
+        let is_test = |it: &&Given| {
+            it.operand.ty == Type::Bool
+                && !it.operand.is_place()
+                && it.expr.is_some_and(|it| !matches!(it.kind, ExprKind::Bool(_)))
+        };
+        for test in given.iter().filter(is_test).filter(|_| !self.blind).collect::<Vec<_>>() {
+            let Some(value) = test.operand.value.poly() else { continue };
+            let mut state = std::mem::take(&mut self.state);
+            match state.facts.decide(&Condition::truth(value)) {
+                Answer::Unknown => state.facts.restrict(value),
+                known => self.assume(&mut state, Claim::Returns(known == Answer::Yes), test.operand.span),
+            }
+            self.state = state;
+        }
+    }
+
     /// Few functions change a variable that has a value, so it is kept, on an assumption.
     fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
         let holder = match value {
@@ -165,6 +187,9 @@ impl<'p> Engine<'p> {
     /// the addresses and the functions that such code was given before.
     fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
         self.guesses.unseen_calls += 1;
+        if holds {
+            self.state.assumptions.pass_unseen();
+        }
         let holds = holds && self.launch.is_none();
         if holds && self.state.has_lent_function {
             self.make_stale(None);
@@ -275,6 +300,9 @@ impl<'p> Engine<'p> {
             self.unseen_code_ran();
         } else if !may_be_a_check {
             self.unseen_work_ran(given);
+        }
+        if is_statement {
+            self.take_as_returning(given);
         }
         let (is_standard, may_use_cuda) = (path.segments[0].name == "std", may_be_a_check && self.launch.is_none());
         self.out_of_sight(!is_standard, |engine| engine.call_unseen(None, given, may_use_cuda, span))

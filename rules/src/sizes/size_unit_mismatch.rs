@@ -82,6 +82,14 @@ fn elements_for_bytes(transfer: &Transfer, amount: &Int, report: &mut Report) {
     if !matches!(amount.unit(), Unit::Plain) || amount.poly.as_constant().is_some_and(|size| size <= 1) {
         return;
     }
+    // It is the size in bytes of one of the buffers.
+    if transfer.ends().any(|end| {
+        report
+            .live_target(&end.argument)
+            .is_some_and(|it| it.extent.as_ref() == Some(&amount.poly) && it.allocation().is_none())
+    }) {
+        return;
+    }
     for end in transfer.ends() {
         let Some((region, Element { ty, size })) =
             report.live_target(&end.argument).and_then(|it| Some((it, super::element(&end.argument, it)?)))
@@ -104,6 +112,13 @@ fn elements_for_bytes(transfer: &Transfer, amount: &Int, report: &mut Report) {
                 .history(region)
                 .help(format!("multiply it by `sizeof({ty})`"));
             return;
+        }
+        // A size that runs up to the whole buffer counts bytes, though on its way it may equal the count of elements.
+        let beyond = row.and_then(Poly::as_constant).zip(amount.poly.as_constant()).zip(size.as_constant());
+        if transfer.amount.hops == 0
+            && beyond.is_some_and(|((row, amount), size)| size > 1 && amount * size > row && amount <= row)
+        {
+            report.retract(&transfer.site);
         }
     }
 }

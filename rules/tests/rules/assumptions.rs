@@ -192,3 +192,84 @@ fn a_logger_that_always_returns_changes_only_its_own_globals() {
         }",
     );
 }
+
+#[test]
+fn a_release_in_a_branch_that_falls_through() {
+    check(
+        r"
+        void fatal();
+        void careless(bool failed) {
+            void* p;
+            cudaMalloc(&p, 4);
+            if (failed) cudaFree(p);
+            cudaFree(p); // expect: double-free:warning
+        }
+        void careful(bool failed) {
+            void* p;
+            cudaMalloc(&p, 4);
+            if (failed) { cudaFree(p); fatal(); }
+            cudaFree(p);
+        }",
+    );
+}
+
+#[test]
+fn an_undeclared_call_with_a_condition_may_not_return() {
+    check(
+        r"
+        __global__ void nothing() {}
+        void launch(int threads) { REQUIRE(threads <= 1024); nothing<<<1, threads>>>(); }
+        void clear(char* p) { RETURN_IF(p == nullptr); cudaMemset(p, 0, 4); }
+        void large() { launch(2048); }
+        void none() { clear(nullptr); }
+        void run(int argc, char** argv) { cudaFree(0); }",
+    );
+}
+
+#[test]
+fn each_of_three_kinds_has_its_own_case() {
+    check(
+        r"
+        int kind_of(void*);
+        void run() {
+            void* p;
+            cudaMalloc(&p, 4);
+            switch (kind()) {
+                case 0: free(p); break;
+                case 1: cudaFree(p); break;
+                case 2: cudaFreeHost(p); break;
+            }
+            return;
+        }",
+    );
+}
+
+#[test]
+fn unseen_code_may_use_an_address_that_it_was_given_earlier() {
+    check(
+        r"
+        void keep(int*), later();
+        int main() {
+            int n = 0, other = 1;
+            keep(&n);
+            n = 1;
+            later(); // probe: n = ?, other = 1
+            char* p;
+            cudaMalloc(&p, 4);
+            undeclared(other);
+            cudaMemset(p, 0, 8 * other); // expect: copy-out-of-bounds:warning
+        }",
+    );
+}
+
+#[test]
+fn a_size_that_sweeps_a_buffer_counts_bytes() {
+    check(
+        r"
+        int main() {
+            float* p;
+            cudaMalloc(&p, 1 << 20);
+            for (size_t n = 1024; n <= 1 << 20; n *= 2) cudaMemset(p, 0, n);
+        }",
+    );
+}

@@ -89,3 +89,33 @@ fn an_initializer_may_change_other_globals_before_main() {
         int main() { cudaMemset(0, 0, 0 * (size + untouched)); } // probe: size = ?, untouched = 4",
     );
 }
+
+#[test]
+fn main_finds_what_initializers_have_made() {
+    check(
+        r"
+        char* make(int bytes) { char* p; cudaMalloc(&p, bytes); return p; }
+        int count = 4;
+        char* block = make(count);
+        int main() {
+            count = 8;
+            cudaMemset(block, 0, count); // expect: copy-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn a_thread_may_wait_for_the_device() {
+    check(
+        r"
+        __global__ void answer(int* p) { *p = 42; }
+        int main() {
+            int* p;
+            cudaMallocHost(&p, 4);
+            answer<<<1, 1>>>(p);
+            std::thread waiter([] { cudaDeviceSynchronize(); });
+            waiter.join();
+            return *p;
+        }",
+    );
+}

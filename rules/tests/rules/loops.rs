@@ -133,3 +133,28 @@ fn a_size_that_doubles_is_tried_at_its_largest() {
         }",
     );
 }
+
+#[test]
+fn a_counter_that_is_returned_is_no_longer_free() {
+    check(
+        r"
+        int search(int wanted) { for (int i = 0; i < 300; i++) if (i >= wanted) return i; return 0; }
+        int main() {
+            char* p;
+            cudaMalloc(&p, 2);
+            cudaMemset(p, 0, search(2));
+        }",
+    );
+}
+
+#[test]
+fn stores_through_a_moving_pointer_are_not_lost() {
+    check(
+        r"
+        int main() {
+            int* sizes = (int*)calloc(100, 4);
+            for (int* it = sizes; it != sizes + 100; ++it) *it = 32;
+            cudaMemset(0, 0, 0 * sizes[70]); // probe: sizes[70] = ?
+        }",
+    );
+}
