@@ -236,7 +236,9 @@ impl<'p> Engine<'p> {
             && !is_method
             && (!is_defined || candidate.as_ref().is_some_and(|it| self.may_lose_to_library(it, &given)))
         {
-            if let ("forward", [only]) = (&*name, &given[..]) {
+            if let ("forward", [only]) = (&*name, &given[..])
+                && path.segments.last().is_some_and(|last| last.args.is_some())
+            {
                 return Ok(self.forward(path, &only.operand));
             }
             if let Some(result) = self.call_library(name, &given, span)? {

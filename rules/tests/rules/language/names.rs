@@ -119,3 +119,13 @@ fn a_prototype_finds_only_its_own_definition() {
         int kind(double) { return 2; }"#;
     check_files(&[("main.cu", caller), ("library.cu", library)]);
 }
+
+#[test]
+fn only_forward_with_a_template_argument_is_the_librarys() {
+    check_main(
+        "",
+        r"
+        int n = 3;
+        int a = std::forward<int>(n), b = forward(n); // probe: a = 3, b = ?",
+    );
+}
