@@ -69,7 +69,7 @@ impl<'p> Engine<'p> {
                 self.operate(*op, Given::of(left).written(a), Given::of(right).written(b), span)?
             }
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value, span)?,
-            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes.as_deref().unwrap_or(test), no, span)?,
+            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes.as_deref(), no, span)?,
             ExprKind::Call(call) => self.call(call, span)?,
             ExprKind::Member { object, arrow, member } => {
                 let object = self.object(object, *arrow)?;

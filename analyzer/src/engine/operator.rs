@@ -147,7 +147,14 @@ impl<'p> Engine<'p> {
         Ok(Operand::value(value, Type::Bool, span))
     }
 
-    pub(super) fn conditional(&mut self, test: &'p Expr, yes: &'p Expr, no: &'p Expr, span: Span) -> Run<Operand> {
+    pub(super) fn conditional(
+        &mut self,
+        test: &'p Expr,
+        yes: Option<&'p Expr>,
+        no: &'p Expr,
+        span: Span,
+    ) -> Run<Operand> {
+        let Some(yes) = yes.or(walk::is_pure(test).then_some(test)) else { return self.first_or_else(test, no) };
         let condition = self.condition(test)?;
         if self.state.facts.decide(&condition) == Answer::Unknown && walk::is_pure(yes) && walk::is_pure(no) {
             let a = self.provided(&condition, |engine| engine.rvalue(yes))?;
@@ -161,8 +168,31 @@ impl<'p> Engine<'p> {
         }
         let (taken, other) = if self.branch_in_place(&condition)? { (yes, no) } else { (no, yes) };
         let result = self.evaluate(taken)?;
+        self.beside_arm(result, other)
+    }
+
+    /// `first ?: second`, which evaluates `first` once.
+    fn first_or_else(&mut self, first: &'p Expr, second: &'p Expr) -> Run<Operand> {
+        let value = self.rvalue(first)?;
+        let tested = self.scalar_as(value.clone(), Some(&Type::Bool))?;
+        let condition = self.truth(&tested.value);
+        if self.branch_in_place(&condition)? {
+            return self.beside_arm(value, second);
+        }
+        let result = self.evaluate(second)?;
+        self.beside_type(result, &value.ty)
+    }
+
+    /// The value of one arm of `?:`, in the type that it has in common with the other.
+    fn beside_arm(&mut self, result: Operand, other: &'p Expr) -> Run<Operand> {
+        let converts = result.ty.is_arithmetic() || result.ty.is_null_pointer();
+        let other = if converts { self.arm_type(other) } else { Type::Unknown };
+        self.beside_type(result, &other)
+    }
+
+    fn beside_type(&mut self, result: Operand, other: &Type) -> Run<Operand> {
         if result.ty.is_arithmetic() || result.ty.is_null_pointer() {
-            let ty = either_type(&result.ty, &self.arm_type(other));
+            let ty = either_type(&result.ty, other);
             if !ty.is_unknown() && ty.key() != result.ty.key() {
                 return self.convert(Given::of(result), &ty);
             }

@@ -96,3 +96,13 @@ fn undeclared_names_may_be_equal() {
         cudaMemset(buffer, 0, 4);",
     );
 }
+
+#[test]
+fn a_conditional_with_no_middle_evaluates_its_test_once() {
+    check_main(
+        "",
+        r"
+        int n = 1, zero = 0;
+        int a = n++ ?: 9, b = zero++ ?: 9; // probe: a = 1, n = 2, b = 9, zero = 1",
+    );
+}
