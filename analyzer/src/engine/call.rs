@@ -223,6 +223,7 @@ impl<'p> Engine<'p> {
         let is_method = named.as_ref().is_some_and(|found| found[0].scope.class.is_some());
         let overloads = if is_bare && !is_method { self.with_associated(named, name, &given, span) } else { named };
         let this = self.frame.this.clone().filter(|_| is_method);
+        let this = this.map(|this| self.part_named(&this, path).unwrap_or(this));
         let explicit = if overloads.is_some() { self.explicit_arguments(path) } else { Vec::new() };
         let request = Request { explicit: &explicit, object: this.as_ref(), ..Request::of(&given) };
         let mut candidate = overloads.as_ref().and_then(|found| self.select_at(found, request, span).one());
@@ -337,15 +338,13 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Run<Operand> {
         let name = member.last_name();
+        let Some(object) = self.part_named(&object, member) else {
+            return Ok(self.call_unknown_method(&object, name, &given, span));
+        };
         if name.starts_with('~') {
             return self.destroy(&object.value.address(), &object.ty, span).map(|()| Operand::void(span));
         }
-        let entity = match object.ty.class() {
-            Some(_) if member.segments.len() > 1 => self.find(member),
-            Some(class) => self.member(class, name),
-            None => None,
-        };
-        match entity {
+        match object.ty.class().and_then(|class| self.member(class, name)) {
             Some(Entity::Functions(found)) => {
                 let explicit = self.explicit_arguments(member);
                 let request = Request { explicit: &explicit, object: Some(&object), ..Request::of(&given) };

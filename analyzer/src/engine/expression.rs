@@ -202,7 +202,10 @@ impl<'p> Engine<'p> {
                 let this =
                     self.frame.this.clone().filter(|this| this.ty.class().is_some_and(|own| self.derives(own, class)));
                 match (this, self.field(class, name)) {
-                    (Some(this), _) => self.field_of(&this, name, span),
+                    (Some(this), _) => {
+                        let part = self.part_named(&this, path).unwrap_or(this);
+                        self.field_of(&part, name, span)
+                    }
                     (None, field) => self.unknown(field.map(|field| field.ty).unwrap_or_default(), span),
                 }
             }
@@ -251,8 +254,28 @@ impl<'p> Engine<'p> {
         }
     }
 
+    /// The part of an object in which a member is looked up: the `Base` of `object.Base::member`, or else the whole.
+    /// `None` where that base is out of sight.
+    pub(super) fn part_named(&mut self, object: &Operand, member: &'p Path) -> Option<Operand> {
+        let (Some(class), [qualifier @ .., _]) = (object.ty.class(), &member.segments[..]) else {
+            return Some(object.clone());
+        };
+        let Some(first) = qualifier.first() else { return Some(object.clone()) };
+        let is_inside = qualifier.iter().all(|it| it.args.is_none()) && self.member(class, first.name).is_some();
+        let scope = if is_inside { &self.class(class).scope } else { &self.frame.scope }.clone();
+        let Entity::Type(ty) = self.lookup_segments(&scope, member.global, qualifier)? else { return None };
+        ty.class().filter(|base| self.derives(class, *base))?;
+        let value = self.convert_address(object.value.clone(), &object.ty, &ty);
+        Some(Operand { value, ty: ty.split_const().0, ..object.clone() })
+    }
+
     fn member_of(&mut self, object: Operand, member: &'p Path, span: Span) -> Run<Operand> {
         let name = member.last_name();
+        let Some(object) = self.part_named(&object, member) else {
+            // It may be any member of that name.
+            self.forget(object.value.address().region);
+            return Ok(Operand::place(RegionId(self.fresh()).start(), Type::Unknown, span));
+        };
         match object.ty.class().and_then(|class| self.member(class, name)) {
             Some(entity @ (Entity::Constant(..) | Entity::Global(_))) => self.entity_operand(entity, member, span),
             _ => Ok(self.field_of(&object, name, span)),

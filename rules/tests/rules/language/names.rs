@@ -129,3 +129,25 @@ fn only_forward_with_a_template_argument_is_the_librarys() {
         int a = std::forward<int>(n), b = forward(n); // probe: a = 3, b = ?",
     );
 }
+
+#[test]
+fn a_qualified_member_is_that_of_the_base() {
+    check_main(
+        r"
+        namespace lib { struct Root { int id; int get() { return id; } }; }
+        struct Left : lib::Root { int item; };
+        struct Right : lib::Root { int item; int own() { return item; } };
+        struct Both : Left, Right {
+            using Second = Right;
+            int item;
+            int own() { return item; }
+            int sum() { return Left::item + Right::item + Right::get(); }
+        };",
+        r"
+        Both both = {{{1}, 2}, {{10}, 20}, 30};
+        int a = both.Right::item, b = (&both)->Left::item, c = both.Right::id; // probe: a = 20, b = 2, c = 10
+        int d = both.Second::own(), e = both.Right::get(), f = both.sum(); // probe: d = 20, e = 10, f = 32
+        both.Right::item = 5;
+        int g = both.item, h = both.Unseen::item; // probe: g = 30, h = ?",
+    );
+}
