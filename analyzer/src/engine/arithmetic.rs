@@ -98,6 +98,21 @@ fn element_count(ty: &Type) -> Poly {
     }
 }
 
+/// What an atom can be where no input is negative.
+fn range_as_size(atom: &Atom) -> Range {
+    let of = |poly: &Poly| poly.range_with(&mut range_as_size);
+    match atom.kind() {
+        AtomKind::Choice(_, yes, no) => of(yes).hull(of(no)),
+        AtomKind::Op(_, a, b) if of(a).low < 0 || of(b).low < 0 => atom.bounds(),
+        _ => Range::new(atom.bounds().low.max(0), atom.bounds().high.max(0)),
+    }
+}
+
+/// Whether floating point holds a quotient with this divisor without rounding it.
+fn divides_exactly(divisor: &Poly) -> bool {
+    divisor.as_constant().is_some_and(|it| it.unsigned_abs().is_power_of_two())
+}
+
 fn ratio(value: &Value) -> Option<(Poly, Poly)> {
     match value {
         Value::Ratio(ratio) => Some((**ratio).clone()),
@@ -257,6 +272,14 @@ impl Engine<'_> {
         if is_shift && ty.integer().zip(y.poly.as_constant()).is_some_and(|(ty, by)| by < 0 || by >= ty.bits.into()) {
             return self.unknown(ty, span);
         }
+        let (x, y) = match ty.integer().filter(|int| !int.signed) {
+            Some(ty) => {
+                // As in `(n - 1) / 256 + 1`, and in a loop's `i < n - 1`.
+                let (divides, bounds) = (matches!(op, BinaryOp::Div | BinaryOp::Shr), self.frame.loops > 0);
+                (self.unsigned_operand(op, x, ty, divides), self.unsigned_operand(op, y, ty, divides || bounds))
+            }
+            None => (x, y),
+        };
         self.note_operands_widened([a, b], &ty);
         self.note_comparison(op, &x.poly, &y.poly, span);
         match comparison(op, &x.poly, &y.poly) {
@@ -275,6 +298,33 @@ impl Engine<'_> {
             }
             None => Operand::value(self.on_ints(op, &x, &y, ty.integer(), span), ty, span),
         }
+    }
+
+    /// An operand of an unsigned operator, which may tell a negative number from the large one that it becomes.
+    ///
+    /// Where only a negative input makes it negative, the path goes on with the other inputs alone, for which it is
+    /// exact. Any other, such as the `n - 1` of `n - 1 < 8u`, wraps as it does at run time, unless it `is_size`.
+    fn unsigned_operand(&mut self, op: BinaryOp, int: Int, ty: IntType, is_size: bool) -> Int {
+        use BinaryOp::{Div, Ge, Gt, Le, Lt, Rem, Shr};
+        let poly = &int.poly;
+        let may_wrap = matches!(op, Div | Rem | Shr | Lt | Le | Gt | Ge)
+            && poly.sources().is_free()
+            && poly.bounds().low < 0
+            && self.state.facts.range(poly).low < 0;
+        if !may_wrap {
+            return int;
+        }
+        let (mut facts, fits) = (self.state.facts.clone(), Condition::NonNegative(poly.clone()));
+        if poly.range_with(&mut range_as_size).low >= 0 && facts.assume(&fits) {
+            self.state.facts = facts;
+            return int;
+        }
+        let poly = match op {
+            _ if is_size => return int,
+            Rem => Poly::apply(Op::And, poly, &Range::of(ty).high.into()),
+            _ => Poly::choice(&fits, poly, &poly.plus(Range::of(ty).high + 1)),
+        };
+        Int { poly, ..int }
     }
 
     /// An unsigned comparison of an index that can be negative, such as `i - 1 < n`, tests both ends at once.
@@ -354,7 +404,11 @@ impl Engine<'_> {
                 span,
             );
         }
-        let value = match (op, &x, &y, ratio(&x).zip(ratio(&y))) {
+        // A rounded quotient is off by a little, so `n / 49.f * 49` may fall short of `n`. A further division of it
+        // still gives a whole number wherever the exact one does.
+        let ratios = ratio(&x).zip(ratio(&y));
+        let ratios = ratios.filter(|(x, y)| (op == BinaryOp::Div || divides_exactly(&x.1)) && divides_exactly(&y.1));
+        let value = match (op, &x, &y, ratios) {
             (BinaryOp::Add, Value::Float(x), Value::Float(y), _) => Value::Float(x + y),
             (BinaryOp::Sub, Value::Float(x), Value::Float(y), _) => Value::Float(x - y),
             (BinaryOp::Mul, Value::Float(x), Value::Float(y), _) => Value::Float(x * y),

@@ -106,3 +106,29 @@ fn a_conditional_with_no_middle_evaluates_its_test_once() {
         int a = n++ ?: 9, b = zero++ ?: 9; // probe: a = 1, n = 2, b = 9, zero = 1",
     );
 }
+
+#[test]
+fn an_input_made_unsigned_is_not_negative() {
+    check_main(
+        "",
+        r#"
+        int a = (unsigned)atoi(getenv("A")) % 4; // probe: a = 0..3
+        int b = atoi(getenv("B")), c = atoi(getenv("C"));
+        if (b > 7u) return 0;
+        int d = (c - 5u) % 3; // probe: b = 0..7, d = 0..2
+        if (2 < c - 5u || c - 5u > 2) return 0;
+        if (c == 4) cudaFree(0); else return 0;
+        cudaFree(0); // probe: unreached"#,
+    );
+}
+
+#[test]
+fn a_rounded_quotient_is_not_computed_with() {
+    check_main(
+        "",
+        r#"
+        int n = atoi(getenv("N"));
+        if (n < 1 || n > 98) return 0;
+        int a = n / 49.f * 49, b = ceil(n / 49.f), c = n / 4.f * 4; // probe: a = ?, b = 1..2, c = 1..98"#,
+    );
+}
