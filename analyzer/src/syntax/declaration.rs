@@ -254,7 +254,12 @@ impl Reader<'_> {
             let scoped = view.word(key + 1) == Some(Word::ClassKey);
             let enumerators = inside.items(open + 1).filter_map(|item| {
                 let view = inside.until(item.end);
-                Some((view.name(item.start)?, view.find(item.start, "=").map(|at| self.expression(view, at + 1))))
+                let value = match view.is(item.start + 1, "(") {
+                    // A macro out of sight, which may stand for any number of enumerators.
+                    true => Some(Expr { kind: ExprKind::Unknown(Vec::new()), span: view.span(item.clone()) }),
+                    false => view.find(item.start, "=").map(|at| self.expression(view, at + 1)),
+                };
+                Some((view.name(item.start)?, value))
             });
             return TypeExpr::Enum(Arc::new(Enum {
                 name,

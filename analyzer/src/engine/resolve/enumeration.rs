@@ -15,7 +15,7 @@ pub(super) struct EnumInfo<'p> {
     ir: &'p Enum,
     scope: Scope<'p>,
     underlying: IntType,
-    /// Its underlying type is not out of sight.
+    /// What decides its underlying type is not out of sight.
     has_known_size: bool,
     values: Option<Rc<[(Name, Poly)]>>,
 }
@@ -41,7 +41,11 @@ impl<'p> Engine<'p> {
                 self.resolved.enum_ids.insert(key, id);
                 let underlying = self.underlying_type(id, scope);
                 let info = &mut self.resolved.enums[id.0 as usize];
-                (info.underlying, info.has_known_size) = (underlying.unwrap_or(LONG), underlying.is_some());
+                // Where no type is fixed, the values decide it.
+                let is_unseen = |(_, value): &(Name, Poly)| value.sources().has(Source::Opaque);
+                let is_open = info.values.as_ref().is_some_and(|values| values.iter().any(is_unseen));
+                info.has_known_size = underlying.is_some() && (ir.underlying.is_some() || !is_open);
+                info.underlying = underlying.unwrap_or(LONG);
                 id
             }
         };

@@ -103,3 +103,13 @@ fn bytes_read_as_another_type_are_unknown() {
         int c = a.whole, d = b.real; // probe: c = ?, d = ?",
     );
 }
+
+#[test]
+fn an_enum_with_parts_out_of_sight_has_no_known_size() {
+    check_main(
+        "enum A { first = UNSEEN }; enum B : Unseen { second }; enum C { LIST(X) last }; enum class D { third = UNSEEN };",
+        r"
+        bool a = sizeof(A) == 4, b = sizeof(B) == 4, c = sizeof(C) == 4; // probe: a = 0..1, b = 0..1, c = 0..1
+        int d = sizeof(D); // probe: d = 4",
+    );
+}
