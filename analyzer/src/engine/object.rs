@@ -305,6 +305,7 @@ impl<'p> Engine<'p> {
             self.recall_field(class, field, &place);
             match written.iter().find(|init| names_field(init, field.name)) {
                 Some(init) => self.initialize(&place, &field.ty, &init.init, init.span)?,
+                None if matches!(field.variable.init, Init::None) && field.is_variant => {}
                 None if matches!(field.variable.init, Init::None) => {
                     self.default_initialize(&place, &field.ty, span)?
                 }
@@ -405,11 +406,8 @@ impl<'p> Engine<'p> {
 
     pub(super) fn destroy_members(&mut self, address: &Pointer, class: ClassId, span: Span) -> Run<()> {
         let layout = self.visit_parts(class)?;
-        let fields = layout
-            .fields
-            .iter()
-            .filter(|_| !self.class(class).ir.is_union)
-            .map(|field| (field.ty.clone(), field.offset));
+        let fields =
+            layout.fields.iter().filter(|field| !field.is_variant).map(|field| (field.ty.clone(), field.offset));
         let parts: Vec<_> = layout.bases.iter().cloned().chain(fields).collect();
         parts.iter().rev().try_for_each(|(ty, offset)| self.destroy(&address.at(*offset), ty, span))
     }

@@ -7,7 +7,7 @@ use super::types::Footprint;
 use super::{Entity, Found, Scope};
 use crate::Name;
 use crate::engine::Engine;
-use crate::ir::{Class, Declaration, Expr, IntKind, IntType, TypeExpr, Variable};
+use crate::ir::{Class, Declaration, IntKind, IntType, TypeExpr, Variable};
 use crate::program::{ClassId, LONG, Type};
 use crate::syntax::{Decl, DeclKind};
 use crate::trie::{mix, name_key};
@@ -41,6 +41,8 @@ pub(crate) struct Field<'p> {
     pub variable: &'p Variable,
     /// Shares its bytes with the field before it, in a union.
     pub overlays: bool,
+    /// A member of a union, which the class neither constructs nor destroys unasked.
+    pub is_variant: bool,
 }
 
 impl<'p> ClassInfo<'p> {
@@ -184,18 +186,24 @@ impl<'p> Engine<'p> {
         if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
     }
 
-    /// A bit-field is an integer of its own width, in bytes of its own, so the size of its class is not exact.
-    fn bit_field_type(&mut self, declared: Type, width: &'p Expr, scope: &Scope<'p>) -> Type {
-        let int = match declared {
-            Type::Int(int) => int,
-            Type::Bool | Type::Enum(..) => return declared,
-            _ => return Type::Int(IntType { kind: IntKind::AnyBitField, ..LONG }),
+    /// Gives a bit-field its offset, and its type: an integer of its own width.
+    fn place_bit_field(&mut self, room: &mut Room, field: &Variable, declared: Type, width: Option<u8>) -> (Type, u64) {
+        let unit = self.footprint(&declared);
+        let ty = match (declared, width) {
+            (Type::Int(int), Some(bits)) if bits < int.bits => {
+                Type::Int(IntType { bits, kind: IntKind::BitField(int.bits), ..int })
+            }
+            (Type::Int(int), None) => Type::Int(IntType { kind: IntKind::AnyBitField, ..int }),
+            (declared @ (Type::Int(_) | Type::Bool | Type::Enum(..)), _) => declared,
+            _ => Type::Int(IntType { kind: IntKind::AnyBitField, ..LONG }),
         };
-        Type::Int(match self.constant(width, scope).and_then(|it| u8::try_from(it.value.constant()?).ok()) {
-            Some(bits) if bits < int.bits => IntType { bits, kind: IntKind::BitField(int.bits), ..int },
-            Some(_) => int,
-            None => IntType { kind: IntKind::AnyBitField, ..int },
-        })
+        let own = self.footprint(&ty);
+        let is_plain = |width: &u64| unit.exact && *width <= unit.size * 8 && field.align.is_none();
+        let offset = match width.map(u64::from).filter(is_plain) {
+            Some(width) => room.place_bits(unit, width, (!field.name.is_empty()).then_some(own.size)),
+            None => room.place(Footprint { exact: false, ..own }, field.align),
+        };
+        (ty, offset)
     }
 
     fn lay_out(&mut self, class: ClassId) -> Layout<'p> {
@@ -203,7 +211,7 @@ impl<'p> Engine<'p> {
         let bases: Vec<_> = self.bases(class).iter().map(|base| self.as_part(base.clone())).collect();
         let inherits_table = bases.iter().filter_map(Type::class).any(|base| self.layout(base).polymorphic);
         let polymorphic = inherits_table || ir.members.iter().any(|decl| decl.is_virtual);
-        let mut room = Room { end: 0, align: 1, exact: !ir.irregular, is_union: ir.is_union };
+        let mut room = Room { end: 0, bits: 0, align: 1, exact: !ir.irregular, is_union: ir.is_union };
         if polymorphic && !inherits_table {
             room.place(Footprint { size: 8, align: 8, exact: true }, None);
         }
@@ -225,25 +233,39 @@ impl<'p> Engine<'p> {
                 match declaration {
                     Declaration::Variable(variable) if !variable.qualifiers.is_static => {
                         let (ty, is_const) = self.qualified_type(&variable.ty, &scope).split_const();
-                        let ty = match &variable.bit_field {
-                            Some(width) => self.bit_field_type(ty, width, &scope),
-                            None => self.as_part(ty),
+                        let ty = self.as_part(ty);
+                        let (ty, offset) = match &variable.bit_field {
+                            Some(width) => {
+                                let width = self.constant(width, &scope).and_then(|it| it.value.constant());
+                                self.place_bit_field(&mut room, variable, ty, width.and_then(|it| it.try_into().ok()))
+                            }
+                            None => (ty.clone(), room.place(self.footprint(&ty), variable.align)),
                         };
-                        let offset = room.place(self.footprint(&ty), variable.align);
-                        room.exact &= variable.bit_field.is_none();
                         if variable.name.is_empty() {
                             continue;
                         }
                         let overlays = ir.is_union && !layout.fields.is_empty();
-                        layout.fields.push(Field { name: variable.name, ty, is_const, offset, variable, overlays });
+                        layout.fields.push(Field {
+                            name: variable.name,
+                            ty,
+                            is_const,
+                            offset,
+                            variable,
+                            overlays,
+                            is_variant: ir.is_union,
+                        });
                     }
                     Declaration::Class(inner) if inner.name.is_none() && declarations.len() == 1 => {
                         let Some(inner) = self.plain_class(inner, &scope).class() else { continue };
                         let inner = self.layout(inner);
                         let offset = room.place(inner.footprint, None);
-                        layout
-                            .fields
-                            .extend(inner.fields.iter().map(|it| Field { offset: offset + it.offset, ..it.clone() }));
+                        let overlays = ir.is_union && !layout.fields.is_empty();
+                        layout.fields.extend(inner.fields.iter().map(|it| Field {
+                            offset: offset + it.offset,
+                            overlays: overlays || it.overlays,
+                            is_variant: ir.is_union || it.is_variant,
+                            ..it.clone()
+                        }));
                     }
                     _ => {}
                 }
@@ -253,8 +275,15 @@ impl<'p> Engine<'p> {
     }
 }
 
+/// Lays members out by the Itanium ABI.
+///
+/// Each bit-field's value is kept in bytes of its own, in the padding round it. Where there is too little of that, the
+/// members after it move, and the layout is not exact.
 struct Room {
+    /// Of the bytes that hold values.
     end: u64,
+    /// Of the members as the ABI places them, in bits.
+    bits: u64,
     align: u64,
     exact: bool,
     is_union: bool,
@@ -263,15 +292,32 @@ struct Room {
 impl Room {
     fn place(&mut self, member: Footprint, aligned: Option<u32>) -> u64 {
         let align = member.align.max(aligned.unwrap_or(1).into());
-        let offset = if self.is_union { 0 } else { self.end.next_multiple_of(align) };
+        let proper = if self.is_union { 0 } else { self.bits.div_ceil(8).next_multiple_of(align) };
+        let offset = if self.is_union { 0 } else { self.end.next_multiple_of(align).max(proper) };
         self.end = self.end.max(offset + member.size).min(1 << 50);
+        self.bits = self.bits.max((offset + member.size).min(1 << 50) * 8);
         self.align = self.align.max(align);
-        self.exact &= member.exact && aligned != Some(0);
+        self.exact &= member.exact && aligned != Some(0) && offset == proper;
+        offset
+    }
+
+    /// A bit-field lies within one `unit` of its declared type. One with a name needs `bytes` for its value.
+    fn place_bits(&mut self, unit: Footprint, width: u64, bytes: Option<u64>) -> u64 {
+        let (next, boundary) =
+            if self.is_union { (0, 0) } else { (self.bits, self.bits.next_multiple_of(unit.size * 8)) };
+        let start = if width == 0 || next + width > boundary { boundary } else { next };
+        let offset = if self.is_union { 0 } else { self.end.max(start / 8) };
+        self.bits = self.bits.max(start + width);
+        if let Some(bytes) = bytes {
+            (self.end, self.align) = (self.end.max(offset + bytes), self.align.max(unit.align));
+        }
         offset
     }
 
     fn total(&self, aligned: Option<u32>) -> Footprint {
         let align = self.align.max(aligned.unwrap_or(1).into());
-        Footprint { size: self.end.max(1).next_multiple_of(align), align, exact: self.exact && aligned != Some(0) }
+        let proper = self.bits.div_ceil(8).max(1).next_multiple_of(align);
+        let size = self.end.next_multiple_of(align).max(proper);
+        Footprint { size, align, exact: self.exact && aligned != Some(0) && size == proper }
     }
 }

@@ -178,9 +178,11 @@ impl<'p> Engine<'p> {
             info.members_named(name).map(|(decl, kind)| (Found { decl, name, scope: scope.clone() }, kind)).collect();
         let in_unnamed_member = |decl: &&Decl| decl.names.is_empty() && decl.mentions().contains(&name);
         let is_field = match found.first() {
-            Some((first, DeclKind::Variable)) => {
-                self.variable_in(first).is_some_and(|variable| !variable.qualifiers.is_static)
-            }
+            Some((first, DeclKind::Variable)) => match self.parse(first.decl, &first.scope) {
+                // An anonymous struct or union.
+                [Declaration::Class(_)] => true,
+                _ => self.variable_in(first).is_some_and(|variable| !variable.qualifiers.is_static),
+            },
             Some(_) => false,
             None => {
                 info.ir.members.iter().map(|decl| &**decl).any(|decl| in_unnamed_member(&decl))

@@ -113,3 +113,50 @@ fn an_enum_with_parts_out_of_sight_has_no_known_size() {
         int d = sizeof(D); // probe: d = 4",
     );
 }
+
+#[test]
+fn bit_fields_share_their_units() {
+    check_main(
+        r"
+        struct Packed { unsigned a : 3, b : 5; char c; };
+        struct Shared { unsigned a : 3, b : 5, c : 9; };
+        struct Astride { int a : 30, b : 4; };
+        struct Parted { char a : 1; int : 0; char b : 1; };",
+        r"
+        Shared shared{1, 2, 3};
+        int a = sizeof(Shared), b = sizeof(Astride), c = sizeof(Parted); // probe: a = 4, b = 8, c = 5
+        int d = shared.a + 10 * shared.b + 100 * shared.c; // probe: d = 321
+        Packed packed{1, 2, 3};
+        int e = packed.a + 10 * packed.b + 100 * packed.c; // probe: e = 321",
+    );
+}
+
+#[test]
+fn members_of_anonymous_unions_read_back() {
+    check_main(
+        r"
+        struct I { int e; float* p; };
+        struct U { union { I i; }; };
+        struct V { int tag; union { I i; struct { int x, y; }; struct { int z; } named; }; };",
+        r"
+        U u;
+        V v = {};
+        u.i.e = 3, v.y = 4, v.named.z = 5;
+        cudaMalloc(&u.i.p, 8);
+        float* p = u.i.p;
+        int a = u.i.e, b = v.y, c = v.x; // probe: a = 3, b = 4, c = 5, p = device[8]",
+    );
+}
+
+#[test]
+fn a_member_of_an_anonymous_union_is_made_and_destroyed_only_by_hand() {
+    check_main(
+        r"
+        int made = 0, gone = 0;
+        struct Part { Part() { made++; } ~Part() { gone++; } };
+        struct Maybe { union { Part part; }; Maybe() { new (&part) Part; } ~Maybe() { part.~Part(); } };",
+        r"
+        { Maybe maybe; }
+        int a = made, b = gone; // probe: a = 1, b = 1",
+    );
+}
