@@ -317,8 +317,8 @@ pub enum StmtKind {
         range: Expr,
         body: Box<Stmt>,
     },
-    /// The body is flat: `Case` and `Label` are markers among their neighbours, and hold no statement. A `switch` with a
-    /// `Case` inside another statement is `Unknown`.
+    /// The body is flat: `Case` and `Label` are markers among their neighbours, and hold no statement. No `Case` lies
+    /// inside another statement.
     Switch {
         value: Expr,
         body: Vec<Stmt>,

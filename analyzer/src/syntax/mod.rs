@@ -8,6 +8,7 @@
 //! - `normalize` writes bodies and expressions as unambiguous text, and `lower` has tree-sitter parse it.
 
 mod brackets;
+mod cases;
 mod decl;
 mod declaration;
 mod head;

@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::{Lowering, kind};
 use crate::ir::{Declaration, Expr, ExprKind, Handler, Init, Stmt, StmtKind, TypeExpr, UnaryOp, Variable};
 use crate::source::Span;
+use crate::syntax::cases::with_cases_on_top;
 use crate::syntax::declaration::{initial, initialize};
 use crate::syntax::normalize::{Role, simple_path};
 
@@ -146,9 +147,10 @@ impl<'t> Lowering<'_, '_, 't> {
 
     fn switch(&mut self, node: Node, clause: Node<'t>, body: Node<'t>) -> Option<StmtKind> {
         let (before, value) = self.condition(clause)?;
-        self.preceded(node, before, |lowering| match lowering.statement(body).kind {
-            StmtKind::Block(body) if !body.iter().any(holds_case) => Some(StmtKind::Switch { value, body }),
-            _ => None,
+        self.preceded(node, before, |lowering| {
+            let StmtKind::Block(statements) = lowering.statement(body).kind else { return None };
+            let mentions = || lowering.view.names(lowering.tokens(body));
+            Some(StmtKind::Switch { value, body: with_cases_on_top(statements, &mentions) })
         })
     }
 
@@ -210,17 +212,6 @@ impl<'t> Lowering<'_, '_, 't> {
         let Role::Handler(parameter) = self.take_role(clause) else { return None };
         let body = *self.children(clause).last()?;
         Some(Handler { parameter: parameter.map(|it| *it), body: self.statement(body) })
-    }
-}
-
-/// Whether a label of the `switch` round a statement lies inside it.
-fn holds_case(stmt: &Stmt) -> bool {
-    let has_case = |inner: &Stmt| matches!(inner.kind, StmtKind::Case(_)) || holds_case(inner);
-    match &stmt.kind {
-        StmtKind::Block(body) => body.iter().any(has_case),
-        StmtKind::If { then, otherwise, .. } => has_case(then) || otherwise.as_deref().is_some_and(has_case),
-        StmtKind::Loop { body, .. } => has_case(body),
-        _ => false,
     }
 }
 

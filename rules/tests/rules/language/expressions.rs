@@ -1,9 +1,6 @@
 //! Arithmetic, folds and labels.
 
-use cudalint_analyzer::settings::Settings;
-
 use super::check_main;
-use crate::harness::run;
 
 #[test]
 fn the_arms_of_a_conditional_have_one_type() {
@@ -72,20 +69,6 @@ fn a_range_of_labels_may_be_taken() {
 }
 
 #[test]
-fn a_switch_with_a_label_inside_a_block_is_skipped_aloud() {
-    let source = r"
-        void run(float* p) {
-            bool is_freed = false;
-            switch (2) { case 1: { case 2: is_freed = true; } }
-            cudaFree(p);
-            if (!is_freed) cudaDeviceSynchronize();
-        }";
-    let outcome = run(&[("main.cu", source)], Settings::default(), |rule| rule.name == "double-free").outcome;
-    let skipped: Vec<_> = outcome.skipped.iter().map(|it| &source[it.span.start as usize..][..6]).collect();
-    assert_eq!(skipped, ["switch"]);
-}
-
-#[test]
 fn undeclared_names_may_be_equal() {
     check_main(
         "",
@@ -130,5 +113,25 @@ fn a_rounded_quotient_is_not_computed_with() {
         int n = atoi(getenv("N"));
         if (n < 1 || n > 98) return 0;
         int a = n / 49.f * 49, b = ceil(n / 49.f), c = n / 4.f * 4; // probe: a = ?, b = 1..2, c = 1..98"#,
+    );
+}
+
+#[test]
+fn a_case_inside_another_statement_is_entered() {
+    check_main(
+        r"
+        int in_block(int k) {
+            int n = 0;
+            switch (k) { case 0: { n += 1; case 1: int k = 10; n += k; } default: n += k; }
+            return n;
+        }
+        int in_loop(int k) {
+            int n = 0;
+            switch (k) { case 0: do { n += 1; case 1: n += 2; } while (n < 6); }
+            return n;
+        }",
+        r"
+        int a = in_block(0), b = in_block(1), c = in_block(2); // probe: a = 11, b = 11, c = 2
+        int d = in_loop(0), e = in_loop(1), f = in_loop(2); // probe: d = 6, e = ?, f = 0",
     );
 }
