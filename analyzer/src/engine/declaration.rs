@@ -14,6 +14,7 @@ use crate::Name;
 use crate::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use crate::program::Type;
 use crate::source::Span;
+use crate::trie::mix;
 
 pub(super) fn has_auto(ty: &TypeExpr) -> bool {
     match ty {
@@ -143,12 +144,12 @@ impl<'p> Engine<'p> {
         if !is_deduced {
             self.bind_local(variable.name, region, ty.clone().const_if(is_const));
         }
-        let mut first = true;
+        let (mut first, mut held) = (true, Cleanup { region: RegionId(mix(region.0, 1)), ty: Type::Unknown });
         let writes_last = (ty.is_arithmetic() || matches!(ty, Type::Pointer(_)))
             && walk::initializers(&variable.init).iter().all(walk::is_pure);
         let states = self.on_each_of(writes_last, states, |engine| {
             if is_deduced {
-                return engine.initialize_deduced(variable, template.as_ref(), region, &mut ty);
+                return engine.initialize_deduced(variable, template.as_ref(), region, &mut ty, &mut held);
             }
             // The length of an array may differ from path to path.
             let own = match !std::mem::take(&mut first) && matches!(ty, Type::Array(..)) {
@@ -156,8 +157,16 @@ impl<'p> Engine<'p> {
                 false => ty.clone(),
             };
             engine.make_storage(region, &own, birth.clone());
-            engine.initialize(&region.start(), &own, &variable.init, variable.span)
+            match walk::initializers(&variable.init) {
+                [only] if own.is_reference() && !matches!(only.kind, ExprKind::Expand(_)) => {
+                    let given = engine.given(only)?;
+                    engine.note_status_stored(&given, &Operand::place(region.start(), own.clone(), variable.span));
+                    engine.bind_reference(region, &own, given, &mut held)
+                }
+                _ => engine.initialize(&region.start(), &own, &variable.init, variable.span),
+            }
         });
+        self.frame.cleanups.extend((!held.ty.is_unknown()).then_some(held));
         if is_deduced {
             self.bind_local(variable.name, region, ty.clone().const_if(is_const));
         }
@@ -180,6 +189,7 @@ impl<'p> Engine<'p> {
         template: Option<&Rc<[Found<'p>]>>,
         region: RegionId,
         ty: &mut Type,
+        held: &mut Cleanup,
     ) -> Run<()> {
         let exprs = walk::initializers(&variable.init);
         let (mut given, is_list) = (self.arguments(exprs)?, matches!(variable.init, Init::Braces(_)));
@@ -198,6 +208,9 @@ impl<'p> Engine<'p> {
         self.make_storage(region, own, Birth::Local(variable.name, variable.span));
         match template {
             Some(_) if own.is_unknown() => drop(self.call_unseen(None, &given, false, variable.span)),
+            None if own.is_reference() && given.len() == 1 => {
+                self.bind_reference(region, own, given.remove(0), held)?
+            }
             _ if given.len() == 1 && (is_list || template.is_none()) => {
                 self.initialize_from(&region.start(), own, given.remove(0))?
             }

@@ -23,6 +23,7 @@ impl<'p> Engine<'p> {
         states: Vec<State>,
     ) -> Vec<State> {
         let (hidden, mut hidden_type) = (RegionId(self.fresh()), Type::Unknown);
+        let mut held = Cleanup { region: RegionId(self.fresh()), ty: Type::Unknown };
         let mut bound: Vec<_> = names.iter().map(|name| (*name, RegionId(self.fresh()), Type::Unknown)).collect();
         let states = self.on_each(states, |engine| {
             let given = engine.given(value)?;
@@ -31,7 +32,12 @@ impl<'p> Engine<'p> {
                 _ => given.operand.ty.clone().const_if(matches!(written, TypeExpr::Const(_))),
             };
             hidden_type = ty.unqualified().clone();
-            engine.define(hidden, &hidden_type, Name::default(), value.span, given)?;
+            if ty.is_reference() {
+                engine.make_storage(hidden, &ty, Birth::Local(Name::default(), value.span));
+                engine.bind_reference(hidden, &ty, given, &mut held)?;
+            } else {
+                engine.define(hidden, &hidden_type, Name::default(), value.span, given)?;
+            }
             let whole = engine.variable_at(hidden.start(), &ty, value.span);
             for (at, (name, region, ty)) in bound.iter_mut().enumerate() {
                 let part = match engine.part_of(&whole, at, names.len())? {
@@ -47,7 +53,7 @@ impl<'p> Engine<'p> {
             }
             Ok(())
         });
-        self.frame.cleanups.push(Cleanup { region: hidden, ty: hidden_type });
+        self.frame.cleanups.extend([held, Cleanup { region: hidden, ty: hidden_type }]);
         for (name, region, ty) in bound {
             self.bind_local(name, region, ty);
         }

@@ -98,7 +98,29 @@ impl<'p> Engine<'p> {
         Operand { category: Category::Temporary, ..Operand::place(region.start(), ty.clone(), span) }
     }
 
-    /// A temporary that a reference is bound to outlives its expression. Its end is not followed.
+    /// Initializes a local reference. A temporary that it is bound to, in whole or in part, becomes the unnamed variable
+    /// `held`, which gets its type here and which the caller destroys with the reference.
+    pub(super) fn bind_reference(&mut self, at: RegionId, ty: &Type, given: Given<'p>, held: &mut Cleanup) -> Run<()> {
+        let mut referent = self.referent(given, ty.referent())?;
+        let address = referent.value.address();
+        let whole = self.temporaries.iter().find(|it| it.region == address.region).map(|it| it.ty.clone());
+        match whole.filter(|whole| self.needs_destruction(whole)) {
+            // A reference that a call has returned extends no life.
+            Some(_) if referent.category == Category::Place => {}
+            Some(whole) if held.ty.is_unknown() || held.ty == whole => {
+                let size = self.room_for(&whole);
+                self.make_storage(held.region, &whole, Birth::Unnamed);
+                self.copy_contents(&held.region.start(), &address.region.start(), &size);
+                self.state.regions.remove(address.region.0);
+                (referent.value, held.ty) = (Pointer { region: held.region, ..address }.into(), whole);
+            }
+            _ => self.keep_alive(&referent),
+        }
+        self.write(&at.start(), ty, referent.value);
+        Ok(())
+    }
+
+    /// A temporary that any other reference is bound to outlives its expression too. Its end is not followed.
     pub(super) fn keep_alive(&mut self, operand: &Operand) {
         let region = operand.value.address().region;
         if let Some(at) = self.temporaries.iter().position(|temporary| temporary.region == region) {

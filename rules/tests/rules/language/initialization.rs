@@ -211,3 +211,20 @@ fn deep_braces_are_ranked_in_little_time() {
     let list = format!("{}1{}", "{".repeat(30), "}".repeat(30));
     check_main(declarations, &format!("Tree tree{list};\nplant({list});\nint n = 1; // probe: n = 1"));
 }
+
+#[test]
+fn a_temporary_lasts_as_long_as_the_reference_bound_to_it() {
+    check_main(
+        r"
+        struct Digit { int& log; int digit; ~Digit() { log = log * 10 + digit; } Digit& self() { return *this; } };
+        struct Wide : Digit {};",
+        r"
+        int a = 0, b = 0, c = 0, d = 0, e = 0;
+        { const Digit& kept = Digit{a, 1}; Digit{a, 2}; }
+        { auto&& first = Digit{b, 1}; const Digit& second = Wide{{b, 2}}; first.digit = 3; }
+        { const int& part = Digit{c, 1}.digit; Digit{c, part + 1}; }
+        { Digit& dangling = Digit{d, 1}.self(); Digit{d, 2}; }
+        { auto&& [log, digit] = Digit{e, 1}; Digit{e, 2}; }
+        cudaFree(0); // probe: a = 21, b = 23, c = 21, d = 12, e = 21",
+    );
+}
