@@ -27,6 +27,8 @@ pub struct Path {
     pub global: bool,
     /// Never empty.
     pub segments: Vec<Segment>,
+    /// The name or member access that it ends stands in parentheses, as in `decltype((a.b))`.
+    pub is_parenthesized: bool,
 }
 
 impl Path {
@@ -122,6 +124,19 @@ pub enum TypeExpr {
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
+}
+
+impl Expr {
+    pub(crate) fn parenthesize(&mut self) {
+        if let ExprKind::Name(path) | ExprKind::Member { member: path, .. } = &mut self.kind {
+            path.is_parenthesized = true;
+        }
+    }
+
+    /// A name or a member access with no parentheses round it, of which `decltype` gives the declared type.
+    pub(crate) fn names_entity(&self) -> bool {
+        matches!(&self.kind, ExprKind::Name(path) | ExprKind::Member { member: path, .. } if !path.is_parenthesized)
+    }
 }
 
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::call::Given;
 use super::paths::Run;
 use super::region::Birth;
-use super::resolve::{Entity, Found, Local, Scope};
+use super::resolve::{Entity, Field, Found, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Category, Operand, RegionId};
@@ -58,16 +58,6 @@ pub(super) fn shaped_like(pattern: &TypeExpr, from: &Operand) -> Type {
         TypeExpr::Reference(inner) | TypeExpr::RvalueReference(inner) => with_written_const(inner, &own).reference(),
         _ => with_written_const(pattern, &own.decayed()),
     }
-}
-
-/// `decltype(expr)`, where `expr` has given `operand`.
-pub(super) fn declared_type(expr: &Expr, operand: &Operand, scope: &Scope) -> Type {
-    if let Some(Entity::Local(local)) = walk::name(expr).and_then(|name| scope.own(name)) {
-        return local.declared_type();
-    }
-    let is_named = matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member { .. });
-    let is_lvalue = operand.category == Category::Place && !operand.ty.is_unknown();
-    if is_lvalue && !is_named { operand.qualified_type().reference() } else { operand.qualified_type() }
 }
 
 /// With an array's length taken from its initializer, where it is not written.
@@ -200,7 +190,9 @@ impl<'p> Engine<'p> {
             (Some(template), ..) => {
                 self.deduce_class(template, &given, is_list).const_if(matches!(variable.ty, TypeExpr::Const(_)))
             }
-            (None, [only], TypeExpr::DecltypeAuto) => declared_type(&exprs[0], &only.operand, &self.frame.scope),
+            (None, [only], TypeExpr::DecltypeAuto) => {
+                self.declared_type(&exprs[0], &only.operand, &self.frame.scope.clone())
+            }
             (None, [only], written) => shaped_like(written, &only.operand),
             _ => Type::Unknown,
         };
@@ -223,14 +215,52 @@ impl<'p> Engine<'p> {
         with_length(self.resolve_type(&variable.ty, scope), variable)
     }
 
+    /// `decltype(expr)`, where `expr` has given `operand`.
+    pub(super) fn declared_type(&mut self, expr: &'p Expr, operand: &Operand, scope: &Scope<'p>) -> Type {
+        let own = operand.qualified_type();
+        if expr.names_entity() {
+            return self.entity_type(expr, scope).unwrap_or(own);
+        }
+        // An object that unseen code returns by value has no storage, and is marked as expiring too.
+        let has_storage = self.state.region(operand.value.address().region).is_some();
+        match operand.category {
+            _ if own.is_unknown() => own,
+            Category::Place => own.reference(),
+            Category::Expiring if has_storage => own.rvalue_reference(),
+            _ => own,
+        }
+    }
+
+    /// The type that a local variable or a field is declared with.
+    fn entity_type(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Option<Type> {
+        let entity = match &expr.kind {
+            ExprKind::Name(path) => self.lookup_path(scope, path)?,
+            ExprKind::Member { object, arrow, member } => {
+                let (_, object) = self.aside(scope, |engine| engine.object(object, *arrow))?;
+                let class = self.part_named(&object, member)?.ty.class()?;
+                self.member(class, member.last_name())?
+            }
+            _ => return None,
+        };
+        match entity {
+            Entity::Local(local) => Some(local.declared_type()),
+            Entity::Field(class, name) => {
+                let Field { ty, is_const, .. } = self.field(class, name)?;
+                Some(if let Type::Int(int) = ty { Type::Int(int.declared()) } else { ty }.const_if(is_const))
+            }
+            _ => None,
+        }
+    }
+
     /// The result type of the running function, if it is to be deduced from this `return`.
-    pub(super) fn deduced_result(&self, expr: &Expr, returned: &Operand) -> Type {
+    pub(super) fn deduced_result(&mut self, expr: &'p Expr, returned: &Operand) -> Type {
         let ty = match self.frame.written_result {
-            Some(TypeExpr::DecltypeAuto) => declared_type(expr, returned, &self.frame.scope),
-            Some(TypeExpr::Decltype(written))
-                if !matches!(written.kind, ExprKind::Name(_) | ExprKind::Member { .. }) =>
-            {
-                Some(declared_type(expr, returned, &self.frame.scope))
+            Some(TypeExpr::DecltypeAuto) => self.declared_type(expr, returned, &self.frame.scope.clone()),
+            Some(TypeExpr::Decltype(written)) if !written.names_entity() => {
+                let is_lvalue = matches!(written.kind, ExprKind::Name(_) | ExprKind::Member { .. })
+                    && returned.category == Category::Place;
+                let own = self.declared_type(expr, returned, &self.frame.scope.clone());
+                Some(if is_lvalue && !own.is_unknown() { returned.qualified_type().reference() } else { own })
                     .filter(Type::is_reference)
                     .unwrap_or_else(|| returned.ty.decayed())
             }

@@ -57,7 +57,7 @@ impl Reader<'_> {
             name: view.spelling(segment),
             args: segment.close.map(|close| self.template_arguments(view, segment.name.end, close)),
         });
-        Path { segments: segments.collect(), global: view.is(shape.start, "::") }
+        Path { segments: segments.collect(), global: view.is(shape.start, "::"), is_parenthesized: false }
     }
 
     pub fn template_arguments(&mut self, view: View, open: usize, close: usize) -> Vec<TemplateArg> {

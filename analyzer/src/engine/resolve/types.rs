@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::{Entity, Scope};
-use crate::engine::declaration::declared_type;
 use crate::engine::value::Operand;
 use crate::engine::{Engine, walk};
 use crate::event::Element;
@@ -71,7 +70,7 @@ impl<'p> Engine<'p> {
                 Type::Array(Rc::new(element), length.map(Rc::new)).const_if(is_const)
             }
             TypeExpr::Decltype(expr) => match self.aside(scope, |engine| engine.evaluate(expr)) {
-                Some((_, operand)) => declared_type(expr, &operand, scope),
+                Some((_, operand)) => self.declared_type(expr, &operand, scope),
                 None => Type::Unknown,
             },
             TypeExpr::Class(class) => self.plain_class(class, scope),

@@ -7,10 +7,19 @@ use crate::ir::{Element, Expr, ExprKind};
 use crate::syntax::normalize::{Role, unknown};
 
 impl<'t> Lowering<'_, '_, 't> {
-    pub(super) fn expression(&mut self, mut node: Node<'t>) -> Expr {
+    pub(super) fn expression(&mut self, whole: Node<'t>) -> Expr {
+        let mut node = whole;
         while let Some(inner) = (kind(node) == "parenthesized_expression").then(|| node.child(1)).flatten() {
             node = inner;
         }
+        let mut expr = self.bare_expression(node);
+        if node != whole {
+            expr.parenthesize();
+        }
+        expr
+    }
+
+    fn bare_expression(&mut self, node: Node<'t>) -> Expr {
         if kind(node) == "number_literal"
             && let Role::Operand(operand) = self.take_role(node)
         {

@@ -161,5 +161,5 @@ pub fn unknown(view: View, tokens: Range<usize>) -> Expr {
 }
 
 pub fn simple_path(name: Name) -> Path {
-    Path { global: false, segments: vec![Segment { name, args: None }] }
+    Path { global: false, segments: vec![Segment { name, args: None }], is_parenthesized: false }
 }

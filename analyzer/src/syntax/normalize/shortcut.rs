@@ -128,6 +128,9 @@ impl Fragment {
                 self.pieces.swap(open, open + 1);
                 self.pieces.truncate(open + 1);
                 self.pieces[open].tokens = tokens;
+                if let Role::Operand(operand) = &mut self.pieces[open].role {
+                    operand.parenthesize();
+                }
             }
             ("(", &Role::Call(name)) if is_operand(before) || matches!(before.role, Role::Conversion(_)) => {
                 self.join(view, open - 1, |pieces| pieces.next()?.role.call(view.token(name), None, operands(pieces)));

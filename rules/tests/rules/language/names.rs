@@ -121,16 +121,6 @@ fn a_prototype_finds_only_its_own_definition() {
 }
 
 #[test]
-fn only_forward_with_a_template_argument_is_the_librarys() {
-    check_main(
-        "",
-        r"
-        int n = 3;
-        int a = std::forward<int>(n), b = forward(n); // probe: a = 3, b = ?",
-    );
-}
-
-#[test]
 fn a_qualified_member_is_that_of_the_base() {
     check_main(
         r"
@@ -149,5 +139,15 @@ fn a_qualified_member_is_that_of_the_base() {
         int d = both.Second::own(), e = both.Right::get(), f = both.sum(); // probe: d = 20, e = 10, f = 32
         both.Right::item = 5;
         int g = both.item, h = both.Unseen::item; // probe: g = 30, h = ?",
+    );
+}
+
+#[test]
+fn only_forward_with_a_template_argument_is_the_librarys() {
+    check_main(
+        "",
+        r"
+        int n = 3;
+        int a = std::forward<int>(n), b = forward(n); // probe: a = 3, b = ?",
     );
 }

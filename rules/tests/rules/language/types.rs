@@ -105,16 +105,6 @@ fn bytes_read_as_another_type_are_unknown() {
 }
 
 #[test]
-fn an_enum_with_parts_out_of_sight_has_no_known_size() {
-    check_main(
-        "enum A { first = UNSEEN }; enum B : Unseen { second }; enum C { LIST(X) last }; enum class D { third = UNSEEN };",
-        r"
-        bool a = sizeof(A) == 4, b = sizeof(B) == 4, c = sizeof(C) == 4; // probe: a = 0..1, b = 0..1, c = 0..1
-        int d = sizeof(D); // probe: d = 4",
-    );
-}
-
-#[test]
 fn bit_fields_share_their_units() {
     check_main(
         r"
@@ -128,6 +118,16 @@ fn bit_fields_share_their_units() {
         int d = shared.a + 10 * shared.b + 100 * shared.c; // probe: d = 321
         Packed packed{1, 2, 3};
         int e = packed.a + 10 * packed.b + 100 * packed.c; // probe: e = 321",
+    );
+}
+
+#[test]
+fn an_enum_with_parts_out_of_sight_has_no_known_size() {
+    check_main(
+        "enum A { first = UNSEEN }; enum B : Unseen { second }; enum C { LIST(X) last }; enum class D { third = UNSEEN };",
+        r"
+        bool a = sizeof(A) == 4, b = sizeof(B) == 4, c = sizeof(C) == 4; // probe: a = 0..1, b = 0..1, c = 0..1
+        int d = sizeof(D); // probe: d = 4",
     );
 }
 
@@ -158,5 +158,23 @@ fn a_member_of_an_anonymous_union_is_made_and_destroyed_only_by_hand() {
         r"
         { Maybe maybe; }
         int a = made, b = gone; // probe: a = 1, b = 1",
+    );
+}
+
+#[test]
+fn decltype_gives_references() {
+    check_main(
+        r"
+        struct Pair { int own; int& other; decltype(auto) get() { return other; } };
+        decltype(auto) place(Pair& pair) { return (pair.own); }
+        decltype(auto) copy(Pair& pair) { return pair.own; }",
+        r"
+        int a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
+        decltype((a)) ra = a; decltype(auto) rb = (b); decltype(auto) rc = c; decltype(auto) rd = std::move(d);
+        ra = rb = rc = rd = 1; // probe: a = 1, b = 1, c = 0, d = 1
+        Pair pair{0, e};
+        decltype(pair.other) rf = f; decltype(auto) own = copy(pair);
+        place(pair) = 2, pair.get() = 3, rf = 4, own = 5;
+        int g = pair.own; // probe: g = 2, e = 3, f = 4",
     );
 }
