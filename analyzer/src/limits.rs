@@ -21,15 +21,6 @@ pub struct Row {
     pub past: &'static str,
 }
 
-impl Row {
-    /// The value with its thousands set apart.
-    pub fn amount(&self) -> String {
-        let digits = self.value.to_string();
-        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-        Vec::from_iter(groups).join(",")
-    }
-}
-
 macro_rules! limits {
     ($([$topic:literal] $($limit:ident $name:literal = $value:literal, $what:literal, $past:literal;)*)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +55,8 @@ limits! {
         "The call is not followed";
     RunsOfCallback "runs-of-callback" = 8, "Runs of a lambda that is given to code out of sight, for one entry point",
         "It is not run with other captures";
+    FailedEntries "failed-entries" = 16, "Entry points of one source in which cudalint itself fails",
+        "The source is skipped, with a notice";
 
     ["Paths"]
     Paths "paths" = 6, "Paths that are kept apart", "Paths merge, and what they disagree on becomes unknown";
@@ -94,15 +87,43 @@ limits! {
     ObjectsInArray "objects-in-array" = 8, "Objects of an array that are constructed or destroyed one by one",
         "The array is unknown";
     ListElements "list-elements" = 64, "Elements of an initializer list", "The rest are unknown";
+    Copies "copies" = 8, "Elements of a container that are copied or filled one by one", "The copies are unknown";
+    Arguments "arguments" = 16, "Elements of `argv` whose copies are known as input",
+        "A copy of a later one is unknown text. No cut is counted";
 
     ["Kernels"]
     Guards "guards" = 64, "Tests of a thread's index in one kernel", "The grid is not compared with them";
+    StepsOfReplay "steps-of-replay" = 3_000,
+        "Steps of one replay of a block, in search of races and divergent barriers",
+        "The rest of the kernel is not replayed";
+    ReplayedThreads "replayed-threads" = 32, "Threads of a block in one replay", "A sample stands for the block";
+    ReplayedPasses "replayed-passes" = 34, "Passes of a loop in a replay", "The other passes are left out";
+    ReplayedBarrierPasses "replayed-barrier-passes" = 12, "The same for a loop with a barrier",
+        "The other passes are left out";
+    ReplayedCostlyPasses "replayed-costly-passes" = 2,
+        "The same for a loop whose end is unknown, or that has used its share of the steps",
+        "The other passes are left out";
+    ReplayedBytes "replayed-bytes" = 32, "Bytes of one access in a replay", "The rest are not compared";
+    Visits "visits" = 12, "Accesses to one word that are kept between two barriers",
+        "Of later ones, only plain writes are kept";
+
+    ["Streams and graphs"]
+    Queued "queued" = 48, "Operations that are queued and not yet waited for", "The oldest is taken to have finished";
+    GraphNodes "graph-nodes" = 128, "Nodes of one graph", "The graph counts as partly unknown";
+    Touches "touches" = 16, "Accesses of one kernel that are compared with other streams' work",
+        "Later ones are not compared";
+    NestedIndices "nested-indices" = 3, "Indices whose bounds depend on each other, in the range that a kernel touches",
+        "The inner ones stay open in that range";
+    Hops "hops" = 8, "Variables that a captured argument is traced back through",
+        "A change to an earlier one is not seen";
 
     ["Names and types"]
     Writers "writers" = 32, "Functions that mention a field or a global", "Its memory's kind is not inferred";
     UnitsOfWriters "units-of-writers" = 8, "Sources that mention a field or a global", "Its memory's kind is not inferred";
     Declarations "declarations" = 96, "Declarations searched for what a function may lead to",
         "It is taken that it may use CUDA and change any global";
+    UnitsOfDefinitions "units-of-definitions" = 8, "Other sources that are opened to find a definition",
+        "A definition in a farther one is out of sight";
     NestedConstants "nested-constants" = 24, "Constants and `decltype`s that need each other", "The inner one is unknown";
     Overloads "overloads" = 96, "Overloads of one name", "The call is not followed";
     Specializations "specializations" = 16, "Declarations of one class template, with its specializations",
@@ -114,13 +135,59 @@ limits! {
     ["Numbers and proofs"]
     Terms "terms" = 24, "Terms of a symbolic number", "It becomes unknown";
     Degree "degree" = 8, "Factors of a term", "The number becomes unknown";
+    CoefficientBits "coefficient-bits" = 96, "Bits of a constant or a coefficient", "The number becomes unknown";
     Operations "operations" = 96, "Divisions, choices and their operands in a symbolic number", "It becomes unknown";
     Relations "relations" = 12, "Comparisons among several numbers that a path keeps for proofs", "The oldest are not used";
     ExcludedValues "excluded-values" = 256, "Values that a number is known not to have", "The oldest are forgotten";
+    Splits "splits" = 3, "Choices that are taken apart to decide one condition", "The condition stays undecided";
+    ProofAttempts "proof-attempts" = 48, "Attempts in one proof of an inequality", "It is not proved";
+    DepthOfSizeProof "depth-of-size-proof" = 4, "Bounds and relations that are chained in a proof about sizes",
+        "It is not proved. No cut is counted";
+    DepthOfBranchProof "depth-of-branch-proof" = 2, "The same for a branch's condition",
+        "It is not proved. No cut is counted";
+    WitnessCases "witness-cases" = 4, "Choices and counters that are fixed to find a faulty case", "No case is found";
+    OpenTests "open-tests" = 6, "Tests of unknown values that are tried both ways for one faulty thread",
+        "That thread is not reported";
     Indices "indices" = 10, "Counters and thread indices in one search for a faulty thread", "The access is not checked";
     SearchNodes "search-nodes" = 120, "Cases tried in one search for a faulty thread", "The search finds nothing";
     InputChoices "input-choices" = 2_000, "Choices of inputs tried to show that a path can be taken",
         "The path's findings are not reported";
+
+    ["Files and macros"]
+    FileSize "file-size" = 32, "MiB of one file", "It is skipped, with a notice";
+    FileTokens "file-tokens" = 3_000_000, "Tokens of one file", "It is skipped, with a notice";
+    ListLiterals "list-literals" = 256, "Numbers or characters in a table that holds nothing else",
+        "The table counts as one token, and its values are unknown";
+    ListDepth "list-depth" = 3, "Levels of rows in such a table", "Only the inner tables count as one token each";
+    MacroParameters "macro-parameters" = 4_096, "Parameters of a macro", "Its definition is skipped, with a notice";
+    MacroTokens "macro-tokens" = 1_000_000, "Tokens made or moved for one use of a macro",
+        "The use is skipped, with a notice";
+    MacroDepth "macro-depth" = 200, "Macros inside each other, or operators in an `#if`",
+        "The use or the condition is skipped, with a notice";
+    SegmentTokens "segment-tokens" = 5_000_000, "Tokens made or moved by macros between two `#include` lines",
+        "Later uses there are skipped, with a notice";
+    UnitTokens "unit-tokens" = 20_000_000, "Tokens of a source with its headers", "The rest is skipped, with a notice";
+    Includes "includes" = 20_000, "Files entered for one source", "The rest is skipped, with a notice";
+    IncludeDepth "include-depth" = 100, "Includes inside each other", "The inner one is skipped, with a notice";
+
+    ["Configurations and projects"]
+    Configurations "configurations" = 32, "Configurations of a source that are analyzed, or compared on an error",
+        "Code that needs another is skipped, with a notice. An error stands";
+    TriedConfigurations "tried-configurations" = 128, "Configurations that are preprocessed to find those",
+        "As for `configurations`";
+    TriedTokens "tried-tokens" = 20_000_000, "Tokens of all that are preprocessed to reach hidden code",
+        "The code is skipped, with a notice";
+    SolverTokens "solver-tokens" = 2_000_000, "Tokens of conditions that are evaluated to solve those of one source",
+        "As for `configurations`";
+    AssignedMacros "assigned-macros" = 32, "Macros that one solution assigns", "As for `configurations`";
+    BuildBytes "build-bytes" = 1_048_576, "Bytes that the variables of one build file expand to",
+        "Further values are unknown, with a notice";
+    MakeDepth "make-depth" = 16, "A makefile's variables or includes inside each other",
+        "The value is unknown, or the file is not read, with a notice";
+    Includers "includers" = 8, "Sources that are tried to find one that reaches a header",
+        "The header is analyzed alone";
+    Declarators "declarators" = 32, "Names of one declaration that the project's index links to its words",
+        "The earlier names are indexed without them";
 
     ["Parsing"]
     BodyTokens "body-tokens" = 500_000, "Tokens of a function's body or of one initializer, after expansion",
@@ -132,7 +199,8 @@ limits! {
     NestedTypes "nested-types" = 16, "Types and lambdas inside each other", "The inner part is skipped, with a notice";
     NestedNamespaces "nested-namespaces" = 64, "Namespaces inside each other",
         "The inner one is skipped, with a notice";
-    Derivations "derivations" = 8, "Pointers, references and array bounds in one declarator", "The type is unknown";
+    Derivations "derivations" = 8, "Pointers, references, qualifiers and array bounds in one declarator",
+        "The type is unknown, with a notice";
     DeclaratorDepth "declarator-depth" = 6, "Parentheses inside each other in one declarator",
         "It is not read as a declarator";
     UnknownWords "unknown-words" = 8,
@@ -163,6 +231,12 @@ impl Limit {
 
     pub const fn value(self) -> usize {
         self.row().value
+    }
+
+    /// The value with its thousands set apart.
+    pub fn amount(self) -> String {
+        let digits = self.value().to_string();
+        Vec::from_iter(digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy)).join(",")
     }
 
     pub(crate) const fn steps(self) -> u64 {

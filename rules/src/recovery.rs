@@ -7,14 +7,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cudalint_analyzer::Name;
 use cudalint_analyzer::engine::{Summary, analyze};
 use cudalint_analyzer::event::{Event, Moment, Observer, Visit};
+use cudalint_analyzer::limits::Limit;
 use cudalint_analyzer::project::{Job, Project};
 use cudalint_analyzer::source::{Skipped, Span};
 
 use crate::catalog::Check;
 use crate::collector::{Collector, Harvest};
-
-/// When more entry points than this fail, the unit is given up.
-const MAX_FAILURES: usize = 16;
 
 /// Tracks the entry point that is running, and turns away those that have failed.
 struct Attempt<'a> {
@@ -72,7 +70,7 @@ pub(crate) fn analyze_guarded(
             summary.skipped.extend(failed.iter().map(|(name, span)| failure(&format!("`{name}`"), *span)));
             return (harvest, summary);
         }
-        match running.filter(|_| failed.len() < MAX_FAILURES) {
+        match running.filter(|_| failed.len() < Limit::FailedEntries.value()) {
             Some(entry) => failed.push(entry),
             None => {
                 let skipped = vec![failure("this file", Span { file: job.root, start: 0, end: 0 })];
@@ -136,7 +134,8 @@ mod tests {
 
     #[test]
     fn a_unit_that_keeps_failing_is_given_up() {
-        let functions = (0..=MAX_FAILURES).map(|at| format!("void f{at}(void* p) {{ cudaMalloc(&p, 4); }}\n"));
+        let functions =
+            (0..=Limit::FailedEntries.value()).map(|at| format!("void f{at}(void* p) {{ cudaMalloc(&p, 4); }}\n"));
         let (_, skipped) = run(&functions.collect::<String>());
         assert_eq!(skipped, ["this file: cudalint failed on it, which is a bug"]);
     }

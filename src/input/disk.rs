@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cudalint_analyzer::source::{Files, MAX_SOURCE_MIB};
+use cudalint_analyzer::limits::Limit;
+use cudalint_analyzer::source::Files;
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
@@ -41,14 +42,14 @@ pub fn open(path: &Path) -> io::Result<(File, u64)> {
 
 /// Reads to the end, unless that is too far. `size` is what is known beforehand, or 0.
 pub fn read_source(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
-    let limit = MAX_SOURCE_MIB << 20;
+    let limit = (Limit::FileSize.value() as u64) << 20;
     if size <= limit {
         let mut bytes = Vec::with_capacity(size as usize);
         if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
             return Ok(bytes);
         }
     }
-    Err(io::Error::other(format!("it is larger than {MAX_SOURCE_MIB} MiB")))
+    Err(io::Error::other(format!("it is larger than {} MiB", Limit::FileSize.amount())))
 }
 
 /// Reads a configuration file, a baseline or a compilation database.

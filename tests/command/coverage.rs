@@ -81,8 +81,9 @@ fn the_page_of_limits_is_current() {
     let mut table = START.to_owned();
     for rows in TABLE.chunk_by(|a, b| a.topic == b.topic) {
         table += &format!("\n### {}\n\n| Name | What | Limit | Past it |\n|---|---|---|---|\n", rows[0].topic);
-        table
-            .extend(rows.iter().map(|it| format!("| `{}` | {} | {} | {} |\n", it.name, it.what, it.amount(), it.past)));
+        table.extend(
+            rows.iter().map(|it| format!("| `{}` | {} | {} | {} |\n", it.name, it.what, it.limit.amount(), it.past)),
+        );
     }
     let current = page.split_once(START).unwrap().0.to_owned() + &table;
     if env::var_os("CUDALINT_UPDATE_DOCS").is_some() {

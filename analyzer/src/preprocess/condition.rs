@@ -1,8 +1,9 @@
 //! The value of an `#if` line whose macros have been expanded.
 
+use super::TokenKind;
 use super::expand::Piece;
-use super::{TokenKind, limits};
 use crate::ir::ExprKind;
+use crate::limits::Limit;
 use crate::syntax::literal;
 
 /// `None` if the tokens are no integer expression.
@@ -64,7 +65,7 @@ impl Parser<'_> {
 
     fn expression(&mut self, lowest: u8) -> Option<Value> {
         self.depth += 1;
-        if self.depth > limits::NESTING {
+        if self.depth > Limit::MacroDepth.value() {
             return None;
         }
         let mut left = self.operand()?;

@@ -3,14 +3,34 @@
 use smallvec::SmallVec;
 
 use super::includes::Header;
-use super::limits::{self, Exceeded};
 use super::macros::{BuiltIn, Macro};
 use super::reader::Reader;
 use super::substitute::{self, Use};
 use super::{Token, TokenKind};
 use crate::Name;
 use crate::ir::Origin;
+use crate::limits::Limit;
 use crate::source::Span;
+
+/// The limit that stopped a macro's expansion.
+#[derive(Clone, Copy, Debug)]
+pub enum Exceeded {
+    Use,
+    Segment,
+    Nesting,
+}
+
+impl Exceeded {
+    fn reason(self) -> String {
+        match self {
+            Exceeded::Use => format!("macro expansion above {} tokens", Limit::MacroTokens.amount()),
+            Exceeded::Segment => {
+                format!("macro expansions in this file above {} tokens", Limit::SegmentTokens.amount())
+            }
+            Exceeded::Nesting => format!("macros nested more than {} deep", Limit::MacroDepth.amount()),
+        }
+    }
+}
 
 /// A token on its way through macros.
 #[derive(Clone, Copy, Debug)]
@@ -59,9 +79,9 @@ impl Expander {
 
     pub fn charge(&mut self, work: usize) -> Result<(), Exceeded> {
         self.work += work;
-        if self.work > limits::SEGMENT_WORK {
+        if self.work > Limit::SegmentTokens.value() {
             Err(Exceeded::Segment)
-        } else if self.work - self.work_before_use > limits::USE_WORK {
+        } else if self.work - self.work_before_use > Limit::MacroTokens.value() {
             Err(Exceeded::Use)
         } else {
             Ok(())
@@ -100,7 +120,7 @@ impl Reader<'_> {
     pub fn expand_use(&mut self, name: Piece, output: &mut Vec<Token>) {
         let (length, context) = (output.len(), self.state.context.clone());
         self.expander.work_before_use = self.expander.work;
-        let exhausted = self.expander.work > limits::SEGMENT_WORK;
+        let exhausted = self.expander.work > Limit::SegmentTokens.value();
         self.expander.pending.push(name);
         let outcome = if exhausted { Err(Exceeded::Segment) } else { self.drain_into(output) };
         if let Err(limit) = outcome {
@@ -109,7 +129,7 @@ impl Reader<'_> {
             output.push(name.token);
             self.state.context = context;
             if !exhausted {
-                self.skip(name.token.span, limit.reason());
+                self.skip(name.token.span, &limit.reason());
             }
         }
     }
@@ -129,7 +149,7 @@ impl Reader<'_> {
         self.expander.in_directive = false;
         expanded.unwrap_or_else(|limit| {
             self.expander.abandon();
-            self.skip(span, limit.reason());
+            self.skip(span, &limit.reason());
             Vec::new()
         })
     }
@@ -139,7 +159,7 @@ impl Reader<'_> {
         let expander = &mut self.expander;
         let outer = expander.floor;
         let depth = outer.unwrap_or_default().depth + 1;
-        if depth > limits::NESTING {
+        if depth > Limit::MacroDepth.value() {
             return Err(Exceeded::Nesting);
         }
         expander.floor = Some(Floor { pending: expander.pending.len(), active: expander.active.len(), depth });
@@ -245,7 +265,7 @@ impl Reader<'_> {
         if let Some(first) = replacement.first_mut() {
             first.spaced = name.spaced;
         }
-        if self.expander.active.len() >= limits::NESTING {
+        if self.expander.active.len() >= Limit::MacroDepth.value() {
             return Err(Exceeded::Nesting);
         }
         self.expander.active.push((definition.name, self.expander.pending.len()));

@@ -7,10 +7,11 @@ use std::ops::Range;
 use memchr::memchr2;
 use rustc_hash::FxBuildHasher;
 
+use super::TokenKind;
 pub use super::scan::is_word_byte;
 use super::scan::{Gap, line_end, scan, skip_blanks, splice, unclosed_comment, unspliced};
-use super::{TokenKind, limits};
 use crate::Name;
+use crate::limits::Limit;
 
 /// What is left of a very long list of literals, before its length.
 pub const LONG_LIST: &str = "__cudalint_list_";
@@ -89,7 +90,7 @@ impl Recent {
     }
 }
 
-/// `None` if the text has more than [`limits::FILE_TOKENS`] tokens.
+/// `None` if the text has more than [`Limit::FileTokens`] tokens.
 pub fn lex(text: &str) -> Option<Lexed> {
     RECENT.with_borrow_mut(|names| Lexer { text, names, lexed: Lexed::default() }.run())
 }
@@ -151,7 +152,7 @@ impl Lexer<'_> {
                     self.lexed.unclosed = self.lexed.unclosed.or_else(|| unclosed_comment(bytes, at));
                     break;
                 }
-                Some(_) if count >= limits::FILE_TOKENS => return None,
+                Some(_) if count >= Limit::FileTokens.value() => return None,
                 Some(b'{') if directive.is_none() => self.brace(gap),
                 Some(b'<') if directive.is_some_and(|first| self.awaits_header(first)) => self.header_name(gap),
                 Some(_) => self.token(gap),
@@ -216,8 +217,8 @@ impl Lexer<'_> {
     fn brace(&mut self, gap: Gap) -> usize {
         let inside = gap.end + 1;
         self.push(TokenKind::Punct, "{", gap.end..inside, gap.spaced);
-        match literal_list(self.text.as_bytes(), inside, limits::LIST_NESTING) {
-            Some(List { length, literals, close }) if literals > limits::LIST_LITERALS => {
+        match literal_list(self.text.as_bytes(), inside, Limit::ListDepth.value() as u32) {
+            Some(List { length, literals, close }) if literals > Limit::ListLiterals.value() => {
                 self.push(TokenKind::Word, &format!("{LONG_LIST}{length}"), inside..close, true);
                 close
             }

@@ -4,6 +4,7 @@ use super::TokenKind;
 use super::file::LexedFile;
 use super::lexer::Raw;
 use crate::Name;
+use crate::limits::Limit;
 use crate::source::Span;
 
 /// An index into the preprocessor's list of macros. Like a file's id, it has no order.
@@ -96,9 +97,6 @@ struct Signature {
 }
 
 impl Signature {
-    /// Compilers need allow no more than 256.
-    const MOST_PARAMETERS: usize = 4096;
-
     fn parse(list: &[Raw]) -> Option<Signature> {
         let mut signature = Signature::default();
         for parameter in list.split(|token| token.is(",")).filter(|_| !list.is_empty()) {
@@ -109,7 +107,7 @@ impl Signature {
                 _ => return None,
             });
         }
-        (signature.names.len() <= Signature::MOST_PARAMETERS).then_some(signature)
+        (signature.names.len() <= Limit::MacroParameters.value()).then_some(signature)
     }
 
     fn parts(&self, file: &LexedFile, mut body: &[Raw], allows_optional: bool) -> Vec<Part> {

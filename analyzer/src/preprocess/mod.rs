@@ -8,7 +8,6 @@ pub(crate) mod file;
 pub(crate) mod includes;
 mod installed;
 pub mod lexer;
-mod limits;
 mod macros;
 mod reader;
 mod scan;
@@ -40,6 +39,7 @@ use self::reader::{Reader, Site};
 use self::segment::{Recordings, State};
 use self::walk::Walk;
 use crate::Name;
+use crate::limits::Limit;
 use crate::settings::{Flags, Settings};
 use crate::source::{FileId, PerFile, Role, Skipped, Sources, Span};
 use crate::syntax::{Outline, Split};
@@ -234,8 +234,8 @@ impl Preprocessor {
 
     fn cached(&self, sources: &Sources, file: FileId) -> Result<&CachedFile, &str> {
         let lex = || {
-            let lexed =
-                LexedFile::new(Some(file), &sources.text(file)?.text).ok_or("has more than 3,000,000 tokens")?;
+            let lexed = LexedFile::new(Some(file), &sources.text(file)?.text)
+                .ok_or_else(|| format!("has more than {} tokens", Limit::FileTokens.amount()))?;
             let recordings = (0..=lexed.directives.len()).map(|_| Recordings::default()).collect();
             Ok(Box::new(CachedFile { lexed, recordings, pieces: Mutex::default(), expansions: Mutex::default() }))
         };

@@ -13,6 +13,7 @@ use super::macros::{BuiltIn, Macro, MacroId};
 use super::segment::{Effects, Include, Reads, Segment, State};
 use super::{Preprocessor, Token, TokenKind, condition};
 use crate::ir::Origin;
+use crate::limits::Limit;
 use crate::source::{FileId, Skipped, Sources, Span};
 use crate::{Name, address};
 
@@ -172,6 +173,9 @@ impl<'a> Reader<'a> {
                 let parse = || Macro::parse(lexed, operands).map(|it| MacroId(preprocessor.macros.push(it) as u32));
                 if let (Some(name), Some(id)) = (name, *directive.defined.get_or_init(parse)) {
                     self.define(name, Some(id));
+                } else if operands.iter().filter(|it| it.is(",")).count() >= Limit::MacroParameters.value() {
+                    let reason = format!("a macro with more than {} parameters", Limit::MacroParameters.amount());
+                    self.skip(lexed.line_span(directive), &reason);
                 }
             }
             Command::Undef => name.into_iter().for_each(|name| self.define(name, None)),

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::expand::Exceeded;
 use super::expand::Piece;
-use super::limits::Exceeded;
 use super::macros::{Macro, Part, PartKind};
 use super::reader::Reader;
 use super::{Token, TokenKind, lexer};

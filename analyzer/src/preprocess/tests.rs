@@ -234,6 +234,8 @@ fn absurd_input_is_skipped_with_the_reason() {
     check_skips(&format!("#define F(x) x\n{}1{}", "F(".repeat(300), ")".repeat(300)), "nested");
     check_skips(&format!("#if {}\n#endif", "(".repeat(100_000)), "cannot be evaluated");
     check_skips("#include \"a.cu\"\n#include \"a.cu\"", "includes nested");
+    let parameters = Vec::from_iter((0..5_000).map(|i| format!("p{i}"))).join(",");
+    check_skips(&format!("#define F({parameters}) 1"), "more than 4,096 parameters");
 }
 
 fn header_text() -> impl Strategy<Value = String> {

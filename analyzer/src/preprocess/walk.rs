@@ -9,7 +9,8 @@ use super::includes::SearchId;
 use super::reader::{Reader, Site};
 use super::segment::{Include, Segment, State};
 use super::table::MacroTable;
-use super::{CachedFile, Expansion, Preprocessor, Token, limits};
+use super::{CachedFile, Expansion, Preprocessor, Token};
+use crate::limits::Limit;
 use crate::source::{FileId, Skipped, Sources, Span};
 
 type Includes = Vec<(usize, Arc<Expansion>)>;
@@ -176,8 +177,10 @@ impl<'a> Walk<'a> {
             visit.pieces.push(Arc::clone(&segment.tokens));
         }
         let include = segment.include.as_ref()?;
-        if self.work > limits::UNIT_WORK || self.entered.len() > limits::UNIT_INCLUDES {
-            self.skip(visit, include.span, "the unit is above 20,000,000 tokens or 20,000 includes from here on");
+        if self.work > Limit::UnitTokens.value() || self.entered.len() > Limit::Includes.value() {
+            let (tokens, includes) = (Limit::UnitTokens.amount(), Limit::Includes.amount());
+            let reason = format!("the unit is above {tokens} tokens or {includes} includes from here on");
+            self.skip(visit, include.span, &reason);
             return None;
         }
         self.include(file, include, visit);
@@ -201,9 +204,10 @@ impl<'a> Walk<'a> {
         {
             return;
         }
-        if self.stack.len() >= limits::INCLUDE_DEPTH {
+        if self.stack.len() >= Limit::IncludeDepth.value() {
             self.refuses_recursion = true;
-            return self.skip(outer, include.span, "includes nested more than 100 deep");
+            let reason = format!("includes nested more than {} deep", Limit::IncludeDepth.amount());
+            return self.skip(outer, include.span, &reason);
         }
         let mut inner = self.visit(file);
         // Which of a header's includes add anything depends on the unit. Those before its first token and after its

@@ -15,6 +15,7 @@ use typed_arena::Arena;
 pub use types::{ClassId, EnumId, INT, LONG, SIZE, Type, UNSIGNED};
 
 use crate::Name;
+use crate::limits::Limit;
 use crate::project::{Configuration, Project};
 use crate::source::{FileId, Skipped, Span};
 use crate::syntax::{Decl, DeclKind, Meaning, Outline};
@@ -128,7 +129,6 @@ impl<'p> Program<'p> {
 
     /// Definitions of a name in the source files of other units, in groups of equal distance, nearest first.
     pub fn defined_elsewhere(&mut self, name: Name, from: UnitId) -> Rc<[Vec<Declared<'p>>]> {
-        const MAX_UNITS: usize = 8;
         let from = if from == UnitId::PRELUDE { UnitId::OWN } else { from };
         if let Some(known) = self.elsewhere.get(&(name, from)) {
             return known.clone();
@@ -136,7 +136,7 @@ impl<'p> Program<'p> {
         let (mut groups, mut opened) = (Vec::new(), 0);
         for roots in self.project.definers(name, self.root(from)) {
             opened += roots.len();
-            if opened > MAX_UNITS {
+            if Limit::UnitsOfDefinitions.is_passed(opened) {
                 break;
             }
             let mut group: Vec<Declared<'p>> = Vec::new();

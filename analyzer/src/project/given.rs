@@ -6,7 +6,7 @@ use super::{Configuration, Project};
 use crate::Name;
 use crate::preprocess::{ARCHITECTURE, STANDARD};
 use crate::settings::Flags;
-use crate::source::FileId;
+use crate::source::{FileId, Skipped, Span};
 
 /// The values of `__CUDA_ARCH__` that are tried: the default, the older from the newest down, and the newer.
 const ARCHITECTURES: [u32; 18] =
@@ -59,6 +59,16 @@ impl Project {
                 architectures: listed.cloned().unwrap_or(build.architectures),
             }
         })
+    }
+
+    /// A notice, where the unit's flags come from a build file that was not read in full.
+    pub(super) fn unread_flags(&self, root: FileId) -> Option<Skipped> {
+        if self.given(root).is_complete {
+            return None;
+        }
+        let name = self.builds.cut_file(&self.sources, self.sources.path(root))?.file_name()?.display();
+        let reason = format!("some flags of `{name}`: it nests too deeply or expands too far");
+        Some(Skipped { span: Span { file: root, start: 0, end: 0 }, reason })
     }
 
     /// Whether a configuration may assign a macro: neither the compiler nor the flags nor the build have settled it.

@@ -6,11 +6,9 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::{Configuration, Project};
+use crate::limits::Limit;
 use crate::preprocess::includes::Header;
 use crate::source::{self, FileId, FileSet, PerFile, Role};
-
-/// How many includers are preprocessed to find one that does reach a header, before the header stands alone.
-const CANDIDATES: usize = 8;
 
 #[derive(Default)]
 pub struct Graph {
@@ -119,7 +117,7 @@ impl Project {
     }
 
     pub(super) fn is_widely_included(&self, file: FileId) -> bool {
-        self.candidates(file).len() == CANDIDATES
+        self.candidates(file).len() == Limit::Includers.value()
     }
 
     /// The roots that may include a file, the best first: CUDA sources, then its namesake, then the nearest.
@@ -138,9 +136,9 @@ impl Project {
             let is_root = |&it: &FileId| it != file && (self.is_compiled(it) || !self.is_included(it));
             let includers = self.with_includers(&[file]);
             let mut roots: Vec<_> = includers.iter().filter(is_root).map(|root| (rank(root), root)).collect();
-            if roots.len() > CANDIDATES {
-                roots.select_nth_unstable_by_key(CANDIDATES, |it| it.0);
-                roots.truncate(CANDIDATES);
+            if roots.len() > Limit::Includers.value() {
+                roots.select_nth_unstable_by_key(Limit::Includers.value(), |it| it.0);
+                roots.truncate(Limit::Includers.value());
             }
             roots.sort_unstable_by_key(|it| it.0);
             roots.iter().map(|it| it.1).collect()

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::branches::{Branch, BranchId};
 use super::solve::Solver;
-use super::variants::{MOST_TRIED, MOST_VARIANTS};
 use super::{Configuration, Job, Project};
 use crate::Name;
 use crate::cuda::api;
+use crate::limits::Limit;
 use crate::preprocess::{Token, TokenKind};
 use crate::source::{FileId, FileSet, Span};
 
@@ -52,7 +52,7 @@ impl Project {
         for root in roots.iter() {
             for (name, value) in self.builds.possible(&self.sources, self.sources.path(root)) {
                 let (values, value) = (built.entry(name).or_default(), value.map_or(UNKNOWN, |it| it.as_str()));
-                if values.len() <= MOST_TRIED && !values.contains(&value) {
+                if values.len() <= Limit::TriedConfigurations.value() && !values.contains(&value) {
                     values.push(value);
                 }
             }
@@ -99,7 +99,7 @@ impl Project {
         proposals.retain(|it| distinct.insert(it.1));
         let mut rivals = Rivals { list: Vec::new(), is_cut: solver.is_exhausted() };
         for (tried, (_, added)) in proposals.into_iter().enumerate() {
-            if tried == MOST_TRIED || rivals.list.len() == MOST_VARIANTS {
+            if tried == Limit::TriedConfigurations.value() || rivals.list.len() == Limit::Configurations.value() {
                 rivals.is_cut = true;
                 break;
             }

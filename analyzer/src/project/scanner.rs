@@ -3,11 +3,9 @@
 use super::summary::{Definition, Kind, Summary, distinct};
 use super::words::{self, Word};
 use crate::Name;
+use crate::limits::Limit;
 use crate::preprocess::TokenKind;
 use crate::preprocess::lexer::{self, Glimpse};
-
-/// Of one declaration, only so many declarators are taken to depend on its words.
-const MOST_DECLARATORS: usize = 32;
 
 pub const MAINS: [&str; 4] = ["main", "wmain", "_tmain", "WinMain"];
 
@@ -369,7 +367,8 @@ impl<'a> Scanner<'a> {
     fn end_declaration(&mut self) {
         let (heading, summary) = (self.place.heading, &mut self.summary);
         let first_word = summary.stream.len();
-        let definitions = summary.definitions[heading.first_definition..].iter_mut().rev().take(MOST_DECLARATORS);
+        let definitions =
+            summary.definitions[heading.first_definition..].iter_mut().rev().take(Limit::Declarators.value());
         for definition in definitions.take_while(|it| it.words.is_empty()) {
             definition.words = heading.first_word..first_word;
         }

@@ -8,15 +8,11 @@ use rustc_hash::FxHashSet;
 use super::branches::Test;
 use super::{Configuration, Project};
 use crate::Name;
+use crate::limits::Limit;
 use crate::preprocess::file::Command;
 use crate::preprocess::trial::{Trial, Verdict};
 use crate::preprocess::{ARCHITECTURE, Preprocessed, STANDARD, standard};
 use crate::source::FileId;
-
-/// The tokens of conditions that are evaluated for one unit.
-const SOLVER_WORK: usize = 2_000_000;
-/// The macros that one answer may assign. A search that needs more uses up the work.
-const MOST_ASSIGNED: usize = 32;
 
 /// Which macros may be assigned, given whether each is defined now.
 pub type Freedom<'a> = &'a dyn Fn(Name, bool) -> bool;
@@ -44,12 +40,12 @@ impl<'a> Solver<'a> {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.work > SOLVER_WORK
+        self.work > Limit::SolverTokens.value()
     }
 
     /// Lists tests, for as long as there is work left.
     pub fn take(&mut self, tests: impl Iterator<Item = Test<'a>>) -> Vec<Test<'a>> {
-        let tests = Vec::from_iter(tests.take(SOLVER_WORK.saturating_sub(self.work) + 1));
+        let tests = Vec::from_iter(tests.take(Limit::SolverTokens.value().saturating_sub(self.work) + 1));
         self.work += tests.len();
         tests
     }
@@ -67,14 +63,14 @@ impl<'a> Solver<'a> {
 
     /// The assignments to add. There are none if the tests pass already.
     pub fn solve(&mut self, trial: &mut Trial, tests: &[Test], is_free: Freedom) -> Option<Configuration> {
-        for room in 1..=MOST_ASSIGNED {
+        for room in 1..=Limit::AssignedMacros.value() {
             let mut search = Search { tests, is_free, room, was_cut: false, spent: Vec::new() };
             let answer = self.search(trial, &mut search);
             if answer.is_some() || !search.was_cut {
                 return answer;
             }
         }
-        self.work += SOLVER_WORK;
+        self.work += Limit::SolverTokens.value();
         None
     }
 

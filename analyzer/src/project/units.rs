@@ -76,6 +76,7 @@ impl Project {
         let unit = || {
             let (outline, mut skipped) = (syntax::outline(expansion), skipped.clone());
             self.collect_unread(&outline, &mut skipped);
+            skipped.extend(self.unread_flags(root));
             Arc::new(Unit { root, outline, skipped })
         };
         Some(Arc::clone(prepared.unit.get_or_init(unit)))

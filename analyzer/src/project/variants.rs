@@ -9,15 +9,9 @@ use super::solve::Solver;
 use super::units::Prepared;
 use super::{Configuration, Job, Project};
 use crate::Name;
+use crate::limits::Limit;
 use crate::preprocess::{ARCHITECTURE, Preprocessed, STANDARD};
 use crate::source::{FileId, FileSet, Skipped, Span};
-
-/// How many configurations of one unit are analyzed.
-pub const MOST_VARIANTS: usize = 32;
-/// How many are preprocessed to find them.
-pub const MOST_TRIED: usize = 4 * MOST_VARIANTS;
-/// Fewer are tried where together they would take more tokens than this.
-const MOST_WORK: usize = 20_000_000;
 
 #[derive(Default)]
 pub struct Variants {
@@ -83,7 +77,7 @@ impl Project {
             marked: goals.iter().map(|goal| goal.branch.0).collect(),
             hidden: goals.iter().flat_map(|goal| goal.marks.iter().copied()).collect(),
             tried: FxHashMap::default(),
-            room: MOST_TRIED.min(MOST_WORK / (default.preprocessed.work + 1)),
+            room: Limit::TriedConfigurations.value().min(Limit::TriedTokens.value() / (default.preprocessed.work + 1)),
         };
         let shown = search.shown(&default.preprocessed);
         search.hidden.retain(|mark| !shown.contains(mark));
@@ -128,7 +122,9 @@ impl Search<'_> {
             }
             let found = self.reach(goal);
             let reason = match found {
-                Some(_) if variants.jobs.len() == MOST_VARIANTS => format!("more than {MOST_VARIANTS} configurations"),
+                Some(_) if variants.jobs.len() == Limit::Configurations.value() => {
+                    format!("more than {} configurations", Limit::Configurations.amount())
+                }
                 None if self.is_exhausted() => "too many conditions".to_owned(),
                 None => continue,
                 Some(configuration) => {

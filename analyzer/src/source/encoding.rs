@@ -1,8 +1,7 @@
 //! Bytes as people save them to UTF-8, and back.
 
+use crate::limits::Limit;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-
-pub const MAX_SOURCE_MIB: u64 = 32;
 
 /// A file as UTF-8, without its byte-order mark and with its line ends as they were.
 #[derive(Debug)]
@@ -15,8 +14,8 @@ pub struct Text {
 impl Text {
     /// The error says why the bytes are no source text.
     pub fn decode(bytes: Vec<u8>) -> Result<Text, String> {
-        if bytes.len() as u64 > MAX_SOURCE_MIB << 20 {
-            return Err(format!("is larger than {MAX_SOURCE_MIB} MiB"));
+        if bytes.len() > Limit::FileSize.value() << 20 {
+            return Err(format!("is larger than {} MiB", Limit::FileSize.amount()));
         }
         let marked = Encoding::for_bom(&bytes).or_else(|| Some((unmarked_utf16(&bytes)?, 0)));
         if let Some((encoding, mark)) = marked {

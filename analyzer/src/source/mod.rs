@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub use encoding::{MAX_SOURCE_MIB, Text};
+pub use encoding::Text;
 pub use file_set::FileSet;
 pub use layout::{Role, SOURCE_EXTENSIONS, is_source, steps};
 pub use per_file::PerFile;

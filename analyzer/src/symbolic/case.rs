@@ -3,9 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Source};
+use crate::limits::Limit;
 
-/// How many tests of unknown values are tried both ways, to show that a condition does not rest on them.
-const MAX_GUESSES: usize = 6;
 const MAX_32_BITS: i128 = u32::MAX as i128;
 
 #[derive(Clone)]
@@ -15,7 +14,7 @@ pub struct Case<'a> {
     pub(super) inputs: SmallVec<[(u64, i128); 4]>,
     /// How far each index is above its least value.
     steps: SmallVec<[(u64, i128); 6]>,
-    guesses: SmallVec<[(u64, bool); MAX_GUESSES]>,
+    guesses: SmallVec<[(u64, bool); Limit::OpenTests.value()]>,
 }
 
 impl<'a> Case<'a> {
@@ -88,7 +87,9 @@ impl<'a> Case<'a> {
         if let Some(holds) = self.test(condition) {
             return holds;
         }
-        let Some(open) = self.open_test(condition.poly()).filter(|_| self.guesses.len() < MAX_GUESSES) else {
+        let Some(open) =
+            self.open_test(condition.poly()).filter(|_| !Limit::OpenTests.is_passed(self.guesses.len() + 1))
+        else {
             return false;
         };
         [true, false].into_iter().all(|holds| {

@@ -10,10 +10,6 @@ use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
 use crate::limits::Limit;
 use crate::trie::Trie;
 
-/// How many choices one question may take apart.
-const MAX_SPLITS: u32 = 3;
-const BRANCH_EFFORT: u32 = 2;
-
 #[derive(Clone, Debug)]
 pub(super) struct Fact {
     /// Primitive, with no constant.
@@ -145,10 +141,10 @@ impl Facts {
     }
 
     pub fn decide(&self, condition: &Condition) -> Answer {
-        self.decide_within(condition, MAX_SPLITS)
+        self.decide_within(condition, Limit::Splits.value())
     }
 
-    fn decide_within(&self, condition: &Condition, splits: u32) -> Answer {
+    fn decide_within(&self, condition: &Condition, splits: usize) -> Answer {
         let at_a_glance = self.glance(condition);
         if at_a_glance != Answer::Unknown || self.is_unrelated(condition.poly()) {
             return at_a_glance;
@@ -172,14 +168,21 @@ impl Facts {
                 },
             }
         }
-        let negative = || self.proves(&(-poly).plus(-1), BRANCH_EFFORT);
+        let negative = || self.proves(&(-poly).plus(-1), Limit::DepthOfBranchProof);
         match condition {
-            Condition::NonNegative(_) if self.proves(poly, BRANCH_EFFORT) => Answer::Yes,
+            Condition::NonNegative(_) if self.proves(poly, Limit::DepthOfBranchProof) => Answer::Yes,
             Condition::NonNegative(_) if negative() => Answer::No,
-            Condition::Zero(_) | Condition::NonZero(_) if negative() || self.proves(&poly.plus(-1), BRANCH_EFFORT) => {
+            Condition::Zero(_) | Condition::NonZero(_)
+                if negative() || self.proves(&poly.plus(-1), Limit::DepthOfBranchProof) =>
+            {
                 Answer::from(matches!(condition, Condition::NonZero(_)))
             }
-            _ => Answer::Unknown,
+            _ => {
+                if splits == 0 && poly.sources().has_choice() {
+                    Limit::Splits.note();
+                }
+                Answer::Unknown
+            }
         }
     }
 

@@ -12,8 +12,6 @@ use super::{Atom, AtomKind, Condition, Op, Range, Source, Sources};
 use crate::limits::Limit;
 use crate::trie::mix;
 
-const MAX_COEFFICIENT: i128 = 1 << 96;
-
 #[derive(Clone, Debug)]
 pub(super) struct Term {
     pub coefficient: i128,
@@ -108,7 +106,7 @@ pub(super) fn divide(a: i128, b: i128) -> (i128, i128) {
 }
 
 fn fits(value: i128) -> bool {
-    value.unsigned_abs() < MAX_COEFFICIENT as u128
+    !Limit::CoefficientBits.is_passed((u128::BITS - value.unsigned_abs().leading_zeros()) as usize)
 }
 
 impl Poly {

@@ -3,14 +3,11 @@
 use smallvec::SmallVec;
 
 use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Range};
-
-const SIZE_EFFORT: u32 = 4;
-/// Bounds the search, which branches at each step.
-const MAX_ATTEMPTS: u32 = 48;
+use crate::limits::Limit;
 
 impl Facts {
     pub fn proves_at_most(&self, a: &Poly, b: &Poly) -> bool {
-        self.proves(&self.simplify(&(b - a)), SIZE_EFFORT)
+        self.proves(&self.simplify(&(b - a)), Limit::DepthOfSizeProof)
     }
 
     pub fn proves_less(&self, a: &Poly, b: &Poly) -> bool {
@@ -43,8 +40,13 @@ impl Facts {
         })
     }
 
-    pub(super) fn proves(&self, poly: &Poly, depth: u32) -> bool {
-        self.search(poly, depth, &mut { MAX_ATTEMPTS })
+    pub(super) fn proves(&self, poly: &Poly, depth: Limit) -> bool {
+        let mut attempts = Limit::ProofAttempts.value() as u32;
+        let is_proved = self.search(poly, depth.value() as u32, &mut attempts);
+        if !is_proved && attempts == 0 {
+            Limit::ProofAttempts.note();
+        }
+        is_proved
     }
 
     fn search(&self, poly: &Poly, depth: u32, attempts: &mut u32) -> bool {

@@ -5,8 +5,7 @@
 
 use super::Op;
 use super::{Answer, Atom, AtomKind, Condition, Facts, Poly, Source};
-
-const MAX_DEPTH: u32 = 4;
+use crate::limits::Limit;
 
 impl Facts {
     /// The values of `polys` in the first such case where `claim` holds for them.
@@ -15,14 +14,14 @@ impl Facts {
         polys: [&Poly; N],
         claim: &impl Fn(&Facts, &[Poly; N]) -> bool,
     ) -> Option<[Poly; N]> {
-        self.witness_within(polys.map(Poly::clone), claim, MAX_DEPTH)
+        self.witness_within(polys.map(Poly::clone), claim, 0)
     }
 
     fn witness_within<const N: usize>(
         &self,
         polys: [Poly; N],
         claim: &impl Fn(&Facts, &[Poly; N]) -> bool,
-        depth: u32,
+        depth: usize,
     ) -> Option<[Poly; N]> {
         let polys = polys.map(|poly| self.simplify(&poly));
         let by_zero =
@@ -30,9 +29,8 @@ impl Facts {
         if polys.iter().any(|poly| poly.find(&by_zero).is_some()) {
             return None;
         } else if claim(self, &polys) {
-            return (depth == MAX_DEPTH || self.has_model([])).then_some(polys);
+            return (depth == 0 || self.has_model([])).then_some(polys);
         }
-        let depth = depth.checked_sub(1)?;
         let atom = polys.iter().find_map(|poly| {
             poly.find(&|atom| match atom.kind() {
                 AtomKind::Choice(test, ..) => self.is_free(test.poly()),
@@ -40,6 +38,7 @@ impl Facts {
                 _ => false,
             })
         })?;
+        let depth = Some(depth + 1).filter(|it| !Limit::WitnessCases.is_passed(*it))?;
         let with = |value: &Poly| polys.clone().map(|poly| poly.replace(atom, value));
         match atom.kind() {
             AtomKind::Choice(test, yes, no) => {

@@ -100,10 +100,19 @@ impl Reader<'_> {
                 self.declare(name, Meaning::Type);
                 // An attribute can give the alias another size or alignment than the type that it names.
                 let is_altered = attributes.packed || attributes.align.is_some();
-                let ty = if is_altered { TypeExpr::Unknown } else { self.derive(view, base, &declarator.derivations) };
+                let ty = if is_altered {
+                    TypeExpr::Unknown
+                } else {
+                    self.derive(view, declarator.start, base, &declarator.derivations)
+                };
                 Declaration::Alias { name, template: None, ty }
             } else if let (Some(_), Some(name)) = (declarator.parameters(), &declarator.name) {
-                let mut result = self.derive(view, base, &declarator.derivations[..declarator.derivations.len() - 1]);
+                let mut result = self.derive(
+                    view,
+                    declarator.start,
+                    base,
+                    &declarator.derivations[..declarator.derivations.len() - 1],
+                );
                 let last = &name.last().name;
                 if view.is_conversion(name.last()) {
                     result = self.type_id(view.until(last.end), last.start + 1);
@@ -135,10 +144,10 @@ impl Reader<'_> {
         if let Some(open) = declarator.bindings {
             let names: Vec<Name> = (open..view.partner(open)).filter_map(|at| view.name(at)).collect();
             names.iter().for_each(|&name| self.declare(name, Meaning::Value));
-            let ty = self.derive(view, base, &declarator.derivations);
+            let ty = self.derive(view, declarator.start, base, &declarator.derivations);
             return Declaration::Bindings { names, ty, value: Expr { kind: ExprKind::Unknown(Vec::new()), span } };
         }
-        let ty = self.derive(view, base, &declarator.derivations);
+        let ty = self.derive(view, declarator.start, base, &declarator.derivations);
         self.declare(name, Meaning::Value);
         let Attributes { qualifiers, align, packed, .. } = attributes;
         let align = if packed { Some(0) } else { align };
@@ -211,7 +220,7 @@ impl Reader<'_> {
             let has_default = view.is(declarator.end, "=");
             let is_read = !matches!(specifiers.base, Base::Absent) && (has_default || declarator.end == end);
             let base = if is_read { self.base_type(view, &specifiers) } else { TypeExpr::Unknown };
-            let ty = self.derive(view, base, &declarator.derivations);
+            let ty = self.derive(view, declarator.start, base, &declarator.derivations);
             let ty = if declarator.is_pack { TypeExpr::Expand(Box::new(ty)) } else { ty };
             let default = has_default.then(|| self.expression(view.until(end), declarator.end + 1));
             let name = declarator.name.map(|name| view.spelling(name.last()));

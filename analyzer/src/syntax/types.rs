@@ -104,7 +104,7 @@ impl Reader<'_> {
             let specifiers = view.specifiers(start, true);
             let declarator = view.declarator(specifiers.end, 0);
             let base = self.base_type(view, &specifiers);
-            let ty = self.derive(view, base, &declarator.derivations);
+            let ty = self.derive(view, declarator.start, base, &declarator.derivations);
             (declarator.name.map(|name| view.spelling(name.last())), Some(ty), declarator.is_pack, declarator.end)
         };
         let default = view.is(end, "=").then(|| self.template_argument(view, end + 1..view.end));
@@ -139,7 +139,7 @@ impl Reader<'_> {
 
     pub fn shaped_type(&mut self, view: View, shape: &TypeShape) -> TypeExpr {
         let base = self.base_type(view, &shape.specifiers);
-        let ty = self.derive(view, base, &shape.declarator.derivations);
+        let ty = self.derive(view, shape.declarator.start, base, &shape.declarator.derivations);
         if shape.declarator.is_pack { TypeExpr::Expand(Box::new(ty)) } else { ty }
     }
 
@@ -170,8 +170,12 @@ impl Reader<'_> {
         shape.doubtful_name().is_none_or(|name| self.path_meaning(view, name) == Meaning::Type).then_some(shape)
     }
 
-    pub fn derive(&mut self, view: View, base: TypeExpr, derivations: &[Derivation]) -> TypeExpr {
+    /// `start` is where the declarator begins.
+    pub fn derive(&mut self, view: View, start: usize, base: TypeExpr, derivations: &[Derivation]) -> TypeExpr {
         if derivations.len() > Limit::Derivations.value() {
+            let reason =
+                format!("a type with more than {} pointers, qualifiers and bounds", Limit::Derivations.amount());
+            self.skip(view, start..start + 1, &reason);
             return TypeExpr::Unknown;
         }
         derivations.iter().fold(base, |ty, derivation| match *derivation {

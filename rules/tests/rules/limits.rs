@@ -1,6 +1,9 @@
 //! Long functions, in which a fault is still found after the engine has begun to drop what it knows.
 
+use cudalint_analyzer::limits::Limit;
+
 use super::check;
+use super::harness::run;
 
 fn repeated(count: usize, line: &str) -> String {
     (0..count).map(|at| line.replace('@', &at.to_string()) + "\n").collect()
@@ -80,4 +83,30 @@ fn classes_that_seem_to_hold_themselves() {
             cudaFree(p); // expect: double-free
         }",
     );
+}
+
+#[test]
+fn a_cut_is_counted_at_its_statement() {
+    let overloads = repeated(100, "struct Tag@ {}; void take(Tag@) {}");
+    for (limit, before, statement) in [
+        (Limit::ObjectsInArray, "struct Item { int n; Item() : n(1) {} };", "Item items[9];".to_owned()),
+        (Limit::ListElements, "", format!("int sizes[] = {{ {} }};", "n, ".repeat(65))),
+        (Limit::Overloads, &overloads, "take(Tag0());".to_owned()),
+    ] {
+        let source = format!("{before} void run(int n) {{ void* p; cudaMalloc(&p, 4); {statement} cudaFree(p); }}");
+        let linted = run(&[("main.cu", &source)], Default::default(), |_| true);
+        let cuts = linted.outcome.coverage.cuts.iter().filter(|it| it.0 == limit);
+        assert_eq!(Vec::from_iter(cuts.map(|it| linted.project.sources.snippet(it.1))), [&statement]);
+    }
+}
+
+#[test]
+fn a_makefile_that_nests_too_deeply_draws_a_notice() {
+    for (depth, notices) in [(4, 0), (20, 1)] {
+        let variables: String = (0..depth).map(|at| format!("V{at} = $(V{})\n", at + 1)).collect();
+        let makefile = format!("{variables}all:\n\tnvcc $(V0) -o main main.cu\n");
+        let files = [("Makefile", makefile.as_str()), ("main.cu", "int main() { cudaFree(0); }")];
+        let skipped = run(&files, Default::default(), |_| true).outcome.skipped;
+        assert_eq!(skipped.iter().filter(|it| it.reason.contains("`Makefile`")).count(), notices);
+    }
 }

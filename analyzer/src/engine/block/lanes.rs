@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::limits::Limit;
 use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// The most threads in a sample.
-pub(super) const WIDTH: usize = 32;
+pub(super) const WIDTH: usize = Limit::ReplayedThreads.value();
+const _: () = assert!(WIDTH == Set::BITS as usize);
 
 /// What a type of unknown size is taken to have.
 pub(super) const USUAL_SIZE: i128 = 4;

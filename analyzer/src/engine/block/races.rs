@@ -9,10 +9,9 @@ use smallvec::SmallVec;
 use super::trace::{SharedAccess, Trace};
 use crate::engine::RegionId;
 use crate::hazard::{Thread, Touch, WARP};
+use crate::limits::Limit;
 
 const WORD: i64 = 4;
-/// The visits that are kept for one word between two barriers.
-const MAX_VISITS: usize = 12;
 
 /// The decisions on the way to an access that the replay could not make.
 #[derive(Clone, Default, PartialEq)]
@@ -89,7 +88,10 @@ impl<'t> Interval<'t> {
             let is_told = |it: &&Visit| it.thread.warp() == visit.thread.warp() && it.bytes == visit.bytes;
             let is_needed = match visit.access.touch {
                 Touch::Write => !earlier.iter().filter(|it| it.is_by(visit.thread)).any(|it| is_like(&it)),
-                _ => earlier.len() < MAX_VISITS && earlier.iter().filter(is_like).filter(is_told).count() < 2,
+                _ => {
+                    earlier.iter().filter(is_like).filter(is_told).count() < 2
+                        && !Limit::Visits.is_passed(earlier.len() + 1)
+                }
             };
             if is_needed {
                 earlier.push(visit.clone());

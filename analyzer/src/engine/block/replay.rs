@@ -12,17 +12,9 @@ use super::world::World;
 use crate::engine::RegionId;
 use crate::event::Site;
 use crate::hazard::{Hazard, Party, Touch};
+use crate::limits::Limit;
 use crate::symbolic::{Condition, Poly, Source};
 use crate::trie::mix;
-
-/// The steps that one replay may take.
-const BUDGET: u32 = 3_000;
-const MAX_PASSES: u32 = 34;
-const MAX_PASSES_WITH_BARRIER: u32 = 12;
-/// For a loop whose end is not known, or that lies in a long one.
-const FEW_PASSES: u32 = 2;
-/// The bytes of a large object that are looked at.
-const MAX_BYTES: i64 = 32;
 
 /// The threads that get to a step.
 #[derive(Clone)]
@@ -124,7 +116,7 @@ impl<'t> Replay<'t> {
     }
 
     fn is_over(&self) -> bool {
-        self.steps > BUDGET || self.hazards.last().is_some_and(Hazard::is_divergence)
+        Limit::StepsOfReplay.is_passed(self.steps as usize) || self.hazards.last().is_some_and(Hazard::is_divergence)
     }
 
     /// Those of a crowd for which the conditions may hold.
@@ -191,7 +183,7 @@ impl<'t> Replay<'t> {
         let first: Vec<_> = plan.carried.iter().map(|it| self.values.of(&it.first)).collect();
         plan.carried.iter().zip(first).for_each(|(it, first)| self.values.bind(&it.atom, first));
         let (has_barrier, began) = (has_barrier(&plan.body), self.steps);
-        let most = if has_barrier { MAX_PASSES_WITH_BARRIER } else { MAX_PASSES };
+        let most = if has_barrier { Limit::ReplayedBarrierPasses } else { Limit::ReplayedPasses };
         let entered = crowd.certain;
         let mut unsure = 0;
         for pass in 0.. {
@@ -200,11 +192,12 @@ impl<'t> Replay<'t> {
                 None => (crowd.certain, crowd.lost) = (0, Set::MAX),
             }
             unsure |= crowd.threads & !crowd.certain;
-            let is_costly = self.steps - began > (BUDGET.saturating_sub(began)) / if has_barrier { 4 } else { 16 };
-            let is_enough = pass >= most || (pass >= FEW_PASSES && (is_costly || crowd.certain == 0 && entered != 0));
+            let left = (Limit::StepsOfReplay.value() as u32).saturating_sub(began);
+            let is_costly = self.steps - began > left / if has_barrier { 4 } else { 16 };
+            let most = if is_costly || crowd.certain == 0 && entered != 0 { Limit::ReplayedCostlyPasses } else { most };
             if crowd.threads | (if has_barrier { 0 } else { crowd.ghosts }) == 0
-                || is_enough
                 || (pass > 0 && plan.is_first_only)
+                || most.is_passed(pass + 1)
                 || self.is_over()
             {
                 break;
@@ -319,7 +312,7 @@ impl<'t> Replay<'t> {
             return Ok(());
         }
         let offsets = self.values.of(&access.offset);
-        let size = self.values.one_of(&access.size).unwrap_or(1).clamp(1, MAX_BYTES);
+        let size = Limit::ReplayedBytes.cap(self.values.one_of(&access.size).unwrap_or(1).max(1) as usize) as i64;
         let extent = access.extent.as_ref().and_then(|extent| self.values.one_of(extent)).unwrap_or(1 << 20);
         if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
             self.blurred.insert(access.region);

@@ -5,6 +5,7 @@ use super::trace::Trace;
 use crate::engine::Int;
 use crate::event::Launch;
 use crate::hazard::{Thread, WARP};
+use crate::limits::Limit;
 use crate::symbolic::{Atom, AtomKind, Condition, Facts, Poly, Range, Source};
 
 const MAX_THREADS: i64 = 1024;
@@ -142,7 +143,7 @@ fn sample([x, y, z]: [i64; 3]) -> Vec<i64> {
     for rank in
         near.into_iter().chain(rows).chain(middle).chain([64, 128, 256, 4, 8, 16, 63, 3, 34, 30, 65, 96]).chain(5..WARP)
     {
-        if (0..count).contains(&rank) && !ranks.contains(&rank) && ranks.len() < WIDTH {
+        if (0..count).contains(&rank) && !ranks.contains(&rank) && !Limit::ReplayedThreads.is_passed(ranks.len() + 1) {
             ranks.push(rank);
         }
     }

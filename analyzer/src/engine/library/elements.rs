@@ -7,12 +7,10 @@ use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::Allocator;
 use crate::engine::value::{Operand, Pointer, RegionId, Value};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::source::Span;
 use crate::symbolic::{Answer, Condition, Op, Poly};
-
-/// Of more elements than this, the copies that need a step each are unknown.
-const MAX_COPIES: i128 = 8;
 
 /// Elements that lie side by side.
 pub(super) struct Elements {
@@ -93,7 +91,7 @@ impl Engine<'_> {
 
     /// Their count, if each is worth a step.
     fn few(&self, elements: &Elements) -> Option<i128> {
-        self.state.facts.constant(&elements.count).filter(|count| *count <= MAX_COPIES)
+        self.state.facts.constant(&elements.count).filter(|count| !Limit::Copies.is_passed_by(*count))
     }
 
     /// Gives each what `value` points to. They are `new`, or else are assigned to.

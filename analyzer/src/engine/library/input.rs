@@ -7,13 +7,11 @@ use crate::engine::region::Birth;
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Operand, RegionId, Value};
 use crate::ir::IntType;
+use crate::limits::Limit;
 use crate::program::{INT, NamespaceId, Type, UnitId};
 use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::{mix, name_key};
-
-/// A copy of a pointer to a later argument of `main` is not known for one.
-const MAX_ARGUMENTS: u64 = 16;
 
 impl<'p> Engine<'p> {
     /// What a pointer points to is read from outside. `None` is one object, or text of any length.
@@ -81,7 +79,8 @@ impl<'p> Engine<'p> {
         let is_in_table = argument.is_place() && argument.value.address().region == table;
         let pointer = Type::Void.pointer();
         is_in_table
-            || (0..MAX_ARGUMENTS).any(|at| self.read(&table.start().at(8 * at), &pointer).address().region == region)
+            || (0..Limit::Arguments.value() as u64)
+                .any(|at| self.read(&table.start().at(8 * at), &pointer).address().region == region)
     }
 
     /// What `argv` points to, while `main` is the entry point.

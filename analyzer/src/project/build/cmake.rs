@@ -4,7 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::recipe::{Define, EXPANSION_BYTES, HOLE, Recipe, define};
+use super::recipe::{Define, HOLE, Recipe, define};
+use crate::limits::Limit;
 
 /// A command's name in lower case, and its arguments as written.
 type Command<'a> = (String, Vec<&'a str>);
@@ -161,7 +162,9 @@ impl Reader {
             text.push_str(before);
             // Inside a word, a value that may differ is a hole. As words of its own, it lists what there may be.
             let stands_alone = text.is_empty() || text.ends_with([' ', ';', ':']);
-            match self.variables.get(name).filter(|it| (it.1 || stands_alone) && self.expanded < EXPANSION_BYTES) {
+            let has_room = self.expanded < Limit::BuildBytes.value();
+            self.recipe.is_cut |= !has_room;
+            match self.variables.get(name).filter(|it| (it.1 || stands_alone) && has_room) {
                 Some((value, is_always)) => {
                     self.expanded += value.len();
                     text.push_str(value);

@@ -1,14 +1,13 @@
 //! Reads a makefile's variables and recipes, without deciding any `ifeq`.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recipe::{Define, EXPANSION_BYTES, HOLE, Recipe};
+use super::recipe::{Define, HOLE, Recipe};
+use crate::limits::Limit;
 use crate::preprocess::includes::normalize;
-
-/// How deep variables and included files may nest.
-const NESTING: usize = 16;
 
 #[derive(Default)]
 struct Variable {
@@ -28,11 +27,13 @@ struct Reader<'a> {
     /// How many conditionals are open.
     depth: usize,
     expanded: usize,
+    is_cut: Cell<bool>,
 }
 
 pub fn read<'a>(text: &str, folder: &'a Path, read: &'a dyn Fn(&Path) -> &'a str) -> Recipe {
     let (included, variables, lines) = Default::default();
-    let mut reader = Reader { folder, read, included, variables, lines, depth: 0, expanded: 0 };
+    let mut reader =
+        Reader { folder, read, included, variables, lines, depth: 0, expanded: 0, is_cut: Cell::new(false) };
     reader.read_file(text, 0);
     let (mut recipe, mut sure) = (Recipe::default(), None::<Vec<Define>>);
     for (line, compiles) in std::mem::take(&mut reader.lines) {
@@ -45,7 +46,7 @@ pub fn read<'a>(text: &str, folder: &'a Path, read: &'a dyn Fn(&Path) -> &'a str
             sure.get_or_insert(defines).retain(|define| always.contains(define));
         }
     }
-    Recipe { sure: sure.unwrap_or_default(), ..recipe }
+    Recipe { sure: sure.unwrap_or_default(), is_cut: reader.is_cut.get(), ..recipe }
 }
 
 impl Reader<'_> {
@@ -61,7 +62,9 @@ impl Reader<'_> {
                 "include" | "-include" | "sinclude" => {
                     for name in self.expand(rest, false).split_whitespace().filter(|it| !it.contains(HOLE)) {
                         let path = normalize(&self.folder.join(name));
-                        if nesting < NESTING && self.included.insert(path.clone()) {
+                        if nesting >= Limit::MakeDepth.value() {
+                            self.is_cut.set(true);
+                        } else if self.included.insert(path.clone()) {
                             self.read_file((self.read)(&path), nesting + 1);
                         }
                     }
@@ -131,7 +134,10 @@ impl Reader<'_> {
             let variable = self.variables.get(name).filter(|it| it.sometimes.is_empty() || stands_alone);
             *expanded += name.len() + variable.map_or(0, |it| it.always.len() + it.sometimes.len());
             match variable {
-                _ if nesting == NESTING || *expanded > EXPANSION_BYTES => output.push(HOLE),
+                _ if nesting == Limit::MakeDepth.value() || *expanded > Limit::BuildBytes.value() => {
+                    self.is_cut.set(true);
+                    output.push(HOLE);
+                }
                 Some(variable) => {
                     self.expand_into(variable.always.trim_start(), only_sure, nesting + 1, expanded, output);
                     let sometimes = if only_sure { "" } else { &variable.sometimes };

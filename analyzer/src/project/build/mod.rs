@@ -148,6 +148,11 @@ impl Builds {
         settled
     }
 
+    /// The nearest of a source's build files that a limit has kept from being read in full.
+    pub fn cut_file(&self, sources: &Sources, source: &Path) -> Option<&Path> {
+        self.above(source).flatten().find(|file| file.recipe(sources).is_cut).map(|file| &*file.path)
+    }
+
     /// The macros that some build may set for a source.
     pub fn possible(&self, sources: &Sources, source: &Path) -> Vec<Define> {
         let by_named_folder = self.by_named_folder.get_or_init(|| {

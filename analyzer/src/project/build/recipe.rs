@@ -12,9 +12,6 @@ use crate::source::is_source;
 /// Stands in a word for a part that only running the build would tell.
 pub const HOLE: char = '\u{1}';
 
-/// The bytes that the variables of one build file may expand to. Past that, they are holes.
-pub const EXPANSION_BYTES: usize = 1 << 20;
-
 /// A macro, with its value if that is known.
 pub type Define = (Name, Option<Name>);
 
@@ -35,6 +32,8 @@ pub struct Recipe {
     pub has_open_architecture: bool,
     /// The folders and sources outside its own folder that it names.
     pub named: Vec<PathBuf>,
+    /// A limit has left some of its values unknown.
+    pub is_cut: bool,
 }
 
 impl Recipe {

@@ -143,7 +143,7 @@ impl Reader<'_> {
 
     fn skip_unparsed(&mut self, view: View, tokens: Range<usize>, what: &str) {
         let why = if tokens.len() > Limit::BodyTokens.value() {
-            format!("has more than {} tokens", Limit::BodyTokens.row().amount())
+            format!("has more than {} tokens", Limit::BodyTokens.amount())
         } else {
             "could not be parsed".to_owned()
         };

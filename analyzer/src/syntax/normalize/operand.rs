@@ -176,7 +176,7 @@ impl Reader<'_> {
         at = lengths.last().map_or(at, |&open| view.after(open));
         let count = (!lengths.is_empty()).then(|| lengths.remove(0)).map(|it| self.expression(view.inside(it), it + 1));
         let derivations: Vec<_> = lengths.into_iter().rev().map(Derivation::Array).collect();
-        ty = self.derive(view, ty, &derivations);
+        ty = self.derive(view, at - 1, ty, &derivations);
         let (ty, count) = match (ty, count) {
             (TypeExpr::Array(element, Some(length)), None) => (*element, Some(*length)),
             other => other,

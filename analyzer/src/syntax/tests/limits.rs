@@ -65,3 +65,9 @@ proptest! {
         prop_assert!(shown.starts_with("first() -> void {f();}"), "{}", shown);
     }
 }
+
+#[test]
+fn a_type_with_too_many_pointers_is_reported() {
+    assert_eq!(lowered_body("int ********p;").1.len(), 0);
+    assert_eq!(lowered_body("int *********p;").1.len(), 1);
+}

@@ -8,11 +8,10 @@ use crate::cuda::MemoryKind;
 use crate::engine::Engine;
 use crate::engine::value::{Pointer, RegionId};
 use crate::event::Launch;
+use crate::limits::Limit;
 use crate::schedule::{Conflict, Mode, Observation, Task, Touch};
 use crate::source::Span;
 use crate::symbolic::{Answer, Atom, AtomKind, Condition, Poly, Source};
-
-const MAX_TOUCHES: usize = 16;
 
 /// A kernel is run once for all the launches that are alike, so what it touches is kept by the launch's key.
 #[derive(Default)]
@@ -80,7 +79,7 @@ impl Engine<'_> {
 
     fn note_kernel_access(&mut self, address: &Pointer, size: &Poly, mode: Mode) {
         let (footprints, access) = (&mut self.scheduling.footprints, (address.clone(), mode));
-        if footprints.seen.len() >= MAX_TOUCHES || footprints.seen.contains(&access) {
+        if footprints.seen.contains(&access) || Limit::Touches.is_passed(footprints.seen.len() + 1) {
             return;
         }
         footprints.seen.push(access);
@@ -115,7 +114,11 @@ impl Engine<'_> {
                 AtomKind::Index { low, high, .. } if varies(atom) => Some(if is_high { high } else { low }.clone()),
                 _ => None,
             };
-            (0..3).fold(poly.clone(), |poly, _| poly.substitute(&mut bound))
+            let poly = (0..Limit::NestedIndices.value()).fold(poly.clone(), |poly, _| poly.substitute(&mut bound));
+            if poly.find(&varies).is_some() {
+                Limit::NestedIndices.note();
+            }
+            poly
         };
         let guards = facts.conditions_on(&varies);
         let first = at_bound(offset, false);

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use crate::cuda::api::NodeKind;
 use crate::engine::value::RegionId;
+use crate::limits::Limit;
 use crate::schedule::{Link, Task};
 
 /// A set of nodes, by their places in a graph.
 pub(super) type Nodes = u128;
+const _: () = assert!(Limit::GraphNodes.value() <= Nodes::BITS as usize);
 
 #[derive(Clone, Debug)]
 pub(super) struct Node {
@@ -79,7 +81,7 @@ impl Graph {
 
     /// Returns the node's place, unless the graph is too large to follow.
     pub fn add(&mut self, node: Node, later_passes: u32) -> Option<usize> {
-        let has_room = self.nodes.len() < Nodes::BITS as usize;
+        let has_room = !Limit::GraphNodes.is_passed(self.nodes.len() + 1);
         self.is_complete &= has_room && later_passes <= self.later_passes;
         has_room.then(|| {
             self.nodes.push(node);

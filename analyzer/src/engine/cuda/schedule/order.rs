@@ -4,10 +4,8 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::limits::Limit;
 use crate::schedule::Task;
-
-/// Past this, the oldest work is taken to have finished.
-const MAX_QUEUED: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stream {
@@ -118,7 +116,7 @@ impl Order {
     }
 
     pub fn is_full(&self) -> bool {
-        self.queued().len() >= MAX_QUEUED
+        self.queued().len() >= Limit::Queued.value()
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Vec<Queued>)) {
@@ -144,7 +142,7 @@ impl Order {
         self.step(stream);
         let gates = self.gates_before(Follower::Stream(stream));
         let all = Rc::make_mut(self.queued.get_or_insert_default());
-        if all.len() >= MAX_QUEUED {
+        if Limit::Queued.is_passed(all.len() + 1) {
             all.remove(0);
         }
         all.push(Queued { task, node, gates, followers: Followers(smallvec![Follower::Stream(stream)]) });

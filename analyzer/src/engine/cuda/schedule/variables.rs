@@ -9,13 +9,11 @@ use crate::engine::resolve::Entity;
 use crate::engine::value::{Operand, Pointer, RegionId, Value};
 use crate::engine::{Engine, walk};
 use crate::ir::{BinaryOp, Expr, ExprKind};
+use crate::limits::Limit;
 use crate::program::Type;
 use crate::schedule::{Observation, Task};
 use crate::source::Span;
 use crate::symbolic::{Answer, Condition, Source};
-
-/// How many by-value parameters an argument is traced back through.
-const MAX_HOPS: usize = 8;
 
 /// A place that an argument came from, with what it held then.
 #[derive(Clone, Debug)]
@@ -61,7 +59,9 @@ impl<'p> Engine<'p> {
                     continue;
                 }
                 let origin = |place: &Pointer| Some(self.scheduling.origins.get(&place.region)?.plus(&place.offset));
-                let places: Vec<_> = std::iter::successors(Some(value.address()), origin).take(MAX_HOPS).collect();
+                let places = std::iter::successors(Some(value.address()), origin).zip(1..);
+                let places: Vec<_> =
+                    places.map_while(|(place, count)| (!Limit::Hops.is_passed(count)).then_some(place)).collect();
                 let value = self.read(&value.address(), &ty);
                 let watched =
                     |place| Watched { place, ty: ty.clone(), value: value.clone(), argument: given.operand.span };
