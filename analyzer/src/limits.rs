@@ -128,7 +128,9 @@ limits! {
     Overloads "overloads" = 96, "Overloads of one name", "The call is not followed";
     Specializations "specializations" = 16, "Declarations of one class template, with its specializations",
         "Its instances are unknown types";
-    Instances "instances" = 250, "Instances of the project's class and alias templates in one unit",
+    Instances "instances" = 250, "Instances of the project's class and alias templates that one entry point adds",
+        "Further ones are unknown types";
+    AllInstances "all-instances" = 50_000, "The same, with those of the libraries' templates",
         "Further ones are unknown types";
     TypeDepth "type-depth" = 40, "Types and template arguments that need each other", "The inner one is unknown";
 

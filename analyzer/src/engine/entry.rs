@@ -131,6 +131,7 @@ impl<'p> Engine<'p> {
         self.undeclared.clear();
         self.exited.clear();
         self.provenance.begin_entry();
+        self.renew_instances();
         self.entry = Some(Entry { found: found.clone(), is_root: None });
         self.frame = Frame::new(found.scope.clone());
         self.observer.admits_entry(found.name, found.decl.span)

@@ -110,3 +110,29 @@ fn a_makefile_that_nests_too_deeply_draws_a_notice() {
         assert_eq!(skipped.iter().filter(|it| it.reason.contains("`Makefile`")).count(), notices);
     }
 }
+
+const BUFFER: &str =
+    "template <int N> struct Buffer { void* p; Buffer() { cudaMalloc(&p, 4); } ~Buffer() { cudaFree(p); } };";
+
+#[test]
+fn each_function_has_its_own_instances() {
+    let functions = repeated(
+        300,
+        "void run@() { Buffer<@> buffer; void* p = buffer.p; cudaFree(p);\ncudaFree(p); // expect: double-free\nbuffer.p = 0; }",
+    );
+    check(&format!("{BUFFER}\n{functions}"));
+}
+
+#[test]
+fn what_one_function_could_not_instantiate_is_known_to_the_next() {
+    let greedy =
+        format!("void greedy() {{ {} Holder held; Alias other; cudaFree(0); }}", repeated(260, "Tag<@> tag@;"));
+    let modest = "void modest() {
+        Holder held; Alias other;
+        cudaMemset(held.buffer.p, 0, 8); // expect: copy-out-of-bounds
+        cudaMemset(other.p, 0, 8); // expect: copy-out-of-bounds
+    }";
+    let types = "template <int N> struct Tag {}; struct Holder { Buffer<1> buffer; }; using Alias = Buffer<2>;";
+    check(&format!("{BUFFER} {types}\n{greedy}\n{modest}"));
+    check(&format!("{BUFFER} {types}\n{modest}\n{greedy}"));
+}

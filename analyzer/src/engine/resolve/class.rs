@@ -46,6 +46,10 @@ pub(crate) struct Field<'p> {
 }
 
 impl<'p> ClassInfo<'p> {
+    pub(super) fn forget_parts(&mut self) {
+        (self.bases, self.layout) = (None, None);
+    }
+
     /// A model of the library.
     pub fn is_built_in(&self) -> bool {
         self.ir.span.is_built_in()

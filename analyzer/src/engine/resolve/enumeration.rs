@@ -20,6 +20,12 @@ pub(super) struct EnumInfo<'p> {
     values: Option<Rc<[(Name, Poly)]>>,
 }
 
+impl EnumInfo<'_> {
+    pub(super) fn forget_values(&mut self) {
+        self.values = None;
+    }
+}
+
 /// The first type that holds all the values.
 fn holding(values: impl Iterator<Item = i128> + Clone) -> IntType {
     let holds_all = |ty: &IntType| values.clone().all(|value| Range::of(*ty).contains(value));

@@ -54,7 +54,17 @@ pub(crate) struct Resolved<'p> {
     selections: FxHashMap<u64, Choice<'p>>,
     /// By a key of the type and of the list.
     list_fits: FxHashMap<u64, Option<conversion::Fit>>,
-    instantiated: u32,
+    allowance: template::Allowance,
     /// How deep in types the resolution is.
     nesting: u32,
+}
+
+impl Resolved<'_> {
+    /// Keeps only the parsed declarations, and the ids by which scopes refer to classes and enumerations.
+    fn forget_conclusions(&mut self) {
+        let Resolved { mut classes, class_ids, parsed, mut enums, enum_ids, .. } = std::mem::take(self);
+        classes.iter_mut().for_each(class::ClassInfo::forget_parts);
+        enums.iter_mut().for_each(enumeration::EnumInfo::forget_values);
+        *self = Resolved { classes, class_ids, parsed, enums, enum_ids, ..Resolved::default() };
+    }
 }

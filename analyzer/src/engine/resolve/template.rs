@@ -13,7 +13,38 @@ use crate::source::Span;
 use crate::symbolic::{Poly, Range, Source};
 use crate::trie::{mix, name_key};
 
+/// The instances that the entry point has made.
+#[derive(Default)]
+pub(super) struct Allowance {
+    all: usize,
+    of_project: usize,
+    /// Some type has been left unknown for want of instances or steps.
+    has_run_out: bool,
+}
+
+impl Allowance {
+    fn admits(&mut self, is_built_in: bool) -> bool {
+        if !is_built_in {
+            self.of_project += 1;
+            if Limit::Instances.is_passed(self.of_project) {
+                return false;
+            }
+        }
+        self.all += 1;
+        !Limit::AllInstances.is_passed(self.all)
+    }
+}
+
 impl<'p> Engine<'p> {
+    /// Gives an entry point its own allowance. A type that an earlier one could not afford may have left its mark on
+    /// any alias, layout or overload since, so all of those are then worked out anew.
+    pub(in crate::engine) fn renew_instances(&mut self) {
+        if std::mem::take(&mut self.resolved.allowance).has_run_out {
+            self.resolved.forget_conclusions();
+            (self.specials, self.special_members, self.globals) = Default::default();
+        }
+    }
+
     pub(crate) fn template_arguments(&mut self, scope: &Scope<'p>, written: &'p [TemplateArg]) -> Vec<Entity<'p>> {
         let mut arguments = Vec::new();
         for argument in written {
@@ -112,15 +143,14 @@ impl<'p> Engine<'p> {
         if let Some(known) = self.resolved.instances.get(&key) {
             return known.clone();
         }
-        if !first.decl.span.is_built_in() {
-            self.resolved.instantiated += 1;
-            if Limit::Instances.is_passed(self.resolved.instantiated as usize) {
-                return Entity::Unknown;
-            }
+        // An instance costs no steps, since whether it is made here depends on what earlier entry points have cached.
+        if self.is_over_budget() || !self.resolved.allowance.admits(first.decl.span.is_built_in()) {
+            self.resolved.allowance.has_run_out = true;
+            return Entity::Unknown;
         }
-        self.steps += 20;
         self.resolved.instances.insert(key, Entity::Unknown);
-        let made = if self.is_over_budget() { None } else { self.make_instance(template, arguments) };
+        let made = self.make_instance(template, arguments);
+        self.resolved.allowance.has_run_out |= self.is_over_budget();
         let entity = made.map_or(Entity::Unknown, Entity::Type);
         self.resolved.instances.insert(key, entity.clone());
         entity
