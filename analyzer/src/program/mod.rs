@@ -49,7 +49,6 @@ pub struct Program<'p> {
     reaches: FxHashMap<*const Decl, Rc<Reach>>,
     /// The names that are mentioned in classes which call CUDA.
     cuda_classes: FxHashMap<UnitId, FxHashSet<Name>>,
-    mentions_architecture: FxHashMap<UnitId, bool>,
 }
 
 impl<'p> Program<'p> {
@@ -71,7 +70,6 @@ impl<'p> Program<'p> {
             elsewhere: FxHashMap::default(),
             reaches: FxHashMap::default(),
             cuda_classes: FxHashMap::default(),
-            mentions_architecture: FxHashMap::default(),
         };
         program.add(project.prelude());
         program.add(unit.outline.clone());
@@ -152,12 +150,6 @@ impl<'p> Program<'p> {
             groups.push(group);
         }
         self.elsewhere.entry((name, from)).or_insert(groups.into()).clone()
-    }
-
-    /// Whether a unit's constants may differ between the compiler's passes for the host and for the device.
-    pub fn mentions_architecture(&mut self, unit: UnitId) -> bool {
-        let (project, root) = (self.project, self.root(unit));
-        *self.mentions_architecture.entry(unit).or_insert_with(|| project.unit_mentions(root, "__CUDA_ARCH__"))
     }
 
     /// What the parser should take a name for, where all its declarations agree.

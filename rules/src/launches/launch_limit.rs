@@ -20,7 +20,7 @@ most 65,535 blocks along y and z. No size may be zero. Dynamic shared memory abo
 Keep the block's size fixed, and let the grid grow with the data along x.
 
 A block that is as large as the data, with nothing to bound it, is a warning. The rule is silent on shared memory where
-an opt-in may be out of its sight, and on a bound that may depend on `__CUDA_ARCH__`.",
+an opt-in may be out of its sight.",
 };
 
 const AXES: [&str; 3] = ["x", "y", "z"];

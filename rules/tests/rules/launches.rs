@@ -225,7 +225,7 @@ fn a_grid_is_too_small_only_where_a_remainder_is_left_to_no_thread() {
 }
 
 #[test]
-fn a_bound_that_depends_on_the_architecture_is_not_known() {
+fn a_bound_that_only_some_architectures_break_is_a_warning() {
     check(
         r"
         #if __CUDA_ARCH__ >= 700
@@ -238,8 +238,8 @@ fn a_bound_that_depends_on_the_architecture_is_not_known() {
         __global__ void __launch_bounds__(Policy::THREADS) by_constant() {}
         __global__ void __launch_bounds__(64) fixed() {}
         int main() {
-            by_macro<<<1, 256>>>();
-            by_constant<<<1, 256>>>();
+            by_macro<<<1, 256>>>(); // expect: launch-limit:warning
+            by_constant<<<1, 256>>>(); // expect: launch-limit:warning
             fixed<<<1, 256>>>(); // expect: launch-limit
         }",
     );

@@ -86,11 +86,6 @@ impl<'p> Engine<'p> {
 
     pub(super) fn launch_bound(&mut self, kernel: &Candidate<'p>) -> Option<Bound> {
         let written = kernel.function.launch_bounds.as_ref().or(kernel.declared.launch_bounds.as_ref())?;
-        // The bound is that of the device's pass of the compiler, and constants are known only as the host's has them.
-        let is_literal = self.program.project.sources.snippet(written.span).bytes().all(|byte| byte.is_ascii_digit());
-        if !is_literal && self.program.mentions_architecture(kernel.scope.unit) {
-            return None;
-        }
         let threads = self.constant(written, &kernel.scope)?.value.constant()?;
         Some(Bound { threads: u64::try_from(threads).ok().filter(|it| *it > 0)?, span: written.span })
     }
