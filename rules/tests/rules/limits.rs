@@ -116,10 +116,8 @@ const BUFFER: &str =
 
 #[test]
 fn each_function_has_its_own_instances() {
-    let functions = repeated(
-        300,
-        "void run@() { Buffer<@> buffer; void* p = buffer.p; cudaFree(p);\ncudaFree(p); // expect: double-free\nbuffer.p = 0; }",
-    );
+    let functions =
+        repeated(300, "void run@() { Buffer<@> buffer; cudaMemset(buffer.p, 0, 8); } // expect: copy-out-of-bounds");
     check(&format!("{BUFFER}\n{functions}"));
 }
 
