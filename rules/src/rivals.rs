@@ -60,7 +60,8 @@ impl Trial<'_> {
         if places.is_empty() {
             return;
         }
-        let rivals = self.project.rivals(job, &summary.units, &places, !harvest.kept.iter().any(is_error));
+        let rivals =
+            self.project.rivals(job, &summary.units, &summary.read, &places, !harvest.kept.iter().any(is_error));
         for Rival { job: rival, added, is_built } in rivals.list {
             let is_at_stake = |it: &Kept| {
                 (is_error(it) || is_built && is_weighed(&it.finding))
@@ -107,7 +108,7 @@ impl Trial<'_> {
         let analyze = |Architecture { value, is_built, job }| {
             (value, is_built, job.map(|job| self.analyze(job, harvest.kept.iter().filter(|it| is_error(it)))))
         };
-        let outcomes: Vec<_> = project.architectures(job, units).into_iter().map(analyze).collect();
+        let outcomes: Vec<_> = project.architectures(job, units, &summary.read).into_iter().map(analyze).collect();
         harvest.kept.retain_mut(|Kept { finding, .. }| {
             let there = |found: &Option<Severities>| match found {
                 Some(found) => found.get(&(finding.rule, finding.span)).copied(),

@@ -25,6 +25,8 @@ pub struct Summary {
     pub skipped: Vec<Skipped>,
     /// The roots of the units that were opened, in the order of opening.
     pub units: Vec<FileId>,
+    /// The declarations that were parsed, in no order. No other code can have had a part in a finding.
+    pub read: Vec<Span>,
 }
 
 /// How far a launch was checked, from the least.

@@ -33,7 +33,7 @@ pub struct Architecture {
 impl Project {
     /// The architectures that differ for `units`, which the job's analysis opened. There are none where the units
     /// never ask for the architecture, or where `-D` gives it.
-    pub fn architectures(&self, job: &Job, units: &[FileId]) -> Vec<Architecture> {
+    pub fn architectures(&self, job: &Job, units: &[FileId], read: &[Span]) -> Vec<Architecture> {
         let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
         let asks = |root| self.unit_mentions(root, ARCHITECTURE);
         if !self.is_open(job.root, ARCHITECTURE.into()) || !roots.iter().any(asks) {
@@ -65,14 +65,17 @@ impl Project {
             .iter()
             .zip(outcomes)
             .filter_map(|(&value, outcome)| (distinct.insert(outcome) || ends.contains(&Some(value))).then_some(value));
-        let architecture =
-            |value| Architecture { value, is_built: is_built(&value), job: self.compiled_for(job, &roots, value) };
+        let architecture = |value| Architecture {
+            value,
+            is_built: is_built(&value),
+            job: self.compiled_for(job, &roots, read, value),
+        };
         chosen.map(architecture).collect()
     }
 
     /// The job as the compiler's pass for one device sees it. Where that pass leaves out host code with CUDA calls,
     /// only the bodies of device functions see the architecture.
-    fn compiled_for(&self, job: &Job, roots: &FileSet, value: u32) -> Option<Job> {
+    fn compiled_for(&self, job: &Job, roots: &FileSet, read: &[Span], value: u32) -> Option<Job> {
         let in_bodies = job.configuration.with([(ARCHITECTURE, Some(value.to_string().as_str()))]);
         let mut everywhere = in_bodies;
         everywhere.is_device_pass = true;
@@ -90,7 +93,7 @@ impl Project {
                 .is_some_and(|(kept, all)| kept.is_superset(&all))
         };
         let configuration = if roots.iter().all(keeps_host_code) { everywhere } else { in_bodies };
-        self.differs(job, roots.as_slice(), configuration).then(|| Job { configuration, ..job.clone() })
+        self.differs(job, roots.as_slice(), read, configuration).then(|| Job { configuration, ..job.clone() })
     }
 
     /// Whether one of these places holds a launch, or lies in device code.

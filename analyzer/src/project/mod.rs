@@ -11,7 +11,7 @@ mod graph;
 mod index;
 mod jobs;
 mod programs;
-mod reachable;
+
 mod rivals;
 mod scanner;
 mod solve;

@@ -40,10 +40,10 @@ pub struct Rivals {
 }
 
 impl Project {
-    /// The configurations that add macros to a job's, and change the code of `units`, which its analysis opened.
+    /// The configurations that add macros to a job's, and change what its analysis has `read` in `units`.
     /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
     /// only those that the job's own files or the files of the places test.
-    pub fn rivals(&self, job: &Job, units: &[FileId], places: &[Span], only_built: bool) -> Rivals {
+    pub fn rivals(&self, job: &Job, units: &[FileId], read: &[Span], places: &[Span], only_built: bool) -> Rivals {
         if self.given(job.root).is_complete {
             return Rivals::default();
         }
@@ -104,15 +104,15 @@ impl Project {
                 break;
             }
             let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
-            if self.differs(job, roots.as_slice(), rival.configuration) {
+            if self.differs(job, roots.as_slice(), read, rival.configuration) {
                 rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
             }
         }
         rivals
     }
 
-    /// Whether `other` changes code in the units that the job can reach, has no `#error`, and is still a build for CUDA.
-    pub(super) fn differs(&self, job: &Job, roots: &[FileId], other: Configuration) -> bool {
+    /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.
+    pub(super) fn differs(&self, job: &Job, roots: &[FileId], read: &[Span], other: Configuration) -> bool {
         let own = job.configuration;
         let (mut differs, mut had_calls, mut has_calls) = (false, false, false);
         for &root in roots {
@@ -125,9 +125,20 @@ impl Project {
                     .each_file(&mut |_, tokens| *found = *found || calls(tokens).next().is_some());
             }
         }
-        differs
-            && (has_calls || !had_calls)
-            && self.reachable_code(job, roots, own) != self.reachable_code(job, roots, other)
+        differs && (has_calls || !had_calls) && self.tokens_in(read, roots, own) != self.tokens_in(read, roots, other)
+    }
+
+    fn tokens_in(&self, places: &[Span], roots: &[FileId], configuration: Configuration) -> Vec<(Span, Name)> {
+        let (mut by_file, mut found): (FxHashMap<FileId, Vec<Span>>, _) = (FxHashMap::default(), Vec::new());
+        places.iter().for_each(|place| by_file.entry(place.file).or_default().push(*place));
+        for &root in roots {
+            self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
+                let Some(places) = by_file.get(&file) else { return };
+                let inside = tokens.iter().filter(|token| places.iter().any(|place| place.contains(token.span)));
+                found.extend(inside.map(|token| (token.span, token.text)));
+            });
+        }
+        found
     }
 
     /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.

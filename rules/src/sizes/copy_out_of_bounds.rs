@@ -62,15 +62,6 @@ fn overrun(facts: &Facts, transfer: &Transfer, end: &End, region: &Region) -> Op
     if sizes.iter().any(|size| facts.constant(size) == Some(0)) {
         return None;
     }
-    // A container that is still empty may have been filled on a path that was merged away.
-    let is_empty = region.allocator() == Some(Allocator::Container)
-        && region
-            .extent
-            .as_ref()
-            .is_some_and(|it| facts.range(it).low == 0 && (it.is_zero() || it.sources().has_choice()));
-    if is_empty && !transfer.width.sources().is_free() {
-        return None;
-    }
     let exceeds = |reached: Poly, extent: &Poly| super::exceeds(facts, &reached, extent, &sizes);
     if end.form != Form::Array {
         let (start, stop) = end.range(transfer)?;

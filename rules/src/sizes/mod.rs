@@ -20,6 +20,10 @@ pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Po
     }
     let positive: Vec<_> = sizes.iter().copied().chain([extent]).collect();
     facts.witness([reached, extent], &|facts, [reached, extent]| {
+        // An empty buffer shows that a size which is not known may be 0 too.
+        if extent.is_zero() && reached.sources().has_unknown() {
+            return false;
+        }
         let positive: Vec<_> = positive.iter().map(|size| facts.simplify(size)).collect();
         facts.with_sizes(&positive.iter().collect::<Vec<_>>()).proves_less(extent, reached)
     })

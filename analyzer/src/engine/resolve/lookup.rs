@@ -20,6 +20,7 @@ impl<'p> Engine<'p> {
         }
         let parsed = decl.parse(&|name| self.meaning(scope, name));
         self.skipped.extend(parsed.skipped.iter().filter(|skipped| !skipped.span.is_built_in()).cloned());
+        self.coverage.summary.read.push(decl.span);
         self.resolved.parsed.insert(decl, &parsed.declarations);
         &parsed.declarations
     }
