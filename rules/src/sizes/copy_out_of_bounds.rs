@@ -1,5 +1,5 @@
 use cudalint_analyzer::cuda::facts::{self, Verdict};
-use cudalint_analyzer::engine::{Allocator, Region};
+use cudalint_analyzer::engine::Region;
 use cudalint_analyzer::event::{End, Event, Form, Transfer};
 use cudalint_analyzer::symbolic::{Facts, Poly};
 
