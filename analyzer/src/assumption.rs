@@ -208,7 +208,13 @@ impl Assumptions {
             return merged;
         }
         let all = || mine.iter().chain(theirs);
-        let (time, mut kept) = all().find(|(_, it)| it.branch().is_none()).unwrap_or(&mine[0]).clone();
+        // Either side's assumptions are enough to get here, so the lighter are kept.
+        let heaviest = |side: &[(u64, Assumption)]| side.iter().find(|(_, it)| it.branch().is_none()).cloned();
+        let (time, mut kept) = match (heaviest(mine), heaviest(theirs)) {
+            (Some(heavy), Some(_)) => heavy,
+            (Some(_), None) => theirs[0].clone(),
+            (None, _) => mine[0].clone(),
+        };
         if let Claim::Branch(branch) = &mut kept.claim {
             let has_rival = all().any(|(_, it)| it.branch().is_some_and(|branch| branch.has_rival));
             *branch = Branch { has_rival, ..Branch::unnamed(fork, branch.in_kernel) };

@@ -273,3 +273,15 @@ fn a_size_that_sweeps_a_buffer_counts_bytes() {
         }",
     );
 }
+
+#[test]
+fn a_condition_that_may_hold_lets_an_undeclared_call_return() {
+    check(
+        r"
+        __global__ void nothing() {}
+        void launch(Tensor t) {
+            REQUIRE(t.size(0) == 8 && t.size(1) == 3);
+            nothing<<<1, 2048>>>(); // expect: launch-limit
+        }",
+    );
+}
