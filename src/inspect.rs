@@ -55,7 +55,7 @@ pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<S
         0 => writer.section(
             "No path gets to a statement here. It may be in no function that leads to CUDA, or behind an `#if`.",
         ),
-        ..=MOST_PATHS => {}
+        1..=MOST_PATHS => {}
         count => writer.section(&format!("And {}.", plural(count - MOST_PATHS, "more path"))),
     }
     let is_here = |span: &Span| watched.contains(Span { end: span.start, ..*span });

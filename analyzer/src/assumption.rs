@@ -25,7 +25,7 @@ pub enum Claim {
     /// A pass that stands for many has tested its counter. The passes before it, which were not followed, may have
     /// prepared for that:
     ///
-    /// ```cpp
+    /// ```text
     /// for (int i = 0; i < n; i++) { if (i == 20) allocate(&p); if (i == 30) use(p); }
     /// ```
     LaterPass,

@@ -172,7 +172,8 @@ impl<'p> Engine<'p> {
     pub(super) fn let_time_pass(&mut self, kept: &[RegionId]) {
         let (before, epoch) = (self.state.regions.clone(), self.fresh());
         before.for_each(&mut |key, old| {
-            if !kept.contains(&RegionId(key)) && !(matches!(old.birth, Birth::Global(..)) && old.kind.is_none()) {
+            let is_plain_global = matches!(old.birth, Birth::Global(..)) && old.kind.is_none();
+            if !kept.contains(&RegionId(key)) && !is_plain_global {
                 let region = self.state.region_mut(RegionId(key));
                 region.cells.retain(|cell| matches!(cell.value, Value::Class(_)));
                 (region.escaped, region.rest) = (true, Rest::Unknown(epoch));

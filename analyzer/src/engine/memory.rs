@@ -261,7 +261,7 @@ impl Engine<'_> {
         // An access that is in order speaks against the same one on a rival path.
         let is_in_order = room.zip(size.as_constant()).is_some_and(|(room, size)| size <= room);
         if (self.state.region(address.region).is_some() || !address.region.is_real())
-            && !(is_in_order && !self.state.assumptions.has_rival())
+            && (!is_in_order || self.state.assumptions.has_rival())
         {
             self.touch(address, size, writes, span);
         }
