@@ -24,7 +24,6 @@ fn figure(report: &str, words: &str) -> usize {
 }
 
 #[test]
-#[ignore = "the analyzer still gives false errors"]
 fn no_program_that_never_fails_draws_an_error() {
     let (status, report) = differential(tempfile::tempdir().unwrap().path(), "--seed 1 --count 400 --shrink 2");
     assert_eq!(status, Some(0), "{report}");
