@@ -327,6 +327,15 @@ impl<'p> Engine<'p> {
                 self.note_statuses_read(&operand.value);
                 Ok(Operand::void(operand.span))
             }
+            // A constant reference to a number of another type is bound to a converted copy.
+            Type::Reference(referent)
+                if referent.is_const()
+                    && referent.is_arithmetic()
+                    && operand.ty.is_arithmetic()
+                    && referent.unqualified() != operand.ty.unqualified() =>
+            {
+                self.convert(given, referent)
+            }
             Type::Reference(referent) | Type::RvalueReference(referent) if operand.is_place() => {
                 let (value, is_const) =
                     (self.convert_address(operand.value.clone(), &operand.ty, referent), referent.is_const());

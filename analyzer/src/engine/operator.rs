@@ -114,6 +114,10 @@ impl<'p> Engine<'p> {
             return Ok(result);
         }
         let (left, right) = (left.operand, right.operand);
+        // An archive's `&` fills the variable on its right.
+        if op == BinaryOp::BitAnd && left.ty.is_unknown() && self.peek(&left).poly().is_none() {
+            return self.stream_operator(!right.is_const, left, right, span);
+        }
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && !left.ty.is_arithmetic() {
             let peeked = self.peek(&left);
             if peeked.poly().is_none() {

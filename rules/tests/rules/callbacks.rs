@@ -119,3 +119,16 @@ fn a_thread_may_wait_for_the_device() {
         }",
     );
 }
+
+#[test]
+fn a_block_that_an_unseen_macro_makes_a_lambda_of_does_not_run_on_the_spot() {
+    check(
+        r"
+        void run() {
+            char* p;
+            cudaMalloc(&p, 4);
+            ON_EXIT { cudaFree(p); };
+            cudaMemset(p, 0, 4); // probe: reached
+        }",
+    );
+}

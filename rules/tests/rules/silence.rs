@@ -325,3 +325,29 @@ fn an_unallocated_pointer_that_a_table_would_have_to_hold() {
         }",
     );
 }
+
+#[test]
+fn an_unseen_archive_may_fill_a_variable() {
+    check(
+        r"
+        void load(Archive& archive) {
+            int bytes = 64;
+            archive & bytes;
+            cudaFree(0); // probe: bytes = ?
+        }",
+    );
+}
+
+#[test]
+fn only_a_reinterpreting_cast_to_a_constant_reference_reads_the_same_bytes() {
+    check(
+        r"
+        void run() {
+            int small = -1;
+            long converted = static_cast<const long&>(small);
+            const unsigned& same = reinterpret_cast<const unsigned&>(small);
+            long apart = (const char*)&same - (const char*)&small;
+            cudaFree(0); // probe: converted = -1, apart = 0
+        }",
+    );
+}

@@ -275,6 +275,16 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         };
         let open = Some(close + 1).filter(|&open| view.is(open, "("))?;
         match role {
+            // Any other cast to a constant reference may make a temporary. This one is `*(const T*)&x`.
+            Role::Conversion(ty) if view.is(at, "reinterpret_cast") && is_constant_reference(&ty) => {
+                let TypeExpr::Reference(referent) = *ty else { return None };
+                let operand = self.reader.expression(view.inside(open), open + 1);
+                let span = operand.span;
+                let made = |kind| Box::new(Expr { kind, span });
+                let address = made(ExprKind::Unary(UnaryOp::AddressOf, Box::new(operand)));
+                let pointer = made(ExprKind::Cast(Box::new(TypeExpr::Pointer(referent)), address));
+                self.finished(view, at, view.after(open), ExprKind::Unary(UnaryOp::Deref, pointer))
+            }
             // Written as a call, a comma operator would part arguments.
             Role::Conversion(ty) if view.inside(open).find(open + 1, ",").is_some() => {
                 let operand = Box::new(self.reader.expression(view.inside(open), open + 1));
@@ -426,4 +436,8 @@ pub fn operator(text: &'static str) -> Option<(&'static str, Role)> {
         "^=" | "xor_eq" => assign(Some(BinaryOp::BitXor)),
         _ => None,
     }
+}
+
+fn is_constant_reference(ty: &TypeExpr) -> bool {
+    matches!(ty, TypeExpr::Reference(referent) if matches!(**referent, TypeExpr::Const(_)))
 }

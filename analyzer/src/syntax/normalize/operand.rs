@@ -188,10 +188,12 @@ impl Reader<'_> {
         Some((ExprKind::New(Box::new(New { placement, ty, count, init })), at))
     }
 
-    fn lambda(&mut self, view: View, open: usize) -> Option<(ExprKind, usize)> {
+    /// The lambda that starts at `open`. A bare block is one that captures all by reference.
+    pub(super) fn lambda(&mut self, view: View, open: usize) -> Option<(ExprKind, usize)> {
+        let is_bare = view.is(open, "{");
         let mut declarator = Declarator { start: open, ..Declarator::default() };
         let mut angles = None;
-        let mut at = view.after(open);
+        let mut at = if is_bare { open } else { view.after(open) };
         while !view.is(at, "{") {
             at = match view.text(at) {
                 "<" => angles.insert((at, view.angle_close(at)?)).1 + 1,
@@ -209,7 +211,11 @@ impl Reader<'_> {
         declarator.end = view.after(at);
         declarator.initializer = Initializer::Body(FunctionBody { initializers: at..at, code: at..declarator.end });
         let scope = self.enter_scope();
-        let (default, captures) = self.captures(view.inside(open), open + 1);
+        let (default, captures) = if is_bare {
+            (Some(CaptureMode::Reference), Vec::new())
+        } else {
+            self.captures(view.inside(open), open + 1)
+        };
         let templates = angles.map(|angles| self.template_parameters(view, angles)).into_iter().collect();
         let (name, attributes) = (simple_path("operator()".into()), declarator.attributes);
         let function = self.function(view, name, open..view.after(open), TypeExpr::Auto, &declarator, attributes);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::{Fragment, Piece, Role};
-use crate::ir::{Stmt, StmtKind};
+use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::limits::Limit;
 use crate::preprocess::OFFLOADED;
 use crate::syntax::Meaning;
@@ -170,6 +170,15 @@ impl Reader<'_> {
 
     /// A declaration, an expression, or a macro out of sight.
     fn write_simple(&mut self, view: View, at: usize, out: &mut Fragment) -> Option<usize> {
+        if view.is_name(at) && view.is(at + 1, "{") && !view.is_plain_list(at + 1) && view.is(view.after(at + 1), ";") {
+            // The `;` shows that the macro makes a lambda of the block. Nothing shows when that runs.
+            let (kind, end) = self.lambda(view, at + 1)?;
+            let span = view.span(at..end);
+            let handed_over = ExprKind::Unknown(vec![Expr { kind, span }]);
+            out.push("1", at..end, Role::Operand(Expr { kind: handed_over, span }));
+            out.plain(";", end);
+            return Some(end + 1);
+        }
         if view.is_name(at)
             && (view.word(at + 1) == Some(Word::Statement) || view.is(at + 1, "{") && !view.is_plain_list(at + 1))
         {
