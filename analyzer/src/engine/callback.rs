@@ -14,7 +14,7 @@ use super::{Engine, Frame, FunctionId, RegionId, Value, changes, walk};
 use crate::Name;
 use crate::assumption::Claim;
 use crate::event::Stack;
-use crate::ir::{Body, Declaration, ExprKind, Function, Lambda, Stmt, StmtKind, TypeExpr};
+use crate::ir::{Body, Declaration, Expr, ExprKind, Function, Lambda, Stmt, StmtKind, TemplateArg, TypeExpr};
 use crate::limits::Limit;
 use crate::source::Span;
 
@@ -39,6 +39,20 @@ impl Callbacks<'_> {
     }
 }
 
+/// The names that a callee is given as template arguments.
+fn template_arguments(callee: &Expr) -> impl Iterator<Item = Name> {
+    let segments = match &callee.kind {
+        ExprKind::Name(path) | ExprKind::Member { member: path, .. } => &path.segments[..],
+        _ => &[],
+    };
+    segments.iter().flat_map(|segment| segment.args.iter().flatten()).filter_map(|argument| match argument {
+        TemplateArg::Type(TypeExpr::Named(path)) | TemplateArg::Expr(Expr { kind: ExprKind::Name(path), .. }) => {
+            Some(path.last_name())
+        }
+        _ => None,
+    })
+}
+
 impl<'p> Engine<'p> {
     pub(super) fn may_lead_to_cuda(&mut self, code: &'p Stmt) -> bool {
         let (scope, mut leads) = (self.frame.scope.clone(), false);
@@ -46,7 +60,8 @@ impl<'p> Engine<'p> {
             if let ExprKind::Call(call) = &expr.kind {
                 leads = leads
                     || call.launch.is_some()
-                    || walk::callee_name(&call.callee).is_some_and(|name| self.may_call_cuda(name, &scope));
+                    || walk::callee_name(&call.callee).is_some_and(|name| self.may_call_cuda(name, &scope))
+                    || template_arguments(&call.callee).any(|name| self.program.name_has_cuda_call(name, scope.unit));
             }
         });
         walk::statements(code, &mut |stmt| {

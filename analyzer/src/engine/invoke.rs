@@ -7,7 +7,7 @@ use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
 use super::region::{Birth, Region};
-use super::resolve::{Candidate, Scope};
+use super::resolve::{Candidate, Entity, Scope};
 use crate::limits::Limit;
 
 use super::state::State;
@@ -51,7 +51,8 @@ impl<'p> Engine<'p> {
             this.filter(|_| !candidate.declared.qualifiers.is_static).map(|this| self.as_owner_of(candidate, this));
         let is_cuda = candidate
             .decl
-            .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda);
+            .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda)
+            || self.has_cuda_argument(candidate);
         if !self.is_worth_following(candidate, this.is_some(), &given, is_cuda) {
             let result = self.skip(candidate, this.as_ref(), &given, span);
             return self.returning(candidate, result);
@@ -95,6 +96,23 @@ impl<'p> Engine<'p> {
 
     fn returning(&mut self, candidate: &Candidate<'p>, result: Operand) -> Run<Operand> {
         if candidate.declared.qualifiers.no_return { self.exit(None).map(|_| result) } else { Ok(result) }
+    }
+
+    /// A template that shows no sign of CUDA itself may reach it through a template argument, or one of its class's.
+    fn has_cuda_argument(&mut self, candidate: &Candidate<'p>) -> bool {
+        if self.launch.is_some() || !candidate.scope.is_dependent {
+            return false;
+        }
+        let of_class = candidate.scope.class.map(|class| self.class(class).arguments.clone());
+        let mut arguments = candidate.arguments.iter().chain(of_class.iter().flat_map(|it| it.iter()));
+        arguments.any(|argument| {
+            let name = match argument {
+                Entity::Template(found) | Entity::Functions(found) => found.first().map(|it| it.name),
+                Entity::Type(ty) => ty.class().map(|class| self.class(class).name),
+                _ => None,
+            };
+            name.is_some_and(|name| self.program.name_has_cuda_call(name, candidate.scope.unit))
+        })
     }
 
     fn is_worth_following(

@@ -34,6 +34,12 @@ impl<'p> Program<'p> {
         is_cuda_call(name) || self.bodies(name, unit).into_iter().any(|(decl, unit)| self.reach(decl, unit).cuda)
     }
 
+    /// Whether the program's own functions or classes of this name are known to lead to a CUDA call.
+    pub fn name_has_cuda_call(&mut self, name: Name, unit: UnitId) -> bool {
+        let bodies = self.bodies(name, unit);
+        bodies.into_iter().any(|(decl, unit)| !decl.span.is_built_in() && self.reach(decl, unit).is_certain)
+    }
+
     /// Whether a class of the unit has a method of this name, defined in the class, that may call CUDA.
     pub fn is_cuda_method(&mut self, name: Name, unit: UnitId) -> bool {
         if !self.cuda_classes.contains_key(&unit) {

@@ -256,3 +256,23 @@ fn a_block_for_each_row_is_not_swapped() {
         }",
     );
 }
+
+#[test]
+fn a_launch_that_is_reached_only_through_a_template_argument() {
+    check(
+        r"
+        __global__ void nothing() {}
+        template <int N> struct Launcher {
+            static void run(int threads) { nothing<<<1, threads>>>(); } // probe: threads = 2048
+        };
+        template <template <int> class Job, int N> struct Steps {
+            static void run(int n, int threads) {
+                if (n == N) Job<N>::run(threads);
+                else Steps<Job, N + 1>::run(n, threads);
+            }
+        };
+        template <template <int> class Job> struct Steps<Job, 64> { static void run(int, int) {} };
+        void run(int n) { DISPATCH([&] { Steps<Launcher, 1>::run(n, 2048); }); } // expect: launch-limit:warning
+        ",
+    );
+}
