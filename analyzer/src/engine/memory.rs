@@ -254,6 +254,19 @@ impl Engine<'_> {
         if room.is_some() && address.offset.is_zero() {
             return;
         }
+        // An object of a class out of sight may be empty, as functors are. To call or copy that reads nothing.
+        let is_object = |it: &Region| {
+            matches!(it.birth, Birth::Local(..) | Birth::Unnamed)
+                && it.extent.as_ref().and_then(Poly::as_constant).is_none()
+        };
+        if !writes
+            && ty.is_unknown()
+            && self.launch.is_some()
+            && address.offset.is_zero()
+            && self.state.region(address.region).is_some_and(is_object)
+        {
+            return;
+        }
         let size = match ty {
             _ if ty.is_reference() => 8.into(),
             _ => self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE),

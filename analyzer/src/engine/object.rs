@@ -317,10 +317,17 @@ impl<'p> Engine<'p> {
         Ok(())
     }
 
+    /// All that it holds is in its bases, so without any a copy touches no memory.
+    fn has_no_fields(&mut self, class: ClassId) -> bool {
+        let layout = self.layout(class);
+        layout.fields.is_empty() && !layout.polymorphic && layout.bases.iter().all(|(base, _)| base.class().is_some())
+    }
+
     /// What a copy or a move does when the class does not say.
     fn copy_members(&mut self, to: &Operand, from: &Operand, assigns: bool, span: Span) -> Run<()> {
         let (target, source) = (to.value.address(), from.value.address());
-        let Some(class) = to.ty.class().filter(|class| self.copies_by_parts(*class)) else {
+        let Some(class) = to.ty.class().filter(|class| self.copies_by_parts(*class) || self.has_no_fields(*class))
+        else {
             let size = self.room_for(&to.ty);
             let watched = self.size_of(&to.ty).unwrap_or(Poly::ONE);
             self.touch(&source, watched.clone(), false, from.span);

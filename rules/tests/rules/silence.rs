@@ -351,3 +351,19 @@ fn only_a_reinterpreting_cast_to_a_constant_reference_reads_the_same_bytes() {
         }",
     );
 }
+
+#[test]
+fn a_kernel_reads_nothing_of_a_functor_that_may_be_empty() {
+    check(
+        r"
+        struct Empty { __device__ float operator()(float x) const { return x; } };
+        struct Scale { float by; __device__ float operator()(float x) const { return x * by; } };
+        template <class F> __global__ void call(float* y, const F& f) { y[0] = f(y[0]); }
+        template <class F> __global__ void copy(float* y, const F& f) { F g = f; y[0] = g(y[0]); }
+        void a(float* y) { call<<<1, 1>>>(y, lib::identity<float>()); }
+        void b(float* y) { copy<<<1, 1>>>(y, lib::identity<float>()); }
+        void c(float* y) { copy<<<1, 1>>>(y, Empty()); }
+        void d(float* y) { copy<<<1, 1>>>(y, Scale{2}); } // expect: host-memory-in-kernel
+        ",
+    );
+}
