@@ -7,7 +7,7 @@ use cudalint_analyzer::assumption::{Assumption, Branch, Claim};
 use cudalint_analyzer::engine::{Cause, Region, RegionId};
 use cudalint_analyzer::event::{Event, Moment, Site};
 use cudalint_analyzer::source::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};
 
@@ -48,6 +48,8 @@ pub(crate) struct Gate {
     faults: FxHashMap<(u64, &'static str), Vec<Sides>>,
     /// The places of each handling, and whether a rule has found fault there.
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
+    /// The places that have been given real memory.
+    served: FxHashSet<Span>,
 }
 
 /// The regions that an event uses or releases.
@@ -102,6 +104,9 @@ impl Gate {
     pub fn note(&mut self, event: &Event, moment: &Moment) {
         if moment.state.assumptions.has_rival() && moment.state.failure().is_none() {
             *self.arrivals.entry(moment.meeting_point(event)).or_default() += 1;
+        }
+        if regions(event).all(|(_, region)| region != RegionId::NULL) {
+            self.served.extend(regions(event).map(|(site, _)| site.name_span));
         }
         for side in sides(moment.assumptions()) {
             for (site, region) in regions(event) {
@@ -162,13 +167,19 @@ impl Gate {
         Some(named)
     }
 
+    /// A null pointer often means "not in use", but not where an earlier pass of a loop has used it.
+    fn may_mean_unused(&self, case: &Case) -> bool {
+        let is_later_pass = case.assumptions.iter().any(|it| it.claim == Claim::LoopRuns);
+        !(is_later_pass && self.served.contains(&case.draft.site.name_span))
+    }
+
     /// Whether a test may be there to keep this pointer from this use.
     fn may_protect(&self, branch: &Branch, case: &Case) -> bool {
         let Basis::Pointer(region) = case.draft.basis else { return branch.in_kernel };
         let other_side = ((branch.fork, !branch.side), region, case.releases);
-        // A kernel's flags say which of its arguments are in use, and null often means "not in use".
+        // A kernel's flags say which of its arguments are in use.
         branch.in_kernel
-            || region == RegionId::NULL
+            || (region == RegionId::NULL && self.may_mean_unused(case))
             || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
             || (self.handled.get(&other_side).is_some_and(|places| {
                 places.iter().any(|(place, is_faulty)| !is_faulty && *place != case.draft.site.name_span)

@@ -285,3 +285,19 @@ fn a_condition_that_may_hold_lets_an_undeclared_call_return() {
         }",
     );
 }
+
+#[test]
+fn a_pointer_that_the_first_pass_releases_and_clears() {
+    check(
+        r"
+        void run(Clock& clock, const float* device) {
+            float* host = (float*)malloc(64);
+            while (clock.is_running()) {
+                cudaMemcpy(host, device, 64, cudaMemcpyDeviceToHost); // expect: unallocated-pointer:warning
+                free(host);
+                host = nullptr;
+                if (clock.is_capped()) break;
+            }
+        }",
+    );
+}
