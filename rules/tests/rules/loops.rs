@@ -158,3 +158,33 @@ fn stores_through_a_moving_pointer_are_not_lost() {
         }",
     );
 }
+
+#[test]
+fn a_test_with_an_effect_runs_once_a_pass() {
+    check(
+        r"
+        void run() {
+            for (int a = 0; a < 4; a++)
+                for (int b = 0; b < 4; b++) {
+                    int passes = 0, done = 0;
+                    do passes++; while (++done < 2);
+                    cudaFree(0); // probe: passes = 2, done = 2
+                }
+        }",
+    );
+}
+
+#[test]
+fn a_pointer_that_a_loop_moves_rests_on_the_loop_having_run() {
+    check(
+        r"
+        void run(int n) {
+            char *large, *small;
+            cudaMalloc(&large, 64);
+            cudaMalloc(&small, 4);
+            char* held = large;
+            for (int i = 0; i < n; i++) held = small;
+            cudaMemset(held, 0, 64); // expect: copy-out-of-bounds:warning
+        }",
+    );
+}

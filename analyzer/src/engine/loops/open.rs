@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::{Count, Loop};
 use crate::assumption::{Assumption, Claim};
 use crate::engine::block::Pass;
+use crate::engine::region::Cell;
 use crate::engine::state::State;
 use crate::engine::statement::Jump;
 use crate::engine::value::RegionId;
@@ -45,8 +46,11 @@ impl<'p> Engine<'p> {
             let is_optional = !is_counted || (!plan.shape.reaches_cuda && condition.poly().sources().is_free());
             if is_optional { engine.branch(&condition) } else { Ok(engine.suppose_pass(plan, &condition)) }
         });
+        // The state has passed the test, and a test with an effect gives its next answer now.
+        let has_effect = plan.condition.is_some_and(|it| !walk::is_pure(it));
+        let assigns = self.launch.is_none() && !plan.condition.is_none_or(walk::assigns_nothing);
         for state in entering {
-            if !follows_first {
+            if !(follows_first || assigns || (has_effect && self.goes_on(plan, &state).is_none())) {
                 after.extend(self.run_any_pass(plan, state, has_run));
                 continue;
             }
@@ -79,7 +83,7 @@ impl<'p> Engine<'p> {
         self.state.facts.assume(goes_on)
     }
 
-    /// After the loop, only what it has allocated or released still rests on its having run. Returns whether that was
+    /// After the loop, only what it has allocated, released or pointed a pointer at still rests on its having run. Returns whether that was
     /// an assumption.
     fn move_to_regions(&mut self, plan: &Loop<'p>, entry: &State, since: u64, state: &mut State) -> bool {
         let count = state.assumptions.iter().count();
@@ -96,8 +100,17 @@ impl<'p> Engine<'p> {
                 (None, Some(new)) => new.allocation().is_some() || new.ending().is_some(),
                 (_, None) => false,
             };
-            if has_changed {
-                state.region_mut(RegionId(id)).assumed.get_or_insert_with(|| assumption.clone());
+            let targets = old.zip(new).into_iter().flat_map(|(old, new)| {
+                let was_there = move |cell: &&Cell| {
+                    old.cell(&cell.offset).is_some_and(|it| it.value.region() == cell.value.region())
+                };
+                new.cells.iter().filter(move |cell| !was_there(cell)).filter_map(|cell| cell.value.region())
+            });
+            for id in targets
+                .filter(|it| entry.region(*it).is_some() && after.region(*it).is_some())
+                .chain(has_changed.then_some(RegionId(id)))
+            {
+                state.region_mut(id).assumed.get_or_insert_with(|| assumption.clone());
             }
         }
         true
@@ -105,7 +118,9 @@ impl<'p> Engine<'p> {
 
     /// The passes after the first, which has led from `first` to `next`.
     fn run_later_passes(&mut self, plan: &Loop<'p>, first: &State, mut next: State) -> Vec<State> {
-        let Some(goes_on) = self.goes_on(plan, &next) else { return vec![next] };
+        let Some(goes_on) = self.goes_on(plan, &next) else {
+            return self.on_each(vec![next], |engine| engine.loop_condition(plan).map(drop));
+        };
         let exact = next.clone();
         self.widen_changes(first, &mut next, plan, true);
         self.run_rounds(plan, next, goes_on, Some(&exact))
