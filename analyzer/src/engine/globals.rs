@@ -16,6 +16,9 @@ use crate::source::Span;
 use crate::syntax::{Decl, DeclKind};
 use crate::trie::{mix, name_key};
 
+/// Among the keys of stale names, all the variables that are only declared. Any call out of sight may change them.
+pub(super) const DEFINED_OUT_OF_SIGHT: u64 = 1;
+
 #[derive(Clone)]
 pub(super) struct Global<'p> {
     pub id: RegionId,
@@ -136,8 +139,11 @@ impl<'p> Engine<'p> {
                 self.state.region_mut(id).rest = Rest::Unknown(1);
             }
         }
-        let changed =
-            self.state.stale.get(name_key(&global.variable.name)).copied().unwrap_or(0).max(self.state.all_stale);
+        let is_foreign = global.variable.qualifiers.is_extern
+            && !is_definition(global.variable, &global.scope)
+            && !global.variable.span.is_built_in();
+        let keys = [name_key(&global.variable.name)].into_iter().chain(is_foreign.then_some(DEFINED_OUT_OF_SIGHT));
+        let changed = keys.filter_map(|key| self.state.stale.get(key).copied()).fold(self.state.all_stale, Ord::max);
         if !global.is_constant && changed > self.state.refreshed.get(id.0).copied().unwrap_or(0) {
             self.forget(id);
             self.state.refreshed.insert(id.0, changed);

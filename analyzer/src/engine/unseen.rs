@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::call::Given;
+use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::resolve::{Candidate, Found};
 use super::value::RegionId;
@@ -193,6 +194,8 @@ impl<'p> Engine<'p> {
         let holds = holds && self.launch.is_none();
         if holds && self.state.has_lent_function {
             self.make_stale(None);
+        } else if holds {
+            self.make_stale_by_key(&Some([DEFINED_OUT_OF_SIGHT].into_iter().collect()));
         }
         let lent: Vec<_> =
             self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
