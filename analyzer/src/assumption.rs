@@ -51,7 +51,7 @@ pub enum Claim {
     Constant,
     /// Code out of sight throws in this `try` block, or does not.
     Throws(bool),
-    /// Something calls this lambda.
+    /// Something calls this lambda or function.
     Called,
     /// Pointers that a loop exchanges end up as the followed passes left them.
     SameOrder,
@@ -180,8 +180,9 @@ impl Assumptions {
         differ
     }
 
-    /// What a path assumes that is one or the other. `fork` is a new id.
-    pub(crate) fn either(&self, other: &Assumptions, fork: u64) -> Assumptions {
+    /// What a path assumes that is one or the other. `fork` is a new id. Where the merged path `is_partial`, one
+    /// side's assumptions do not make up for the other's.
+    pub(crate) fn either(&self, other: &Assumptions, fork: u64, is_partial: bool) -> Assumptions {
         let shared = self.shared_with(other);
         let (mine, theirs) = (&self.entries()[shared..], &other.entries()[shared..]);
         if mine.is_empty() && theirs.is_empty() {
@@ -200,13 +201,15 @@ impl Assumptions {
             }
         }
         let (mine, theirs) = (&mine[..], &theirs[..]);
-        if mine.is_empty() || theirs.is_empty() {
-            return merged;
-        }
         // The two outcomes of one test, with nothing assumed after either.
-        if matches!((mine, theirs), ([a], [b]) if a.0 == b.0 && a.1.span == b.1.span) {
+        let are_opposite = matches!((mine, theirs), ([a], [b]) if a.0 == b.0 && a.1.span == b.1.span);
+        if (mine.is_empty() && theirs.is_empty())
+            || (!is_partial && (are_opposite || mine.is_empty() || theirs.is_empty()))
+        {
             return merged;
         }
+        let (mine, theirs) =
+            (if mine.is_empty() { theirs } else { mine }, if theirs.is_empty() { mine } else { theirs });
         let all = || mine.iter().chain(theirs);
         // Either side's assumptions are enough to get here, so the lighter are kept.
         let heaviest = |side: &[(u64, Assumption)]| side.iter().find(|(_, it)| it.branch().is_none()).cloned();

@@ -109,9 +109,16 @@ impl Engine<'_> {
             return None;
         }
         merged.facts.join(&b.facts);
-        merged.assumptions = a.assumptions.either(&b.assumptions, epoch);
-        merged.trail = shared;
         let is_whole = opposite && after_a.len() == 1 && after_b.len() == 1;
+        // With `assumed || n < 2`, the merged path is sure to be taken only for some inputs.
+        let decisions = || after_a.iter().chain(&after_b).map(|it| it.poly().sources());
+        let is_partial = !is_whole
+            && !after_a.is_empty()
+            && !after_b.is_empty()
+            && decisions().any(|it| it.is_free() && it.has(Source::Input))
+            && decisions().any(|it| it.has_unknown());
+        merged.assumptions = a.assumptions.either(&b.assumptions, epoch, is_partial);
+        merged.trail = shared;
         if !is_whole && !after_a.is_empty() && !after_b.is_empty() {
             let either = Poly::choice(&conjunction(&after_a), &Poly::ONE, &conjunction(&after_b).value());
             merged.decided(Condition::truth(&either));
