@@ -126,7 +126,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::Throws(true) => "the `try` block throws",
         Claim::Throws(false) => "the `try` block does not throw",
         Claim::Constant => "the undeclared name is a constant",
-        Claim::Called => "the lambda is called",
+        Claim::Called => "the code is ever called",
         Claim::SameOrder => "the loop leaves its buffers in this order",
     }
     .to_owned()

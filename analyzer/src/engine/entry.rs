@@ -16,6 +16,7 @@ use super::statement::{Cleanup, Jump};
 use super::value::{Operand, RegionId, Value};
 use super::{Engine, Frame, walk};
 use crate::Name;
+use crate::assumption::Claim;
 use crate::event::StackFrame;
 use crate::ir::{Body, Variable};
 use crate::limits::Limit;
@@ -50,13 +51,24 @@ impl<'p> Engine<'p> {
             engine.start_program();
             engine.bind_unknown(&candidate)
         });
-        let Some((state, binding)) = bound.pop() else { return Vec::new() };
+        let Some((mut state, binding)) = bound.pop() else { return Vec::new() };
+        if !blind && self.is_called_only_by_dead_code(found) {
+            self.assume(&mut state, Claim::Called, function.span);
+        }
         self.frame = Frame { is_entry: true, ..self.frame_for(&candidate, binding.scope, this) };
         self.running.push((function, candidate.scope.key));
         let returned = self.run_body_of(&candidate, vec![state]);
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
+        if !self.is_hurried() && !self.is_over_budget() {
+            self.note_written_calls(found.decl);
+        }
         self.end_entry(found.name, function.span, ends)
+    }
+
+    /// A whole program calls it by name, and no path of that program gets to any such call.
+    fn is_called_only_by_dead_code(&self, found: &Found<'p>) -> bool {
+        self.coverage.written_calls.contains(&found.name) && !self.coverage.made_calls.contains(&found.name)
     }
 
     /// The variables whose initializers run code before `main` does.

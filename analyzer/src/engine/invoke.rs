@@ -247,6 +247,7 @@ impl<'p> Engine<'p> {
         if is_sound && !self.is_muted() && !self.is_hurried() && !self.is_over_budget() {
             self.coverage.visited.extend(candidate.decl.map(std::ptr::from_ref));
             self.callbacks.note_run(function);
+            candidate.decl.into_iter().for_each(|decl| self.note_written_calls(decl));
         }
         self.collect_cuts();
         self.statement_span = statement;
