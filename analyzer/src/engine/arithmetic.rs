@@ -365,6 +365,12 @@ impl Engine<'_> {
             BinaryOp::Add if b.divisor().is_some() && x.bounds().within(Range::new(0, 1)) => b.divisor().cloned(),
             _ => None,
         };
+        // In `-1u + n`, the sum wraps back.
+        let beyond = |ty: &IntType| !ty.signed && ty.bits < 128 && exact.constant_part() > Range::of(*ty).high;
+        let exact = match ty.filter(beyond) {
+            Some(ty) => exact.plus(wrapped(exact.constant_part(), ty) - exact.constant_part()),
+            None => exact,
+        };
         let int = Int::noted(exact, Notes { unit: unit_of(op, a, b, span), overflow, divisor });
         match ty {
             Some(ty) => self.fitted(int, ty, !ty.signed && op == BinaryOp::Sub),

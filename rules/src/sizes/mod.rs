@@ -25,7 +25,9 @@ pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Po
             return false;
         }
         let positive: Vec<_> = positive.iter().map(|size| facts.simplify(size)).collect();
-        facts.with_sizes(&positive.iter().collect::<Vec<_>>()).proves_less(extent, reached)
+        let taken = facts.with_sizes(&positive.iter().collect::<Vec<_>>());
+        // Ranges allow more than any input gives.
+        taken.proves_less(extent, reached) && taken.has_model([])
     })
 }
 

@@ -301,3 +301,69 @@ fn a_pointer_that_the_first_pass_releases_and_clears() {
         }",
     );
 }
+
+#[test]
+fn an_undeclared_call_may_change_a_variable_that_is_defined_out_of_sight() {
+    check(
+        r"
+        extern int calls;
+        int main() {
+            int before = calls;
+            next();
+            int made = calls - before;
+            cudaFree(0); // probe: made = ?
+        }",
+    );
+}
+
+#[test]
+fn a_merge_that_holds_only_for_some_inputs_keeps_its_assumption() {
+    check(
+        r"
+        int level();
+        void maybe_free(char*& p) {
+            if (level() > 2) return;
+            cudaFree(p);
+        }
+        int main(int argc, char** argv) {
+            int n = argc > 1 ? atoi(argv[1]) : 0;
+            if (n < 0 || n > 3) return 0;
+            char* p;
+            cudaMalloc(&p, 64);
+            maybe_free(p);
+            if (n < 2) cudaFree(p);
+            if (n >= 2) cudaFree(p);
+        }",
+    );
+}
+
+#[test]
+fn a_function_that_only_dead_code_calls() {
+    check(
+        r"
+        void twice(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free:warning
+        void never_named(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free
+        int main() {
+            bool is_on = false;
+            if (is_on) twice(nullptr);
+        }",
+    );
+}
+
+#[test]
+fn a_size_is_only_what_some_input_makes_it() {
+    check(
+        r"
+        int main(int argc, char** argv) {
+            int n = atoi(argv[1]);
+            if (n < 0) n = 0;
+            if (n > 3) n = 3;
+            char* p;
+            cudaMalloc(&p, 16);
+            cudaMemset(p, 0, 17 + (-5 - 4 * n) % 4);
+            unsigned wrapped = -1;
+            wrapped += 3 * n + 4;
+            cudaMemset(p, 0, (int)wrapped);
+        }",
+    );
+}

@@ -263,7 +263,7 @@ fn a_launch_that_is_reached_only_through_a_template_argument() {
         r"
         __global__ void nothing() {}
         template <int N> struct Launcher {
-            static void run(int threads) { nothing<<<1, threads>>>(); } // probe: threads = 2048
+            static void run(int threads) { nothing<<<1, threads>>>(); } 
         };
         template <template <int> class Job, int N> struct Steps {
             static void run(int n, int threads) {
