@@ -37,6 +37,8 @@ limits! {
         "Paths merge wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
          The functions that this touches become entry points";
     Steps "steps" = 5_000, "Steps of any other entry point at full precision", "As for `main`";
+    SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even then",
+        "The call is not followed, as a cut of the entry point's steps";
     AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
         "The rest of the function is skipped, with a notice";
     StepsOfKernel "steps-of-kernel" = 12_000, "Steps of one run of a kernel",

@@ -6,6 +6,7 @@ use super::Engine;
 use crate::ir::Function;
 use crate::limits::{self, Limit};
 use crate::source::Span;
+use crate::syntax::Decl;
 
 /// A run with fewer steps does not count towards [`Limit::StepsOfCallee`].
 const LARGE_RUN: u64 = 600;
@@ -64,12 +65,15 @@ impl Engine<'_> {
     }
 
     /// The limit that keeps a call of this function from being followed, for the steps that have been taken.
-    pub(super) fn spent_for(&self, function: &Function) -> Option<Limit> {
+    pub(super) fn spent_for(&self, function: &Function, decl: Option<&Decl>) -> Option<Limit> {
+        // A thin wrapper costs little, and says nothing without its caller's values.
+        let is_wrapper =
+            decl.is_some_and(|it| !it.cuda_calls().is_empty() && it.token_count() <= Limit::SizeOfWrapper.value());
         let is_host = self.launch.is_none() && !function.span.is_built_in();
         let has_had_its_share = |&(runs, total): &(u32, u64)| runs >= 3 && total > Limit::StepsOfCallee.steps();
         if self.budget.too_costly.contains(&std::ptr::from_ref(function)) {
             Some(Limit::StepsOfPlainCallee)
-        } else if is_host && self.steps > self.soft_budget() * 3 / 2 {
+        } else if is_host && !is_wrapper && self.steps > self.soft_budget() * 3 / 2 {
             Some(self.budget.soft)
         } else {
             let cost = self.budget.costs.get(&std::ptr::from_ref(function));

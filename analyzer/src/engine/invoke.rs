@@ -165,7 +165,7 @@ impl<'p> Engine<'p> {
             return Err(Limit::Recursion);
         } else if self.stack.depth as usize >= Limit::CallDepth.value() {
             return Err(Limit::CallDepth);
-        } else if let Some(limit) = self.spent_for(candidate.function) {
+        } else if let Some(limit) = self.spent_for(candidate.function, candidate.decl) {
             return Err(limit);
         }
         let (before, steps, limit, jumps) = (self.state.clone(), self.steps, self.limit, self.frame.jumps.len());

@@ -134,3 +134,17 @@ fn what_one_function_could_not_instantiate_is_known_to_the_next() {
     check(&format!("{BUFFER} {types}\n{greedy}\n{modest}"));
     check(&format!("{BUFFER} {types}\n{modest}\n{greedy}"));
 }
+
+#[test]
+fn a_thin_wrapper_is_followed_after_the_budget_is_spent() {
+    let busy = "total = total * 3 + next();\n".repeat(2000);
+    check(&format!(
+        "__global__ void nothing() {{}}
+        void launch(int blocks) {{ nothing<<<blocks, 32>>>(); }}
+        void run(int total) {{
+            cudaFree(0);
+            {busy}
+            launch(0); // expect: launch-limit
+        }}"
+    ));
+}
