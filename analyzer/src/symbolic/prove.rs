@@ -25,7 +25,15 @@ impl Facts {
         for size in sizes {
             let is_product = size.terms().len() == 1 && size.constant_part() == 0;
             for atom in size.atoms() {
-                take(Condition::NonNegative(Poly::from(atom.clone()).plus(-i128::from(is_product))));
+                // What an operator makes follows from its operands, and may be negative for all their values.
+                if matches!(atom.kind(), AtomKind::Op(..)) && !is_product {
+                    Poly::from(atom.clone())
+                        .symbols()
+                        .into_iter()
+                        .for_each(|it| take(Condition::NonNegative(it.into())));
+                } else {
+                    take(Condition::NonNegative(Poly::from(atom.clone()).plus(-i128::from(is_product))));
+                }
             }
             take(Condition::less(&Poly::ZERO, size));
         }
