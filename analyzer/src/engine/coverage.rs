@@ -48,6 +48,8 @@ pub(super) struct Coverage {
     pub written_calls: FxHashSet<Name>,
     /// The names whose call some path has got to.
     pub made_calls: FxHashSet<Name>,
+    /// Only dead code calls the entry point, so its own calls count as written and not as made.
+    pub is_in_dead_code: bool,
 }
 
 pub(super) fn canonical(name: Name) -> Name {
@@ -61,7 +63,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn note_written_calls(&mut self, decl: &Decl) {
-        if self.in_main {
+        if self.in_main || self.coverage.is_in_dead_code {
             self.coverage.written_calls.extend(decl.calls().iter().map(|(name, _)| *name));
         }
     }

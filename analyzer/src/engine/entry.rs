@@ -52,7 +52,8 @@ impl<'p> Engine<'p> {
             engine.bind_unknown(&candidate)
         });
         let Some((mut state, binding)) = bound.pop() else { return Vec::new() };
-        if !blind && self.is_called_only_by_dead_code(found) {
+        self.coverage.is_in_dead_code = !blind && self.is_called_only_by_dead_code(found);
+        if self.coverage.is_in_dead_code {
             self.assume(&mut state, Claim::Called, function.span);
         }
         self.frame = Frame { is_entry: true, ..self.frame_for(&candidate, binding.scope, this) };
@@ -138,6 +139,7 @@ impl<'p> Engine<'p> {
         (self.state, self.kernels, self.scheduling, self.shortcuts, self.guesses, self.callbacks) = Default::default();
         // Ids decide the order of terms and of searches, so each entry point numbers from the start.
         (self.serial, self.pass, self.asks_pageable_access) = (0, 0, false);
+        self.coverage.is_in_dead_code = false;
         self.initial_globals.clear();
         self.inputs.clear();
         self.undeclared.clear();

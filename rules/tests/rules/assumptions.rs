@@ -342,10 +342,11 @@ fn a_function_that_only_dead_code_calls() {
     check(
         r"
         void twice(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free:warning
+        void through(void* p) { twice(p); }
         void never_named(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free
         int main() {
             bool is_on = false;
-            if (is_on) twice(nullptr);
+            if (is_on) through(nullptr);
         }",
     );
 }
@@ -361,6 +362,7 @@ fn a_size_is_only_what_some_input_makes_it() {
             char* p;
             cudaMalloc(&p, 16);
             cudaMemset(p, 0, 17 + (-5 - 4 * n) % 4);
+            cudaMemset(p, 0, 17 + (-5 - 4 * std::clamp(atoi(argv[2]), 0, 3)) % 4);
             unsigned wrapped = -1;
             wrapped += 3 * n + 4;
             cudaMemset(p, 0, (int)wrapped);
