@@ -46,6 +46,8 @@ pub(crate) struct Gate {
     arrivals: FxHashMap<u64, usize>,
     /// The paths among them on which a rule has found a fault.
     faults: FxHashMap<(u64, &'static str), Vec<Sides>>,
+    /// Those points where one of the faults rests on an assumption about a region.
+    clouded: FxHashSet<(u64, &'static str)>,
     /// The places of each handling, and whether a rule has found fault there.
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
     /// The places that have been given real memory.
@@ -122,6 +124,9 @@ impl Gate {
         if let Some((point, first)) = meeting_point.zip(drafts.first()) {
             let contested = moment.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
             self.faults.entry((point, first.finding.rule)).or_default().push(sides(contested).collect());
+            if first.regions.iter().any(|region| moment.assumptions_about(region).next().is_some()) {
+                self.clouded.insert((point, first.finding.rule));
+            }
         }
         let is_possible = || moment.facts().has_model(moment.state.decisions_since(0));
         drafts.retain(|draft| draft.basis == Basis::Text || is_possible());
@@ -149,7 +154,10 @@ impl Gate {
         if let Some(point) = case.meeting_point {
             let faulty = self.faults.get(&(point, case.draft.finding.rule))?;
             (self.arrivals.get(&point) == Some(&faulty.len()) || case.follows_release_in_branch()).then_some(())?;
-            is_common = is_exhaustive(faulty);
+            // A rival's fault that is not proved cannot prove this one.
+            let is_proved = case.assumptions.iter().all(|it| it.branch().is_some());
+            is_common =
+                is_exhaustive(faulty) && !(is_proved && self.clouded.contains(&(point, case.draft.finding.rule)));
         }
         let mut named = Vec::new();
         for assumption in &case.assumptions {

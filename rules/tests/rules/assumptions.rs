@@ -369,3 +369,19 @@ fn a_size_is_only_what_some_input_makes_it() {
         }",
     );
 }
+
+#[test]
+fn a_rival_whose_fault_is_assumed_proves_nothing() {
+    check(
+        r"
+        static float* current;
+        int main() {
+            float *device, host[4], spare[4];
+            cudaMalloc(&device, 16);
+            current = spare;
+            assign(current, device);
+            auto direction = is_upload() ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+            cudaMemcpy(current, host, 16, direction); // expect: copy-direction-mismatch:warning
+        }",
+    );
+}
