@@ -76,7 +76,7 @@ pub struct Branch {
 
 impl Claim {
     /// As against being about the way that the path took.
-    fn is_about_values(&self) -> bool {
+    pub(crate) fn is_about_values(&self) -> bool {
         matches!(self, Claim::ByValue | Claim::Constant | Claim::Throws(false))
     }
 }

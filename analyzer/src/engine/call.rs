@@ -171,9 +171,6 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn call(&mut self, call: &'p Call, span: Span) -> Run<Operand> {
-        if !self.coverage.is_in_dead_code {
-            self.coverage.made_calls.extend(super::walk::callee_name(&call.callee));
-        }
         if let Some(configuration) = &call.launch {
             return self.launch_by_chevrons(call, configuration, span);
         }

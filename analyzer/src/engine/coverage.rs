@@ -44,12 +44,6 @@ pub(super) struct Coverage {
     pub summary: Summary,
     /// The functions that some path has gone through at full precision.
     pub visited: FxHashSet<*const Decl>,
-    /// The names that are called in the text of the functions that `main` has gone through.
-    pub written_calls: FxHashSet<Name>,
-    /// The names whose call some path has got to.
-    pub made_calls: FxHashSet<Name>,
-    /// Only dead code calls the entry point, so its own calls count as written and not as made.
-    pub is_in_dead_code: bool,
 }
 
 pub(super) fn canonical(name: Name) -> Name {
@@ -60,12 +54,6 @@ impl Engine<'_> {
     /// The rules on memory see the path as it is.
     fn is_in_full_view(&self) -> bool {
         !self.is_muted() && !self.is_hurried() && self.state.failure.is_none()
-    }
-
-    pub(super) fn note_written_calls(&mut self, decl: &Decl) {
-        if self.in_main || self.coverage.is_in_dead_code {
-            self.coverage.written_calls.extend(decl.calls().iter().map(|(name, _)| *name));
-        }
     }
 
     pub(super) fn has_unreached(&self, decl: &Decl) -> bool {

@@ -52,8 +52,7 @@ impl<'p> Engine<'p> {
             engine.bind_unknown(&candidate)
         });
         let Some((mut state, binding)) = bound.pop() else { return Vec::new() };
-        self.coverage.is_in_dead_code = !blind && self.is_called_only_by_dead_code(found);
-        if self.coverage.is_in_dead_code {
+        if !blind && self.liveness.is_in_doubt(found) {
             self.assume(&mut state, Claim::Called, function.span);
         }
         self.frame = Frame { is_entry: true, ..self.frame_for(&candidate, binding.scope, this) };
@@ -62,14 +61,9 @@ impl<'p> Engine<'p> {
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
         if !self.is_hurried() && !self.is_over_budget() {
-            self.note_written_calls(found.decl);
+            self.liveness.note_text(found.decl);
         }
         self.end_entry(found.name, function.span, ends)
-    }
-
-    /// A whole program calls it by name, and no path of that program gets to any such call.
-    fn is_called_only_by_dead_code(&self, found: &Found<'p>) -> bool {
-        self.coverage.written_calls.contains(&found.name) && !self.coverage.made_calls.contains(&found.name)
     }
 
     /// The variables whose initializers run code before `main` does.
@@ -139,7 +133,7 @@ impl<'p> Engine<'p> {
         (self.state, self.kernels, self.scheduling, self.shortcuts, self.guesses, self.callbacks) = Default::default();
         // Ids decide the order of terms and of searches, so each entry point numbers from the start.
         (self.serial, self.pass, self.asks_pageable_access) = (0, 0, false);
-        self.coverage.is_in_dead_code = false;
+        self.liveness.begin_entry(found.name, self.in_main);
         self.initial_globals.clear();
         self.inputs.clear();
         self.undeclared.clear();

@@ -49,6 +49,7 @@ impl<'p> Engine<'p> {
     ) -> Run<Operand> {
         let this =
             this.filter(|_| !candidate.declared.qualifiers.is_static).map(|this| self.as_owner_of(candidate, this));
+        candidate.decl.into_iter().for_each(|decl| self.note_made_call(decl));
         let is_cuda = candidate
             .decl
             .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda)
@@ -247,7 +248,7 @@ impl<'p> Engine<'p> {
         if is_sound && !self.is_muted() && !self.is_hurried() && !self.is_over_budget() {
             self.coverage.visited.extend(candidate.decl.map(std::ptr::from_ref));
             self.callbacks.note_run(function);
-            candidate.decl.into_iter().for_each(|decl| self.note_written_calls(decl));
+            candidate.decl.into_iter().for_each(|decl| self.liveness.note_text(decl));
         }
         self.collect_cuts();
         self.statement_span = statement;

@@ -26,6 +26,7 @@ mod kernel;
 mod leaks;
 mod library;
 mod list;
+mod liveness;
 mod loops;
 mod memory;
 mod merge;
@@ -137,6 +138,7 @@ pub(crate) struct Engine<'p> {
     provenance: provenance::Provenance<'p>,
     loggers: effects::Loggers,
     coverage: coverage::Coverage,
+    liveness: liveness::Liveness,
 
     // The entry point.
     in_main: bool,
@@ -225,6 +227,7 @@ impl<'p> Engine<'p> {
             provenance: Default::default(),
             loggers: Default::default(),
             coverage: Default::default(),
+            liveness: Default::default(),
             in_main: false,
             entry: None,
             blind: false,

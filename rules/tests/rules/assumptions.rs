@@ -352,6 +352,23 @@ fn a_function_that_only_dead_code_calls() {
 }
 
 #[test]
+fn a_program_must_be_sure_to_call_a_function_for_its_fault_to_be_an_error() {
+    check(
+        r"
+        bool undecided();
+        void perhaps(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free:warning
+        void surely(void* p) { cudaFree(p); cudaFree(p); } // expect: double-free
+        int main() {
+            void *a, *b;
+            cudaMalloc(&a, 4);
+            cudaMalloc(&b, 4);
+            if (undecided()) perhaps(a);
+            surely(b);
+        }",
+    );
+}
+
+#[test]
 fn a_size_is_only_what_some_input_makes_it() {
     check(
         r"
