@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Range};
+use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Range, Source};
 use crate::limits::Limit;
 
 impl Facts {
@@ -14,7 +14,8 @@ impl Facts {
         self.proves_at_most(&a.plus(1), b)
     }
 
-    /// These facts, where each of `sizes` is taken to be positive and nothing in it to be negative.
+    /// These facts, where each of `sizes` is taken to be positive, as are the factors of a product, and no input in a sum
+    /// to be negative. An unknown term of a sum may be a difference, as in `size + (first - last)`.
     pub fn with_sizes(&self, sizes: &[&Poly]) -> Facts {
         let mut facts = self.clone();
         let mut take = |condition: Condition| {
@@ -24,7 +25,7 @@ impl Facts {
         };
         for size in sizes {
             let is_product = size.terms().len() == 1 && size.constant_part() == 0;
-            for atom in size.atoms() {
+            for atom in size.atoms().filter(|atom| is_product || !atom.sources().has(Source::Opaque)) {
                 // What an operator makes follows from its operands, and may be negative for all their values.
                 if matches!(atom.kind(), AtomKind::Op(..)) && !is_product {
                     Poly::from(atom.clone())
