@@ -260,6 +260,7 @@ impl Reader<'_> {
         let (header, inside) = (view.until(open), view.inside(open));
         if view.is(key, "enum") {
             let underlying = colon.map(|colon| self.type_id(header, colon + 1));
+            let underlying = underlying.or(attributes.packed.then_some(TypeExpr::Unknown));
             let scoped = view.word(key + 1) == Some(Word::ClassKey);
             let enumerators = inside.items(open + 1).filter_map(|item| {
                 let view = inside.until(item.end);

@@ -30,6 +30,8 @@ pub(crate) struct Layout<'p> {
     pub footprint: Footprint,
     /// Its first eight bytes hold its dynamic type.
     pub polymorphic: bool,
+    /// Bytes follow its last member.
+    has_tail_padding: bool,
 }
 
 #[derive(Clone)]
@@ -177,7 +179,13 @@ impl<'p> Engine<'p> {
             return known.clone();
         }
         let footprint = Footprint { size: 8, align: 8, exact: false };
-        let unknown = Rc::new(Layout { bases: Vec::new(), fields: Vec::new(), footprint, polymorphic: false });
+        let unknown = Rc::new(Layout {
+            bases: Vec::new(),
+            fields: Vec::new(),
+            footprint,
+            polymorphic: false,
+            has_tail_padding: true,
+        });
         self.resolved.classes[class.0 as usize].layout = Some(unknown.clone());
         self.resolved.classes[class.0 as usize].is_being_laid_out = true;
         let layout = self.nested(|engine| engine.lay_out(class)).map_or(unknown, Rc::new);
@@ -219,13 +227,20 @@ impl<'p> Engine<'p> {
         if polymorphic && !inherits_table {
             room.place(Footprint { size: 8, align: 8, exact: true }, None);
         }
-        let mut layout = Layout { bases: Vec::new(), fields: Vec::new(), footprint: room.total(None), polymorphic };
+        let mut layout = Layout {
+            bases: Vec::new(),
+            fields: Vec::new(),
+            footprint: room.total(None),
+            polymorphic,
+            has_tail_padding: false,
+        };
         for base in &bases {
             let inner = base.class().map(|base| self.layout(base));
-            let is_empty = inner.is_some_and(|it| it.fields.is_empty() && it.footprint.size == 1 && it.footprint.exact);
+            let is_empty =
+                inner.as_ref().is_some_and(|it| it.fields.is_empty() && it.footprint.size == 1 && it.footprint.exact);
             let footprint = self.footprint(base);
             // A derived class may use its base's padding.
-            room.exact &= is_empty || footprint.align <= 4;
+            room.exact &= is_empty || (footprint.align <= 4 && inner.is_some_and(|it| !it.has_tail_padding));
             layout.bases.push((base.clone(), if is_empty { 0 } else { room.place(footprint, None) }));
         }
         let is_data =
@@ -275,7 +290,8 @@ impl<'p> Engine<'p> {
                 }
             }
         }
-        Layout { footprint: room.total(ir.align), ..layout }
+        let footprint = room.total(ir.align);
+        Layout { footprint, has_tail_padding: room.bits.div_ceil(8) < footprint.size, ..layout }
     }
 }
 

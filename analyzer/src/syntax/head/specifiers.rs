@@ -122,7 +122,8 @@ impl View<'_> {
                     let amount = self.text(at + 2).parse().ok().filter(|_| self.is(at + 3, ")"));
                     found.align = Some(amount.unwrap_or(0));
                 }
-                "packed" | "__packed__" | "vector_size" | "__vector_size__" => found.packed = true,
+                "packed" | "__packed__" | "vector_size" | "__vector_size__" | "no_unique_address" | "mode"
+                | "__mode__" => found.packed = true,
                 "noreturn" | "__noreturn__" => found.qualifiers.no_return = true,
                 _ => {}
             }
