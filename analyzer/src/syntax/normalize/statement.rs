@@ -4,9 +4,10 @@
 use std::ops::Range;
 
 use super::{Fragment, Piece, Role};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
+use crate::ir::{Call, Expr, ExprKind, Origin, Path, Segment, Stmt, StmtKind};
 use crate::limits::Limit;
 use crate::preprocess::OFFLOADED;
+use crate::source::Span;
 use crate::syntax::Meaning;
 use crate::syntax::declaration::{initial, initialize};
 use crate::syntax::head::{Base, Head, Initializer, Scope};
@@ -129,6 +130,9 @@ impl Reader<'_> {
             "case" | "default" => return self.write_case(view, at, out),
             "goto" => return whole(out, StmtKind::Goto(view.name(at + 1)?)),
             "static_assert" | "_Static_assert" | "namespace" => return whole(out, StmtKind::Empty),
+            "asm" | "__asm" | "__asm__" if ends_thread(view.until(view.statement_end(at)), at) => {
+                return whole(out, StmtKind::Expr(trap(view.span(at..view.statement_end(at)))));
+            }
             "asm" | "__asm" | "__asm__" => {
                 return whole(
                     out,
@@ -409,4 +413,18 @@ impl Fragment {
             _ => self.plain(";", tokens.end - 1),
         }
     }
+}
+
+/// Whether the assembly from `at` to the end of the view has an instruction that ends the thread.
+fn ends_thread(view: View, at: usize) -> bool {
+    let mut instructions = (at..view.end).flat_map(|at| view.text(at).strip_prefix('"')).flat_map(|it| it.split(';'));
+    instructions.any(|it| matches!(it.rsplit([' ', '{', '\t']).next(), Some("exit" | "trap" | "\\texit" | "\\ttrap")))
+}
+
+/// `__trap()`
+fn trap(span: Span) -> Expr {
+    let segments = vec![Segment { name: "__trap".into(), args: None }];
+    let callee = Expr { kind: ExprKind::Name(Path { global: false, segments, is_parenthesized: false }), span };
+    let call = Call { callee, args: Vec::new(), launch: None, name_span: span, origin: Origin::Plain };
+    Expr { kind: ExprKind::Call(Box::new(call)), span }
 }
