@@ -45,7 +45,8 @@ pub enum Claim {
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.
     ByValue,
-    /// An undeclared call returns, though it is given a condition that has this value. It may be a macro that tests it.
+    /// An undeclared call returns. It may be a macro that tests a condition, which has this value, or stand where a
+    /// program leaves.
     Returns(bool),
     /// A name that nothing declares keeps its value.
     Constant,
@@ -151,6 +152,15 @@ impl Assumptions {
         }
     }
 
+    /// The path's values also rest on what those of `other` do.
+    pub(crate) fn inherit<'a>(&mut self, other: impl IntoIterator<Item = &'a Assumption>) {
+        for assumption in other.into_iter().filter(|it| it.claim.is_about_values()) {
+            if self.iter().all(|it| it.claim != assumption.claim) {
+                self.push(self.entries().last().map_or(0, |last| last.0), assumption.clone());
+            }
+        }
+    }
+
     /// The other outcome of the newest test is on its way to the same code.
     pub(crate) fn expect_rival(&mut self) {
         if let Some((_, Assumption { claim: Claim::Branch(branch), .. })) = self.entries_mut().last_mut() {
@@ -195,11 +205,7 @@ impl Assumptions {
             .into_iter()
             .flat_map(|side| side.extract_if(.., |it| it.1.claim.is_about_values()))
             .collect();
-        for (_, assumption) in lasting {
-            if merged.iter().all(|it| it.claim != assumption.claim) {
-                merged.push(merged.entries().last().map_or(0, |last| last.0), assumption);
-            }
-        }
+        merged.inherit(lasting.iter().map(|(_, assumption)| assumption));
         let (mine, theirs) = (&mine[..], &theirs[..]);
         // The two outcomes of one test, with nothing assumed after either.
         let are_opposite = matches!((mine, theirs), ([a], [b]) if a.0 == b.0 && a.1.span == b.1.span);

@@ -55,7 +55,7 @@ fn a_function_s_own_fault_owes_nothing_to_its_caller_s_guess() {
         r"
         bool wanted();
         void work() { char* p; cudaMalloc(&p, 4); cudaMemset(p, 0, 8); } // expect: copy-out-of-bounds
-        int main() { if (wanted()) work(); }",
+        void run() { if (wanted()) work(); }",
     );
 }
 

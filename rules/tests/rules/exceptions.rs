@@ -68,3 +68,33 @@ fn a_handler_is_analyzed_when_only_unseen_code_throws() {
         }",
     );
 }
+
+#[test]
+fn a_path_that_breaks_out_rests_on_what_the_passes_before_it_assumed() {
+    check(
+        r"
+        void parse();
+        int main() {
+            int failures = 0;
+            for (int i = 0;; i++) {
+                if (i >= 8) break;
+                try { parse(); } catch (...) { auto& same = failures; same = failures + 1; }
+            }
+            char* p;
+            cudaMalloc(&p, failures);
+            cudaMemset(p, 0, 8); // expect: copy-out-of-bounds:warning
+        }",
+    );
+    check(
+        r"
+        int main() {
+            char host[8], *device, *held = host;
+            cudaMalloc(&device, 8);
+            for (int i = 0;; i++) {
+                if (i >= 1) break;
+                assign(held, device);
+            }
+            cudaMemset(held, 0, 8); // expect: wrong-pointer-kind:warning
+        }",
+    );
+}

@@ -35,6 +35,19 @@ struct Round {
     may_end_early: bool,
 }
 
+/// A path that leaves early rests on what a whole pass, from `start` to `end`, has assumed about values.
+fn inherit_assumptions(start: &State, end: &State, state: &mut State) {
+    state.assumptions.inherit(end.assumptions.iter());
+    for (id, _, after) in start.regions.differences(&end.regions) {
+        let Some(after) = after.filter(|it| it.assumed.is_some() || it.contents_assumed.is_some()) else { continue };
+        if state.region(RegionId(id)).is_some() {
+            let region = state.region_mut(RegionId(id));
+            region.assumed = region.assumed.take().or_else(|| after.assumed.clone());
+            region.contents_assumed = region.contents_assumed.take().or_else(|| after.contents_assumed.clone());
+        }
+    }
+}
+
 impl<'p> Engine<'p> {
     pub(super) fn run_open(&mut self, plan: &Loop<'p>, state: State, has_run: bool) -> Vec<State> {
         let follows_first = plan.shape.reaches_cuda && !has_run && self.launch.is_none() && !self.is_hurried();
@@ -254,6 +267,7 @@ impl<'p> Engine<'p> {
         self.widen_changes(&round.start, state, plan, false);
         for end in round.ends.iter().filter(|end| is_early && end.failure.is_none()) {
             self.widen_elements(&round.start, end, state, plan, &|_| true);
+            inherit_assumptions(&round.start, end, state);
         }
         self.state = std::mem::take(state);
         if let Some(count) =
