@@ -464,10 +464,7 @@ impl<'p> Engine<'p> {
         }
         let is_function = callee.ty == Type::Function;
         let Value::Function(id) = self.load(callee)?.value else {
-            if is_function {
-                self.make_stale(None);
-            }
-            return Ok(self.call_unseen(None, &given, is_function, span));
+            return Ok(self.call_unknown_value(&given, is_function, span));
         };
         match self.callables[id.0 as usize].clone() {
             Callable::Api(api) => self.call_api(api, given, call, span),

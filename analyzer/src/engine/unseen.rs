@@ -3,7 +3,9 @@
 use super::Engine;
 use super::call::Given;
 use super::globals::DEFINED_OUT_OF_SIGHT;
+use super::library::{Manner, manner};
 use super::list::values_of;
+use super::region::{Birth, Region};
 use super::resolve::{Candidate, Found};
 use super::value::RegionId;
 use super::value::{Operand, Value};
@@ -14,7 +16,7 @@ use crate::ir::ExprKind;
 use crate::ir::{Call, Function, Path, TypeExpr};
 use crate::program::{NamespaceId, Type};
 use crate::source::Span;
-use crate::symbolic::{Answer, Condition};
+use crate::symbolic::{Answer, Condition, Poly};
 use std::rc::Rc;
 
 /// What a parameter lets the callee do to what it is given.
@@ -141,12 +143,28 @@ impl<'p> Engine<'p> {
                 let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
                 inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
             } else {
+                self.lend(root);
                 self.forget(root);
-                if self.is_out_of_sight && self.state.region(root).is_some_and(|it| !it.matters()) {
-                    self.state.lent.insert(root.0, ());
-                }
             }
         }
+    }
+
+    /// Code out of sight may keep the address of a region, and those of the variables that it refers to.
+    fn lend(&mut self, root: RegionId) {
+        for id in if self.is_out_of_sight { self.reachable([root]) } else { Vec::new() } {
+            let is_kept = |it: &Region| !it.matters() && (id == root || matches!(it.birth, Birth::Local(..)));
+            if self.state.region(id).is_some_and(is_kept) {
+                self.state.lent.insert(id.0, ());
+            }
+        }
+    }
+
+    /// A function pointer or a function object that is not known.
+    pub(super) fn call_unknown_value(&mut self, given: &[Given<'p>], is_function: bool, span: Span) -> Operand {
+        if is_function {
+            self.make_stale(None);
+        }
+        self.out_of_sight(true, |engine| engine.call_unseen(None, given, is_function, span))
     }
 
     /// `REQUIRE(n > 0)` may return or throw.
@@ -200,8 +218,14 @@ impl<'p> Engine<'p> {
         let lent: Vec<_> =
             self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
         for id in lent {
+            // What is known of an unknown value stays, unless it is that it has been released.
+            let is_spent = |region: &Region| {
+                self.state.region(region.read(id, &Poly::ZERO, 8).address().region).is_some_and(|it| !it.is_live())
+            };
             match self.state.region(id) {
-                Some(region) if region.cells.iter().any(|cell| !matches!(cell.value, Value::Class(_))) => {
+                Some(region)
+                    if region.cells.iter().any(|cell| !matches!(cell.value, Value::Class(_))) || is_spent(region) =>
+                {
                     self.forget(id)
                 }
                 Some(_) => {}
@@ -307,7 +331,12 @@ impl<'p> Engine<'p> {
         if is_statement {
             self.take_as_returning(given);
         }
-        let (is_standard, may_use_cuda) = (path.segments[0].name == "std", may_be_a_check && self.launch.is_none());
-        self.out_of_sight(!is_standard, |engine| engine.call_unseen(None, given, may_use_cuda, span))
+        let (manner, may_use_cuda) = (manner(path), may_be_a_check && self.launch.is_none());
+        self.out_of_sight(matches!(manner, None | Some(Manner::Keeps)), |engine| {
+            for given in given.iter().filter(|it| manner == Some(Manner::Changes) && it.list().is_none()) {
+                engine.hand_over(&given.operand, Access::Reference, false);
+            }
+            engine.call_unseen(None, given, may_use_cuda, span)
+        })
     }
 }

@@ -6,11 +6,13 @@ mod elements;
 mod input;
 mod numbers;
 mod primitive;
+mod references;
 mod standard;
 mod traits;
 
 pub(super) use effect::is_primitive;
 use effect::{Effect, effect_of};
+pub(super) use references::{Manner, manner};
 
 use super::Engine;
 use super::arithmetic::common_type;
@@ -26,6 +28,11 @@ use crate::ir::{BinaryOp, CONVERSION};
 use crate::program::{INT, NamespaceId, SIZE, Type};
 use crate::source::Span;
 use crate::symbolic::{Op, Poly};
+
+/// Whether the C library has a function of this name.
+pub(super) fn is_known(name: &str) -> bool {
+    is_primitive(name) || effect_of(name).is_some()
+}
 
 impl<'p> Engine<'p> {
     /// `None` where the name is not a known function, or not with these arguments.
