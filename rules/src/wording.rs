@@ -122,7 +122,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
             let variable = quote(assumption.span, sources).unwrap_or_else(|| "its argument".to_owned());
             return format!("an undeclared call does not change {variable}");
         }
-        Claim::Returns(_) => "the undeclared call with a condition returns",
+        Claim::Returns(_) => "the undeclared call returns",
         Claim::Throws(true) => "the `try` block throws",
         Claim::Throws(false) => "the `try` block does not throw",
         Claim::Constant => "the undeclared name is a constant",

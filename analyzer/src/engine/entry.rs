@@ -7,24 +7,23 @@ use rustc_hash::FxHashSet;
 use super::binding::Binding;
 use super::budget::Budget;
 use super::call::Given;
-use super::effects::{Globals, changed_globals};
+
 use super::paths::{Run, Stop};
 use super::region::{Birth, Rest};
-use super::resolve::{Candidate, Entity, Found, Local, Scope};
+use super::resolve::{Candidate, Entity, Found, Local};
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Operand, RegionId, Value};
-use super::{Engine, Frame, walk};
+use super::{Engine, Frame};
 use crate::Name;
 use crate::assumption::Claim;
 use crate::event::StackFrame;
-use crate::ir::{Body, Variable};
+use crate::ir::Body;
 use crate::limits::Limit;
-use crate::program::{Declared, INT, Type, UnitId};
+use crate::program::{INT, Type, UnitId};
 use crate::source::{Skipped, Span};
 use crate::symbolic::{Poly, Range, Source};
 use crate::syntax::DeclKind;
-use crate::trie::name_key;
 
 #[derive(Clone)]
 pub(super) struct Entry<'p> {
@@ -66,63 +65,7 @@ impl<'p> Engine<'p> {
         self.end_entry(found.name, function.span, ends)
     }
 
-    /// The variables whose initializers run code before `main` does.
-    pub(super) fn dynamic_initializers(&mut self, own: &[Declared<'p>]) -> Vec<(Found<'p>, &'p Variable)> {
-        let mut all = Vec::new();
-        for declared in own.iter().filter(|it| !it.decl.is_device_code && !it.decl.is_template) {
-            let scope = Scope::of_namespace(declared.unit, declared.namespace);
-            let mut mentions = declared.decl.mentions().iter();
-            let is_code = |it: &Declared| it.kind != DeclKind::Variable && it.kind != DeclKind::Enumerator;
-            if declared.decl.calls().is_empty()
-                && !mentions.any(|it| self.program.named(scope.unit, *it).iter().any(is_code))
-            {
-                continue;
-            }
-            for &(name, _) in declared.decl.names.iter().filter(|(_, kind)| *kind == DeclKind::Variable) {
-                let found = Found { decl: declared.decl, name, scope: scope.clone() };
-                let is_defined = |it: &&Variable| !it.qualifiers.is_extern && !it.qualifiers.is_constexpr;
-                let Some(variable) = self.variable_in(&found).filter(is_defined) else { continue };
-                let class = self.resolve_type(&variable.ty, &scope).innermost().class();
-                if class.is_some_and(|class| self.has_constructors(class))
-                    || !walk::initializers(&variable.init).iter().all(walk::is_pure)
-                {
-                    all.push((found, variable));
-                }
-            }
-        }
-        all
-    }
-
-    pub(super) fn run_initializer(&mut self, found: &Found<'p>, variable: &'p Variable) -> Vec<Span> {
-        if !self.begin_entry(found, false) {
-            self.note_initializer(found, None);
-            return Vec::new();
-        }
-        self.statement_span = variable.span;
-        self.stack = Rc::new(StackFrame::root(found.name, variable.span));
-        let (ty, region) = (self.variable_type(variable, &found.scope), RegionId(self.fresh()));
-        let ends = self.on_each(vec![State::default()], |engine| {
-            engine.make_storage(region, &ty, Birth::Global(variable.name, variable.span));
-            engine.state.region_mut(region).rest = Rest::Zero;
-            engine.initialize(&region.start(), &ty, &variable.init, variable.span)
-        });
-        ends.iter().for_each(|end| self.note_initializer(found, changed_globals(end)));
-        self.end_entry(found.name, variable.span, ends)
-    }
-
-    pub(super) fn note_initializer(&mut self, found: &Found<'p>, mut changed: Globals) {
-        changed.iter_mut().for_each(|keys| keys.retain(|key| *key != name_key(&found.name)));
-        self.changed_before_main.push(changed);
-    }
-
-    /// `main` finds the globals as their initializers left them, and those may have changed others.
-    fn start_program(&mut self) {
-        if self.in_main {
-            self.changed_before_main.clone().iter().for_each(|changed| self.make_stale_by_key(changed));
-        }
-    }
-
-    fn begin_entry(&mut self, found: &Found<'p>, blind: bool) -> bool {
+    pub(super) fn begin_entry(&mut self, found: &Found<'p>, blind: bool) -> bool {
         self.in_main = found.name == "main" && found.scope.class.is_none();
         self.budget = Budget::new(match () {
             () if self.provenance.is_probing() => Limit::StepsOfPlainCallee,
@@ -145,7 +88,7 @@ impl<'p> Engine<'p> {
         self.observer.admits_entry(found.name, found.decl.span)
     }
 
-    fn end_entry(&mut self, name: Name, span: Span, mut ends: Vec<State>) -> Vec<Span> {
+    pub(super) fn end_entry(&mut self, name: Name, span: Span, mut ends: Vec<State>) -> Vec<Span> {
         self.budget.dropped_paths += u64::from(self.frame.jumps.iter().any(|(jump, _)| *jump != Jump::Throw));
         if self.is_over_budget() {
             let reason = format!("the end of `{name}`: its analysis took more than {} steps", Limit::AllSteps.value());

@@ -11,7 +11,7 @@ use crate::program::{Declared, Outlines, Program, UnitId};
 use crate::project::{Job, Project};
 use crate::source::{FileId, Span};
 use crate::syntax::{Decl, DeclKind};
-use crate::trie::name_key;
+
 use crate::{Name, limits};
 
 /// With the summary of the default configuration, only what this one adds to it is analyzed.
@@ -64,18 +64,7 @@ impl<'p> Engine<'p> {
                 || (!is_variant && leads_to_cuda(engine))
         };
         let functions = self.functions_in(own, &mut is_wanted);
-        let mut suspects = Vec::new();
-        for (found, variable) in self.dynamic_initializers(own) {
-            if is_wanted(self, found.decl, found.scope.unit) {
-                suspects.extend(self.run_initializer(&found, variable));
-            } else {
-                let reach = self.program.reach(found.decl, found.scope.unit);
-                self.note_initializer(
-                    &found,
-                    reach.globals.as_ref().map(|all| all.iter().map(|it| name_key(it)).collect()),
-                );
-            }
-        }
+        let mut suspects = self.start_up(own, &mut is_wanted);
         let mut pending: Vec<_> = functions.iter().filter(|it| !it.decl.is_device_code).cloned().collect();
         let mut covered = Vec::new();
         // Callers come first, since they give their callees values.

@@ -75,7 +75,11 @@ impl<'p> Engine<'p> {
             }
             _ if states.is_empty() => states,
             StmtKind::Empty | StmtKind::Case(_) => states,
-            StmtKind::Expr(expr) => self.run_expression(expr, states),
+            StmtKind::Expr(expr) => {
+                let mut after = self.run_expression(expr, states);
+                self.assume_statement_returns(expr, &mut after);
+                after
+            }
             StmtKind::Block(body) => self.in_block(stmt.span, |engine| engine.run_sequence(body, states)),
             StmtKind::If { condition, then, otherwise, constexpr } => {
                 let (yes, no) = self.split(states, |engine| {
@@ -142,8 +146,10 @@ impl<'p> Engine<'p> {
         }
     }
 
-    fn run_if_reached(&mut self, stmt: &'p Stmt, states: Vec<State>) -> Vec<State> {
-        if states.is_empty() && !self.blind { states } else { self.run(stmt, states) }
+    fn run_if_reached(&mut self, arm: &'p Stmt, states: Vec<State>) -> Vec<State> {
+        let mut after = if states.is_empty() && !self.blind { states } else { self.run(arm, states) };
+        self.assume_arm_returns(arm, &mut after);
+        after
     }
 
     /// The paths on which a test holds, and the others.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::head::Scope;
 use super::reader::Reader;
 use super::stream::{Stream, View};
-use super::{Decl, LAUNCH, Meaning, Parsed};
+use super::{Decl, LAUNCH, MACRO_USE, Meaning, Parsed};
 use crate::Name;
 use crate::cuda::api;
 use crate::source::Span;
@@ -83,7 +83,10 @@ impl Decl {
                 // No lock is held here, because `meaning` may parse other declarations.
                 let reading = fresh.take().unwrap_or_else(|| {
                     let mut reader = Reader::new(&source.stream, source.tokens.len(), &source.inherited, meaning);
-                    let declarations = reader.declaration(source.view(), source.tokens.start, source.scope);
+                    let declarations = match self.names[..] {
+                        [(name, _)] if name == MACRO_USE => Vec::new(),
+                        _ => reader.declaration(source.view(), source.tokens.start, source.scope),
+                    };
                     let (answers, skipped) = reader.finish();
                     Box::new(Reading { answers, parsed: Parsed { declarations, skipped }, next: OnceLock::new() })
                 });
@@ -102,6 +105,12 @@ impl Decl {
 
     pub fn token_count(&self) -> usize {
         self.source.tokens.len()
+    }
+
+    /// Whether any of its tokens is this keyword or name.
+    pub fn has_word(&self, word: &str) -> bool {
+        let view = self.source.view();
+        self.source.tokens.clone().any(|at| view.is(at, word))
     }
 
     /// Its distinct identifiers, keywords aside, in order of first appearance.

@@ -107,3 +107,6 @@ pub struct Parsed {
 }
 
 pub const LAUNCH: &str = "<<<";
+
+/// The name of the declaration that a macro out of sight makes at namespace scope, as in `REGISTER(start);`.
+pub const MACRO_USE: &str = "__cudalint_macro_use";

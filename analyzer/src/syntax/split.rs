@@ -7,7 +7,7 @@ use super::decl::{Inherited, Source};
 use super::head::{Base, Head, Initializer, Scope};
 use super::stream::{Stream, View};
 use super::words::Word;
-use super::{Decl, DeclKind};
+use super::{Decl, DeclKind, MACRO_USE};
 use crate::Name;
 use crate::limits::Limit;
 use crate::preprocess::TokenKind;
@@ -131,7 +131,9 @@ impl<'a> Splitter<'a> {
             // A macro out of sight that stands for whole declarations needs no `;`.
             (_, Some(end)) if view.word(end).is_some() || matches!(view.text(end), "" | "~" | "}" | ";") => {
                 self.has_macro = true;
-                (None, end)
+                let decl =
+                    || PartKind::Decl(Arc::new(self.decl(view, start..end, vec![(MACRO_USE.into(), DeclKind::Using)])));
+                ((self.scope == Scope::Namespace && end > start + 3).then(decl), end)
             }
             // Test and benchmark frameworks register things with `MACRO(x).option(y);`.
             (_, Some(end)) if matches!(view.text(end), "." | "->") && view.is(start + 1, "(") => {

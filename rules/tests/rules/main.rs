@@ -23,5 +23,6 @@ mod probes;
 mod silence;
 mod statuses;
 mod streams;
+mod unseen;
 
 use harness::{check, check_files, check_with, findings};

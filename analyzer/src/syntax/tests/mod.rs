@@ -59,7 +59,8 @@ fn lowered(source: &str) -> (String, Vec<String>) {
     let outline = setup.outline("/a.cu");
     let decls = decls(&outline.items);
     let parsed: Vec<&Parsed> = decls.iter().map(|decl| decl.parse(&meaning)).collect();
-    let shown: Vec<String> = parsed.iter().map(|it| it.declarations.show()).collect();
+    let shown: Vec<String> =
+        parsed.iter().filter(|it| !it.declarations.is_empty()).map(|it| it.declarations.show()).collect();
     let skipped = outline.skipped.iter().chain(parsed.iter().flat_map(|it| &it.skipped));
     (shown.join("; "), skipped.map(|it| setup.sources.snippet(it.span).to_owned()).collect())
 }
