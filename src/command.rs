@@ -159,7 +159,7 @@ fn deliver(args: &Args, found: &Discovery, results: &Results, catalog: &Catalog,
             changes,
             destination.is_terminal(),
             on_github && args.output_file.is_none(),
-        ))?;
+        )?)?;
         return Ok(Some(format!("Would fix {fixed}.")));
     }
     if let Some(path) = found.stdin.as_ref().filter(|_| args.fix) {

@@ -4,17 +4,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cudalint_analyzer::source::Text;
-use encoding_rs::Encoding;
-
 #[derive(Debug)]
 pub struct Document {
     pub path: PathBuf,
     /// Relative to the working directory.
     pub name: String,
     pub text: String,
-    pub encoding: &'static Encoding,
-    pub has_bom: bool,
+
     line_starts: Vec<usize>,
     /// Spares counting characters along a huge line for each finding on it.
     is_ascii: bool,
@@ -38,17 +34,11 @@ pub fn count_lines(text: &str) -> usize {
 }
 
 impl Document {
-    pub fn new(path: PathBuf, name: String, source: &Text) -> Document {
-        let text = source.text.clone();
+    pub fn new(path: PathBuf, name: String, text: String) -> Document {
         let ends = memchr::memchr_iter(line_end(&text), text.as_bytes());
         let line_starts = [0].into_iter().chain(ends.map(|end| end + 1)).collect();
         let is_ascii = text.is_ascii();
-        Document { path, name, text, encoding: source.encoding, has_bom: source.has_bom, line_starts, is_ascii }
-    }
-
-    /// `text` as bytes, the way this file was saved. `None` if its encoding lacks a character.
-    pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
-        Text { text: String::new(), encoding: self.encoding, has_bom: self.has_bom }.encode(text)
+        Document { path, name, text, line_starts, is_ascii }
     }
 
     pub fn line_of(&self, offset: usize) -> usize {
@@ -110,8 +100,7 @@ pub mod tests {
     use super::*;
 
     pub fn document(name: &str, text: &str) -> Arc<Document> {
-        let text = Text { text: text.into(), encoding: encoding_rs::UTF_8, has_bom: false };
-        Arc::new(Document::new(PathBuf::from("/project").join(name), name.into(), &text))
+        Arc::new(Document::new(PathBuf::from("/project").join(name), name.into(), text.into()))
     }
 
     /// Each place where `needle` stands.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::coverage::Line;
-use cudalint_analyzer::source::{FileId, Skipped, Sources, Span, Text};
+use cudalint_analyzer::source::{FileId, Skipped, Sources, Span};
 use cudalint_rules::Finding;
 
 use crate::document::{Document, Place};
@@ -28,8 +28,8 @@ impl<'a> Locator<'a> {
         self.documents.entry(file).or_insert_with(|| {
             let path = self.sources.path(file);
             let name = if path.is_absolute() { paths::relative(path, self.cwd) } else { path.display().to_string() };
-            let unreadable = Text { text: String::new(), encoding: encoding_rs::UTF_8, has_bom: false };
-            Arc::new(Document::new(path.to_owned(), name, self.sources.text(file).unwrap_or(&unreadable)))
+
+            Arc::new(Document::new(path.to_owned(), name, self.sources.text(file).unwrap_or_default().to_owned()))
         })
     }
 

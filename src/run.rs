@@ -57,8 +57,8 @@ impl Linter<'_> {
         let mut commented = Vec::new();
         for (file, source) in linted.iter().filter_map(|&file| Some((file, sources.text(file).ok()?))) {
             report.files += 1;
-            report.lines += count_lines(&source.text);
-            if suppress::may_have_comments(&source.text) {
+            report.lines += count_lines(source);
+            if suppress::may_have_comments(source) {
                 commented.push(locator.document(file).clone());
             }
         }

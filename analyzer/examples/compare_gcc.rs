@@ -79,7 +79,7 @@ fn assumed_headers(sources: &Sources, unit: &Preprocessed) -> Vec<String> {
         preprocessor.run(&sources, sources.id(Path::new("/a.cu")), None).expansion.tokens[0].text == "1"
     };
     let texts = unit.files.iter().filter_map(|&file| sources.text(file).ok());
-    let questions = texts.flat_map(|file| file.text.split("__has_include(<").skip(1));
+    let questions = texts.flat_map(|text| text.split("__has_include(<").skip(1));
     questions.filter_map(|rest| Some(rest.split_once('>')?.0.to_owned())).filter(is_assumed).collect()
 }
 
@@ -88,7 +88,7 @@ fn search_path(sources: &Sources, unit: &Preprocessed) -> Vec<PathBuf> {
     let entered: Vec<&Path> = unit.files.iter().map(|&file| sources.path(file)).collect();
     let mut folders = Vec::new();
     for (&file, path) in unit.files.iter().zip(&entered) {
-        for line in INCLUDE.captures_iter(sources.text(file).map_or("", |file| &file.text)) {
+        for line in INCLUDE.captures_iter(sources.text(file).unwrap_or_default()) {
             let is_beside = line[0].ends_with('"') && path.with_file_name(&line[1]).is_file();
             let name = Path::new(&line[1]);
             let found = entered.iter().find(|it| {
@@ -179,7 +179,7 @@ fn main() -> Result<ExitCode> {
         let unit = preprocessor.run(&sources, sources.id(path), None);
         let ours = our_tokens(&sources, &unit);
         let is_cuda =
-            Role::of(path) == Role::CudaSource || sources.text(unit.files[0]).is_ok_and(|it| it.text.contains("<<<"));
+            Role::of(path) == Role::CudaSource || sources.text(unit.files[0]).is_ok_and(|it| it.contains("<<<"));
         let Some(output) = gcc_output(path, is_cuda, &search_path(&sources, &unit), &assumed_headers(&sources, &unit))?
         else {
             continue;

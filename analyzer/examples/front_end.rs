@@ -40,6 +40,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_cpp::LANGUAGE.into())?;
     let texts = linted.iter().filter_map(|&file| project.sources.text(file).ok());
-    timed("bare parse of the linted files", || texts.for_each(|file| _ = parser.parse(&file.text, None)));
+    timed("bare parse of the linted files", || texts.for_each(|text| _ = parser.parse(text, None)));
     Ok(())
 }

@@ -3,10 +3,10 @@
 #![no_main]
 
 use cudalint_analyzer::preprocess::lexer::{lex, skim};
-use cudalint_analyzer::source::Text;
+use cudalint_analyzer::source::source_text;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Ok(Text { text, .. }) = Text::decode(input.to_vec()) else { return };
+    let Ok(text) = source_text(input) else { return };
     assert!(skim(&text).all(|token| !token.text.is_empty()));
     let Some(lexed) = lex(&text) else { return };
     assert!(lexed.tokens.iter().all(|token| text.get(token.start as usize..token.end() as usize).is_some()));

@@ -30,6 +30,6 @@ pub fn on_pool(work: impl FnOnce() + Send) {
 /// A span must lie in its file, and cut no character.
 #[track_caller]
 pub fn check_span(sources: &Sources, span: Span) {
-    let text = sources.text(span.file).map_or("", |file| &file.text);
+    let text = sources.text(span.file).unwrap_or_default();
     assert!(text.get(span.start as usize..span.end as usize).is_some(), "{span:?} is no part of its file");
 }

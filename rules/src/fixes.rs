@@ -19,7 +19,7 @@ pub(crate) enum Wanted {
 }
 
 pub(crate) fn text_round(sources: &Sources, span: Span) -> Option<(&str, &str)> {
-    let text = sources.text(span.file).ok()?.text.as_str();
+    let text = sources.text(span.file).ok()?;
     text.get(..span.start as usize).zip(text.get(span.end as usize..))
 }
 

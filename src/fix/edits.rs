@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::saved::Replacement;
 use crate::document::{Document, Place};
 use crate::report::{Diagnostic, Fix};
 
 pub struct Edited {
     pub document: Arc<Document>,
-    pub text: String,
+    /// In order.
+    pub replacements: Vec<Replacement>,
     /// How many fixes were made, and how many there were to make.
     pub fixes: usize,
     pub offered: usize,
@@ -40,14 +42,11 @@ fn splice(offered: &[&Fix]) -> Option<Edited> {
     }
     edits.sort_by_key(|(place, _)| (place.range.start, place.range.end));
     let document = Arc::clone(&edits.first()?.0.document);
-    let (mut text, mut done) = (String::new(), 0);
-    for (place, replacement) in edits {
-        text += document.text.get(done..place.range.start)?;
-        text += &replacement.replace("\r\n", "\n").replace('\n', line_end_at(place));
-        done = place.range.end;
-    }
-    text += &document.text[done..];
-    Some(Edited { document, text, fixes, offered: offered.len() })
+    edits.is_sorted_by(|(a, _), (b, _)| a.range.end <= b.range.start).then_some(())?;
+    let replace = |(place, text): &(Place, String)| {
+        (place.range.clone(), text.replace("\r\n", "\n").replace('\n', line_end_at(place)))
+    };
+    Some(Edited { document, replacements: edits.into_iter().map(replace).collect(), fixes, offered: offered.len() })
 }
 
 /// That of the place's own line, or of the line before where it has none.
@@ -79,7 +78,8 @@ mod tests {
 
         let edited = apply(&diagnostics, |_| true);
 
-        assert_eq!((&*edited[0].text, edited[0].fixes), ("C(f()); g(); C(h());", 2));
+        let text = crate::fix::saved::splice(file.text.as_bytes(), &edited[0].replacements);
+        assert_eq!((&text[..], edited[0].fixes), (&b"C(f()); g(); C(h());"[..], 2));
         assert!(apply(&diagnostics, |_| false).is_empty());
     }
 }

@@ -1,17 +1,18 @@
 //! `--fix` and `--diff`: applies the rules' edits in memory until none is left, and only then touches the disk.
 
 mod edits;
+mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cudalint_analyzer::source::Files;
+use cudalint_analyzer::source::{Files, decode};
 
 use self::edits::Edited;
 use crate::atomic;
-use crate::document::Document;
+
 use crate::input::disk::Disk;
 use crate::report::Report;
 
@@ -21,9 +22,9 @@ const MAX_IDLE_ROUNDS: usize = 4;
 type Paths = BTreeSet<PathBuf>;
 
 pub struct Change {
-    pub original: Arc<Document>,
-    pub text: String,
-    /// `text` in the file's encoding.
+    /// Relative to the working directory.
+    pub name: String,
+    pub original: Arc<[u8]>,
     pub bytes: Arc<[u8]>,
     pub fixes: usize,
 }
@@ -31,14 +32,21 @@ pub struct Change {
 impl Change {
     /// The change after one more round of edits.
     fn new(disk: &Disk, earlier: Option<Change>, edited: Edited) -> io::Result<Change> {
-        let (original, earlier_fixes) = match earlier {
-            Some(change) => (change.original, change.fixes),
-            None => check_unchanged(disk, &edited.document).map(|()| (edited.document, 0))?,
+        let change = match earlier {
+            Some(change) => change,
+            None => {
+                let bytes: Arc<[u8]> = disk.read(&edited.document.path)?.into();
+                check_unchanged(decode(&bytes) == edited.document.text)?;
+                Change { name: edited.document.name.clone(), original: Arc::clone(&bytes), bytes, fixes: 0 }
+            }
         };
-        let Some(bytes) = original.encode(&edited.text) else {
-            return Err(io::Error::other(format!("the new text cannot be written as {}", original.encoding.name())));
-        };
-        Ok(Change { original, text: edited.text, bytes: bytes.into(), fixes: earlier_fixes + edited.fixes })
+        let bytes = saved::splice(&change.bytes, &edited.replacements).into();
+        Ok(Change { bytes, fixes: change.fixes + edited.fixes, ..change })
+    }
+
+    fn save(&self, disk: &Disk, path: &Path) -> io::Result<()> {
+        check_unchanged(disk.read(path)? == *self.original)?;
+        atomic::write(path, &self.bytes)
     }
 }
 
@@ -107,8 +115,10 @@ pub fn fix(disk: &Disk, named: &Paths, save: bool, lint: impl Fn(&Disk, &Paths) 
 
     if save {
         changes.retain(|path, change| {
-            let saved = check_unchanged(disk, &change.original).and_then(|()| atomic::write(path, &change.bytes));
-            saved.map_err(|cause| fixed.failures.push(format!("cannot fix {}: {cause}", change.original.name))).is_ok()
+            change
+                .save(disk, path)
+                .map_err(|cause| fixed.failures.push(format!("cannot fix {}: {cause}", change.name)))
+                .is_ok()
         });
         if !fixed.failures.is_empty() {
             fixed.report = lint(disk, named);
@@ -129,16 +139,8 @@ fn without_aliases(named: &Paths) -> BTreeSet<&Path> {
     by_target.into_values().collect()
 }
 
-/// Makes sure that writing the analyzed text back would give exactly the bytes that the file has now.
-fn check_unchanged(disk: &Disk, document: &Document) -> io::Result<()> {
-    let bytes = disk.read(&document.path)?;
-    if document.encode(&document.text).is_some_and(|encoded| encoded == bytes) {
-        Ok(())
-    } else if document.encoding.decode_with_bom_removal(&bytes).0 == document.text {
-        Err(io::Error::other(format!("some of its bytes would not survive as {}", document.encoding.name())))
-    } else {
-        Err(io::Error::other("it changed while it was being linted"))
-    }
+fn check_unchanged(is_same: bool) -> io::Result<()> {
+    if is_same { Ok(()) } else { Err(io::Error::other("it changed while it was being linted")) }
 }
 
 #[cfg(test)]
@@ -193,7 +195,7 @@ mod tests {
         assert_eq!((bytes, fixed.changes[0].fixes), ("x".repeat(40).into(), 40));
 
         let path = PathBuf::from("/project/a.cu");
-        let disk = Disk { overlay: [(path.clone(), Arc::from(&b"}"[..]))].into() };
+        let disk = Disk { overlay: [(path.clone(), Arc::from(&b"}"[..]))].into(), ..Disk::default() };
         let fixed = fix(&disk, &[path.clone()].into(), false, |disk, _| {
             let file = document("a.cu", &String::from_utf8(disk.read(&path).unwrap()).unwrap());
             let end = places(&file, "}").remove(0);
@@ -203,22 +205,25 @@ mod tests {
             });
             Report { diagnostics: missing.collect(), ..Report::default() }
         });
-        assert_eq!(fixed.changes[0].text, "abcdefghijklmnopqrstuvwxyz}");
+        assert_eq!(*fixed.changes[0].bytes, *b"abcdefghijklmnopqrstuvwxyz}");
     }
 
     #[test]
     fn a_diff_changes_nothing() {
         let (bytes, fixed) = run(b"bad;", "bad", "good", false, |_| {});
-        assert_eq!((&bytes[..], &*fixed.changes[0].text), (&b"bad;"[..], "good;"));
+        assert_eq!((&bytes[..], &*fixed.changes[0].bytes), (&b"bad;"[..], &b"good;"[..]));
     }
 
     #[test]
-    fn bytes_that_would_be_lost_stop_the_fix() {
-        let lone_surrogate = b"\xff\xfe\x00\xd8 \0b\0a\0d\0";
-        let (bytes, fixed) = run(lone_surrogate, "bad", "good", true, |_| {});
-        assert_eq!(bytes, lone_surrogate);
-        assert_eq!(fixed.refusals, ["a.cu is not fixed: some of its bytes would not survive as UTF-16LE"]);
-        assert_eq!(fixed.report.diagnostics.len(), 1);
+    fn bytes_that_decode_to_nothing_are_kept() {
+        let cases: [(&[u8], &[u8]); 3] = [
+            (b"\xff\xfe\x00\xd8 \0b\0a\0d\0\x01", b"\xff\xfe\x00\xd8 \0o\0k\0\x01"),
+            (b"// \x95\x5c\xe8\xa1\xff\nbad \xe2\x82", b"// \x95\x5c\xe8\xa1\xff\nok \xe2\x82"),
+            (b"\xef\xbb\xbf\xef\xbf\xbd \xe9 bad", b"\xef\xbb\xbf\xef\xbf\xbd \xe9 ok"),
+        ];
+        for (before, after) in cases {
+            assert_eq!(run(before, "bad", "ok", true, |_| {}).0, after);
+        }
     }
 
     #[test]

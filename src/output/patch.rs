@@ -1,25 +1,28 @@
 //! `--diff`: the fixes as a patch that `git apply` and `patch -p1` take.
 
+use std::io;
+
+use cudalint_analyzer::source::decode;
+use encoding_rs::{Encoding, UTF_8};
 use similar::TextDiff;
 
 use crate::escape::printable;
 use crate::fix::Change;
 
 /// A terminal gets escaped text. Anything else gets each file's own bytes, or the patch would not apply.
-pub fn render(changes: &[Change], for_terminal: bool, on_github: bool) -> Vec<u8> {
+pub fn render(changes: &[Change], for_terminal: bool, on_github: bool) -> io::Result<Vec<u8>> {
     let mut patch = Vec::new();
-    for Change { original, text, .. } in changes {
-        let mark = if original.has_bom { "\u{feff}" } else { "" };
-        let (old, new) = (format!("{mark}{}", original.text), format!("{mark}{text}"));
-        let hunks = TextDiff::from_lines(&old, &new).unified_diff().to_string();
-        patch.extend(format!("--- {}\n+++ {}\n", label("a", &original.name), label("b", &original.name)).bytes());
-        if for_terminal {
+    for Change { name, original, bytes, .. } in changes {
+        patch.extend(format!("--- {}\n+++ {}\n", label("a", name), label("b", name)).bytes());
+        // No patch tool reads UTF-16.
+        if for_terminal || Encoding::for_bom(original).is_some_and(|(encoding, _)| encoding != UTF_8) {
+            let hunks = TextDiff::from_lines(&decode(original), &decode(bytes)).unified_diff().to_string();
             patch.extend(hunks.lines().flat_map(|line| (printable(line) + "\n").into_bytes()));
         } else {
-            patch.extend(original.encoding.encode(&hunks).0.iter());
+            TextDiff::from_lines(&original[..], &bytes[..]).unified_diff().to_writer(&mut patch)?;
         }
     }
-    if on_github && !patch.is_empty() { without_workflow_commands(patch) } else { patch }
+    Ok(if on_github && !patch.is_empty() { without_workflow_commands(patch) } else { patch })
 }
 
 /// Quoted as git does it, where the name needs that.

@@ -177,9 +177,10 @@ fn github_output_keeps_within_its_limits() {
 
 #[test]
 fn a_patch_is_exact_in_a_pipe_and_inert_elsewhere() {
-    let original = document("a\n.cu", "::end-of-patch::\x1b\r\nf();\r\n");
-    let changes = [Change { text: original.text.replace("f()", "C(f())"), original, bytes: [].into(), fixes: 1 }];
-    let render = |terminal, github| String::from_utf8(patch::render(&changes, terminal, github)).unwrap();
+    let original = "::end-of-patch::\x1b\r\nf();\r\n";
+    let bytes = original.replace("f()", "C(f())").into_bytes().into();
+    let changes = [Change { name: "a\n.cu".into(), original: original.as_bytes().into(), bytes, fixes: 1 }];
+    let render = |terminal, github| String::from_utf8(patch::render(&changes, terminal, github).unwrap()).unwrap();
     let exact =
         "--- \"a/a\\012.cu\"\n+++ \"b/a\\012.cu\"\n@@ -1,2 +1,2 @@\n ::end-of-patch::\x1b\r\n-f();\r\n+C(f());\r\n";
     assert_eq!(render(false, false), exact);

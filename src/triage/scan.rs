@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use cudalint_analyzer::source::follows_undecodable;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Comment,
@@ -34,7 +36,7 @@ pub fn scan(text: &str) -> Vec<Piece> {
     while let Some(rest @ [first, ..]) = bytes.get(at..) {
         let (length, is_comment) = match rest {
             [b'\\', ..] => {
-                at += continuation(rest).unwrap_or(1);
+                at += continuation(bytes, at).unwrap_or(1);
                 continue;
             }
             _ if first.is_ascii_whitespace() => {
@@ -65,8 +67,8 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// The length of a backslash with the line end after it.
-fn continuation(rest: &[u8]) -> Option<usize> {
-    let after = rest.strip_prefix(b"\\")?;
+fn continuation(bytes: &[u8], at: usize) -> Option<usize> {
+    let after = bytes[at..].strip_prefix(b"\\").filter(|_| !follows_undecodable(bytes, at))?;
     let blanks = after.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     match after[blanks..] {
         [b'\r', b'\n', ..] => Some(blanks + 3),
@@ -78,7 +80,7 @@ fn continuation(rest: &[u8]) -> Option<usize> {
 fn line(rest: &[u8]) -> usize {
     let mut at = 0;
     while rest.get(at).is_some_and(|byte| !matches!(byte, b'\r' | b'\n')) {
-        at += continuation(&rest[at..]).unwrap_or(1);
+        at += continuation(rest, at).unwrap_or(1);
     }
     at
 }
@@ -89,7 +91,7 @@ fn quoted(rest: &[u8], quote: u8) -> usize {
     loop {
         match rest.get(at) {
             None | Some(b'\r' | b'\n') => return at.min(rest.len()),
-            Some(b'\\') => at += continuation(&rest[at..]).unwrap_or(2),
+            Some(b'\\') if !follows_undecodable(rest, at) => at += continuation(rest, at).unwrap_or(2),
             Some(&byte) if byte == quote => return at + 1,
             Some(_) => at += 1,
         }

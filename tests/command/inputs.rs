@@ -149,3 +149,20 @@ fn code_that_is_lost_to_a_typing_error_is_skipped_aloud() {
 fn an_empty_selection_is_pointed_out() {
     assert!(Project::new(&[("a.cu", OVERRUN)]).run("--select=").stderr.contains("no rule is selected"));
 }
+
+#[test]
+fn a_backslash_that_ends_a_legacy_character_splices_and_escapes_nothing() {
+    let project = Project::new(&[]);
+    let (head, tail) = OVERRUN.split_at(OVERRUN.find("  CHECK(cudaMemcpy").unwrap() - 1);
+    for ending in [&b" // \x95\x5c"[..], b" // \x93\xfa\x96\xc3\x95\x5c", b" puts(\"\x95\x5c\");"] {
+        project.write("a.cu", [head.as_bytes(), ending, tail.as_bytes()].concat());
+        assert_eq!(project.findings(""), ["a.cu:6 copy-out-of-bounds"]);
+    }
+}
+
+#[test]
+fn utf_16_without_its_mark_is_named_as_a_cause() {
+    let project = Project::new(&[]);
+    project.write("a.cu", Vec::from_iter(OVERRUN.encode_utf16().flat_map(u16::to_le_bytes)));
+    assert!(project.run("").stderr.contains("a.cu:1: is a binary file, or UTF-16 without a byte-order mark"));
+}

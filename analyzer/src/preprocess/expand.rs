@@ -284,7 +284,7 @@ impl Reader<'_> {
                 (TokenKind::String, format!("\"{}\"", path.escape_debug()))
             }
             BuiltIn::Line => {
-                let text = site.sources.text(site.file).map_or("", |file| &file.text);
+                let text = site.sources.text(site.file).unwrap_or_default();
                 (TokenKind::Number, site.lexed.line(text, span.start).to_string())
             }
             BuiltIn::Counter => {

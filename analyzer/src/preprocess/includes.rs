@@ -138,7 +138,7 @@ impl Includes {
 
     fn holds_program(&self, sources: &Sources, folder: &Path) -> bool {
         let has_main = |path: &PathBuf| {
-            let text = sources.text(sources.id(path)).map_or("", |file| &file.text);
+            let text = sources.text(sources.id(path)).unwrap_or_default();
             let words = || lexer::skim(text).map(|token| token.text);
             text.contains("main") && words().zip(words().skip(1)).any(|pair| matches!(pair, (b"main", b"(")))
         };
@@ -175,7 +175,7 @@ impl Includes {
             ranked.drain(..common);
         }
         let &(best, path) = ranked.first()?;
-        let text = |path: &Path| sources.text(sources.id(path)).ok().map(|file| &file.text);
+        let text = |path: &Path| sources.text(sources.id(path)).ok();
         let mut rivals = ranked.iter().skip(1).take_while(|(rank, _)| *rank == best);
         rivals.all(|(_, rival)| text(rival) == text(path)).then(|| path.clone())
     }

@@ -234,7 +234,7 @@ impl Preprocessor {
 
     fn cached(&self, sources: &Sources, file: FileId) -> Result<&CachedFile, &str> {
         let lex = || {
-            let lexed = LexedFile::new(Some(file), &sources.text(file)?.text)
+            let lexed = LexedFile::new(Some(file), sources.text(file)?)
                 .ok_or_else(|| format!("has more than {} tokens", Limit::FileTokens.amount()))?;
             let recordings = (0..=lexed.directives.len()).map(|_| Recordings::default()).collect();
             Ok(Box::new(CachedFile { lexed, recordings, pieces: Mutex::default(), expansions: Mutex::default() }))

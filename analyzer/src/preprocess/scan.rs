@@ -3,6 +3,7 @@
 use memchr::{memchr, memmem};
 
 use super::TokenKind;
+use crate::source::follows_undecodable;
 
 /// The blanks, comments and splices before a token.
 #[derive(Clone, Copy)]
@@ -61,7 +62,7 @@ fn comment_end(bytes: &[u8], inside: usize) -> usize {
 /// The place after a backslash at `at` and the line end that follows it. Compilers allow blanks between the two.
 #[inline]
 pub fn splice(bytes: &[u8], at: usize) -> Option<usize> {
-    if bytes.get(at) != Some(&b'\\') {
+    if bytes.get(at) != Some(&b'\\') || follows_undecodable(bytes, at) {
         return None;
     }
     let end = at + 1 + bytes[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
@@ -161,7 +162,7 @@ fn quoted(bytes: &[u8], open: usize) -> Option<(TokenKind, usize)> {
     let end = loop {
         match rest.next()? {
             (_, b'\n' | b'\r') => return None,
-            (_, b'\\') => _ = rest.next(),
+            (at, b'\\') if !follows_undecodable(bytes, at) => _ = rest.next(),
             (at, byte) if byte == quote => break at + 1,
             _ => {}
         }

@@ -30,7 +30,7 @@ pub struct Index {
 
 impl Project {
     pub(super) fn text(&self, file: FileId) -> &str {
-        self.sources.text(file).map_or("", |file| &file.text)
+        self.sources.text(file).unwrap_or_default()
     }
 
     pub(super) fn summary(&self, file: FileId) -> &Summary {

@@ -1,6 +1,5 @@
 //! Files, their decoded text, and places in them.
 
-mod encoding;
 mod file_set;
 mod layout;
 mod per_file;
@@ -10,11 +9,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub use encoding::Text;
 pub use file_set::FileSet;
 pub use layout::{Role, SOURCE_EXTENSIONS, is_source, steps};
 pub use per_file::PerFile;
 use rustc_hash::FxHashMap;
+
+use crate::limits::Limit;
 
 /// The analyzer's only access to the outside.
 pub trait Files: Send + Sync {
@@ -72,10 +72,36 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// UTF-8, or what a byte-order mark says. A byte that is neither becomes U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// The error says why the bytes are no source text.
+pub fn source_text(bytes: &[u8]) -> Result<String, String> {
+    if bytes.len() > Limit::FileSize.value() << 20 {
+        return Err(format!("is larger than {} MiB", Limit::FileSize.amount()));
+    }
+    let text = decode(bytes);
+    // Compilers pass over a stray NUL; compressed data has one in 256 bytes, and other data more.
+    let nuls = memchr::memchr_iter(0, text.as_bytes()).count();
+    if nuls > 4 && nuls > bytes.len() / 1000 {
+        return Err("is a binary file, or UTF-16 without a byte-order mark".to_owned());
+    }
+    Ok(text)
+}
+
+/// Whether the byte at `at` may be the last of a character in a legacy encoding. In Shift-JIS, GBK and Big5 that can be a
+/// backslash, which then neither splices a line nor escapes a quote.
+pub fn follows_undecodable(text: &[u8], at: usize) -> bool {
+    let start = text[..at].iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
+    text[start..at].windows(3).any(|character| character == "\u{fffd}".as_bytes())
+}
+
 struct Entry {
     path: PathBuf,
     role: Role,
-    text: OnceLock<Result<Text, String>>,
+    text: OnceLock<Result<String, String>>,
 }
 
 /// Every file that a run has met. Each is read at most once, when first needed.
@@ -87,7 +113,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(files: Box<dyn Files>) -> Sources {
-        let prelude = Text::decode(crate::cuda::PRELUDE.into());
+        let prelude = Ok(crate::cuda::PRELUDE.to_owned());
         let entries =
             boxcar::vec![Entry { path: "<built-in>".into(), role: Role::Header, text: OnceLock::from(prelude) }];
         Sources { files, entries, ids: Mutex::default() }
@@ -118,15 +144,14 @@ impl Sources {
     }
 
     /// The file's text, or why it cannot be had.
-    pub fn text(&self, file: FileId) -> Result<&Text, &str> {
+    pub fn text(&self, file: FileId) -> Result<&str, &str> {
         let entry = &self.entries[file.index()];
-        let read =
-            || self.files.read(&entry.path).map_err(|error| format!("cannot be read: {error}")).and_then(Text::decode);
-        entry.text.get_or_init(read).as_ref().map_err(String::as_str)
+        let read = || source_text(&self.files.read(&entry.path).map_err(|error| format!("cannot be read: {error}"))?);
+        entry.text.get_or_init(read).as_deref().map_err(String::as_str)
     }
 
     pub fn snippet(&self, span: Span) -> &str {
         let text = self.text(span.file).ok();
-        text.and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
+        text.and_then(|text| text.get(span.start as usize..span.end as usize)).unwrap_or_default()
     }
 }

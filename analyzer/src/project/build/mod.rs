@@ -63,7 +63,7 @@ struct BuildFile {
 impl BuildFile {
     fn recipe(&self, sources: &Sources) -> &Recipe {
         self.recipe.get_or_init(|| {
-            let read = |path: &Path| sources.text(sources.id(path)).map_or("", |file| file.text.as_str());
+            let read = |path: &Path| sources.text(sources.id(path)).unwrap_or_default();
             let (text, folder) = (read(&self.path), self.path.parent().unwrap_or(&self.path));
             let mut recipe = match self.kind {
                 Kind::CMakeLists | Kind::CMakePart => cmake::read(text, folder),
