@@ -17,6 +17,15 @@ type Sides = Vec<(u64, bool)>;
 /// One side of a test puts a region to use, or releases it.
 type Handling = ((u64, bool), RegionId, bool);
 
+/// A fault on one of several rival paths.
+struct RivalFault {
+    sides: Sides,
+    /// Some input leads along the path.
+    is_possible: bool,
+    /// It rests on the outcomes of tests alone.
+    is_plain: bool,
+}
+
 /// A draft with all that it rests on.
 pub(crate) struct Case {
     pub draft: Draft,
@@ -45,9 +54,7 @@ pub(crate) struct Gate {
     /// How many rival paths have come to each point.
     arrivals: FxHashMap<u64, usize>,
     /// The paths among them on which a rule has found a fault.
-    faults: FxHashMap<(u64, &'static str), Vec<Sides>>,
-    /// Those points where one of the faults rests on an assumption about a region.
-    clouded: FxHashSet<(u64, &'static str)>,
+    faults: FxHashMap<(u64, &'static str), Vec<RivalFault>>,
     /// The places of each handling, and whether a rule has found fault there.
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
     /// The places that have been given real memory.
@@ -121,15 +128,16 @@ impl Gate {
     pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, moment: &Moment) -> Vec<Case> {
         let has_rival = moment.state.assumptions.has_rival() && moment.state.failure().is_none();
         let meeting_point = has_rival.then(|| moment.meeting_point(event));
+        let is_possible = drafts.iter().any(|it| it.basis != Basis::Text)
+            && moment.facts().has_model(moment.state.decisions_since(0));
         if let Some((point, first)) = meeting_point.zip(drafts.first()) {
             let contested = moment.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
-            self.faults.entry((point, first.finding.rule)).or_default().push(sides(contested).collect());
-            if first.regions.iter().any(|region| moment.assumptions_about(region).next().is_some()) {
-                self.clouded.insert((point, first.finding.rule));
-            }
+            let is_plain = moment.assumptions().all(|it| it.branch().is_some())
+                && first.regions.iter().all(|region| moment.assumptions_about(region).next().is_none());
+            let fault = RivalFault { sides: sides(contested).collect(), is_possible, is_plain };
+            self.faults.entry((point, first.finding.rule)).or_default().push(fault);
         }
-        let is_possible = || moment.facts().has_model(moment.state.decisions_since(0));
-        drafts.retain(|draft| draft.basis == Basis::Text || is_possible());
+        drafts.retain(|draft| draft.basis == Basis::Text || is_possible);
         let case = |draft: Draft| {
             let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
             if let Basis::Pointer(region) = draft.basis {
@@ -153,11 +161,12 @@ impl Gate {
         let mut is_common = false;
         if let Some(point) = case.meeting_point {
             let faulty = self.faults.get(&(point, case.draft.finding.rule))?;
-            (self.arrivals.get(&point) == Some(&faulty.len()) || case.follows_release_in_branch()).then_some(())?;
+            let is_everywhere = self.arrivals.get(&point) == Some(&faulty.len());
+            (is_everywhere || case.follows_release_in_branch()).then_some(())?;
             // A rival's fault that is not proved cannot prove this one.
-            let is_proved = case.assumptions.iter().all(|it| it.branch().is_some());
-            is_common =
-                is_exhaustive(faulty) && !(is_proved && self.clouded.contains(&(point, case.draft.finding.rule)));
+            let is_plain = case.assumptions.iter().all(|it| it.branch().is_some());
+            let proofs = faulty.iter().filter(|it| it.is_possible && (it.is_plain || !is_plain));
+            is_common = is_everywhere && is_exhaustive(&Vec::from_iter(proofs.map(|it| it.sides.clone())));
         }
         let mut named = Vec::new();
         for assumption in &case.assumptions {

@@ -60,6 +60,25 @@ fn a_function_s_own_fault_owes_nothing_to_its_caller_s_guess() {
 }
 
 #[test]
+fn a_rival_s_fault_on_a_path_that_no_input_takes_proves_nothing() {
+    check(
+        r"
+        int main(int argc, char** argv) {
+            int input = atoi(argv[1]);
+            if (input < 0 || input > 3) return 0;
+            float *cells, *stale;
+            cudaMalloc(&cells, 32);
+            if (is_done()) cudaFree(cells);
+            cudaMalloc(&stale, 32);
+            cudaFree(stale);
+            std::optional<float*> chosen;
+            for (int pass = 0; pass < 5; pass++) if (pass == input % 2) chosen = cells;
+            cudaMemset(chosen ? *chosen : stale, 0, 32); // expect: use-after-free:warning
+        }",
+    );
+}
+
+#[test]
 fn a_fault_that_all_rivals_share_is_proved() {
     check(
         r"
