@@ -188,3 +188,18 @@ fn a_pointer_that_a_loop_moves_rests_on_the_loop_having_run() {
         }",
     );
 }
+
+#[test]
+fn a_pointer_that_a_loop_moves_within_its_buffer_rests_on_the_loop_having_run() {
+    check(
+        r"
+        int passes();
+        int main() {
+            char* cells;
+            cudaMalloc(&cells, 3);
+            char* held = cells;
+            for (int i = 0, n = passes(); i < n; i++) held = cells + 1;
+            cudaMemset(held, 0, 3); // expect: copy-out-of-bounds:warning
+        }",
+    );
+}

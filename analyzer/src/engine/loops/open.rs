@@ -115,7 +115,7 @@ impl<'p> Engine<'p> {
             };
             let targets = old.zip(new).into_iter().flat_map(|(old, new)| {
                 let was_there = move |cell: &&Cell| {
-                    old.cell(&cell.offset).is_some_and(|it| it.value.region() == cell.value.region())
+                    old.cell(&cell.offset).is_some_and(|it| it.value == cell.value)
                 };
                 new.cells.iter().filter(move |cell| !was_there(cell)).filter_map(|cell| cell.value.region())
             });
