@@ -88,6 +88,9 @@ pub fn write(
         Format::Sarif => sarif::render(report, catalog, &repository)?,
     };
     to.write(rendered.as_bytes())?;
+    if let Some(overflow) = sarif::overflow(report).filter(|_| format == Format::Sarif && !args.quiet) {
+        notices::list(&[overflow], None);
+    }
     if let Some(file) = variable("GITHUB_STEP_SUMMARY").filter(|_| format == Format::Github) {
         github::append_summary(Path::new(&file), report, &repository).context("cannot write to GITHUB_STEP_SUMMARY")?;
     }

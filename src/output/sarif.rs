@@ -1,11 +1,13 @@
 //! `--format sarif`: SARIF 2.1.0, for code-scanning services and editors.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use cudalint_rules::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::Repository;
+use super::{Repository, is_routine};
 use crate::catalog::Catalog;
 use crate::document::Place;
 use crate::escape::{printable_json, shortened};
@@ -15,12 +17,15 @@ use crate::report::{Diagnostic, Fix, Report, severity_name};
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub's limit.
 const MAX_DESCRIPTION_CHARACTERS: usize = 1024;
+/// GitHub refuses a log with more.
+const MAX_RESULTS: usize = 25_000;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn render(report: &Report, catalog: &Catalog, repository: &Repository) -> Result<String> {
-    let results: Vec<_> = report.diagnostics.iter().map(|diagnostic| result(diagnostic, catalog, repository)).collect();
+    let results = Vec::from_iter(most_severe(report).map(|diagnostic| result(diagnostic, catalog, repository)));
+    let skips = report.skipped.iter().map(|skip| json!({"level": "note", "message": message(&skip.to_string())}));
     let notifications =
-        report.skipped.iter().map(|skip| json!({"level": "note", "message": message(&skip.to_string())}));
+        overflow(report).map(|text| json!({"level": "warning", "message": message(&text)})).into_iter().chain(skips);
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -37,6 +42,23 @@ pub fn render(report: &Report, catalog: &Catalog, repository: &Repository) -> Re
     // Moved in afterwards, since `json!` would copy them all.
     log["runs"][0]["results"] = results.into();
     Ok(printable_json(&serde_json::to_string_pretty(&log)?) + "\n")
+}
+
+/// What to say if the log leaves findings out.
+pub fn overflow(report: &Report) -> Option<String> {
+    let count = report.diagnostics.len();
+    (count > MAX_RESULTS).then(|| {
+        format!("SARIF has the {MAX_RESULTS} most severe of {count} findings, since GitHub refuses a log with more")
+    })
+}
+
+/// In the report's order.
+fn most_severe(report: &Report) -> impl Iterator<Item = &Diagnostic> {
+    let mut kept = Vec::from_iter(report.diagnostics.iter().enumerate());
+    kept.sort_by_key(|(_, diagnostic)| (Reverse(diagnostic.severity), is_routine(diagnostic)));
+    kept.truncate(MAX_RESULTS);
+    kept.sort_by_key(|(at, _)| *at);
+    kept.into_iter().map(|(_, diagnostic)| diagnostic)
 }
 
 fn descriptor(rule: &Rule) -> Value {

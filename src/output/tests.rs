@@ -188,3 +188,18 @@ fn a_patch_is_exact_in_a_pipe_and_inert_elsewhere() {
     let token = "end-of-patchend-of-patch";
     assert_eq!(render(false, true), format!("::stop-commands::{token}\n{exact}::{token}::\n"));
 }
+
+#[test]
+fn sarif_keeps_the_most_severe_of_too_many_results() {
+    let here = place(&document("a.cu", "f();"), "f");
+    let mut diagnostics = vec![warning("unchecked-status", here.clone()); 25_000];
+    diagnostics.push(warning("leak", here.clone()));
+    diagnostics.push(Diagnostic { severity: Severity::Error, ..warning("unchecked-launch", here) });
+    let report = Report { diagnostics, ..Report::default() };
+
+    let log = sarif::render(&report, &crate::catalog::tests::catalog(), &repository()).unwrap();
+
+    let count = |rule: &str| log.matches(&format!("\"ruleId\": \"{rule}\"")).count();
+    assert_eq!(["unchecked-status", "leak", "unchecked-launch"].map(count), [24_998, 1, 1]);
+    assert!(log.contains("the 25000 most severe of 25002 findings"));
+}
