@@ -14,7 +14,7 @@ use crate::args::{Args, Format};
 use crate::catalog::Catalog;
 use crate::fix::{self, Change};
 use crate::input::discover::{Discovery, discover};
-use crate::input::disk;
+use crate::input::disk::Disk;
 use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
@@ -40,14 +40,12 @@ struct Results {
 }
 
 pub fn execute(args: &Args) -> Result<Status> {
-    for (option, file) in [("--output-file", &args.output_file), ("--write-baseline", &args.write_baseline)] {
+    for (option, file) in outputs(args) {
         // Leaving out the option's value makes it take the first source instead.
-        if let Some(file) = file {
-            ensure!(!is_source(file), "{option} will not write to {}, which is a source file", file.display());
-        }
+        ensure!(!is_source(file), "{option} will not write to {}, which is a source file", file.display());
     }
     if let Some(file) = &args.write_baseline {
-        let is_other = disk::read_text(file).is_ok_and(|text| !Baseline::may_replace(&text));
+        let is_other = Disk::default().read_text(file).is_ok_and(|text| !Baseline::may_replace(&text));
         ensure!(!is_other, "--write-baseline will not replace {}, which is not a baseline", file.display());
     }
     let catalog = Catalog::built_in();
@@ -60,6 +58,19 @@ pub fn execute(args: &Args) -> Result<Status> {
     Ok(Status::Clean)
 }
 
+/// The files that options name for writing.
+fn outputs(args: &Args) -> impl Iterator<Item = (&'static str, &Path)> {
+    let named = [("--output-file", &args.output_file), ("--write-baseline", &args.write_baseline)];
+    named.into_iter().filter_map(|(option, file)| Some((option, file.as_deref()?)))
+}
+
+fn spare_inputs(args: &Args, disk: &Disk) -> Result<()> {
+    for (option, file) in outputs(args) {
+        ensure!(!disk.has_input(file), "{option} will not write to {}, which this run reads", file.display());
+    }
+    Ok(())
+}
+
 fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     let started = Instant::now();
     let cwd = std::env::current_dir().context("cannot find the working directory")?;
@@ -68,9 +79,11 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     if found.scopes.is_empty() {
         return Ok(Status::Failed);
     }
+    spare_inputs(args, &found.disk)?;
     let pool = thread_pool(args.jobs)?;
     if let Some((file, line)) = &args.inspect {
         let page = pool.install(|| inspect::page(&found, &paths::absolute(&cwd, file), line.get(), &cwd))?;
+        spare_inputs(args, &found.disk)?;
         Destination::of(args).write(page.as_bytes())?;
         return Ok(Status::Clean);
     }
@@ -141,6 +154,8 @@ fn analyze(args: &Args, found: &Discovery, linter: &Linter) -> Results {
 /// Writes the baseline, the patch or the findings, and gives a last line for standard error.
 fn deliver(args: &Args, found: &Discovery, results: &Results, catalog: &Catalog, cwd: &Path) -> Result<Option<String>> {
     let Results { report, changes, .. } = results;
+    // Only now are all the headers known.
+    spare_inputs(args, &found.disk)?;
     if let Some(file) = &args.write_baseline {
         ensure!(found.failures.is_empty(), "{} is left as it was, since a path could not be read", file.display());
         let text = Baseline::render(&report.diagnostics)?;

@@ -5,12 +5,23 @@ use std::path::PathBuf;
 
 use crate::cuda::MemoryKind;
 
+/// The macro that makes stream 0 the per-thread stream, which is all that nvcc's `--default-stream per-thread` does.
+pub const PER_THREAD_MACRO: &str = "CUDA_API_PER_THREAD_DEFAULT_STREAM";
+
+/// The value of `__CUDA_ARCH__` for `sm_80`, `compute_90a`, `86-real` and the like.
+pub fn architecture(spelling: &str) -> Option<u32> {
+    let number = spelling.rsplit('_').next()?.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-');
+    number.parse::<u32>().ok().filter(|number| (10..1000).contains(number)).map(|number| number * 10)
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Flags for every file.
     pub flags: Flags,
     /// Flags from a compilation database, by absolute path. `flags` apply after them.
     pub flags_by_file: HashMap<PathBuf, Flags>,
+    /// The files of the project that are neither sources nor build files. An `#include` may still mean one.
+    pub other_files: Vec<PathBuf>,
     /// Kernels can reach pageable memory (HMM, ATS).
     pub pageable_access: bool,
     /// Stream 0 is the per-thread stream.
@@ -25,6 +36,8 @@ pub struct Settings {
 pub struct Flags {
     /// Absolute folders, as from `-I`.
     pub include_dirs: Vec<PathBuf>,
+    /// Absolute paths of the headers that come before the first line, as from `-include`.
+    pub first_headers: Vec<PathBuf>,
     /// `NAME`, `NAME=VALUE` or `NAME(a)=VALUE`, as from `-D`.
     pub defines: Vec<String>,
     pub undefines: Vec<String>,

@@ -57,6 +57,8 @@ pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery>
         ensure!(!path.is_dir(), "--stdin-filename names a folder");
         let bytes = disk::read_source(io::stdin().lock(), 0).context("cannot read standard input")?;
         found.disk.overlay.insert(path.clone(), bytes.into());
+        // Standard input may be a file.
+        found.disk.note_inputs([PathBuf::from("/dev/stdin")]);
         projects.entry(root_of(path.parent().unwrap_or(cwd), cwd)).or_default().files.insert(path.clone());
         found.stdin = Some(path);
     } else if given.is_empty() {
@@ -78,8 +80,10 @@ pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery>
 
     // A project sorts before those nested in it, so each is complete when its turn comes.
     while let Some((root, named)) = projects.pop_first() {
-        let options = Options::load(args, catalog, cwd, &root)?;
+        let options = Options::load(args, catalog, cwd, &root, &found.disk)?;
         let (scope, nested) = search(root, options, named, cwd);
+        let ignore_files = scope.options.settings.other_files.iter().filter(|file| file.ends_with(".gitignore"));
+        found.disk.note_inputs(scope.sources.iter().chain(ignore_files).cloned());
         found.scopes.push(scope);
         for folder in nested {
             projects.entry(folder.clone()).or_default().folders.insert(folder);
@@ -96,7 +100,7 @@ fn root_of(folder: &Path, cwd: &Path) -> PathBuf {
 }
 
 /// Also gives the projects nested in the named folders, which are linted under their own configurations.
-fn search(root: PathBuf, options: Options, named: Named, cwd: &Path) -> (Scope, Vec<PathBuf>) {
+fn search(root: PathBuf, mut options: Options, named: Named, cwd: &Path) -> (Scope, Vec<PathBuf>) {
     let started = Instant::now();
     let mut listing = Listing::default();
     let mut unvisited = named.folders.clone();
@@ -105,6 +109,11 @@ fn search(root: PathBuf, options: Options, named: Named, cwd: &Path) -> (Scope, 
     while let Some(top) = unvisited.pop_first() {
         listing.walk(&top, |folder| _ = unvisited.remove(folder));
     }
+
+    listing.others.retain(|file| !named.files.contains(file));
+    listing.others.sort();
+    listing.others.dedup();
+    options.settings.other_files = listing.others;
 
     let is_wanted = |path: &Path| {
         let nearest = path.ancestors().find(|above| named.files.contains(*above) || named.folders.contains(*above));

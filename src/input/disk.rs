@@ -1,17 +1,41 @@
 //! The analyzer's view of files: the disk, with standard input and pending fixes laid over it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cudalint_analyzer::limits::Limit;
-use cudalint_analyzer::source::Files;
+use cudalint_analyzer::source::{Files, decode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     pub overlay: BTreeMap<PathBuf, Arc<[u8]>>,
+    /// All that the run has read or depends on, shared with every clone.
+    pub inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl Disk {
+    /// Reads a configuration file, a baseline, a compilation database or a response file.
+    pub fn read_text(&self, path: &Path) -> io::Result<String> {
+        self.note_inputs([path.to_owned()]);
+        let mut bytes = Vec::new();
+        open(path)?.0.read_to_end(&mut bytes)?;
+        Ok(decode(&bytes))
+    }
+
+    pub fn note_inputs(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner).extend(paths);
+    }
+
+    /// Whether a file is among the inputs, under any name.
+    pub fn has_input(&self, file: &Path) -> bool {
+        let size = |path: &Path| fs::metadata(path).ok().filter(|it| it.is_file()).map(|it| it.len());
+        let Some(own) = size(file) else { return false };
+        let is_it = |input: &PathBuf| size(input) == Some(own) && same_file::is_same_file(input, file).unwrap_or(true);
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner).iter().any(is_it)
+    }
 }
 
 impl Files for Disk {
@@ -19,6 +43,7 @@ impl Files for Disk {
         if let Some(bytes) = self.overlay.get(path) {
             return Ok(bytes.to_vec());
         }
+        self.note_inputs([path.to_owned()]);
         let (file, size) = open(path)?;
         read_source(file, size)
     }
@@ -50,12 +75,6 @@ pub fn read_source(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
         }
     }
     Err(io::Error::other(format!("it is larger than {} MiB", Limit::FileSize.amount())))
-}
-
-/// Reads a configuration file, a baseline or a compilation database.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(open(path)?.0)?;
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
 #[cfg(test)]

@@ -8,8 +8,9 @@ use cudalint_analyzer::settings::{Flags, Settings};
 use cudalint_rules::Severity;
 
 use super::config::{self, Config, DefaultStream, Item};
+use super::database;
+use super::disk::Disk;
 use super::patterns::Patterns;
-use super::{compile_commands, disk};
 use crate::args::{Args, FailOn, Format, macro_argument, macro_name};
 use crate::catalog::Catalog;
 use crate::paths;
@@ -30,12 +31,13 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn load(args: &Args, catalog: &Catalog, cwd: &Path, root: &Path) -> Result<Options> {
+    pub fn load(args: &Args, catalog: &Catalog, cwd: &Path, root: &Path, disk: &Disk) -> Result<Options> {
+        disk.note_inputs([root.join(config::FILE_NAME)]);
         let own = Some(root.join(config::FILE_NAME)).filter(|file| !args.isolated && file.exists());
         let config = match args.config.as_ref().map(|file| paths::absolute(cwd, file)).or(own) {
             Some(file) => {
                 let name = paths::relative(&file, cwd);
-                let text = disk::read_text(&file).with_context(|| format!("cannot read {name}"))?;
+                let text = disk.read_text(&file).with_context(|| format!("cannot read {name}"))?;
                 Config::parse(name, file.parent().unwrap_or(root).to_owned(), text)?
             }
             None => Config::default(),
@@ -46,17 +48,22 @@ impl Options {
             (Some(file), _) => Some(paths::absolute(cwd, file)),
             (None, key) => key.as_ref().map(|file| paths::absolute(&config.folder, file)),
         };
+        if args.write_baseline.is_none() {
+            disk.note_inputs(choose(&None, &config.keys.baseline));
+        }
         if let Some(file) = choose(&args.baseline, &config.keys.baseline).filter(|_| args.write_baseline.is_none()) {
-            let baseline = disk::read_text(&file).map_err(Into::into).and_then(|text| Baseline::parse(&text));
+            let baseline = disk.read_text(&file).map_err(Into::into).and_then(|text| Baseline::parse(&text));
             let context = || format!("cannot use the baseline {}", paths::relative(&file, cwd));
             options.baseline = Some(baseline.with_context(context)?);
         }
         let chosen = choose(&args.compile_commands, &config.keys.compile_commands);
-        if let Some(file) = chosen.clone().or_else(|| compile_commands::find(root)) {
-            match compile_commands::load(&file, root)
-                .with_context(|| format!("cannot use {}", paths::relative(&file, cwd)))
-            {
-                Ok(flags) => options.settings.flags_by_file = flags,
+        if let Some(file) = chosen.clone().or_else(|| database::find(root)) {
+            let name = paths::relative(&file, cwd);
+            match database::load(&file, root, disk).with_context(|| format!("cannot use {name}")) {
+                Ok(database) => {
+                    options.settings.flags_by_file = database.flags;
+                    options.notices.extend(database.complaint.map(|complaint| format!("{name}: {complaint}")));
+                }
                 Err(error) if chosen.is_none() => options.notices.push(format!("{error:#}")),
                 Err(error) => return Err(error),
             }
@@ -154,6 +161,7 @@ fn settings(args: &Args, config: &Config, cwd: &Path) -> Result<Settings> {
             ..Flags::default()
         },
         flags_by_file: Default::default(),
+        other_files: Vec::new(),
         pageable_access: keys.pageable_access,
         per_thread_default_stream: keys.default_stream == DefaultStream::PerThread,
         allocators: keys.allocators.iter().map(Into::into).collect(),

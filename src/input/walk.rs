@@ -1,5 +1,7 @@
-//! Lists the sources and build files under a folder, honouring `.gitignore`.
+//! Lists the files under a folder, without those that git ignores.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use cudalint_analyzer::project::is_build_file;
@@ -7,7 +9,7 @@ use cudalint_analyzer::source::is_source;
 use ignore::gitignore::Gitignore;
 use walkdir::{DirEntry, WalkDir};
 
-use super::config;
+use super::{config, tracked};
 use crate::paths;
 
 /// These hold installed or generated sources, such as the toolkit's own headers.
@@ -17,6 +19,8 @@ const FOREIGN_FOLDERS: &[&str] = &["CMakeFiles", "node_modules", "site-packages"
 pub struct Listing {
     /// With the build files.
     pub sources: Vec<PathBuf>,
+    /// The files that are neither.
+    pub others: Vec<PathBuf>,
     /// Folders below the top that have a configuration of their own.
     pub projects: Vec<PathBuf>,
     /// Folders that could not be listed, with the cause.
@@ -28,6 +32,7 @@ impl Listing {
     pub fn walk(&mut self, top: &Path, mut entered: impl FnMut(&Path)) {
         let mut ignores = inherited_ignores(top);
         let inherited = ignores.len();
+        let mut ignored = HashSet::new();
         let mut entries = WalkDir::new(top).into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
@@ -40,17 +45,45 @@ impl Listing {
             };
             ignores.truncate(inherited + entry.depth());
             let path = entry.path();
-            if entry.depth() == 0 || entry.file_type().is_dir() {
-                if entry.depth() > 0 && (is_foreign(&entry) || is_ignored(&ignores, &entry)) {
+            let is_folder = entry.depth() == 0 || entry.file_type().is_dir();
+            if is_folder && entry.depth() > 0 && is_foreign(entry.file_name()) {
+                entries.skip_current_dir();
+            } else if entry.depth() > 0 && entry.file_name() != config::FILE_NAME && is_ignored(&ignores, &entry) {
+                if is_folder {
                     entries.skip_current_dir();
-                } else {
-                    ignores.push(ignore_file(path));
-                    entered(path);
                 }
-            } else if entry.depth() > 1 && entry.file_name() == config::FILE_NAME {
-                self.projects.extend(path.parent().map(Path::to_owned));
-            } else if (is_source(path) || is_build_file(path)) && !is_ignored(&ignores, &entry) {
-                self.sources.push(entry.into_path());
+                ignored.insert(entry.into_path());
+            } else if is_folder {
+                ignores.push(ignore_file(path));
+                entered(path);
+            } else {
+                self.add(entry.into_path(), top);
+            }
+        }
+        if !ignored.is_empty() && paths::repository(top).is_some() {
+            self.add_tracked(top, &ignored);
+        }
+    }
+
+    fn add(&mut self, file: PathBuf, top: &Path) {
+        if file.ends_with(config::FILE_NAME) {
+            self.projects.extend(file.parent().filter(|folder| *folder != top).map(Path::to_owned));
+        } else if is_source(&file) || is_build_file(&file) {
+            self.sources.push(file);
+        } else {
+            self.others.push(file);
+        }
+    }
+
+    /// Adds the files that git tracks although they are `ignored`, or lie in a folder that is.
+    fn add_tracked(&mut self, top: &Path, ignored: &HashSet<PathBuf>) {
+        for file in tracked::files(top) {
+            let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != top);
+            if file.ancestors().any(|path| ignored.contains(path))
+                && !folders.any(|folder| folder.file_name().is_some_and(is_foreign))
+                && file.is_file()
+            {
+                self.add(file, top);
             }
         }
     }
@@ -76,7 +109,6 @@ fn is_ignored(ignores: &[Option<Gitignore>], entry: &DirEntry) -> bool {
     answers.find(|answer| !answer.is_none()).is_some_and(|answer| answer.is_ignore())
 }
 
-fn is_foreign(folder: &DirEntry) -> bool {
-    let name = folder.file_name();
+fn is_foreign(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || FOREIGN_FOLDERS.iter().any(|foreign| name == *foreign)
 }

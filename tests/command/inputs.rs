@@ -166,3 +166,38 @@ fn utf_16_without_its_mark_is_named_as_a_cause() {
     project.write("a.cu", Vec::from_iter(OVERRUN.encode_utf16().flat_map(u16::to_le_bytes)));
     assert!(project.run("").stderr.contains("a.cu:1: is a binary file, or UTF-16 without a byte-order mark"));
 }
+
+#[test]
+fn a_tracked_file_is_linted_although_git_would_ignore_it() {
+    let ignored = ["kept.gen.cu", "lost.gen.cu", "out/kept.cu", "out/lost.cu"].map(|name| (name, OVERRUN));
+    let project = Project::new(&ignored);
+    project.write(".gitignore", "*.gen.cu\nout/");
+    for arguments in [&["init", "--quiet"][..], &["add", "--force", "kept.gen.cu", "out/kept.cu"]] {
+        assert!(project.program("git").args(arguments).status().unwrap().success());
+    }
+    assert_eq!(project.findings(""), ["kept.gen.cu:6 copy-out-of-bounds", "out/kept.cu:6 copy-out-of-bounds"]);
+}
+
+#[test]
+fn a_header_is_found_whatever_its_extension() {
+    for name in ["sizes.def", "sizes.cuinc", "sizes"] {
+        let source = OVERRUN.replace("<cuda_runtime.h>", &format!("\"{name}\"")).replace("16 *", "COUNT *");
+        let project = Project::new(&[("src/a.cu", &source), (&format!("include/{name}"), "#define COUNT 16")]);
+        assert_eq!(project.findings(""), ["src/a.cu:6 copy-out-of-bounds"]);
+    }
+}
+
+#[test]
+fn a_database_gives_first_headers_and_the_default_stream() {
+    let capture = "int main() { return cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal); }";
+    let project = Project::new(&[("a.cu", &OVERRUN.replace("16 *", "COUNT *")), ("b.cu", capture)]);
+    project.write("count.h", "#define COUNT 16");
+    assert_eq!(project.findings("--ignore capture-not-ended"), ["b.cu:1 capture-illegal-call"]);
+    for flag in ["--default-stream per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"] {
+        let entry =
+            |file, flags| serde_json::json!({"directory": ".", "file": file, "command": format!("nvcc {flags}")});
+        let database = serde_json::json!([entry("a.cu", "-include count.h"), entry("b.cu", flag)]);
+        project.write("compile_commands.json", database.to_string());
+        assert_eq!(project.findings("--ignore capture-not-ended"), ["a.cu:6 copy-out-of-bounds"]);
+    }
+}

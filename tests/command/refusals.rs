@@ -68,3 +68,32 @@ fn a_closed_pipe_is_no_failure() {
     let run = Run::from(project.program(crate::project::BINARY).arg("--list-rules").stdout(writer).output().unwrap());
     assert_eq!((run.status, run.stderr.as_str()), (0, ""));
 }
+
+#[test]
+fn no_file_that_the_run_reads_is_overwritten() {
+    let source = format!("#include \"sizes.def\"\n{OVERRUN}");
+    let files = [
+        ("a.cu", source.as_str()),
+        ("k.hip", OVERRUN),
+        ("tables/sizes.def", ""),
+        ("cudalint.toml", "baseline = 'old.json'"),
+        ("old.json", r#"{"version": 1, "baseline": []}"#),
+        ("compile_commands.json", r#"[{"directory": ".", "file": "a.cu", "command": "nvcc @flags.rsp"}]"#),
+        ("flags.rsp", ""),
+        ("Makefile", ""),
+        (".gitignore", ""),
+    ];
+    let project = Project::new(&files);
+    for (name, text) in &files[1..] {
+        project.run(&format!("--output-file {name} . k.hip")).assert_refused("which this run reads");
+        if text.is_empty() {
+            project.run(&format!("--write-baseline {name}")).assert_refused("which this run reads");
+        }
+        assert_eq!(project.read(name), *text);
+    }
+    std::fs::hard_link(project.path("a.cu"), project.path("report.txt")).unwrap();
+    project.run("--output-file report.txt").assert_refused("which this run reads");
+    for _ in 0..2 {
+        assert_eq!(project.run("--output-file found.txt").status, 1);
+    }
+}

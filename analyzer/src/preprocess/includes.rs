@@ -61,9 +61,9 @@ struct SourceFolder {
 }
 
 impl Includes {
-    pub fn new(paths: &[PathBuf]) -> Includes {
+    pub fn new(paths: &[PathBuf], other_files: &[PathBuf]) -> Includes {
         let mut includes = Includes::default();
-        for path in paths {
+        for path in paths.iter().chain(other_files) {
             let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
             includes.by_file_name.entry(name.to_owned()).or_default().push(path.clone());
             if Role::of(path) != Role::Header {
@@ -125,7 +125,7 @@ impl Includes {
             if header.next || name.is_absolute() || header.is_installed() && header.angled {
                 return None;
             }
-            // Files such as `table.inc` are not among the project's paths, but lie under a folder above.
+            // A generated header that git ignores is not among the project's paths, but may lie under a folder above.
             let listed = self.nearest(sources, from, name, header.is_installed());
             let above = || from.ancestors().skip(1).take_while(|it| self.holds_sources(it)).find_map(inside);
             listed.or_else(|| above().filter(|path| path != from))

@@ -139,6 +139,7 @@ struct Command {
     search: SearchId,
     /// `-D` and `-U` as directives.
     directives: String,
+    first_headers: Vec<FileId>,
 }
 
 /// Preprocesses the units of one project, from any number of threads.
@@ -157,12 +158,13 @@ pub struct Preprocessor {
 impl Preprocessor {
     /// `paths` are the project's files, among which a header is looked for last.
     pub fn new(sources: &Sources, paths: &[PathBuf], settings: &Settings) -> Preprocessor {
-        let mut includes = Includes::new(paths);
+        let mut includes = Includes::new(paths, &settings.other_files);
         let mut searches = HashMap::new();
         let mut command = |own: &Flags| {
             let folders = [own.include_dirs.as_slice(), &settings.flags.include_dirs].concat();
             let search = searches.entry(folders).or_insert_with_key(|it| includes.add_search_path(it.clone(), sources));
-            Command { search: *search, directives: directives(own) + &directives(&settings.flags) }
+            let first_headers = own.first_headers.iter().map(|path| sources.id(path)).collect();
+            Command { search: *search, first_headers, directives: directives(own) + &directives(&settings.flags) }
         };
         let default_command = command(&Flags::default());
         let commands = settings.flags_by_file.iter().map(|(path, flags)| (path.clone(), command(flags))).collect();
@@ -187,7 +189,8 @@ impl Preprocessor {
                 start.macros.set(name, definition);
             }
         }
-        Walk::new(self, sources, self.command(sources, root).search, start).root(root)
+        let command = self.command(sources, root);
+        Walk::new(self, sources, command.search, start).root(root, &command.first_headers)
     }
 
     /// What an assignment does to the macros. It does the same in all units, so that they can share what reads it.
@@ -228,6 +231,11 @@ impl Preprocessor {
         self.includes.find(sources, self.command(sources, from).search, from, header)
     }
 
+    /// The headers that the flags of `root` put before its first line.
+    pub(crate) fn first_headers(&self, sources: &Sources, root: FileId) -> &[FileId] {
+        &self.command(sources, root).first_headers
+    }
+
     fn command(&self, sources: &Sources, root: FileId) -> &Command {
         self.commands.get(sources.path(root)).unwrap_or(&self.default_command)
     }
@@ -247,7 +255,7 @@ impl Preprocessor {
             let mut walk = Walk::new(self, sources, self.default_command.search, State::default());
             walk.obey(PREDEFINED);
             walk.obey(&standard::directives(standard::DEFAULT));
-            let expansion = walk.root(FileId::PRELUDE).expansion;
+            let expansion = walk.root(FileId::PRELUDE, &[]).expansion;
             (walk.state, expansion)
         })
     }

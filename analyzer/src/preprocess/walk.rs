@@ -102,8 +102,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn root(&mut self, file: FileId) -> Preprocessed {
-        let visit = self.visit(file);
+    pub fn root(&mut self, file: FileId, first_headers: &[FileId]) -> Preprocessed {
+        let visit = self.visit(file, first_headers);
         Preprocessed {
             expansion: visit.into_expansion(file, [].iter()),
             files: std::mem::take(&mut self.entered),
@@ -120,12 +120,15 @@ impl<'a> Walk<'a> {
         visit.skipped.push(skipped);
     }
 
-    fn visit(&mut self, file: FileId) -> Visit {
+    fn visit(&mut self, file: FileId, first_headers: &[FileId]) -> Visit {
         let mut visit = Visit::default();
         self.entered.push(file);
         match self.preprocessor.cached(self.sources, file) {
             Ok(cached) => {
                 self.stack.push(file);
+                first_headers
+                    .iter()
+                    .for_each(|&header| self.include(header, Span { file, start: 0, end: 0 }, &mut visit));
                 let mut start = Some(0);
                 while let Some(directive) = start {
                     start = self.segment(file, cached, directive, &mut visit);
@@ -183,7 +186,9 @@ impl<'a> Walk<'a> {
             self.skip(visit, include.span, &reason);
             return None;
         }
-        self.include(file, include, visit);
+        if let Some(header) = self.find(file, include) {
+            self.include(header, include.span, visit);
+        }
         Some(include.directive + 1)
     }
 
@@ -195,8 +200,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn include(&mut self, from: FileId, include: &Include, outer: &mut Visit) {
-        let Some(file) = self.find(from, include).filter(|file| !self.once.contains(file)) else { return };
+    fn include(&mut self, file: FileId, line: Span, outer: &mut Visit) {
+        if self.once.contains(&file) {
+            return;
+        }
         let cached = self.preprocessor.cached(self.sources, file).ok();
         let guard = cached.and_then(|cached| cached.lexed.guard);
         if guard.is_some_and(|guard| self.state.macros.get(guard).is_some())
@@ -207,9 +214,9 @@ impl<'a> Walk<'a> {
         if self.stack.len() >= Limit::IncludeDepth.value() {
             self.refuses_recursion = true;
             let reason = format!("includes nested more than {} deep", Limit::IncludeDepth.amount());
-            return self.skip(outer, include.span, &reason);
+            return self.skip(outer, line, &reason);
         }
-        let mut inner = self.visit(file);
+        let mut inner = self.visit(file, &[]);
         // Which of a header's includes add anything depends on the unit. Those before its first token and after its
         // last move out to the includer, which gives the same tokens and leaves the header the same in all units.
         let trailing = inner.includes.split_off(inner.includes.partition_point(|(at, _)| *at < inner.length));

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Configuration, Project};
 use crate::Name;
 use crate::preprocess::{ARCHITECTURE, STANDARD};
-use crate::settings::Flags;
+use crate::settings::{Flags, PER_THREAD_MACRO};
 use crate::source::{FileId, Skipped, Span};
 
 /// The values of `__CUDA_ARCH__` that are tried: the default, the older from the newest down, and the newer.
@@ -59,6 +59,13 @@ impl Project {
                 architectures: listed.cloned().unwrap_or(build.architectures),
             }
         })
+    }
+
+    /// Whether the settings or the unit's flags make stream 0 the per-thread stream.
+    pub fn has_per_thread_stream(&self, root: FileId) -> bool {
+        self.settings.per_thread_default_stream
+            || self.given(root).macros.value(PER_THREAD_MACRO).is_some()
+            || self.preprocessor.is_predefined(&self.sources, root, PER_THREAD_MACRO.into())
     }
 
     /// A notice, where the unit's flags come from a build file that was not read in full.

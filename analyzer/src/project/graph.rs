@@ -58,7 +58,12 @@ impl Project {
 
     fn includes(&self, file: FileId) -> &[FileId] {
         let find = |&header| self.preprocessor.find(&self.sources, file, header);
-        self.graph.nodes.get(file).includes.get_or_init(|| self.headers(file).iter().filter_map(find).collect())
+        let first = || self.preprocessor.first_headers(&self.sources, file).iter().copied();
+        self.graph
+            .nodes
+            .get(file)
+            .includes
+            .get_or_init(|| first().chain(self.headers(file).iter().filter_map(find)).collect())
     }
 
     fn includers(&self, file: FileId) -> &[FileId] {
@@ -76,7 +81,13 @@ impl Project {
             let file_name = self.sources.path(file).file_name().unwrap_or_default().to_string_lossy();
             let lines = by_file_name.get(&*file_name).into_iter().flatten();
             let means_file = |from, header| self.preprocessor.find(&self.sources, from, header) == Some(file);
-            lines.filter(|&&(from, header)| means_file(from, header)).map(|&(from, _)| from).collect()
+            let path = self.sources.path(file);
+            let forced =
+                self.settings.flags_by_file.iter().filter(|(_, flags)| flags.first_headers.iter().any(|it| it == path));
+            let mut forcing = Vec::from_iter(forced.map(|(source, _)| source));
+            forcing.sort();
+            let named = lines.filter(|&&(from, header)| means_file(from, header)).map(|&(from, _)| from);
+            named.chain(forcing.into_iter().map(|source| self.sources.id(source))).collect()
         })
     }
 

@@ -31,7 +31,7 @@ use rustc_hash::FxHashSet;
 pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
-pub use self::build::{compiler_targets, is_build_file};
+pub use self::build::is_build_file;
 use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;

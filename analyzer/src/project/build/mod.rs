@@ -13,7 +13,6 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-pub use self::recipe::compiler_targets;
 use self::recipe::{Define, Recipe};
 use crate::Name;
 use crate::source::{Sources, is_source};

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::Name;
 use crate::preprocess::includes::normalize;
 use crate::preprocess::standard;
+use crate::settings::{PER_THREAD_MACRO, architecture};
 use crate::source::is_source;
 
 /// Stands in a word for a part that only running the build would tell.
@@ -55,6 +56,12 @@ impl Recipe {
                     _ => self.read_path(part, folder),
                 }
             }
+            if matches!(
+                word.strip_suffix("=per-thread").or((word == "per-thread").then_some(previous)),
+                Some("--default-stream" | "-default-stream")
+            ) {
+                defines.extend(define(PER_THREAD_MACRO));
+            }
             self.read_target(previous, word);
             previous = word;
         }
@@ -80,16 +87,10 @@ impl Recipe {
         self.standard = self.standard.max(standard::named(spelling));
     }
 
-    /// From `sm_80`, `compute_90a`, `86-real` and the like.
     pub fn read_architecture(&mut self, spelling: &str) {
-        let number = spelling
-            .rsplit('_')
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-');
-        match number.parse::<u32>() {
-            Ok(number @ 10..1000) => self.architectures.push(number * 10),
-            _ => self.has_open_architecture = true,
+        match architecture(spelling) {
+            Some(value) => self.architectures.push(value),
+            None => self.has_open_architecture = true,
         }
     }
 
@@ -125,12 +126,4 @@ pub fn define(text: &str) -> Option<Define> {
     // What quotes come to depends on the shell.
     let is_known = !value.contains([HOLE, '"', '\'', '\\', '`', '@', '$']);
     is_name.then(|| (name.into(), is_known.then(|| value.into())))
-}
-
-/// The standard and the architectures that a compiler's arguments name.
-pub fn compiler_targets(arguments: &[String]) -> (Option<&'static str>, Vec<u32>) {
-    let mut recipe = Recipe::default();
-    arguments.windows(2).for_each(|pair| recipe.read_target(&pair[0], &pair[1]));
-    recipe.architectures.retain(|_| !recipe.has_open_architecture);
-    (recipe.standard, recipe.architectures)
 }

@@ -68,6 +68,7 @@ pub(in crate::engine) struct Scheduling {
     origins: FxHashMap<RegionId, Pointer>,
     /// The unit names the macro that gives each thread a default stream.
     names_per_thread_macro: OnceCell<bool>,
+    has_per_thread_stream: OnceCell<bool>,
 }
 
 impl Schedule {

@@ -16,6 +16,7 @@ use crate::engine::value::{Pointer, RegionId, Value};
 use crate::event::{Argument, Site, Transfer};
 use crate::program::UnitId;
 use crate::schedule::{Link, Observation, Task, Untimeable};
+use crate::settings::PER_THREAD_MACRO;
 
 const NON_BLOCKING: i128 = 1;
 const DISABLE_TIMING: i128 = 2;
@@ -23,7 +24,7 @@ const DISABLE_TIMING: i128 = 2;
 impl<'p> Engine<'p> {
     pub(super) fn stream(&self, value: &Value) -> Stream {
         match value.poly().and_then(|poly| self.state.facts.constant(poly)) {
-            Some(0) if self.program.project.settings.per_thread_default_stream => return Stream::PER_THREAD,
+            Some(0) if self.defaults_to_thread() => return Stream::PER_THREAD,
             Some(0) if self.may_default_to_thread() => return Stream { key: 0, kind: StreamKind::Unknown },
             Some(0 | 1) => return Stream::LEGACY,
             Some(2) => return Stream::PER_THREAD,
@@ -39,10 +40,15 @@ impl<'p> Engine<'p> {
         Stream { key: id.0, kind }
     }
 
+    fn defaults_to_thread(&self) -> bool {
+        let (project, root) = (self.program.project, self.program.root(UnitId::OWN));
+        *self.scheduling.has_per_thread_stream.get_or_init(|| project.has_per_thread_stream(root))
+    }
+
     /// The source may choose the per-thread default stream itself, which matters once it has a second stream.
     fn may_default_to_thread(&self) -> bool {
         let (project, root) = (self.program.project, self.program.root(UnitId::OWN));
-        let names_it = || project.unit_mentions(root, "CUDA_API_PER_THREAD_DEFAULT_STREAM");
+        let names_it = || project.unit_mentions(root, PER_THREAD_MACRO);
         self.state.schedule.is_concurrent && *self.scheduling.names_per_thread_macro.get_or_init(names_it)
     }
 
