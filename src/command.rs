@@ -18,7 +18,7 @@ use crate::input::disk::Disk;
 use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
-use crate::triage::baseline::Baseline;
+use crate::triage::baseline;
 use crate::{atomic, explain, inspect, panics, paths, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub fn execute(args: &Args) -> Result<Status> {
         ensure!(!is_source(file), "{option} will not write to {}, which is a source file", file.display());
     }
     if let Some(file) = &args.write_baseline {
-        let is_other = Disk::default().read_text(file).is_ok_and(|text| !Baseline::may_replace(&text));
+        let is_other = Disk::default().read_text(file).is_ok_and(|text| !baseline::format::may_replace(&text));
         ensure!(!is_other, "--write-baseline will not replace {}, which is not a baseline", file.display());
     }
     let catalog = Catalog::built_in();
@@ -98,6 +98,9 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     }
     if found.scopes.iter().all(|scope| scope.options.rules.is_empty()) {
         results.notices.push("no rule is selected, so nothing can be found".into());
+    }
+    if args.fix || args.diff {
+        results.notices.extend(notices::unfixed(&results.report));
     }
     results.notices.extend(panics::describe());
     if args.stats {
@@ -157,10 +160,7 @@ fn deliver(args: &Args, found: &Discovery, results: &Results, catalog: &Catalog,
     // Only now are all the headers known.
     spare_inputs(args, &found.disk)?;
     if let Some(file) = &args.write_baseline {
-        ensure!(found.failures.is_empty(), "{} is left as it was, since a path could not be read", file.display());
-        let text = Baseline::render(&report.diagnostics)?;
-        atomic::write(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
-        return Ok(Some(format!("Recorded {} in {}.", plural(report.diagnostics.len(), "finding"), file.display())));
+        return write_baseline(file, found, report, cwd).map(Some);
     }
 
     let on_github = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
@@ -184,4 +184,21 @@ fn deliver(args: &Args, found: &Discovery, results: &Results, catalog: &Catalog,
     }
     output::write(report, format, destination, args, catalog, cwd)?;
     Ok(args.fix.then(|| format!("Fixed {fixed}.")))
+}
+
+fn write_baseline(file: &Path, found: &Discovery, report: &Report, cwd: &Path) -> Result<String> {
+    let name = file.display();
+    ensure!(found.failures.is_empty(), "{name} is left as it was, since a path could not be read");
+    let old = match Disk::default().read_text(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+        read => read,
+    };
+    let update = old
+        .map_err(Into::into)
+        .and_then(|old| baseline::update(&paths::absolute(cwd, file), &old, &found.scopes, report, cwd));
+    let update = update.with_context(|| format!("{name} is left as it was"))?;
+    atomic::write(file, update.text.as_bytes()).with_context(|| format!("cannot write {name}"))?;
+    let kept =
+        if update.kept == 0 { String::new() } else { format!(", and kept {} of other paths or rules", update.kept) };
+    Ok(format!("Recorded {} in {name}{kept}.", plural(report.diagnostics.len(), "finding")))
 }

@@ -44,7 +44,7 @@ impl<'a> Locator<'a> {
 
     pub fn skip(&mut self, skipped: Skipped) -> Skip {
         let Line { path, line } = self.line(skipped.span);
-        Skip { path, line, reason: skipped.reason }
+        Skip { path, line, reason: skipped.reason, is_whole_file: skipped.span.end == 0 }
     }
 
     pub fn diagnostic(&mut self, finding: Finding) -> Diagnostic {
@@ -55,6 +55,8 @@ impl<'a> Locator<'a> {
         let related = finding.related.into_iter().filter(|related| !related.span.is_built_in());
         Diagnostic {
             related: related.map(|related| (self.place(related.span), related.message)).collect(),
+            chain: finding.chain.iter().map(|step| (self.place(step.span), step.function.as_str())).collect(),
+            no_fix: finding.no_fix,
             help: finding.help,
             predicted: finding.predicted,
             function: finding.function.as_str(),
@@ -89,6 +91,8 @@ mod tests {
             function: "main".into(),
             configuration: Some(Configuration::default().with([("USE_POOL", Some("1"))])),
             fix: None,
+            no_fix: None,
+            chain: Vec::new(),
         });
         assert_eq!(diagnostic.message, "`b` is lost (when `USE_POOL` is defined)");
         assert_eq!(diagnostic.place.to_string(), "src/a.cu:2:5");

@@ -20,7 +20,11 @@ pub struct Diagnostic {
     pub help: Option<String>,
     pub predicted: Option<&'static str>,
     pub function: &'static str,
+    /// Where `place` is a caller's, the calls that lead on from it to the one that fails, each with its function.
+    pub chain: Vec<(Place, &'static str)>,
     pub fix: Option<Fix>,
+    /// Why the usual fix is not made.
+    pub no_fix: Option<&'static str>,
     pub identity: Identity,
 }
 
@@ -43,15 +47,23 @@ impl Diagnostic {
             help: None,
             predicted: None,
             function: "",
+            chain: Vec::new(),
             fix: None,
+            no_fix: None,
             identity,
         }
+    }
+
+    /// Its own place, and those of its chain.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        [&self.place].into_iter().chain(self.chain.iter().map(|(place, _)| place))
     }
 
     /// Path and line order, with every tie broken.
     pub fn order(&self) -> impl Ord + '_ {
         let Place { document, range } = &self.place;
-        (&document.name, &document.path, range.start, self.rule, range.end, &self.message)
+        let failing = self.chain.last().map(|(place, _)| (&place.document.name, place.range.start));
+        (&document.name, &document.path, range.start, self.rule, range.end, failing, &self.message)
     }
 }
 
@@ -68,6 +80,8 @@ pub struct Skip {
     pub path: String,
     pub line: usize,
     pub reason: String,
+    #[serde(skip)]
+    pub is_whole_file: bool,
 }
 
 #[derive(Debug, Default)]

@@ -36,6 +36,11 @@ pub trait Observer {
     /// All the paths of an entry point have been followed. Region ids mean nothing beyond this. Returns the names of the
     /// functions that are worth running again with no caller.
     fn entry_ended(&mut self) -> Vec<Span>;
+    /// Asks for the entry point that has ended to be run again, as if the function of this name passed any values at all to
+    /// its callees.
+    fn next_trial(&mut self) -> Option<Span> {
+        None
+    }
 }
 
 #[derive(Debug)]
@@ -119,8 +124,10 @@ pub enum StatusEvent<'a> {
     Launched,
     /// Takes back the three above for this site, on all paths: something looks at the last error afterwards.
     Covered,
-    /// The call's status is looked at. The site's origin says through which macro.
-    Checked,
+    /// The program clears the last error after this call or launch, and does not look at it.
+    Cleared,
+    /// The program may come to this launch with an earlier failure as the last error.
+    FollowsFailure,
     /// The call is made only while assertions are on.
     InAssertion(&'a Site),
     /// A macro evaluates the call again, after it has failed.
@@ -182,6 +189,11 @@ pub struct StackFrame {
 impl StackFrame {
     pub(crate) fn root(function: Name, span: Span) -> StackFrame {
         StackFrame { function, span, caller: None, key: 0, depth: 0, is_device_code: false }
+    }
+
+    /// The depth of the innermost frame that both are in.
+    pub fn depth_in_common(&self, other: &StackFrame) -> u32 {
+        self.chain().find(|mine| other.chain().any(|theirs| theirs.key == mine.key)).map_or(0, |frame| frame.depth)
     }
 
     /// This frame and those of its callers.

@@ -12,6 +12,7 @@ pub mod limits;
 pub mod preprocess;
 pub mod program;
 pub mod project;
+pub mod repair;
 pub mod schedule;
 pub mod settings;
 pub mod source;

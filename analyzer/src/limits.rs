@@ -57,6 +57,8 @@ limits! {
         "The call is not followed";
     RunsOfCallback "runs-of-callback" = 8, "Runs of a lambda that is given to code out of sight, for one entry point",
         "It is not run with other captures";
+    Trials "trials" = 24, "Runs of an entry point that find out which caller a fault belongs to",
+        "A finding stays at the failing call";
     FailedEntries "failed-entries" = 16, "Entry points of one source in which cudalint itself fails",
         "The source is skipped, with a notice";
 
@@ -193,6 +195,12 @@ limits! {
     Declarators "declarators" = 32, "Names of one declaration that the project's index links to its words",
         "The earlier names are indexed without them";
 
+    ["Fixes"]
+    ExpansionsOfCheck "expansions-of-check" = 32, "Ways in which the configurations may define a check and the macros in it",
+        "No fix uses it. No cut is counted";
+    FunctionsOfCheck "functions-of-check" = 200, "Functions that a check calls, or that lead to the call which it would check",
+        "It is taken that it may throw or exit, or that a destructor leads there. No cut is counted";
+
     ["Parsing"]
     BodyTokens "body-tokens" = 500_000, "Tokens of a function's body or of one initializer, after expansion",
         "It is skipped, with a notice";
@@ -248,7 +256,7 @@ impl Limit {
     }
 
     /// Whether `count` is above the limit, which is then noted as a cut.
-    pub(crate) fn is_passed(self, count: usize) -> bool {
+    pub fn is_passed(self, count: usize) -> bool {
         let is_passed = count > self.value();
         if is_passed {
             self.note();

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::cuda::MemoryKind;
+use crate::cuda::api::StatusType;
 
 /// The macro that makes stream 0 the per-thread stream, which is all that nvcc's `--default-stream per-thread` does.
 pub const PER_THREAD_MACRO: &str = "CUDA_API_PER_THREAD_DEFAULT_STREAM";
@@ -30,6 +31,16 @@ pub struct Settings {
     pub releasers: Vec<Releaser>,
     /// Functions, or macros out of sight, that look at the last error or at a status given to them.
     pub status_checkers: Vec<String>,
+    pub fix: FixSettings,
+}
+
+/// The checks that fixes must use.
+#[derive(Clone, Debug, Default)]
+pub struct FixSettings {
+    /// The name of a macro or a function.
+    pub checks: HashMap<StatusType, String>,
+    /// The same, with its arguments if it has any.
+    pub launch_check: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

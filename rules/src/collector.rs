@@ -1,15 +1,16 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
+use crate::attribution::{Attribution, is_about_values};
 use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Moment, Observer, StatusEvent, Visit};
+use cudalint_analyzer::event::{Event, Moment, Observer, Visit};
 use cudalint_analyzer::source::{Sources, Span};
 use rustc_hash::FxHashSet;
 
 use crate::Severity;
 use crate::catalog::Check;
-use crate::checkers::Checker;
+
 use crate::draft::{Basis, Draft};
-use crate::fixes::Wanted;
+use crate::fixes::{Caution, Wanted};
 use crate::gate::{Case, Gate};
 use crate::report::Report;
 use crate::sighting::Sighting;
@@ -31,7 +32,7 @@ pub(crate) struct Kept {
 pub(crate) struct Harvest {
     pub kept: Vec<Kept>,
     pub retractions: Vec<(&'static str, Span)>,
-    pub checkers: Vec<Checker>,
+    pub cautions: FxHashSet<(&'static str, Span, Caution)>,
     pub sightings: Vec<Sighting>,
 }
 
@@ -39,40 +40,61 @@ pub(crate) struct Collector<'a> {
     checks: &'a [(&'static str, Check)],
     sources: &'a Sources,
     pub harvest: Harvest,
-    checked: FxHashSet<Span>,
 
     // Of the entry point that is running.
     gate: Gate,
     cases: Vec<Case>,
     textual: FxHashSet<(&'static str, Span)>,
     given_to_cuda: FxHashSet<RegionId>,
+    /// The drafts that stand and are not yet in their place, last first, each with whether it rests on an assumption.
+    unplaced: Vec<(Draft, bool)>,
+    attribution: Attribution,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(checks: &'a [(&'static str, Check)], sources: &'a Sources) -> Collector<'a> {
-        let (harvest, checked, gate, cases, textual, given_to_cuda) = Default::default();
-        Collector { checks, sources, harvest, checked, gate, cases, textual, given_to_cuda }
+        let (harvest, gate, cases, textual, given_to_cuda, unplaced, attribution) = Default::default();
+        Collector { checks, sources, harvest, gate, cases, textual, given_to_cuda, unplaced, attribution }
+    }
+
+    /// Only the rules that have a draft waiting are asked, and nothing else is kept.
+    fn try_event(&mut self, event: &Event, moment: &Moment) {
+        let (mut drafts, mut retractions, mut cautions) = Default::default();
+        for &(rule, check) in
+            self.checks.iter().filter(|it| self.unplaced.iter().any(|(draft, _)| draft.finding.rule == it.0))
+        {
+            check(
+                event,
+                &mut Report {
+                    moment,
+                    rule,
+                    drafts: &mut drafts,
+                    retractions: &mut retractions,
+                    cautions: &mut cautions,
+                },
+            );
+        }
+        self.attribution.note(&drafts);
     }
 }
 
 impl Observer for Collector<'_> {
     fn event(&mut self, event: &Event, moment: &Moment) {
-        match event {
-            Event::Status(site, StatusEvent::Checked) if self.checked.insert(site.name_span) => {
-                self.harvest.checkers.extend(Checker::round(site, self.sources));
-            }
-            Event::Transfer(transfer) => {
-                self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region))
-            }
-            _ => {}
+        if self.attribution.is_in_trial() {
+            return self.try_event(event, moment);
+        }
+        if let Event::Transfer(transfer) = event {
+            self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region));
         }
         self.gate.note(event, moment);
         let mut drafts = Vec::new();
         for &(rule, check) in self.checks {
-            check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions: &mut self.harvest.retractions });
+            let Harvest { retractions, cautions, .. } = &mut self.harvest;
+            check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions, cautions });
             if !drafts.is_empty() {
                 drafts.retain(|draft| draft.basis != Basis::Text || self.textual.insert((rule, draft.site.name_span)));
                 schedule::leave_wrappers(event, &mut drafts);
+                drafts.iter_mut().for_each(|draft| draft.may_move = is_about_values(draft, event));
                 self.cases.extend(self.gate.admit(&mut drafts, event, moment));
             }
         }
@@ -80,7 +102,7 @@ impl Observer for Collector<'_> {
 
     fn visit(&mut self, visit: &Visit, moment: &Moment) {
         let sighting = Sighting::new(visit, moment);
-        if !self.harvest.sightings.contains(&sighting) {
+        if !self.attribution.is_in_trial() && !self.harvest.sightings.contains(&sighting) {
             self.harvest.sightings.push(sighting);
         }
     }
@@ -113,14 +135,26 @@ impl Observer for Collector<'_> {
         // Of the findings with one cause, the first that is proved says most.
         standing.sort_by_key(|(is_assumed, _)| *is_assumed);
         let mut causes = FxHashSet::default();
-        for (is_assumed, Draft { finding, site, cause, wanted_fix, .. }) in standing {
-            if cause.is_none_or(|cause| causes.insert((finding.rule, finding.severity, cause))) {
-                let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
-                self.harvest.kept.push(Kept { finding, origin: site.name_span, entry, wanted_fix, is_assumed });
-            }
-        }
+        standing.retain(|(_, Draft { finding, cause, .. })| {
+            cause.is_none_or(|cause| causes.insert((finding.rule, finding.severity, cause)))
+        });
+        self.unplaced.extend(standing.into_iter().rev().map(|(is_assumed, draft)| (draft, is_assumed)));
         self.textual.clear();
         self.given_to_cuda.clear();
         suspects
+    }
+
+    fn next_trial(&mut self) -> Option<Span> {
+        while let Some((mut draft, is_assumed)) = self.unplaced.pop() {
+            if let Some(caller) = self.attribution.settle(&mut draft) {
+                self.unplaced.push((draft, is_assumed));
+                return Some(caller);
+            }
+            let Draft { finding, site, wanted_fix, .. } = draft;
+            let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
+            self.harvest.kept.push(Kept { finding, origin: site.name_span, entry, wanted_fix, is_assumed });
+        }
+        self.attribution = Attribution::default();
+        None
     }
 }

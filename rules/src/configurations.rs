@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::fixes::{Caution, Wanted};
 use cudalint_analyzer::engine::Summary;
 use cudalint_analyzer::preprocess::ARCHITECTURE;
 use cudalint_analyzer::project::{Configuration, Job, Project};
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::Check;
-use crate::checkers::Checkers;
+
 use crate::collector::{Harvest, Kept};
 use crate::recovery::{analyze_guarded, guarded};
 use crate::rivals::Trial;
@@ -87,33 +88,37 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, checks: &[(&'
     all
 }
 
-/// One for each rule and place: the most severe, and of those the first.
-pub(crate) fn distinct_findings(project: &Project, analyzed: Vec<Analyzed>) -> Vec<Finding> {
+/// One for each rule, place and failing call: the most severe, and of those the first. Each has its wish for a fix, and the
+/// configuration that it was found in.
+pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option<Wanted>, Configuration)> {
     let retractions = analyzed
         .iter()
         .flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
     let retracted: FxHashSet<_> = retractions.collect();
-    let checkers = Checkers::new(analyzed.iter().filter(|it| !it.is_variant()).flat_map(|it| &it.harvest.checkers));
-    let (mut findings, mut at): (Vec<Finding>, FxHashMap<_, usize>) = Default::default();
+    let cautions: FxHashSet<_> = analyzed.iter().flat_map(|it| &it.harvest.cautions).copied().collect();
+    let (mut findings, mut at): (Vec<(Finding, _, _)>, FxHashMap<_, usize>) = Default::default();
     for Analyzed { job, harvest, .. } in analyzed {
-        for Kept { mut finding, origin, wanted_fix, is_assumed, .. } in harvest.kept {
-            if is_assumed {
-                finding.severity = Severity::Warning;
-            }
+        for Kept { mut finding, origin, mut wanted_fix, is_assumed, .. } in harvest.kept {
             if [Configuration::default(), job.configuration]
                 .iter()
                 .any(|it| retracted.contains(&(*it, (finding.rule, origin))))
             {
                 continue;
             }
-            let index = *at.entry((finding.rule, finding.span)).or_insert(findings.len());
-            if findings.get(index).is_some_and(|earlier| earlier.severity >= finding.severity) {
-                continue;
+            let is_proved = !is_assumed && finding.configuration.is_none() && finding.chain.is_empty();
+            wanted_fix.take_if(|it| matches!(it, Wanted::Rename(..)) && !is_proved);
+            for caution in Caution::ALL.into_iter().filter(|it| cautions.contains(&(finding.rule, origin, *it))) {
+                wanted_fix = wanted_fix.map(|wanted| wanted.with(caution));
             }
-            finding.fix = wanted_fix.and_then(|wanted| wanted.fix(&checkers, &project.sources));
+            if is_assumed {
+                finding.severity = Severity::Warning;
+            }
+            let failing = finding.chain.last().map(|step| step.span);
+            let index = *at.entry((finding.rule, finding.span, failing)).or_insert(findings.len());
             match findings.get_mut(index) {
-                Some(earlier) => *earlier = finding,
-                None => findings.push(finding),
+                Some(earlier) if earlier.0.severity >= finding.severity => {}
+                Some(earlier) => *earlier = (finding, wanted_fix, job.configuration),
+                None => findings.push((finding, wanted_fix, job.configuration)),
             }
         }
     }

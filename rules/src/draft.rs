@@ -1,5 +1,6 @@
 //! A finding that a rule is still wording, with what it is based on.
 
+use crate::attribution::{Level, levels};
 use cudalint_analyzer::assumption::Assumption;
 use cudalint_analyzer::cuda::facts::{Status, Verdict};
 use cudalint_analyzer::engine::{Birth, Region, RegionId};
@@ -20,6 +21,10 @@ pub(crate) struct Draft {
     pub basis: Basis,
     /// Those whose history it tells.
     pub regions: Vec<Region>,
+    /// A caller's values may be to blame.
+    pub may_move: bool,
+    /// The depth of the function that puts the site after the earlier event which makes it a fault.
+    pub order_decided_at: Option<u32>,
 }
 
 /// What shows a fault, which decides what assumptions matter to it.
@@ -40,16 +45,30 @@ pub(crate) enum Basis {
 impl Draft {
     /// Moves the finding out of this many wrappers, to the call that gave them the bad value.
     pub fn up(&mut self, hops: u8) -> &mut Draft {
-        let (mut stack, inner) = (self.site.stack.clone(), self.finding.span);
-        let mut left = hops;
-        while let Some((call, caller)) = stack.caller.clone().filter(|_| left > 0) {
-            if !call.is_built_in() {
-                (self.finding.span, self.finding.function) = (call, caller.function);
-            }
-            (stack, left) = (caller, left - 1);
+        let levels = levels(&self.site);
+        if hops > 0 && levels.len() > 1 {
+            self.move_to(&levels[(levels.len() - 1).saturating_sub(hops.into())..]);
+        }
+        self
+    }
+
+    /// Moves the finding to the first of these levels, which lead down to its site.
+    pub fn move_to(&mut self, levels: &[Level]) {
+        let [first, below @ .., last] = levels else { return };
+        (self.finding.span, self.finding.function) = (first.step.span, first.step.function);
+        self.finding.chain = levels[1..].iter().map(|level| level.step).collect();
+        self.finding.related.retain(|related| related.span != first.step.span);
+        for level in below {
+            self.related(level.step.span, "through this call");
         }
         let what = if self.site.name.is_empty() { "used".to_owned() } else { format!("given to `{}`", self.site.name) };
-        self.related(inner, format!("{what} here"))
+        self.related(last.step.span, format!("{what} here"));
+    }
+
+    /// The site is at fault only because it comes after this one.
+    pub fn after(&mut self, earlier: &Site) -> &mut Draft {
+        self.order_decided_at = Some(self.site.stack.depth_in_common(&earlier.stack));
+        self
     }
 
     pub fn related(&mut self, span: Span, message: impl Into<String>) -> &mut Draft {
@@ -75,9 +94,9 @@ impl Draft {
             Birth::Foreign | Birth::Unnamed => {}
         }
         if let Some(ending) = region.ending() {
-            self.related(ending.site.span, wording::ending(ending));
+            self.related(ending.site.span, wording::ending(ending)).after(&ending.site);
             if ending.site.stack.key != self.site.stack.key {
-                self.callers(&ending.site, 1, "through this call");
+                self.callers(&ending.site, 1, "its life ends through this call");
             }
         }
         self

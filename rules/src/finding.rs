@@ -23,9 +23,20 @@ pub struct Finding {
     pub predicted: Option<&'static str>,
     /// The function that holds `span`.
     pub function: Name,
+    /// Where `span` is a caller's, the calls that lead on from it, and last the one that fails.
+    pub chain: Vec<Step>,
     /// The macros that must be defined, or undefined, for the fault to exist.
     pub configuration: Option<Configuration>,
     pub fix: Option<Fix>,
+    /// Why the usual fix is not made.
+    pub no_fix: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub span: Span,
+    /// The function that holds it.
+    pub function: Name,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,83 +1,127 @@
-//! Turns a rule's wish for a fix into edits, in the manner of the file that it is for.
+//! Turns the rules' wishes for fixes into edits, where the analyzer proves them safe.
 
-use cudalint_analyzer::Name;
-use cudalint_analyzer::cuda::api::StatusType;
 use cudalint_analyzer::event::Site;
 use cudalint_analyzer::ir::Origin;
-use cudalint_analyzer::source::{Sources, Span};
+use cudalint_analyzer::project::{Configuration, Project};
+use cudalint_analyzer::repair::{self, Repair, Request};
+use cudalint_analyzer::source::{FileId, Sources, Span};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use crate::checkers::Checkers;
-use crate::{Edit, Fix};
+use crate::recovery::guarded;
+use crate::{Edit, Finding, Fix};
+
+const CLEAR: &str = "(void)cudaGetLastError();";
 
 #[derive(Clone)]
 pub(crate) enum Wanted {
-    /// Put this call, which lies in the named function, in the file's own check.
-    Wrap(Span, StatusType, Name),
-    /// Check the last error after the launch that this span holds, in the named function.
-    CheckAfter(Span, Name),
-    Replace(Span, String),
+    Check(Request),
+    /// Call this function in place of the one that is named there.
+    Rename(Span, &'static str),
+    /// There is a usual fix, which is not made for this reason.
+    Refused(&'static str),
 }
 
-pub(crate) fn text_round(sources: &Sources, span: Span) -> Option<(&str, &str)> {
-    let text = sources.text(span.file).ok()?;
-    text.get(..span.start as usize).zip(text.get(span.end as usize..))
+/// What some path shows about a site.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Caution {
+    /// The program means what it does there.
+    Intended,
+    /// The last error may be that of an earlier call.
+    FollowsFailure,
+}
+
+impl Caution {
+    pub const ALL: [Caution; 2] = [Caution::Intended, Caution::FollowsFailure];
 }
 
 impl Wanted {
-    /// Whether a site's text is the user's to edit, in host code.
-    pub fn suits(site: &Site) -> bool {
-        site.origin == Origin::Plain && !site.stack.is_device_code
+    /// A check on this call, or after this launch.
+    pub fn check(site: &Site) -> Wanted {
+        match site.origin {
+            _ if site.stack.is_device_code => Wanted::Refused("the call may be compiled for the device"),
+            Origin::Plain => {
+                Wanted::Check(Request { span: site.span, api: site.api, must_go_on: false, may_see_old_error: false })
+            }
+            Origin::Argument(_) | Origin::Body(_) => Wanted::Refused("the call is inside a macro"),
+        }
     }
 
-    pub fn fix(&self, checkers: &Checkers, sources: &Sources) -> Option<Fix> {
-        let insert = |span: Span, at: u32, text: String| Edit { span: Span { start: at, end: at, ..span }, text };
-        match *self {
-            Wanted::Replace(span, ref text) => {
-                Some(Fix { message: format!("call `{text}` instead"), edits: vec![Edit { span, text: text.clone() }] })
+    pub fn with(self, caution: Caution) -> Wanted {
+        match (self, caution) {
+            (Wanted::Check(request), Caution::Intended) => Wanted::Check(Request { must_go_on: true, ..request }),
+            (Wanted::Check(request), Caution::FollowsFailure) => {
+                Wanted::Check(Request { may_see_old_error: true, ..request })
             }
-            Wanted::Wrap(span, status, function) => {
-                let (checker, (before, after)) =
-                    (checkers.at(span, status, function, sources)?, text_round(sources, span)?);
-                let rest = after.trim_start().strip_prefix(';').filter(|_| !checker.calls(function))?;
-                let line = last_line(before).trim();
-                let is_alone = !before.trim_end().ends_with([',', '('])
-                    && !line.starts_with("for")
-                    && !sources.snippet(span).contains('#');
-                (is_alone && !(checker.is_block && !starts_statement(before) && rest.contains("else"))).then_some(())?;
-                let edits =
-                    vec![insert(span, span.start, format!("{}(", checker.name)), insert(span, span.end, ")".into())];
-                Some(Fix { message: format!("wrap it in `{}`", checker.name), edits })
-            }
-            Wanted::CheckAfter(span, function) => {
-                let (checker, (before, after)) =
-                    (checkers.at(span, StatusType::Runtime, function, sources)?, text_round(sources, span)?);
-                let rest = after.trim_start().strip_prefix(';').filter(|_| starts_statement(before))?;
-                let line = last_line(before);
-                let (indent, tail) =
-                    (&line[..line.len() - line.trim_start().len()], lines(rest).next().unwrap_or_default());
-                let is_last_on_line =
-                    tail.trim().is_empty() || (tail.trim_start().starts_with("//") && !tail.ends_with('\\'));
-                let end = span.end + (after.len() - rest.len() + if is_last_on_line { tail.len() } else { 0 }) as u32;
-                let line_end = ["\r\n", "\r"].into_iter().find(|end| before.contains(end)).unwrap_or("\n");
-                let gap = if is_last_on_line { format!("{line_end}{indent}") } else { " ".into() };
-                let check = format!("{}(cudaGetLastError());", checker.name);
-                Some(Fix { message: format!("add `{check}`"), edits: vec![insert(span, end, gap + &check)] })
-            }
+            (Wanted::Rename(..), _) => Wanted::Refused("the function is the right one on another path"),
+            (refused @ Wanted::Refused(_), _) => refused,
         }
     }
 }
 
-/// Whether what follows this text is a statement of a block, and not the body of an `if` or a loop.
-fn starts_statement(before: &str) -> bool {
-    let code = lines(before).rev().map(|line| line.split("//").next().unwrap_or_default().trim());
-    code.into_iter().find(|line| !line.is_empty()).is_some_and(|line| line.ends_with([';', '{', '}']))
+/// Each finding comes with its wish, and the configuration in which its code is compiled.
+pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>, Configuration)>) -> Vec<Finding> {
+    let mut findings = Vec::with_capacity(wishes.len());
+    let mut by_file = FxHashMap::<(FileId, Configuration), Vec<(usize, Request)>>::default();
+    for (at, (mut finding, wanted, configuration)) in wishes.into_iter().enumerate() {
+        match wanted {
+            Some(Wanted::Check(request)) => {
+                by_file.entry((request.span.file, configuration)).or_default().push((at, request))
+            }
+            Some(Wanted::Rename(span, name)) => {
+                finding.fix = Some(Fix {
+                    message: format!("call `{name}` instead"),
+                    edits: vec![Edit { span, text: name.into() }],
+                });
+            }
+            Some(Wanted::Refused(reason)) => finding.no_fix = Some(reason),
+            None => {}
+        }
+        findings.push(finding);
+    }
+    let prove = |((_, configuration), requests): (_, Vec<(usize, Request)>)| {
+        let (indices, requests): (Vec<_>, Vec<_>) = requests.into_iter().unzip();
+        let repairs = guarded(|| repair::prove(project, configuration, &requests)).unwrap_or_default();
+        indices.into_iter().zip(repairs)
+    };
+    for (at, repair) in Vec::from_iter(by_file).into_par_iter().flat_map_iter(prove).collect::<Vec<_>>() {
+        let finding = &mut findings[at];
+        match repair {
+            Ok(repair) => finding.fix = Some(fix(repair, finding.span, &project.sources)),
+            Err(refusal) => finding.no_fix = Some(refusal.reason()),
+        }
+    }
+    findings
 }
 
-/// With any line ends.
-pub(crate) fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
-}
-
-pub(crate) fn last_line(text: &str) -> &str {
-    text.rsplit(['\n', '\r']).next().unwrap_or_default()
+fn fix(repair: Repair, call: Span, sources: &Sources) -> Fix {
+    let insert = |at: u32, text: String| Edit { span: Span { start: at, end: at, ..call }, text };
+    let (statement, semicolon, is_in_block, clears_first) = match repair {
+        Repair::Wrap(name) => {
+            let edits = vec![insert(call.start, format!("{name}(")), insert(call.end, ")".into())];
+            return Fix { message: format!("wrap it in `{name}`"), edits };
+        }
+        Repair::Follow { statement, semicolon, is_in_block, clears_first } => {
+            (statement, semicolon, is_in_block, clears_first)
+        }
+    };
+    let text = sources.text(call.file).unwrap_or_default();
+    let (before, after) = (&text[..call.start as usize], &text[semicolon.end as usize..]);
+    let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let rest = after.split(['\n', '\r']).next().unwrap_or_default();
+    let ends_line = rest.trim().is_empty() || (rest.trim_start().starts_with("//") && !rest.trim_end().ends_with('\\'));
+    let indent = &line[..line.len() - line.trim_start().len()];
+    let line_end = ["\r\n", "\r"].into_iter().find(|end| after[rest.len()..].starts_with(end)).unwrap_or("\n");
+    let gap =
+        |has_own_line: bool| if has_own_line && is_in_block { format!("{line_end}{indent}") } else { " ".to_owned() };
+    let (open, close) = if is_in_block { ("", "") } else { ("{ ", " }") };
+    let clearing = if clears_first { format!("{CLEAR}{}", gap(line == indent)) } else { String::new() };
+    let end = semicolon.end + if ends_line && is_in_block { rest.len() as u32 } else { 0 };
+    let mut edits = vec![
+        insert(call.start, format!("{open}{clearing}")),
+        insert(end, format!("{}{statement}{close}", gap(ends_line))),
+    ];
+    edits.retain(|edit| !edit.text.is_empty());
+    let first = if clears_first { ", and clear the last error first" } else { "" };
+    Fix { message: format!("add `{statement}`{first}"), edits }
 }

@@ -2,9 +2,10 @@
 //!
 //! Internal to cudalint: nothing here is a stable interface.
 
+mod attribution;
 mod barriers;
 mod catalog;
-mod checkers;
+
 mod collector;
 mod configurations;
 mod coverage;
@@ -32,7 +33,7 @@ use std::time::Duration;
 pub use catalog::RULES;
 pub use coverage::Coverage;
 use cudalint_analyzer::source::Skipped;
-pub use finding::{Edit, Finding, Fix, Related, Severity};
+pub use finding::{Edit, Finding, Fix, Related, Severity, Step};
 pub use run::lint;
 pub use sighting::{Content, Memory, Number, Sighting};
 pub use wording::assumption as describe_assumption;

@@ -50,6 +50,10 @@ impl Observer for Attempt<'_> {
         self.running = None;
         self.collector.entry_ended()
     }
+
+    fn next_trial(&mut self) -> Option<Span> {
+        self.collector.next_trial()
+    }
 }
 
 /// Analyzes one unit, or `only` the entry points with these names. What fails is listed among the summary's skipped places.

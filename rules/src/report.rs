@@ -1,9 +1,11 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
+use crate::fixes::Caution;
 use cudalint_analyzer::engine::{Region, RegionId};
 use cudalint_analyzer::event::{Argument, Moment, Site, Transfer};
 use cudalint_analyzer::source::Span;
 use cudalint_analyzer::symbolic::Facts;
+use rustc_hash::FxHashSet;
 
 use crate::draft::{Basis, Draft};
 use crate::{Finding, Severity};
@@ -14,6 +16,8 @@ pub(crate) struct Report<'a> {
     pub drafts: &'a mut Vec<Draft>,
     /// The sites whose findings a rule has taken back, on every path.
     pub retractions: &'a mut Vec<(&'static str, Span)>,
+    /// What the paths have shown that a fix must respect.
+    pub cautions: &'a mut FxHashSet<(&'static str, Span, Caution)>,
 }
 
 impl<'a> Report<'a> {
@@ -54,6 +58,10 @@ impl<'a> Report<'a> {
         self.retractions.push((self.rule, site.name_span));
     }
 
+    pub fn caution(&mut self, site: &Site, caution: Caution) {
+        self.cautions.insert((self.rule, site.name_span, caution));
+    }
+
     pub fn draft(&mut self, severity: Severity, site: &Site, message: String) -> &mut Draft {
         let finding = Finding {
             rule: self.rule,
@@ -66,6 +74,8 @@ impl<'a> Report<'a> {
             function: site.stack.function,
             configuration: None,
             fix: None,
+            no_fix: None,
+            chain: Vec::new(),
         };
         let at = self.drafts.len();
         self.drafts.push(Draft {
@@ -76,6 +86,8 @@ impl<'a> Report<'a> {
             wanted_fix: None,
             basis: Basis::Values,
             regions: Vec::new(),
+            may_move: false,
+            order_decided_at: None,
         });
         &mut self.drafts[at]
     }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use crate::fixes::add_fixes;
 use cudalint_analyzer::project::{Job, Project};
 use cudalint_analyzer::source::{FileId, Span};
 use rayon::prelude::*;
@@ -42,16 +43,19 @@ pub fn lint(
         .collect();
     skipped.sort_by(|a, b| (place(a.span), &a.reason).cmp(&(place(b.span), &b.reason)));
     skipped.dedup();
-    let phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
+    let mut phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
     let coverage = coverage(&Vec::from_iter(analyzed.iter().map(|it| &it.summary)), &named);
     let sightings = analyzed.iter().flat_map(|it| &it.harvest.sightings).cloned().collect();
-    let mut findings = distinct_findings(project, analyzed);
+    let mut findings = distinct_findings(analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
-    findings.retain(|it| {
+    findings.retain(|(it, ..)| {
         let spans = || it.related.iter().map(|it| it.span).chain([it.span]);
         let touches = |files: &FxHashSet<FileId>| spans().any(|span| files.contains(&span.file));
         touches(&named) || touches(&plain) && spans().any(|span| !span.is_built_in() && project.uses_cuda(span.file))
     });
+    let start = Instant::now();
+    let mut findings = add_fixes(project, findings);
+    phases.push(("proving fixes", start.elapsed()));
     findings.sort_by_key(|finding| (place(finding.span), finding.rule));
     Outcome { findings, coverage, skipped, sightings, phases }
 }

@@ -16,8 +16,7 @@ pub(crate) fn observations<'a>(event: &Event<'a>) -> impl Iterator<Item = (&'a S
 pub(crate) fn leave_wrappers(event: &Event, drafts: &mut [Draft]) {
     let Event::Schedule { site, hops: hops @ 1.., .. } = event else { return };
     for draft in drafts.iter_mut().filter(|draft| draft.finding.span == site.span) {
-        let span = draft.up(*hops).finding.span;
-        draft.finding.related.retain(|related| related.span != span);
+        draft.up(*hops);
     }
 }
 

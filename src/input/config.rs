@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::settings;
+use cudalint_analyzer::cuda::api::StatusType;
+use cudalint_analyzer::settings::{self, FixSettings};
 use cudalint_rules::Severity;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::args::{FailOn, Format};
+use crate::args::{FailOn, Format, macro_argument};
 
 pub const FILE_NAME: &str = "cudalint.toml";
 
@@ -40,6 +41,37 @@ pub struct Keys {
     pub allocators: Vec<Allocator>,
     pub releasers: Vec<Releaser>,
     pub status_checkers: Vec<String>,
+    pub fix: Fix,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Fix {
+    check: Option<Spanned<Checks>>,
+    launch_check: Option<Item>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "a macro's name, or a table from types of status to names")]
+enum Checks {
+    OfRuntime(String),
+    ByType(BTreeMap<String, String>),
+}
+
+fn check_name(name: &str) -> Result<String, String> {
+    let is_name = name.split("::").all(|part| !part.contains(['=', '(']) && macro_argument(part).is_ok());
+    if is_name { Ok(name.to_owned()) } else { Err(format!("`{name}` is not the name of a macro or a function")) }
+}
+
+/// A name, or a call on one line.
+fn launch_check(text: &str) -> Result<String, String> {
+    let text = text.trim().trim_end_matches(';');
+    match text.split_once('(') {
+        Some((name, arguments)) if arguments.ends_with(')') && !arguments.contains(char::is_control) => {
+            check_name(name).map(|_| text.to_owned())
+        }
+        _ => check_name(text),
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -137,6 +169,27 @@ impl Config {
 
     pub fn check_all<T>(&self, items: &[Item], convert: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>> {
         items.iter().map(|item| self.check(item, &convert)).collect()
+    }
+
+    pub fn fix_settings(&self) -> Result<FixSettings> {
+        let Fix { check, launch_check: written } = &self.keys.fix;
+        let mut settings = FixSettings {
+            launch_check: written.as_ref().map(|it| self.check(it, launch_check)).transpose()?,
+            ..FixSettings::default()
+        };
+        let Some(check) = check else { return Ok(settings) };
+        let pairs = match check.get_ref() {
+            Checks::OfRuntime(name) => vec![(StatusType::Runtime.usual_name(), name)],
+            Checks::ByType(names) => names.iter().map(|(status, name)| (status.as_str(), name)).collect(),
+        };
+        for (status, name) in pairs {
+            let unknown =
+                || format!("`{status}` is none of {}", StatusType::ALL.map(StatusType::usual_name).join(", "));
+            let pair =
+                StatusType::of_type_name(status).ok_or_else(unknown).and_then(|status| Ok((status, check_name(name)?)));
+            settings.checks.extend([pair.map_err(|message| self.refuse(check.span(), &message))?]);
+        }
+        Ok(settings)
     }
 
     fn refuse(&self, span: Range<usize>, message: &str) -> anyhow::Error {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use super::roots::root_of;
 use anyhow::{Context, Result, ensure};
 use cudalint_analyzer::project::is_build_file;
 
@@ -25,6 +26,8 @@ pub struct Scope {
     pub sources: Vec<PathBuf>,
     /// Those that the user asked about.
     pub named: BTreeSet<PathBuf>,
+    /// The files and folders that led to them.
+    pub given: Vec<PathBuf>,
     pub skipped: Vec<Skip>,
     pub search_time: Duration,
 }
@@ -43,6 +46,12 @@ pub struct Discovery {
 struct Named {
     files: BTreeSet<PathBuf>,
     folders: BTreeSet<PathBuf>,
+}
+
+impl Named {
+    fn paths(&self) -> Vec<PathBuf> {
+        self.folders.iter().chain(&self.files).cloned().collect()
+    }
 }
 
 pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery> {
@@ -80,7 +89,7 @@ pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery>
 
     // A project sorts before those nested in it, so each is complete when its turn comes.
     while let Some((root, named)) = projects.pop_first() {
-        let options = Options::load(args, catalog, cwd, &root, &found.disk)?;
+        let options = Options::load(args, catalog, cwd, &root, &named.paths(), &found.disk)?;
         let (scope, nested) = search(root, options, named, cwd);
         let ignore_files = scope.options.settings.other_files.iter().filter(|file| file.ends_with(".gitignore"));
         found.disk.note_inputs(scope.sources.iter().chain(ignore_files).cloned());
@@ -90,13 +99,6 @@ pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery>
         }
     }
     Ok(found)
-}
-
-fn root_of(folder: &Path, cwd: &Path) -> PathBuf {
-    let is_marked = |folder: &&Path| folder.join(config::FILE_NAME).exists() || folder.join(".git").exists();
-    // Containers start in `/`, which holds every path and is no project.
-    let holds_it = folder.starts_with(cwd) && cwd.parent().is_some();
-    folder.ancestors().find(is_marked).unwrap_or(if holds_it { cwd } else { folder }).to_owned()
 }
 
 /// Also gives the projects nested in the named folders, which are linted under their own configurations.
@@ -127,6 +129,7 @@ fn search(root: PathBuf, mut options: Options, named: Named, cwd: &Path) -> (Sco
     sources.extend(named.files.iter().cloned());
     sources.sort();
     sources.dedup();
+    let given = named.paths();
     let named = sources.iter().filter(|path| !is_build_file(path) && is_ours(path)).cloned().collect();
     let unreadable = listing.unreadable.into_iter().filter(|(folder, _)| is_ours(&folder.join("*")));
     let skipped = unreadable
@@ -134,9 +137,13 @@ fn search(root: PathBuf, mut options: Options, named: Named, cwd: &Path) -> (Sco
             path: paths::relative(&path, cwd),
             line: 1,
             reason: format!("cannot be read: {cause}"),
+            is_whole_file: true,
         })
         .collect();
-    (Scope { root, options, sources, named, skipped, search_time: started.elapsed() }, nested.into_iter().collect())
+    (
+        Scope { root, options, sources, named, given, skipped, search_time: started.elapsed() },
+        nested.into_iter().collect(),
+    )
 }
 
 #[cfg(test)]

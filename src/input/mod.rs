@@ -6,5 +6,6 @@ pub mod discover;
 pub mod disk;
 pub mod options;
 mod patterns;
+pub mod roots;
 mod tracked;
 mod walk;

@@ -14,7 +14,7 @@ use super::patterns::Patterns;
 use crate::args::{Args, FailOn, Format, macro_argument, macro_name};
 use crate::catalog::Catalog;
 use crate::paths;
-use crate::triage::baseline::Baseline;
+use crate::triage::baseline::{self, Anchor, Baseline};
 
 pub struct Options {
     pub rules: BTreeSet<&'static str>,
@@ -31,7 +31,14 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn load(args: &Args, catalog: &Catalog, cwd: &Path, root: &Path, disk: &Disk) -> Result<Options> {
+    pub fn load(
+        args: &Args,
+        catalog: &Catalog,
+        cwd: &Path,
+        root: &Path,
+        given: &[PathBuf],
+        disk: &Disk,
+    ) -> Result<Options> {
         disk.note_inputs([root.join(config::FILE_NAME)]);
         let own = Some(root.join(config::FILE_NAME)).filter(|file| !args.isolated && file.exists());
         let config = match args.config.as_ref().map(|file| paths::absolute(cwd, file)).or(own) {
@@ -52,9 +59,10 @@ impl Options {
             disk.note_inputs(choose(&None, &config.keys.baseline));
         }
         if let Some(file) = choose(&args.baseline, &config.keys.baseline).filter(|_| args.write_baseline.is_none()) {
-            let baseline = disk.read_text(&file).map_err(Into::into).and_then(|text| Baseline::parse(&text));
+            let entries = disk.read_text(&file).map_err(Into::into).and_then(|text| baseline::format::parse(&text));
             let context = || format!("cannot use the baseline {}", paths::relative(&file, cwd));
-            options.baseline = Some(baseline.with_context(context)?);
+            options.baseline =
+                Some(Baseline::new(entries.with_context(context)?, &Anchor::new(&file, root, given.iter())));
         }
         let chosen = choose(&args.compile_commands, &config.keys.compile_commands);
         if let Some(file) = chosen.clone().or_else(|| database::find(root)) {
@@ -167,6 +175,7 @@ fn settings(args: &Args, config: &Config, cwd: &Path) -> Result<Settings> {
         allocators: keys.allocators.iter().map(Into::into).collect(),
         releasers: keys.releasers.iter().map(Into::into).collect(),
         status_checkers: keys.status_checkers.clone(),
+        fix: config.fix_settings()?,
     })
 }
 

@@ -29,6 +29,18 @@ pub fn list(notices: &[String], skipped: Option<&BTreeSet<Skip>>) {
     }
 }
 
+/// Why findings of the kinds that `--fix` mends are left.
+pub fn unfixed(report: &Report) -> impl Iterator<Item = String> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for found in &report.diagnostics {
+        found.no_fix.into_iter().for_each(|reason| by_reason.entry(reason).or_default().push(&found.place));
+    }
+    by_reason.into_iter().map(|(reason, places)| {
+        let more = if places.len() > 1 { format!(" and {} more", places.len() - 1) } else { String::new() };
+        format!("not fixed, since {reason}: {}{more}", places[0])
+    })
+}
+
 /// The first place in each of the first few files, and a count of the rest.
 fn summarize(skipped: &BTreeSet<Skip>) -> Vec<String> {
     let mut firsts = Vec::from_iter(skipped);
@@ -100,8 +112,12 @@ mod tests {
 
     #[test]
     fn many_skips_take_a_few_lines() {
-        let skip =
-            |index: usize| Skip { path: format!("{}.cu", index % 5), line: index + 1, reason: "too deep".into() };
+        let skip = |index: usize| Skip {
+            path: format!("{}.cu", index % 5),
+            line: index + 1,
+            reason: "too deep".into(),
+            is_whole_file: false,
+        };
         let expected = [
             "skipped 0.cu:1: too deep",
             "skipped 1.cu:2: too deep",

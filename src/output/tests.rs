@@ -62,7 +62,13 @@ fn example() -> Report {
             launches: [(LaunchCheck::Full, vec![line(4)]), (LaunchCheck::ExtentUnknown, vec![line(7), line(9)])].into(),
             cuts: [(Limit::Passes, [line(5)].into())].into(),
         },
-        skipped: [Skip { path: "src/table.cu".into(), line: 3, reason: "too many tokens".into() }].into(),
+        skipped: [Skip {
+            path: "src/table.cu".into(),
+            line: 3,
+            reason: "too many tokens".into(),
+            is_whole_file: false,
+        }]
+        .into(),
         phases: vec![("parse", Duration::from_millis(12))],
         ..report_of(vec![unchecked, overrun])
     }

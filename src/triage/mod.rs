@@ -48,7 +48,8 @@ mod tests {
             .map(|name| document(name, "lost();\nfine(); // cudalint: ignore[leak]"));
         let mut report = Report {
             diagnostics: files[..2].iter().map(|file| warning("leak", place(file, "lost()"))).collect(),
-            skipped: [Skip { path: "src/skipped.cu".into(), line: 1, reason: "too deep".into() }].into(),
+            skipped: [Skip { path: "src/skipped.cu".into(), line: 1, reason: "too deep".into(), is_whole_file: false }]
+                .into(),
             ..Report::default()
         };
 

@@ -47,19 +47,20 @@ pub fn apply(
     is_reported: impl Fn(&str, &Path) -> bool,
 ) -> usize {
     let mut by_file = BTreeMap::new();
-    for document in diagnostics.iter().map(|diagnostic| &diagnostic.place.document).chain(audited) {
+    for document in diagnostics.iter().flat_map(Diagnostic::places).map(|place| &place.document).chain(audited) {
         by_file.entry(document.path.clone()).or_insert_with(|| suppressions(document, catalog));
     }
     let mut hidden = 0;
     let mut keep = |by_file: &mut BTreeMap<_, Vec<Suppression>>, diagnostic: &Diagnostic| {
-        let Place { document, range } = &diagnostic.place;
-        if !is_reported(diagnostic.rule, &document.path) {
+        if !is_reported(diagnostic.rule, &diagnostic.place.document.path) {
             return false;
         }
         let mut kept = true;
-        for suppression in by_file.get_mut(&document.path).into_iter().flatten() {
-            if suppression.rule == diagnostic.rule && suppression.covers.contains(&range.start) {
-                (suppression.used, kept) = (true, false);
+        for Place { document, range } in diagnostic.places() {
+            for suppression in by_file.get_mut(&document.path).into_iter().flatten() {
+                if suppression.rule == diagnostic.rule && suppression.covers.contains(&range.start) {
+                    (suppression.used, kept) = (true, false);
+                }
             }
         }
         hidden += usize::from(!kept);

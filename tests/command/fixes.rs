@@ -83,3 +83,24 @@ fn a_launch_gets_its_check_whatever_the_line_ends() {
         assert_eq!(project.read("a.cu"), expected.replace('\n', end));
     }
 }
+
+#[test]
+fn the_settings_name_the_check_and_a_notice_says_what_is_left() {
+    let source = format!("#define OTHER(x) CHECK(x)\n{}", UNCHECKED.replace("return 1", "exit(1)"))
+        + "void poll() { cudaStreamQuery(0); }\n";
+    for config in ["[fix]\ncheck = 'OTHER'", "[fix.check]\ncudaError_t = 'OTHER'"] {
+        let project = Project::new(&[("a.cu", &source), ("cudalint.toml", config)]);
+        let run = project.run("--fix");
+        assert!(project.read("a.cu").contains("OTHER(cudaMemset(device, 0, 64));"), "{run:?}");
+        assert!(
+            run.stderr.contains("note: not fixed, since the program may expect the call to fail: a.cu:10:15"),
+            "{run:?}"
+        );
+    }
+    for (config, cause) in [
+        ("[fix.check]\nerror = 'A'", "`error` is none of cudaError_t"),
+        ("[fix]\nlaunch-check = 'a b'", "cudalint.toml:2: `a b` is not"),
+    ] {
+        Project::new(&[("cudalint.toml", config)]).run("").assert_refused(cause);
+    }
+}

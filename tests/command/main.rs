@@ -4,6 +4,8 @@
 mod action;
 mod adoption;
 mod coverage;
+#[cfg(unix)]
+mod fix_safety;
 mod fixes;
 mod fixtures;
 mod formats;

@@ -92,6 +92,7 @@ impl<'p> Engine<'p> {
         binding: &mut Binding<'p>,
     ) -> Run<Entity<'p>> {
         let (region, (ty, is_const)) = (RegionId(self.fresh()), ty.split_const());
+        let given = self.mask_argument(candidate.function, &ty, given);
         if has_auto(&parameter.ty) {
             binding.scope.bind_argument(None, Entity::Type(ty.clone()));
         }

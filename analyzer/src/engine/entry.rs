@@ -34,6 +34,12 @@ pub(super) struct Entry<'p> {
 impl<'p> Engine<'p> {
     /// Returns the names of the functions that the observer wants to see run alone.
     pub(super) fn run_entry(&mut self, found: &Found<'p>, blind: bool) -> Vec<Span> {
+        let suspects = self.run_entry_once(found, blind);
+        self.run_trials(|engine| drop(engine.run_entry_once(found, blind)));
+        suspects
+    }
+
+    fn run_entry_once(&mut self, found: &Found<'p>, blind: bool) -> Vec<Span> {
         if !self.begin_entry(found, blind) {
             return Vec::new();
         }
@@ -90,7 +96,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn end_entry(&mut self, name: Name, span: Span, mut ends: Vec<State>) -> Vec<Span> {
         self.budget.dropped_paths += u64::from(self.frame.jumps.iter().any(|(jump, _)| *jump != Jump::Throw));
-        if self.is_over_budget() {
+        if self.is_over_budget() && self.masked.is_none() {
             let reason = format!("the end of `{name}`: its analysis took more than {} steps", Limit::AllSteps.value());
             self.skipped.push(Skipped { span, reason });
             self.cut(Limit::AllSteps, span);

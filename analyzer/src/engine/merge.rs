@@ -39,6 +39,7 @@ impl Engine<'_> {
             kept[nearest] = self.merge_anyway(&kept[nearest], &second);
         }
         self.mark_rivals(&mut kept);
+        self.note_failures_carried_on(&failed, &kept);
         failed.retain(|state| !kept.iter().any(|normal| only_logged(state, normal)));
         for state in failed.iter_mut() {
             let has_met = kept.iter().any(|normal| normal.result == state.result);

@@ -45,9 +45,10 @@ mod shortcuts;
 mod startup;
 mod state;
 mod statement;
+mod trial;
 mod unseen;
 mod value;
-mod walk;
+
 mod watch;
 
 use std::rc::Rc;
@@ -72,7 +73,7 @@ use crate::ir::{Call, Function, Origin, Stmt, TypeExpr};
 use crate::limits::Limit;
 use crate::program::{ClassId, NamespaceId, Program, Type, UnitId};
 use crate::source::{Skipped, Span};
-use crate::syntax::Decl;
+use crate::syntax::{Decl, walk};
 use crate::trie::mix;
 
 /// Interning a name takes a lock, and this one is needed for every load and store.
@@ -147,6 +148,8 @@ pub(crate) struct Engine<'p> {
     entry: Option<entry::Entry<'p>>,
     /// Every branch is taken and no call is followed, to reach the calls that no path did.
     blind: bool,
+    /// In a trial, the function whose arguments to its callees may be anything.
+    masked: Option<Span>,
     budget: budget::Budget,
     guesses: assume::Guesses,
     shortcuts: shortcuts::Shortcuts,
@@ -233,6 +236,7 @@ impl<'p> Engine<'p> {
             in_main: false,
             entry: None,
             blind: false,
+            masked: None,
             budget: budget::Budget::new(Limit::Steps),
             guesses: Default::default(),
             callbacks: Default::default(),

@@ -87,7 +87,7 @@ impl<'p> Engine<'p> {
         let &(at, returns_it) = self.shortcuts.checkers.get(&key(candidate))?;
         let status = given.get(at).filter(|_| self.lone_status(given) == Some(at))?.operand.clone();
         self.note_statuses_read(&status.value);
-        self.pass_check(&Condition::truth(status.value.poly()?));
+        self.assume_success(&Condition::truth(status.value.poly()?));
         Some(if returns_it { Operand { span, ..status } } else { Operand::void(span) })
     }
 

@@ -27,6 +27,7 @@ impl<'p> Engine<'p> {
         for (found, variable) in self.dynamic_initializers(own) {
             if wanted(self, found.decl, found.scope.unit) {
                 suspects.extend(self.run_initializer(&found, variable));
+                self.run_trials(|engine| drop(engine.run_initializer(&found, variable)));
             } else {
                 let changed = self.globals_of(found.decl);
                 self.note_initializer(&found, changed);
@@ -115,7 +116,7 @@ impl<'p> Engine<'p> {
 
     fn note_initializer(&mut self, found: &Found<'p>, mut changed: Globals) {
         changed.iter_mut().for_each(|keys| keys.retain(|key| *key != name_key(&found.name)));
-        self.changed_before_main.push(changed);
+        self.changed_before_main.extend(self.masked.is_none().then_some(changed));
     }
 
     /// `main` finds the globals as their initializers left them, and those may have changed others.

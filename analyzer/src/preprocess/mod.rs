@@ -12,6 +12,7 @@ mod macros;
 mod reader;
 mod scan;
 mod segment;
+pub(crate) mod snapshot;
 pub mod standard;
 mod substitute;
 mod table;
@@ -182,15 +183,20 @@ impl Preprocessor {
 
     /// Preprocesses `root` as a unit, with a configuration's macros beside its flags.
     pub fn run(&self, sources: &Sources, root: FileId, configuration: Option<Configuration>) -> Preprocessed {
+        let (command, start) =
+            (self.command(sources, root), self.configured(sources, root, configuration.unwrap_or_default()));
+        Walk::new(self, sources, command.search, start).root(root, &command.first_headers)
+    }
+
+    /// The state before the first line of `root`.
+    fn configured(&self, sources: &Sources, root: FileId, configuration: Configuration) -> State {
         let mut start = State::clone(&self.start(sources, root));
-        let configuration = configuration.unwrap_or_default();
         for (name, value) in configuration.assignments().filter_map(|(name, value)| Some((name, value?))) {
             for &(name, definition) in self.changes(sources, name, value, configuration.is_device_pass).iter() {
                 start.macros.set(name, definition);
             }
         }
-        let command = self.command(sources, root);
-        Walk::new(self, sources, command.search, start).root(root, &command.first_headers)
+        start
     }
 
     /// What an assignment does to the macros. It does the same in all units, so that they can share what reads it.

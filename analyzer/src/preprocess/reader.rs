@@ -11,6 +11,7 @@ use super::includes::{Header, SearchId};
 use super::lexer::{self, Raw};
 use super::macros::{BuiltIn, Macro, MacroId};
 use super::segment::{Effects, Include, Reads, Segment, State};
+use super::snapshot::Watch;
 use super::{Preprocessor, Token, TokenKind, condition};
 use crate::ir::Origin;
 use crate::limits::Limit;
@@ -84,9 +85,15 @@ impl<'a> Reader<'a> {
 
     /// Reads from the text before `directive` up to the next `#include`, and leaves its effects in `state`.
     pub fn read(site: Site<'a>, state: &'a mut State, directive: usize, record: bool) -> Segment {
-        let mut reader = Reader::new(site, state, directive, record);
-        let mut output = OUTPUT.take();
+        Reader::new(site, state, directive, record).finish(None)
+    }
+
+    pub(super) fn finish(self, mut watch: Option<&mut Watch>) -> Segment {
+        let (mut reader, mut output) = (self, OUTPUT.take());
         loop {
+            if let (Some(watch), [first, .., last]) = (&mut watch, reader.text) {
+                watch.see(Span { end: last.end(), ..reader.site.lexed.span(*first) }, reader.state);
+            }
             while let Some(&raw) = reader.text.split_off_first() {
                 let piece = reader.piece(raw);
                 if raw.kind() == TokenKind::Word && reader.lookup(raw.text).is_some() {

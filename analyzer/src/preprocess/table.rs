@@ -30,6 +30,10 @@ impl MacroTable {
         if self.filter[word] & bit == 0 { None } else { self.macros.get(&address(name)).copied() }
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = MacroId> {
+        self.macros.values().copied()
+    }
+
     pub fn set(&mut self, name: Name, definition: Option<MacroId>) {
         if let Some(id) = definition {
             let (word, bit) = MacroTable::filter_bit(name);

@@ -8,6 +8,7 @@ use super::file::LexedFile;
 use super::includes::SearchId;
 use super::reader::{Reader, Site};
 use super::segment::{Include, Segment, State};
+use super::snapshot::Watch;
 use super::table::MacroTable;
 use super::{CachedFile, Expansion, Preprocessor, Token};
 use crate::limits::Limit;
@@ -66,6 +67,7 @@ pub struct Walk<'a> {
     sources: &'a Sources,
     search: SearchId,
     pub state: State,
+    pub(super) watch: Watch,
     stack: Vec<FileId>,
     once: FxHashSet<FileId>,
     entered: Vec<FileId>,
@@ -83,6 +85,7 @@ impl<'a> Walk<'a> {
             sources,
             search,
             state,
+            watch: Watch::default(),
             stack: Vec::new(),
             once: FxHashSet::default(),
             entered: Vec::new(),
@@ -150,8 +153,10 @@ impl<'a> Walk<'a> {
         let site = Site { preprocessor, sources, search, file, lexed: &cached.lexed };
         let recordings = cached.recordings.get(directive)?;
         let unshared;
-        let segment = if self.stack.len() == 1 {
-            unshared = Reader::read(site, &mut self.state, directive, false);
+        let is_watched = self.watch.places.first().is_some_and(|place| place.file == file);
+        let segment = if self.stack.len() == 1 || is_watched {
+            unshared =
+                Reader::new(site, &mut self.state, directive, false).finish(is_watched.then_some(&mut self.watch));
             &unshared
         } else if let Some(known) = recordings.iter().find(|it| it.holds_in(&self.state, |it| site.has_include(it))) {
             known.replay(&mut self.state);

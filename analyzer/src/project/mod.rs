@@ -14,6 +14,7 @@ mod programs;
 
 mod rivals;
 mod scanner;
+mod sight;
 mod solve;
 mod summary;
 #[cfg(test)]
@@ -37,6 +38,7 @@ use self::graph::Graph;
 use self::index::Index;
 use self::programs::Programs;
 pub use self::rivals::{Rival, Rivals};
+pub(crate) use self::sight::Sight;
 use self::units::Units;
 pub use self::variants::Variants;
 pub use crate::preprocess::Configuration;

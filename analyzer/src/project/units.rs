@@ -108,15 +108,20 @@ impl Project {
         is_accepted.then_some(prepared)
     }
 
+    /// With the macros that the build surely sets.
+    pub(super) fn completed(&self, root: FileId, configuration: Configuration) -> Configuration {
+        let mut complete = self.given(root).macros.with(configuration.assignments());
+        complete.is_device_pass = configuration.is_device_pass;
+        complete
+    }
+
     pub(super) fn prepared(&self, root: FileId, configuration: Configuration) -> Arc<Prepared> {
         let key = (root, configuration);
         let recent = || self.units.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = recent().get(key) {
             return known;
         }
-        let mut complete = self.given(root).macros.with(configuration.assignments());
-        complete.is_device_pass = configuration.is_device_pass;
-        let preprocessed = self.preprocessor.run(&self.sources, root, Some(complete));
+        let preprocessed = self.preprocessor.run(&self.sources, root, Some(self.completed(root, configuration)));
         let fresh = Arc::new(Prepared { preprocessed, unit: OnceLock::new() });
         let mut recent = recent();
         if let Some(faster) = recent.get(key) {

@@ -109,8 +109,26 @@ impl Decl {
 
     /// Whether any of its tokens is this keyword or name.
     pub fn has_word(&self, word: &str) -> bool {
+        self.has_words(&[word])
+    }
+
+    /// Whether it has these tokens in a row.
+    pub fn has_words(&self, words: &[&str]) -> bool {
         let view = self.source.view();
-        self.source.tokens.clone().any(|at| view.is(at, word))
+        self.source.tokens.clone().any(|start| words.iter().zip(start..).all(|(word, at)| view.is(at, word)))
+    }
+
+    /// Each name that is not a member's, with the names that `::` joins to it.
+    pub fn paths(&self) -> Vec<Vec<Name>> {
+        let view = self.source.view();
+        let continues = |at: usize| view.is(at - 1, "::") && at > 1 && (view.is_name(at - 2) || view.is(at - 2, ">"));
+        let starts =
+            |&at: &usize| view.is_name(at) && (at == 0 || !(matches!(view.text(at - 1), "." | "->") || continues(at)));
+        let path = |start: usize| {
+            let places = std::iter::successors(Some(start), |&at| view.is(at + 1, "::").then_some(at + 2));
+            places.map_while(|at| view.name(at)).collect()
+        };
+        self.source.tokens.clone().filter(starts).map(path).collect()
     }
 
     /// Its distinct identifiers, keywords aside, in order of first appearance.

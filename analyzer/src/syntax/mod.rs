@@ -23,12 +23,14 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod types;
+pub(crate) mod walk;
 mod words;
 
 use std::sync::Arc;
 
 pub use decl::is_cuda_call;
 pub(crate) use outline::Split;
+pub(crate) use outline::declaration_of;
 pub use outline::outline;
 
 use crate::Name;

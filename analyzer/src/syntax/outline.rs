@@ -8,7 +8,7 @@ use super::decl::Inherited;
 use super::head::Scope;
 use super::split::{Part, PartKind, Splitter};
 use super::stream::Stream;
-use super::{Item, Outline};
+use super::{Decl, Item, Outline};
 use crate::preprocess::{Expansion, Token};
 use crate::source::Skipped;
 
@@ -24,6 +24,14 @@ impl Split {
         let stream = &Arc::new(Stream::new(tokens));
         let mut splitter = Splitter::new(stream, Scope::Namespace, None, Inherited::default());
         Split { parts: splitter.parts(stream.view(), 0, 0), skipped: splitter.skipped }
+    }
+}
+
+/// The one declaration that these tokens make.
+pub fn declaration_of(tokens: Vec<Token>) -> Option<Arc<Decl>> {
+    match <[Part; 1]>::try_from(Split::new(tokens.into()).parts) {
+        Ok([Part { kind: PartKind::Decl(decl), .. }]) => Some(decl),
+        _ => None,
     }
 }
 

@@ -40,5 +40,5 @@ fn both_versions<'a>(draft: &'a mut Draft, old: &Task, new: &Task) -> &'a mut Dr
 /// Where the capture began, and the calls that lead from there to the site.
 fn inside<'a>(draft: &'a mut Draft, site: &Site, begun: &Site) -> &'a mut Draft {
     let calls = site.stack.depth.saturating_sub(begun.stack.depth).min(4) as u8;
-    draft.related(begun.span, "the capture begins here").callers(site, calls, "reached through this call")
+    draft.related(begun.span, "the capture begins here").after(begun).callers(site, calls, "reached through this call")
 }

@@ -6,7 +6,7 @@ use cudalint_analyzer::engine::{Allocator, Birth, Region};
 use cudalint_analyzer::event::Event;
 use cudalint_analyzer::ir::Origin;
 
-use crate::fixes::Wanted;
+use crate::fixes::{Caution, Wanted};
 use crate::report::Report;
 use crate::{Rule, Severity, wording};
 
@@ -28,11 +28,14 @@ The rule is silent on the pairs that the driver accepts, such as `cudaFree` of m
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Release { site, releaser, target } = event else { return };
-    let Some(region) =
-        report.live_target(target).filter(|_| *releaser != Releaser::Other && !site.stack.is_device_code)
-    else {
-        return;
-    };
+    let region = report.live_target(target).filter(|_| *releaser != Releaser::Other && !site.stack.is_device_code);
+    if site.api.is_some()
+        && target.pointer().region.is_real()
+        && region.is_none_or(|it| mismatch(*releaser, it).is_none())
+    {
+        report.caution(site, Caution::Intended);
+    }
+    let Some(region) = region else { return };
     let operand = report.quote(target.span, site, "its argument");
     if let Some(verdict) = mismatch(*releaser, region) {
         let origin = match &region.birth {
@@ -57,7 +60,7 @@ pub fn check(event: &Event, report: &mut Report) {
         if let Some(right) =
             right.filter(|_| is_same_api && is_written_here && matches!(releaser, Releaser::Device | Releaser::Host))
         {
-            draft.fix(Wanted::Replace(site.name_span, right.into()));
+            draft.fix(Wanted::Rename(site.name_span, right));
         }
         return;
     }

@@ -11,7 +11,7 @@ pub mod unchecked_status;
 use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
-use crate::fixes::Wanted;
+use crate::fixes::{Caution, Wanted};
 use crate::report::Report;
 
 /// Reports a status that nothing reads, for the calls that release something or for all the others.
@@ -22,11 +22,13 @@ fn unchecked(event: &Event, report: &mut Report, cleanup: bool) {
         StatusEvent::Dropped => "is dropped",
         StatusEvent::Unread => "is stored and never read",
         StatusEvent::Covered => return report.retract(site),
+        StatusEvent::Cleared => return report.caution(site, Caution::Intended),
         _ => return,
     };
     let draft = report.warning(site, format!("the status of `{}` {fate}", site.name));
     draft.based_on(Basis::Text).help(format!("compare it with `{}`, or cast the call to `void`", status.success()));
-    if matches!(what, StatusEvent::Dropped) && Wanted::suits(site) {
-        draft.fix(Wanted::Wrap(site.span, status, site.stack.function));
-    }
+    draft.fix(match what {
+        StatusEvent::Dropped => Wanted::check(site),
+        _ => Wanted::Refused("the status is stored"),
+    });
 }

@@ -1,7 +1,7 @@
 use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
 
-use crate::fixes::Wanted;
+use crate::fixes::{Caution, Wanted};
 use crate::report::Report;
 use crate::{Rule, Severity};
 
@@ -15,8 +15,8 @@ A launch with `<<<>>>` returns no status. If it is refused, for a block that is 
 was not compiled for, only `cudaGetLastError` or `cudaPeekAtLastError` says so. A checked `cudaDeviceSynchronize`
 returns success.
 
-Check `cudaGetLastError()` after the launch, or after a batch of launches. `--fix` adds that line where the file has
-a check of its own.
+Check `cudaGetLastError()` after the launch, or after a batch of launches. `--fix` adds that line with the project's
+own check, where it is safe.
 
 The rule is silent where a check follows anywhere, also in a caller, and where code that cudalint cannot see into
 may be one.",
@@ -29,11 +29,11 @@ pub fn check(event: &Event, report: &mut Report) {
             let draft = report.warning(site, format!("nothing checks whether the launch of {kernel} was refused"));
             draft
                 .based_on(Basis::Text)
-                .help("check `cudaGetLastError()` after it; a synchronize does not report a refused launch");
-            if Wanted::suits(site) {
-                draft.fix(Wanted::CheckAfter(site.span, site.stack.function));
-            }
+                .help("check `cudaGetLastError()` after it; a synchronize does not report a refused launch")
+                .fix(Wanted::check(site));
         }
+        Event::Status(site, StatusEvent::Cleared) if site.api.is_none() => report.caution(site, Caution::Intended),
+        Event::Status(site, StatusEvent::FollowsFailure) => report.caution(site, Caution::FollowsFailure),
         Event::Status(site, StatusEvent::Covered) if site.api.is_none() => report.retract(site),
         _ => {}
     }

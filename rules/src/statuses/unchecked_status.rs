@@ -13,7 +13,7 @@ CUDA reports a failure only through the status that the call returns. Where noth
 with buffers that were never allocated or filled. A later `cudaDeviceSynchronize` does not report a refused call.
 
 Check the status, or cast the call to `void` to say that a failure does not matter. `--fix` wraps the call in the
-check that the file already uses.
+project's own check, where it is safe.
 
 The rule covers the runtime and driver APIs, cuBLAS, cuFFT, cuRAND, cuSOLVER, cuSPARSE, cuDNN, NCCL and NVRTC. It is
 silent on a status that is returned or passed on, on a runtime call that a checked `cudaGetLastError` follows, and

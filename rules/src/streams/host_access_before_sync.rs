@@ -28,6 +28,7 @@ pub fn check(event: &Event, report: &mut Report) {
         report
             .error(site, format!("the host {verb} {memory} that a queued {work} may still be {doing}"))
             .related(earlier.site.span, "queued here, and not waited for")
+            .after(&earlier.site)
             .history(region)
             .caused_by(*id, earlier.site.key())
             .help("synchronize the stream, or an event recorded after that work, first");

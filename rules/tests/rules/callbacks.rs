@@ -68,8 +68,8 @@ fn a_check_after_the_call_covers_the_lambda_s_launch() {
 fn initializers_at_namespace_scope() {
     check(
         r"
-        struct Pool { char* block; Pool(int bytes) { cudaMalloc(&block, 4); cudaMemset(block, 0, bytes); } }; // expect: copy-out-of-bounds
-        static Pool pool(8);
+        struct Pool { char* block; Pool(int bytes) { cudaMalloc(&block, 4); cudaMemset(block, 0, bytes); } };
+        static Pool pool(8); // expect: copy-out-of-bounds
         static const bool ready = [] {
             void* p;
             cudaMalloc(&p, 4);

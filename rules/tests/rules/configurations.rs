@@ -169,14 +169,14 @@ fn unrelated_macros_leave_an_error_as_it_is() {
         #define cudaMalloc hipMalloc
         #define cudaFree hipFree
         #endif
-        __global__ void fill(float* p) { p[threadIdx.x] = 0; } // expect: kernel-out-of-bounds
+        __global__ void fill(float* p) { p[threadIdx.x] = 0; }
         int main() {
             float* p;
             cudaMalloc(&p, 16);
         #ifdef VERBOSE
             printf("allocated");
         #endif
-            fill<<<1, 32>>>(p);
+            fill<<<1, 32>>>(p); // expect: kernel-out-of-bounds
             cudaFree(p);
         #ifndef KEEP
             cudaFree(p); // expect: double-free
@@ -206,14 +206,14 @@ fn overruns_on(condition: &str, host: &str, mark: &str) -> String {
             __syncwarp();
         #endif
         #if {condition}
-            out[threadIdx.x + 32] = 1; // {mark}
+            out[threadIdx.x + 32] = 1;
         #endif
         }}
         int main() {{
             int *p, major;
             cudaMalloc(&p, 128);
             {host}
-            fill<<<1, 32>>>(p);
+            fill<<<1, 32>>>(p); // {mark}
             cudaFree(p);
         }}"
     )

@@ -1,7 +1,7 @@
 //! The linter's half of every fixture.
 
 use cudalint_fixtures::{Behaviour, Fixture};
-use cudalint_rules::RULES;
+use cudalint_rules::{Finding, RULES};
 
 use crate::findings;
 
@@ -17,7 +17,18 @@ fn disagreements(fixture: &Fixture) -> Vec<String> {
         problems.push(format!("expected {expected:?}, found {places:?}"));
     }
     let claim = fixture.claim().unwrap();
-    let own = found.iter().find(|((_, line, _), finding)| *line == claim.line && finding.rule == fixture.rule);
+    let program = fixture.program();
+    let fails_at = |finding: &Finding| {
+        let span = finding.chain.last().map_or(finding.span, |step| step.span);
+        1 + program[..span.start as usize].matches('\n').count()
+    };
+    let own = found
+        .iter()
+        .find(|((_, line, _), it)| (*line == claim.line || fails_at(it) == claim.line) && it.rule == fixture.rule);
+    // This ties the two halves together: the call that the GPU rejects is the one that the finding leads to.
+    if claim.behaviour.status().is_some() && own.is_none() {
+        problems.push(format!("no finding leads to line {}; use `later returns` if that is meant", claim.line));
+    }
     match (claim.behaviour, own.and_then(|(_, finding)| finding.predicted)) {
         (Behaviour::Returns(status) | Behaviour::Refused(status), Some(predicted)) if predicted == status => {}
         (behaviour, Some(predicted)) => problems.push(format!("predicts {predicted}, but the GPU gives {behaviour:?}")),

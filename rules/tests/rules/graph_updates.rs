@@ -15,14 +15,14 @@ fn a_graph_in_a_class_moves_to_a_pool() {
                 cudaGraphInstantiate(&exec, graph, 0);
             }
             void aim(int* to) {
-                cudaGraphExecMemcpyNodeSetParams1D(exec, node, to, host, sizeof host, cudaMemcpyHostToDevice); // expect: graph-update-memory-kind
+                cudaGraphExecMemcpyNodeSetParams1D(exec, node, to, host, sizeof host, cudaMemcpyHostToDevice);
             }
         };
         int main() {
             int* first; cudaMalloc(&first, 64);
             Upload upload(first);
             int* targets[] = {first + 8, pooled<int>(8)};
-            for (int* target : targets) upload.aim(target);
+            for (int* target : targets) upload.aim(target); // expect: graph-update-memory-kind
         }",
     );
 }

@@ -127,17 +127,17 @@ fn rows_and_shared_arrays_have_bounds_too() {
         r"
         __global__ void rows(float* image, int width) {
             int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-            if (x < width) image[y * width + x] = 0; // expect: kernel-out-of-bounds
+            if (x < width) image[y * width + x] = 0;
         }
         __global__ void stage() {
             __shared__ float tile[128];
-            tile[threadIdx.x] = 0; // expect: kernel-out-of-bounds
+            tile[threadIdx.x] = 0;
         }
         int main() {
             float* image;
             cudaMalloc(&image, 100 * 50 * sizeof(float));
-            rows<<<dim3(7, 4), dim3(16, 16)>>>(image, 100);
-            stage<<<1, 256>>>();
+            rows<<<dim3(7, 4), dim3(16, 16)>>>(image, 100); // expect: kernel-out-of-bounds
+            stage<<<1, 256>>>(); // expect: kernel-out-of-bounds
         }",
     );
 }
@@ -183,17 +183,17 @@ fn a_short_loop_over_floats_is_judged_to_its_last_pass() {
         r"
         __global__ void blur(const float* in, float* out) {
             float sum = 0;
-            for (int k = 0; k < 4; k++) sum += in[threadIdx.x + k]; // expect: kernel-out-of-bounds
+            for (int k = 0; k < 4; k++) sum += in[threadIdx.x + k];
             for (int k = 0; k < 3; k++) sum += out[threadIdx.x + k];
             int at = 0;
             for (int k = 0; k < 4; k++) at += 22;
-            out[at] = sum; // expect: kernel-out-of-bounds
+            out[at] = sum;
         }
         int main() {
             float *in, *out;
             cudaMalloc(&in, 66 * sizeof(float));
             cudaMalloc(&out, 66 * sizeof(float));
-            blur<<<1, 64>>>(in, out);
+            blur<<<1, 64>>>(in, out); // expect: kernel-out-of-bounds
         }",
     );
 }

@@ -3,10 +3,12 @@
 mod assumptions;
 mod barriers;
 mod callbacks;
+mod callers;
 mod captures;
 mod configurations;
 mod containers;
 mod exceptions;
+mod fixes;
 mod fixtures;
 mod founding;
 mod graph_updates;

@@ -141,7 +141,10 @@ pub fn read(arguments: &[String], compiler: Compiler) -> Vec<(Kind, String)> {
         };
         let known = compiler.spellings().iter().find_map(|&(start, kind)| Some((kind, argument.strip_prefix(start)?)));
         let (kind, value) = match known {
-            Some((kind, "")) => (kind, arguments.next().map_or("", String::as_str)),
+            Some((kind, "")) => match arguments.next() {
+                Some(value) => (kind, value.as_str()),
+                None => break,
+            },
             Some((kind, joined)) => (kind, joined.strip_prefix('=').unwrap_or(joined)),
             None => continue,
         };

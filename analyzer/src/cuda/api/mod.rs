@@ -24,6 +24,8 @@ pub struct Api {
     pub ordering: Ordering,
     /// It frees or destroys something, so a dropped status is the lesser fault.
     pub cleanup: bool,
+    /// A correct program may let it fail: it probes, polls or gives a hint.
+    pub tentative: bool,
     /// The direction that its name implies, for copies given no `Direction` argument.
     pub direction: Option<Direction>,
     /// The bytes in each unit of `Count`, such as 4 for `cuMemsetD32`; otherwise 1.
@@ -97,6 +99,13 @@ impl StatusType {
     /// Takes the enum's name or the usual one.
     pub fn of_type_name(name: &str) -> Option<StatusType> {
         Self::ALL.into_iter().find(|status| name == status.type_name() || name == status.usual_name())
+    }
+
+    /// That of the library whose prefix a function's name has.
+    pub fn of_library(function: &str) -> Option<StatusType> {
+        let prefixes = ["cuda", "cu", "cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "nvrtc"];
+        let has = |prefix: &str| function.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        Self::ALL.into_iter().zip(prefixes).find(|(_, prefix)| has(prefix)).map(|(status, _)| status)
     }
 
     fn spellings(self) -> (&'static str, &'static str, &'static str) {

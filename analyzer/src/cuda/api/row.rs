@@ -22,6 +22,7 @@ pub(super) fn parse<'a>(name: &str, status: Option<StatusType>, text: &'a str) -
         match word {
             "async" => api.asynchronous = true,
             "cleanup" => api.cleanup = true,
+            "tentative" => api.tentative = true,
             "orders" => api.ordering = Ordering::Streams,
             "waits" => api.ordering = Ordering::Host,
             "signals" => api.ordering = Ordering::Signals,
@@ -54,6 +55,7 @@ pub(super) fn named(name: &str, status: Option<StatusType>) -> Api {
         capture: Capture::Unknown,
         ordering: Ordering::None,
         cleanup: false,
+        tentative: false,
         direction: None,
         unit: 1,
         by_convention: false,

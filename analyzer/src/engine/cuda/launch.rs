@@ -58,6 +58,7 @@ impl<'p> Engine<'p> {
         if self.state.failure.is_none() && !self.is_muted() && self.is_root() {
             self.emit(&Event::Status(&site, StatusEvent::Launched));
         }
+        self.note_stale_error(&site);
         self.await_check(&site);
         let hops = [0, 1].map(|slot| written.get(slot).map_or(0, |expr| self.hops(expr)));
         let stream_hops = stream.hops;
@@ -180,6 +181,7 @@ impl<'p> Engine<'p> {
         given: Vec<Given<'p>>,
     ) -> Run<Prepared<'p>> {
         let Configuration { kernel, grid, block, hops, shared_bytes, stream } = configuration;
+        let (grid, block) = (self.mask_shape(grid), self.mask_shape(block));
         let kernel = if let Value::Function(id) = kernel { Some(id) } else { None };
         let callable = kernel.map(|id| self.callables[id.0 as usize].clone());
         let candidate =

@@ -35,6 +35,8 @@ pub(in crate::engine) struct Statuses {
     failures: FxHashSet<u64>,
     /// What callbacks have left unchecked, at a time that is not followed.
     left_by_callbacks: Vec<Site>,
+    /// Since the last error was last read, the program has carried on after a failure, or ignored one on purpose.
+    may_hold_error: bool,
     /// Some status was read that could not be told.
     read_any: bool,
     /// The program chooses a device by a number that is not a constant zero.
@@ -93,6 +95,7 @@ impl<'p> Engine<'p> {
             && self.state.calls == failure.calls + failure.cleanups
             && failure.is_open;
         let reads = matches!(call.api.action, Action::GetLastError | Action::PeekLastError);
+        self.statuses.may_hold_error |= failure.pending && !reads && !call.api.cleanup && !is_same_text;
         if reads
             && failure.handled
             && failure.pending
@@ -109,10 +112,27 @@ impl<'p> Engine<'p> {
     }
 
     fn read_last_error(&mut self, call: &ApiCall<'p>, written: Option<&'p Call>) {
+        self.statuses.may_hold_error &= call.api.action != Action::GetLastError;
         if self.discarding(written).is_none() {
             self.cover_unchecked();
         } else if call.api.action == Action::GetLastError {
-            self.state.unchecked = Default::default();
+            std::mem::take(&mut self.state.unchecked)
+                .for_each(&mut |_, site| self.emit_status(site, StatusEvent::Cleared));
+        }
+    }
+
+    /// Failed paths have met paths on which all went well. One that no result tells from those has not cleared its error.
+    pub(in crate::engine) fn note_failures_carried_on(&mut self, failed: &[State], sound: &[State]) {
+        let carries_on = |state: &State| {
+            state.failure.as_ref().is_some_and(|it| it.pending) && sound.iter().any(|it| it.result == state.result)
+        };
+        self.statuses.may_hold_error |= failed.iter().any(carries_on);
+    }
+
+    /// A check after this launch would also see an earlier failure.
+    pub(super) fn note_stale_error(&mut self, launch: &Site) {
+        if self.statuses.may_hold_error || self.state.failure.as_ref().is_some_and(|failure| failure.pending) {
+            self.emit_status(launch, StatusEvent::FollowsFailure);
         }
     }
 
@@ -155,6 +175,10 @@ impl<'p> Engine<'p> {
             self.emit_status(site, StatusEvent::Dropped);
             self.await_check(site);
         }
+        let is_ignored = self.discarding(written).is_some_and(|it| it.on_purpose || call.api.tentative);
+        let is_poll = matches!(call.api.action, Action::QueryStream | Action::QueryEvent);
+        self.statuses.may_hold_error |=
+            is_ignored && !is_last_error && !is_poll && call.api.status == Some(StatusType::Runtime);
         let id = self.fresh();
         let returned =
             Returned { site: site.clone(), call: written.map(std::ptr::from_ref), made, order: self.state.calls };
@@ -216,15 +240,6 @@ impl<'p> Engine<'p> {
         open
     }
 
-    /// The program ends here unless the statuses in a condition are success.
-    pub(in crate::engine) fn pass_check(&mut self, condition: &Condition) {
-        for atom in self.assume_success(condition) {
-            if let Some(site) = self.statuses.calls.get(&atom.id()).map(|it| it.site.clone()) {
-                self.emit_status(&site, StatusEvent::Checked);
-            }
-        }
-    }
-
     pub(in crate::engine) fn branch_on_status(&mut self, condition: &Condition) -> Run<bool> {
         self.fork(|engine| {
             let before = engine.state.clone();
@@ -239,7 +254,6 @@ impl<'p> Engine<'p> {
                 .filter_map(|atom| Some((atom, engine.statuses.calls.get(&atom.id())?)))
                 .max_by_key(|(_, it)| it.order);
             let Some((atom, site)) = newest.map(|(atom, it)| (atom.clone(), it.site.clone())) else { return outcomes };
-            engine.emit_status(&site, StatusEvent::Checked);
             let is_update = site
                 .api
                 .is_some_and(|api| matches!(api.action, Action::UpdateExecutable | Action::SetExecutableNodeParams(_)));

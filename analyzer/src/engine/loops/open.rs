@@ -114,9 +114,7 @@ impl<'p> Engine<'p> {
                 (_, None) => false,
             };
             let targets = old.zip(new).into_iter().flat_map(|(old, new)| {
-                let was_there = move |cell: &&Cell| {
-                    old.cell(&cell.offset).is_some_and(|it| it.value == cell.value)
-                };
+                let was_there = move |cell: &&Cell| old.cell(&cell.offset).is_some_and(|it| it.value == cell.value);
                 new.cells.iter().filter(move |cell| !was_there(cell)).filter_map(|cell| cell.value.region())
             });
             for id in targets

@@ -4,7 +4,7 @@ use crate::Name;
 use crate::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
 
 /// Visits an expression and all inside it, the bodies of lambdas too.
-pub(super) fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
+pub fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     visit(expr);
     let mut each = |children: &mut dyn Iterator<Item = &'p Expr>| children.for_each(|child| expression(child, visit));
     match &expr.kind {
@@ -36,7 +36,7 @@ pub(super) fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     }
 }
 
-pub(super) fn initializers(init: &Init) -> &[Expr] {
+pub fn initializers(init: &Init) -> &[Expr] {
     match init {
         Init::None => &[],
         Init::Copy(expr) | Init::Braces(expr) => std::slice::from_ref(expr),
@@ -45,7 +45,7 @@ pub(super) fn initializers(init: &Init) -> &[Expr] {
 }
 
 /// Visits a statement and all the statements inside it.
-pub(super) fn statements<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Stmt)) {
+pub fn statements<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Stmt)) {
     visit(stmt);
     match &stmt.kind {
         StmtKind::Block(body) | StmtKind::Switch { body, .. } => body.iter().for_each(|inner| statements(inner, visit)),
@@ -61,7 +61,7 @@ pub(super) fn statements<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Stmt)) {
 }
 
 /// Visits every expression in a statement.
-pub(super) fn statement<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Expr)) {
+pub fn statement<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Expr)) {
     statements(stmt, &mut |inner| match &inner.kind {
         StmtKind::Expr(expr)
         | StmtKind::If { condition: expr, .. }
@@ -85,7 +85,7 @@ pub(super) fn statement<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Expr)) {
 }
 
 /// It has no call and no assignment that can be seen.
-pub(super) fn is_pure(expr: &Expr) -> bool {
+pub fn is_pure(expr: &Expr) -> bool {
     let mut pure = true;
     expression(expr, &mut |inner| {
         use ExprKind::{Block, Call, Delete, New, Throw, Unknown};
@@ -95,14 +95,14 @@ pub(super) fn is_pure(expr: &Expr) -> bool {
     pure
 }
 
-pub(super) fn assigns_nothing(expr: &Expr) -> bool {
+pub fn assigns_nothing(expr: &Expr) -> bool {
     let mut assigns = false;
     expression(expr, &mut |inner| assigns |= written(inner).is_some());
     !assigns
 }
 
 /// What an assignment, an increment or a decrement writes.
-pub(super) fn written(expr: &Expr) -> Option<&Expr> {
+pub fn written(expr: &Expr) -> Option<&Expr> {
     use UnaryOp::{PostDecrement, PostIncrement, PreDecrement, PreIncrement};
     match &expr.kind {
         ExprKind::Assign(_, target, _)
@@ -112,7 +112,7 @@ pub(super) fn written(expr: &Expr) -> Option<&Expr> {
 }
 
 /// An identifier alone.
-pub(super) fn name(expr: &Expr) -> Option<Name> {
+pub fn name(expr: &Expr) -> Option<Name> {
     match &expr.kind {
         ExprKind::Name(path) if path.segments.len() == 1 => Some(path.segments[0].name),
         _ => None,
@@ -120,14 +120,14 @@ pub(super) fn name(expr: &Expr) -> Option<Name> {
 }
 
 /// The last identifier of what a call calls.
-pub(super) fn callee_name(callee: &Expr) -> Option<Name> {
+pub fn callee_name(callee: &Expr) -> Option<Name> {
     match &callee.kind {
         ExprKind::Name(path) | ExprKind::Member { member: path, .. } => path.segments.last().map(|last| last.name),
         _ => None,
     }
 }
 
-pub(super) fn without_casts(mut expr: &Expr) -> &Expr {
+pub fn without_casts(mut expr: &Expr) -> &Expr {
     while let ExprKind::Cast(_, inner) = &expr.kind {
         expr = inner;
     }
@@ -135,7 +135,7 @@ pub(super) fn without_casts(mut expr: &Expr) -> &Expr {
 }
 
 /// The operands of a chain of one operator, such as `a && b && c`.
-pub(super) fn operands_of(op: BinaryOp, expr: &Expr) -> Vec<&Expr> {
+pub fn operands_of(op: BinaryOp, expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         ExprKind::Binary(own, a, b) if *own == op => [operands_of(op, a), operands_of(op, b)].concat(),
         _ => vec![expr],

@@ -1,0 +1,50 @@
+//! The names of the standard library that checks use, and the headers that declare them.
+
+use crate::Name;
+use crate::project::Sight;
+
+/// Every implementation's C++ streams and strings bring the C library's `stdio.h` and `stdlib.h` with them.
+const STREAMS: &str = "iostream sstream fstream string";
+
+/// Names, their headers, and whether [`STREAMS`] declare them too.
+const GROUPS: [(&str, &str, bool); 8] = [
+    ("printf fprintf snprintf sprintf puts fputs fflush perror stderr stdout", "stdio.h cstdio", true),
+    ("exit abort _Exit quick_exit", "stdlib.h cstdlib cuda_runtime.h cuda.h", true),
+    ("__cudalint_assert", "assert.h cassert", false),
+    ("cerr clog cout", "iostream", false),
+    ("endl flush", "iostream ostream sstream fstream", false),
+    ("string to_string", "", true),
+    ("stringstream ostringstream", "sstream", false),
+    ("runtime_error logic_error terminate", "stdexcept iostream sstream fstream", false),
+];
+
+const EXITS: [&str; 7] = ["exit", "abort", "_Exit", "quick_exit", "terminate", "__builtin_trap", "__cudalint_assert"];
+
+fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
+
+pub fn is_known(name: &str) -> bool {
+    GROUPS.iter().any(|(names, ..)| has(names, name))
+}
+
+pub fn exits(name: &str) -> bool {
+    EXITS.contains(&name)
+}
+
+/// Whether the compiler, or a header that is surely included, declares it.
+pub fn is_declared(path: &[Name], sight: &Sight) -> bool {
+    let name = match path {
+        [name] if name.starts_with("__builtin_") || has("size_t __func__ __FUNCTION__ __PRETTY_FUNCTION__", name) => {
+            return true;
+        }
+        // Without `std::`, the names of C++ need a `using`.
+        [name] if GROUPS[..3].iter().any(|(names, ..)| has(names, name)) => name,
+        [namespace, name] if *namespace == "std" => name,
+        _ => return false,
+    };
+    let is_included = |headers: &str| sight.installed.iter().any(|header| has(headers, header));
+    GROUPS.iter().any(|&(names, headers, with_streams)| {
+        has(names, name) && (is_included(headers) || with_streams && is_included(STREAMS))
+    })
+}

@@ -1,0 +1,98 @@
+//! Moves a finding up its chain of calls, to the place where the bad values meet.
+//!
+//! That is the outermost function without whose arguments the fault is gone, which the engine tells by running the entry
+//! point again. A fault that no caller's arguments take away stays where it is, once for all callers.
+
+use cudalint_analyzer::event::{Event, Site, StackFrame};
+use cudalint_analyzer::limits::Limit;
+use cudalint_analyzer::source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Severity;
+use crate::draft::{Basis, Draft};
+use crate::finding::Step;
+
+/// A rule, and a site with the calls that lead to it.
+type Fault = (&'static str, u64, u64);
+
+fn fault(draft: &Draft) -> Fault {
+    (draft.finding.rule, draft.site.key(), draft.site.stack.key)
+}
+
+/// A function on a chain of calls.
+pub(crate) struct Level {
+    pub depth: u32,
+    /// Of its name.
+    function: Span,
+    /// Its call of the next one, or in the last, the site.
+    pub step: Step,
+}
+
+/// From the entry point down to the site, without the models of libraries.
+pub(crate) fn levels(site: &Site) -> Vec<Level> {
+    let calls = site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0));
+    let level = |(frame, span): (&StackFrame, Span)| Level {
+        depth: frame.depth,
+        function: frame.span,
+        step: Step { span, function: frame.function },
+    };
+    let mut levels = Vec::from_iter(site.stack.chain().zip([site.span].into_iter().chain(calls)).map(level));
+    levels.retain(|level| !level.step.span.is_built_in());
+    levels.reverse();
+    levels
+}
+
+/// Whether a draft says that these values make this call or access fail. Others are about how the code is written.
+pub(crate) fn is_about_values(draft: &Draft, event: &Event) -> bool {
+    let fails = match draft.basis {
+        Basis::Values | Basis::Pointer(_) => draft.finding.severity == Severity::Error,
+        Basis::Witness => true,
+        Basis::Failure | Basis::Text => false,
+    };
+    fails && !matches!(event, Event::Hazard(..) | Event::Guards(..) | Event::Widen { .. } | Event::Leak { .. })
+}
+
+/// Of one entry point.
+#[derive(Default)]
+pub(crate) struct Attribution {
+    /// The faults that are left when each function passes any values.
+    trials: FxHashMap<Span, FxHashSet<Fault>>,
+    running: Option<Span>,
+}
+
+impl Attribution {
+    pub fn is_in_trial(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn note(&mut self, drafts: &[Draft]) {
+        if let Some(caller) = self.running {
+            self.trials.entry(caller).or_default().extend(drafts.iter().map(fault));
+        }
+    }
+
+    /// Moves a draft to its place, unless that takes a trial which has not been made. Then it returns the trial's function.
+    pub fn settle(&mut self, draft: &mut Draft) -> Option<Span> {
+        self.running = None;
+        let levels = levels(&draft.site);
+        let current =
+            levels.iter().rposition(|level| level.step.span == draft.finding.span).filter(|_| draft.may_move)?;
+        for (at, level) in levels[..current].iter().enumerate() {
+            let is_owner = match self.trials.get(&level.function) {
+                _ if draft.order_decided_at.is_some_and(|depth| depth < levels[at + 1].depth) => true,
+                Some(left) => !left.contains(&fault(draft)),
+                None if Limit::Trials.is_passed(self.trials.len() + 1) => false,
+                None => {
+                    self.trials.insert(level.function, FxHashSet::default());
+                    self.running = Some(level.function);
+                    return self.running;
+                }
+            };
+            if is_owner {
+                draft.move_to(&levels[at..]);
+                break;
+            }
+        }
+        None
+    }
+}

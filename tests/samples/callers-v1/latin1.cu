@@ -1,0 +1,3 @@
+void greet(char* p) {
+  cudaMemcpy(p, "café", 5, cudaMemcpyHostToDevice);
+}
