@@ -128,6 +128,10 @@ pub enum StatusEvent<'a> {
     Cleared,
     /// The program may come to this launch with an earlier failure as the last error.
     FollowsFailure,
+    /// Code out of sight has run before this launch, and may have called any other entry point.
+    FollowsCaller,
+    /// The site is an entry point, which may return with a failure as the last error.
+    LeavesFailure,
     /// The call is made only while assertions are on.
     InAssertion(&'a Site),
     /// A macro evaluates the call again, after it has failed.
@@ -168,6 +172,11 @@ impl Site {
         let place = mix(u64::from(self.name_span.start) << 32 | u64::from(self.span.end), name_key(&self.name));
         mix(place, name_key(&self.stack.function))
     }
+
+    /// Also tells apart the chains of calls that lead to one place.
+    pub fn key_with_callers(&self) -> u64 {
+        mix(self.key(), self.stack.key)
+    }
 }
 
 pub type Stack = Rc<StackFrame>;
@@ -191,9 +200,9 @@ impl StackFrame {
         StackFrame { function, span, caller: None, key: 0, depth: 0, is_device_code: false }
     }
 
-    /// The depth of the innermost frame that both are in.
+    /// The depth of the innermost call that both are in. Two calls from one place, as of two destructors, are not one.
     pub fn depth_in_common(&self, other: &StackFrame) -> u32 {
-        self.chain().find(|mine| other.chain().any(|theirs| theirs.key == mine.key)).map_or(0, |frame| frame.depth)
+        self.chain().find(|mine| other.chain().any(|theirs| std::ptr::eq(theirs, *mine))).map_or(0, |frame| frame.depth)
     }
 
     /// This frame and those of its callers.
@@ -441,6 +450,6 @@ impl Event<'_> {
             Event::Leak { .. } => return 0,
             Event::Use(used) => (used.site, 100 + used.position),
         };
-        mix(mix(site.key(), site.stack.key), detail as u64)
+        mix(site.key_with_callers(), detail as u64)
     }
 }

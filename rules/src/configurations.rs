@@ -96,6 +96,10 @@ pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option
         .flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
     let retracted: FxHashSet<_> = retractions.collect();
     let cautions: FxHashSet<_> = analyzed.iter().flat_map(|it| &it.harvest.cautions).copied().collect();
+    let is_failure_left = cautions.iter().any(|(.., it)| *it == Caution::LeavesFailure);
+    let heeded = [Caution::Intended, Caution::FollowsFailure]
+        .into_iter()
+        .chain(is_failure_left.then_some(Caution::FollowsCaller));
     let (mut findings, mut at): (Vec<(Finding, _, _)>, FxHashMap<_, usize>) = Default::default();
     for Analyzed { job, harvest, .. } in analyzed {
         for Kept { mut finding, origin, mut wanted_fix, is_assumed, .. } in harvest.kept {
@@ -106,8 +110,8 @@ pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option
                 continue;
             }
             let is_proved = !is_assumed && finding.configuration.is_none() && finding.chain.is_empty();
-            wanted_fix.take_if(|it| matches!(it, Wanted::Rename(..)) && !is_proved);
-            for caution in Caution::ALL.into_iter().filter(|it| cautions.contains(&(finding.rule, origin, *it))) {
+            wanted_fix.take_if(|it| matches!(it, Wanted::Rename { .. }) && !is_proved);
+            for caution in heeded.clone().filter(|it| cautions.contains(&(finding.rule, origin, *it))) {
                 wanted_fix = wanted_fix.map(|wanted| wanted.with(caution));
             }
             if is_assumed {

@@ -11,13 +11,18 @@ use rustc_hash::FxHashMap;
 use crate::recovery::guarded;
 use crate::{Edit, Finding, Fix};
 
+const RIGHT_ELSEWHERE: &str = "the function may be the right one on another path";
 const CLEAR: &str = "(void)cudaGetLastError();";
 
 #[derive(Clone)]
 pub(crate) enum Wanted {
     Check(Request),
-    /// Call this function in place of the one that is named there.
-    Rename(Span, &'static str),
+    /// Release with this function in place of the one whose name is there.
+    Rename {
+        call: Span,
+        name: Span,
+        to: &'static str,
+    },
     /// There is a usual fix, which is not made for this reason.
     Refused(&'static str),
 }
@@ -29,10 +34,10 @@ pub(crate) enum Caution {
     Intended,
     /// The last error may be that of an earlier call.
     FollowsFailure,
-}
-
-impl Caution {
-    pub const ALL: [Caution; 2] = [Caution::Intended, Caution::FollowsFailure];
+    /// The last error may be one that another entry point has left.
+    FollowsCaller,
+    /// Of an entry point: it may return with a failure as the last error.
+    LeavesFailure,
 }
 
 impl Wanted {
@@ -50,10 +55,8 @@ impl Wanted {
     pub fn with(self, caution: Caution) -> Wanted {
         match (self, caution) {
             (Wanted::Check(request), Caution::Intended) => Wanted::Check(Request { must_go_on: true, ..request }),
-            (Wanted::Check(request), Caution::FollowsFailure) => {
-                Wanted::Check(Request { may_see_old_error: true, ..request })
-            }
-            (Wanted::Rename(..), _) => Wanted::Refused("the function is the right one on another path"),
+            (Wanted::Check(request), _) => Wanted::Check(Request { may_see_old_error: true, ..request }),
+            (Wanted::Rename { .. }, _) => Wanted::Refused(RIGHT_ELSEWHERE),
             (refused @ Wanted::Refused(_), _) => refused,
         }
     }
@@ -68,11 +71,13 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
             Some(Wanted::Check(request)) => {
                 by_file.entry((request.span.file, configuration)).or_default().push((at, request))
             }
-            Some(Wanted::Rename(span, name)) => {
-                finding.fix = Some(Fix {
-                    message: format!("call `{name}` instead"),
-                    edits: vec![Edit { span, text: name.into() }],
-                });
+            Some(Wanted::Rename { call, name, to }) => {
+                if guarded(|| repair::may_replace_release(project, configuration, call)).unwrap_or_default() {
+                    let edits = vec![Edit { span: name, text: to.into() }];
+                    finding.fix = Some(Fix { message: format!("call `{to}` instead"), edits });
+                } else {
+                    finding.no_fix = Some(RIGHT_ELSEWHERE);
+                }
             }
             Some(Wanted::Refused(reason)) => finding.no_fix = Some(reason),
             None => {}

@@ -120,3 +120,23 @@ fn a_baseline_holds_for_a_named_submodule_and_in_a_copy_without_git() {
     std::fs::rename(project.path("gpu"), project.path("copy")).unwrap();
     assert_eq!(project.run("copy").status, 0);
 }
+
+#[test]
+fn a_baseline_holds_from_any_folder_where_nothing_marks_the_project() {
+    let project = Project::new(&[("gpu/src/a.cu", OVERRUN)]);
+    std::fs::remove_dir(project.path(".git")).unwrap();
+    let status = |folder: &str, arguments: &str| {
+        project.command(arguments).current_dir(project.path(folder)).output().unwrap().status.code()
+    };
+    status("gpu/src", "--write-baseline ../old.json");
+    assert_eq!([status("gpu", "--baseline old.json"), status("", "--baseline gpu/old.json gpu")], [Some(0); 2]);
+}
+
+#[test]
+fn writing_a_baseline_keeps_the_entries_of_a_submodule_that_is_not_checked_out() {
+    let project = Project::new(&[("a.cu", OVERRUN), ("sub/b.cu", OVERRUN)]);
+    project.run("--write-baseline old.json");
+    std::fs::remove_file(project.path("sub/b.cu")).unwrap();
+    project.run("--write-baseline old.json");
+    assert!(project.read("old.json").contains("sub/b.cu"));
+}

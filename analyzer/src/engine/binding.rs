@@ -30,7 +30,7 @@ impl<'p> Engine<'p> {
         given: &[Given<'p>],
         span: Span,
     ) -> Run<Binding<'p>> {
-        let mut binding = Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
+        let mut binding = Binding { scope: self.mask_template_arguments(candidate), parameters: Vec::new() };
         for (at, parameter) in candidate.function.parameters.iter().enumerate() {
             let entity = if let TypeExpr::Expand(pattern) = &parameter.ty {
                 let rest = given.get(at..).unwrap_or_default();

@@ -9,6 +9,7 @@
 
 use super::Engine;
 use super::call::Given;
+use super::resolve::{Candidate, Scope};
 use super::value::{Int, Operand, Value};
 use crate::ir::Function;
 use crate::program::Type;
@@ -68,6 +69,18 @@ impl<'p> Engine<'p> {
             )),
             None => Given::of(self.unknown(ty, span)),
         }
+    }
+
+    /// The callee's scope, with the same done to the numbers among its template arguments and its class's.
+    pub(super) fn mask_template_arguments(&mut self, callee: &Candidate<'p>) -> Scope<'p> {
+        let mut scope = callee.scope.clone();
+        if self.is_masked() && scope.is_dependent && callee.decl.is_some_and(|decl| !decl.span.is_built_in()) {
+            scope.replace_constants(|ty| match ty {
+                Type::Int(int) => Some(self.opaque(Range::of(*int)).into()),
+                _ => None,
+            });
+        }
+        scope
     }
 
     /// The same for a launch's grid or block.

@@ -125,6 +125,11 @@ impl<'p> Program<'p> {
         usings.filter(move |(inside, _)| *inside == namespace).map(|&(_, nominated)| nominated)
     }
 
+    /// Each `using namespace` by the position of the declaration after it, with its namespace if that is in sight.
+    pub fn directives(&self, unit: UnitId) -> &[(u32, Option<NamespaceId>)] {
+        &self.table(unit).directives
+    }
+
     /// Definitions of a name in the source files of other units, in groups of equal distance, nearest first.
     pub fn defined_elsewhere(&mut self, name: Name, from: UnitId) -> Rc<[Vec<Declared<'p>>]> {
         let from = if from == UnitId::PRELUDE { UnitId::OWN } else { from };

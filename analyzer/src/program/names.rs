@@ -81,6 +81,8 @@ pub(super) struct NameTable<'p> {
     pub in_order: Vec<Declared<'p>>,
     /// A namespace, and one that it nominates.
     pub usings: Vec<(NamespaceId, NamespaceId)>,
+    /// Each `using namespace` by the position of the declaration after it, with its namespace if that is in sight.
+    pub directives: Vec<(u32, Option<NamespaceId>)>,
     unit: UnitId,
     /// By [`address`].
     by_name: FxHashMap<usize, SmallVec<[Declared<'p>; 1]>>,
@@ -94,6 +96,7 @@ impl<'p> NameTable<'p> {
             root: outline.file,
             in_order: Vec::new(),
             usings: Vec::new(),
+            directives: Vec::new(),
             unit,
             by_name: FxHashMap::default(),
             by_place: OnceCell::new(),
@@ -166,6 +169,7 @@ impl<'p> NameTable<'p> {
                 }
                 Item::UsingNamespace(path) => {
                     let using = namespaces.find(inside, path).map(|nominated| (inside, nominated));
+                    self.directives.push((self.in_order.len() as u32, using.map(|(_, nominated)| nominated)));
                     self.usings.extend(using.filter(|using| !self.usings.contains(using)));
                 }
                 Item::Decl(decl) => {

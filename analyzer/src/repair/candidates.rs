@@ -4,16 +4,19 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::functions;
 use super::place::Place;
 use super::{Prover, Repair, Request};
 use crate::Name;
 use crate::cuda::api::{self, StatusType};
+use crate::ir::{Function, TypeExpr};
 use crate::preprocess::TokenKind;
 use crate::preprocess::lexer::Raw;
 use crate::preprocess::snapshot::Snapshot;
 use crate::program::UnitId;
 use crate::project::Project;
 use crate::source::{FileId, Span};
+use crate::syntax::{Decl, DeclKind};
 
 /// Stands for the call in a candidate's text.
 pub const CALL: &str = "__cudalint_call";
@@ -66,15 +69,18 @@ impl Uses {
                     if text[..at].last().is_some_and(is_in_statement) {
                         continue;
                     }
-                    if let [open, callee, ..] = text[at + 1..]
+                    let is_qualifier = |pair: &&[Raw]| pair[0].is("::") && pair[1].kind() == TokenKind::Word;
+                    let last = at + 2 * text[at + 1..].chunks_exact(2).take_while(is_qualifier).count();
+                    let name = || Name::from(&String::from_iter(text[at..=last].iter().map(|it| it.text.as_str())));
+                    if let [open, callee, ..] = text[last + 1..]
                         && open.is("(")
                         && !matches!(word.text.as_str(), "if" | "while" | "switch" | "return" | "assert")
                         && let Some(status) = api::lookup(callee.text).and_then(|api| api.status)
                     {
-                        uses.round_calls.entry((word.text, status)).or_default()[usize::from(own != file)] += 1;
+                        uses.round_calls.entry((name(), status)).or_default()[usize::from(own != file)] += 1;
                     }
-                    if own == file && text.get(at + 1).is_some_and(|next| next.is("(") || next.is(";")) {
-                        uses.statements.entry(word.text).or_default().push(lexed.span(word));
+                    if own == file && text.get(last + 1).is_some_and(|next| next.is("(") || next.is(";")) {
+                        uses.statements.entry(name()).or_default().push(lexed.span(word));
                     }
                 }
             }
@@ -92,7 +98,22 @@ impl Uses {
     }
 }
 
+/// `check` in `util::check`.
+pub fn last_segment(name: &str) -> Name {
+    name.rsplit("::").next().unwrap_or(name).into()
+}
+
 impl Prover<'_> {
+    /// The functions that take a status of this type and nothing else, and return nothing.
+    fn functions_of_status(&self, status: StatusType) -> Vec<Name> {
+        let takes_it = |decl: &Decl| decl.mentions().iter().any(|it| StatusType::of_type_name(it) == Some(status));
+        let free =
+            self.program.declarations(UnitId::OWN).iter().filter(|it| it.kind == DeclKind::Function && !it.is_member);
+        let defined = free.flat_map(|it| functions::defined_in(&self.program, UnitId::OWN, it.decl, &takes_it));
+        let is_check = |function: &&Function| matches!((&function.result, &function.parameters[..]), (TypeExpr::Void, [only]) if functions::status_type(&only.ty) == Some(status));
+        defined.map(|it| it.function).filter(is_check).map(|it| it.name.last_name()).collect()
+    }
+
     pub(super) fn candidates(&self, request: &Request, snapshot: &Snapshot) -> Vec<Candidate> {
         let (settings, status) = (&self.project.settings.fix, request.status());
         let alone = |name: Name, text: String| Candidate { name, text, is_known: true, is_configured: false };
@@ -107,7 +128,8 @@ impl Prover<'_> {
         }
         let counts = |name: Name| self.uses.round_calls.get(&(name, status)).copied().unwrap_or_default();
         let used = self.uses.round_calls.keys().filter(|(_, own)| *own == status).map(|(name, _)| *name);
-        let functions = used.filter(|&name| !self.program.named(UnitId::OWN, name).is_empty());
+        let is_declared = |name: &Name| !self.program.named(UnitId::OWN, last_segment(name)).is_empty();
+        let functions = used.filter(is_declared).chain(self.functions_of_status(status));
         let mut names = Vec::from_iter(snapshot.macros_with(1).into_iter().chain(functions));
         names.sort_by_key(|&name| (Reverse(counts(name)), name.as_str()));
         names.dedup();

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::behaviour::{self, Behaviour, Usage};
-use super::candidates::{CALL, Candidate};
+use super::candidates::{CALL, Candidate, last_segment};
 use super::place::Place;
 use super::{Prover, Refusal, Request, functions};
 use crate::Name;
@@ -121,8 +121,20 @@ impl<'p> Prover<'p> {
         let (function, statements) = parse(&self.program, &decl).ok_or(Refusal::NotOneStatement)?;
         let declared = functions::declared_names(function);
         paths.retain(|path| !declared.contains(&path[0]) && path[0] != CALL && path[0] != WRAPPER);
-        let is_out_of_sight =
-            snapshot.parameters(candidate.name).is_none() && self.program.named(UnitId::OWN, candidate.name).is_empty();
+        // Another configuration's macro may come with helpers of its own.
+        let comes_with = |name: Name, Definition { span, .. }: &Definition| {
+            self.project.lexed(span.file).is_some_and(|lexed| {
+                let text = (0..=lexed.directives.len()).flat_map(|at| lexed.text_before(at));
+                text.take_while(|word| word.start < span.start).any(|word| word.text == name)
+            })
+        };
+        paths.retain(|path| {
+            proof.free.contains(path)
+                || !self.program.named(UnitId::OWN, path[0]).is_empty()
+                || !redefined.iter().any(|definition| comes_with(path[0], definition))
+        });
+        let is_out_of_sight = snapshot.parameters(candidate.name).is_none()
+            && self.program.named(UnitId::OWN, last_segment(&candidate.name)).is_empty();
         if is_out_of_sight && candidate.is_configured {
             // The user vouches for it.
             proof.behaviour = Behaviour { exits: true, throws: true, reports: true, ..Behaviour::default() };

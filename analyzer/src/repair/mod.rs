@@ -9,7 +9,9 @@ mod callers;
 mod candidates;
 mod expansion;
 mod functions;
+mod outputs;
 mod place;
+mod releases;
 mod scope;
 mod standard;
 
@@ -74,6 +76,7 @@ pub enum Refusal {
     ActsOnSuccess,
     Jumps,
     CleanUp,
+    SkipsRelease,
     Throws,
     Returns,
     Recurses,
@@ -94,6 +97,7 @@ impl Refusal {
             Refusal::ActsOnSuccess => "the check may do something when the call succeeds",
             Refusal::Jumps => "the check jumps",
             Refusal::CleanUp => "the check would leave in the middle of a clean-up",
+            Refusal::SkipsRelease => "the check would leave before a release",
             Refusal::Throws => "the check would throw where no exception may leave",
             Refusal::Returns => "the check returns from a function that does not use it",
             Refusal::Recurses => "the check calls this function",
@@ -104,19 +108,20 @@ impl Refusal {
 /// `requests` are in one file, which is compiled in this configuration.
 pub fn prove(project: &Project, configuration: Configuration, requests: &[Request]) -> Vec<Result<Repair, Refusal>> {
     let Some(file) = requests.first().map(|first| first.span.file) else { return Vec::new() };
-    let (root, outlines) = (project.owner(file), Outlines::new());
-    let refuse_all = |refusal| requests.iter().map(|_| Err(refusal)).collect();
-    let uses = Uses::new(project, file);
-    let snapshots = project.snapshots(root, configuration, &Vec::from_iter(requests.iter().map(|it| it.span)));
-    let Some(program) = Program::new(project, root, configuration, &outlines) else {
-        return refuse_all(Refusal::NoCheck);
+    let outlines = Outlines::new();
+    let Some(mut prover) = Prover::new(project, file, configuration, &outlines) else {
+        return requests.iter().map(|_| Err(Refusal::NoCheck)).collect();
     };
-    let (definitions, proofs, sights, callers) = Default::default();
-    let mut prover = Prover { project, program, root, uses, definitions, proofs, sights, callers };
+    let snapshots = project.snapshots(prover.root, configuration, &Vec::from_iter(requests.iter().map(|it| it.span)));
     let repair = |(request, snapshot): (&Request, Option<Snapshot>)| {
         prover.repair(request, &snapshot.ok_or(Refusal::NotStatement)?)
     };
     requests.iter().zip(snapshots).map(repair).collect()
+}
+
+/// Whether another function may be put in for this call, which releases memory, without making it wrong on another path.
+pub fn may_replace_release(project: &Project, configuration: Configuration, call: Span) -> bool {
+    Prover::new(project, call.file, configuration, &Outlines::new()).is_some_and(|mut it| it.has_one_allocator(call))
 }
 
 /// The macros at a place, a candidate's text, and what else its proof depends on.
@@ -137,13 +142,25 @@ struct Prover<'p> {
 }
 
 impl<'p> Prover<'p> {
+    fn new(
+        project: &'p Project,
+        file: FileId,
+        configuration: Configuration,
+        outlines: &'p Outlines,
+    ) -> Option<Prover<'p>> {
+        let (root, uses) = (project.owner(file), Uses::new(project, file));
+        let program = Program::new(project, root, configuration, outlines)?;
+        let (definitions, proofs, sights, callers) = Default::default();
+        Some(Prover { project, program, root, uses, definitions, proofs, sights, callers })
+    }
+
     fn repair(&mut self, request: &Request, snapshot: &Snapshot) -> Result<Repair, Refusal> {
         let candidates = self.candidates(request, snapshot);
         if candidates.is_empty() {
             return Err(Refusal::NoCheck);
         }
         let place = Place::find(&self.program, request).ok_or(Refusal::NotStatement)?;
-        if request.api.is_some_and(|api| place.expects_failure(api, &self.project.sources)) {
+        if request.api.is_some_and(|api| self.expects_failure(&place, api)) {
             return Err(Refusal::Expected);
         }
         let is_stale =
@@ -188,26 +205,28 @@ impl<'p> Prover<'p> {
         // A failure is to be expected there: an earlier one may persist, and the runtime may have been unloaded.
         let callers = self.callers_of(place);
         require(!place.follows_failure && !callers.has_destructor, Refusal::CleanUp)?;
-        if *throws || returns.is_some() {
-            require(!place.is_in_clean_up, Refusal::CleanUp)?;
+        if !*throws && returns.is_none() {
+            return Ok(());
         }
+        require(!place.is_in_clean_up, Refusal::CleanUp)?;
         require(!*throws || !(callers.has_noexcept || place.is_parallel), Refusal::Throws)?;
-        require(
-            returns.is_none_or(|returned| self.may_return(candidate.name, returned, request, place)),
-            Refusal::Returns,
-        )
-    }
-
-    /// The function uses the macro already; or it returns a status as another that does, and has nothing left to release.
-    fn may_return(&self, name: Name, returned: Returned, request: &Request, place: &Place<'p>) -> bool {
+        require(returns.is_none() || !place.is_parallel, Refusal::Returns)?;
+        // A function that uses the check already is left in that way already.
         let users =
-            Vec::from_iter(self.uses.places_of(name).filter_map(|span| place::innermost_function(&self.program, span)));
-        let is_alike = |result: StatusType| match returned {
-            Returned::Status => result == request.status(),
-            Returned::Other => users.iter().any(|user| functions::status_type(&user.result) == Some(result)),
+            self.uses.places_of(candidate.name).filter_map(|span| place::innermost_function(&self.program, span));
+        let users = Vec::from_iter(users);
+        if users.iter().any(|user| std::ptr::eq(*user, place.innermost)) {
+            return Ok(());
+        }
+        require(!*throws || !callers.may_be_foreign, Refusal::Throws)?;
+        let result = functions::status_type(&place.innermost.result);
+        let is_alike = |returned| match returned {
+            Returned::Status => result == Some(request.status()),
+            Returned::Other => {
+                result.is_some() && users.iter().any(|user| functions::status_type(&user.result) == result)
+            }
         };
-        !place.is_parallel
-            && (users.iter().any(|user| std::ptr::eq(*user, place.innermost))
-                || functions::status_type(&place.innermost.result).is_some_and(is_alike) && !place.has_later_release)
+        require(returns.is_none_or(is_alike), Refusal::Returns)?;
+        require(!self.has_later_release(place), Refusal::SkipsRelease)
     }
 }

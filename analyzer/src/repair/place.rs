@@ -2,8 +2,10 @@
 
 use super::Request;
 use super::functions::{self, Defined};
-use crate::cuda::api::{self, Action, Api, Role, StatusType};
-use crate::ir::{BinaryOp, Call, Declaration, Expr, ExprKind, Function, Init, Stmt, StmtKind, UnaryOp};
+use super::outputs::outputs;
+use super::releases::releases;
+use crate::cuda::api::{self, Action, Api, StatusType};
+use crate::ir::{BinaryOp, Call, Expr, ExprKind, Function, Stmt, StmtKind, UnaryOp};
 use crate::preprocess::file::{Command, Directive, LexedFile};
 use crate::program::{Declared, NamespaceId, Program, UnitId};
 use crate::source::{Sources, Span};
@@ -25,10 +27,10 @@ pub struct Place<'p> {
     pub follows_failure: bool,
     /// It waits for or releases something just before a release, or a clean-up's label lies ahead.
     pub is_in_clean_up: bool,
-    pub has_later_release: bool,
+
     /// It may be inside an OpenMP construct, which nothing may leave.
     pub is_parallel: bool,
-    call: &'p Call,
+    pub call: &'p Call,
 }
 
 fn function_at<'p>(program: &Program<'p>, span: Span) -> Option<(Declared<'p>, Defined<'p>, &'p Function)> {
@@ -37,6 +39,10 @@ fn function_at<'p>(program: &Program<'p>, span: Span) -> Option<(Declared<'p>, D
     let holds = |it: &&Function| functions::body(it).is_some_and(|body| body.span.contains(span));
     let innermost = functions::with_lambdas(defined.function).into_iter().rfind(holds)?;
     Some((declared, defined, innermost))
+}
+
+pub fn enclosing_function<'p>(program: &Program<'p>, span: Span) -> Option<Defined<'p>> {
+    function_at(program, span).map(|(_, defined, _)| defined)
 }
 
 pub fn innermost_function<'p>(program: &Program<'p>, span: Span) -> Option<&'p Function> {
@@ -50,7 +56,7 @@ fn as_call(stmt: &Stmt) -> Option<&Call> {
     }
 }
 
-fn api_of(call: &Call) -> Option<&'static Api> {
+pub fn api_of(call: &Call) -> Option<&'static Api> {
     api::lookup(walk::callee_name(&call.callee)?)
 }
 
@@ -58,18 +64,6 @@ fn api_of(call: &Call) -> Option<&'static Api> {
 fn winds_down(api: &Api) -> bool {
     use Action::{SwitchDevice, SynchronizeDevice, SynchronizeEvent, SynchronizeStream};
     api.cleanup || matches!(api.action, SynchronizeDevice | SynchronizeStream | SynchronizeEvent | SwitchDevice)
-}
-
-/// The places of the releases in a statement.
-fn releases(stmt: &Stmt) -> Vec<Span> {
-    let mut found = Vec::new();
-    walk::statement(stmt, &mut |expr| match &expr.kind {
-        ExprKind::Call(call) if api_of(call).is_some_and(|api| api.cleanup) => found.push(expr.span),
-        ExprKind::Call(call) if walk::callee_name(&call.callee).is_some_and(|it| it == "free") => found.push(expr.span),
-        ExprKind::Delete { .. } => found.push(expr.span),
-        _ => {}
-    });
-    found
 }
 
 /// Whether a condition has this outcome when a call has failed.
@@ -164,14 +158,8 @@ impl<'p> Place<'p> {
             follows_failure: follows_failure || labels.iter().any(|label| *label < span.start),
             is_in_clean_up: request.api.is_some_and(winds_down) && precedes_release
                 || labels.iter().any(|label| *label > span.start),
-            has_later_release,
             is_parallel: pragmas.any(|it| lexed.operands(it).first().is_some_and(|word| word.is("omp"))),
         })
-    }
-
-    /// The call may fail in a correct program, or the function makes up for a failure.
-    pub fn expects_failure(&self, api: &Api, sources: &Sources) -> bool {
-        api.tentative || functions::body(self.innermost).is_some_and(|body| tests_output(body, self.call, api, sources))
     }
 
     /// The function makes up for the failure of an earlier call whose status it drops.
@@ -179,49 +167,10 @@ impl<'p> Place<'p> {
         let (Some(body), mut found) = (functions::body(self.innermost), false) else { return false };
         walk::statements(body, &mut |stmt| {
             let earlier = as_call(stmt).filter(|_| stmt.span.end < self.semicolon.start);
-            found |= earlier.is_some_and(|call| api_of(call).is_some_and(|api| tests_output(body, call, api, sources)));
+            found |= earlier.is_some_and(|call| {
+                api_of(call).is_some_and(|api| outputs(call, api).any(|output| output.is_tested_in(body, sources)))
+            });
         });
         found
     }
-}
-
-/// Whether the function tells a failure from what the call leaves in a variable:
-///
-/// ```text
-/// cudaMalloc(&p, n); if (!p) ...
-/// int count = 0; cudaDeviceGetAttribute(&count, ...); return count;
-/// ```
-fn tests_output(body: &Stmt, call: &Call, api: &Api, sources: &Sources) -> bool {
-    let signature = api.signature(call.args.len()).unwrap_or_default();
-    call.args.iter().enumerate().any(|(at, argument)| {
-        let ExprKind::Unary(UnaryOp::AddressOf, variable) = &walk::without_casts(argument).kind else { return false };
-        let role = signature.get(at).map_or(Role::Writes, |parameter| parameter.role);
-        let is_it = |expr: &Expr| sources.snippet(walk::without_casts(expr).span) == sources.snippet(variable.span);
-        let is_later = |expr: &Expr| expr.span.start > argument.span.start && is_it(expr);
-        let (mut is_preset, mut is_tested, mut is_returned) = (false, false, false);
-        walk::statements(body, &mut |stmt| match &stmt.kind {
-            StmtKind::Declare(all) => {
-                is_preset |= all.iter().any(|it| {
-                    matches!(it, Declaration::Variable(it) if Some(it.name) == walk::name(variable) && !matches!(it.init, Init::None))
-                });
-            }
-            StmtKind::If { condition, .. } | StmtKind::Loop { condition: Some(condition), .. } => is_tested |= is_later(condition),
-            StmtKind::Return(Some(value)) => is_returned |= is_later(value),
-            _ => {}
-        });
-        walk::statement(body, &mut |expr| match &expr.kind {
-            ExprKind::Assign(None, target, _) => is_preset |= expr.span.start < argument.span.start && is_it(target),
-            ExprKind::Unary(UnaryOp::Not, tested) | ExprKind::Conditional(tested, ..) => is_tested |= is_later(tested),
-            ExprKind::Binary(op, a, b) => {
-                use BinaryOp::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};
-                is_tested |= matches!(op, Eq | Ne | Lt | Le | Gt | Ge | And | Or) && (is_later(a) || is_later(b));
-            }
-            _ => {}
-        });
-        match role {
-            Role::Out => is_tested || is_preset && is_returned,
-            Role::Writes | Role::OutCount => is_preset && (is_tested || is_returned),
-            _ => false,
-        }
-    })
 }

@@ -55,7 +55,15 @@ impl<'p> Prover<'p> {
         }
         let is_visible = |path: &[Name]| {
             let declared = lookup(&self.program, UnitId::OWN, place.namespace, path);
-            declared.iter().any(|it| it.position <= place.position && (is_in_use || sight.has_text_at(it.decl.span)))
+            let is_nominated_later = |namespace| {
+                let first = self.program.directives(UnitId::OWN).iter().find(|(_, it)| *it == Some(namespace));
+                path.len() == 1 && namespace != place.namespace && first.is_some_and(|(at, _)| *at > place.position)
+            };
+            declared.iter().any(|it| {
+                it.position <= place.position
+                    && !is_nominated_later(it.namespace)
+                    && (is_in_use || sight.has_text_at(it.decl.span))
+            })
         };
         let is_there = |path: &Vec<Name>| {
             (1..=path.len()).any(|length| is_visible(&path[..length]))
@@ -91,13 +99,18 @@ impl<'p> Prover<'p> {
             // A member may have the name from a base that is out of sight.
             let is_alike = is_qualified || classes(defined).is_empty() || classes(defined) == classes(&place.defined);
             is_alike
+                && !defined.decl.has_word("using")
                 && defined.decl.paths().iter().any(|own| own == path)
                 && !self.names_round(defined).contains(&path[0])
         };
+        // A `using` after the place may be what lets later functions say the name.
+        let directives = self.program.directives(UnitId::OWN).iter().map(|(at, _)| *at);
+        let end = directives.filter(|at| *at > place.position).min().unwrap_or(u32::MAX);
         let mentions = |decl: &Decl| path.iter().all(|name| decl.mentions().contains(name));
         self.program.named(UnitId::OWN, path[0]).iter().all(|it| it.is_member || it.position <= place.position)
             && self.program.declarations(UnitId::OWN).iter().any(|declared| {
                 (is_qualified || around.contains(&declared.namespace))
+                    && declared.position < end
                     && mentions(declared.decl)
                     && sight.has_text_at(declared.decl.span)
                     && functions::defined_in(&self.program, UnitId::OWN, declared.decl, &mentions)

@@ -118,6 +118,17 @@ impl Decl {
         self.source.tokens.clone().any(|start| words.iter().zip(start..).all(|(word, at)| view.is(at, word)))
     }
 
+    /// Whether a name that is no keyword stands just before a function's body, as a macro for a specifier would.
+    pub fn has_name_before_body(&self) -> bool {
+        let view = self.source.view();
+        let body = view.steps(self.source.tokens.start).find(|&at| view.is(at, "{")).filter(|&at| at > 1);
+        body.is_some_and(|at| {
+            view.is_name(at - 1)
+                && !matches!(view.text(at - 1), "override" | "final")
+                && matches!(view.text(at - 2), ")" | "const" | "override" | "final")
+        })
+    }
+
     /// Each name that is not a member's, with the names that `::` joins to it.
     pub fn paths(&self) -> Vec<Vec<Name>> {
         let view = self.source.view();

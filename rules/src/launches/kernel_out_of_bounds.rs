@@ -45,6 +45,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .based_on(Basis::Witness)
         .history(region)
         .with_inputs(&overrun.inputs)
-        .caused_by(id, launch.site.key())
+        .caused_by(id, launch.site.key_with_callers())
         .help("test the index before the access, or allocate for all that the threads reach");
 }

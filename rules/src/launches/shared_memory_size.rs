@@ -46,6 +46,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .with_inputs(&inputs)
         .based_on(Basis::Witness)
-        .caused_by(dynamic_shared(), launch.site.key())
+        .caused_by(dynamic_shared(), launch.site.key_with_callers())
         .help("give the size in bytes, as the launch's third parameter");
 }

@@ -47,9 +47,7 @@ pub fn check(event: &Event, report: &mut Report) {
         let is_same_api = right.is_some_and(|right| {
             right.starts_with("cuda") && site.name.starts_with("cuda") && !right.ends_with("Array")
         });
-        let is_written_here = matches!(site.origin, Origin::Plain | Origin::Argument(_))
-            && target.hops == 0
-            && site.stack.depth == region.allocation().map_or(0, |it| it.site.stack.depth);
+        let is_written_here = matches!(site.origin, Origin::Plain | Origin::Argument(_)) && target.hops == 0;
         let draft = report.error(site, format!("`{}` cannot release {operand}, which {origin}", site.name));
         draft.up(target.hops).history(region).verdict(verdict).based_on(Basis::Pointer(target.pointer().region));
         draft.help(
@@ -60,7 +58,7 @@ pub fn check(event: &Event, report: &mut Report) {
         if let Some(right) =
             right.filter(|_| is_same_api && is_written_here && matches!(releaser, Releaser::Device | Releaser::Host))
         {
-            draft.fix(Wanted::Rename(site.name_span, right));
+            draft.fix(Wanted::Rename { call: site.span, name: site.name_span, to: right });
         }
         return;
     }

@@ -34,6 +34,8 @@ pub fn check(event: &Event, report: &mut Report) {
         }
         Event::Status(site, StatusEvent::Cleared) if site.api.is_none() => report.caution(site, Caution::Intended),
         Event::Status(site, StatusEvent::FollowsFailure) => report.caution(site, Caution::FollowsFailure),
+        Event::Status(site, StatusEvent::FollowsCaller) => report.caution(site, Caution::FollowsCaller),
+        Event::Status(site, StatusEvent::LeavesFailure) => report.caution(site, Caution::LeavesFailure),
         Event::Status(site, StatusEvent::Covered) if site.api.is_none() => report.retract(site),
         _ => {}
     }

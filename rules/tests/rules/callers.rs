@@ -92,3 +92,42 @@ fn each_faulty_launch_is_reported_and_a_kernel_s_own_fault_once() {
         }",
     );
 }
+
+#[test]
+fn each_faulty_launch_through_one_wrapper_is_reported() {
+    check(
+        r"
+        __global__ void fill(float* a) { a[threadIdx.x] = 0; }
+        void run(float* a, int n) { fill<<<1, n>>>(a); }
+        int main() {
+            float* a;
+            cudaMalloc(&a, 40);
+            run(a, 20); // expect: kernel-out-of-bounds
+            run(a, 500); // expect: kernel-out-of-bounds
+        }",
+    );
+}
+
+#[test]
+fn a_template_argument_is_the_caller_s() {
+    check(
+        r"
+        __global__ void k() {}
+        template <int N> void go() { k<<<1, N>>>(); }
+        template <int N> struct Runner { void go() { k<<<1, N>>>(); } };
+        template <int N> void own() { k<<<N, 2048>>>(); } // expect: launch-limit
+        void first() { go<2048>(); } // expect: launch-limit
+        void second() { Runner<4096>().go(); } // expect: launch-limit
+        void third() { own<1>(); own<2>(); }",
+    );
+}
+
+#[test]
+fn two_owners_that_end_together_are_their_scope_s_fault() {
+    check(
+        r"
+        struct Owner { float* p; Owner() { cudaMalloc(&p, 4); } ~Owner() { cudaFree(p); } };
+        void first() { Owner a; Owner b = a; } // expect: double-free
+        void second() { Owner a; Owner b = a; } // expect: double-free",
+    );
+}

@@ -100,6 +100,15 @@ fn a_check_is_in_scope_and_captures_no_name() {
         (logs, &format!("void g() {{ LOG(2); }} {PLAIN}"), "wrap it"),
         (logs, &format!("void g(int LOG) {{ LOG++; }} {PLAIN}"), "not in scope"),
         ("", &format!("{PLAIN}\n{EXITS}"), "no check"),
+        (logs, &format!("void g() {{ using namespace far; LOG(2); }} {PLAIN}"), "not in scope"),
+        (logs, &format!("{PLAIN} using namespace far; void g() {{ LOG(2); }}"), "not in scope"),
+        (logs, &format!("namespace a {{ void LOG(int) {{}} }} {PLAIN} using namespace a;"), "not in scope"),
+        ("void ok(cudaError_t e) { if (e) exit(1); }", PLAIN, "wrap it in `ok`"),
+        (
+            "namespace a { void ok(cudaError_t e) { if (e) exit(1); } } void g() { a::ok(cudaFree(0)); }",
+            PLAIN,
+            "wrap it in `a::ok`",
+        ),
     ]);
 }
 
@@ -143,7 +152,25 @@ fn a_check_leaves_only_where_the_program_may() {
         (THROWS, "void f(float* p) { $cudaDeviceSynchronize(); (void)cudaFree(p); }", "clean-up"),
         (RETURNS, PLAIN, "returns from"),
         (RETURNS, "cudaError_t f(float* p) { $cudaMemset(p, 0, 4); return cudaSuccess; }", "wrap it"),
-        (RETURNS, "cudaError_t f(float* p) { $cudaMemset(p, 0, 4); return cudaFree(p); }", "returns from"),
+        (RETURNS, "cudaError_t f(float* p) { $cudaMemset(p, 0, 4); return cudaFree(p); }", "before a release"),
+        (
+            RETURNS,
+            "cudaError_t f(float* p, FILE* o) { $cudaMemset(p, 0, 4); fclose(o); return {}; }",
+            "before a release",
+        ),
+        (
+            RETURNS,
+            "void g(float* p) { delete p; } cudaError_t f(float* p) { $cudaMemset(p, 0, 4); g(p); return {}; }",
+            "before a release",
+        ),
+        (THROWS, "void f(float* p) { $cudaMemset(p, 0, 4); (void)cudaFree(p); }", "before a release"),
+        (THROWS, "void f(float* p) { CK(cudaMalloc(&p, 4)); $cudaMemset(p, 0, 4); CK(cudaFree(p)); }", "wrap it"),
+        (THROWS, "void f(float* p) { std::thread t([=] { $cudaMemset(p, 0, 4); }); }", "would throw"),
+        (THROWS, &format!("{PLAIN} void g() {{ std::thread t([] {{ f(0); }}); }}"), "would throw"),
+        (THROWS, &format!("{PLAIN} void g() {{ start(f); }}"), "would throw"),
+        (THROWS, &format!("{PLAIN} void g() {{ f(0); }}"), "wrap it"),
+        (THROWS, &format!("extern \"C\" {PLAIN}"), "would throw"),
+        (THROWS, "void f(float* p) UNSEEN { $cudaMemset(p, 0, 4); }", "would throw"),
         (
             RETURNS,
             "int f(float* p) { CK(cudaFree(0)); if (!p) goto end; $cudaMemset(p, 0, 4); end: return 0; }",
@@ -158,6 +185,23 @@ fn a_failure_that_the_program_expects_is_not_made_fatal() {
     check_all(&[
         (EXITS, "void f() { $cudaStreamQuery(0); }", "may expect"),
         (EXITS, "void f(float* p) { $cudaMalloc(&p, 4); if (!p) g(); }", "may expect"),
+        (EXITS, "void f(void** p) { $cudaMalloc(p, 4); if (*p == nullptr) g(); }", "may expect"),
+        (EXITS, "void f(void** p) { $cudaMalloc(p, 4); } void g(void* q) { f(&q); if (!q) h(); }", "may expect"),
+        (EXITS, "void f(void*& p) { $cudaMalloc(&p, 4); } void g(void* q) { f(q); if (!q) h(); }", "may expect"),
+        (EXITS, "void f(void** p) { $cudaMalloc(p, 4); } void g(void* q) { f(&q); }", "wrap it"),
+        (EXITS, "struct B { void* p; B() { $cudaMalloc(&p, 4); } bool ok() { return p != 0; } };", "may expect"),
+        (EXITS, "struct B { void* p; B() { $cudaMalloc(&p, 4); } void end() { if (p) g(p); } };", "wrap it"),
+        (EXITS, "void* p; void f() { $cudaMalloc(&p, 4); } void g() { if (!p) h(); }", "may expect"),
+        (
+            EXITS,
+            "void f() { cudaDeviceProp d{}; $cudaGetDeviceProperties(&d, 0); if (d.major == 0) puts(0); }",
+            "may expect",
+        ),
+        (
+            EXITS,
+            &format!("void g(void** p) {{ if (cudaMalloc(p, 4)) *p = malloc(4); }} {}", launch("")),
+            "clear the last error first",
+        ),
         (EXITS, "int f() { int n = -1; $cudaGetDevice(&n); return n; }", "may expect"),
         (EXITS, "int f() { int n; $cudaGetDevice(&n); return n; }", "wrap it"),
         (EXITS, "void f(float* p) { $cudaMemset(p, 0, 4); } void g() { f(0); cudaGetLastError(); }", "clears"),
@@ -201,4 +245,13 @@ fn a_release_that_is_right_on_another_path_is_not_renamed() {
     };
     assert!(has_fix("int main() { float* p; cudaMallocHost(&p, 4); cudaFree(p); }"));
     assert!(!has_fix(&source("f(true); f(false);")));
+    assert!(!has_fix(&source("f(true);")));
+    let class = |more: &str| {
+        format!(
+            "struct B {{ float* p; ~B() {{ cudaFree(p); }} void pin() {{ cudaMallocHost(&p, 4); }} {more} }}; int main() {{ B().pin(); }}"
+        )
+    };
+    assert!(has_fix(&class("")));
+    assert!(!has_fix(&class("void grow() { cudaMalloc(&p, 4); }")));
+    assert!(!has_fix(&class("void adopt(float* q) { p = q; }")));
 }

@@ -18,12 +18,15 @@ impl Anchor {
     pub fn new<'a>(file: &Path, root: &'a Path, named: impl Iterator<Item = &'a PathBuf>) -> Anchor {
         let top = paths::repository(root).unwrap_or(root);
         let home = file.ancestors().skip(1).find(|folder| roots::is_marked(folder));
+        let (named, folder) = (Vec::from_iter(named), file.parent().unwrap_or(root));
         let own = match home {
             Some(home) if root.starts_with(home) => home,
+            // With nothing to mark the project, its root changes with the working directory.
+            None if !roots::is_marked(root) && named.iter().all(|path| path.starts_with(folder)) => folder,
             _ if file.starts_with(root) => root,
             _ => top,
         };
-        let repositories = named.filter_map(|path| paths::repository(path));
+        let repositories = named.into_iter().filter_map(|path| paths::repository(path));
         let mut earlier = Vec::from_iter([top].into_iter().chain(repositories).map(Path::to_owned));
         earlier.dedup();
         earlier.extend([own].into_iter().chain(root.ancestors()).map(Path::to_owned));

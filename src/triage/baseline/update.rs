@@ -18,6 +18,11 @@ pub struct Update {
     pub kept: usize,
 }
 
+/// As the files of a submodule that is not checked out are. git leaves no other folder empty.
+fn is_in_empty_folder(missing: &Path) -> bool {
+    missing.ancestors().find_map(|above| above.read_dir().ok()).is_some_and(|mut entries| entries.next().is_none())
+}
+
 /// `old` is the text of `file`, whose path is absolute.
 pub fn update(file: &Path, old: &str, scopes: &[Scope], report: &Report, cwd: &Path) -> Result<Update> {
     let anchors = Vec::from_iter(scopes.iter().map(|scope| Anchor::new(file, &scope.root, scope.given.iter())));
@@ -29,6 +34,7 @@ pub fn update(file: &Path, old: &str, scopes: &[Scope], report: &Report, cwd: &P
             let path = anchor.resolve(entry);
             // A baseline outside the project may have the entries of other projects too.
             let is_gone = !path.exists()
+                && !is_in_empty_folder(&path)
                 && file.starts_with(paths::repository(&scope.root).unwrap_or(&scope.root))
                 && scope.given.iter().any(|folder| path.starts_with(folder));
             is_gone || (was_linted(scope, &path) && scope.options.rules.contains(entry.key.rule.as_str()))

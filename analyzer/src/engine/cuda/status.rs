@@ -133,6 +133,8 @@ impl<'p> Engine<'p> {
     pub(super) fn note_stale_error(&mut self, launch: &Site) {
         if self.statuses.may_hold_error || self.state.failure.as_ref().is_some_and(|failure| failure.pending) {
             self.emit_status(launch, StatusEvent::FollowsFailure);
+        } else if !self.in_main {
+            self.emit_status(launch, StatusEvent::FollowsCaller);
         }
     }
 
@@ -220,6 +222,9 @@ impl<'p> Engine<'p> {
     /// At the end of an entry point.
     pub(in crate::engine) fn judge_stored_statuses(&mut self) {
         let statuses = std::mem::take(&mut self.statuses);
+        if statuses.may_hold_error && !self.in_main {
+            self.emit_status(&self.site_at(self.stack.span), StatusEvent::LeavesFailure);
+        }
         let is_conclusive = self.budget.dropped_paths == 0 && !self.blind && !statuses.read_any;
         for site in &statuses.stored {
             if statuses.read.contains(&site.key()) {

@@ -119,6 +119,20 @@ impl<'p> Scope<'p> {
         }
     }
 
+    /// Hides each constant in force behind another value, where `replace` has one for its type.
+    pub fn replace_constants(&mut self, mut replace: impl FnMut(&Type) -> Option<Value>) {
+        let mut visible = Trie::default();
+        self.levels().for_each(|level| visible.absorb(&level.names));
+        for (name, entity) in visible.entries() {
+            if let Entity::Constant(_, ty) = entity
+                && let Some(value) = replace(ty)
+            {
+                self.key = mix(self.key, value.key());
+                self.names.insert(name, Entity::Constant(value, ty.clone()));
+            }
+        }
+    }
+
     pub fn own(&self, name: Name) -> Option<&Entity<'p>> {
         self.names.get(name.precomputed_hash())
     }
