@@ -64,6 +64,8 @@ struct Scan<'a> {
     place: Span,
     /// The conditions that hold wherever the place is compiled.
     given: Vec<Vec<&'static str>>,
+    /// It reads a header for a branch of another scan.
+    is_nested: bool,
 }
 
 impl Scan<'_> {
@@ -112,10 +114,23 @@ impl Scan<'_> {
         match branches.iter().find(is_sure) {
             Some(taken) => inside(taken),
             None if branches.last().is_some_and(|&last| all[last].command == Command::Else) => {
-                branches.iter().map(inside).reduce(Sight::either).unwrap_or_default()
+                // No configuration that compiles takes a branch which begins with `#error`.
+                let compiled = branches.iter().filter(|&&at| all[at + 1].command != Command::Error);
+                compiled.map(|at| self.with_macros_of_headers(inside(at))).reduce(Sight::either).unwrap_or_default()
             }
             None => Sight::default(),
         }
+    }
+
+    /// Two branches may define the same macros in different headers, as for two compilers.
+    fn with_macros_of_headers(&self, mut sight: Sight) -> Sight {
+        let scan = Scan { given: self.given.clone(), is_nested: true, ..*self };
+        for &file in sight.headers.iter().filter(|_| !self.is_nested) {
+            if let Some(lexed) = self.project.lexed(file) {
+                sight.macros.extend(scan.directives(file, lexed, 0, lexed.directives.len(), 0).macros);
+            }
+        }
+        sight
     }
 
     /// An include guard counts as taken, and so does a default: `#ifndef CHECK` with `#define CHECK` next.
@@ -152,7 +167,8 @@ impl Project {
         let Some(own) = self.lexed(place.file) else { return Sight::default() };
         let around =
             own.directives.iter().enumerate().filter(|(at, it)| it.command.opens() && holds_place(own, *at, place));
-        let scan = Scan { project: self, place, given: around.map(|(_, it)| condition(own, it)).collect() };
+        let scan =
+            Scan { project: self, place, given: around.map(|(_, it)| condition(own, it)).collect(), is_nested: false };
         let (mut sight, mut seen) = (Sight::default(), FileSet::default());
         sight.headers.extend(self.preprocessor.first_headers(&self.sources, place.file).iter().chain([&place.file]));
         while let Some(file) = sight.headers.pop() {

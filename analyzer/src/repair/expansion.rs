@@ -89,7 +89,12 @@ impl<'p> Prover<'p> {
             for own in used.iter().skip(last.map_or(0, |last| last + 1)).filter(|it| !it.span.is_built_in()) {
                 let others = self.other_definitions(own, request.span).ok_or(Refusal::OutOfScope)?;
                 pending.extend(others.into_iter().map(|other| [&redefined[..], &[other]].concat()));
-                proof.macros.push(own.name);
+                // A macro that is sure to be there where an outer one is defined comes with that one.
+                let mut outer =
+                    used.iter().take_while(|it| it.name != own.name).filter(|it| it.span.file == own.span.file);
+                if !outer.any(|it| self.project.sight(it.span).macros.contains(&own.name)) {
+                    proof.macros.push(own.name);
+                }
             }
         }
         Ok(proof)

@@ -6,8 +6,14 @@ use crate::project::Sight;
 /// Every implementation's C++ streams and strings bring the C library's `stdio.h` and `stdlib.h` with them.
 const STREAMS: &str = "iostream sstream fstream string";
 
+const MEMORY_ORDERS: &str = "memory_order_relaxed memory_order_consume memory_order_acquire memory_order_release \
+    memory_order_acq_rel memory_order_seq_cst";
+
+/// How the names that the compiler itself declares begin.
+const BUILT_IN: [&str; 4] = ["__builtin_", "__atomic_", "__ATOMIC_", "__sync_"];
+
 /// Names, their headers, and whether [`STREAMS`] declare them too.
-const GROUPS: [(&str, &str, bool); 8] = [
+const GROUPS: [(&str, &str, bool); 9] = [
     ("printf fprintf snprintf sprintf puts fputs fflush perror stderr stdout", "stdio.h cstdio", true),
     ("exit abort _Exit quick_exit", "stdlib.h cstdlib cuda_runtime.h cuda.h", true),
     ("__cudalint_assert", "assert.h cassert", false),
@@ -16,6 +22,7 @@ const GROUPS: [(&str, &str, bool); 8] = [
     ("string to_string", "", true),
     ("stringstream ostringstream", "sstream", false),
     ("runtime_error logic_error terminate", "stdexcept iostream sstream fstream", false),
+    (MEMORY_ORDERS, "atomic", false),
 ];
 
 const EXITS: [&str; 7] = ["exit", "abort", "_Exit", "quick_exit", "terminate", "__builtin_trap", "__cudalint_assert"];
@@ -35,7 +42,8 @@ pub fn exits(name: &str) -> bool {
 /// Whether the compiler, or a header that is surely included, declares it.
 pub fn is_declared(path: &[Name], sight: &Sight) -> bool {
     let name = match path {
-        [name] if name.starts_with("__builtin_") || has("size_t __func__ __FUNCTION__ __PRETTY_FUNCTION__", name) => {
+        [name] if BUILT_IN.iter().any(|start| name.starts_with(start)) => return true,
+        [name] if has("size_t __func__ __FUNCTION__ __PRETTY_FUNCTION__", name) => {
             return true;
         }
         // Without `std::`, the names of C++ need a `using`.

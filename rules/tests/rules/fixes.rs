@@ -255,3 +255,14 @@ fn a_release_that_is_right_on_another_path_is_not_renamed() {
     assert!(!has_fix(&class("void grow() { cudaMalloc(&p, 4); }")));
     assert!(!has_fix(&class("void adopt(float* q) { p = q; }")));
 }
+
+#[test]
+fn a_check_may_rest_on_macros_that_each_compiler_has_in_a_header_of_its_own() {
+    let check = "#include <atomic>\n#if defined(__GNUC__)\n#include \"a.h\"\n#elif defined(_MSC_VER)\n#include \"b.h\"\n\
+        #else\n#error unknown\n#endif\nint level;\n\
+        #define CK(x) do { cudaError_t e = (x); if (e != cudaSuccess && LOAD(level)) puts(#x); } while (0)\n";
+    let a = "#define ORDER std::memory_order_acquire\n#define LOAD(x) __atomic_load_n(&x, ORDER)\n";
+    let with = |b| outcome(FixSettings::default(), &format!("{check}{PLAIN}"), &[("a.h", a), ("b.h", b)]);
+    assert!(with("#define LOAD(x) (x)\n").contains("wrap it"));
+    assert!(with("\n").contains("not in scope"));
+}
