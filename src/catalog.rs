@@ -1,6 +1,7 @@
 //! Every rule that a user can name: the analysis's, and the command's own.
 
-use cudalint_rules::{RULES, Rule, Severity};
+use cudalint_analyzer::finding::Severity;
+use cudalint_rules::{RULES, Rule};
 
 pub static UNUSED_SUPPRESSION: Rule = Rule {
     name: "unused-suppression",

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use cudalint_analyzer::source::{Files, is_source};
-use cudalint_rules::STACK_BYTES;
+use cudalint_analyzer::STACK_BYTES;
+use cudalint_base::source::{Files, is_source};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::args::{Args, Format};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cudalint_analyzer::engine::LaunchCheck;
-use cudalint_analyzer::limits::Limit;
+use cudalint_base::limits::Limit;
 use serde::Serialize;
 
 use crate::locate::Locator;
@@ -37,7 +37,7 @@ pub fn describe(check: LaunchCheck) -> (&'static str, &'static str) {
 }
 
 impl Coverage {
-    pub fn new(found: &cudalint_rules::Coverage, locator: &mut Locator) -> Coverage {
+    pub fn new(found: &cudalint_analyzer::Coverage, locator: &mut Locator) -> Coverage {
         let mut coverage = Coverage {
             api_calls: found.api_calls,
             api_calls_analyzed: found.api_calls_analyzed,

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cudalint_analyzer::event::When;
-use cudalint_analyzer::limits::Limit;
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::source::{Sources, Span};
-use cudalint_rules::{Content, Memory, Number, Sighting, describe_assumption};
+use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Sources, Span};
+use cudalint_project::Project;
+use cudalint_rules::{Selection, describe_assumption};
 
 use crate::coverage::describe;
 use crate::document::count_lines;
@@ -35,7 +36,7 @@ pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<S
     let range = document.line_range(line);
     let watched = Span { file, start: range.start as u32, end: range.end as u32 };
     project.watched = vec![watched];
-    let outcome = cudalint_rules::lint(&project, &[file], &[], &|_, _| {});
+    let outcome = cudalint_analyzer::lint(&project, &[file], &Selection::of(&[]), &|_, _| {});
 
     let mut writer =
         Writer { sources: &project.sources, locator: Locator::new(&project.sources, cwd), lines: Vec::new() };
@@ -47,8 +48,8 @@ pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<S
     };
     let first = paths.iter().map(|it| rank(it)).min();
     paths.retain(|it| Some(rank(it)) == first);
-    if paths.iter().any(|it| it.is_exact()) {
-        paths.retain(|it| it.is_exact());
+    if paths.iter().any(|it| it.is_exact) {
+        paths.retain(|it| it.is_exact);
     }
     paths.iter().take(MOST_PATHS).for_each(|path| writer.path(path));
     match paths.len() {
@@ -98,7 +99,7 @@ impl Writer<'_> {
 
     fn path(&mut self, path: &Sighting) {
         let chain: Vec<_> = path.chain.iter().map(|name| format!("`{name}`")).collect();
-        let seen = if path.is_exact() { "" } else { ", on a path that the rules on memory do not see" };
+        let seen = if path.is_exact { "" } else { ", on a path that the rules on memory do not see" };
         self.section(&format!("Reached from {}{seen}:", chain.join(" > ")));
         for (name, content) in &path.variables {
             let content = match content {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::coverage::Line;
-use cudalint_analyzer::source::{FileId, Skipped, Sources, Span};
-use cudalint_rules::Finding;
+use cudalint_analyzer::finding::Finding;
+use cudalint_base::source::{FileId, Skipped, Sources, Span};
 
+use crate::coverage::Line;
 use crate::document::{Document, Place};
 use crate::paths;
 use crate::report::{Diagnostic, Fix, Skip};
@@ -71,7 +71,7 @@ impl<'a> Locator<'a> {
 
 #[cfg(test)]
 mod tests {
-    use cudalint_analyzer::project::Configuration;
+    use cudalint_base::configuration::Configuration;
     use cudalint_rules::{Related, Severity};
 
     use super::*;
@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn a_finding_names_its_configuration_and_no_built_in_place() {
         let path = Path::new("/project/src/a.cu");
-        let sources = Sources::new(Box::new(HashMap::from([(path.to_owned(), b"int a;\nint b;".to_vec())])));
+        let sources = Sources::new(Box::new(HashMap::from([(path.to_owned(), b"int a;\nint b;".to_vec())])), "");
         let diagnostic = Locator::new(&sources, Path::new("/project")).diagnostic(Finding {
             rule: "leak",
             severity: Severity::Warning,

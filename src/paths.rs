@@ -49,7 +49,7 @@ pub fn repository(path: &Path) -> Option<&Path> {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use cudalint_analyzer::source::SOURCE_EXTENSIONS;
+    use cudalint_base::source::SOURCE_EXTENSIONS;
 
     use super::*;
 

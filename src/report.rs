@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use crate::coverage::Coverage;
-use cudalint_rules::Severity;
+use cudalint_analyzer::finding::Severity;
 
+use crate::coverage::Coverage;
 use crate::document::Place;
 use crate::triage::identity::Identity;
 

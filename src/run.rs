@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::coverage::Coverage;
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::source::{FileId, Skipped, Span};
-use cudalint_rules::RULES;
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_project::Project;
+use cudalint_rules::{RULES, Selection};
 use rayon::prelude::*;
 
 use crate::catalog::Catalog;
+use crate::coverage::Coverage;
 use crate::document::count_lines;
 use crate::input::discover::Scope;
 use crate::input::disk::Disk;
@@ -43,7 +43,7 @@ impl Linter<'_> {
         report.phases.push(("find files", scope.search_time + started.elapsed()));
 
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
-        let outcome = cudalint_rules::lint(&project, &readable, &rules, self.progress);
+        let outcome = cudalint_analyzer::lint(&project, &readable, &Selection::of(&rules), self.progress);
         report.phases.extend(outcome.phases);
 
         let started = Instant::now();

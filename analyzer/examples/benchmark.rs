@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use cudalint_analyzer::source::{Files, Role};
+use cudalint_base::source::{Files, Role};
 use wait4::Wait4;
 
 /// Measures the CPU time, wall time and peak memory of cudalint, cppcheck and a bare tree-sitter parse.

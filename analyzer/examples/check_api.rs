@@ -9,8 +9,8 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs, io};
 
-use cudalint_analyzer::cuda::PRELUDE;
-use cudalint_analyzer::cuda::api::{StatusType, lookup};
+use cudalint_cuda::api::{StatusType, lookup};
+use cudalint_syntax::PRELUDE;
 use regex::Regex;
 
 fn main() -> ExitCode {

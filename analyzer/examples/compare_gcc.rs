@@ -16,9 +16,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::LazyLock;
 
-use cudalint_analyzer::preprocess::{PREDEFINED, Preprocessed, Preprocessor, standard};
-use cudalint_analyzer::settings::{Flags, Settings};
-use cudalint_analyzer::source::{Role, Sources};
+use cudalint_base::flags::Flags;
+use cudalint_base::source::{Role, Sources};
+use cudalint_base::standard;
+use cudalint_syntax::PRELUDE;
+use cudalint_syntax::preprocess::{PREDEFINED, Preprocessed, Preprocessor};
 use regex::Regex;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -74,8 +76,8 @@ fn unqualified(mut tokens: Vec<&str>) -> Vec<&str> {
 fn assumed_headers(sources: &Sources, unit: &Preprocessed) -> Vec<String> {
     let is_assumed = |name: &String| {
         let files = HashMap::from([(PathBuf::from("/a.cu"), format!("__has_include(<{name}>)").into_bytes())]);
-        let sources = Sources::new(Box::new(files));
-        let preprocessor = Preprocessor::new(&sources, &[], &Settings::default());
+        let sources = Sources::new(Box::new(files), PRELUDE);
+        let preprocessor = Preprocessor::new(&sources, &[], &[], &Flags::default(), &HashMap::new());
         preprocessor.run(&sources, sources.id(Path::new("/a.cu")), None).expansion.tokens[0].text == "1"
     };
     let texts = unit.files.iter().filter_map(|&file| sources.text(file).ok());
@@ -169,9 +171,9 @@ fn main() -> Result<ExitCode> {
     let folder = std::path::absolute(arguments.next().ok_or("usage: compare_gcc FOLDER [COUNT]")?)?;
     let count: usize = arguments.next().map_or(Ok(50), |count| count.parse())?;
     let paths = checkout::sources(&folder);
-    let sources = Sources::new(Box::new(checkout::Disk));
+    let sources = Sources::new(Box::new(checkout::Disk), PRELUDE);
     let flags = Flags { undefines: vec!["__CUDA_ARCH__".into()], ..Flags::default() };
-    let preprocessor = Preprocessor::new(&sources, &paths, &Settings { flags, ..Settings::default() });
+    let preprocessor = Preprocessor::new(&sources, &paths, &[], &flags, &HashMap::new());
     let roots: Vec<&PathBuf> = paths.iter().filter(|path| Role::of(path) != Role::Header).collect();
     let count = count.min(roots.len());
     let (mut compared, mut agreed, mut tokens) = (0, 0, 0);

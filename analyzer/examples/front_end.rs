@@ -7,9 +7,10 @@ mod checkout;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use cudalint_analyzer::project::{Configuration, Project};
-use cudalint_analyzer::settings::Settings;
-use cudalint_analyzer::source::FileId;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::source::FileId;
+use cudalint_project::Project;
+use cudalint_project::settings::Settings;
 
 fn timed<T>(stage: &str, work: impl FnOnce() -> T) -> T {
     let started = Instant::now();

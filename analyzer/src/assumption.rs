@@ -6,8 +6,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cudalint_base::source::Span;
+
 use crate::engine::RegionId;
-use crate::source::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assumption {

@@ -2,22 +2,23 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::IntType;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Origin, Sources, Span};
+use cudalint_cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
+use cudalint_cuda::facts::Side;
+use cudalint_project::Project;
+use cudalint_symbolic::{Answer, Atom, Condition, Facts, Poly};
 use rustc_hash::FxHashMap;
 
-use crate::Name;
 use crate::assumption::{Assumption, Claim};
-use crate::cuda::api::{Api, HandleKind, Releaser, Role, StatusType};
-use crate::cuda::facts::Side;
 use crate::engine::{FunctionId, Int, Pointer, Region, RegionId, State, Value};
+use crate::finding::Harvest;
 use crate::hazard::Hazard;
-use crate::ir::{IntType, Origin};
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::project::Project;
 use crate::schedule::Observation;
-use crate::source::Span;
-use crate::symbolic::{Answer, Atom, Condition, Facts, Poly};
-use crate::trie::{mix, name_key};
 
 pub trait Observer {
     /// Whether to run the function of this name and place as an entry point.
@@ -452,4 +453,15 @@ impl Event<'_> {
         };
         mix(site.key_with_callers(), detail as u64)
     }
+}
+
+/// What the analyzer needs of the rules.
+pub trait Rules: Sync {
+    /// A new judge, for one unit.
+    fn judge<'a>(&'a self, sources: &'a Sources) -> Box<dyn Judge + 'a>;
+}
+
+/// Makes findings of one unit's events.
+pub trait Judge: Observer {
+    fn finish(self: Box<Self>) -> Harvest;
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::Name;
+use cudalint_base::Name;
+
 use crate::event::Site;
 
 #[derive(Clone, Debug)]

@@ -1,29 +1,22 @@
-//! Source text in, events out. This crate knows no rule, prints nothing, and reads files through [`source::Files`].
+//! Runs the analysis of a project: schedules its units, tries their configurations, and recovers from panics.
 //!
-//! Internal to cudalint: nothing here is a stable interface.
+//! It knows no rule, prints nothing, and reads files only through the project's sources.
 
 pub mod assumption;
-pub mod cuda;
+mod configurations;
+mod coverage;
 pub mod engine;
 pub mod event;
+pub mod finding;
+mod fixes;
 pub mod hazard;
-pub mod ir;
-pub mod limits;
-pub mod preprocess;
 pub mod program;
-pub mod project;
+mod recovery;
 pub mod repair;
+mod rivals;
+mod run;
 pub mod schedule;
-pub mod settings;
-pub mod source;
-pub mod symbolic;
-pub mod syntax;
-mod trie;
+pub mod sighting;
 
-/// An interned identifier or literal. Equality and hashing take constant time.
-pub type Name = ustr::Ustr;
-
-/// A key for a name that is found without touching its text. It differs from run to run, so no order may rest on it.
-fn address(name: Name) -> usize {
-    name.as_char_ptr() as usize
-}
+pub use self::coverage::Coverage;
+pub use self::run::{Outcome, STACK_BYTES, lint};

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::Name;
-use crate::cuda::MemoryKind;
-use crate::cuda::api::NodeKind;
-use crate::cuda::facts::{CaptureMode, DuringCapture, FillStage, Update};
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::NodeKind;
+use cudalint_cuda::facts::{CaptureMode, DuringCapture, FillStage, Update};
+use cudalint_symbolic::Poly;
+
 use crate::engine::RegionId;
 use crate::event::{Site, Transfer};
-use crate::source::Span;
-use crate::symbolic::Poly;
 
 /// One piece of work, whether it runs at once or is a node of a graph.
 #[derive(Clone, Debug)]

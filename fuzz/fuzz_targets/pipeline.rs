@@ -2,10 +2,11 @@
 
 #![no_main]
 
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::settings::Settings;
+use cudalint_project::Project;
+use cudalint_project::settings::Settings;
 use cudalint_fuzz::{check_span, files, on_pool};
-use cudalint_rules::{RULES, lint};
+use cudalint_rules::RULES;
+use cudalint_analyzer::lint;
 
 fn analyze(input: &[u8]) {
     let (contents, paths) = files(input);
@@ -13,7 +14,7 @@ fn analyze(input: &[u8]) {
     let sources = &project.sources;
     let named = paths.iter().map(|path| sources.id(path));
     let named: Vec<_> = named.filter(|&file| sources.text(file).is_ok() && project.uses_cuda(file)).collect();
-    let outcome = lint(&project, &named, RULES, &|_, _| {});
+    let outcome = lint(&project, &named, &Selection::of(RULES), &|_, _| {});
     outcome.skipped.iter().for_each(|skipped| check_span(sources, skipped.span));
     for finding in &outcome.findings {
         assert!(!finding.span.is_built_in(), "{finding:?} lies in no file of the user's");

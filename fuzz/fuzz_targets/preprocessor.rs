@@ -2,15 +2,16 @@
 
 #![no_main]
 
-use cudalint_analyzer::preprocess::Preprocessor;
-use cudalint_analyzer::settings::Settings;
-use cudalint_analyzer::source::Sources;
+use cudalint_syntax::PRELUDE;
+use cudalint_syntax::preprocess::Preprocessor;
+use cudalint_project::settings::Settings;
+use cudalint_base::source::Sources;
 use cudalint_fuzz::{check_span, files, on_pool};
 
 fn preprocess(input: &[u8]) {
     let (contents, paths) = files(input);
-    let sources = Sources::new(Box::new(contents));
-    let preprocessor = Preprocessor::new(&sources, &paths, &Settings::default());
+    let sources = Sources::new(Box::new(contents), PRELUDE);
+    let preprocessor = Preprocessor::new(&sources, &paths, &[], &Flags::default(), &HashMap::new());
     for path in &paths {
         let tokens = || preprocessor.run(&sources, sources.id(path), None).expansion.flatten();
         let first = tokens();

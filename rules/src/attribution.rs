@@ -4,13 +4,12 @@
 //! point again. A fault that no caller's arguments take away stays where it is, once for all callers.
 
 use cudalint_analyzer::event::{Event, Site, StackFrame};
-use cudalint_analyzer::limits::Limit;
-use cudalint_analyzer::source::Span;
+use cudalint_analyzer::finding::{Severity, Step};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Severity;
 use crate::draft::{Basis, Draft};
-use crate::finding::Step;
 
 /// A rule, and a site with the calls that lead to it.
 type Fault = (&'static str, u64, u64);

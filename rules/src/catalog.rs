@@ -75,8 +75,14 @@ catalog! {
     barriers::warp_mask,
 }
 
-/// The checks of the rules that are chosen.
-pub(crate) fn checks(chosen: &[&'static Rule]) -> Vec<(&'static str, Check)> {
-    let all = RULES.iter().zip(CHECKS).map(|(rule, check)| (rule.name, *check));
-    all.filter(|(name, _)| chosen.iter().any(|rule| rule.name == *name)).collect()
+/// The rules that a run uses.
+pub struct Selection {
+    pub(crate) checks: Vec<(&'static str, Check)>,
+}
+
+impl Selection {
+    pub fn of(chosen: &[&'static Rule]) -> Selection {
+        let all = RULES.iter().zip(CHECKS).map(|(rule, check)| (rule.name, *check));
+        Selection { checks: all.filter(|(name, _)| chosen.iter().any(|rule| rule.name == *name)).collect() }
+    }
 }

@@ -1,40 +1,18 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
-use crate::attribution::{Attribution, is_about_values};
 use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Moment, Observer, Visit};
-use cudalint_analyzer::source::{Sources, Span};
+use cudalint_analyzer::event::{Event, Judge, Moment, Observer, Rules, Visit};
+use cudalint_analyzer::finding::{Harvest, Kept, Severity};
+use cudalint_base::source::{Sources, Span};
 use rustc_hash::FxHashSet;
 
-use crate::Severity;
-use crate::catalog::Check;
-
+use crate::attribution::{Attribution, is_about_values};
+use crate::catalog::{Check, Selection};
 use crate::draft::{Basis, Draft};
-use crate::fixes::{Caution, Wanted};
 use crate::gate::{Case, Gate};
 use crate::report::Report;
-use crate::sighting::Sighting;
-use crate::{Finding, schedule};
-
-/// A finding, with what the run needs to finish it.
-pub(crate) struct Kept {
-    pub finding: Finding,
-    /// The name of the call that it is about.
-    pub origin: Span,
-    /// The name of the entry point that found it.
-    pub entry: Span,
-    pub wanted_fix: Option<Wanted>,
-    /// It rests on an assumption, and so ends as a warning. Until then it is weighed as the error that it would be.
-    pub is_assumed: bool,
-}
-
-#[derive(Default)]
-pub(crate) struct Harvest {
-    pub kept: Vec<Kept>,
-    pub retractions: Vec<(&'static str, Span)>,
-    pub cautions: FxHashSet<(&'static str, Span, Caution)>,
-    pub sightings: Vec<Sighting>,
-}
+use crate::schedule;
+use crate::sighting::sighting;
 
 pub(crate) struct Collector<'a> {
     checks: &'a [(&'static str, Check)],
@@ -78,6 +56,18 @@ impl<'a> Collector<'a> {
     }
 }
 
+impl Rules for Selection {
+    fn judge<'a>(&'a self, sources: &'a Sources) -> Box<dyn Judge + 'a> {
+        Box::new(Collector::new(&self.checks, sources))
+    }
+}
+
+impl Judge for Collector<'_> {
+    fn finish(self: Box<Self>) -> Harvest {
+        self.harvest
+    }
+}
+
 impl Observer for Collector<'_> {
     fn event(&mut self, event: &Event, moment: &Moment) {
         if self.attribution.is_in_trial() {
@@ -101,7 +91,7 @@ impl Observer for Collector<'_> {
     }
 
     fn visit(&mut self, visit: &Visit, moment: &Moment) {
-        let sighting = Sighting::new(visit, moment);
+        let sighting = sighting(visit, moment);
         if !self.attribution.is_in_trial() && !self.harvest.sightings.contains(&sighting) {
             self.harvest.sightings.push(sighting);
         }
@@ -152,7 +142,8 @@ impl Observer for Collector<'_> {
             }
             let Draft { finding, site, wanted_fix, .. } = draft;
             let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
-            self.harvest.kept.push(Kept { finding, origin: site.name_span, entry, wanted_fix, is_assumed });
+            let is_routine = finding.rule.starts_with("unchecked-");
+            self.harvest.kept.push(Kept { is_routine, finding, origin: site.name_span, entry, wanted_fix, is_assumed });
         }
         self.attribution = Attribution::default();
         None

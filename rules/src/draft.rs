@@ -1,14 +1,14 @@
 //! A finding that a rule is still wording, with what it is based on.
 
-use crate::attribution::{Level, levels};
 use cudalint_analyzer::assumption::Assumption;
-use cudalint_analyzer::cuda::facts::{Status, Verdict};
 use cudalint_analyzer::engine::{Birth, Region, RegionId};
 use cudalint_analyzer::event::Site;
-use cudalint_analyzer::source::{Sources, Span};
+use cudalint_analyzer::finding::{Finding, Related, Wanted};
+use cudalint_base::source::{Sources, Span};
+use cudalint_cuda::facts::{Status, Verdict};
 
-use crate::fixes::Wanted;
-use crate::{Finding, Related, wording};
+use crate::attribution::{Level, levels};
+use crate::wording;
 
 pub(crate) struct Draft {
     pub finding: Finding,

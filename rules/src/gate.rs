@@ -6,7 +6,7 @@
 use cudalint_analyzer::assumption::{Assumption, Branch, Claim};
 use cudalint_analyzer::engine::{Cause, Region, RegionId};
 use cudalint_analyzer::event::{Event, Moment, Site};
-use cudalint_analyzer::source::Span;
+use cudalint_base::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};

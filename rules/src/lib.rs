@@ -5,22 +5,14 @@
 mod attribution;
 mod barriers;
 mod catalog;
-
 mod collector;
-mod configurations;
-mod coverage;
 mod draft;
-mod finding;
-mod fixes;
 mod gate;
 mod graphs;
 mod kinds;
 mod launches;
 mod lifetimes;
-mod recovery;
 mod report;
-mod rivals;
-mod run;
 mod schedule;
 mod sighting;
 mod sizes;
@@ -28,15 +20,12 @@ mod statuses;
 mod streams;
 mod wording;
 
-use std::time::Duration;
+pub use cudalint_analyzer::finding::{Edit, Finding, Fix, Related, Severity, Step};
+pub use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
+pub use cudalint_analyzer::{Coverage, lint};
 
-pub use catalog::RULES;
-pub use coverage::Coverage;
-use cudalint_analyzer::source::Skipped;
-pub use finding::{Edit, Finding, Fix, Related, Severity, Step};
-pub use run::lint;
-pub use sighting::{Content, Memory, Number, Sighting};
-pub use wording::assumption as describe_assumption;
+pub use self::catalog::{RULES, Selection};
+pub use self::wording::assumption as describe_assumption;
 
 pub struct Rule {
     pub name: &'static str,
@@ -48,18 +37,3 @@ pub struct Rule {
     /// Markdown paragraphs: the fault, the way out, and where the rule stays silent.
     pub explanation: &'static str,
 }
-
-#[derive(Debug, Default)]
-pub struct Outcome {
-    /// Those that touch a named file, one for each cause, in order of path and place.
-    pub findings: Vec<Finding>,
-    pub coverage: Coverage,
-    pub skipped: Vec<Skipped>,
-    /// What each path knows at the statements that the project watches.
-    pub sightings: Vec<Sighting>,
-    /// Time by phase, summed over threads.
-    pub phases: Vec<(&'static str, Duration)>,
-}
-
-/// The stack that each thread of the rayon pool needs for [`lint`].
-pub const STACK_BYTES: usize = 256 << 20;

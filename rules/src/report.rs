@@ -1,14 +1,13 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
-use crate::fixes::Caution;
 use cudalint_analyzer::engine::{Region, RegionId};
 use cudalint_analyzer::event::{Argument, Moment, Site, Transfer};
-use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::Facts;
+use cudalint_analyzer::finding::{Caution, Finding, Severity};
+use cudalint_base::source::Span;
+use cudalint_symbolic::Facts;
 use rustc_hash::FxHashSet;
 
 use crate::draft::{Basis, Draft};
-use crate::{Finding, Severity};
 
 pub(crate) struct Report<'a> {
     pub moment: &'a Moment<'a>,

@@ -1,8 +1,8 @@
 //! Reads the events about streams and graphs, for the rules of any family.
 
-use cudalint_analyzer::cuda::facts::{self, FillStage, Status, Verdict};
 use cudalint_analyzer::event::{Event, Site, Transfer};
 use cudalint_analyzer::schedule::Observation;
+use cudalint_cuda::facts::{self, FillStage, Status, Verdict};
 
 use crate::draft::Draft;
 use crate::report::Report;

@@ -1,86 +1,33 @@
-//! What a path knows at a watched statement, in a form that outlives the analysis.
+//! Puts what a path knows at a watched statement into words and numbers.
 
-use cudalint_analyzer::Name;
-use cudalint_analyzer::assumption::Assumption;
-use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, RegionId, Value};
-use cudalint_analyzer::event::{Moment, Visit, When};
-use cudalint_analyzer::limits::Limit;
+use cudalint_analyzer::event::{Moment, Visit};
 use cudalint_analyzer::program::Type;
-use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
+use cudalint_symbolic::Poly;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
-    pub statement: Span,
-    pub when: When,
-    /// The functions that lead here, from the entry point on.
-    pub chain: Vec<Name>,
-    /// The path's, and those of the memory that its variables point to.
-    pub assumptions: Vec<Assumption>,
-    pub variables: Vec<(String, Content)>,
-    /// The limits that the entry point has met so far, oldest first.
-    pub cuts: Vec<(Limit, Span)>,
-}
+use crate::gate::hides_values;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Content {
-    Unknown,
-    Unset,
-    Null,
-    Number(Number),
-    Memory(Memory),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    Exactly(i128),
-    Between(i128, i128),
-    /// Known only in terms of other numbers.
-    Symbolic,
-    Unknown,
-}
-
-/// What a pointer or a handle stands for.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Memory {
-    pub kind: Option<MemoryKind>,
-    /// "device memory", "a stream"
-    pub noun: &'static str,
-    /// In bytes, as is the offset.
-    pub extent: Number,
-    pub offset: Number,
-    /// The function that allocated it, or the variable that it is.
-    pub origin: Option<(Name, Span)>,
-    pub ended: Option<Span>,
-}
-
-impl Sighting {
-    /// The rules on memory see this path.
-    pub fn is_exact(&self) -> bool {
-        !self.assumptions.iter().any(|it| crate::gate::hides_values(&it.claim))
+pub(crate) fn sighting(visit: &Visit, moment: &Moment) -> Sighting {
+    let mut chain: Vec<_> = visit.site.stack.chain().map(|frame| frame.function).collect();
+    chain.reverse();
+    chain.dedup();
+    let variables = visit.variables.iter().filter(|(_, ty, _)| ty.class().is_none());
+    let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
+    // The tests of one `switch` are one choice to its reader.
+    assumptions.dedup_by(|a, b| a.span == b.span && a.branch().is_some() && b.branch().is_some());
+    for region in variables.clone().filter_map(|(.., value)| moment.region(value.address().region)) {
+        let new: Vec<_> = moment.assumptions_about(region).filter(|it| !assumptions.contains(it)).collect();
+        assumptions.extend(new);
     }
-
-    pub(crate) fn new(visit: &Visit, moment: &Moment) -> Sighting {
-        let mut chain: Vec<_> = visit.site.stack.chain().map(|frame| frame.function).collect();
-        chain.reverse();
-        chain.dedup();
-        let variables = visit.variables.iter().filter(|(_, ty, _)| ty.class().is_none());
-        let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
-        // The tests of one `switch` are one choice to its reader.
-        assumptions.dedup_by(|a, b| a.span == b.span && a.branch().is_some() && b.branch().is_some());
-        for region in variables.clone().filter_map(|(.., value)| moment.region(value.address().region)) {
-            let new: Vec<_> = moment.assumptions_about(region).filter(|it| !assumptions.contains(it)).collect();
-            assumptions.extend(new);
-        }
-        Sighting {
-            statement: visit.site.span,
-            when: visit.when,
-            chain,
-            assumptions,
-            cuts: visit.cuts.clone(),
-            variables: variables.map(|(name, ty, value)| (name.clone(), content(ty, value, moment))).collect(),
-        }
+    Sighting {
+        statement: visit.site.span,
+        when: visit.when,
+        chain,
+        is_exact: !assumptions.iter().any(|it| hides_values(&it.claim)),
+        assumptions,
+        cuts: visit.cuts.clone(),
+        variables: variables.map(|(name, ty, value)| (name.clone(), content(ty, value, moment))).collect(),
     }
 }
 

@@ -8,11 +8,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cudalint_analyzer::source::{Files, decode};
+use cudalint_base::source::{Files, decode};
 
 use self::edits::Edited;
 use crate::atomic;
-
 use crate::input::disk::Disk;
 use crate::report::Report;
 
@@ -147,7 +146,7 @@ fn check_unchanged(is_same: bool) -> io::Result<()> {
 mod tests {
     use std::fs;
 
-    use cudalint_analyzer::source::Sources;
+    use cudalint_base::source::Sources;
 
     use super::*;
     use crate::document::tests::{document, places};
@@ -161,7 +160,7 @@ mod tests {
         let path = folder.path().join("a.cu");
         fs::write(&path, bytes).unwrap();
         let fixed = fix(&Disk::default(), &[path.clone()].into(), save, |disk, _| {
-            let sources = Sources::new(Box::new(disk.clone()));
+            let sources = Sources::new(Box::new(disk.clone()), "");
             let document = Locator::new(&sources, folder.path()).document(sources.id(&path)).clone();
             let diagnostics = places(&document, from).into_iter().map(|place| Diagnostic {
                 fix: Some(Fix { message: "replace it".into(), edits: vec![(place.clone(), to.into())] }),

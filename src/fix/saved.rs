@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cudalint_analyzer::source::decode;
+use cudalint_base::source::decode;
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
 /// A range of the decoded text, and what replaces it.

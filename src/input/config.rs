@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::StatusType;
-use cudalint_analyzer::settings::{self, FixSettings};
-use cudalint_rules::Severity;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::StatusType;
+use cudalint_project::settings::{self, FixSettings};
 use serde::Deserialize;
 use toml::Spanned;
 

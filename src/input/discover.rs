@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use super::roots::root_of;
 use anyhow::{Context, Result, ensure};
-use cudalint_analyzer::project::is_build_file;
+use cudalint_project::is_build_file;
 
 use super::config;
 use super::disk::{self, Disk};
 use super::options::Options;
+use super::roots::root_of;
 use super::walk::Listing;
 use crate::args::Args;
 use crate::catalog::Catalog;

@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudalint_analyzer::limits::Limit;
-use cudalint_analyzer::source::{Files, decode};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Files, decode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Disk {

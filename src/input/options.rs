@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use cudalint_analyzer::settings::{Flags, Settings};
-use cudalint_rules::Severity;
+use cudalint_analyzer::finding::Severity;
+use cudalint_base::flags::Flags;
+use cudalint_project::settings::Settings;
 
 use super::config::{self, Config, DefaultStream, Item};
 use super::database;
@@ -182,7 +183,7 @@ fn settings(args: &Args, config: &Config, cwd: &Path) -> Result<Settings> {
 #[cfg(test)]
 pub mod tests {
     use clap::Parser;
-    use cudalint_analyzer::cuda::MemoryKind;
+    use cudalint_cuda::MemoryKind;
 
     use super::*;
     use crate::catalog::tests::catalog;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use cudalint_analyzer::project::is_build_file;
-use cudalint_analyzer::source::is_source;
+use cudalint_base::source::is_source;
+use cudalint_project::is_build_file;
 use ignore::gitignore::Gitignore;
 use walkdir::{DirEntry, WalkDir};
 

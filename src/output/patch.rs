@@ -2,7 +2,7 @@
 
 use std::io;
 
-use cudalint_analyzer::source::decode;
+use cudalint_base::source::decode;
 use encoding_rs::{Encoding, UTF_8};
 use similar::TextDiff;
 

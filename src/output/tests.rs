@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::coverage::{Coverage, Line};
 use cudalint_analyzer::engine::LaunchCheck;
-use cudalint_analyzer::limits::Limit;
+use cudalint_base::limits::Limit;
 use insta::assert_snapshot;
 
 use super::*;
+use crate::coverage::{Coverage, Line};
 use crate::document::Place;
 use crate::document::tests::{document, place, places};
 use crate::fix::Change;

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use crate::coverage::Coverage;
 use anyhow::Result;
 use codespan_reporting::diagnostic::{self, Label, LabelStyle};
 use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{self, Config};
-use cudalint_rules::Severity;
+use cudalint_analyzer::finding::Severity;
 
 use super::excerpt::Excerpts;
 use super::{concise, is_routine, plural, tally};
+use crate::coverage::Coverage;
 use crate::document::Place;
 use crate::escape::{printable, shortened};
 use crate::report::{Diagnostic, Report};

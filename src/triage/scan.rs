@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use cudalint_analyzer::source::follows_undecodable;
+use cudalint_base::source::follows_undecodable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

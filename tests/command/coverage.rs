@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use cudalint_analyzer::limits::TABLE;
+use cudalint_base::limits::TABLE;
 use serde_json::json;
 
 use crate::project::{Project, correct};
@@ -75,7 +75,7 @@ fn inspect_names_what_is_wrong_with_its_place() {
 #[test]
 fn the_page_of_limits_is_current() {
     const START: &str =
-        "<!-- Generated from analyzer/src/limits.rs: CUDALINT_UPDATE_DOCS=1 cargo test -p cudalint -->\n";
+        "<!-- Generated from analyzer/base/src/limits.rs: CUDALINT_UPDATE_DOCS=1 cargo test -p cudalint -->\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/limits.md");
     let page = fs::read_to_string(&path).unwrap().replace('\r', "");
     let mut table = START.to_owned();

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cudalint_analyzer::source::{Files, is_source};
+use cudalint_base::source::{Files, is_source};
 
 pub struct Disk;
 

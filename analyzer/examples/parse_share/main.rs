@@ -7,14 +7,16 @@
 mod checkout;
 mod walk;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cudalint_analyzer::preprocess::{Expansion, Preprocessor, TokenKind};
-use cudalint_analyzer::settings::Settings;
-use cudalint_analyzer::source::{Sources, Span};
-use cudalint_analyzer::syntax::{self, Decl, DeclKind, Item, LAUNCH, Meaning};
-use cudalint_analyzer::{Name, cuda};
+use cudalint_base::Name;
+use cudalint_base::flags::Flags;
+use cudalint_base::source::{Sources, Span};
+use cudalint_cuda::api;
+use cudalint_syntax::preprocess::{Expansion, Preprocessor, TokenKind};
+use cudalint_syntax::{Decl, DeclKind, Item, LAUNCH, Meaning, OutlineCache, PRELUDE};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A launch is known by a span that holds its `<<<`, and a call by its name's.
@@ -24,7 +26,7 @@ fn sites_in_tokens(expansion: &Expansion, seen: &mut FxHashSet<*const Expansion>
     for window in expansion.tokens.windows(3) {
         let [before, token, after] = window else { continue };
         let follows_type = before.kind == TokenKind::Word && !matches!(&*before.text, "return" | "else" | "do");
-        if after.text == "(" && !follows_type && cuda::api::lookup(token.text).is_some() {
+        if after.text == "(" && !follows_type && api::lookup(token.text).is_some() {
             sites.insert((token.text, token.span));
         } else if token.text == "<<" && after.text == "<" && before.text != "operator" {
             sites.insert((LAUNCH.into(), token.span));
@@ -63,9 +65,9 @@ fn meanings(decls: &[&Arc<Decl>]) -> FxHashMap<Name, Meaning> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::path::absolute(std::env::args_os().nth(1).ok_or("usage: parse_share FOLDER [--list]")?)?;
     let paths = checkout::sources(&folder);
-    let sources = Sources::new(Box::new(checkout::Disk));
-    let preprocessor = Preprocessor::new(&sources, &paths, &Settings::default());
-    let prelude = syntax::outline(preprocessor.prelude(&sources));
+    let sources = Sources::new(Box::new(checkout::Disk), PRELUDE);
+    let preprocessor = Preprocessor::new(&sources, &paths, &[], &Flags::default(), &HashMap::new());
+    let prelude = OutlineCache::default().outline(preprocessor.prelude(&sources));
     let (mut sites, mut expansions, mut places, mut entered) =
         <(FxHashSet<_>, _, FxHashSet<_>, FxHashSet<_>)>::default();
     let mut found = walk::Found::default();
@@ -81,7 +83,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         entered.extend(unit.files);
         sites_in_tokens(&unit.expansion, &mut expansions, &mut sites);
         let started = Instant::now();
-        let outline = syntax::outline(&unit.expansion);
+        let outline = OutlineCache::default().outline(&unit.expansion);
         outlining += started.elapsed();
         found.outline_skips(&outline);
         let mut decls = Vec::new();

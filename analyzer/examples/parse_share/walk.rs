@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use cudalint_analyzer::ir::*;
-use cudalint_analyzer::source::{FileId, Skipped, Span};
-use cudalint_analyzer::syntax::{Decl, Item, LAUNCH, Meaning, Outline};
-use cudalint_analyzer::{Name, cuda};
+use cudalint_base::Name;
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_cuda::api;
+use cudalint_syntax::ir::*;
+use cudalint_syntax::{Decl, Item, LAUNCH, Meaning, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Site;
@@ -156,7 +157,7 @@ impl Walk<'_> {
                 Some(LAUNCH.into())
             }
             ExprKind::Name(path) | ExprKind::Member { member: path, .. } => {
-                path.segments.last().map(|it| it.name).filter(|&name| cuda::api::lookup(name).is_some())
+                path.segments.last().map(|it| it.name).filter(|&name| api::lookup(name).is_some())
             }
             _ => None,
         };

@@ -2,16 +2,18 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
+use cudalint_base::integer::{IntKind, IntType};
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Atom, AtomKind, Condition, Op, Poly, Range, Source};
+use cudalint_syntax::ir::BinaryOp;
+
 use super::Engine;
 use super::memory::typed;
 use super::region::Rest;
 use super::value::{Int, Notes, Operand, Overflow, Pointer, RegionId, Scale, Unit, Value};
 use crate::event::{Argument, Event, StatusEvent};
-use crate::ir::{BinaryOp, IntKind, IntType};
 use crate::program::{LONG, Type};
-use crate::source::Span;
-use crate::symbolic::{Atom, AtomKind, Condition, Op, Poly, Range, Source};
-use crate::trie::mix;
 
 /// The largest value that a run-time input is taken to have when a product is tested for overflow.
 const LARGE_INPUT: i128 = 32_768;

@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Condition, Poly, Range, Source};
 use rustc_hash::FxHashMap;
 
 use super::state::{State, Trail};
 use super::statement::Jump;
 use super::{Engine, RegionId, Value};
 use crate::assumption::{Assumption, Branch, Claim};
-use crate::source::Span;
-use crate::symbolic::{Condition, Poly, Range, Source};
 
 /// Of one entry point.
 #[derive(Default)]

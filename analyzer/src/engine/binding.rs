@@ -1,5 +1,8 @@
 //! Gives a callee's parameters their values.
 
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Parameter, TypeExpr};
+
 use super::Engine;
 use super::call::{Given, is_untyped};
 use super::declaration::{deduced_from, has_auto, shaped_like};
@@ -9,9 +12,7 @@ use super::region::Birth;
 use super::resolve::{Candidate, Entity, Local, Scope};
 use super::statement::Cleanup;
 use super::value::RegionId;
-use crate::ir::{Parameter, TypeExpr};
 use crate::program::Type;
-use crate::source::Span;
 
 /// A callee's scope with its parameters bound.
 pub(super) struct Binding<'p> {

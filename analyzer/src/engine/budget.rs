@@ -1,12 +1,12 @@
 //! What an entry point may spend. Nothing here outlives the entry point, so its findings owe nothing to its neighbours.
 
+use cudalint_base::limits::{self, Limit};
+use cudalint_base::source::Span;
+use cudalint_syntax::Decl;
+use cudalint_syntax::ir::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
-use crate::ir::Function;
-use crate::limits::{self, Limit};
-use crate::source::Span;
-use crate::syntax::Decl;
 
 /// A run with fewer steps does not count towards [`Limit::StepsOfCallee`].
 const LARGE_RUN: u64 = 600;

@@ -2,18 +2,19 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_cuda::api::{self, Api};
+use cudalint_syntax::ir::{Call, Expr, ExprKind, Lambda, Path};
+
 use super::library::is_primitive;
 use super::list::Item;
 use super::paths::Run;
 use super::resolve::{Candidate, Choice, Entity, Found, Packs, Request, Scope, add_functions, is_specialization};
 use super::value::{Category, FunctionId, Operand, RegionId, Value};
 use super::{Engine, walk};
-use crate::Name;
-use crate::cuda::api::{self, Api};
-use crate::ir::{Call, Expr, ExprKind, Lambda, Path};
 use crate::program::{ClassId, NamespaceId, Type};
-use crate::source::Span;
-use crate::trie::{mix, name_key};
 
 /// An argument or an initializer.
 #[derive(Clone)]

@@ -4,6 +4,10 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Body, Declaration, Expr, ExprKind, Function, Lambda, Stmt, StmtKind, TemplateArg, TypeExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call::Callable;
@@ -11,12 +15,8 @@ use super::paths::Stop;
 use super::region::{Birth, Life, Region, Rest};
 use super::state::State;
 use super::{Engine, Frame, FunctionId, RegionId, Value, changes, walk};
-use crate::Name;
 use crate::assumption::Claim;
 use crate::event::Stack;
-use crate::ir::{Body, Declaration, Expr, ExprKind, Function, Lambda, Stmt, StmtKind, TemplateArg, TypeExpr};
-use crate::limits::Limit;
-use crate::source::Span;
 
 /// Of one entry point.
 #[derive(Default)]

@@ -1,12 +1,12 @@
 //! Which variables some part of a function may change, judged from its text.
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp};
+use cudalint_syntax::is_cuda_call;
 use rustc_hash::FxHashSet;
 
 use super::walk;
-use crate::Name;
-use crate::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp};
-use crate::source::Span;
-use crate::syntax::is_cuda_call;
 
 /// The variable that an expression is a part of.
 fn root(expr: &Expr) -> Option<Name> {

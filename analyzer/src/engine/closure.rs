@@ -1,16 +1,17 @@
 //! Lambdas, and what they capture.
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Body, CaptureMode, Lambda};
+
 use super::call::Callable;
 use super::paths::Run;
 use super::region::Birth;
 use super::resolve::{Entity, Local};
 use super::value::{FunctionId, Operand, RegionId};
 use super::{Engine, walk};
-use crate::Name;
-use crate::ir::{Body, CaptureMode, Lambda};
 use crate::program::Type;
-use crate::source::Span;
-use crate::trie::{mix, name_key};
 
 impl<'p> Engine<'p> {
     pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {

@@ -1,13 +1,13 @@
 //! How much of a unit the analysis saw, and what cut it short.
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_syntax::Decl;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
-use crate::Name;
 use crate::event::{Argument, Launch, Site};
-use crate::limits::Limit;
-use crate::source::{FileId, Skipped, Span};
-use crate::syntax::Decl;
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -47,7 +47,7 @@ pub(super) struct Coverage {
 }
 
 pub(super) fn canonical(name: Name) -> Name {
-    crate::cuda::api::lookup(name).map_or(name, |api| api.name)
+    cudalint_cuda::api::lookup(name).map_or(name, |api| api.name)
 }
 
 impl Engine<'_> {

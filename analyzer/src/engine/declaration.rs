@@ -2,6 +2,11 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::mix;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
+
 use super::call::Given;
 use super::paths::Run;
 use super::region::Birth;
@@ -10,11 +15,7 @@ use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Category, Operand, RegionId};
 use super::{Engine, walk};
-use crate::Name;
-use crate::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use crate::program::Type;
-use crate::source::Span;
-use crate::trie::mix;
 
 pub(super) fn has_auto(ty: &TypeExpr) -> bool {
     match ty {
@@ -70,7 +71,10 @@ fn with_length(ty: Type, variable: &Variable) -> Type {
         ExprKind::List(elements) if elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_))) => None,
         ExprKind::List(elements) if is_flat || elements.iter().all(|it| matches!(it.value.kind, ExprKind::List(_))) => {
             Some(elements.len() as u64).filter(|_| {
-                !matches!(elements[..], [crate::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }])
+                !matches!(
+                    elements[..],
+                    [cudalint_syntax::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }]
+                )
             })
         }
         ExprKind::LongList(length) if is_flat => Some(*length),

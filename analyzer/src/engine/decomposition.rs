@@ -1,5 +1,8 @@
 //! Structured bindings: `auto [a, b] = e;`.
 
+use cudalint_base::Name;
+use cudalint_syntax::ir::{Expr, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::declaration::shaped_like;
@@ -9,8 +12,6 @@ use super::resolve::{Choice, Entity, Request};
 use super::state::State;
 use super::statement::Cleanup;
 use super::value::{Category, Operand, RegionId, Value};
-use crate::Name;
-use crate::ir::{Expr, TypeExpr};
 use crate::program::{ClassId, NamespaceId, SIZE, Type};
 
 impl<'p> Engine<'p> {

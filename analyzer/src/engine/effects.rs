@@ -3,6 +3,11 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::name_key;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Function, TypeExpr};
 use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
@@ -12,12 +17,7 @@ use super::resolve::Candidate;
 use super::state::State;
 use super::value::Operand;
 use super::{Engine, Frame};
-use crate::Name;
 use crate::event::StackFrame;
-use crate::ir::{Function, TypeExpr};
-use crate::limits::Limit;
-use crate::source::Span;
-use crate::trie::name_key;
 
 /// The keys of the names of some globals; `None` for all of them.
 pub(super) type Globals = Option<Vec<u64>>;

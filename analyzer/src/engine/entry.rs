@@ -2,12 +2,17 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Skipped, Span};
+use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_syntax::DeclKind;
+use cudalint_syntax::ir::Body;
 use rustc_hash::FxHashSet;
 
 use super::binding::Binding;
 use super::budget::Budget;
 use super::call::Given;
-
 use super::paths::{Run, Stop};
 use super::region::{Birth, Rest};
 use super::resolve::{Candidate, Entity, Found, Local};
@@ -15,15 +20,9 @@ use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Operand, RegionId, Value};
 use super::{Engine, Frame};
-use crate::Name;
 use crate::assumption::Claim;
 use crate::event::StackFrame;
-use crate::ir::Body;
-use crate::limits::Limit;
 use crate::program::{INT, Type, UnitId};
-use crate::source::{Skipped, Span};
-use crate::symbolic::{Poly, Range, Source};
-use crate::syntax::DeclKind;
 
 #[derive(Clone)]
 pub(super) struct Entry<'p> {

@@ -1,5 +1,9 @@
 //! Exceptions: which handler takes one, and what is destroyed on the way there.
 
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Range};
+use cudalint_syntax::ir::{Handler, Stmt};
+
 use super::Engine;
 use super::paths::{Run, Stop};
 use super::region::Life;
@@ -8,10 +12,7 @@ use super::state::State;
 use super::statement::Jump;
 use super::value::{Operand, Pointer, RegionId};
 use crate::assumption::Claim;
-use crate::ir::{Handler, Stmt};
 use crate::program::{ClassId, Type};
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Range};
 
 impl<'p> Engine<'p> {
     /// With no type, it throws again what is being handled.

@@ -2,19 +2,21 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::IntType;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Condition, Poly, Range};
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Path, Stmt, StmtKind, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::paths::{Run, Stop};
 use super::region::{Birth, Region, Rest};
 use super::resolve::{Entity, Local};
 use super::value::{Category, Int, Notes, Operand, Pointer, RegionId, Scale, Unit, Value};
-use crate::Name;
-use crate::cuda::MemoryKind;
-use crate::ir::{BinaryOp, Expr, ExprKind, IntType, Path, Stmt, StmtKind, TypeExpr};
 use crate::program::{SIZE, Type};
-use crate::source::Span;
-use crate::symbolic::{Condition, Poly, Range};
-use crate::trie::{mix, name_key};
 
 impl<'p> Engine<'p> {
     pub(super) fn rvalue(&mut self, expr: &'p Expr) -> Run<Operand> {
@@ -288,7 +290,7 @@ impl<'p> Engine<'p> {
             Some((class, field)) => {
                 let address = address.at(field.offset);
                 self.asks_pageable_access |=
-                    field.variable.span.is_built_in() && crate::cuda::facts::property_tells_of_pageable_access(&name);
+                    field.variable.span.is_built_in() && cudalint_cuda::facts::property_tells_of_pageable_access(&name);
                 self.recall_field(class, &field, &address);
                 let place = self.variable_at(address, &field.ty, span);
                 if field.ty.is_reference() {

@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_syntax::ir::{Init, Path, TypeExpr, Variable};
+use cudalint_syntax::{Decl, DeclKind};
+
 use super::effects::Globals;
 use super::region::{Birth, Region, Rest};
 use super::resolve::{Deduction, Entity, Found, Local, Scope};
 use super::state::State;
 use super::value::{Operand, RegionId};
 use super::{Engine, walk};
-use crate::Name;
-use crate::cuda::MemoryKind;
-use crate::ir::{Init, Path, TypeExpr, Variable};
 use crate::program::{Declared, Type};
-use crate::source::Span;
-use crate::syntax::{Decl, DeclKind};
-use crate::trie::{mix, name_key};
 
 /// Among the keys of stale names, all the variables that are only declared. Any call out of sight may change them.
 pub(super) const DEFINED_OUT_OF_SIGHT: u64 = 1;

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Releaser;
+use cudalint_symbolic::Answer;
+
 use super::Engine;
 use super::region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Rest};
 use super::value::{Int, Pointer, RegionId};
-use crate::cuda::MemoryKind;
-use crate::cuda::api::Releaser;
 use crate::event::{Argument, Element, Event, Site};
-use crate::symbolic::Answer;
 
 impl Engine<'_> {
     pub(super) fn allocate(&mut self, kind: MemoryKind, allocation: Allocation, rest: Rest) -> Pointer {

@@ -1,15 +1,15 @@
 //! What a running kernel does with its thread's index: the bounds that it is held to, and where it is widened.
 
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Atom, AtomKind, Poly, Range, Source};
+use cudalint_syntax::ir::BinaryOp;
 use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::value::{Int, Operand, Pointer, Value};
 use crate::event::{Event, Guard, Launch, Site};
-use crate::ir::BinaryOp;
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::{Atom, AtomKind, Poly, Range, Source};
 
 /// Of the kernel that is running.
 #[derive(Default)]

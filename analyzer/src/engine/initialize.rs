@@ -1,5 +1,9 @@
 //! Initialization, conversion and assignment, for every sort of type.
 
+use cudalint_base::source::Span;
+use cudalint_symbolic::Poly;
+use cudalint_syntax::ir::{Init, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
@@ -7,10 +11,7 @@ use super::region::Birth;
 use super::resolve::Choice;
 use super::statement::Cleanup;
 use super::value::{Category, Operand, Pointer, RegionId};
-use crate::ir::{Init, TypeExpr};
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::Poly;
 
 impl<'p> Engine<'p> {
     pub(super) fn initialize(&mut self, address: &Pointer, ty: &Type, init: &'p Init, span: Span) -> Run<()> {

@@ -2,25 +2,25 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::facts::host_reaches;
+use cudalint_symbolic::Source;
+use cudalint_syntax::ir::{Body, Expr, Function, StmtKind, TypeExpr};
+
 use super::binding::Binding;
 use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
 use super::region::{Birth, Region};
 use super::resolve::{Candidate, Entity, Scope};
-use crate::limits::Limit;
-
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::value::{Category, Operand, RegionId, Value};
 use super::{Engine, Frame, walk};
-use crate::cuda::facts::host_reaches;
 use crate::event::StackFrame;
-use crate::ir::{Body, Expr, Function, StmtKind, TypeExpr};
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::Source;
-use crate::trie::{mix, name_key};
 
 /// In tokens.
 const WRAPPER: usize = 260;

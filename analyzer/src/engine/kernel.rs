@@ -1,5 +1,14 @@
 //! Runs a kernel once for a launch, as any one of its threads.
 
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Atom, Condition, Poly, Source};
+use cudalint_syntax::ir::{Body, Variable};
 use rustc_hash::FxHashSet;
 
 use super::Engine;
@@ -13,16 +22,8 @@ use super::region::{Birth, Region, Rest};
 use super::resolve::{Candidate, Entity, Scope};
 use super::state::State;
 use super::value::{Int, Operand, RegionId, Value};
-use crate::Name;
-use crate::cuda::MemoryKind;
 use crate::event::Launch;
-use crate::ir::{Body, Variable};
-use crate::limits::Limit;
 use crate::program::{INT, Type, UNSIGNED};
-use crate::source::Span;
-use crate::symbolic::{Atom, Condition, Poly, Source};
-use crate::trie::{mix, name_key};
-use std::rc::Rc;
 
 /// The kernels of one entry point.
 #[derive(Default)]

@@ -1,15 +1,15 @@
 //! Finds the resources that an entry point has lost or kept, once all its paths have ended.
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_symbolic::Answer;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::region::{Allocator, Birth, Region};
 use super::state::State;
 use super::value::RegionId;
-use crate::Name;
 use crate::event::{Event, Leak};
-use crate::source::Span;
-use crate::symbolic::Answer;
 
 /// An allocator, and the function and the place that called it.
 type Provider = (Option<Allocator>, Option<(Name, Span)>);

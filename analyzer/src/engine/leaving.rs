@@ -1,11 +1,12 @@
 //! Statements that may hide a `return`, a `throw` or an exit in a macro or a function that nothing declares.
 
+use cudalint_syntax::ir::{Expr, ExprKind, Path, Stmt, StmtKind};
+use cudalint_syntax::is_cuda_call;
+
 use super::resolve::Entity;
 use super::state::State;
 use super::{Engine, library, walk};
 use crate::assumption::Claim;
-use crate::ir::{Expr, ExprKind, Path, Stmt, StmtKind};
-use crate::syntax::is_cuda_call;
 
 fn last_statement(stmt: &Stmt) -> Option<&Stmt> {
     match &stmt.kind {

@@ -3,18 +3,19 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::Poly;
+use cudalint_syntax::ir::{Body, Element, ExprKind, Init};
+
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::Rest;
 use super::resolve::{Choice, Entity, Field, Found, Request};
 use super::value::{Category, Operand, Pointer, Value};
-use crate::Name;
-use crate::ir::{Body, Element, ExprKind, Init};
-use crate::limits::Limit;
 use crate::program::{ClassId, Type};
-use crate::source::Span;
-use crate::symbolic::Poly;
 
 /// An element of a list, evaluated.
 #[derive(Clone)]

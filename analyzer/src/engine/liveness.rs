@@ -6,12 +6,12 @@
 //! int main() { if (undecided()) broken(); }
 //! ```
 
+use cudalint_base::Name;
+use cudalint_syntax::Decl;
 use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::resolve::Found;
-use crate::Name;
-use crate::syntax::Decl;
 
 #[derive(Default)]
 pub(super) struct Liveness {

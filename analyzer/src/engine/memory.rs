@@ -2,6 +2,10 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Poly, Range, Source};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -11,12 +15,8 @@ use super::paths::Run;
 use super::region::{Allocation, Allocator, Birth, Cause, Cell, Ending, Life, Region, Rest};
 use super::value::{Category, Int, Operand, Pointer, RegionId, Value};
 use crate::assumption::{Assumption, Claim};
-use crate::cuda::MemoryKind;
 use crate::event::{Access, Event};
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::{Poly, Range, Source};
-use crate::trie::{mix, name_key};
 
 impl Engine<'_> {
     /// A region for a variable or a temporary, on the side where the code runs.

@@ -1,5 +1,7 @@
 //! Joins paths that meet. Numbers become choices; paths stay apart only where they disagree about CUDA.
 
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Condition, Poly, Range, Source};
 use rustc_hash::FxHashMap;
 
 use super::Engine;
@@ -7,8 +9,6 @@ use super::merger::Merger;
 use super::region::{Birth, Region};
 use super::state::{State, conjunction};
 use super::value::RegionId;
-use crate::limits::Limit;
-use crate::symbolic::{Condition, Poly, Range, Source};
 
 /// Paths that differ in more decisions than this cost more steps to merge.
 const LONG_TRAIL: usize = 256;

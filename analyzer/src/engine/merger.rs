@@ -3,14 +3,14 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Answer, Condition, Poly, Range};
 use rustc_hash::FxHashMap;
 
 use super::region::{Cell, Life, Region, Rest};
 use super::state::State;
 use super::value::{Int, Notes, Pointer, RegionId, Unit, Value};
-use crate::cuda::MemoryKind;
-use crate::symbolic::{Answer, Condition, Poly, Range};
-use crate::trie::mix;
 
 fn is_on_device_heap(region: &Region) -> bool {
     region.kind == Some(MemoryKind::DeviceHeap)

@@ -54,27 +54,27 @@ mod watch;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-pub use coverage::{LaunchCheck, Summary};
-pub(crate) use cuda::Watched;
-pub use kernel::dynamic_shared;
-pub use region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
-use resolve::Scope;
-pub use roots::analyze;
+use cudalint_base::Name;
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Origin, Skipped, Span};
+use cudalint_syntax::ir::{Call, Function, Stmt, TypeExpr};
+use cudalint_syntax::{Decl, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use state::{Failure, State};
-use statement::{Cleanup, Jump};
-use value::Operand;
-pub use value::{FunctionId, Int, Notes, Overflow, Pointer, RegionId, Scale, Unit, Value};
 
-use crate::Name;
+pub use self::coverage::{LaunchCheck, Summary};
+pub(crate) use self::cuda::Watched;
+pub use self::kernel::dynamic_shared;
+pub use self::region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Shape};
+use self::resolve::Scope;
+pub use self::roots::analyze;
+pub use self::state::{Failure, State};
+use self::statement::{Cleanup, Jump};
+use self::value::Operand;
+pub use self::value::{FunctionId, Int, Notes, Overflow, Pointer, RegionId, Scale, Unit, Value};
 use crate::assumption::{Assumption, Claim};
 use crate::event::{Event, Launch, Moment, Observer, Site, Stack, StackFrame};
-use crate::ir::{Call, Function, Origin, Stmt, TypeExpr};
-use crate::limits::Limit;
 use crate::program::{ClassId, NamespaceId, Program, Type, UnitId};
-use crate::source::{Skipped, Span};
-use crate::syntax::{Decl, walk};
-use crate::trie::mix;
 
 /// Interning a name takes a lock, and this one is needed for every load and store.
 static UNNAMED: LazyLock<Name> = LazyLock::new(Name::default);

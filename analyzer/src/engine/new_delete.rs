@@ -1,17 +1,18 @@
 //! The expressions `new` and `delete`.
 
+use cudalint_base::source::Span;
+use cudalint_cuda::api::Releaser;
+use cudalint_symbolic::Answer;
+use cudalint_syntax::ir::{BinaryOp, Expr, New, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
 use super::region::{Allocator, Rest};
 use super::resolve::{Candidate, Entity, Request};
 use super::value::{Int, Operand};
-use crate::cuda::api::Releaser;
 use crate::event::Argument;
-use crate::ir::{BinaryOp, Expr, New, TypeExpr};
 use crate::program::{SIZE, Type};
-use crate::source::Span;
-use crate::symbolic::Answer;
 
 impl<'p> Engine<'p> {
     /// `operator new` or `operator delete` of a class, in the form for arrays or not.

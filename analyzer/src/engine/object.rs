@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Poly};
+use cudalint_syntax::DeclKind;
+use cudalint_syntax::ir::{Body, Function, Init, MemberInit, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::list::Item;
 use super::paths::{Run, Stop};
 use super::resolve::{Choice, Entity, Found, Layout, Request, Scope};
 use super::value::{Category, Operand, Pointer, Value};
-use crate::Name;
-use crate::ir::{Body, Function, Init, MemberInit, TypeExpr};
-use crate::limits::Limit;
 use crate::program::{ClassId, Type};
-use crate::source::Span;
-use crate::symbolic::{Answer, Poly};
-use crate::syntax::DeclKind;
 
 /// Which of a class's special members do anything, its parts' included.
 #[derive(Clone, Copy, Default)]

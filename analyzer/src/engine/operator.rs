@@ -2,6 +2,11 @@
 
 use std::sync::LazyLock;
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Poly};
+use cudalint_syntax::ir::{BinaryOp, Expr, UnaryOp};
+
 use super::arithmetic::common_type;
 use super::call::Given;
 use super::merger::choose_int;
@@ -9,11 +14,7 @@ use super::paths::{Run, Stop};
 use super::resolve::Packs;
 use super::value::{Operand, Value};
 use super::{Engine, walk};
-use crate::Name;
-use crate::ir::{BinaryOp, Expr, UnaryOp};
 use crate::program::{INT, Type};
-use crate::source::Span;
-use crate::symbolic::{Answer, Poly};
 
 static ADDRESS_OF: LazyLock<Name> = LazyLock::new(|| "operator&".into());
 

@@ -4,15 +4,15 @@
 //! all its outcomes, and the expression is evaluated again for each outcome not yet taken, with the logged ones
 //! replayed. So between two logged steps, evaluation must depend on nothing but the state.
 
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use smallvec::SmallVec;
 
 use super::Engine;
 use super::resolve::Scope;
 use super::state::State;
 use super::value::Operand;
-use crate::limits::Limit;
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Poly, Source};
 
 /// The path has ended: by an exit, a jump, a contradiction or a budget.
 pub(super) struct Stop;
@@ -170,7 +170,7 @@ impl<'p> Engine<'p> {
 
     /// The constant that a value has on this path, forking where it is a choice among constants.
     pub(super) fn settle(&mut self, poly: &Poly) -> Run<Option<i128>> {
-        use crate::symbolic::AtomKind::Choice;
+        use cudalint_symbolic::AtomKind::Choice;
         for _ in 0..3 {
             let simpler = self.state.facts.simplify(poly);
             match simpler.as_atom().map(|atom| atom.kind()) {

@@ -4,6 +4,12 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_syntax::ir::{Body, Expr, ExprKind, TypeExpr, UnaryOp};
+use cudalint_syntax::{Decl, DeclKind, is_cuda_call};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::Global;
@@ -11,16 +17,9 @@ use super::region::{Allocation, Birth, Region};
 use super::resolve::{Entity, Field, Found, Scope};
 use super::value::{Pointer, RegionId, Value};
 use super::{Engine, walk};
-use crate::Name;
 use crate::assumption::{Assumption, Claim};
-use crate::cuda::MemoryKind;
 use crate::event::{Event, Moment, Observer};
-use crate::ir::{Body, Expr, ExprKind, TypeExpr, UnaryOp};
-use crate::limits::Limit;
 use crate::program::{ClassId, SIZE, Type, UnitId};
-use crate::source::Span;
-use crate::syntax::DeclKind;
-use crate::syntax::{Decl, is_cuda_call};
 
 /// A field or a global, by its declaration.
 type Variable = (Name, Span);
@@ -181,7 +180,7 @@ impl<'p> Engine<'p> {
         writers.retain(|writer| prober.may_write(writer, name));
         for writer in &writers {
             let stores = self.provenance.writers.entry(writer.decl.span).or_insert_with(|| {
-                crate::limits::apart(|| prober.run_entry(writer, false));
+                cudalint_base::limits::apart(|| prober.run_entry(writer, false));
                 let stores = prober.provenance.probe.replace(Probe::default())?.stores;
                 (!prober.is_over_budget()).then_some(stores)
             });

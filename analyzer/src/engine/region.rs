@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{HandleKind, Releaser};
+use cudalint_symbolic::{Condition, Poly};
 use smallvec::SmallVec;
 
 use super::value::{Int, RegionId, Value};
-use crate::Name;
 use crate::assumption::Assumption;
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{HandleKind, Releaser};
 use crate::event::{Element, Site};
-use crate::limits::Limit;
-use crate::source::Span;
-use crate::symbolic::{Condition, Poly};
-use crate::trie::mix;
 
 /// The default is a region of which nothing is known.
 #[derive(Clone, Debug, Default)]

@@ -1,18 +1,17 @@
 //! Chooses a unit's entry points. The choice follows from who mentions whom, and not from the order of the source.
 
+use cudalint_base::source::{FileId, Span};
+use cudalint_base::{Name, limits};
+use cudalint_project::{Job, Project};
+use cudalint_syntax::ir::Declaration;
+use cudalint_syntax::{Decl, DeclKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::coverage::{Summary, canonical};
 use super::resolve::{Entity, Found, Scope};
 use crate::event::Observer;
-use crate::ir::Declaration;
 use crate::program::{Declared, Outlines, Program, UnitId};
-use crate::project::{Job, Project};
-use crate::source::{FileId, Span};
-use crate::syntax::{Decl, DeclKind};
-
-use crate::{Name, limits};
 
 /// With the summary of the default configuration, only what this one adds to it is analyzed.
 pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer: &mut dyn Observer) -> Summary {

@@ -1,5 +1,8 @@
 //! What earlier runs of a function in one entry point show about its later calls.
 
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Condition, Source};
+use cudalint_syntax::ir::Function;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
@@ -8,10 +11,7 @@ use super::region::{Birth, Cell, Region};
 use super::resolve::Candidate;
 use super::state::State;
 use super::value::{Operand, Pointer, RegionId, Value};
-use crate::ir::Function;
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::{Condition, Source};
 
 #[derive(Default)]
 pub(super) struct Shortcuts {

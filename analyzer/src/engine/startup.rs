@@ -2,6 +2,11 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::name_key;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Declaration, Variable};
+use cudalint_syntax::{Decl, DeclKind, MACRO_USE};
+
 use super::effects::{Globals, changed_globals};
 use super::region::{Birth, Rest};
 use super::resolve::{Found, Scope};
@@ -9,11 +14,7 @@ use super::state::State;
 use super::value::RegionId;
 use super::{Engine, walk};
 use crate::event::StackFrame;
-use crate::ir::{Declaration, Variable};
 use crate::program::{Declared, UnitId};
-use crate::source::Span;
-use crate::syntax::{Decl, DeclKind, MACRO_USE};
-use crate::trie::name_key;
 
 impl<'p> Engine<'p> {
     /// Runs the initializers that are `wanted` as entry points, and returns the names of the functions that the observer

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use cudalint_base::trie::Trie;
+use cudalint_symbolic::{Answer, Condition, Facts, Poly};
+
 use super::cuda::Schedule;
 use super::region::Region;
 use super::shared::Shared;
@@ -9,8 +12,6 @@ use super::value::{RegionId, Value};
 use crate::assumption::Assumptions;
 use crate::event::Site;
 use crate::program::Type;
-use crate::symbolic::{Answer, Condition, Facts, Poly};
-use crate::trie::Trie;
 
 pub type State = Shared<Knowledge>;
 

@@ -1,18 +1,19 @@
 //! Runs statements on a set of paths.
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::Answer;
+use cudalint_syntax::ir::{BinaryOp, Call, Expr, ExprKind, Stmt, StmtKind};
+
 use super::paths::Run;
 use super::resolve::Entity;
 use super::state::State;
 use super::value::RegionId;
 use super::{Engine, walk};
-use crate::Name;
 use crate::assumption::Claim;
 use crate::event::When;
-use crate::ir::{BinaryOp, Call, Expr, ExprKind, Stmt, StmtKind};
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::Answer;
 
 /// How many of the latest paths are kept past [`Limit::Jumps`].
 const LATEST_JUMPS: usize = 16;

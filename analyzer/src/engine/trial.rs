@@ -7,13 +7,14 @@
 //! Buffer b(10); b.clear();          // there for any size: the class's own
 //! ```
 
+use cudalint_symbolic::{AtomKind, Poly, Range, Source};
+use cudalint_syntax::ir::Function;
+
 use super::Engine;
 use super::call::Given;
 use super::resolve::{Candidate, Scope};
 use super::value::{Int, Operand, Value};
-use crate::ir::Function;
 use crate::program::Type;
-use crate::symbolic::{AtomKind, Poly, Range, Source};
 
 impl<'p> Engine<'p> {
     /// After an entry point, makes the runs that the observer asks for. They count for nothing else.

@@ -1,5 +1,13 @@
 //! Calls that are not followed. The engine forgets whatever they could reach.
 
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Answer, Condition, Poly};
+use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
+
 use super::Engine;
 use super::call::Given;
 use super::globals::DEFINED_OUT_OF_SIGHT;
@@ -7,17 +15,9 @@ use super::library::{Manner, manner};
 use super::list::values_of;
 use super::region::{Birth, Region};
 use super::resolve::{Candidate, Found};
-use super::value::RegionId;
-use super::value::{Operand, Value};
-use crate::Name;
+use super::value::{Operand, RegionId, Value};
 use crate::assumption::{Assumption, Claim};
-use crate::cuda::MemoryKind;
-use crate::ir::ExprKind;
-use crate::ir::{Call, Function, Path, TypeExpr};
 use crate::program::{NamespaceId, Type};
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Poly};
-use std::rc::Rc;
 
 /// What a parameter lets the callee do to what it is given.
 #[derive(Clone, Copy, PartialEq)]

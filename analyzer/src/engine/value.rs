@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use cudalint_base::source::Span;
+use cudalint_symbolic::{AtomKind, Poly, Range, Source};
+
 use crate::program::{ClassId, Type};
-use crate::source::Span;
-use crate::symbolic::{AtomKind, Poly, Range, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegionId(pub(crate) u64);
@@ -112,7 +113,7 @@ impl Value {
 
     /// Equal values have equal keys.
     pub fn key(&self) -> u64 {
-        use crate::trie::mix;
+        use cudalint_base::hash::mix;
         match self {
             Value::Unset => 1,
             Value::Unknown(id) => *id,

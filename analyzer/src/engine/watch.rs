@@ -1,12 +1,13 @@
 //! Shows the observer what a path knows at the statements that are watched, for `--inspect` and for tests.
 
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Expr, ExprKind, Stmt, StmtKind};
+
 use super::resolve::Entity;
 use super::state::State;
 use super::{Birth, Engine, Value, walk};
 use crate::event::{Visit, When};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::program::Type;
-use crate::source::Span;
 
 /// `a`, `a.b`, `a->b` or `a[1]`.
 fn is_access_path(expr: &Expr) -> bool {

@@ -7,18 +7,19 @@ mod types;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use names::NameTable;
-pub use names::{Declared, NamespaceId, Namespaces};
-pub use reach::Reach;
+use cudalint_base::Name;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_project::Project;
+use cudalint_syntax::{Decl, DeclKind, Meaning, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
-pub use types::{ClassId, EnumId, INT, LONG, SIZE, Type, UNSIGNED};
 
-use crate::Name;
-use crate::limits::Limit;
-use crate::project::{Configuration, Project};
-use crate::source::{FileId, Skipped, Span};
-use crate::syntax::{Decl, DeclKind, Meaning, Outline};
+use self::names::NameTable;
+pub use self::names::{Declared, NamespaceId, Namespaces};
+pub use self::reach::Reach;
+pub use self::types::{ClassId, EnumId, INT, LONG, SIZE, Type, UNSIGNED};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnitId(u32);

@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 
+use cudalint_base::source::{FileId, Span};
+use cudalint_base::{Name, address};
+use cudalint_syntax::{Decl, DeclKind, Item, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::UnitId;
-use crate::source::{FileId, Span};
-use crate::syntax::{Decl, DeclKind, Item, Outline};
-use crate::{Name, address};
 
 /// Inline and unnamed namespaces count as the namespace round them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

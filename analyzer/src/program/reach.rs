@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_syntax::{Decl, DeclKind, is_cuda_call};
 use rustc_hash::FxHashSet;
 
 use super::{Program, UnitId};
-use crate::Name;
-use crate::limits::Limit;
-use crate::syntax::{Decl, DeclKind, is_cuda_call};
 
 #[derive(Debug, Default)]
 pub struct Reach {

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::Name;
-use crate::cuda::api::StatusType;
-use crate::ir::{IntKind, IntType};
-use crate::symbolic::Poly;
-use crate::trie::{mix, name_key};
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::{IntKind, IntType};
+use cudalint_cuda::api::StatusType;
+use cudalint_symbolic::Poly;
 
 pub const INT: IntType = IntType::standard(32, true);
 pub const UNSIGNED: IntType = IntType::standard(32, false);

@@ -1,15 +1,15 @@
 //! Whether a function runs inside a destructor or a `noexcept` function, going by the names that are called.
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_syntax::ir::{ExprKind, Function};
+use cudalint_syntax::{Decl, walk};
 use rustc_hash::FxHashSet;
 
 use super::Prover;
 use super::functions::{self, Defined};
 use super::place::Place;
-use crate::Name;
-use crate::ir::{ExprKind, Function};
-use crate::limits::Limit;
 use crate::program::UnitId;
-use crate::syntax::{Decl, walk};
 
 /// Of a function and all that may call it.
 #[derive(Clone, Copy, Default)]

@@ -2,21 +2,21 @@
 
 use std::cmp::Reverse;
 
+use cudalint_base::Name;
+use cudalint_base::source::{FileId, Span};
+use cudalint_cuda::api::{self, StatusType};
+use cudalint_project::Project;
+use cudalint_syntax::ir::{Function, TypeExpr};
+use cudalint_syntax::preprocess::TokenKind;
+use cudalint_syntax::preprocess::lexer::Raw;
+use cudalint_syntax::preprocess::snapshot::Snapshot;
+use cudalint_syntax::{Decl, DeclKind};
 use rustc_hash::FxHashMap;
 
-use super::functions;
 use super::place::Place;
-use super::{Prover, Repair, Request};
-use crate::Name;
-use crate::cuda::api::{self, StatusType};
-use crate::ir::{Function, TypeExpr};
-use crate::preprocess::TokenKind;
-use crate::preprocess::lexer::Raw;
-use crate::preprocess::snapshot::Snapshot;
+use super::{Prover, Repair, functions};
+use crate::finding::Request;
 use crate::program::UnitId;
-use crate::project::Project;
-use crate::source::{FileId, Span};
-use crate::syntax::{Decl, DeclKind};
 
 /// Stands for the call in a candidate's text.
 pub const CALL: &str = "__cudalint_call";

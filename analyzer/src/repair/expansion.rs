@@ -3,17 +3,19 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{Declaration, Function, Stmt, StmtKind};
+use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
+use cudalint_syntax::{Decl, declaration_of};
+
 use super::behaviour::{self, Behaviour, Usage};
 use super::candidates::{CALL, Candidate, last_segment};
 use super::place::Place;
-use super::{Prover, Refusal, Request, functions};
-use crate::Name;
-use crate::ir::{Declaration, Function, Stmt, StmtKind};
-use crate::limits::Limit;
-use crate::preprocess::snapshot::{Definition, Snapshot};
+use super::{Prover, Refusal, functions};
+use crate::finding::Request;
 use crate::program::{Program, UnitId};
-use crate::source::Span;
-use crate::syntax::{Decl, declaration_of};
 
 const WRAPPER: &str = "__cudalint_check";
 

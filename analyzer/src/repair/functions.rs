@@ -1,10 +1,11 @@
 //! Questions about a unit's functions that need no values.
 
-use crate::Name;
-use crate::cuda::api::StatusType;
-use crate::ir::{Body, Class, Declaration, Expr, ExprKind, Function, Stmt, StmtKind, TypeExpr};
+use cudalint_base::Name;
+use cudalint_cuda::api::StatusType;
+use cudalint_syntax::ir::{Body, Class, Declaration, Expr, ExprKind, Function, Stmt, StmtKind, TypeExpr};
+use cudalint_syntax::{Decl, DeclKind, walk};
+
 use crate::program::{Program, UnitId};
-use crate::syntax::{Decl, DeclKind, walk};
 
 /// A function with a body.
 #[derive(Clone)]

@@ -17,37 +17,20 @@ mod standard;
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::source::{FileId, Span};
+use cudalint_cuda::api::StatusType;
+use cudalint_project::{Project, Sight};
+use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
 use rustc_hash::FxHashMap;
 
 use self::behaviour::{Behaviour, Returned};
 use self::candidates::{Candidate, Uses};
 use self::expansion::Proof;
 use self::place::Place;
-use crate::Name;
-use crate::cuda::api::{Api, StatusType};
-use crate::preprocess::snapshot::{Definition, Snapshot};
+use crate::finding::Request;
 use crate::program::{NamespaceId, Outlines, Program};
-use crate::project::{Configuration, Project, Sight};
-use crate::source::{FileId, Span};
-
-/// A statement that is nothing but a call or a launch.
-#[derive(Clone, Copy)]
-pub struct Request {
-    /// Without the semicolon.
-    pub span: Span,
-    /// `None` for a launch.
-    pub api: Option<&'static Api>,
-    /// The program clears a failure of this call and carries on, so the check must not leave.
-    pub must_go_on: bool,
-    /// The last error may be that of an earlier call, which the program has carried on after.
-    pub may_see_old_error: bool,
-}
-
-impl Request {
-    fn status(&self) -> StatusType {
-        self.api.and_then(|api| api.status).unwrap_or(StatusType::Runtime)
-    }
-}
 
 pub enum Repair {
     /// Make the call the argument of this macro or function.

@@ -5,14 +5,15 @@
 //! int count = 0; cudaDeviceGetAttribute(&count, ...); return count;
 //! ```
 
+use cudalint_base::Name;
+use cudalint_base::source::Sources;
+use cudalint_cuda::api::{Api, Role};
+use cudalint_syntax::ir::{BinaryOp, Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
+use cudalint_syntax::walk;
+
 use super::Prover;
 use super::functions::{self, Defined};
 use super::place::Place;
-use crate::Name;
-use crate::cuda::api::{Api, Role};
-use crate::ir::{BinaryOp, Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
-use crate::source::Sources;
-use crate::syntax::walk;
 
 /// What a call writes through one of its arguments.
 #[derive(Clone, Copy)]

@@ -1,15 +1,16 @@
 //! Where a call stands: in which statement, and among what other code.
 
-use super::Request;
+use cudalint_base::source::{Sources, Span};
+use cudalint_cuda::api::{self, Action, Api, StatusType};
+use cudalint_syntax::ir::{BinaryOp, Call, Expr, ExprKind, Function, Stmt, StmtKind, UnaryOp};
+use cudalint_syntax::preprocess::file::{Command, Directive, LexedFile};
+use cudalint_syntax::walk;
+
 use super::functions::{self, Defined};
 use super::outputs::outputs;
 use super::releases::releases;
-use crate::cuda::api::{self, Action, Api, StatusType};
-use crate::ir::{BinaryOp, Call, Expr, ExprKind, Function, Stmt, StmtKind, UnaryOp};
-use crate::preprocess::file::{Command, Directive, LexedFile};
+use crate::finding::Request;
 use crate::program::{Declared, NamespaceId, Program, UnitId};
-use crate::source::{Sources, Span};
-use crate::syntax::walk;
 
 pub struct Place<'p> {
     pub defined: Defined<'p>,

@@ -1,18 +1,17 @@
 //! What a function has left to release, and whether a release has one right spelling.
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::api::{self, Action};
+use cudalint_syntax::ir::{Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
+use cudalint_syntax::{DeclKind, walk};
 use rustc_hash::FxHashSet;
 
-use super::Prover;
-use super::functions;
 use super::outputs::{is_null, last_name, outputs};
 use super::place::{self, Place, api_of};
-use crate::Name;
-use crate::cuda::api::{self, Action};
-use crate::ir::{Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
-use crate::limits::Limit;
+use super::{Prover, functions};
 use crate::program::UnitId;
-use crate::source::Span;
-use crate::syntax::{DeclKind, walk};
 
 /// Of C, POSIX and the standard mutexes.
 const STANDARD: [&str; 8] =

@@ -2,19 +2,21 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::source::Role;
+use cudalint_cuda::api::{self, StatusType};
+use cudalint_project::Sight;
+use cudalint_syntax::ir::{Class, Declaration, TypeExpr};
+use cudalint_syntax::preprocess::snapshot::Snapshot;
+use cudalint_syntax::{Decl, DeclKind};
+
 use super::candidates::Candidate;
 use super::expansion::Proof;
 use super::functions::{self, Defined};
 use super::place::Place;
-use super::{Prover, Refusal, Request, standard};
-use crate::Name;
-use crate::cuda::api::{self, StatusType};
-use crate::ir::{Class, Declaration, TypeExpr};
-use crate::preprocess::snapshot::Snapshot;
+use super::{Prover, Refusal, standard};
+use crate::finding::Request;
 use crate::program::{Declared, NamespaceId, Program, UnitId};
-use crate::project::Sight;
-use crate::source::Role;
-use crate::syntax::{Decl, DeclKind};
 
 /// The declarations at namespace scope that a name means in a namespace.
 pub fn lookup<'p>(program: &Program<'p>, unit: UnitId, from: NamespaceId, path: &[Name]) -> Vec<Declared<'p>> {

@@ -1,7 +1,7 @@
 //! The names of the standard library that checks use, and the headers that declare them.
 
-use crate::Name;
-use crate::project::Sight;
+use cudalint_base::Name;
+use cudalint_project::Sight;
 
 /// Every implementation's C++ streams and strings bring the C library's `stdio.h` and `stdlib.h` with them.
 const STREAMS: &str = "iostream sstream fstream string";

@@ -1,8 +1,9 @@
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::hazard::Hazard;
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "divergent-barrier",

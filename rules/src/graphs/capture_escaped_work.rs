@@ -1,8 +1,9 @@
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity, schedule, wording};
+use crate::{Rule, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "capture-escaped-work",

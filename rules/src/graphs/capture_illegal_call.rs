@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::api::Action;
-use cudalint_analyzer::cuda::facts::{self, DuringCapture, Misuse};
 use cudalint_analyzer::event::{Event, Site};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::{CallInCapture, Observation};
+use cudalint_cuda::api::Action;
+use cudalint_cuda::facts::{self, DuringCapture, Misuse};
 
 use crate::report::Report;
-use crate::{Rule, Severity, schedule, wording};
+use crate::{Rule, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "capture-illegal-call",

@@ -1,9 +1,10 @@
-use crate::draft::Basis;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
 
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, schedule};
+use crate::{Rule, schedule};
 
 pub static RULE: Rule = Rule {
     name: "capture-not-ended",

@@ -1,9 +1,10 @@
-use cudalint_analyzer::cuda::facts::{Misuse, Update};
 use cudalint_analyzer::event::{Event, Site};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::{Foreign, Observation, Task};
+use cudalint_cuda::facts::{Misuse, Update};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-invalid-node",
@@ -52,7 +53,7 @@ fn unfit(site: &Site, old: &Task, new: &Task, report: &mut Report) {
     let is_empty = |task: &Task| {
         task.transfer.as_ref().is_some_and(|it| it.source.is_some() && report.facts().constant(&it.width) == Some(0))
     };
-    if old.kind != new.kind && old.kind != cudalint_analyzer::cuda::api::NodeKind::Other {
+    if old.kind != new.kind && old.kind != cudalint_cuda::api::NodeKind::Other {
         report
             .error(
                 site,

@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::facts::{self, Side};
 use cudalint_analyzer::event::{Event, Transfer};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::facts::{self, Side};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-memory-kind",

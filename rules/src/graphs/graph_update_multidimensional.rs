@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::facts::{self, Change};
 use cudalint_analyzer::event::{Event, Transfer};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
-use cudalint_analyzer::symbolic::{Answer, Condition, Facts, Poly};
+use cudalint_cuda::facts::{self, Change};
+use cudalint_symbolic::{Answer, Condition, Facts, Poly};
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-multidimensional",

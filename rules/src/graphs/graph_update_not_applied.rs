@@ -1,8 +1,9 @@
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
 
 use crate::report::Report;
-use crate::{Rule, Severity, schedule};
+use crate::{Rule, schedule};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-not-applied",

@@ -1,9 +1,10 @@
-use cudalint_analyzer::cuda::facts::Misuse;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::Observation;
+use cudalint_cuda::facts::Misuse;
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "graph-update-topology",

@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::Action;
-use cudalint_analyzer::cuda::facts::{self, Side};
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Action;
+use cudalint_cuda::facts::{self, Side};
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "device-heap-in-host-call",

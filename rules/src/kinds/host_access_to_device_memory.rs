@@ -1,10 +1,11 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::api::Role;
-use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts;
 
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "host-access-to-device-memory",

@@ -1,8 +1,9 @@
-use cudalint_analyzer::cuda::{MemoryKind, facts};
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::{MemoryKind, facts};
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "host-memory-in-kernel",

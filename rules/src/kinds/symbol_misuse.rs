@@ -1,11 +1,12 @@
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::Role;
-use cudalint_analyzer::cuda::facts::{Misuse, Side};
 use cudalint_analyzer::engine::{Birth, Region};
 use cudalint_analyzer::event::{Argument, Event, Form, Site};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts::{Misuse, Side};
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "symbol-misuse",

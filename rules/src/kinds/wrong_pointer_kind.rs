@@ -1,12 +1,13 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::Role;
-use cudalint_analyzer::cuda::facts::{self, Side, Verdict};
 use cudalint_analyzer::engine::Birth;
 use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts::{self, Side, Verdict};
 
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, schedule, wording};
+use crate::{Rule, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "wrong-pointer-kind",

@@ -1,9 +1,10 @@
 use cudalint_analyzer::event::{Event, Guard, Launch};
-use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly};
+use cudalint_analyzer::finding::Severity;
+use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly};
 
 use super::witness;
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "grid-too-small",

@@ -1,10 +1,11 @@
-use crate::draft::Basis;
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::symbolic::{Case, Range};
+use cudalint_analyzer::finding::Severity;
+use cudalint_symbolic::{Case, Range};
 
 use super::witness::{self, Inputs};
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "index-overflow",

@@ -1,11 +1,12 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::MemoryKind;
 use cudalint_analyzer::engine::{Birth, dynamic_shared};
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
 
 use super::overrun;
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "kernel-out-of-bounds",

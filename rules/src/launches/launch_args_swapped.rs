@@ -1,13 +1,14 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::api::HandleKind;
-use cudalint_analyzer::cuda::facts::MAX_THREADS_PER_BLOCK;
 use cudalint_analyzer::engine::Int;
 use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::symbolic::{Atom, AtomKind, Op, Poly};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::api::HandleKind;
+use cudalint_cuda::facts::MAX_THREADS_PER_BLOCK;
+use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
 
 use super::total;
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "launch-args-swapped",

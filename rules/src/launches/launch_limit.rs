@@ -1,11 +1,12 @@
-use cudalint_analyzer::cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
 use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::symbolic::{Atom, AtomKind, Condition, Poly, Source};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
+use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 use super::{total, witness};
+use crate::Rule;
 use crate::draft::Draft;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "launch-limit",

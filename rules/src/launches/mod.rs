@@ -10,7 +10,7 @@ pub mod shared_memory_size;
 mod witness;
 
 use cudalint_analyzer::engine::Int;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_symbolic::Poly;
 
 /// The blocks of a grid, or the threads of a block.
 fn total(sizes: &[Int; 3]) -> Poly {

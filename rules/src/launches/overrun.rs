@@ -1,11 +1,11 @@
 //! Whether an access in a kernel leaves its buffer, and how to say so.
 
 use cudalint_analyzer::event::{Access, Launch};
-use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
+use cudalint_analyzer::finding::Severity;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
 use super::witness::{self, Inputs};
-use crate::Severity;
 use crate::report::Report;
 
 /// A larger buffer than this is no likely result of an input.

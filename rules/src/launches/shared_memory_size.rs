@@ -1,12 +1,13 @@
-use crate::draft::Basis;
 use cudalint_analyzer::engine::dynamic_shared;
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_analyzer::finding::Severity;
+use cudalint_symbolic::Poly;
 
 use super::overrun;
 use super::witness::{self, Inputs};
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "shared-memory-size",

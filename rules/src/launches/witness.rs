@@ -1,9 +1,9 @@
 //! Finds a thread of a launch, and inputs of the program, that show a fault.
 
-use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Launch;
-use cudalint_analyzer::source::Span;
-use cudalint_analyzer::symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
+use cudalint_base::source::Span;
+use cudalint_cuda::facts;
+use cudalint_symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
 
 use crate::draft::Draft;
 use crate::report::Report;

@@ -1,10 +1,11 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::facts::Misuse;
 use cudalint_analyzer::engine::Cause;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::facts::Misuse;
 
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "double-free",

@@ -1,14 +1,14 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::Releaser;
-use cudalint_analyzer::cuda::facts::{self, Misuse, Verdict};
 use cudalint_analyzer::engine::{Allocator, Birth, Region};
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::ir::Origin;
+use cudalint_analyzer::finding::{Caution, Severity, Wanted};
+use cudalint_base::source::Origin;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Releaser;
+use cudalint_cuda::facts::{self, Misuse, Verdict};
 
-use crate::fixes::{Caution, Wanted};
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "mismatched-free",

@@ -1,13 +1,13 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::api::Role;
-use cudalint_analyzer::cuda::facts::Status;
 use cudalint_analyzer::engine::RegionId;
 use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts::Status;
+use cudalint_symbolic::Poly;
 
-use crate::draft::Draft;
+use crate::Rule;
+use crate::draft::{Basis, Draft};
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unallocated-pointer",

@@ -1,12 +1,13 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::{Action, Releaser, Role};
-use cudalint_analyzer::cuda::facts::Misuse;
 use cudalint_analyzer::engine::Cause;
 use cudalint_analyzer::event::{Event, Site};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{Action, Releaser, Role};
+use cudalint_cuda::facts::Misuse;
 
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "use-after-free",

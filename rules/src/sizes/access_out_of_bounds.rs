@@ -1,9 +1,10 @@
-use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::symbolic::{Atom, AtomKind, Source};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::facts;
+use cudalint_symbolic::{Atom, AtomKind, Source};
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "access-out-of-bounds",

@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::facts::{self, Verdict};
 use cudalint_analyzer::engine::Region;
 use cudalint_analyzer::event::{End, Event, Form, Transfer};
-use cudalint_analyzer::symbolic::{Facts, Poly};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::facts::{self, Verdict};
+use cudalint_symbolic::{Facts, Poly};
 
 use crate::report::Report;
-use crate::{Rule, Severity, schedule, wording};
+use crate::{Rule, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "copy-out-of-bounds",

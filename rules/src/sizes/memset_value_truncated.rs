@@ -1,9 +1,10 @@
 use cudalint_analyzer::engine::Value;
 use cudalint_analyzer::event::Event;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_analyzer::finding::Severity;
+use cudalint_symbolic::Poly;
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "memset-value-truncated",

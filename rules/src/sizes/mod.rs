@@ -11,7 +11,7 @@ pub mod uninitialized_params;
 
 use cudalint_analyzer::engine::{Region, Unit};
 use cudalint_analyzer::event::{Argument, Element};
-use cudalint_analyzer::symbolic::{Facts, Poly};
+use cudalint_symbolic::{Facts, Poly};
 
 /// Values that both have together, on this path, where the first is the greater. `sizes` are taken to be positive.
 pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Poly]) -> Option<[Poly; 2]> {

@@ -1,10 +1,11 @@
-use cudalint_analyzer::cuda::api::Action;
-use cudalint_analyzer::cuda::facts;
 use cudalint_analyzer::event::{End, Event, Form, Transfer};
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::api::Action;
+use cudalint_cuda::facts;
+use cudalint_symbolic::Poly;
 
 use crate::report::Report;
-use crate::{Rule, Severity, wording};
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "pitch-mismatch",

@@ -1,7 +1,8 @@
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "size-overflow",

@@ -1,11 +1,12 @@
-use cudalint_analyzer::cuda::api::StatusType;
 use cudalint_analyzer::engine::{Int, Unit};
 use cudalint_analyzer::event::{Argument, Element, Event, Site, Transfer};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::program::Type;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_cuda::api::StatusType;
+use cudalint_symbolic::Poly;
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "size-unit-mismatch",

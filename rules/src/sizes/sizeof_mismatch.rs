@@ -1,10 +1,11 @@
 use cudalint_analyzer::engine::{Region, Scale, Unit};
 use cudalint_analyzer::event::{Argument, Element, Event, Site};
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::program::Type;
-use cudalint_analyzer::symbolic::Poly;
+use cudalint_symbolic::Poly;
 
+use crate::Rule;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "sizeof-mismatch",

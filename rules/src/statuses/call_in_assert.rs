@@ -1,9 +1,10 @@
-use crate::draft::Basis;
-use cudalint_analyzer::cuda::api::Action;
 use cudalint_analyzer::event::{Event, StatusEvent};
+use cudalint_analyzer::finding::Severity;
+use cudalint_cuda::api::Action;
 
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "call-in-assert",

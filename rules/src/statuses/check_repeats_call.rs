@@ -1,9 +1,10 @@
-use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
-use cudalint_analyzer::ir::Origin;
+use cudalint_analyzer::finding::Severity;
+use cudalint_base::source::Origin;
 
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "check-repeats-call",

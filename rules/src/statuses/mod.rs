@@ -8,10 +8,10 @@ pub mod unchecked_cleanup;
 pub mod unchecked_launch;
 pub mod unchecked_status;
 
-use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
+use cudalint_analyzer::finding::{Caution, Wanted};
 
-use crate::fixes::{Caution, Wanted};
+use crate::draft::Basis;
 use crate::report::Report;
 
 /// Reports a status that nothing reads, for the calls that release something or for all the others.

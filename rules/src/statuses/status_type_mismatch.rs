@@ -1,8 +1,9 @@
-use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
+use cudalint_analyzer::finding::Severity;
 
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "status-type-mismatch",

@@ -1,9 +1,9 @@
-use crate::draft::Basis;
 use cudalint_analyzer::event::{Event, StatusEvent};
+use cudalint_analyzer::finding::{Caution, Severity, Wanted};
 
-use crate::fixes::{Caution, Wanted};
+use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
-use crate::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unchecked-launch",

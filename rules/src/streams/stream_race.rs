@@ -1,9 +1,10 @@
-use cudalint_analyzer::cuda::api::NodeKind;
 use cudalint_analyzer::event::Event;
+use cudalint_analyzer::finding::Severity;
 use cudalint_analyzer::schedule::{Conflict, Mode, Observation, Task};
+use cudalint_cuda::api::NodeKind;
 
 use crate::report::Report;
-use crate::{Rule, Severity, schedule, wording};
+use crate::{Rule, schedule, wording};
 
 pub static RULE: Rule = Rule {
     name: "stream-race",

@@ -1,6 +1,7 @@
 //! Code behind macros, C++ standards and architectures.
 
-use cudalint_analyzer::settings::{Flags, Settings};
+use cudalint_base::flags::Flags;
+use cudalint_project::settings::Settings;
 
 use crate::harness::{Files, check, check_files, check_under, findings};
 

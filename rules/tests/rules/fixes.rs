@@ -1,7 +1,7 @@
 //! Which check a fix uses, and why it uses none. `$` marks the one statement that is not checked.
 
-use cudalint_analyzer::cuda::api::StatusType;
-use cudalint_analyzer::settings::{FixSettings, Settings};
+use cudalint_cuda::api::StatusType;
+use cudalint_project::settings::{FixSettings, Settings};
 
 use crate::harness::{Files, run};
 

@@ -1,7 +1,8 @@
 //! The linter's half of every fixture.
 
+use cudalint_analyzer::finding::Finding;
 use cudalint_fixtures::{Behaviour, Fixture};
-use cudalint_rules::{Finding, RULES};
+use cudalint_rules::RULES;
 
 use crate::findings;
 

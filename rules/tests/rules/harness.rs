@@ -14,10 +14,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use cudalint_analyzer::event::When;
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::settings::Settings;
-use cudalint_analyzer::source::Span;
-use cudalint_rules::{Content, Finding, Number, Outcome, RULES, Rule, STACK_BYTES, Severity, Sighting, lint};
+use cudalint_analyzer::finding::{Finding, Severity};
+use cudalint_analyzer::sighting::{Content, Number, Sighting};
+use cudalint_analyzer::{Outcome, STACK_BYTES, lint};
+use cudalint_base::source::Span;
+use cudalint_project::Project;
+use cudalint_project::settings::Settings;
+use cudalint_rules::{RULES, Rule, Selection};
 
 pub type Files<'a> = [(&'a str, &'a str)];
 
@@ -79,7 +82,7 @@ fn run_watching(files: &Files, settings: Settings, watched: &[&Line], wanted: im
     let named: Vec<_> = paths.iter().map(|path| project.sources.id(path)).collect();
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| wanted(rule)).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
-    let outcome = pool.install(|| lint(&project, &named, &rules, &|_, _| {}));
+    let outcome = pool.install(|| lint(&project, &named, &Selection::of(&rules), &|_, _| {}));
     Linted { project, outcome }
 }
 
@@ -99,7 +102,7 @@ impl Linted {
     fn sightings(&self, line: &Line, when: When) -> Vec<&Sighting> {
         let span = line.span(&self.project);
         let is_here = |it: &Span| span.contains(Span { end: it.start, ..*it });
-        self.outcome.sightings.iter().filter(|it| it.when == when && it.is_exact() && is_here(&it.statement)).collect()
+        self.outcome.sightings.iter().filter(|it| it.when == when && it.is_exact && is_here(&it.statement)).collect()
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cudalint_rules::Severity;
+use cudalint_analyzer::finding::Severity;
 use fastrand::Rng;
 
 use crate::findings;

@@ -1,6 +1,6 @@
 //! Long functions, in which a fault is still found after the engine has begun to drop what it knows.
 
-use cudalint_analyzer::limits::Limit;
+use cudalint_base::limits::Limit;
 
 use super::check;
 use super::harness::run;

@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cudalint_analyzer::preprocess::standard;
-use cudalint_analyzer::settings::{Flags, PER_THREAD_MACRO, architecture};
+use cudalint_base::flags::{Flags, PER_THREAD_MACRO, architecture};
+use cudalint_base::standard;
 use serde::Deserialize;
 
 use self::options::{Compiler, Kind, Search};

@@ -5,15 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::settings::Settings;
-use cudalint_rules::{RULES, Severity};
+use cudalint_analyzer::finding::Severity;
+use cudalint_project::Project;
+use cudalint_project::settings::Settings;
+use cudalint_rules::{RULES, Selection};
 
 use crate::report::{self, Finding};
 
 const FILE: &str = "program.cu";
 
-/// Each program is a project of its own. With no `binary`, the thread needs [`cudalint_rules::STACK_BYTES`] of stack.
+/// Each program is a project of its own. With no `binary`, the thread needs [`cudalint_analyzer::STACK_BYTES`] of stack.
 pub fn lint(binary: Option<&Path>, text: &str) -> Result<Vec<Finding>> {
     let Some(binary) = binary else { return Ok(lint_here(text)) };
     let folder = tempfile::tempdir()?;
@@ -26,8 +27,9 @@ fn lint_here(text: &str) -> Vec<Finding> {
     let files = HashMap::from([(path.clone(), text.as_bytes().to_vec())]);
     let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.enabled_by_default).collect();
-    let findings = cudalint_rules::lint(&project, &[project.sources.id(&path)], &rules, &|_, _| {}).findings;
-    let convert = |finding: cudalint_rules::Finding| {
+    let findings =
+        cudalint_analyzer::lint(&project, &[project.sources.id(&path)], &Selection::of(&rules), &|_, _| {}).findings;
+    let convert = |finding: cudalint_analyzer::finding::Finding| {
         let before = text.get(..finding.span.start as usize).unwrap_or(text);
         Finding {
             rule: finding.rule.into(),

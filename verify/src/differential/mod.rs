@@ -179,7 +179,7 @@ impl Judge<'_> {
 /// Returns whether every program could be judged, and none draws a false error.
 pub fn run(options: &Options) -> Result<bool> {
     let judge = Judge { options, oracle: Oracle::new(&options.oracle)? };
-    rayon::ThreadPoolBuilder::new().stack_size(cudalint_rules::STACK_BYTES).build()?.install(|| judge.run())
+    rayon::ThreadPoolBuilder::new().stack_size(cudalint_analyzer::STACK_BYTES).build()?.install(|| judge.run())
 }
 
 fn features(tree: &Tree) -> String {

@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use cudalint_analyzer::project::Project;
-use cudalint_analyzer::settings::Settings;
-use cudalint_rules::{RULES, Severity};
+use cudalint_analyzer::finding::Severity;
+use cudalint_project::Project;
+use cudalint_project::settings::Settings;
+use cudalint_rules::{RULES, Selection};
 
 use super::program::Source;
 use crate::batch::Answer;
@@ -21,13 +22,14 @@ pub struct Prediction {
     pub status: Option<&'static str>,
 }
 
-/// Must run on a thread with [`cudalint_rules::STACK_BYTES`] of stack.
+/// Must run on a thread with [`cudalint_analyzer::STACK_BYTES`] of stack.
 pub fn predict(text: &str) -> Vec<Prediction> {
     let path = PathBuf::from("/generated/program.cu");
     let files = HashMap::from([(path.clone(), text.as_bytes().to_vec())]);
     let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.enabled_by_default).collect();
-    let findings = cudalint_rules::lint(&project, &[project.sources.id(&path)], &rules, &|_, _| {}).findings;
+    let findings =
+        cudalint_analyzer::lint(&project, &[project.sources.id(&path)], &Selection::of(&rules), &|_, _| {}).findings;
     let line = |offset: u32| 1 + text.bytes().take(offset as usize).filter(|byte| *byte == b'\n').count();
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
     errors.map(|error| Prediction { line: line(error.span.start), rule: error.rule, status: error.predicted }).collect()

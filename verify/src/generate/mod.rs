@@ -99,7 +99,7 @@ pub fn replay(options: &ReplayOptions) -> Result<bool> {
 }
 
 fn compare_all(answered: Vec<(Program, Answer)>) -> Result<Vec<Case>> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(cudalint_rules::STACK_BYTES).build()?;
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(cudalint_analyzer::STACK_BYTES).build()?;
     let case = |(program, answer): (Program, Answer)| {
         let source = program.source();
         (program, Comparison::new(&source, answer, compare::predict(&source.text)))

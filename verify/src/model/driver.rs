@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use anyhow::{Result, ensure};
-use cudalint_analyzer::cuda::MemoryKind::{self, *};
-use cudalint_analyzer::cuda::api::{Direction, Releaser, StatusType};
-use cudalint_analyzer::cuda::facts::{self, Verdict};
+use cudalint_cuda::MemoryKind::{self, *};
+use cudalint_cuda::api::{Direction, Releaser, StatusType};
+use cudalint_cuda::facts::{self, Verdict};
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::sys::{self, CUdeviceptr, CUresult};
 

@@ -1,6 +1,6 @@
 //! `model`: puts the analyzer's tables to a live driver, cell by cell.
 //!
-//! This module knows how to ask each question. Every expected answer comes from [`cudalint_analyzer::cuda::facts`].
+//! This module knows how to ask each question. Every expected answer comes from [`cudalint_cuda::facts`].
 
 mod driver;
 mod orderings;
@@ -9,9 +9,9 @@ mod questions;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use cudalint_analyzer::cuda::MemoryKind::{self, *};
-use cudalint_analyzer::cuda::api::{Direction, StatusType};
-use cudalint_analyzer::cuda::facts::Verdict;
+use cudalint_cuda::MemoryKind::{self, *};
+use cudalint_cuda::api::{Direction, StatusType};
+use cudalint_cuda::facts::Verdict;
 
 use crate::batch::{self, Runner};
 

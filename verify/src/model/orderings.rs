@@ -2,9 +2,9 @@
 //!
 //! Each asks after a kernel that is still running, by a query of its stream.
 
-use cudalint_analyzer::cuda::MemoryKind::{self, *};
-use cudalint_analyzer::cuda::api::{self, Direction, Ordering, Releaser};
-use cudalint_analyzer::cuda::facts::{self, MAX_STAGED_BYTES, Operand, PoolKind, Side, Status, Verdict, Wait};
+use cudalint_cuda::MemoryKind::{self, *};
+use cudalint_cuda::api::{self, Direction, Ordering, Releaser};
+use cudalint_cuda::facts::{self, MAX_STAGED_BYTES, Operand, PoolKind, Side, Status, Verdict, Wait};
 
 use super::ACCEPTED;
 use super::questions::{CRASH, Questions};

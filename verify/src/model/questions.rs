@@ -1,9 +1,9 @@
 //! The questions that need the runtime API, each a small program over the helpers in `shared.cu`.
 
 use anyhow::Result;
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::cuda::api::{self, Capture, Direction, Releaser, StatusType};
-use cudalint_analyzer::cuda::facts::{self, CaptureMode, Change, DuringCapture, FillStage, Misuse, Update, Verdict};
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{self, Capture, Direction, Releaser, StatusType};
+use cudalint_cuda::facts::{self, CaptureMode, Change, DuringCapture, FillStage, Misuse, Update, Verdict};
 
 use super::{ACCEPTED, Cell, DIRECTIONS, KINDS, claim};
 use crate::batch::{self, Answer, Runner};

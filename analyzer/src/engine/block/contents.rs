@@ -11,11 +11,11 @@
 
 use std::cell::Cell;
 
+use cudalint_symbolic::Poly;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::{Numbers, Set, members};
 use crate::engine::RegionId;
-use crate::symbolic::Poly;
 
 #[derive(Default)]
 pub(super) struct Contents {

@@ -1,14 +1,15 @@
 //! The built-in functions by which threads wait for each other.
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::Path;
+
 use super::trace::Action;
-use crate::Name;
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::value::Operand;
 use crate::engine::{Engine, Value};
-use crate::ir::Path;
 use crate::program::{INT, Type, UNSIGNED};
-use crate::source::Span;
 
 const ALL_LANES: i128 = 0xffff_ffff;
 

@@ -1,9 +1,8 @@
 //! Evaluates polynomials for a sample of threads at once.
 
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 use rustc_hash::FxHashMap;
-
-use crate::limits::Limit;
-use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// The most threads in a sample.
 pub(super) const WIDTH: usize = Limit::ReplayedThreads.value();

@@ -14,17 +14,17 @@ mod replay;
 mod trace;
 mod world;
 
-pub(super) use passes::Pass;
-pub(super) use record::Recorder;
-use replay::Replay;
-use trace::Trace;
-use world::{Scenario, World};
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Facts, Poly};
 
+pub(super) use self::passes::Pass;
+pub(super) use self::record::Recorder;
+use self::replay::Replay;
+use self::trace::Trace;
+use self::world::{Scenario, World};
 use super::{Engine, RegionId};
-use crate::cuda::MemoryKind;
 use crate::event::{Event, Launch};
 use crate::hazard::Hazard;
-use crate::symbolic::{Facts, Poly};
 
 impl Engine<'_> {
     /// Tells the rules what the trace of the kernel that has just run shows. The state is the host's again.

@@ -1,10 +1,11 @@
 //! Turns the one pass that the engine makes of a loop into a recurrence, which the replay can run again and again.
 
+use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
+
 use super::record::depends_on_thread;
 use super::trace::{Action, Carried, Loop, Step, has_barrier, may_order};
 use crate::engine::region::{Birth, Cell};
 use crate::engine::{Engine, RegionId, State, Value};
-use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// The paths round a loop's pass.
 pub(in crate::engine) struct Pass<'a> {

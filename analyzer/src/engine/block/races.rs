@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::trace::{SharedAccess, Trace};
 use crate::engine::RegionId;
 use crate::hazard::{Thread, Touch, WARP};
-use crate::limits::Limit;
 
 const WORD: i64 = 4;
 

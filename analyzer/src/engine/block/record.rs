@@ -1,13 +1,14 @@
 //! Writes the trace while a kernel runs.
 
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
+use cudalint_syntax::ir::{Declaration, Function, Stmt, StmtKind};
+
 use super::trace::{Action, Guard, SharedAccess, Step, Trace};
-use crate::cuda::MemoryKind;
 use crate::engine::state::{State, Trail};
 use crate::engine::{Birth, Engine, Pointer, RegionId, Value, walk};
 use crate::hazard::Touch;
-use crate::ir::{Declaration, Function, Stmt, StmtKind};
-use crate::source::Span;
-use crate::symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 /// Holds a trace while a kernel runs.
 #[derive(Default)]

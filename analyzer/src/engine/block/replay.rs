@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Condition, Poly, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Contents;
@@ -12,9 +15,6 @@ use super::world::World;
 use crate::engine::RegionId;
 use crate::event::Site;
 use crate::hazard::{Hazard, Party, Touch};
-use crate::limits::Limit;
-use crate::symbolic::{Condition, Poly, Source};
-use crate::trie::mix;
 
 /// The threads that get to a step.
 #[derive(Clone)]

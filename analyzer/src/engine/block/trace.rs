@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use crate::Name;
+use cudalint_base::Name;
+use cudalint_symbolic::{Atom, Condition, Poly};
+
 use crate::engine::RegionId;
 use crate::event::Site;
 use crate::hazard::Touch;
-use crate::symbolic::{Atom, Condition, Poly};
 
 #[derive(Default)]
 pub(super) struct Trace {

@@ -1,12 +1,13 @@
 //! Gives numbers to what the host left open, and picks the threads to replay.
 
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Atom, AtomKind, Condition, Facts, Poly, Range, Source};
+
 use super::lanes::{Numbers, Set, USUAL_SIZE, Values, WIDTH};
 use super::trace::Trace;
 use crate::engine::Int;
 use crate::event::Launch;
 use crate::hazard::{Thread, WARP};
-use crate::limits::Limit;
-use crate::symbolic::{Atom, AtomKind, Condition, Facts, Poly, Range, Source};
 
 const MAX_THREADS: i64 = 1024;
 /// Tried in turn where a scenario's own size is refused.

@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{Action, HandleKind, Role};
+use cudalint_symbolic::{Condition, Poly, Range};
+
 use super::ApiCall;
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, HandleKind, Role};
 use crate::engine::Engine;
 use crate::engine::region::{Allocation, Allocator, Birth, Cause, Ending, Life, Region, Rest, Shape};
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Int, Notes, Pointer, RegionId, Scale, Unit, Value};
 use crate::event::{Argument, Element, Event, Site};
 use crate::program::{SIZE, Type};
-use crate::symbolic::{Condition, Poly, Range};
 
 /// The values of `cudaChannelFormatKind` for signed, unsigned and floating-point channels.
 const PLAIN_CHANNELS: [i128; 3] = [0, 1, 2];

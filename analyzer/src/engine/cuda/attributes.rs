@@ -1,17 +1,18 @@
 //! The limits that a program sets for its kernels: `__launch_bounds__`, and the opt-in to more shared memory.
 
+use cudalint_base::Name;
+use cudalint_cuda::api::{self, Action, Role};
+use cudalint_cuda::facts::MAX_SHARED_BYTES;
+use cudalint_symbolic::{Poly, Source};
+use cudalint_syntax::ir::{Body, Declaration, Stmt, StmtKind};
+
 use super::ApiCall;
-use crate::Name;
-use crate::cuda::api::{self, Action, Role};
-use crate::cuda::facts::MAX_SHARED_BYTES;
 use crate::engine::call::Callable;
 use crate::engine::resolve::Candidate;
 use crate::engine::value::Value;
 use crate::engine::{Engine, walk};
 use crate::event::Bound;
-use crate::ir::{Body, Declaration, Stmt, StmtKind};
 use crate::program::UnitId;
-use crate::symbolic::{Poly, Source};
 
 /// The function attribute for the most dynamic shared memory, in both APIs.
 const MAX_DYNAMIC_SHARED: i128 = 8;

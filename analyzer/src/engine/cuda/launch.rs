@@ -2,9 +2,14 @@
 
 use std::rc::Rc;
 
+use cudalint_base::source::Span;
+use cudalint_cuda::api::Role;
+use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_syntax::LAUNCH;
+use cudalint_syntax::ir::{Call, Expr};
+
 use super::ApiCall;
 use super::parameters::Parameters;
-use crate::cuda::api::Role;
 use crate::engine::binding::Binding;
 use crate::engine::call::{Callable, Given};
 use crate::engine::paths::Run;
@@ -12,11 +17,7 @@ use crate::engine::resolve::{Candidate, Entity};
 use crate::engine::value::{Int, Operand, Pointer, Value};
 use crate::engine::{Engine, walk};
 use crate::event::{Argument, Event, Launch, Site, StatusEvent, Use};
-use crate::ir::{Call, Expr};
 use crate::program::{Type, UNSIGNED};
-use crate::source::Span;
-use crate::symbolic::{Poly, Range, Source};
-use crate::syntax::LAUNCH;
 
 /// Everything about a launch but its kernel's arguments.
 pub(in crate::engine) struct Configuration {

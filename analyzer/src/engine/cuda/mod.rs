@@ -8,26 +8,26 @@ mod schedule;
 mod status;
 mod transfer;
 
-pub(super) use attributes::OptIns;
-pub(super) use launch::Prepared;
-pub(super) use schedule::Scheduling;
-pub(crate) use schedule::{Schedule, Watched};
-pub(super) use status::Statuses;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{Action, Api, Parameter, Role};
+use cudalint_cuda::facts::{self, Side};
+use cudalint_symbolic::{Poly, Source};
+use cudalint_syntax::ir::{Call, Expr};
 
+pub(super) use self::attributes::OptIns;
+pub(super) use self::launch::Prepared;
+pub(super) use self::schedule::Scheduling;
+pub(crate) use self::schedule::{Schedule, Watched};
+pub(super) use self::status::Statuses;
 use super::call::Given;
 use super::paths::Run;
 use super::region::{Birth, Region};
 use super::resolve::Entity;
 use super::value::{Operand, Pointer, Value};
 use super::{Engine, walk};
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, Api, Parameter, Role};
-use crate::cuda::facts::{self, Side};
 use crate::event::{Argument, Event, Site, Use};
-use crate::ir::{Call, Expr};
 use crate::program::{INT, NamespaceId, Type, UnitId};
-use crate::source::Span;
-use crate::symbolic::{Poly, Source};
 
 /// A call with its arguments evaluated.
 pub(super) struct ApiCall<'p> {
@@ -338,6 +338,6 @@ impl<'p> Engine<'p> {
 
 /// `&x` or `&x.y`, as against an array or a pointer into one.
 fn is_address_of_one(expr: &Expr) -> bool {
-    use crate::ir::{ExprKind, UnaryOp};
+    use cudalint_syntax::ir::{ExprKind, UnaryOp};
     matches!(&walk::without_casts(expr).kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if !matches!(inner.kind, ExprKind::Index(..)))
 }

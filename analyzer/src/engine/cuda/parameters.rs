@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_symbolic::Poly;
+
 use super::Passed;
-use crate::Name;
 use crate::engine::Engine;
 use crate::engine::value::{Operand, Pointer, Value};
 use crate::event::{Argument, Event, Site};
 use crate::program::Type;
-use crate::symbolic::Poly;
 
 /// A struct, or a struct inside it.
 #[derive(Clone)]

@@ -3,10 +3,15 @@
 //! A status is a symbol. Where the program tests one, the path goes on with success, and a short-lived path is split
 //! off on which that one call has failed.
 
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Origin;
+use cudalint_cuda::api::{Action, Role, StatusType};
+use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Range, Source};
+use cudalint_syntax::ir::{Call, ExprKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ApiCall;
-use crate::cuda::api::{Action, Role, StatusType};
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::{Birth, Life};
@@ -14,10 +19,6 @@ use crate::engine::state::{Failure, State};
 use crate::engine::value::{Operand, Pointer, Value};
 use crate::engine::{Engine, walk};
 use crate::event::{Event, Site, StatusEvent};
-use crate::ir::{Call, ExprKind, Origin};
-use crate::limits::Limit;
-use crate::symbolic::{Atom, AtomKind, Condition, Poly, Range, Source};
-use crate::trie::mix;
 
 /// The value of `cudaErrorNotReady`, which is no failure and never the last error.
 const NOT_READY: i128 = 600;

@@ -1,14 +1,15 @@
 //! Brings every copy and fill, whatever its API and shape, into one form.
 
+use cudalint_cuda::api::{Direction, Role, StatusType};
+use cudalint_cuda::facts::{Side, sides};
+use cudalint_symbolic::{Poly, Range};
+
 use super::ApiCall;
 use super::parameters::Parameters;
-use crate::cuda::api::{Direction, Role, StatusType};
-use crate::cuda::facts::{Side, sides};
 use crate::engine::Engine;
 use crate::engine::paths::Run;
 use crate::engine::value::Value;
 use crate::event::{Argument, End, Event, Form, Site, Transfer};
-use crate::symbolic::{Poly, Range};
 
 const ORIGIN: [Poly; 3] = [Poly::ZERO; 3];
 

@@ -1,16 +1,17 @@
 //! The allocators, releasers and checkers that the user has declared.
 
-use crate::Name;
-use crate::cuda::api::Releaser;
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::api::Releaser;
+use cudalint_syntax::ir::{Call, Path};
+
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::{Allocation, Allocator, Rest};
 use crate::engine::resolve::Entity;
 use crate::engine::value::Operand;
-use crate::ir::{Call, Path};
 use crate::program::Type;
-use crate::source::Span;
 
 impl<'p> Engine<'p> {
     /// Whether a name in the settings, with as many of its qualifiers as it has, is that of what a call calls.

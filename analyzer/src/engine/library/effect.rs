@@ -1,9 +1,10 @@
 //! What each function of the C library takes and does.
 
+use cudalint_base::integer::IntType;
+use cudalint_symbolic::Op;
+
 use crate::engine::region::Rest;
-use crate::ir::IntType;
 use crate::program::{INT, LONG, SIZE, UNSIGNED};
-use crate::symbolic::Op;
 
 #[derive(Clone, Copy)]
 pub(super) enum Effect {

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Op, Poly};
+
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::Allocator;
 use crate::engine::value::{Operand, Pointer, RegionId, Value};
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Op, Poly};
 
 /// Elements that lie side by side.
 pub(super) struct Elements {

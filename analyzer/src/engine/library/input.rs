@@ -1,17 +1,18 @@
 //! Text and numbers from outside the program. Only such a number is an input, which may be any number at all.
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::IntType;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Poly, Range, Source};
+
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::Run;
 use crate::engine::region::Birth;
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Operand, RegionId, Value};
-use crate::ir::IntType;
-use crate::limits::Limit;
 use crate::program::{INT, NamespaceId, Type, UnitId};
-use crate::source::Span;
-use crate::symbolic::{Poly, Range, Source};
-use crate::trie::{mix, name_key};
 
 impl<'p> Engine<'p> {
     /// What a pointer points to is read from outside. `None` is one object, or text of any length.

@@ -10,10 +10,15 @@ mod references;
 mod standard;
 mod traits;
 
-pub(super) use effect::is_primitive;
-use effect::{Effect, effect_of};
-pub(super) use references::{Manner, manner};
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::api::Releaser;
+use cudalint_symbolic::{Op, Poly};
+use cudalint_syntax::ir::{BinaryOp, CONVERSION};
 
+pub(super) use self::effect::is_primitive;
+use self::effect::{Effect, effect_of};
+pub(super) use self::references::{Manner, manner};
 use super::Engine;
 use super::arithmetic::common_type;
 use super::call::Given;
@@ -21,13 +26,8 @@ use super::paths::{Run, Stop};
 use super::region::{Allocator, Life, Rest};
 use super::resolve::{Entity, Request};
 use super::value::{Operand, Pointer, Value};
-use crate::Name;
-use crate::cuda::api::Releaser;
 use crate::event::{Access, Event, Site};
-use crate::ir::{BinaryOp, CONVERSION};
 use crate::program::{INT, NamespaceId, SIZE, Type};
-use crate::source::Span;
-use crate::symbolic::{Op, Poly};
 
 /// Whether the C library has a function of this name.
 pub(super) fn is_known(name: &str) -> bool {

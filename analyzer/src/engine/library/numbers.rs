@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use crate::Name;
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Op, Poly};
+
 use crate::engine::Engine;
 use crate::engine::arithmetic::common_type;
 use crate::engine::memory::typed;
 use crate::engine::value::{Int, Notes, Operand, Unit, Value};
 use crate::program::Type;
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Op, Poly};
-use crate::trie::{mix, name_key};
 
 impl Engine<'_> {
     /// The lesser or the greater of two numbers, each converted to `ty` first.

@@ -1,18 +1,19 @@
 //! The `__cudalint_*` functions that the prelude's C++ models are built on.
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Releaser;
+use cudalint_symbolic::Source;
+use cudalint_syntax::ir::Call;
+
 use super::traits::truth;
-use crate::Name;
-use crate::cuda::MemoryKind;
-use crate::cuda::api::Releaser;
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::paths::{Run, Stop};
 use crate::engine::region::{Allocation, Allocator, Rest};
 use crate::engine::value::{Category, Operand, Value};
-use crate::ir::Call;
 use crate::program::{LONG, Type};
-use crate::source::Span;
-use crate::symbolic::Source;
 
 impl<'p> Engine<'p> {
     /// Calls that are known by more than their last name and the values of their arguments.

@@ -1,6 +1,6 @@
 //! What the standard library's functions that have no model may do to the variables that they are given.
 
-use crate::ir::Path;
+use cudalint_syntax::ir::Path;
 
 /// Of a function of the standard library, or of its likenesses for CUDA.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,13 +1,14 @@
 //! Functions of namespace `std` that the engine evaluates itself.
 
-use crate::Name;
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_symbolic::Op;
+use cudalint_syntax::ir::{Call, ExprKind, Path};
+
 use crate::engine::Engine;
 use crate::engine::paths::Run;
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Category, Operand};
-use crate::ir::{Call, ExprKind, Path};
-use crate::source::Span;
-use crate::symbolic::Op;
 
 impl<'p> Engine<'p> {
     /// `None`, with no argument evaluated, where the call is of none of them.

@@ -1,12 +1,13 @@
 //! The questions that the prelude asks about a type, which it gives as a null pointer to that type.
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_symbolic::Range;
+
 use crate::engine::Engine;
 use crate::engine::memory::typed;
 use crate::engine::value::{Operand, Value};
 use crate::program::{SIZE, Type};
-use crate::source::Span;
-use crate::symbolic::Range;
-use crate::trie::{mix, name_key};
 
 impl Engine<'_> {
     /// `None` where the name is no such question.

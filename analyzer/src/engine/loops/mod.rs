@@ -8,26 +8,25 @@ mod widen;
 
 use std::rc::Rc;
 
-pub(super) use shape::Shape;
-use traversal::Traversal;
+use cudalint_base::Name;
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Poly};
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
+pub(super) use self::shape::Shape;
+use self::traversal::Traversal;
+use super::Engine;
 use super::call::Given;
 use super::declaration::deduced;
 use super::paths::Run;
 use super::region::{Cell, Region};
 use super::resolve::Entity;
-use crate::limits::Limit;
-use crate::source::Span;
-
-use super::Engine;
 use super::state::State;
 use super::statement::Jump;
 use super::value::{Operand, RegionId, Value};
-use crate::Name;
-use crate::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use crate::program::Type;
-use crate::symbolic::{Answer, Condition, Poly};
-use crate::trie::mix;
 
 /// A counter's values on one path.
 struct Count {

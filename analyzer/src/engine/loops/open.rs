@@ -5,6 +5,10 @@
 
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Answer, Atom, Condition, Op, Poly, Range, Source};
+use cudalint_syntax::ir::ExprKind;
+
 use super::{Count, Loop};
 use crate::assumption::{Assumption, Claim};
 use crate::engine::block::Pass;
@@ -13,10 +17,7 @@ use crate::engine::state::State;
 use crate::engine::statement::Jump;
 use crate::engine::value::RegionId;
 use crate::engine::{Engine, walk};
-use crate::ir::ExprKind;
-use crate::limits::Limit;
 use crate::program::LONG;
-use crate::symbolic::{Answer, Atom, Condition, Op, Poly, Range, Source};
 
 /// One run of the pass that stands for many.
 struct Round {

@@ -1,11 +1,12 @@
 //! Single passes of a long loop, run for their events alone, where the pass that stands for many shows too little.
 
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::Answer;
+
 use super::{Count, Loop};
 use crate::engine::Engine;
 use crate::engine::state::State;
 use crate::engine::value::{Operand, Value};
-use crate::limits::Limit;
-use crate::symbolic::Answer;
 
 impl<'p> Engine<'p> {
     /// A graph often takes another form every few passes, so the next few are run as written.
@@ -80,7 +81,7 @@ impl<'p> Engine<'p> {
         self.frame.jumps.truncate(jumps);
         self.exited.truncate(exited);
         (self.guesses.exits, self.budget.dropped_paths) = lost;
-        self.pass = crate::trie::mix(pass, 2);
+        self.pass = cudalint_base::hash::mix(pass, 2);
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::Name;
+use cudalint_base::Name;
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, UnaryOp};
+
 use crate::engine::{Engine, walk};
-use crate::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, UnaryOp};
 
 pub(in crate::engine) struct Shape<'p> {
     /// Variables that it gives values other than literals.

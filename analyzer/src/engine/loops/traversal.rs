@@ -1,13 +1,14 @@
 //! The hidden variables of a range-based `for`.
 
+use cudalint_symbolic::Range;
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Variable};
+
 use crate::engine::Engine;
 use crate::engine::paths::Run;
 use crate::engine::region::Birth;
 use crate::engine::statement::Cleanup;
 use crate::engine::value::{Operand, RegionId, Value};
-use crate::ir::{BinaryOp, Expr, ExprKind, Variable};
 use crate::program::{LONG, Type};
-use crate::symbolic::Range;
 
 pub(super) struct Traversal<'p> {
     pub variable: &'p Variable,

@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{AtomKind, Poly, Range, Source};
+
 use super::Loop;
 use crate::assumption::{Assumption, Claim};
-use crate::cuda::MemoryKind;
 use crate::engine::region::{Allocator, Birth, Cell, Region, Rest};
 use crate::engine::resolve::Entity;
 use crate::engine::state::State;
 use crate::engine::value::{Int, Notes, Pointer, RegionId, Unit, Value};
 use crate::engine::{Engine, walk};
 use crate::program::{LONG, Type};
-use crate::symbolic::{AtomKind, Poly, Range, Source};
 
 fn sort(region: &Region) -> (Option<MemoryKind>, Option<Allocator>, bool) {
     (region.kind, region.allocator(), region.ending().is_some())

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::{IntKind, IntType};
+use cudalint_syntax::ir::{Class, Declaration, TypeExpr, Variable};
+use cudalint_syntax::{Decl, DeclKind};
+
 use super::scope::keys;
 use super::types::Footprint;
 use super::{Entity, Found, Scope};
-use crate::Name;
 use crate::engine::Engine;
-use crate::ir::{Class, Declaration, IntKind, IntType, TypeExpr, Variable};
 use crate::program::{ClassId, LONG, Type};
-use crate::syntax::{Decl, DeclKind};
-use crate::trie::{mix, name_key};
 
 pub(crate) struct ClassInfo<'p> {
     pub ir: &'p Class,

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use cudalint_symbolic::Answer;
+use cudalint_syntax::DeclKind;
+use cudalint_syntax::ir::{Class, Declaration, Path, TypeExpr};
+
 use super::conversion::Conversions;
 use super::{Choice, Deduction, Entity, Found, Request, Scope};
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::list::values_of;
-use crate::ir::{Class, Declaration, Path, TypeExpr};
 use crate::program::{Type, UnitId};
-use crate::symbolic::Answer;
-use crate::syntax::DeclKind;
 
 impl<'p> Engine<'p> {
     /// The class template that a type names without arguments.

@@ -1,11 +1,12 @@
 //! The conditions under which a template takes part in a choice. `std::enable_if` is evaluated; concepts are not.
 
+use cudalint_symbolic::Answer;
+use cudalint_syntax::ir::{TemplateArg, TemplateParameter, TypeExpr};
+
 use super::deduction::stripped;
 use super::specialization::{all, answer};
 use super::{Candidate, Entity, Scope};
 use crate::engine::Engine;
-use crate::ir::{TemplateArg, TemplateParameter, TypeExpr};
-use crate::symbolic::Answer;
 
 impl<'p> Engine<'p> {
     pub(super) fn is_enabled(&mut self, candidate: &Candidate<'p>) -> Answer {

@@ -2,6 +2,11 @@
 
 use std::cmp::Ordering;
 
+use cudalint_base::hash::mix;
+use cudalint_base::source::Span;
+use cudalint_symbolic::Answer;
+use cudalint_syntax::ir::{CONVERSION, Qualifiers};
+
 use super::overload::argument_key;
 use super::specialization::all;
 use super::{Candidate, Choice, Deduction, Entity};
@@ -9,11 +14,7 @@ use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::list::{Item, values_of};
 use crate::engine::value::{Category, Operand, Value};
-use crate::ir::{CONVERSION, Qualifiers};
 use crate::program::{ClassId, Type};
-use crate::source::Span;
-use crate::symbolic::Answer;
-use crate::trie::mix;
 
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

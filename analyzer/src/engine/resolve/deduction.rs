@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_syntax::ir::{Expr, ExprKind, Parameter, Path, TemplateArg, TemplateParameter, TypeExpr};
+
 use super::Entity;
-use crate::Name;
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::value::{Category, Value};
-use crate::ir::{Expr, ExprKind, Parameter, Path, TemplateArg, TemplateParameter, TypeExpr};
 use crate::program::{ClassId, SIZE, Type};
 
 /// The arguments found so far for a template's parameters.

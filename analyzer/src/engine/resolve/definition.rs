@@ -1,12 +1,13 @@
 //! Finds the body that goes with a prototype.
 
+use cudalint_symbolic::Answer;
+use cudalint_syntax::{Decl, DeclKind};
+
 use super::overload::is_specialization;
 use super::scope::keys;
 use super::{Candidate, Deduction, Found, Scope};
 use crate::engine::Engine;
 use crate::program::{ClassId, Declared, UnitId};
-use crate::symbolic::Answer;
-use crate::syntax::{Decl, DeclKind};
 
 impl<'p> Engine<'p> {
     /// The body that goes with a prototype: in the unit that sees it, or else in the nearest that has only one.

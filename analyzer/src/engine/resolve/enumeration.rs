@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::IntType;
+use cudalint_cuda::api::StatusType;
+use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_syntax::ir::Enum;
+
 use super::{Entity, Scope};
-use crate::Name;
-use crate::cuda::api::StatusType;
 use crate::engine::Engine;
-use crate::ir::{Enum, IntType};
 use crate::program::{EnumId, INT, LONG, SIZE, Type, UNSIGNED};
-use crate::symbolic::{Poly, Range, Source};
-use crate::trie::{mix, name_key};
 
 pub(super) struct EnumInfo<'p> {
     ir: &'p Enum,

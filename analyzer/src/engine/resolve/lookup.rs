@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_syntax::ir::{Declaration, Path, Segment, Variable};
+use cudalint_syntax::{Decl, DeclKind, Meaning};
+
 use super::{Entity, Found, Scope};
-use crate::Name;
 use crate::engine::Engine;
-use crate::ir::{Declaration, Path, Segment, Variable};
 use crate::program::{ClassId, NamespaceId, Type, UnitId, meaning_of};
-use crate::syntax::{Decl, DeclKind, Meaning};
 
 fn is_function(kind: DeclKind) -> bool {
     matches!(kind, DeclKind::Function | DeclKind::Prototype)

@@ -19,20 +19,20 @@ mod types;
 
 use std::rc::Rc;
 
-pub(crate) use class::{Field, Layout};
-pub(crate) use deduction::Deduction;
-pub(crate) use lookup::add_functions;
-pub(super) use overload::Request;
-pub(crate) use overload::{Candidate, Choice, is_specialization};
-pub(crate) use pack::Packs;
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_syntax::Decl;
+use cudalint_syntax::ir::{Declaration, Expr};
 use rustc_hash::FxHashMap;
-pub(crate) use scope::{Entity, Found, Local, Scope};
 
-use crate::Name;
-use crate::ir::{Declaration, Expr};
+pub(crate) use self::class::{Field, Layout};
+pub(crate) use self::deduction::Deduction;
+pub(crate) use self::lookup::add_functions;
+pub(super) use self::overload::Request;
+pub(crate) use self::overload::{Candidate, Choice, is_specialization};
+pub(crate) use self::pack::Packs;
+pub(crate) use self::scope::{Entity, Found, Local, Scope};
 use crate::program::{ClassId, EnumId, NamespaceId, Type, UnitId};
-use crate::source::Span;
-use crate::syntax::Decl;
 
 /// What has been resolved so far. None of it depends on a path.
 #[derive(Default)]

@@ -4,6 +4,11 @@
 
 use std::cmp::Ordering;
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::Answer;
+use cudalint_syntax::Decl;
+use cudalint_syntax::ir::{Body, Declaration, Function, TemplateArg, TypeExpr};
 use smallvec::SmallVec;
 
 use super::conversion::{Conversions, Fit};
@@ -14,12 +19,7 @@ use super::{Deduction, Entity, Found, Scope};
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::value::Operand;
-use crate::ir::{Body, Declaration, Function, TemplateArg, TypeExpr};
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::symbolic::Answer;
-use crate::syntax::Decl;
-use crate::trie::{mix, name_key};
 
 /// A function with its template parameters bound.
 #[derive(Clone)]

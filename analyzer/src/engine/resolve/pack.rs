@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use cudalint_base::Name;
+use cudalint_syntax::ir::{Expr, ExprKind, Path, TemplateArg, TypeExpr};
+
 use super::{Entity, Scope};
-use crate::Name;
 use crate::engine::{Engine, walk};
-use crate::ir::{Expr, ExprKind, Path, TemplateArg, TypeExpr};
 use crate::program::Type;
 
 /// The packs that are expanded together.

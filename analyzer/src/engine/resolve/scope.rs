@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
-use crate::Name;
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::trie::Trie;
+use cudalint_syntax::Decl;
+
 use crate::engine::value::{RegionId, Value};
 use crate::program::{ClassId, NamespaceId, Type, UnitId};
-use crate::syntax::Decl;
-use crate::trie::{Trie, mix, name_key};
 
 /// What a name stands for.
 #[derive(Clone)]

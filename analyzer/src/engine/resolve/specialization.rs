@@ -1,12 +1,13 @@
 //! Chooses among a class template's specializations, and compares template arguments.
 
+use cudalint_symbolic::Answer;
+use cudalint_syntax::ir::{Class, TemplateArg};
+
 use super::deduction::repeating_pack;
 use super::scope::keys;
 use super::{Deduction, Entity, Scope};
 use crate::engine::Engine;
-use crate::ir::{Class, TemplateArg};
 use crate::program::Type;
-use crate::symbolic::Answer;
 
 /// A class with its template parameters bound.
 type Bound<'p> = (&'p Class, Scope<'p>);

@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_syntax::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TypeExpr};
+
 use super::deduction::bare_name;
 use super::scope::keys;
 use super::{Deduction, Entity, Found, Packs, Scope};
 use crate::engine::Engine;
-use crate::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TypeExpr};
-use crate::limits::Limit;
 use crate::program::{SIZE, Type};
-use crate::source::Span;
-use crate::symbolic::{Poly, Range, Source};
-use crate::trie::{mix, name_key};
 
 /// The instances that the entry point has made.
 #[derive(Default)]

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_syntax::ir::{Expr, TypeExpr};
+
 use super::{Entity, Scope};
 use crate::engine::value::Operand;
 use crate::engine::{Engine, walk};
 use crate::event::Element;
-use crate::ir::{Expr, TypeExpr};
-use crate::limits::Limit;
 use crate::program::Type;
-use crate::symbolic::{Poly, Range, Source};
-use crate::trie::mix;
 
 /// What an array of unknown length is given in its class's layout.
 const UNKNOWN_LENGTH: u64 = 64;

@@ -1,17 +1,17 @@
 //! The calls in a check: of the checked call, of the libraries, and of the project's own functions.
 
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_cuda::api::{self, Action, StatusType};
+use cudalint_syntax::DeclKind;
+use cudalint_syntax::ir::{Call, Declaration, ExprKind, Function, TypeExpr};
 use rustc_hash::FxHashSet;
 
 use super::{Frame, Run, Value};
-use crate::Name;
-use crate::cuda::api::{self, Action, StatusType};
-use crate::ir::{Call, Declaration, ExprKind, Function, TypeExpr};
-use crate::limits::Limit;
 use crate::program::{Declared, UnitId};
 use crate::repair::candidates::CALL;
 use crate::repair::functions::{self, plain, status_type};
 use crate::repair::{Refusal, scope, standard};
-use crate::syntax::DeclKind;
 
 impl<'p> Run<'_, 'p> {
     pub(super) fn call(&mut self, call: &Call) -> Result<Value, Refusal> {

@@ -5,16 +5,17 @@
 
 mod calls;
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::api::StatusType;
+use cudalint_syntax::ir::{BinaryOp, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp, Variable};
+use cudalint_syntax::walk;
+
 use super::Refusal;
 use super::candidates::CALL;
 use super::functions::{plain, status_type};
 use super::scope::status_of_enumerator;
-use crate::Name;
-use crate::cuda::api::StatusType;
-use crate::ir::{BinaryOp, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp, Variable};
 use crate::program::{NamespaceId, Program, UnitId};
-use crate::source::Span;
-use crate::syntax::walk;
 
 /// What a check may do when the call fails.
 #[derive(Default)]

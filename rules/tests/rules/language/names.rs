@@ -1,7 +1,7 @@
 //! What a name finds.
 
-use cudalint_analyzer::cuda::MemoryKind;
-use cudalint_analyzer::settings::{Allocator, Settings};
+use cudalint_cuda::MemoryKind;
+use cudalint_project::settings::{Allocator, Settings};
 
 use super::check_main;
 use crate::harness::{check_files, check_under};

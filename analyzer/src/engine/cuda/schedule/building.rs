@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use cudalint_cuda::api::{Action, HandleKind, NodeKind, Role};
+
 use super::graph::{Graph, Node};
 use super::tasks::NODE_TYPES;
-use crate::cuda::api::{Action, HandleKind, NodeKind, Role};
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::paths::Run;

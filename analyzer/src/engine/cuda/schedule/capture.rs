@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{self, Action, HandleKind, NodeKind, Releaser, Role};
+use cudalint_cuda::facts::{self, CaptureMode, DuringCapture};
+use cudalint_syntax::Decl;
+
 use super::graph::{Graph, Node};
 use super::order::{Follower, Order, Stream, StreamKind};
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{self, Action, HandleKind, NodeKind, Releaser, Role};
-use crate::cuda::facts::{self, CaptureMode, DuringCapture};
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::region::{Life, Rest};
@@ -16,8 +19,6 @@ use crate::engine::value::{Pointer, RegionId, Value};
 use crate::event::{Argument, Site};
 use crate::program::{INT, Type};
 use crate::schedule::{CallInCapture, Observation, Task};
-use crate::source::Span;
-use crate::syntax::Decl;
 
 /// The flag, in both APIs, that makes a captured record or wait a node of the graph.
 const EXTERNAL: i128 = 1;

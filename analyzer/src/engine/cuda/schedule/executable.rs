@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use cudalint_cuda::api::{HandleKind, NodeKind, Role};
+use cudalint_cuda::facts::{FillStage, Update};
+
 use super::graph::{Graph, Node};
 use super::variables::Watch;
-use crate::cuda::api::{HandleKind, NodeKind, Role};
-use crate::cuda::facts::{FillStage, Update};
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::paths::Run;

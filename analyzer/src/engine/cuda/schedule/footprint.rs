@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Poly, Source};
 use rustc_hash::FxHashMap;
 
-use crate::cuda::MemoryKind;
 use crate::engine::Engine;
 use crate::engine::value::{Pointer, RegionId};
 use crate::event::Launch;
-use crate::limits::Limit;
 use crate::schedule::{Conflict, Mode, Observation, Task, Touch};
-use crate::source::Span;
-use crate::symbolic::{Answer, Atom, AtomKind, Condition, Poly, Source};
 
 /// A kernel is run once for all the launches that are alike, so what it touches is kept by the launch's key.
 #[derive(Default)]

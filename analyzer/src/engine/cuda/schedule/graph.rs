@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::cuda::api::NodeKind;
+use cudalint_base::limits::Limit;
+use cudalint_cuda::api::NodeKind;
+
 use crate::engine::value::RegionId;
-use crate::limits::Limit;
 use crate::schedule::{Link, Task};
 
 /// A set of nodes, by their places in a graph.

@@ -16,18 +16,18 @@ mod waits;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use cudalint_base::trie::Trie;
+use cudalint_cuda::api::{Action, HandleKind, Role};
 use rustc_hash::FxHashMap;
-pub(crate) use variables::Watched;
 
+pub(crate) use self::variables::Watched;
 use super::ApiCall;
-use crate::cuda::api::{Action, HandleKind, Role};
 use crate::engine::Engine;
 use crate::engine::paths::Run;
 use crate::engine::region::Rest;
 use crate::engine::value::{Pointer, RegionId};
 use crate::event::{Event, Site};
 use crate::schedule::Observation;
-use crate::trie::Trie;
 
 /// One path's view of the device's work.
 #[derive(Clone, Debug, Default)]

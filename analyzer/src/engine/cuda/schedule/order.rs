@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
 use smallvec::{SmallVec, smallvec};
 
-use crate::limits::Limit;
 use crate::schedule::Task;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,14 @@
 //! Memory pools: what each hands out, and which memory came from one.
 
-use crate::cuda::MemoryKind;
-use crate::cuda::api::Role;
-use crate::cuda::facts::PoolKind;
+use cudalint_base::trie::Trie;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts::PoolKind;
+
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::cuda::parameters::Parameters;
 use crate::engine::value::{RegionId, Value};
-use crate::trie::Trie;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pools {

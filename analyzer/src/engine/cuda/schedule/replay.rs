@@ -1,8 +1,9 @@
 //! Launches of executable graphs.
 
+use cudalint_cuda::api::{HandleKind, NodeKind, Role};
+
 use super::executable::Executable;
 use super::tasks::together;
-use crate::cuda::api::{HandleKind, NodeKind, Role};
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::region::Life;

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use cudalint_base::flags::PER_THREAD_MACRO;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
+use cudalint_cuda::facts::Wait;
+
 use super::capture::Fate;
 use super::order::{Follower, Order, Stream, StreamKind};
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
-use crate::cuda::facts::Wait;
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::cuda::ApiCall;
@@ -16,7 +18,6 @@ use crate::engine::value::{Pointer, RegionId, Value};
 use crate::event::{Argument, Site, Transfer};
 use crate::program::UnitId;
 use crate::schedule::{Link, Observation, Task, Untimeable};
-use crate::settings::PER_THREAD_MACRO;
 
 const NON_BLOCKING: i128 = 1;
 const DISABLE_TIMING: i128 = 2;

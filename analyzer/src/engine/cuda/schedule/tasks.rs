@@ -1,9 +1,12 @@
 //! Makes a task from a launch, a transfer or a node's parameters, and writes one back as parameters.
 
+use cudalint_base::hash::mix;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{HandleKind, NodeKind, Role};
+use cudalint_cuda::facts::Side;
+use cudalint_symbolic::Poly;
+
 use super::graph::Graph;
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{HandleKind, NodeKind, Role};
-use crate::cuda::facts::Side;
 use crate::engine::Engine;
 use crate::engine::call::Given;
 use crate::engine::cuda::ApiCall;
@@ -14,8 +17,6 @@ use crate::engine::region::{Allocation, Allocator, Birth, Life, Rest};
 use crate::engine::value::{RegionId, Value};
 use crate::event::{Argument, End, Event, Form, Site, Transfer};
 use crate::schedule::{Link, Mode, Task, Touch};
-use crate::symbolic::Poly;
-use crate::trie::mix;
 
 /// Each kind's value in `cudaGraphNodeType` and `CUgraphNodeType`, and its member in the tagged parameters.
 pub(super) const NODE_TYPES: [(NodeKind, i128, &str); 10] = [

@@ -2,18 +2,19 @@
 
 use std::rc::Rc;
 
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_symbolic::{Answer, Condition, Source};
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind};
+
 use super::graph::Node;
 use crate::engine::call::Given;
 use crate::engine::region::Birth;
 use crate::engine::resolve::Entity;
 use crate::engine::value::{Operand, Pointer, RegionId, Value};
 use crate::engine::{Engine, walk};
-use crate::ir::{BinaryOp, Expr, ExprKind};
-use crate::limits::Limit;
 use crate::program::Type;
 use crate::schedule::{Observation, Task};
-use crate::source::Span;
-use crate::symbolic::{Answer, Condition, Source};
 
 /// A place that an argument came from, with what it held then.
 #[derive(Clone, Debug)]

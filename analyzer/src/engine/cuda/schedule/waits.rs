@@ -1,8 +1,9 @@
 //! The waits that calls make beside their own job: releases, transfers, and what the API table marks.
 
-use crate::cuda::MemoryKind;
-use crate::cuda::api::{Action, NodeKind, Ordering, Releaser, Role, StatusType};
-use crate::cuda::facts::{self, MAX_STAGED_BYTES, Wait};
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{Action, NodeKind, Ordering, Releaser, Role, StatusType};
+use cudalint_cuda::facts::{self, MAX_STAGED_BYTES, Wait};
+
 use crate::engine::Engine;
 use crate::engine::cuda::ApiCall;
 use crate::engine::value::{RegionId, Value};

@@ -1,0 +1,123 @@
+//! The files of a project and how they hang together: who includes, defines and mentions what.
+//!
+//! Everything is worked out when first asked for, as a pure function of the files, so no answer depends on the order
+//! of the questions. No lock is held while waiting for rayon.
+
+mod architectures;
+mod branches;
+mod build;
+mod given;
+mod graph;
+mod index;
+mod jobs;
+mod programs;
+
+mod rivals;
+mod scanner;
+pub mod settings;
+mod sight;
+mod solve;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod units;
+mod users;
+mod variants;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use cudalint_base::configuration::Configuration;
+use cudalint_base::source::{FileId, Files, PerFile, Skipped, Sources, Span};
+use cudalint_syntax::preprocess::Preprocessor;
+use cudalint_syntax::{Outline, OutlineCache, PRELUDE};
+use rustc_hash::FxHashSet;
+
+pub use self::architectures::Architecture;
+use self::branches::Branch;
+use self::build::Builds;
+pub use self::build::is_build_file;
+use self::given::Given;
+use self::graph::Graph;
+use self::index::Index;
+use self::programs::Programs;
+pub use self::rivals::{Rival, Rivals};
+pub use self::sight::Sight;
+use self::units::Units;
+pub use self::variants::Variants;
+use crate::settings::Settings;
+
+pub struct Project {
+    pub sources: Sources,
+    pub settings: Settings,
+    /// The observer is shown what each path knows at the statements that start in these places.
+    pub watched: Vec<Span>,
+    preprocessor: Preprocessor,
+    outlines: OutlineCache,
+    /// Sorted by path.
+    files: Vec<FileId>,
+    index: Index,
+    graph: Graph,
+    programs: Programs,
+    units: Units,
+    builds: Builds,
+    given: PerFile<OnceLock<Given>>,
+    branches: PerFile<OnceLock<Vec<Branch>>>,
+    indirect_users: OnceLock<FxHashSet<FileId>>,
+    prelude: OnceLock<Arc<Outline>>,
+}
+
+/// A file with everything that it includes.
+pub struct Unit {
+    pub root: FileId,
+    pub outline: Arc<Outline>,
+    /// From preprocessing and outlining, in all its files.
+    pub skipped: Vec<Skipped>,
+}
+
+/// One unit to analyze, independently of all others.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub root: FileId,
+    pub configuration: Configuration,
+    /// The files whose functions are entry points here: the root, and the headers for which it is the chosen includer.
+    pub owned: Vec<FileId>,
+}
+
+impl Project {
+    /// `paths` are all the sources and build files under the project's root: absolute, sorted, and not yet read.
+    pub fn new(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings) -> Project {
+        let sources = Sources::new(files, PRELUDE);
+        let (build_files, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_build_file(path));
+        Project {
+            preprocessor: Preprocessor::new(
+                &sources,
+                &paths,
+                &settings.other_files,
+                &settings.flags,
+                &settings.flags_by_file,
+            ),
+            outlines: OutlineCache::default(),
+            files: paths.iter().map(|path| sources.id(path)).collect(),
+            sources,
+            settings,
+            watched: Vec::new(),
+            index: Index::default(),
+            graph: Graph::default(),
+            programs: Programs::default(),
+            units: Units::default(),
+            builds: Builds::new(build_files),
+            given: PerFile::default(),
+            branches: PerFile::default(),
+            indirect_users: OnceLock::new(),
+            prelude: OnceLock::new(),
+        }
+    }
+
+    /// The built-in declarations, which every unit sees.
+    pub fn prelude(&self) -> Arc<Outline> {
+        let outline = || self.outlines.outline(self.preprocessor.prelude(&self.sources));
+        Arc::clone(self.prelude.get_or_init(outline))
+    }
+}

@@ -1,0 +1,179 @@
+//! The configurations that a build may really use in place of the one that was analyzed.
+//!
+//! A finding that one of them lacks rests on a macro being undefined, which nothing in sight has said.
+
+use cudalint_base::Name;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{FileId, FileSet, Span};
+use cudalint_cuda::api;
+use cudalint_syntax::preprocess::{Token, TokenKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::branches::{Branch, BranchId};
+use super::solve::Solver;
+use super::{Job, Project};
+
+/// The macros of other platforms and compilers, beside those that start with an underscore. They are tried
+/// only where a build file sets them.
+const PLATFORM: [&str; 8] = ["WIN32", "WIN64", "WINDOWS", "WINAPI_FAMILY", "linux", "unix", "APPLE", "ANDROID"];
+
+/// The macros by which code asks whether a header of the toolkit came before it. No build sets them.
+const TOOLKIT: [&str; 5] = ["CUBLAS_API_H_", "CURAND_H_", "CUSOLVER_COMMON_H_", "CUSPARSEAPI", "NV_NPPIDEFS_H"];
+
+/// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
+const UNKNOWN: &str = "__cudalint_set_by_the_build";
+
+pub struct Rival {
+    pub job: Job,
+    /// The macros that it defines beside the job's own.
+    pub added: Configuration,
+    /// A build file may set them all.
+    pub is_built: bool,
+}
+
+#[derive(Default)]
+pub struct Rivals {
+    /// The build's come first, and then those that change the code nearest to the findings.
+    pub list: Vec<Rival>,
+    /// There were more than there is room for.
+    pub is_cut: bool,
+}
+
+impl Project {
+    /// The configurations that add macros to a job's, and change what its analysis has `read` in `units`.
+    /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
+    /// only those that the job's own files or the files of the places test.
+    pub fn rivals(&self, job: &Job, units: &[FileId], read: &[Span], places: &[Span], only_built: bool) -> Rivals {
+        if self.given(job.root).is_complete {
+            return Rivals::default();
+        }
+        let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
+        let mut built: FxHashMap<Name, Vec<&str>> = FxHashMap::default();
+        for root in roots.iter() {
+            for (name, value) in self.builds.possible(&self.sources, self.sources.path(root)) {
+                let (values, value) = (built.entry(name).or_default(), value.map_or(UNKNOWN, |it| it.as_str()));
+                if values.len() <= Limit::TriedConfigurations.value() && !values.contains(&value) {
+                    values.push(value);
+                }
+            }
+        }
+        if only_built && built.is_empty() {
+            return Rivals::default();
+        }
+
+        let is_open = |root, name: Name| {
+            let is_platform = name.starts_with('_') || PLATFORM.iter().chain(&TOOLKIT).any(|&it| name == it);
+            (!is_platform || built.contains_key(&name))
+                && job.configuration.value(&name).is_none()
+                && self.is_open(root, name)
+        };
+        // Each proposal has its distance from the findings.
+        let (mut proposals, mut seen, mut solver) = (Vec::new(), FileSet::default(), Solver::new(self, job.root));
+        for root in roots.iter() {
+            let unit = self.prepared(root, job.configuration);
+            let files = Vec::from_iter(unit.preprocessed.files.iter().copied().filter(|&file| seen.insert(file)));
+            let mut trial = solver.trial(&unit.preprocessed, false);
+            let is_free = |name: Name, is_defined: bool| {
+                !is_defined && (!only_built || built.contains_key(&name)) && is_open(root, name)
+            };
+            let is_near = |file| job.owned.contains(&file) || places.iter().any(|place| place.file == file);
+            let may_matter = |&((file, _), branch): &(BranchId, &Branch)| {
+                !only_built || branch.words.iter().any(|word| built.contains_key(word)) && is_near(file)
+            };
+            for (id, branch) in self.branches_in(&files).filter(may_matter) {
+                let distance = distance(id, branch, job, places);
+                for &word in branch.words.iter().filter(|&word| built.contains_key(word) && is_open(root, *word)) {
+                    let values = built[&word].iter().copied();
+                    let assign = |value| Configuration::default().with([(word.as_str(), Some(value))]);
+                    proposals.extend(values.map(|value| (distance, assign(value))));
+                }
+                for wanted in [true, false].into_iter().filter(|_| branch.defaults.is_none()) {
+                    let tests = solver.take(self.path(id, wanted));
+                    proposals.extend(solver.solve(&mut trial, &tests, &is_free).map(|added| (distance, added)));
+                }
+            }
+        }
+        let is_built = |added: Configuration| added.assignments().all(|it| built.contains_key(&it.0.into()));
+        proposals.sort_by_key(|&(distance, added)| (!is_built(added), distance));
+        let mut distinct = FxHashSet::from_iter([Configuration::default()]);
+        proposals.retain(|it| distinct.insert(it.1));
+        let mut rivals = Rivals { list: Vec::new(), is_cut: solver.is_exhausted() };
+        for (tried, (_, added)) in proposals.into_iter().enumerate() {
+            if tried == Limit::TriedConfigurations.value() || rivals.list.len() == Limit::Configurations.value() {
+                rivals.is_cut = true;
+                break;
+            }
+            let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
+            if self.differs(job, roots.as_slice(), read, rival.configuration) {
+                rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
+            }
+        }
+        rivals
+    }
+
+    /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.
+    pub(super) fn differs(&self, job: &Job, roots: &[FileId], read: &[Span], other: Configuration) -> bool {
+        let own = job.configuration;
+        let (mut differs, mut had_calls, mut has_calls) = (false, false, false);
+        for &root in roots {
+            let Some(after) = self.accepted(root, other) else { return false };
+            let before = self.prepared(root, own);
+            differs |= !before.preprocessed.expansion.is_like(&after.preprocessed.expansion);
+            for (found, unit) in [(&mut had_calls, before), (&mut has_calls, after)] {
+                unit.preprocessed
+                    .expansion
+                    .each_file(&mut |_, tokens| *found = *found || calls(tokens).next().is_some());
+            }
+        }
+        differs && (has_calls || !had_calls) && self.tokens_in(read, roots, own) != self.tokens_in(read, roots, other)
+    }
+
+    fn tokens_in(&self, places: &[Span], roots: &[FileId], configuration: Configuration) -> Vec<(Span, Name)> {
+        let (mut by_file, mut found): (FxHashMap<FileId, Vec<Span>>, _) = (FxHashMap::default(), Vec::new());
+        places.iter().for_each(|place| by_file.entry(place.file).or_default().push(*place));
+        for &root in roots {
+            self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
+                let Some(places) = by_file.get(&file) else { return };
+                let inside = tokens.iter().filter(|token| places.iter().any(|place| place.contains(token.span)));
+                found.extend(inside.map(|token| (token.span, token.text)));
+            });
+        }
+        found
+    }
+
+    /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.
+    pub fn still_compiles(&self, job: &Job, units: &[FileId], other: Configuration, place: Span) -> bool {
+        let names = |root, configuration| {
+            let (mut names, mut has_code) = (FxHashSet::default(), false);
+            self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
+                if file == place.file {
+                    has_code |= tokens.iter().any(|token| place.contains(token.span) || token.span.contains(place));
+                    names.extend(calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
+                }
+            });
+            has_code.then_some(names)
+        };
+        let mut roots = [job.root].into_iter().chain(units.iter().copied());
+        let Some((root, before)) = roots.find_map(|root| Some((root, names(root, job.configuration)?))) else {
+            return true;
+        };
+        names(root, other).is_some_and(|after| after.is_superset(&before))
+    }
+}
+
+/// The names of the calls to CUDA's API.
+pub fn calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let open = Name::from("(");
+    let is_call = move |pair: &&[Token]| {
+        pair[1].text == open && pair[0].kind == TokenKind::Word && api::lookup(pair[0].text).is_some()
+    };
+    tokens.windows(2).filter(is_call).map(|pair| &pair[0])
+}
+
+/// The bytes between a branch and the nearest place. The job's own files come after those, and all others last.
+fn distance((file, _): BranchId, branch: &Branch, job: &Job, places: &[Span]) -> u32 {
+    let start = branch.span.map_or(0, |span| span.start);
+    let nearest = places.iter().filter(|place| place.file == file).map(|place| place.start.abs_diff(start)).min();
+    nearest.unwrap_or_else(|| u32::MAX - u32::from(job.owned.contains(&file)))
+}

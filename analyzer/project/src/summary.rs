@@ -1,0 +1,119 @@
+//! What one file mentions, declares and defines, with no macro expanded.
+//!
+//! Every branch of an `#if` counts. The result only says where to look: the outline of a unit has the last word.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use cudalint_base::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::words::Word;
+
+#[derive(Default)]
+pub struct Summary {
+    pub uses_cuda: bool,
+    pub has_main: bool,
+    pub definitions: Vec<Definition>,
+    /// The names in `extern` declarations of variables.
+    pub externs: Vec<Name>,
+    /// The fields whose address goes to a CUDA call.
+    pub filled_fields: Vec<Name>,
+    /// Sorted, like the next three.
+    pub words: Vec<Word>,
+    /// The names of prototypes and `extern` variables outside classes.
+    pub declared: Vec<Word>,
+    /// The names of its classes' fields and methods.
+    pub members: Vec<Word>,
+    /// The words given to macros at namespace scope, which may define them.
+    pub macro_arguments: Vec<Word>,
+    /// Every word outside directives, in order, and then those of each macro.
+    pub stream: Vec<Word>,
+    roles: OnceLock<FxHashSet<(Name, Role)>>,
+}
+
+/// How a name figures in the definitions.
+#[derive(PartialEq, Eq, Hash)]
+enum Role {
+    Export,
+    Type,
+    Qualifier,
+}
+
+pub struct Definition {
+    pub name: Name,
+    pub kind: Kind,
+    /// `B` in `void a::B::f() {}` and in `struct B { void f() {} };`.
+    pub qualifier: Option<Name>,
+    /// Its part of the summary's stream.
+    pub words: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A function or a variable that other units can name.
+    External,
+    /// A macro, a method inside its class, or anything `static`: only those who include it can name it.
+    Included,
+    /// A class or an enum, once for its heading and once for each field.
+    Type,
+}
+
+impl Summary {
+    pub fn mentions(&self, word: Word) -> bool {
+        self.words.binary_search(&word).is_ok()
+    }
+
+    pub fn declares(&self, word: Word) -> bool {
+        self.declared.binary_search(&word).is_ok()
+    }
+
+    pub fn has_member(&self, word: Word) -> bool {
+        self.members.binary_search(&word).is_ok()
+    }
+
+    pub fn defines_type(&self, name: Name) -> bool {
+        self.roles().contains(&(name, Role::Type))
+    }
+
+    pub fn defines_member_of(&self, class: Name) -> bool {
+        self.roles().contains(&(class, Role::Qualifier))
+    }
+
+    /// Whether it may define this name for other units.
+    pub fn exports(&self, name: Name) -> bool {
+        self.roles().contains(&(name, Role::Export))
+            || self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
+    }
+
+    fn roles(&self) -> &FxHashSet<(Name, Role)> {
+        self.roles.get_or_init(|| {
+            let roles = |it: &Definition| {
+                let own = match it.kind {
+                    Kind::External => Some((it.name, Role::Export)),
+                    Kind::Type => Some((it.name, Role::Type)),
+                    Kind::Included => None,
+                };
+                own.into_iter().chain(it.qualifier.map(|class| (class, Role::Qualifier)))
+            };
+            self.definitions.iter().flat_map(roles).collect()
+        })
+    }
+
+    /// For each word, the definitions that mention it.
+    pub fn definitions_by_word(&self) -> FxHashMap<Word, Vec<&Definition>> {
+        let mut by_word: FxHashMap<Word, Vec<&Definition>> = FxHashMap::default();
+        for definition in &self.definitions {
+            for word in distinct(&self.stream[definition.words.clone()]) {
+                by_word.entry(word).or_default().push(definition);
+            }
+        }
+        by_word
+    }
+}
+
+pub fn distinct(words: &[Word]) -> Vec<Word> {
+    let mut distinct = Vec::from_iter(words.iter().copied().collect::<FxHashSet<Word>>());
+    distinct.sort_unstable();
+    distinct
+}

@@ -1,0 +1,127 @@
+//! Analyzes one unit in each of its configurations, and brings the findings of all together.
+
+use std::time::{Duration, Instant};
+
+use cudalint_base::configuration::{ARCHITECTURE, Configuration};
+use cudalint_base::source::Span;
+use cudalint_project::{Job, Project};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::Summary;
+use crate::event::Rules;
+use crate::finding::{Caution, Finding, Harvest, Kept, Severity, Wanted};
+use crate::recovery::{analyze_guarded, guarded};
+use crate::rivals::Trial;
+
+/// One unit in one configuration.
+pub(crate) struct Analyzed {
+    pub job: Job,
+    pub harvest: Harvest,
+    pub summary: Summary,
+    pub time: Duration,
+}
+
+impl Analyzed {
+    /// With the summary of the default configuration, only what this one adds to it is analyzed.
+    pub fn new(project: &Project, job: Job, default: Option<&Summary>, rules: &dyn Rules) -> Analyzed {
+        Analyzed::of_entries(project, job, default, None, rules)
+    }
+
+    pub fn of_entries(
+        project: &Project,
+        job: Job,
+        default: Option<&Summary>,
+        only: Option<&[Span]>,
+        rules: &dyn Rules,
+    ) -> Analyzed {
+        let start = Instant::now();
+        let (mut harvest, summary) = analyze_guarded(project, &job, default, only, rules);
+        let retracted: FxHashSet<_> = harvest.retractions.iter().copied().collect();
+        harvest.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
+        let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
+        harvest.kept.iter_mut().for_each(|it| it.finding.configuration = configuration);
+        Analyzed { job, harvest, summary, time: start.elapsed() }
+    }
+
+    pub fn is_variant(&self) -> bool {
+        self.job.configuration != Configuration::default()
+    }
+
+    /// The highest severity of each rule at each place.
+    pub fn severities(&self) -> FxHashMap<(&'static str, Span), Severity> {
+        let mut severities = FxHashMap::default();
+        for Kept { finding, .. } in &self.harvest.kept {
+            let severity = severities.entry((finding.rule, finding.span)).or_insert(finding.severity);
+            *severity = finding.severity.max(*severity);
+        }
+        severities
+    }
+}
+
+/// The job in the default configuration, and then in each that uncovers more CUDA code.
+pub(crate) fn analyze_configurations(project: &Project, job: &Job, rules: &dyn Rules) -> Vec<Analyzed> {
+    // These steps preprocess the unit, so they fail where its analysis has, which has said so.
+    let weigh = |analyzed: &mut Analyzed, default: Option<&Summary>| {
+        guarded(|| Trial { project, rules, default }.weigh(analyzed));
+    };
+    let mut default = Analyzed::new(project, job.clone(), None, rules);
+    let variants = guarded(|| project.variants(job)).unwrap_or_default();
+    default.summary.skipped.extend(variants.untried);
+    let mut known = default.severities();
+    weigh(&mut default, None);
+    // Another architecture changes kernels whose launches the default has reached already.
+    let covered = |job: &Job| job.configuration.value(ARCHITECTURE).is_none().then_some(&default.summary);
+    let analyze = |job: Job| Analyzed::new(project, job.clone(), covered(&job), rules);
+    let mut all: Vec<_> = variants.jobs.into_par_iter().map(analyze).collect();
+    for variant in &mut all {
+        let is_new = |it: &Finding| known.get(&(it.rule, it.span)).is_none_or(|&severity| severity < it.severity);
+        variant.harvest.kept.retain(|it| is_new(&it.finding));
+        let covered = covered(&variant.job);
+        weigh(variant, covered);
+        known.extend(variant.severities());
+    }
+    all.insert(0, default);
+    all
+}
+
+/// One for each rule, place and failing call: the most severe, and of those the first. Each has its wish for a fix, and the
+/// configuration that it was found in.
+pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option<Wanted>, Configuration)> {
+    let retractions = analyzed
+        .iter()
+        .flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
+    let retracted: FxHashSet<_> = retractions.collect();
+    let cautions: FxHashSet<_> = analyzed.iter().flat_map(|it| &it.harvest.cautions).copied().collect();
+    let is_failure_left = cautions.iter().any(|(.., it)| *it == Caution::LeavesFailure);
+    let heeded = [Caution::Intended, Caution::FollowsFailure]
+        .into_iter()
+        .chain(is_failure_left.then_some(Caution::FollowsCaller));
+    let (mut findings, mut at): (Vec<(Finding, _, _)>, FxHashMap<_, usize>) = Default::default();
+    for Analyzed { job, harvest, .. } in analyzed {
+        for Kept { mut finding, origin, mut wanted_fix, is_assumed, .. } in harvest.kept {
+            if [Configuration::default(), job.configuration]
+                .iter()
+                .any(|it| retracted.contains(&(*it, (finding.rule, origin))))
+            {
+                continue;
+            }
+            let is_proved = !is_assumed && finding.configuration.is_none() && finding.chain.is_empty();
+            wanted_fix.take_if(|it| matches!(it, Wanted::Rename { .. }) && !is_proved);
+            for caution in heeded.clone().filter(|it| cautions.contains(&(finding.rule, origin, *it))) {
+                wanted_fix = wanted_fix.map(|wanted| wanted.with(caution));
+            }
+            if is_assumed {
+                finding.severity = Severity::Warning;
+            }
+            let failing = finding.chain.last().map(|step| step.span);
+            let index = *at.entry((finding.rule, finding.span, failing)).or_insert(findings.len());
+            match findings.get_mut(index) {
+                Some(earlier) if earlier.0.severity >= finding.severity => {}
+                Some(earlier) => *earlier = (finding, wanted_fix, job.configuration),
+                None => findings.push((finding, wanted_fix, job.configuration)),
+            }
+        }
+    }
+    findings
+}

@@ -1,0 +1,168 @@
+//! Keeps a panic to the function that caused it.
+//!
+//! A panic can leave the engine in any state, so the unit is analyzed again from the start, without that entry point.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{Skipped, Span};
+use cudalint_project::{Job, Project};
+
+use crate::engine::{Summary, analyze};
+use crate::event::{Event, Judge, Moment, Observer, Rules, Visit};
+use crate::finding::Harvest;
+
+/// Tracks the entry point that is running, and turns away those that have failed.
+struct Attempt<'a> {
+    judge: Box<dyn Judge + 'a>,
+    failed: &'a [(Name, Span)],
+    only: Option<&'a [Span]>,
+    running: Option<(Name, Span)>,
+}
+
+impl Observer for Attempt<'_> {
+    fn admits_entry(&mut self, name: Name, span: Span) -> bool {
+        self.running = Some((name, span)).filter(|entry| {
+            !self.failed.contains(entry) && self.only.is_none_or(|only| only.iter().any(|it| span.contains(*it)))
+        });
+        self.running.is_some()
+    }
+
+    fn event(&mut self, event: &Event, moment: &Moment) {
+        self.judge.event(event, moment);
+    }
+
+    fn visit(&mut self, visit: &Visit, moment: &Moment) {
+        self.judge.visit(visit, moment);
+    }
+
+    fn mark(&self) -> usize {
+        self.judge.mark()
+    }
+
+    fn rewind(&mut self, mark: usize) {
+        self.judge.rewind(mark);
+    }
+
+    fn entry_ended(&mut self) -> Vec<Span> {
+        self.running = None;
+        self.judge.entry_ended()
+    }
+
+    fn next_trial(&mut self) -> Option<Span> {
+        self.judge.next_trial()
+    }
+}
+
+/// Analyzes one unit, or `only` the entry points with these names. What fails is listed among the summary's skipped places.
+pub(crate) fn analyze_guarded(
+    project: &Project,
+    job: &Job,
+    default: Option<&Summary>,
+    only: Option<&[Span]>,
+    rules: &dyn Rules,
+) -> (Harvest, Summary) {
+    let mut failed = Vec::new();
+    loop {
+        let (result, running, harvest) = {
+            let mut attempt = Attempt { judge: rules.judge(&project.sources), failed: &failed, only, running: None };
+            (guarded(|| analyze(project, job, default, &mut attempt)), attempt.running, attempt.judge.finish())
+        };
+        if let Some(mut summary) = result {
+            summary.skipped.extend(failed.iter().map(|(name, span)| failure(&format!("`{name}`"), *span)));
+            return (harvest, summary);
+        }
+        match running.filter(|_| failed.len() < Limit::FailedEntries.value()) {
+            Some(entry) => failed.push(entry),
+            None => {
+                let skipped = vec![failure("this file", Span { file: job.root, start: 0, end: 0 })];
+                return (harvest, Summary { skipped, ..Summary::default() });
+            }
+        }
+    }
+}
+
+/// `None` if `work` panics.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+fn failure(what: &str, span: Span) -> Skipped {
+    Skipped { span, reason: format!("{what}: cudalint failed on it, which is a bug") }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::path::PathBuf;
+
+    use cudalint_base::source::Sources;
+    use cudalint_project::settings::Settings;
+
+    use super::*;
+    use crate::STACK_BYTES;
+
+    /// Panics at every allocation, and keeps the place of every release among its retractions.
+    #[derive(Default)]
+    struct Faulty(Harvest);
+
+    impl Observer for Faulty {
+        fn event(&mut self, event: &Event, _: &Moment) {
+            assert!(!matches!(event, Event::Allocate { .. }));
+            if let Event::Release { site, .. } = event {
+                self.0.retractions.push(("", site.span));
+            }
+        }
+
+        fn entry_ended(&mut self) -> Vec<Span> {
+            Vec::new()
+        }
+    }
+
+    impl Judge for Faulty {
+        fn finish(self: Box<Self>) -> Harvest {
+            self.0
+        }
+    }
+
+    struct FaultyRules;
+
+    impl Rules for FaultyRules {
+        fn judge<'a>(&'a self, _: &'a Sources) -> Box<dyn Judge + 'a> {
+            Box::new(Faulty::default())
+        }
+    }
+
+    /// The text of each release that is analyzed, and the reason for each skip.
+    fn run(source: &str) -> (Vec<String>, Vec<String>) {
+        let path = PathBuf::from("/project/main.cu");
+        let files = HashMap::from([(path.clone(), source.as_bytes().to_vec())]);
+        let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
+        let jobs = project.jobs(&[project.sources.id(&path)], &[]);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
+        let (harvest, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, None, &FaultyRules));
+        let mut found = Vec::from_iter(harvest.retractions.iter().map(|it| project.sources.snippet(it.1).to_owned()));
+        found.sort();
+        (found, summary.skipped.into_iter().map(|skipped| skipped.reason).collect())
+    }
+
+    #[test]
+    fn a_panic_costs_one_function_and_not_its_callees() {
+        let (found, skipped) = run(r"
+            void before(void* a) { cudaFree(a); }
+            void callee(void* b) { cudaFree(b); }
+            void faulty(void* p) { callee(p); cudaMalloc(&p, 4); }
+            void after(void* c) { cudaFree(c); }");
+        assert_eq!(found, ["cudaFree(a)", "cudaFree(b)", "cudaFree(c)"]);
+        assert_eq!(skipped, ["`faulty`: cudalint failed on it, which is a bug"]);
+    }
+
+    #[test]
+    fn a_unit_that_keeps_failing_is_given_up() {
+        let functions =
+            (0..=Limit::FailedEntries.value()).map(|at| format!("void f{at}(void* p) {{ cudaMalloc(&p, 4); }}\n"));
+        let (_, skipped) = run(&functions.collect::<String>());
+        assert_eq!(skipped, ["this file: cudalint failed on it, which is a bug"]);
+    }
+}

@@ -1,0 +1,122 @@
+//! Weighs findings against the other ways in which their unit may be compiled.
+//!
+//! The analysis takes a macro that nothing defines to be undefined, and `__CUDA_ARCH__` to have one value. Both are
+//! guesses, so a unit with an error is analyzed again under the others. An error that goes away there is no error.
+
+use cudalint_base::configuration::ARCHITECTURE;
+use cudalint_base::source::{Skipped, Span};
+use cudalint_project::{Architecture, Job, Project, Rival};
+use rustc_hash::FxHashMap;
+
+use crate::configurations::Analyzed;
+use crate::engine::Summary;
+use crate::event::Rules;
+use crate::finding::{Finding, Kept, Severity};
+
+pub(crate) struct Trial<'a> {
+    pub project: &'a Project,
+    pub rules: &'a dyn Rules,
+    /// What the analysis that is weighed took as covered.
+    pub default: Option<&'a Summary>,
+}
+
+/// What another analysis says at each place.
+type Severities = FxHashMap<(&'static str, Span), Severity>;
+
+fn places(finding: &Finding) -> impl Iterator<Item = Span> {
+    finding.related.iter().map(|it| it.span).chain([finding.span]).filter(|span| !span.is_built_in())
+}
+
+fn is_error(kept: &Kept) -> bool {
+    kept.finding.severity == Severity::Error
+}
+
+impl Trial<'_> {
+    /// Drops the findings that the build rules out, and makes warnings of the errors that rest on a guess.
+    pub fn weigh(&self, analyzed: &mut Analyzed) {
+        if analyzed.harvest.kept.iter().any(|it| !it.is_routine) {
+            let start = std::time::Instant::now();
+            self.weigh_architectures(analyzed);
+            self.weigh_macros(analyzed);
+            analyzed.time += start.elapsed();
+        }
+    }
+
+    /// Runs the entry points that found these again.
+    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k Kept>) -> Severities {
+        let entries: Vec<_> = found.map(|it| it.entry).collect();
+        Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.rules).severities()
+    }
+
+    fn weigh_macros(&self, Analyzed { job, harvest, summary, .. }: &mut Analyzed) {
+        let findings = harvest.kept.iter().filter(|it| !it.is_routine).map(|it| &it.finding);
+        let places: Vec<_> = findings.flat_map(places).collect();
+        if places.is_empty() {
+            return;
+        }
+        let rivals =
+            self.project.rivals(job, &summary.units, &summary.read, &places, !harvest.kept.iter().any(is_error));
+        for Rival { job: rival, added, is_built } in rivals.list {
+            let is_at_stake = |it: &Kept| {
+                (is_error(it) || is_built && !it.is_routine)
+                    && self.project.still_compiles(job, &summary.units, rival.configuration, it.origin)
+            };
+            if !harvest.kept.iter().any(is_at_stake) {
+                continue;
+            }
+            let found = self.analyze(rival.clone(), harvest.kept.iter().filter(|it| is_at_stake(it)));
+            harvest.kept.retain_mut(|kept| {
+                let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
+                if there >= Some(kept.finding.severity) || !is_at_stake(kept) {
+                    return true;
+                }
+                let undefined = added.assignments().map(|(name, _)| (name, None));
+                kept.finding.configuration = Some(kept.finding.configuration.unwrap_or_default().with(undefined));
+                kept.finding.severity = Severity::Warning;
+                there.is_some() || !is_built
+            });
+        }
+        let reason = "too many other configurations to try on this error; give -D, -U or a compilation database";
+        let errors = harvest.kept.iter().filter(|it| rivals.is_cut && is_error(it));
+        summary.skipped.extend(errors.map(|it| Skipped { span: it.finding.span, reason: reason.to_owned() }));
+    }
+
+    fn weigh_architectures(&self, Analyzed { job, harvest, summary, .. }: &mut Analyzed) {
+        let (project, units) = (self.project, &summary.units);
+        let is_on_device =
+            |finding: &Finding| project.touches_device_code(job, units, &Vec::from_iter(places(finding)));
+        // The host may keep a launch from the GPUs on which it would fail.
+        let may_dispatch = |finding: &Finding| {
+            places(finding).map(|span| span.file).chain([job.root]).any(|file| project.asks_for_capability(file))
+        };
+        if job.configuration.value(ARCHITECTURE).is_some() {
+            // The warnings on device code take the threads of a warp to be independent.
+            let is_void = |it: &Finding| Project::runs_in_lockstep(job.configuration) || may_dispatch(it);
+            harvest
+                .kept
+                .retain(|it| is_error(it) || it.is_routine || !is_void(&it.finding) || !is_on_device(&it.finding));
+        }
+        if !harvest.kept.iter().any(|it| is_error(it) && is_on_device(&it.finding)) {
+            return;
+        }
+        let analyze = |Architecture { value, is_built, job }| {
+            (value, is_built, job.map(|job| self.analyze(job, harvest.kept.iter().filter(|it| is_error(it)))))
+        };
+        let outcomes: Vec<_> = project.architectures(job, units, &summary.read).into_iter().map(analyze).collect();
+        harvest.kept.retain_mut(|Kept { finding, .. }| {
+            let there = |found: &Option<Severities>| match found {
+                Some(found) => found.get(&(finding.rule, finding.span)).copied(),
+                None => Some(finding.severity),
+            };
+            let is_proved =
+                outcomes.iter().all(|(_, is_built, found)| !is_built || there(found) == Some(Severity::Error));
+            if finding.severity != Severity::Error || is_proved || !is_on_device(finding) {
+                return true;
+            }
+            let failing = outcomes.iter().find(|it| there(&it.2).is_some()).map(|it| it.0.to_string());
+            finding.configuration = Some(job.configuration.with([(ARCHITECTURE, failing.as_deref())]));
+            finding.severity = Severity::Warning;
+            failing.is_some() && !may_dispatch(finding)
+        });
+    }
+}

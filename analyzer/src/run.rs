@@ -1,0 +1,78 @@
+//! Analyzes the units in parallel, and brings their findings together in an order that no thread affects.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_project::{Job, Project};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::configurations::{Analyzed, analyze_configurations, distinct_findings};
+use crate::coverage::{Coverage, coverage};
+use crate::event::Rules;
+use crate::finding::Finding;
+use crate::fixes::add_fixes;
+use crate::sighting::Sighting;
+
+/// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
+pub fn lint(
+    project: &Project,
+    named: &[FileId],
+    rules: &dyn Rules,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Outcome {
+    // Of a file that uses no CUDA, only the findings in CUDA code that touch it are given.
+    let (named, plain): (Vec<FileId>, Vec<FileId>) = named.par_iter().partition(|&&file| project.uses_cuda(file));
+    let start = Instant::now();
+    let jobs = project.jobs(&named, &plain);
+    let planning = start.elapsed();
+    let done = AtomicUsize::new(0);
+    let analyze_all = |job: &Job| {
+        let all = analyze_configurations(project, job, rules);
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
+        all
+    };
+    let mut analyzed: Vec<_> = jobs.par_iter().with_max_len(1).flat_map_iter(analyze_all).collect();
+    analyzed.sort_by_key(Analyzed::is_variant);
+    let named: FxHashSet<_> = named.iter().copied().collect();
+    let place = |span: Span| (project.sources.path(span.file), span.start, span.end);
+    let mut skipped: Vec<_> = analyzed
+        .iter()
+        .flat_map(|it| &it.summary.skipped)
+        .filter(|it| named.contains(&it.span.file))
+        .cloned()
+        .collect();
+    skipped.sort_by(|a, b| (place(a.span), &a.reason).cmp(&(place(b.span), &b.reason)));
+    skipped.dedup();
+    let mut phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
+    let coverage = coverage(&Vec::from_iter(analyzed.iter().map(|it| &it.summary)), &named);
+    let sightings = analyzed.iter().flat_map(|it| &it.harvest.sightings).cloned().collect();
+    let mut findings = distinct_findings(analyzed);
+    let plain: FxHashSet<_> = plain.iter().copied().collect();
+    findings.retain(|(it, ..)| {
+        let spans = || it.related.iter().map(|it| it.span).chain([it.span]);
+        let touches = |files: &FxHashSet<FileId>| spans().any(|span| files.contains(&span.file));
+        touches(&named) || touches(&plain) && spans().any(|span| !span.is_built_in() && project.uses_cuda(span.file))
+    });
+    let start = Instant::now();
+    let mut findings = add_fixes(project, findings);
+    phases.push(("proving fixes", start.elapsed()));
+    findings.sort_by_key(|finding| (place(finding.span), finding.rule));
+    Outcome { findings, coverage, skipped, sightings, phases }
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Those that touch a named file, one for each cause, in order of path and place.
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    pub skipped: Vec<Skipped>,
+    /// What each path knows at the statements that the project watches.
+    pub sightings: Vec<Sighting>,
+    /// Time by phase, summed over threads.
+    pub phases: Vec<(&'static str, Duration)>,
+}
+
+/// The stack that each thread of the rayon pool needs for [`lint`].
+pub const STACK_BYTES: usize = 256 << 20;

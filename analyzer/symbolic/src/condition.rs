@@ -1,0 +1,91 @@
+//! Comparisons of a polynomial with zero.
+
+use cudalint_base::hash::mix;
+
+use super::{Atom, AtomKind, Poly};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    NonNegative(Poly),
+    Zero(Poly),
+    NonZero(Poly),
+}
+
+impl Condition {
+    pub fn at_most(a: &Poly, b: &Poly) -> Condition {
+        Condition::NonNegative(b - a)
+    }
+
+    pub fn less(a: &Poly, b: &Poly) -> Condition {
+        Condition::NonNegative((b - a).plus(-1))
+    }
+
+    pub fn equal(a: &Poly, b: &Poly) -> Condition {
+        Condition::truth(&(a - b)).negated()
+    }
+
+    /// That a value is not zero. The truth of a comparison's result is that comparison again.
+    pub fn truth(value: &Poly) -> Condition {
+        if let Some(AtomKind::Choice(test, yes, no)) = value.as_atom().map(Atom::kind) {
+            match (yes.as_constant(), no.as_constant()) {
+                (Some(_), Some(0)) => return test.clone(),
+                (Some(0), Some(_)) => return test.negated(),
+                _ => {}
+            }
+        }
+        Condition::NonZero(value.clone())
+    }
+
+    pub fn negated(&self) -> Condition {
+        match self {
+            Condition::NonNegative(poly) => Condition::NonNegative((-poly).plus(-1)),
+            Condition::Zero(poly) => Condition::NonZero(poly.clone()),
+            Condition::NonZero(poly) => Condition::Zero(poly.clone()),
+        }
+    }
+
+    /// 1 where it holds, and 0 elsewhere.
+    pub fn value(&self) -> Poly {
+        Poly::choice(self, &Poly::ONE, &Poly::ZERO)
+    }
+
+    pub fn poly(&self) -> &Poly {
+        let (Condition::NonNegative(poly) | Condition::Zero(poly) | Condition::NonZero(poly)) = self;
+        poly
+    }
+
+    pub fn as_constant(&self) -> Option<bool> {
+        self.poly().as_constant().map(|value| self.holds_at(value))
+    }
+
+    /// Where its polynomial has this value.
+    pub(super) fn holds_at(&self, value: i128) -> bool {
+        match self {
+            Condition::NonNegative(_) => value >= 0,
+            Condition::Zero(_) => value == 0,
+            Condition::NonZero(_) => value != 0,
+        }
+    }
+
+    pub fn substitute(&self, replace: &mut impl FnMut(&Atom) -> Option<Poly>) -> Condition {
+        let poly = self.poly().substitute(replace);
+        match self {
+            Condition::NonNegative(_) => Condition::NonNegative(poly),
+            Condition::Zero(_) => Condition::truth(&poly).negated(),
+            Condition::NonZero(_) => Condition::truth(&poly),
+        }
+    }
+
+    pub fn replace(&self, atom: &Atom, value: &Poly) -> Condition {
+        self.substitute(&mut |found| (found == atom).then(|| value.clone()))
+    }
+
+    pub fn id(&self) -> u64 {
+        let relation = match self {
+            Condition::NonNegative(_) => 20,
+            Condition::Zero(_) => 21,
+            Condition::NonZero(_) => 22,
+        };
+        mix(relation, self.poly().id())
+    }
+}
