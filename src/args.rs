@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ColorChoice, Parser, ValueEnum};
-use cudalint_analyzer::finding::Severity;
 use cudalint_base::source::is_source;
+use cudalint_events::finding::Severity;
 use serde::Deserialize;
 
 /// Finds the CUDA calls that will fail or corrupt data, with no build and no toolkit.

@@ -1,6 +1,6 @@
 //! Every rule that a user can name: the analysis's, and the command's own.
 
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 use cudalint_rules::{RULES, Rule};
 
 pub static UNUSED_SUPPRESSION: Rule = Rule {

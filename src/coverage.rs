@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cudalint_analyzer::engine::LaunchCheck;
+use cudalint_analyzer::LaunchCheck;
 use cudalint_base::limits::Limit;
 use serde::Serialize;
 

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cudalint_analyzer::event::When;
-use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Sources, Span};
+use cudalint_events::When;
+use cudalint_events::sighting::{Content, Memory, Number, Sighting};
 use cudalint_project::Project;
 use cudalint_rules::{Selection, describe_assumption};
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use cudalint_analyzer::finding::Finding;
 use cudalint_base::source::{FileId, Skipped, Sources, Span};
+use cudalint_events::finding::Finding;
 
 use crate::coverage::Line;
 use crate::document::{Document, Place};
@@ -72,7 +72,7 @@ impl<'a> Locator<'a> {
 #[cfg(test)]
 mod tests {
     use cudalint_base::configuration::Configuration;
-    use cudalint_rules::{Related, Severity};
+    use cudalint_events::finding::{Related, Severity};
 
     use super::*;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 
 use crate::coverage::Coverage;
 use crate::document::Place;

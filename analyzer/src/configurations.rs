@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::Span;
+use cudalint_engine::Summary;
+use cudalint_events::Rules;
+use cudalint_events::finding::{Caution, Finding, Harvest, Kept, Severity, Wanted};
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::Summary;
-use crate::event::Rules;
-use crate::finding::{Caution, Finding, Harvest, Kept, Severity, Wanted};
 use crate::recovery::{analyze_guarded, guarded};
 use crate::rivals::Trial;
 

@@ -3,10 +3,9 @@
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{FileId, Span};
 use cudalint_cuda::api::{self, Action};
+use cudalint_engine::{LaunchCheck, Summary};
 use cudalint_syntax::LAUNCH;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::engine::{LaunchCheck, Summary};
 
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {

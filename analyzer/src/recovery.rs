@@ -7,11 +7,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
+use cudalint_engine::{Summary, analyze};
+use cudalint_events::finding::Harvest;
+use cudalint_events::{Event, Judge, Moment, Observer, Rules, Visit};
 use cudalint_project::{Job, Project};
-
-use crate::engine::{Summary, analyze};
-use crate::event::{Event, Judge, Moment, Observer, Rules, Visit};
-use crate::finding::Harvest;
 
 /// Tracks the entry point that is running, and turns away those that have failed.
 struct Attempt<'a> {

@@ -5,13 +5,13 @@
 
 use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
+use cudalint_engine::Summary;
+use cudalint_events::Rules;
+use cudalint_events::finding::{Finding, Kept, Severity};
 use cudalint_project::{Architecture, Job, Project, Rival};
 use rustc_hash::FxHashMap;
 
 use crate::configurations::Analyzed;
-use crate::engine::Summary;
-use crate::event::Rules;
-use crate::finding::{Finding, Kept, Severity};
 
 pub(crate) struct Trial<'a> {
     pub project: &'a Project,

@@ -4,16 +4,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_events::Rules;
+use cudalint_events::finding::Finding;
+use cudalint_events::sighting::Sighting;
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::configurations::{Analyzed, analyze_configurations, distinct_findings};
 use crate::coverage::{Coverage, coverage};
-use crate::event::Rules;
-use crate::finding::Finding;
 use crate::fixes::add_fixes;
-use crate::sighting::Sighting;
 
 /// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
 pub fn lint(

@@ -3,10 +3,11 @@
 //! That is the outermost function without whose arguments the fault is gone, which the engine tells by running the entry
 //! point again. A fault that no caller's arguments take away stays where it is, once for all callers.
 
-use cudalint_analyzer::event::{Event, Site, StackFrame};
-use cudalint_analyzer::finding::{Severity, Step};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
+use cudalint_domain::{Site, StackFrame};
+use cudalint_events::Event;
+use cudalint_events::finding::{Severity, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};

@@ -1,6 +1,6 @@
 //! Every rule, by family.
 
-use cudalint_analyzer::event::Event;
+use cudalint_events::Event;
 
 use crate::Rule;
 use crate::report::Report;

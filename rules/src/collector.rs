@@ -1,9 +1,9 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
-use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Event, Judge, Moment, Observer, Rules, Visit};
-use cudalint_analyzer::finding::{Harvest, Kept, Severity};
 use cudalint_base::source::{Sources, Span};
+use cudalint_domain::RegionId;
+use cudalint_events::finding::{Harvest, Kept, Severity};
+use cudalint_events::{Event, Judge, Moment, Observer, Rules, Visit};
 use rustc_hash::FxHashSet;
 
 use crate::attribution::{Attribution, is_about_values};

@@ -1,11 +1,9 @@
 //! A finding that a rule is still wording, with what it is based on.
 
-use cudalint_analyzer::assumption::Assumption;
-use cudalint_analyzer::engine::{Birth, Region, RegionId};
-use cudalint_analyzer::event::Site;
-use cudalint_analyzer::finding::{Finding, Related, Wanted};
 use cudalint_base::source::{Sources, Span};
 use cudalint_cuda::facts::{Status, Verdict};
+use cudalint_domain::{Assumption, Birth, Region, RegionId, Site};
+use cudalint_events::finding::{Finding, Related, Wanted};
 
 use crate::attribution::{Level, levels};
 use crate::wording;

@@ -3,10 +3,9 @@
 //! An error needs a path and operands with no assumption. A fault that rests on one is a warning that names it, or is not
 //! reported where there is a sign that the assumption is what keeps the program right.
 
-use cudalint_analyzer::assumption::{Assumption, Branch, Claim};
-use cudalint_analyzer::engine::{Cause, Region, RegionId};
-use cudalint_analyzer::event::{Event, Moment, Site};
 use cudalint_base::source::Span;
+use cudalint_domain::{Assumption, Branch, Cause, Claim, Region, RegionId, Site};
+use cudalint_events::{Event, Moment};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};
@@ -111,7 +110,7 @@ pub(crate) fn hides_values(claim: &Claim) -> bool {
 impl Gate {
     /// Notes an event, whether or not a rule finds fault with it.
     pub fn note(&mut self, event: &Event, moment: &Moment) {
-        if moment.state.assumptions.has_rival() && moment.state.failure().is_none() {
+        if moment.has_rival() {
             *self.arrivals.entry(moment.meeting_point(event)).or_default() += 1;
         }
         if regions(event).all(|(_, region)| region != RegionId::NULL) {
@@ -126,10 +125,10 @@ impl Gate {
 
     /// Takes in one rule's drafts for an event.
     pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, moment: &Moment) -> Vec<Case> {
-        let has_rival = moment.state.assumptions.has_rival() && moment.state.failure().is_none();
+        let has_rival = moment.has_rival();
         let meeting_point = has_rival.then(|| moment.meeting_point(event));
-        let is_possible = drafts.iter().any(|it| it.basis != Basis::Text)
-            && moment.facts().has_model(moment.state.decisions_since(0));
+        let is_possible =
+            drafts.iter().any(|it| it.basis != Basis::Text) && moment.facts().has_model(moment.decisions_since(0));
         if let Some((point, first)) = meeting_point.zip(drafts.first()) {
             let contested = moment.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
             let is_plain = moment.assumptions().all(|it| it.branch().is_some())

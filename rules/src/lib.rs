@@ -20,9 +20,7 @@ mod statuses;
 mod streams;
 mod wording;
 
-pub use cudalint_analyzer::finding::{Edit, Finding, Fix, Related, Severity, Step};
-pub use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
-pub use cudalint_analyzer::{Coverage, lint};
+pub use cudalint_events::finding::Severity;
 
 pub use self::catalog::{RULES, Selection};
 pub use self::wording::assumption as describe_assumption;

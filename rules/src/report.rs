@@ -1,9 +1,9 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
-use cudalint_analyzer::engine::{Region, RegionId};
-use cudalint_analyzer::event::{Argument, Moment, Site, Transfer};
-use cudalint_analyzer::finding::{Caution, Finding, Severity};
 use cudalint_base::source::Span;
+use cudalint_domain::{Region, RegionId, Site};
+use cudalint_events::finding::{Caution, Finding, Severity};
+use cudalint_events::{Argument, Moment, Transfer};
 use cudalint_symbolic::Facts;
 use rustc_hash::FxHashSet;
 
@@ -21,7 +21,7 @@ pub(crate) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn facts(&self) -> &'a Facts {
-        &self.moment.state.facts
+        self.moment.facts()
     }
 
     pub fn region(&self, id: RegionId) -> Option<&'a Region> {
@@ -40,9 +40,7 @@ impl<'a> Report<'a> {
     /// The user's own text in backquotes, or `fallback` where it is long or comes from a macro's body.
     pub fn quote(&self, span: Span, site: &Site, fallback: &str) -> String {
         let is_own = span != site.span || site.name.is_empty();
-        crate::wording::quote(span, &self.moment.project.sources)
-            .filter(|_| is_own)
-            .unwrap_or_else(|| fallback.to_owned())
+        crate::wording::quote(span, self.moment.sources()).filter(|_| is_own).unwrap_or_else(|| fallback.to_owned())
     }
 
     pub fn error(&mut self, site: &Site, message: impl Into<String>) -> &mut Draft {

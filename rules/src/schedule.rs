@@ -1,8 +1,9 @@
 //! Reads the events about streams and graphs, for the rules of any family.
 
-use cudalint_analyzer::event::{Event, Site, Transfer};
-use cudalint_analyzer::schedule::Observation;
 use cudalint_cuda::facts::{self, FillStage, Status, Verdict};
+use cudalint_domain::Site;
+use cudalint_events::schedule::Observation;
+use cudalint_events::{Event, Transfer};
 
 use crate::draft::Draft;
 use crate::report::Report;

@@ -1,9 +1,9 @@
 //! Puts what a path knows at a watched statement into words and numbers.
 
-use cudalint_analyzer::engine::{Birth, RegionId, Value};
-use cudalint_analyzer::event::{Moment, Visit};
-use cudalint_analyzer::program::Type;
-use cudalint_analyzer::sighting::{Content, Memory, Number, Sighting};
+use cudalint_domain::{Birth, RegionId, Value};
+use cudalint_events::sighting::{Content, Memory, Number, Sighting};
+use cudalint_events::{Moment, Visit};
+use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
 use crate::gate::hides_values;

@@ -1,12 +1,11 @@
 //! The words that several rules use for the same things.
 
-use cudalint_analyzer::assumption::{Assumption, Claim};
-use cudalint_analyzer::engine::{Allocator, Birth, Cause, Ending, Region};
-use cudalint_analyzer::event::{End, Site};
-use cudalint_analyzer::schedule::Task;
 use cudalint_base::source::{Sources, Span};
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{HandleKind, NodeKind, StatusType};
+use cudalint_domain::{Allocator, Assumption, Birth, Cause, Claim, Ending, Region, Site};
+use cudalint_events::End;
+use cudalint_events::schedule::Task;
 use cudalint_symbolic::Poly;
 
 pub(crate) fn memory(kind: MemoryKind) -> &'static str {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::StatusType;
+use cudalint_events::finding::Severity;
 use cudalint_project::settings::{self, FixSettings};
 use serde::Deserialize;
 use toml::Spanned;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use cudalint_analyzer::finding::Severity;
 use cudalint_base::flags::Flags;
+use cudalint_events::finding::Severity;
 use cudalint_project::settings::Settings;
 
 use super::config::{self, Config, DefaultStream, Item};

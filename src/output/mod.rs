@@ -16,7 +16,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::ColorChoice;
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 
 use crate::args::{Args, Format};
 use crate::catalog::Catalog;

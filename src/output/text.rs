@@ -6,7 +6,7 @@ use anyhow::Result;
 use codespan_reporting::diagnostic::{self, Label, LabelStyle};
 use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{self, Config};
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 
 use super::excerpt::Excerpts;
 use super::{concise, is_routine, plural, tally};

@@ -32,7 +32,7 @@ pub fn triage(report: &mut Report, commented: &[Arc<Document>], options: &Option
 
 #[cfg(test)]
 mod tests {
-    use cudalint_analyzer::finding::Severity;
+    use cudalint_events::finding::Severity;
 
     use super::*;
     use crate::catalog::tests::catalog;

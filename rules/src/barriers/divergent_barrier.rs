@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::hazard::Hazard;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::hazard::Hazard;
 
 use crate::Rule;
 use crate::report::Report;

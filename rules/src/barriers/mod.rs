@@ -4,7 +4,8 @@ pub mod divergent_barrier;
 pub mod shared_memory_race;
 pub mod warp_mask;
 
-use cudalint_analyzer::event::{Launch, Site};
+use cudalint_domain::Site;
+use cudalint_events::Launch;
 
 /// How many of the calls that lead from the kernel to a site are worth showing.
 fn calls_in_kernel(site: &Site, launch: &Launch) -> u8 {

@@ -1,8 +1,9 @@
-use cudalint_analyzer::event::{Event, Site};
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::{CallInCapture, Observation};
 use cudalint_cuda::api::Action;
 use cudalint_cuda::facts::{self, DuringCapture, Misuse};
+use cudalint_domain::Site;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::{CallInCapture, Observation};
 
 use crate::report::Report;
 use crate::{Rule, schedule, wording};

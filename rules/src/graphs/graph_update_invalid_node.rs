@@ -1,7 +1,8 @@
-use cudalint_analyzer::event::{Event, Site};
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::{Foreign, Observation, Task};
 use cudalint_cuda::facts::{Misuse, Update};
+use cudalint_domain::Site;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::{Foreign, Observation, Task};
 
 use crate::report::Report;
 use crate::{Rule, wording};

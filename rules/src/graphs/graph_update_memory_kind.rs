@@ -1,8 +1,8 @@
-use cudalint_analyzer::event::{Event, Transfer};
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::Observation;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::facts::{self, Side};
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::Observation;
+use cudalint_events::{Event, Transfer};
 
 use crate::report::Report;
 use crate::{Rule, wording};

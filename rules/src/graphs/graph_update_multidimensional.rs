@@ -1,7 +1,7 @@
-use cudalint_analyzer::event::{Event, Transfer};
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::Observation;
 use cudalint_cuda::facts::{self, Change};
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::Observation;
+use cudalint_events::{Event, Transfer};
 use cudalint_symbolic::{Answer, Condition, Facts, Poly};
 
 use crate::Rule;

@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::Observation;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::Observation;
 
 use crate::report::Report;
 use crate::{Rule, schedule};

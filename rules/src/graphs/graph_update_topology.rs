@@ -1,7 +1,7 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::Observation;
 use cudalint_cuda::facts::Misuse;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::Observation;
 
 use crate::report::Report;
 use crate::{Rule, wording};

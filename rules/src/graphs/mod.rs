@@ -13,8 +13,9 @@ pub mod graph_update_multidimensional;
 pub mod graph_update_not_applied;
 pub mod graph_update_topology;
 
-use cudalint_analyzer::event::{Event, Site};
-use cudalint_analyzer::schedule::{Observation, Task};
+use cudalint_domain::Site;
+use cudalint_events::Event;
+use cudalint_events::schedule::{Observation, Task};
 
 use crate::draft::Draft;
 use crate::report::Report;

@@ -1,7 +1,7 @@
-use cudalint_analyzer::event::{Event, Form};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::facts::{self, Side};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Form};
 
 use crate::draft::Basis;
 use crate::report::Report;
@@ -33,7 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
             Some((end, end.side?, region, region.kind?))
         })
         .collect();
-    let reaches_pageable = report.moment.project.settings.pageable_access;
+    let reaches_pageable = report.moment.has_pageable_access();
     let refused = ends
         .iter()
         .find(|(_, side, _, kind)| *side == Side::Device && *kind == MemoryKind::Pageable && !reaches_pageable);

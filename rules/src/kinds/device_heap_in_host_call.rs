@@ -1,8 +1,8 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Action;
 use cudalint_cuda::facts::{self, Side};
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 
 use crate::Rule;
 use crate::report::Report;

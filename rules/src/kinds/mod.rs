@@ -7,8 +7,8 @@ pub mod host_memory_in_kernel;
 pub mod symbol_misuse;
 pub mod wrong_pointer_kind;
 
-use cudalint_analyzer::engine::{Birth, Region};
 use cudalint_cuda::MemoryKind;
+use cudalint_domain::{Birth, Region};
 
 /// A `__device__` or `__constant__` variable by its name, as against the address that CUDA gives for it.
 fn is_device_variable(region: &Region) -> bool {

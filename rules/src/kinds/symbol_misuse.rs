@@ -1,9 +1,9 @@
-use cudalint_analyzer::engine::{Birth, Region};
-use cudalint_analyzer::event::{Argument, Event, Form, Site};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::{Misuse, Side};
+use cudalint_domain::{Birth, Region, Site};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Argument, Event, Form};
 
 use crate::Rule;
 use crate::report::Report;

@@ -1,9 +1,9 @@
-use cudalint_analyzer::engine::Birth;
-use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::{self, Side, Verdict};
+use cudalint_domain::{Birth, Site};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Argument, Event, Form, Transfer};
 
 use crate::draft::Basis;
 use crate::report::Report;
@@ -25,7 +25,7 @@ The rule is silent on pinned, registered and managed memory, which both sides re
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let reaches_pageable = report.moment.project.settings.pageable_access;
+    let reaches_pageable = report.moment.has_pageable_access();
     match event {
         Event::Use(used) => {
             let Some(kind) =
@@ -51,7 +51,7 @@ pub fn check(event: &Event, report: &mut Report) {
 }
 
 fn check_transfer(transfer: &Transfer, report: &mut Report) {
-    let reaches_pageable = report.moment.project.settings.pageable_access;
+    let reaches_pageable = report.moment.has_pageable_access();
     if report.is_empty(transfer) {
         return;
     }

@@ -1,5 +1,5 @@
-use cudalint_analyzer::event::{Event, Guard, Launch};
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Guard, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly};
 
 use super::witness;

@@ -1,7 +1,7 @@
-use cudalint_analyzer::engine::{Birth, dynamic_shared};
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
+use cudalint_domain::{Birth, RegionId};
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 
 use super::overrun;
 use crate::Rule;
@@ -31,7 +31,7 @@ pub fn check(event: &Event, report: &mut Report) {
     else {
         return;
     };
-    let Some(extent) = region.extent.as_ref().filter(|_| id != dynamic_shared()) else { return };
+    let Some(extent) = region.extent.as_ref().filter(|_| id != RegionId::dynamic_shared()) else { return };
     let Some(overrun) = overrun::find(access, launch, extent, report) else { return };
     let buffer = match &region.birth {
         Birth::Local(name, _) | Birth::Global(name, _) => format!("`{name}`"),

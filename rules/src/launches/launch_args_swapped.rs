@@ -1,8 +1,8 @@
-use cudalint_analyzer::engine::Int;
-use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::api::HandleKind;
 use cudalint_cuda::facts::MAX_THREADS_PER_BLOCK;
+use cudalint_domain::Int;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
 
 use super::total;

@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::{Event, Launch};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::facts::{MAX_BLOCK, MAX_GRID, MAX_THREADS_PER_BLOCK, REFUSED_LAUNCH};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
 use super::{total, witness};
@@ -50,7 +50,7 @@ fn above(size: &Poly, limit: u64, report: &Report) -> Option<String> {
 
 /// The path has found this size to be within a limit that cannot be seen, such as one of the device's properties.
 fn is_vetted(size: i128, report: &Report) -> bool {
-    report.moment.state.decisions_since(0).any(|decision| {
+    report.moment.decisions_since(0).any(|decision| {
         let limit = report.facts().simplify(decision.poly());
         let is_limit =
             |limit: Poly| limit.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Opaque)));
@@ -103,7 +103,7 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
 
 /// An input that asks for no work at all is the user's own doing.
 fn is_empty(size: &Poly, report: &Report) -> bool {
-    let is_read = |atom: &Atom| report.moment.inputs.contains_key(&atom.id());
+    let is_read = |atom: &Atom| report.moment.place_of_input(atom).is_some();
     let tests_input =
         |atom: &Atom| matches!(atom.kind(), AtomKind::Choice(test, ..) if test.poly().find(&is_read).is_some());
     size.find(&tests_input).is_none() && witness::by_default(report, &(-size).plus(1)).is_some()
@@ -166,5 +166,5 @@ fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
             || is_compared(decision)
             || decision.poly().find(&has_comparison).is_some()
     };
-    is_free && report.facts().range(side).high >= HUGE && !report.moment.state.decisions_since(0).any(limits)
+    is_free && report.facts().range(side).high >= HUGE && !report.moment.decisions_since(0).any(limits)
 }

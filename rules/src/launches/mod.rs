@@ -9,7 +9,7 @@ mod overrun;
 pub mod shared_memory_size;
 mod witness;
 
-use cudalint_analyzer::engine::Int;
+use cudalint_domain::Int;
 use cudalint_symbolic::Poly;
 
 /// The blocks of a grid, or the threads of a block.

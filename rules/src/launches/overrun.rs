@@ -1,8 +1,8 @@
 //! Whether an access in a kernel leaves its buffer, and how to say so.
 
-use cudalint_analyzer::event::{Access, Launch};
-use cudalint_analyzer::finding::Severity;
 use cudalint_base::source::Span;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Access, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
 use super::witness::{self, Inputs};
@@ -129,7 +129,7 @@ fn last_thread_overruns(access: &Access, launch: &Launch, extent: &Poly, report:
         return false;
     }
     let facts = report.facts();
-    let mut decisions = report.moment.state.decisions_since(launch.decisions);
+    let mut decisions = report.moment.decisions_since(launch.decisions);
     decisions.all(|it| it.poly().sources().has_index() && facts.decide(&it.substitute(&mut last)) == Answer::Yes)
         && facts.with_sizes(&witness::shape(launch)).proves_less(extent, &reached)
 }

@@ -1,6 +1,6 @@
-use cudalint_analyzer::engine::dynamic_shared;
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
+use cudalint_domain::RegionId;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 use cudalint_symbolic::Poly;
 
 use super::overrun;
@@ -26,8 +26,10 @@ what memory holds.",
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Access(access) = event else { return };
-    let Some(launch) = access.launch.as_ref().filter(|_| access.pointer.region == dynamic_shared()) else { return };
-    let Some(region) = report.region(dynamic_shared()) else { return };
+    let Some(launch) = access.launch.as_ref().filter(|_| access.pointer.region == RegionId::dynamic_shared()) else {
+        return;
+    };
+    let Some(region) = report.region(RegionId::dynamic_shared()) else { return };
     let Some(extent) = &region.extent else { return };
     let (severity, message, inputs) = if extent.is_zero() {
         if witness::thread(report, launch, &Poly::ONE, Inputs::Any(&[]), &|_| true).is_none() {
@@ -47,6 +49,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .with_inputs(&inputs)
         .based_on(Basis::Witness)
-        .caused_by(dynamic_shared(), launch.site.key_with_callers())
+        .caused_by(RegionId::dynamic_shared(), launch.site.key_with_callers())
         .help("give the size in bytes, as the launch's third parameter");
 }

@@ -1,7 +1,7 @@
-use cudalint_analyzer::engine::Cause;
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::facts::Misuse;
+use cudalint_domain::Cause;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 
 use crate::draft::Basis;
 use crate::report::Report;

@@ -1,5 +1,5 @@
-use cudalint_analyzer::event::{Event, Leak};
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Leak};
 
 use crate::Rule;
 use crate::report::Report;

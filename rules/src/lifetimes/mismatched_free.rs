@@ -1,10 +1,10 @@
-use cudalint_analyzer::engine::{Allocator, Birth, Region};
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::{Caution, Severity, Wanted};
 use cudalint_base::source::Origin;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
 use cudalint_cuda::facts::{self, Misuse, Verdict};
+use cudalint_domain::{Allocator, Birth, Region};
+use cudalint_events::Event;
+use cudalint_events::finding::{Caution, Severity, Wanted};
 
 use crate::draft::Basis;
 use crate::report::Report;

@@ -7,7 +7,7 @@ pub mod mismatched_free;
 pub mod unallocated_pointer;
 pub mod use_after_free;
 
-use cudalint_analyzer::engine::Region;
+use cudalint_domain::Region;
 
 use crate::report::Report;
 use crate::wording;

@@ -1,8 +1,8 @@
-use cudalint_analyzer::engine::RegionId;
-use cudalint_analyzer::event::{Argument, Event, Form, Site, Transfer};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::Status;
+use cudalint_domain::{RegionId, Site};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Argument, Event, Form, Transfer};
 use cudalint_symbolic::Poly;
 
 use crate::Rule;
@@ -83,16 +83,12 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     let bytes = &(&transfer.width * &transfer.height) * &transfer.depth;
     for end in transfer.ends().filter(|end| end.form != Form::Symbol) {
         let id = end.argument.pointer().region;
-        let absence = report
-            .moment
-            .state
-            .region(id)
-            .and_then(|region| region.presence.as_ref())
-            .map(|presence| presence.negated());
+        let absence = report.moment.absence_of(id);
         let facts = match &absence {
-            Some(absence) if report.facts().is_free(absence.poly()) => report.facts().given(absence).filter(|it| {
-                it.proves_less(&Poly::ZERO, &bytes) && it.has_model(report.moment.state.decisions_since(0))
-            }),
+            Some(absence) if report.facts().is_free(absence.poly()) => report
+                .facts()
+                .given(absence)
+                .filter(|it| it.proves_less(&Poly::ZERO, &bytes) && it.has_model(report.moment.decisions_since(0))),
             None if !id.is_real() => Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0),
             _ => None,
         };
@@ -110,8 +106,7 @@ fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Rep
     let operand = report.quote(argument.span, site, "an argument");
     let text = report
         .moment
-        .project
-        .sources
+        .sources()
         .snippet(argument.span)
         .bytes()
         .fold(0, |key: u64, byte| key.rotate_left(7) ^ u64::from(byte));

@@ -1,9 +1,9 @@
-use cudalint_analyzer::engine::Cause;
-use cudalint_analyzer::event::{Event, Site};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, Releaser, Role};
 use cudalint_cuda::facts::Misuse;
+use cudalint_domain::{Cause, Site};
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 
 use crate::draft::Basis;
 use crate::report::Report;

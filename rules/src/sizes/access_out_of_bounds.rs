@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::facts;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 use cudalint_symbolic::{Atom, AtomKind, Source};
 
 use crate::report::Report;

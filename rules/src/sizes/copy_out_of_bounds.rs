@@ -1,7 +1,7 @@
-use cudalint_analyzer::engine::Region;
-use cudalint_analyzer::event::{End, Event, Form, Transfer};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::facts::{self, Verdict};
+use cudalint_domain::Region;
+use cudalint_events::finding::Severity;
+use cudalint_events::{End, Event, Form, Transfer};
 use cudalint_symbolic::{Facts, Poly};
 
 use crate::report::Report;

@@ -1,6 +1,6 @@
-use cudalint_analyzer::engine::Value;
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
+use cudalint_domain::Value;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
 use cudalint_symbolic::Poly;
 
 use crate::Rule;

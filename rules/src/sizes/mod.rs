@@ -9,8 +9,8 @@ pub mod size_unit_mismatch;
 pub mod sizeof_mismatch;
 pub mod uninitialized_params;
 
-use cudalint_analyzer::engine::{Region, Unit};
-use cudalint_analyzer::event::{Argument, Element};
+use cudalint_domain::{Element, Region, Unit};
+use cudalint_events::Argument;
 use cudalint_symbolic::{Facts, Poly};
 
 /// Values that both have together, on this path, where the first is the greater. `sizes` are taken to be positive.

@@ -1,7 +1,7 @@
-use cudalint_analyzer::event::{End, Event, Form, Transfer};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::api::Action;
 use cudalint_cuda::facts;
+use cudalint_events::finding::Severity;
+use cudalint_events::{End, Event, Form, Transfer};
 use cudalint_symbolic::Poly;
 
 use crate::report::Report;

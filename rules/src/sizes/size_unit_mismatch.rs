@@ -1,8 +1,8 @@
-use cudalint_analyzer::engine::{Int, Unit};
-use cudalint_analyzer::event::{Argument, Element, Event, Site, Transfer};
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::program::Type;
 use cudalint_cuda::api::StatusType;
+use cudalint_domain::{Element, Int, Site, Unit};
+use cudalint_events::finding::Severity;
+use cudalint_events::{Argument, Event, Transfer};
+use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
 use crate::Rule;

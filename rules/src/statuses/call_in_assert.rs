@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::{Event, StatusEvent};
-use cudalint_analyzer::finding::Severity;
 use cudalint_cuda::api::Action;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, StatusEvent};
 
 use crate::Rule;
 use crate::draft::Basis;

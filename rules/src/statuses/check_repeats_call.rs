@@ -1,6 +1,6 @@
-use cudalint_analyzer::event::{Event, StatusEvent};
-use cudalint_analyzer::finding::Severity;
 use cudalint_base::source::Origin;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, StatusEvent};
 
 use crate::Rule;
 use crate::draft::Basis;
@@ -23,7 +23,7 @@ The rule reports each macro once, and is silent on one that only turns its argum
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Status(site, StatusEvent::Repeated) = event else { return };
     let Origin::Argument(definition) = site.origin else { return };
-    let name = report.moment.project.sources.snippet(definition).to_owned();
+    let name = report.moment.sources().snippet(definition).to_owned();
     report
         .warning(site, format!("when `{}` fails, `{name}` calls it again", site.name))
         .based_on(Basis::Failure)

@@ -8,8 +8,8 @@ pub mod unchecked_cleanup;
 pub mod unchecked_launch;
 pub mod unchecked_status;
 
-use cudalint_analyzer::event::{Event, StatusEvent};
-use cudalint_analyzer::finding::{Caution, Wanted};
+use cudalint_events::finding::{Caution, Wanted};
+use cudalint_events::{Event, StatusEvent};
 
 use crate::draft::Basis;
 use crate::report::Report;

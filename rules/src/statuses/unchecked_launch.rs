@@ -1,5 +1,5 @@
-use cudalint_analyzer::event::{Event, StatusEvent};
-use cudalint_analyzer::finding::{Caution, Severity, Wanted};
+use cudalint_events::finding::{Caution, Severity, Wanted};
+use cudalint_events::{Event, StatusEvent};
 
 use crate::Rule;
 use crate::draft::Basis;

@@ -4,7 +4,7 @@ pub mod event_timing;
 pub mod host_access_before_sync;
 pub mod stream_race;
 
-use cudalint_analyzer::schedule::Mode;
+use cudalint_events::schedule::Mode;
 
 fn doing(mode: Mode) -> &'static str {
     if mode == Mode::Read { "reading" } else { "writing" }

@@ -1,7 +1,7 @@
-use cudalint_analyzer::event::Event;
-use cudalint_analyzer::finding::Severity;
-use cudalint_analyzer::schedule::{Conflict, Mode, Observation, Task};
 use cudalint_cuda::api::NodeKind;
+use cudalint_events::Event;
+use cudalint_events::finding::Severity;
+use cudalint_events::schedule::{Conflict, Mode, Observation, Task};
 
 use crate::report::Report;
 use crate::{Rule, schedule, wording};

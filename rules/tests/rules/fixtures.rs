@@ -1,6 +1,6 @@
 //! The linter's half of every fixture.
 
-use cudalint_analyzer::finding::Finding;
+use cudalint_events::finding::Finding;
 use cudalint_fixtures::{Behaviour, Fixture};
 use cudalint_rules::RULES;
 

@@ -13,11 +13,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use cudalint_analyzer::event::When;
-use cudalint_analyzer::finding::{Finding, Severity};
-use cudalint_analyzer::sighting::{Content, Number, Sighting};
 use cudalint_analyzer::{Outcome, STACK_BYTES, lint};
 use cudalint_base::source::Span;
+use cudalint_events::When;
+use cudalint_events::finding::{Finding, Severity};
+use cudalint_events::sighting::{Content, Number, Sighting};
 use cudalint_project::Project;
 use cudalint_project::settings::Settings;
 use cudalint_rules::{RULES, Rule, Selection};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 use fastrand::Rng;
 
 use crate::findings;

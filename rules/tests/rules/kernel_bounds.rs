@@ -1,6 +1,6 @@
 //! How far a kernel's threads reach.
 
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 
 use crate::{check, findings};
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 use cudalint_project::Project;
 use cudalint_project::settings::Settings;
 use cudalint_rules::{RULES, Selection};
@@ -29,7 +29,7 @@ fn lint_here(text: &str) -> Vec<Finding> {
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.enabled_by_default).collect();
     let findings =
         cudalint_analyzer::lint(&project, &[project.sources.id(&path)], &Selection::of(&rules), &|_, _| {}).findings;
-    let convert = |finding: cudalint_analyzer::finding::Finding| {
+    let convert = |finding: cudalint_events::finding::Finding| {
         let before = text.get(..finding.span.start as usize).unwrap_or(text);
         Finding {
             rule: finding.rule.into(),

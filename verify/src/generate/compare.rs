@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use cudalint_analyzer::finding::Severity;
+use cudalint_events::finding::Severity;
 use cudalint_project::Project;
 use cudalint_project::settings::Settings;
 use cudalint_rules::{RULES, Selection};

@@ -1,0 +1,26 @@
+//! What one path knows: values, regions and assumptions, and the ways in which these change, join and widen.
+//!
+//! This layer never sees the syntax tree or an event.
+
+mod assumption;
+mod ids;
+mod join;
+mod memory;
+mod merger;
+mod region;
+mod shared;
+mod site;
+mod state;
+mod value;
+pub mod widen;
+
+pub use self::assumption::{Assumption, Assumptions, Branch, Claim};
+pub use self::ids::Ids;
+pub use self::join::Fork;
+pub use self::memory::Captures;
+pub use self::merger::choose_int;
+pub use self::region::{Allocation, Allocator, Birth, Cause, Cell, Element, Ending, Life, Region, Rest, Shape};
+pub use self::shared::Shared;
+pub use self::site::{Site, Stack, StackFrame};
+pub use self::state::{Failure, PathState, Trail};
+pub use self::value::{FunctionId, Int, Notes, Overflow, Pointer, RegionId, Scale, Unit, Value, typed};

@@ -1,0 +1,115 @@
+//! Gives a callee's parameters their values.
+
+use cudalint_base::source::Span;
+use cudalint_domain::{Birth, RegionId};
+use cudalint_sema::Type;
+use cudalint_syntax::ir::{Parameter, TypeExpr};
+
+use super::Engine;
+use super::call::{Given, is_untyped};
+use super::declaration::{deduced_from, has_auto, shaped_like};
+use super::invoke::is_wrapper;
+use super::paths::Run;
+use super::resolve::{Candidate, Entity, Local, Scope};
+use super::statement::Cleanup;
+
+/// A callee's scope with its parameters bound.
+pub(super) struct Binding<'p> {
+    pub scope: Scope<'p>,
+    pub parameters: Vec<Cleanup>,
+}
+
+fn without_array(ty: Type) -> Type {
+    if matches!(ty.unqualified(), Type::Array(..)) { ty.decayed() } else { ty }
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn bind_parameters(
+        &mut self,
+        candidate: &Candidate<'p>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Run<Binding<'p>> {
+        let mut binding = Binding { scope: self.mask_template_arguments(candidate), parameters: Vec::new() };
+        for (at, parameter) in candidate.function.parameters.iter().enumerate() {
+            let entity = if let TypeExpr::Expand(pattern) = &parameter.ty {
+                let rest = given.get(at..).unwrap_or_default();
+                let types = self.pack_types(pattern, &candidate.scope, rest);
+                let elements = (rest.iter().zip(types))
+                    .map(|(given, ty)| self.bind_parameter(candidate, parameter, ty, given.clone(), &mut binding));
+                Entity::Pack(elements.collect::<Run<_>>()?)
+            } else {
+                let default = candidate.declared.parameters.get(at).and_then(|declared| declared.default.as_ref());
+                let given = match (given.get(at), default) {
+                    (Some(given), _) => given.clone(),
+                    (None, Some(default)) => {
+                        let outer = std::mem::replace(&mut self.frame.scope, candidate.scope.clone());
+                        let given = self.given(default);
+                        self.frame.scope = outer;
+                        given?.at(span)
+                    }
+                    (None, None) => Given::of(self.unknown(Type::Unknown, span)),
+                };
+                let ty = self.parameter_type(&parameter.ty, &binding.scope, Some(&given));
+                self.bind_parameter(candidate, parameter, ty, given, &mut binding)?
+            };
+            if let Some(name) = parameter.name {
+                binding.scope.bind(name, entity);
+            }
+        }
+        if candidate.function.variadic {
+            let rest = given.get(candidate.function.parameters.len()..).unwrap_or_default();
+            self.call_unseen(Some(candidate.function), rest, false, span);
+        }
+        Ok(binding)
+    }
+
+    /// With its `const`, and with an array taken as a pointer.
+    pub(super) fn parameter_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>, given: Option<&Given>) -> Type {
+        let deduced = given.and_then(|given| deduced_from(written, &given.operand));
+        without_array(deduced.unwrap_or_else(|| self.qualified_type(written, scope)))
+    }
+
+    /// The types of the parameters that `pattern...` declares.
+    pub(super) fn pack_types(&mut self, pattern: &'p TypeExpr, scope: &Scope<'p>, given: &[Given]) -> Vec<Type> {
+        let is_unknown = |it: &Given| it.list().is_none() && it.operand.ty.is_unknown();
+        let is_counted = |types: &Vec<Type>| {
+            types.len() == given.len()
+                || !(given.iter().any(is_unknown) || types.iter().any(|it| it.referent().is_unknown()))
+        };
+        match self.expanded_types(pattern, scope).filter(is_counted) {
+            Some(types) => types.into_iter().map(without_array).collect(),
+            None => given.iter().map(|it| shaped_like(pattern, &it.operand)).collect(),
+        }
+    }
+
+    fn bind_parameter(
+        &mut self,
+        candidate: &Candidate<'p>,
+        parameter: &'p Parameter,
+        ty: Type,
+        given: Given<'p>,
+        binding: &mut Binding<'p>,
+    ) -> Run<Entity<'p>> {
+        let (region, (ty, is_const)) = (RegionId(self.fresh()), ty.split_const());
+        let given = self.mask_argument(candidate.function, &ty, given);
+        if has_auto(&parameter.ty) {
+            binding.scope.bind_argument(None, Entity::Type(ty.clone()));
+        }
+        let hops =
+            if is_wrapper(candidate) { given.expr.map_or(0, |expr| self.hops(expr)).saturating_add(1) } else { 0 };
+        let uncast = is_untyped(&ty).then(|| given.uncast.clone());
+        self.make_storage(region, &ty, Birth::Local(parameter.name.unwrap_or_default(), parameter.span));
+        if ty.is_reference() {
+            let referent = self.referent(given, ty.referent())?;
+            self.write(&region.start(), &ty, referent.value);
+        } else {
+            self.note_origin(region, &given.operand);
+            self.initialize_from(&region.start(), &ty, given)?;
+        }
+        // As in the Itanium ABI, the caller destroys an object that is passed by value.
+        let owner = if ty.class().is_some() { &mut self.temporaries } else { &mut binding.parameters };
+        owner.push(Cleanup { region, ty: ty.clone() });
+        Ok(Entity::Local(Local { region, ty, is_const, hops, uncast }))
+    }
+}

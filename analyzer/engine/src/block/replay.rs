@@ -1,0 +1,395 @@
+//! Runs a trace for a sample of threads, side by side.
+
+use std::rc::Rc;
+
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
+use cudalint_domain::{RegionId, Site};
+use cudalint_events::hazard::{Hazard, Party, Touch};
+use cudalint_symbolic::{Condition, Poly, Source};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::contents::Contents;
+use super::lanes::{Numbers, Set, Values, WIDTH, members};
+use super::races::{Doubts, Ledger, Visit};
+use super::trace::{Action, Loop, SharedAccess, Step, Trace, each_step, has_barrier, may_order};
+use super::world::World;
+
+/// The threads that get to a step.
+#[derive(Clone)]
+struct Crowd {
+    /// Those that may.
+    threads: Set,
+    /// Those of them that do whatever the data is.
+    certain: Set,
+    /// Those of which it is not known even for what data they would.
+    lost: Set,
+    /// Those that would get here, but for a decision that also keeps them from a barrier.
+    ghosts: Set,
+    doubts: Rc<Doubts>,
+    /// No hidden value of the host's has chosen among the threads.
+    is_proved: bool,
+}
+
+/// A barrier that some threads have passed by.
+#[derive(Clone, Copy)]
+struct Skipped<'t> {
+    site: &'t Site,
+    waiting: Set,
+    absent: Set,
+}
+
+/// The scenario cannot be what the program runs with.
+struct Impossible;
+
+pub(super) struct Replay<'t> {
+    world: &'t World,
+    values: Values,
+    /// The decisions that guard a barrier, by the ids of their polynomials.
+    uniform: FxHashSet<u64>,
+    /// Those of them that test the thread's index.
+    exits: FxHashSet<u64>,
+    /// For each thread, the barriers that it has passed, and the times that it has met its warp.
+    barriers: [u32; WIDTH],
+    meetings: [u32; WIDTH],
+    ledger: Ledger<'t>,
+    contents: Contents,
+    skipped: Option<Skipped<'t>>,
+    /// The places that threads would have written, had they not been turned away.
+    unwritten: FxHashMap<(RegionId, i64), (usize, &'t Site)>,
+    /// Regions with a store whose place is not known.
+    blurred: FxHashSet<RegionId>,
+    steps: u32,
+    pub hazards: Vec<Hazard>,
+    /// The place that a [`Hazard::Abandoned`] is about.
+    pub unset: Option<(RegionId, i64)>,
+}
+
+fn decision_id(condition: &Condition) -> u64 {
+    mix(condition.poly().id(), matches!(condition, Condition::Zero(_)).into())
+}
+
+fn is_hidden(poly: &Poly) -> bool {
+    poly.sources().has(Source::Opaque) || poly.sources().has(Source::SizeOf)
+}
+
+impl<'t> Replay<'t> {
+    /// `None` where the kernel cannot run in this world.
+    pub fn run(trace: &'t Trace, world: &'t World) -> Option<Replay<'t>> {
+        let (mut uniform, mut exits) = (FxHashSet::default(), FxHashSet::default());
+        each_step(&trace.steps, &mut |step| match &step.action {
+            Action::Barrier(_) => {
+                uniform.extend(step.guard.iter().map(decision_id));
+                exits.extend(step.guard.iter().filter(|it| it.poly().sources().has(Source::Thread)).map(decision_id));
+            }
+            Action::Loop(inner) if has_barrier(&inner.body) => {
+                let ends = inner.ends.iter().flat_map(|end| end.iter());
+                uniform.extend(inner.tests.iter().flatten().chain(ends).map(decision_id));
+            }
+            _ => {}
+        });
+        let mut replay = Replay {
+            world,
+            values: world.values.clone(),
+            uniform,
+            exits,
+            barriers: [0; WIDTH],
+            meetings: [0; WIDTH],
+            ledger: Ledger::new(trace),
+            contents: Contents::default(),
+            skipped: None,
+            unwritten: FxHashMap::default(),
+            blurred: FxHashSet::default(),
+            steps: 0,
+            hazards: Vec::new(),
+            unset: None,
+        };
+        let all = world.everyone();
+        let crowd = Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Rc::default(), is_proved: true };
+        replay.sequence(&trace.steps, &crowd).ok()?;
+        Some(replay)
+    }
+
+    pub fn may_have_written(&self, (region, offset): (RegionId, i64)) -> bool {
+        self.ledger.is_written(region, offset) || self.blurred.contains(&region)
+    }
+
+    fn is_over(&self) -> bool {
+        Limit::StepsOfReplay.is_passed(self.steps as usize) || self.hazards.last().is_some_and(Hazard::is_divergence)
+    }
+
+    /// Those of a crowd for which the conditions may hold.
+    fn narrow(&mut self, crowd: &Crowd, conditions: &[Condition]) -> Crowd {
+        let mut crowd = crowd.clone();
+        for condition in conditions {
+            let (truth, sources) = (self.values.truth(condition), condition.poly().sources());
+            let unsure = crowd.threads & !(truth.yes | truth.no);
+            let is_hidden = is_hidden(condition.poly()) || (sources.has(Source::Block) && !self.world.is_grid_certain);
+            crowd.is_proved &= !is_hidden || (truth.yes | truth.no) == 0;
+            let id = decision_id(condition);
+            match self.exits.contains(&id) {
+                true => crowd.ghosts |= crowd.certain & truth.no,
+                false => crowd.ghosts &= truth.yes,
+            }
+            crowd.threads &= !truth.no;
+            crowd.certain &= truth.yes;
+            match unsure {
+                0 => {}
+                _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
+                _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
+                _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
+                _ => {
+                    crowd.lost |= unsure & self.contents.fixed_in(condition.poly());
+                    Rc::make_mut(&mut crowd.doubts).own.push(id);
+                }
+            }
+        }
+        crowd
+    }
+
+    fn sequence(&mut self, steps: &'t [Step], outer: &Crowd) -> Result<(), Impossible> {
+        let (mut guard, mut crowd): (&[Condition], _) = (&[], outer.clone());
+        for step in steps {
+            if self.is_over() {
+                break;
+            }
+            self.steps += 1;
+            if matches!(step.action, Action::Work) && self.skipped.is_none() {
+                continue;
+            }
+            if !std::ptr::eq(guard, &*step.guard) {
+                (guard, crowd) = (&step.guard, self.narrow(outer, &step.guard));
+            }
+            match &step.action {
+                Action::Access(access) => self.access(access, &crowd)?,
+                _ if crowd.threads == 0 => {}
+                Action::Barrier(site) => self.barrier(site, &crowd),
+                Action::Warp(masked) => self.warp_call(masked.as_deref(), &crowd),
+                Action::Unseen => self.order_everything(),
+                Action::Work => self.meet(&crowd),
+                Action::Claim(claim) if self.values.truth(claim).no & crowd.certain != 0 => return Err(Impossible),
+                Action::Claim(_) => {}
+                Action::Loop(inner) => {
+                    self.repeat(inner, crowd.clone())?;
+                    (guard, crowd) = (&[], outer.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, plan: &'t Loop, mut crowd: Crowd) -> Result<(), Impossible> {
+        let first: Vec<_> = plan.carried.iter().map(|it| self.values.of(&it.first)).collect();
+        plan.carried.iter().zip(first).for_each(|(it, first)| self.values.bind(&it.atom, first));
+        let (has_barrier, began) = (has_barrier(&plan.body), self.steps);
+        let most = if has_barrier { Limit::ReplayedBarrierPasses } else { Limit::ReplayedPasses };
+        let entered = crowd.certain;
+        let mut unsure = 0;
+        for pass in 0.. {
+            match &plan.tests {
+                Some(tests) => crowd = self.narrow(&crowd, tests),
+                None => (crowd.certain, crowd.lost) = (0, Set::MAX),
+            }
+            unsure |= crowd.threads & !crowd.certain;
+            let left = (Limit::StepsOfReplay.value() as u32).saturating_sub(began);
+            let is_costly = self.steps - began > left / if has_barrier { 4 } else { 16 };
+            let most = if is_costly || crowd.certain == 0 && entered != 0 { Limit::ReplayedCostlyPasses } else { most };
+            if crowd.threads | (if has_barrier { 0 } else { crowd.ghosts }) == 0
+                || (pass > 0 && plan.is_first_only)
+                || most.is_passed(pass + 1)
+                || self.is_over()
+            {
+                break;
+            }
+            self.sequence(&plan.body, &crowd)?;
+            crowd = self.at_end(plan, &crowd);
+            self.advance(plan, crowd.threads | crowd.ghosts);
+        }
+        if crowd.threads != 0 && !has_barrier {
+            each_step(&plan.body, &mut |step| {
+                if let Action::Access(access) = &step.action {
+                    self.blurred.extend((access.touch != Touch::Read).then_some(access.region));
+                }
+            });
+        }
+        // The passes that are left out may hold what orders the last one seen with what follows.
+        if crowd.threads != 0 && may_order(&plan.body) && (crowd.certain != 0 || plan.is_first_only) {
+            self.order_everything();
+        }
+        for carried in &plan.carried {
+            let mut last = self.values.of_atom(&carried.atom);
+            last.known &= if plan.ends.iter().all(|end| end.is_empty()) { !(crowd.threads | unsure) } else { 0 };
+            carried.last.iter().for_each(|atom| self.values.bind(atom, last));
+        }
+        Ok(())
+    }
+
+    /// The threads that go round again.
+    fn at_end(&mut self, plan: &Loop, crowd: &Crowd) -> Crowd {
+        match &plan.ends[..] {
+            [] => Crowd { threads: 0, certain: 0, ghosts: 0, ..crowd.clone() },
+            [only] => self.narrow(crowd, only),
+            several => {
+                let parts: Vec<_> = several.iter().map(|end| self.narrow(crowd, end)).collect();
+                let (threads, certain) = parts.iter().fold((0, 0), |all, it| (all.0 | it.threads, all.1 | it.certain));
+                let is_proved = parts.iter().all(|it| it.is_proved);
+                Crowd { threads, certain, lost: threads & !certain, ghosts: 0, is_proved, ..crowd.clone() }
+            }
+        }
+    }
+
+    fn advance(&mut self, plan: &Loop, threads: Set) {
+        let mut next_of = |next: &Option<Poly>| next.as_ref().map_or(Numbers::UNKNOWN, |next| self.values.of(next));
+        let next: Vec<_> = plan.carried.iter().map(|it| next_of(&it.next)).collect();
+        for (carried, next) in plan.carried.iter().zip(next) {
+            let next = next.or_else(threads, &self.values.of_atom(&carried.atom));
+            self.values.bind(&carried.atom, next);
+        }
+    }
+
+    /// Nothing that came before can race with what follows, and no barrier is known to be missed.
+    fn order_everything(&mut self) {
+        self.barriers = [self.barriers.iter().max().map_or(0, |most| most + 1); WIDTH];
+        self.skipped = None;
+        self.ledger.forget_before(self.barriers[0]);
+    }
+
+    fn barrier(&mut self, site: &'t Site, crowd: &Crowd) {
+        let absent = self.world.everyone() & !crowd.threads;
+        if crowd.certain != crowd.threads || (absent != 0 && !(crowd.is_proved && self.world.is_shape_certain)) {
+            return self.order_everything();
+        }
+        self.meet(crowd);
+        members(crowd.threads).for_each(|thread| self.barriers[thread] += 1);
+        let most = self.barriers.iter().max().copied().unwrap_or_default();
+        if members(self.world.everyone()).all(|thread| self.barriers[thread] == most) {
+            self.skipped = None;
+            self.ledger.forget_before(most);
+        } else if self
+            .skipped
+            .is_none_or(|earlier| earlier.absent & absent != absent && earlier.absent & crowd.threads == 0)
+        {
+            let earlier = self.skipped.map_or(0, |earlier| earlier.absent);
+            self.skipped = Some(Skipped { site, waiting: crowd.threads, absent: absent | earlier });
+        }
+    }
+
+    /// Threads that run one statement must have passed as many barriers as each other.
+    fn meet(&mut self, crowd: &Crowd) {
+        let Some(Skipped { site, waiting, absent }) = self.skipped.filter(|_| !self.is_over()) else { return };
+        let Some(waits) = members(crowd.certain & waiting).next() else { return };
+        let skips = members(crowd.certain & absent).find(|other| self.barriers[*other] < self.barriers[waits]);
+        if let Some(skips) = skips {
+            let (waits, skips) = (self.world.threads[waits], self.world.threads[skips]);
+            self.hazards.push(Hazard::Skipped { barrier: site.clone(), waits, skips, block: self.world.block });
+        }
+    }
+
+    fn warp_call(&mut self, masked: Option<&(Site, Poly)>, crowd: &Crowd) {
+        let threads = &self.world.threads;
+        for (at, thread) in threads.iter().enumerate() {
+            let meets = members(crowd.threads).any(|other| threads[other].warp() == thread.warp());
+            self.meetings[at] += u32::from(meets);
+        }
+        let Some((site, mask)) = masked.filter(|(_, mask)| crowd.is_proved && !is_hidden(mask)) else { return };
+        let masks = self.values.of(mask);
+        let exists = if self.world.is_shape_certain { Set::MAX } else { 1 };
+        let left_out =
+            members(crowd.certain & masks.known & exists).find(|at| masks.values[*at] >> threads[*at].lane() & 1 == 0);
+        if let Some(at) = left_out.filter(|_| self.is_new(site)) {
+            self.hazards.push(Hazard::Mask { call: site.clone(), mask: masks.values[at] as u32, thread: threads[at] });
+        }
+    }
+
+    fn is_new(&self, site: &Site) -> bool {
+        self.hazards.iter().all(|hazard| hazard.site().span != site.span)
+    }
+
+    fn access(&mut self, access: &'t SharedAccess, crowd: &Crowd) -> Result<(), Impossible> {
+        let turned_away = if access.touch == Touch::Write { crowd.ghosts } else { 0 };
+        if crowd.threads | turned_away == 0 {
+            return Ok(());
+        }
+        let offsets = self.values.of(&access.offset);
+        let size = Limit::ReplayedBytes.cap(self.values.one_of(&access.size).unwrap_or(1).max(1) as usize) as i64;
+        let extent = access.extent.as_ref().and_then(|extent| self.values.one_of(extent)).unwrap_or(1 << 20);
+        if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
+            self.blurred.insert(access.region);
+        }
+        self.follow_contents(access, &offsets, crowd);
+        let is_own_place = !crowd.doubts.own.is_empty() && offsets.are_distinct(crowd.threads);
+        for at in members(turned_away & offsets.known) {
+            self.unwritten.insert((access.region, offsets.values[at]), (at, &access.site));
+        }
+        for at in members(crowd.threads & !crowd.lost & offsets.known) {
+            let (offset, is_certain) = (offsets.values[at], crowd.certain >> at & 1 == 1);
+            if !(0..extent).contains(&offset) {
+                // A load that strays is often harmless, as its value is not used.
+                if is_certain && access.touch != Touch::Read {
+                    return Err(Impossible);
+                }
+                continue;
+            }
+            let visit = Visit {
+                access,
+                thread: &self.world.threads[at],
+                bytes: offset..offset + size,
+                is_own_place,
+                meetings: self.meetings[at],
+                doubts: crowd.doubts.clone(),
+            };
+            if let Some(rival) = self.ledger.enter(&visit, self.barriers[at]) {
+                self.race(&rival, &visit);
+            }
+            if is_certain && crowd.is_proved && access.touch == Touch::Read {
+                self.read_from_absent(&visit);
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_contents(&mut self, access: &SharedAccess, offsets: &Numbers, crowd: &Crowd) {
+        match (access.touch, &access.value) {
+            (Touch::Read, None) => {}
+            (Touch::Read, Some(value)) => self.contents.load(access.region, offsets, crowd.threads, value),
+            // Where data decides whether a store is made, it decides what the place holds.
+            (Touch::Write, Some(value)) if crowd.doubts.own.is_empty() => {
+                let own = self.values.of(value).known | self.contents.fixed_in(value);
+                self.contents.store(access.region, offsets, crowd.threads, own & !crowd.lost);
+            }
+            _ => self.contents.store(access.region, offsets, crowd.threads, 0),
+        }
+    }
+
+    /// One missing barrier makes many races, so the first is taken to be mended.
+    fn race(&mut self, first: &Visit, second: &Visit) {
+        if self.is_new(&second.access.site) {
+            let party = |visit: &Visit| Party {
+                site: visit.access.site.clone(),
+                thread: *visit.thread,
+                touch: visit.access.touch,
+            };
+            let (variable, offset) = (second.access.variable, first.bytes.start.max(second.bytes.start));
+            let offset = (offset == 0 || second.access.unit.is_none()).then_some(offset);
+            self.hazards.push(Hazard::Race { first: party(first), second: party(second), variable, offset });
+        }
+        if self.skipped.is_none() {
+            self.order_everything();
+        }
+    }
+
+    /// Whether a read after a barrier is of a place that a thread left before filling.
+    fn read_from_absent(&mut self, read: &Visit) {
+        let (region, offset) = (read.access.region, read.bytes.start);
+        let Some((skipped, &(writer, store))) = self.skipped.zip(self.unwritten.get(&(region, offset))) else { return };
+        if !self.may_have_written((region, offset)) && skipped.absent >> writer & 1 == 1 && !self.is_over() {
+            self.unset = Some((region, offset));
+            self.hazards.push(Hazard::Abandoned {
+                barrier: skipped.site.clone(),
+                reader: Party { site: read.access.site.clone(), thread: *read.thread, touch: Touch::Read },
+                writer: Party { site: store.clone(), thread: self.world.threads[writer], touch: Touch::Write },
+                block: self.world.block,
+            });
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! How much of a unit the analysis saw, and what cut it short.
+
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_domain::Site;
+use cudalint_events::{Argument, Launch};
+use cudalint_syntax::Decl;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Engine;
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// The CUDA calls and launches in the job's own files, by the span of their name.
+    pub calls: Vec<(Span, Name)>,
+    /// Those that some path got to, in any file, if only for the rules on statuses.
+    pub reached: FxHashSet<(Span, Name)>,
+    /// Those that the rules on memory saw, at full precision.
+    pub analyzed: FxHashSet<(Span, Name)>,
+    /// The best check that each launch had, by the span of its name.
+    pub launches: FxHashMap<Span, LaunchCheck>,
+    /// Whether the memory behind each pointer operand, by call and position, was known on some path.
+    pub operands: FxHashMap<(Span, usize), bool>,
+    pub cuts: FxHashSet<(Limit, Span)>,
+    pub skipped: Vec<Skipped>,
+    /// The roots of the units that were opened, in the order of opening.
+    pub units: Vec<FileId>,
+    /// The declarations that were parsed, in no order. No other code can have had a part in a finding.
+    pub read: Vec<Span>,
+}
+
+/// How far a launch was checked, from the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LaunchCheck {
+    Unreached,
+    KernelUnknown,
+    KernelCut,
+    ExtentUnknown,
+    Full,
+}
+
+#[derive(Default)]
+pub(super) struct Coverage {
+    pub summary: Summary,
+    /// The functions that some path has gone through at full precision.
+    pub visited: FxHashSet<*const Decl>,
+}
+
+pub(super) fn canonical(name: Name) -> Name {
+    cudalint_cuda::api::lookup(name).map_or(name, |api| api.name)
+}
+
+impl Engine<'_> {
+    /// The rules on memory see the path as it is.
+    fn is_in_full_view(&self) -> bool {
+        !self.is_muted() && !self.is_hurried() && self.state.failure.is_none()
+    }
+
+    pub(super) fn has_unreached(&self, decl: &Decl) -> bool {
+        let reached = &self.coverage.summary.reached;
+        decl.cuda_calls().iter().any(|&(name, span)| !reached.contains(&(span, canonical(name))))
+    }
+
+    /// A CUDA call is reached, which also lifts the small budget of a function that had shown no sign of one.
+    pub(super) fn note_call(&mut self, site: &Site, name: Name) {
+        if self.launch.is_none() {
+            self.limit = self.limit.max(Limit::AllSteps.steps());
+        }
+        if !self.is_muted() {
+            self.coverage.summary.reached.insert((site.name_span, name));
+        }
+        if self.is_in_full_view() {
+            self.coverage.summary.analyzed.insert((site.name_span, name));
+        }
+    }
+
+    pub(super) fn note_launch(&mut self, launch: &Launch, check: LaunchCheck) {
+        let best = self.coverage.summary.launches.entry(launch.site.name_span).or_insert(check);
+        *best = check.max(*best);
+    }
+
+    pub(super) fn note_operand(&mut self, site: &Site, position: usize, argument: &Argument, is_memory: bool) {
+        if is_memory && !self.is_muted() {
+            let region = argument.pointer().region;
+            let is_known = !region.is_real()
+                || self.state.region(region).is_some_and(|it| it.kind.is_some() || it.handle().is_some());
+            *self.coverage.summary.operands.entry((site.name_span, position)).or_default() |= is_known;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Structured bindings: `auto [a, b] = e;`.
+
+use cudalint_base::Name;
+use cudalint_domain::{Birth, RegionId, Value};
+use cudalint_sema::{ClassId, NamespaceId, SIZE, Type};
+use cudalint_syntax::ir::{Expr, TypeExpr};
+
+use super::Engine;
+use super::call::Given;
+use super::declaration::shaped_like;
+use super::paths::Run;
+use super::resolve::{Choice, Entity, Request};
+use super::state::State;
+use super::statement::Cleanup;
+use crate::operand::{Category, Operand};
+
+impl<'p> Engine<'p> {
+    /// An unnamed variable holds or refers to the whole, and each name refers to a part of that.
+    pub(super) fn declare_bindings(
+        &mut self,
+        names: &[Name],
+        written: &'p TypeExpr,
+        value: &'p Expr,
+        states: Vec<State>,
+    ) -> Vec<State> {
+        let (hidden, mut hidden_type) = (RegionId(self.fresh()), Type::Unknown);
+        let mut held = Cleanup { region: RegionId(self.fresh()), ty: Type::Unknown };
+        let mut bound: Vec<_> = names.iter().map(|name| (*name, RegionId(self.fresh()), Type::Unknown)).collect();
+        let states = self.on_each(states, |engine| {
+            let given = engine.given(value)?;
+            let ty = match shaped_like(written, &given.operand) {
+                reference if reference.is_reference() => reference,
+                _ => given.operand.ty.clone().const_if(matches!(written, TypeExpr::Const(_))),
+            };
+            hidden_type = ty.unqualified().clone();
+            if ty.is_reference() {
+                engine.make_storage(hidden, &ty, Birth::Local(Name::default(), value.span));
+                engine.bind_reference(hidden, &ty, given, &mut held)?;
+            } else {
+                engine.define(hidden, &hidden_type, Name::default(), value.span, given)?;
+            }
+            let whole = engine.variable_at(hidden.start(), &ty, value.span);
+            for (at, (name, region, ty)) in bound.iter_mut().enumerate() {
+                let part = match engine.part_of(&whole, at, names.len())? {
+                    Some(part) => part,
+                    None => {
+                        engine.forget(whole.value.address().region);
+                        Operand::place(RegionId(engine.fresh()).start(), Type::Unknown, value.span)
+                    }
+                };
+                *ty = part.ty.clone().const_if(part.is_const).reference();
+                engine.make_storage(*region, ty, Birth::Local(*name, value.span));
+                engine.initialize_from(&region.start(), ty, Given::of(part))?;
+            }
+            Ok(())
+        });
+        self.frame.cleanups.extend([held, Cleanup { region: hidden, ty: hidden_type }]);
+        for (name, region, ty) in bound {
+            self.bind_local(name, region, ty);
+        }
+        states
+    }
+
+    /// Part `at` of `count`, or `None` where it is not known.
+    fn part_of(&mut self, whole: &Operand, at: usize, count: usize) -> Run<Option<Operand>> {
+        let class = match &whole.ty {
+            Type::Array(..) => {
+                let start = self.load(whole.clone())?;
+                let index = Operand::value(Value::number(at as i128), Type::Int(SIZE), whole.span);
+                let element = self.advance(&start, &index, 1, whole.span);
+                return Ok(Some(self.dereference(&element, whole.span)));
+            }
+            Type::Class(class, _) => *class,
+            _ => return Ok(None),
+        };
+        let (is_model, is_tuple) = (self.class(class).is_built_in(), self.has_tuple_size(&whole.ty));
+        if (is_model || is_tuple)
+            && let Some(part) = self.get(whole, at)?
+        {
+            return Ok(Some(part));
+        }
+        // The private fields of a model are not those of the class that it stands for.
+        let names = self.field_names(class).filter(|names| names.len() == count && (is_model || !is_tuple));
+        let name = names.map(|names| names[at]).filter(|name| !is_model || !name.starts_with("__"));
+        Ok(name.map(|name| self.field_of(whole, name, whole.span)))
+    }
+
+    /// Of the class or of its bases, if all are in sight.
+    fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
+        let (layout, mut names) = (self.layout(class), Vec::new());
+        for (base, _) in &layout.bases {
+            names.extend(self.field_names(base.class()?)?);
+        }
+        names.extend(layout.fields.iter().map(|field| field.name));
+        Some(names)
+    }
+
+    /// Whether the program specializes `std::tuple_size` for a type.
+    fn has_tuple_size(&mut self, ty: &Type) -> bool {
+        let std = self.program.namespaces.child(NamespaceId::GLOBAL, "std".into());
+        match std.and_then(|std| self.in_namespace(self.frame.scope.unit, std, "tuple_size".into())) {
+            Some(Entity::Template(template)) => matches!(self.instantiate(&template, vec![Entity::Type(ty.clone())]),
+                Entity::Type(Type::Class(class, _)) if !self.class(class).is_built_in()),
+            _ => false,
+        }
+    }
+
+    /// `whole.get<at>()`, or else `get<at>(whole)`.
+    fn get(&mut self, whole: &Operand, at: usize) -> Run<Option<Operand>> {
+        let (name, explicit) = ("get".into(), [Entity::Constant(Value::number(at as i128), Type::Int(SIZE))]);
+        let request = Request { explicit: &explicit, ..Request::default() };
+        if let Some(part) = self.call_method_for(name, Request { object: Some(whole), ..request }, whole.span)? {
+            return Ok(Some(part));
+        }
+        let given = [Given::of(Operand { category: Category::Place, ..whole.clone() })];
+        let Some(overloads) = self.with_associated(None, name, &given, whole.span) else { return Ok(None) };
+        match self.select(&overloads, Request { given: &given, ..request }) {
+            Choice::One(candidate) => self.invoke(&candidate, None, given.to_vec(), whole.span).map(Some),
+            _ => Ok(None),
+        }
+    }
+}

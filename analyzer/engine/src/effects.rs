@@ -1,0 +1,104 @@
+//! What code does to its surroundings, found once from a blank state: a logger, so that its many calls need not be
+//! followed, and an initializer that runs before `main`.
+
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::hash::name_key;
+use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
+use cudalint_domain::{Birth, StackFrame};
+use cudalint_syntax::ir::{Function, TypeExpr};
+use rustc_hash::FxHashMap;
+
+use super::budget::Budget;
+use super::call::Given;
+use super::resolve::Candidate;
+use super::state::State;
+use super::{Engine, Frame};
+use crate::operand::Operand;
+
+/// The keys of the names of some globals; `None` for all of them.
+pub(super) type Globals = Option<Vec<u64>>;
+
+/// Those that a run from a blank state has changed.
+pub(super) fn changed_globals(end: &State) -> Globals {
+    let mut globals: Vec<_> = end.stale.entries().into_iter().map(|(key, _)| key).collect();
+    end.regions.for_each(&mut |_, region| match region.birth {
+        Birth::Global(name, _) if region.escaped || !region.cells.is_empty() => globals.push(name_key(&name)),
+        _ => {}
+    });
+    (end.all_stale == 0).then_some(globals)
+}
+
+/// Of one unit. Each is found from the function alone, whoever asks first.
+#[derive(Default)]
+pub(super) struct Loggers(FxHashMap<*const Function, Option<Rc<Effects>>>);
+
+/// Of a function that, whatever its arguments, returns and makes no CUDA call.
+struct Effects {
+    globals: Globals,
+    /// It calls code out of sight that may use CUDA.
+    hides_cuda: bool,
+}
+
+impl<'p> Engine<'p> {
+    /// `None` where the function must be followed.
+    pub(super) fn call_logger(
+        &mut self,
+        candidate: &Candidate<'p>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Option<Operand> {
+        let function = candidate.function;
+        let is_plain = candidate.scope.class.is_none() && function.templates.is_empty() && self.launch.is_none();
+        if !(function.variadic && matches!(function.result, TypeExpr::Void) && is_plain) || self.is_running(function) {
+            return None;
+        }
+        if !self.loggers.0.contains_key(&std::ptr::from_ref(function)) && self.asides == 0 {
+            let effects = self.effects_of(candidate).map(Rc::new);
+            self.loggers.0.insert(function, effects);
+        }
+        let effects = self.loggers.0.get(&std::ptr::from_ref(function)).filter(|_| self.asides == 0)?.clone()?;
+        self.call_unseen(Some(function), given, effects.hides_cuda, span);
+        self.make_stale_by_key(&effects.globals);
+        Some(Operand::void(span))
+    }
+
+    /// Runs the function with nothing known.
+    fn effects_of(&mut self, candidate: &Candidate<'p>) -> Option<Effects> {
+        let frame = std::mem::replace(&mut self.frame, Frame::new(candidate.scope.clone()));
+        let outer = (
+            std::mem::take(&mut self.in_main),
+            std::mem::take(&mut self.initial_globals),
+            std::mem::take(&mut self.running),
+        );
+        let own =
+            (std::mem::take(&mut self.kernels), std::mem::take(&mut self.statuses), std::mem::take(&mut self.guesses));
+        let (budget, mut effects) = (std::mem::replace(&mut self.budget, Budget::new(Limit::Steps)), None);
+        self.apart(|engine| {
+            engine.state = State::default();
+            engine.stack = Rc::new(StackFrame::root(Name::default(), engine.statement_span));
+            let outset = engine.outset();
+            engine.aside(&candidate.scope, |engine| {
+                let span = candidate.function.span;
+                let binding = engine.bind_parameters(candidate, &[], span)?;
+                let ends = engine.run_function(candidate, binding, None, span);
+                if let [(end, _)] = &ends[..]
+                    && end.calls == 0
+                    && !engine.has_lost_paths(outset)
+                {
+                    effects = Some(Effects {
+                        globals: changed_globals(end),
+                        hides_cuda: engine.kernels.opt_ins.is_incomplete,
+                    });
+                }
+                Ok(())
+            });
+        });
+        (self.in_main, self.initial_globals, self.running) = outer;
+        (self.kernels, self.statuses, self.guesses) = own;
+        (self.frame, self.budget) = (frame, budget);
+        effects
+    }
+}

@@ -1,0 +1,53 @@
+//! The result of an expression: a value or a place, with its type.
+
+use cudalint_base::source::Span;
+use cudalint_domain::{Pointer, Value};
+use cudalint_sema::Type;
+
+/// The result of an expression.
+#[derive(Clone, Debug)]
+pub(crate) struct Operand {
+    /// The address, for every category but [`Category::Value`].
+    pub value: Value,
+    /// Never a reference, and never `const`.
+    pub ty: Type,
+    pub is_const: bool,
+    pub category: Category,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Category {
+    Value,
+    Place,
+    /// A place that may be moved from.
+    Expiring,
+    /// A new object of class type, which may be relocated instead of copied.
+    Temporary,
+}
+
+impl Operand {
+    pub fn value(value: impl Into<Value>, ty: Type, span: Span) -> Operand {
+        Operand { value: value.into(), ty: ty.split_const().0, is_const: false, category: Category::Value, span }
+    }
+
+    /// `ty` may be `const`.
+    pub fn place(address: Pointer, ty: Type, span: Span) -> Operand {
+        let (ty, is_const) = ty.split_const();
+        Operand { value: address.into(), ty, is_const, category: Category::Place, span }
+    }
+
+    /// The type that a template or `auto` sees.
+    pub fn qualified_type(&self) -> Type {
+        let ty = if let Type::Int(int) = self.ty { Type::Int(int.declared()) } else { self.ty.clone() };
+        ty.const_if(self.is_const)
+    }
+
+    pub fn void(span: Span) -> Operand {
+        Operand::value(Value::ZERO, Type::Void, span)
+    }
+
+    pub fn is_place(&self) -> bool {
+        self.category != Category::Value
+    }
+}

@@ -1,0 +1,152 @@
+//! The names in force at one place in the program.
+
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::trie::Trie;
+use cudalint_domain::{RegionId, Value};
+use cudalint_sema::{ClassId, NamespaceId, Type, UnitId};
+use cudalint_syntax::Decl;
+
+/// What a name stands for.
+#[derive(Clone)]
+pub(crate) enum Entity<'p> {
+    Local(Local),
+    Constant(Value, Type),
+    Type(Type),
+    Namespace(NamespaceId),
+    /// A class template with its specializations, or an alias template.
+    Template(Rc<[Found<'p>]>),
+    Functions(Rc<[Found<'p>]>),
+    /// A variable at namespace scope, or a static member.
+    Global(Rc<[Found<'p>]>),
+    Field(ClassId, Name),
+    Pack(Rc<[Entity<'p>]>),
+    Unknown,
+}
+
+#[derive(Clone)]
+pub(crate) struct Local {
+    pub region: RegionId,
+    pub ty: Type,
+    pub is_const: bool,
+    /// For a wrapper's parameter, how many calls up its value was written.
+    pub hops: u8,
+    /// For a `void*` parameter, the type that its argument had.
+    pub uncast: Option<Type>,
+}
+
+impl Local {
+    /// `ty` may be `const`.
+    pub fn new(region: RegionId, ty: Type) -> Local {
+        let (ty, is_const) = ty.split_const();
+        Local { region, ty, is_const, hops: 0, uncast: None }
+    }
+
+    /// With its `const`.
+    pub fn declared_type(&self) -> Type {
+        self.ty.clone().const_if(self.is_const)
+    }
+}
+
+/// A declaration and the scope that it stands in.
+#[derive(Clone)]
+pub(crate) struct Found<'p> {
+    pub decl: &'p Decl,
+    pub name: Name,
+    pub scope: Scope<'p>,
+}
+
+impl Entity<'_> {
+    /// It may stand before `::`.
+    pub fn has_members(&self) -> bool {
+        matches!(self, Entity::Type(_) | Entity::Namespace(_) | Entity::Template(_) | Entity::Pack(_) | Entity::Unknown)
+    }
+
+    /// Equal template arguments have equal keys.
+    pub fn key(&self) -> u64 {
+        match self {
+            Entity::Constant(value, _) => value.key(),
+            Entity::Type(ty) => ty.key(),
+            Entity::Template(found) | Entity::Functions(found) => {
+                found.first().map_or(0, |first| name_key(&first.name))
+            }
+            Entity::Pack(entities) => keys(entities),
+            _ => 0,
+        }
+    }
+}
+
+pub(super) fn keys(entities: &[Entity]) -> u64 {
+    entities.iter().map(Entity::key).fold(1, mix)
+}
+
+/// Its own names come first, then the class's members, then the outer scope, and then namespaces.
+#[derive(Clone)]
+pub(crate) struct Scope<'p> {
+    names: Trie<Entity<'p>>,
+    pub class: Option<ClassId>,
+    pub outer: Option<Rc<Scope<'p>>>,
+    pub namespace: NamespaceId,
+    pub unit: UnitId,
+    /// From `using namespace` in a block.
+    pub usings: Option<Rc<[NamespaceId]>>,
+    /// Of the class and the template arguments in force.
+    pub key: u64,
+    /// Inside a template.
+    pub is_dependent: bool,
+}
+
+impl<'p> Scope<'p> {
+    pub fn of_namespace(unit: UnitId, namespace: NamespaceId) -> Scope<'p> {
+        let names = Trie::default();
+        Scope { names, class: None, outer: None, namespace, unit, usings: None, key: 0, is_dependent: false }
+    }
+
+    pub fn of_class(class: ClassId, outer: &Scope<'p>) -> Scope<'p> {
+        let key = mix(u64::from(class.0), 1);
+        Scope { names: Trie::default(), class: Some(class), outer: Some(Rc::new(outer.clone())), key, ..outer.clone() }
+    }
+
+    pub fn bind(&mut self, name: Name, entity: Entity<'p>) {
+        self.names.insert(name.precomputed_hash(), entity);
+    }
+
+    pub fn bind_argument(&mut self, name: Option<Name>, argument: Entity<'p>) {
+        (self.key, self.is_dependent) = (mix(self.key, argument.key()), true);
+        if let Some(name) = name {
+            self.bind(name, argument);
+        }
+    }
+
+    /// Hides each constant in force behind another value, where `replace` has one for its type.
+    pub fn replace_constants(&mut self, mut replace: impl FnMut(&Type) -> Option<Value>) {
+        let mut visible = Trie::default();
+        self.levels().for_each(|level| visible.absorb(&level.names));
+        for (name, entity) in visible.entries() {
+            if let Entity::Constant(_, ty) = entity
+                && let Some(value) = replace(ty)
+            {
+                self.key = mix(self.key, value.key());
+                self.names.insert(name, Entity::Constant(value, ty.clone()));
+            }
+        }
+    }
+
+    pub fn own(&self, name: Name) -> Option<&Entity<'p>> {
+        self.names.get(name.precomputed_hash())
+    }
+
+    pub fn entities(&self) -> impl Iterator<Item = &Entity<'p>> {
+        self.names.entries().into_iter().map(|(_, entity)| entity)
+    }
+
+    pub fn levels(&self) -> impl Iterator<Item = &Scope<'p>> {
+        std::iter::successors(Some(self), |scope| scope.outer.as_deref())
+    }
+
+    pub fn use_namespace(&mut self, namespace: NamespaceId) {
+        self.usings = Some(self.usings.iter().flat_map(|usings| usings.iter().copied()).chain([namespace]).collect());
+    }
+}

@@ -1,0 +1,154 @@
+//! Chooses a unit's entry points. The choice follows from who mentions whom, and not from the order of the source.
+
+use cudalint_base::source::{FileId, Span};
+use cudalint_base::{Name, limits};
+use cudalint_events::Observer;
+use cudalint_project::{Job, Project};
+use cudalint_sema::{Declared, Outlines, Program, UnitId};
+use cudalint_syntax::ir::Declaration;
+use cudalint_syntax::{Decl, DeclKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Engine;
+use super::coverage::{Summary, canonical};
+use super::resolve::{Entity, Found, Scope};
+
+/// With the summary of the default configuration, only what this one adds to it is analyzed.
+pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer: &mut dyn Observer) -> Summary {
+    let outlines = Outlines::new();
+    let Some(program) = Program::new(project, job.root, job.configuration, &outlines) else {
+        return Summary::default();
+    };
+    let mut engine = Engine::new(program, observer);
+    let owned: FxHashSet<_> = job.owned.iter().collect();
+    let own = engine.program.declarations(UnitId::OWN).iter().filter(|it| owned.contains(&it.decl.span.file));
+    let own: Vec<_> = own.copied().collect();
+    let calls = own.iter().flat_map(|it| it.decl.cuda_calls());
+    engine.coverage.summary.calls = calls.map(|&(name, span)| (span, canonical(name))).collect();
+    engine.coverage.summary.reached = default.map(|default| default.reached.clone()).unwrap_or_default();
+    limits::apart(|| engine.run_entries(&own, default.is_some()));
+    let mut summary = std::mem::take(&mut engine.coverage.summary);
+    summary.skipped = [std::mem::take(&mut engine.program.skipped), std::mem::take(&mut engine.skipped)].concat();
+    drop(engine);
+    summary.units = outlines.into_vec().iter().map(|it| it.file).filter(|&file| file != FileId::PRELUDE).collect();
+    summary
+}
+
+/// Takes out the functions that the fewest of the others may call: none, unless they all lie in or behind a cycle.
+fn take_callers<'p>(pending: &mut Vec<Found<'p>>) -> Vec<Found<'p>> {
+    let mut mentions: FxHashMap<Name, usize> = FxHashMap::default();
+    for found in pending.iter() {
+        found
+            .decl
+            .mentions()
+            .iter()
+            .filter(|it| **it != found.name)
+            .for_each(|it| *mentions.entry(*it).or_default() += 1);
+    }
+    let callers = |found: &Found| match found.name.strip_prefix('~') {
+        _ if found.name == "main" => 0,
+        _ if found.name.starts_with("operator") => usize::MAX,
+        class => mentions.get(&class.map_or(found.name, Name::from)).copied().unwrap_or(0),
+    };
+    let fewest = pending.iter().map(callers).min();
+    pending.extract_if(.., |found| Some(callers(found)) == fewest).collect()
+}
+
+impl<'p> Engine<'p> {
+    fn run_entries(&mut self, own: &[Declared<'p>], is_variant: bool) {
+        let mut is_wanted = |engine: &mut Self, decl: &'p Decl, unit| {
+            let leads_to_cuda = |engine: &mut Self| !decl.is_device_code && engine.program.reach(decl, unit).is_certain;
+            engine.has_unreached(decl)
+                || decl.names.iter().any(|(name, _)| *name == "main")
+                || (!is_variant && leads_to_cuda(engine))
+        };
+        let functions = self.functions_in(own, &mut is_wanted);
+        let mut suspects = self.start_up(own, &mut is_wanted);
+        let mut pending: Vec<_> = functions.iter().filter(|it| !it.decl.is_device_code).cloned().collect();
+        let mut covered = Vec::new();
+        // Callers come first, since they give their callees values.
+        while !pending.is_empty() {
+            let (done, due): (Vec<_>, Vec<_>) = take_callers(&mut pending).into_iter().partition(|it| {
+                self.coverage.visited.contains(&std::ptr::from_ref(it.decl)) && !self.has_unreached(it.decl)
+            });
+            covered.extend(done);
+            suspects.extend(due.iter().flat_map(|found| self.run_entry(found, false)));
+        }
+        // A fault that a caller's assumptions cloud may be the function's own.
+        while !suspects.is_empty() {
+            let named: Vec<Span> = std::mem::take(&mut suspects);
+            for found in covered.extract_if(.., |found| named.iter().any(|name| found.decl.span.contains(*name))) {
+                suspects.extend(self.run_entry(&found, false));
+            }
+        }
+        let unreached: Vec<_> = functions.iter().filter(|found| self.has_unreached(found.decl)).collect();
+        for found in unreached {
+            self.run_entry(found, true);
+        }
+    }
+
+    /// The functions and methods among the declarations that are `wanted`. A class must be wanted too.
+    pub(super) fn functions_in(
+        &mut self,
+        declarations: &[Declared<'p>],
+        wanted: &mut dyn FnMut(&mut Self, &'p Decl, UnitId) -> bool,
+    ) -> Vec<Found<'p>> {
+        let mut functions = Vec::new();
+        for declared in declarations {
+            let kinds = |kind| declared.decl.names.iter().any(|(_, own)| *own == kind);
+            if !(kinds(DeclKind::Function) || kinds(DeclKind::Type)) || !wanted(self, declared.decl, declared.unit) {
+                continue;
+            }
+            let mut scope = Scope::of_namespace(declared.unit, declared.namespace);
+            if declared.is_member
+                && let Some(class) = self.class_named(&scope, &declared.decl.qualifier)
+            {
+                scope = class;
+                scope.unit = declared.unit;
+            }
+            self.collect_functions(Found { decl: declared.decl, name: declared.name, scope }, wanted, &mut functions);
+        }
+        functions
+    }
+
+    fn collect_functions(
+        &mut self,
+        found: Found<'p>,
+        wanted: &mut dyn FnMut(&mut Self, &'p Decl, UnitId) -> bool,
+        functions: &mut Vec<Found<'p>>,
+    ) {
+        if found.decl.names.iter().any(|(_, kind)| *kind == DeclKind::Function) {
+            return functions.push(found);
+        }
+        for declaration in self.parse(found.decl, &found.scope) {
+            let Declaration::Class(class) = declaration else { continue };
+            let Some(id) = self.open_instance(&found, class).class() else { continue };
+            let scope = self.class(id).scope.clone();
+            let is_code = |(_, kind): &&(Name, DeclKind)| matches!(kind, DeclKind::Function | DeclKind::Type);
+            for (decl, &(name, _)) in
+                class.members.iter().filter_map(|decl| Some((&**decl, decl.names.iter().find(is_code)?)))
+            {
+                if wanted(self, decl, scope.unit) {
+                    self.collect_functions(Found { decl, name, scope: scope.clone() }, wanted, functions);
+                }
+            }
+        }
+    }
+
+    /// The scope of the class that a member is defined outside of.
+    fn class_named(&mut self, scope: &Scope<'p>, qualifier: &[Name]) -> Option<Scope<'p>> {
+        let mut scope = scope.clone();
+        for &name in qualifier {
+            let class = match self.lookup(&scope, name) {
+                Some(Entity::Type(ty)) => ty.class()?,
+                Some(Entity::Template(found)) => match self.parse(found[0].decl, &found[0].scope).first()? {
+                    Declaration::Class(class) => self.open_instance(&found[0], class).class()?,
+                    _ => return None,
+                },
+                _ => continue,
+            };
+            scope = self.class(class).scope.clone();
+        }
+        scope.class.map(|_| scope)
+    }
+}

@@ -1,0 +1,13 @@
+//! What the engine tells the rules, and the findings that they answer with. Neither side sees the other.
+
+mod event;
+pub mod finding;
+pub mod hazard;
+mod moment;
+mod observer;
+pub mod schedule;
+pub mod sighting;
+
+pub use self::event::{Access, Argument, Bound, End, Event, Form, Guard, Launch, Leak, StatusEvent, Transfer, Use};
+pub use self::moment::{Moment, Surroundings};
+pub use self::observer::{Judge, Observer, Rules, Visit, When};
