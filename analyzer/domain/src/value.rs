@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
-use cudalint_sema::{ClassId, Type};
+use cudalint_sema::{ClassId, Constant, Local, LocalId, Type};
 use cudalint_symbolic::{AtomKind, Poly, Range, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,11 @@ impl RegionId {
     /// The region that all `extern __shared__` variables have in common.
     pub fn dynamic_shared() -> RegionId {
         RegionId::built_in("shared")
+    }
+
+    /// Where a local variable is kept.
+    pub fn of(local: &Local) -> RegionId {
+        RegionId(local.id.0)
     }
 
     pub fn is_real(self) -> bool {
@@ -131,7 +136,7 @@ impl Value {
             Value::Ratio(ratio) => mix(ratio.0.id(), ratio.1.id()),
             Value::Pointer(pointer) => mix(pointer.region.0, pointer.offset.id()),
             Value::Function(id) => mix(3, id.0.into()),
-            Value::Class(id) => mix(4, id.0.into()),
+            Value::Class(id) => mix(4, id.key()),
         }
     }
 }
@@ -251,5 +256,18 @@ pub fn typed(value: Value, ty: &Type) -> Value {
         (Value::Unknown(id), Some(int)) => Int::opaque(id, Range::of(int)).into(),
         (Value::Int(int), None) if matches!(ty, Type::Float(_)) && int.poly.is_zero() => Value::Float(0.0),
         (value, _) => value,
+    }
+}
+
+impl From<&Constant> for Value {
+    fn from(constant: &Constant) -> Value {
+        let number = || constant.poly().map_or(Value::Unknown(constant.key()), |poly| poly.clone().into());
+        constant.original().cloned().unwrap_or_else(number)
+    }
+}
+
+impl From<RegionId> for LocalId {
+    fn from(region: RegionId) -> LocalId {
+        LocalId(region.0)
     }
 }

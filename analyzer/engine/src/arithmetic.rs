@@ -205,8 +205,8 @@ impl Engine<'_> {
         }
         let Some((from, to)) = from.class().zip(to.class()).filter(|(from, to)| from != to) else { return address };
         let Value::Pointer(pointer) = &address else { return address };
-        let up = self.base_offset(from, to).map(i128::from);
-        let shift = up.or_else(|| self.base_offset(to, from).map(|down| -i128::from(down)));
+        let up = self.resolver().base_offset(from, to).map(i128::from);
+        let shift = up.or_else(|| self.resolver().base_offset(to, from).map(|down| -i128::from(down)));
         pointer.plus(&shift.unwrap_or(0).into()).into()
     }
 
@@ -434,7 +434,7 @@ impl Engine<'_> {
         self.note_widening(&index.value, &index.ty, span);
         let index = self.int(&index.value);
         let step = match &pointer.ty {
-            Type::Pointer(element) => self.size_of(element),
+            Type::Pointer(element) => self.resolver().size_of(element),
             ty => ty.integer().map(|_| Poly::ONE),
         };
         if matches!(index.unit(), Unit::Bytes(_)) && !self.is_muted() {
@@ -467,7 +467,7 @@ impl Engine<'_> {
                 comparison(op, &i128::from(x.0).into(), &i128::from(y.0).into())
             }
             (BinaryOp::Sub, ..) if x.region == y.region => {
-                let step = a.ty.pointee().map_or(Some(Poly::ONE), |element| self.size_of(element));
+                let step = a.ty.pointee().map_or(Some(Poly::ONE), |element| self.resolver().size_of(element));
                 let distance = step.map(|step| Poly::apply(Op::Div, &(&x.offset - &y.offset), &step));
                 let distance = distance.unwrap_or_else(|| self.opaque(Range::of(LONG)));
                 return Operand::value(

@@ -2,25 +2,20 @@
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
-use cudalint_sema::Type;
+use cudalint_sema::{Candidate, Entity, Local, Scope, Type, has_auto};
 use cudalint_syntax::ir::{Parameter, TypeExpr};
 
 use super::Engine;
 use super::call::{Given, is_untyped};
-use super::declaration::{deduced_from, has_auto, shaped_like};
 use super::invoke::is_wrapper;
 use super::paths::Run;
-use super::resolve::{Candidate, Entity, Local, Scope};
 use super::statement::Cleanup;
+use crate::names::types_of;
 
 /// A callee's scope with its parameters bound.
 pub(super) struct Binding<'p> {
     pub scope: Scope<'p>,
     pub parameters: Vec<Cleanup>,
-}
-
-fn without_array(ty: Type) -> Type {
-    if matches!(ty.unqualified(), Type::Array(..)) { ty.decayed() } else { ty }
 }
 
 impl<'p> Engine<'p> {
@@ -34,7 +29,7 @@ impl<'p> Engine<'p> {
         for (at, parameter) in candidate.function.parameters.iter().enumerate() {
             let entity = if let TypeExpr::Expand(pattern) = &parameter.ty {
                 let rest = given.get(at..).unwrap_or_default();
-                let types = self.pack_types(pattern, &candidate.scope, rest);
+                let types = self.resolver().pack_types(pattern, &candidate.scope, &types_of(rest));
                 let elements = (rest.iter().zip(types))
                     .map(|(given, ty)| self.bind_parameter(candidate, parameter, ty, given.clone(), &mut binding));
                 Entity::Pack(elements.collect::<Run<_>>()?)
@@ -50,7 +45,7 @@ impl<'p> Engine<'p> {
                     }
                     (None, None) => Given::of(self.unknown(Type::Unknown, span)),
                 };
-                let ty = self.parameter_type(&parameter.ty, &binding.scope, Some(&given));
+                let ty = self.resolver().parameter_type(&parameter.ty, &binding.scope, Some(&given.argument_type()));
                 self.bind_parameter(candidate, parameter, ty, given, &mut binding)?
             };
             if let Some(name) = parameter.name {
@@ -62,25 +57,6 @@ impl<'p> Engine<'p> {
             self.call_unseen(Some(candidate.function), rest, false, span);
         }
         Ok(binding)
-    }
-
-    /// With its `const`, and with an array taken as a pointer.
-    pub(super) fn parameter_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>, given: Option<&Given>) -> Type {
-        let deduced = given.and_then(|given| deduced_from(written, &given.operand));
-        without_array(deduced.unwrap_or_else(|| self.qualified_type(written, scope)))
-    }
-
-    /// The types of the parameters that `pattern...` declares.
-    pub(super) fn pack_types(&mut self, pattern: &'p TypeExpr, scope: &Scope<'p>, given: &[Given]) -> Vec<Type> {
-        let is_unknown = |it: &Given| it.list().is_none() && it.operand.ty.is_unknown();
-        let is_counted = |types: &Vec<Type>| {
-            types.len() == given.len()
-                || !(given.iter().any(is_unknown) || types.iter().any(|it| it.referent().is_unknown()))
-        };
-        match self.expanded_types(pattern, scope).filter(is_counted) {
-            Some(types) => types.into_iter().map(without_array).collect(),
-            None => given.iter().map(|it| shaped_like(pattern, &it.operand)).collect(),
-        }
     }
 
     fn bind_parameter(
@@ -110,6 +86,6 @@ impl<'p> Engine<'p> {
         // As in the Itanium ABI, the caller destroys an object that is passed by value.
         let owner = if ty.class().is_some() { &mut self.temporaries } else { &mut binding.parameters };
         owner.push(Cleanup { region, ty: ty.clone() });
-        Ok(Entity::Local(Local { region, ty, is_const, hops, uncast }))
+        Ok(Entity::Local(Local { id: region.into(), ty, is_const, hops, uncast }))
     }
 }

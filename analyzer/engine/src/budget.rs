@@ -86,7 +86,7 @@ impl Engine<'_> {
         if !self.provenance.is_probing() {
             let span = self.site_at(span).span;
             self.coverage.summary.cuts.insert((limit, span));
-            if !self.program.project.watched.is_empty() && !self.budget.cuts.contains(&(limit, span)) {
+            if !self.sema.program.project.watched.is_empty() && !self.budget.cuts.contains(&(limit, span)) {
                 self.budget.cuts.push((limit, span));
             }
         }

@@ -6,17 +6,19 @@ use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_cuda::api;
-use cudalint_domain::Value;
-use cudalint_sema::{ClassId, NamespaceId, Type};
+use cudalint_domain::{RegionId, Value};
+use cudalint_sema::{
+    ArgumentType, Candidate, Category, Choice, ClassId, Entity, Found, ItemType, NamespaceId, Packs, Scope, Type,
+};
 use cudalint_syntax::ir::{Call, Expr, ExprKind, Path};
 
 use super::library::is_primitive;
 use super::list::Item;
 use super::paths::Run;
-use super::resolve::{Candidate, Choice, Entity, Found, Packs, Request, Scope, add_functions, is_specialization};
 use super::{Engine, walk};
 use crate::callable::Callable;
-use crate::operand::{Category, Operand};
+use crate::names::{Request, types_of};
+use crate::operand::Operand;
 
 /// An argument or an initializer.
 #[derive(Clone)]
@@ -46,9 +48,13 @@ impl<'p> Given<'p> {
         self.items.as_deref()
     }
 
-    /// The integer that converts to a null pointer.
-    pub fn is_zero_literal(&self) -> bool {
-        self.expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Int(0, _)))
+    pub fn argument_type(&self) -> ArgumentType {
+        let item = |item: &Item| ItemType { designator: item.designator, given: item.given.argument_type() };
+        ArgumentType {
+            operand: self.operand.expr_type(),
+            is_zero_literal: self.expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Int(0, _))),
+            items: self.list().map(|items| items.iter().map(item).collect()),
+        }
     }
 
     /// As where a default argument is used.
@@ -118,7 +124,7 @@ impl<'p> Engine<'p> {
         walk::expression(pattern, &mut |expr| named.extend(walk::name(expr)));
         for name in named.into_iter().filter(|_| !walk::is_pure(pattern)) {
             if let Some(Entity::Local(local)) = self.frame.scope.own(name) {
-                self.forget(local.region);
+                self.forget(RegionId::of(&local));
             }
         }
         self.unknown(Type::Unknown, pattern.span)
@@ -139,12 +145,13 @@ impl<'p> Engine<'p> {
 
     fn explicit_arguments(&mut self, path: &'p Path) -> Vec<Entity<'p>> {
         let written = path.segments.last().and_then(|last| last.args.as_deref());
-        written.map(|written| self.template_arguments(&self.frame.scope.clone(), written)).unwrap_or_default()
+        written.map(|written| self.local_arguments(written)).unwrap_or_default()
     }
 
     pub(super) fn function_value(&mut self, found: Rc<[Found<'p>]>, path: &'p Path, span: Span) -> Operand {
         let explicit = self.explicit_arguments(path);
-        let key = explicit.iter().map(Entity::key).fold(mix(name_key(&found[0].name), found[0].scope.key), mix);
+        let key =
+            explicit.iter().map(Entity::key).fold(mix(name_key(&found[0].name), found[0].scope.instance.key()), mix);
         let value = self
             .callables
             .intern((found[0].scope.namespace.key() as usize, key), Callable::Overloads { found, explicit });
@@ -197,7 +204,7 @@ impl<'p> Engine<'p> {
         let named = match entity {
             Some(Entity::Type(ty)) => return self.construct_from(&ty.split_const().0, given, span),
             Some(Entity::Template(template)) => {
-                return match self.deduce_class(&template, &given, false) {
+                return match self.resolver().deduce_class(&template, &types_of(&given), false) {
                     ty @ Type::Class(..) => self.construct_from(&ty, given, span),
                     _ => Ok(self.call_unseen(None, &given, false, span)),
                 };
@@ -262,61 +269,8 @@ impl<'p> Engine<'p> {
             && !own.function.span.is_built_in()
             && own.function.templates.is_empty()
             && given.iter().all(|it| is_numeric(&it.operand.ty))
-            && self.resolve_type(&own.function.result, &own.scope).is_arithmetic()
-            && !self.takes_exactly(own, given)
-    }
-
-    /// Chooses among the overloads that are declared before the call.
-    fn select_at(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>, call: Span) -> Choice<'p> {
-        let unit = self.frame.scope.unit;
-        // A template also finds, through its arguments' classes, what is declared before it is instantiated.
-        let has_class = |given: &Given| {
-            let ty = given.operand.ty.pointee().unwrap_or(&given.operand.ty);
-            matches!(ty, Type::Class(..) | Type::Enum(..)) || ty.is_unknown()
-        };
-        let sees_all = overloads.len() < 2 || (self.frame.scope.is_dependent && request.given.iter().any(has_class));
-        let Some(caller) = (!sees_all && !call.is_built_in()).then(|| self.program.position_of(unit, call)).flatten()
-        else {
-            return self.select(overloads, request);
-        };
-        let later = |engine: &mut Self, found: &Found<'p>| {
-            let named = engine.program.named(unit, found.name);
-            named.iter().any(|it| it.position > caller && std::ptr::eq(it.decl, found.decl))
-                && !(found.decl.is_template && engine.function_in(found).is_some_and(is_specialization))
-        };
-        if !overloads.iter().any(|found| later(self, found)) {
-            return self.select(overloads, request);
-        }
-        let earlier: Vec<_> = overloads.iter().filter(|found| !later(self, found)).cloned().collect();
-        match self.select(&earlier, request) {
-            // A header that is out of sight has declared it.
-            Choice::NoneFits => self.select(overloads, request),
-            choice => choice,
-        }
-    }
-
-    /// Adds the functions of this name in the namespaces of the arguments' classes.
-    pub(super) fn with_associated(
-        &mut self,
-        named: Option<Rc<[Found<'p>]>>,
-        name: Name,
-        given: &[Given<'p>],
-        call: Span,
-    ) -> Option<Rc<[Found<'p>]>> {
-        let mut all = Vec::new();
-        for Given { operand, .. } in given {
-            if let Some(class) = operand.ty.pointee().unwrap_or(&operand.ty).class() {
-                add_functions(&mut all, &self.associated_functions(class, name, self.frame.scope.unit));
-            }
-        }
-        // The models call each other without `std::`. Only their operators are the program's.
-        all.retain(|found| !call.is_built_in() || found.decl.span.is_built_in() || name.starts_with("operator"));
-        if all.is_empty() {
-            return named;
-        }
-        let mut merged = named.map(|named| named.to_vec()).unwrap_or_default();
-        add_functions(&mut merged, &all);
-        Some(merged.into())
+            && self.resolver().resolve_type(&own.function.result, &own.scope).is_arithmetic()
+            && !self.resolver().takes_exactly(own, &types_of(given))
     }
 
     fn call_member(
@@ -334,7 +288,7 @@ impl<'p> Engine<'p> {
         if name.starts_with('~') {
             return self.destroy(&object.value.address(), &object.ty, span).map(|()| Operand::void(span));
         }
-        match object.ty.class().and_then(|class| self.member(class, name)) {
+        match object.ty.class().and_then(|class| self.resolver().member(class, name)) {
             Some(Entity::Functions(found)) => {
                 let explicit = self.explicit_arguments(member);
                 let request = Request { explicit: &explicit, object: Some(&object), ..Request::of(&given) };
@@ -360,12 +314,6 @@ impl<'p> Engine<'p> {
         if let Value::Class(class) = cell.value { Some(class) } else { None }
     }
 
-    /// Whether the class or an ancestor declares a method of this name `virtual`.
-    fn has_virtual(&mut self, class: ClassId, name: Name) -> bool {
-        matches!(self.member(class, name), Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
-            || self.bases(class).iter().filter_map(Type::class).any(|base| self.has_virtual(base, name))
-    }
-
     /// The overrider that a virtual call reaches, or `None` if the object's type is not known.
     fn dispatched(
         &mut self,
@@ -375,10 +323,10 @@ impl<'p> Engine<'p> {
         given: &[Given<'p>],
     ) -> Option<Candidate<'p>> {
         let named = named?;
-        if !named.declared.qualifiers.is_virtual && !self.has_virtual(named.scope.class?, name) {
+        if !named.declared.qualifiers.is_virtual && !self.resolver().has_virtual(named.scope.class?, name) {
             return Some(named);
         }
-        match self.dynamic_class(object).and_then(|class| self.member(class, name))? {
+        match self.dynamic_class(object).and_then(|class| self.resolver().member(class, name))? {
             Entity::Functions(found) => {
                 let object = Operand { is_const: named.declared.qualifiers.is_const_method, ..object.clone() };
                 self.select(&found, Request { object: Some(&object), ..Request::of(given) }).one()
@@ -400,7 +348,8 @@ impl<'p> Engine<'p> {
 
     pub(super) fn call_method_for(&mut self, name: Name, request: Request<'_, 'p>, span: Span) -> Run<Option<Operand>> {
         let Some(object) = request.object else { return Ok(None) };
-        let Some(Entity::Functions(found)) = object.ty.class().and_then(|class| self.member(class, name)) else {
+        let Some(Entity::Functions(found)) = object.ty.class().and_then(|class| self.resolver().member(class, name))
+        else {
             return Ok(None);
         };
         let named = match self.select(&found, request) {
@@ -425,12 +374,16 @@ impl<'p> Engine<'p> {
         // An operator for some other class could be mistaken for this one's.
         if given.iter().all(|it| !it.operand.ty.is_unknown()) {
             let scope = Scope::of_namespace(self.frame.scope.unit, self.frame.scope.namespace);
-            let visible =
-                if let Some(Entity::Functions(found)) = self.lookup(&scope, name) { Some(found) } else { None };
+            let visible = if let Some(Entity::Functions(found)) = self.resolver().lookup(&scope, name) {
+                Some(found)
+            } else {
+                None
+            };
             if let Some(found) = self.with_associated(visible, name, given, span) {
                 match self.select(&found, Request::of(given).strict()) {
                     // A built-in operator takes an enum better than one that needs a conversion.
-                    Choice::One(candidate) if !has_class && !self.takes_exactly(&candidate, given) => {}
+                    Choice::One(candidate)
+                        if !has_class && !self.resolver().takes_exactly(&candidate, &types_of(given)) => {}
                     Choice::Undecided if !has_class => {}
                     Choice::One(candidate) => return self.invoke(&candidate, None, given.to_vec(), span).map(Some),
                     Choice::Undecided => return Ok(Some(self.call_undecided(&found, None, given.to_vec(), span))),
@@ -486,14 +439,5 @@ impl<'p> Engine<'p> {
             }
             Callable::Api(_) => None,
         }
-    }
-
-    /// Whether a call by this name, from this scope, may lead to CUDA.
-    pub(super) fn may_call_cuda(&mut self, name: Name, scope: &Scope<'p>) -> bool {
-        if let Some(Entity::Local(_) | Entity::Constant(..)) = scope.own(name) {
-            return true;
-        }
-        let unit = scope.unit;
-        self.program.name_reaches_cuda(name, unit) || self.program.is_cuda_method(name, unit)
     }
 }

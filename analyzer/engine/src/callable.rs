@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
 use cudalint_cuda::api::Api;
 use cudalint_domain::{Captures, FunctionId, RegionId, Value};
+use cudalint_sema::{Entity, Found, Scope};
 use cudalint_syntax::ir::Lambda;
 use rustc_hash::FxHashMap;
 
 use crate::operand::Operand;
-use crate::resolve::{Entity, Found, Scope};
 
 /// What a [`FunctionId`] stands for.
 #[derive(Clone)]
@@ -21,17 +22,27 @@ pub(super) enum Callable<'p> {
 #[derive(Default)]
 pub(crate) struct Callables<'p> {
     all: Vec<Callable<'p>>,
+    keys: Vec<u64>,
     ids: FxHashMap<(usize, u64), FunctionId>,
 }
 
 impl<'p> Callables<'p> {
+    /// Stands for a function among a template's arguments. It is the same in every unit, unless that is a closure.
+    pub fn key(&self, id: FunctionId) -> u64 {
+        self.keys[id.0 as usize]
+    }
+
     /// A later callable with the same key takes the earlier one's place.
     pub fn intern(&mut self, key: (usize, u64), callable: Callable<'p>) -> Value {
         let next = FunctionId(self.all.len() as u32);
         let id = *self.ids.entry(key).or_insert(next);
         match self.all.get_mut(id.0 as usize) {
             Some(known) => *known = callable,
-            None => self.all.push(callable),
+            None => {
+                let is_closure = matches!(callable, Callable::Closure { .. });
+                self.keys.push(if is_closure { Value::Function(id).key() } else { mix(key.0 as u64, key.1) });
+                self.all.push(callable);
+            }
         }
         Value::Function(id)
     }

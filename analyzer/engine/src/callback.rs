@@ -8,6 +8,7 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Captures, Claim, FunctionId, Ids, Life, Region, RegionId, Rest, Stack, Value};
+use cudalint_sema::InstanceId;
 use cudalint_syntax::ir::{Body, Declaration, Expr, ExprKind, Function, Lambda, Stmt, StmtKind, TemplateArg, TypeExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,8 +59,9 @@ impl<'p> Engine<'p> {
             if let ExprKind::Call(call) = &expr.kind {
                 leads = leads
                     || call.launch.is_some()
-                    || walk::callee_name(&call.callee).is_some_and(|name| self.may_call_cuda(name, &scope))
-                    || template_arguments(&call.callee).any(|name| self.program.name_has_cuda_call(name, scope.unit));
+                    || walk::callee_name(&call.callee).is_some_and(|name| self.resolver().may_call_cuda(name, &scope))
+                    || template_arguments(&call.callee)
+                        .any(|name| self.sema.program.name_has_cuda_call(name, scope.unit));
             }
         });
         walk::statements(code, &mut |stmt| {
@@ -67,7 +69,8 @@ impl<'p> Engine<'p> {
             for declaration in declarations {
                 let Declaration::Variable(variable) = declaration else { continue };
                 let ty = if let TypeExpr::Const(inner) = &variable.ty { inner } else { &variable.ty };
-                leads = leads || matches!(ty, TypeExpr::Named(path) if self.may_call_cuda(path.last_name(), &scope));
+                leads = leads
+                    || matches!(ty, TypeExpr::Named(path) if self.resolver().may_call_cuda(path.last_name(), &scope));
             }
         });
         leads
@@ -137,7 +140,7 @@ impl<'p> Engine<'p> {
             engine.explore(start, |engine| {
                 let binding = engine.bind_parameters(&candidate, &[], function.span)?;
                 engine.frame = Frame { is_entry: true, ..engine.frame_for(&candidate, binding.scope, this.clone()) };
-                engine.running.push((function, 0));
+                engine.running.push((function, InstanceId::PLAIN));
                 let start = std::mem::take(&mut engine.state);
                 let ends = engine.run_body_of(&candidate, vec![start]);
                 engine.running.pop();

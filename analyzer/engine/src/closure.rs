@@ -4,11 +4,10 @@ use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Local, Type};
 use cudalint_syntax::ir::{Body, CaptureMode, Lambda};
 
 use super::paths::Run;
-use super::resolve::{Entity, Local};
 use super::{Engine, walk};
 use crate::callable::Callable;
 use crate::operand::Operand;
@@ -29,7 +28,7 @@ impl<'p> Engine<'p> {
             {
                 (Some(init), _) => self.evaluate(init)?,
                 (None, Some(Entity::Local(local))) => {
-                    self.variable_at(local.region.start(), &local.declared_type(), span)
+                    self.variable_at(RegionId::of(&local).start(), &local.declared_type(), span)
                 }
                 _ => continue,
             };

@@ -6,60 +6,16 @@ use cudalint_base::Name;
 use cudalint_base::hash::mix;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
-use cudalint_sema::Type;
+use cudalint_sema::{Category, Entity, Field, Found, Local, Scope, Type, deduced_from, has_auto, shaped_like};
 use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 
 use super::call::Given;
 use super::paths::Run;
-use super::resolve::{Entity, Field, Found, Local, Scope};
 use super::state::State;
 use super::statement::Cleanup;
 use super::{Engine, walk};
-use crate::operand::{Category, Operand};
-
-pub(super) fn has_auto(ty: &TypeExpr) -> bool {
-    match ty {
-        TypeExpr::Auto | TypeExpr::DecltypeAuto => true,
-        TypeExpr::Const(inner)
-        | TypeExpr::Pointer(inner)
-        | TypeExpr::Reference(inner)
-        | TypeExpr::RvalueReference(inner)
-        | TypeExpr::Expand(inner) => has_auto(inner),
-        _ => false,
-    }
-}
-
-/// `from`, with the `const` that is written at each level of a pattern such as `const auto*`.
-fn with_written_const(pattern: &TypeExpr, from: &Type) -> Type {
-    match (pattern, from.unqualified()) {
-        (TypeExpr::Const(inner), _) => with_written_const(inner, from).const_if(true),
-        (TypeExpr::Pointer(inner), Type::Pointer(pointee)) => with_written_const(inner, pointee).pointer(),
-        _ => from.clone(),
-    }
-}
-
-/// The type of a variable, parameter or result that is declared with `auto`, or `None` if it is not.
-pub(super) fn deduced(written: &TypeExpr, from: &Type) -> Option<Type> {
-    deduced_from(written, &Operand::place(RegionId::UNSET.start(), from.clone(), Span::BUILT_IN))
-        .map(|it| it.split_const().0)
-}
-
-/// [`deduced`], with its `const`.
-pub(super) fn deduced_from(written: &TypeExpr, from: &Operand) -> Option<Type> {
-    has_auto(written).then(|| shaped_like(written, from))
-}
-
-/// The type that a pattern such as `auto&&` or `const T&` has for an operand.
-pub(super) fn shaped_like(pattern: &TypeExpr, from: &Operand) -> Type {
-    let own = from.qualified_type();
-    match pattern {
-        TypeExpr::RvalueReference(inner) if from.category != Category::Place => {
-            with_written_const(inner, &own).rvalue_reference()
-        }
-        TypeExpr::Reference(inner) | TypeExpr::RvalueReference(inner) => with_written_const(inner, &own).reference(),
-        _ => with_written_const(pattern, &own.decayed()),
-    }
-}
+use crate::names::types_of;
+use crate::operand::Operand;
 
 /// With an array's length taken from its initializer, where it is not written.
 fn with_length(ty: Type, variable: &Variable) -> Type {
@@ -108,7 +64,7 @@ impl<'p> Engine<'p> {
         self.state = states[0].clone();
         let scope = self.frame.scope.clone();
         for name in names {
-            if let Some(entity) = self.declared_as(declaration, name, &scope) {
+            if let Some(entity) = self.resolver().declared_as(declaration, name, &scope) {
                 self.frame.scope.bind(name, entity);
             }
         }
@@ -127,7 +83,8 @@ impl<'p> Engine<'p> {
             return states;
         }
         self.state = states.first().cloned().unwrap_or_default();
-        let (ty, is_const) = self.qualified_type(&variable.ty, &self.frame.scope.clone()).split_const();
+        let scope = self.frame.scope.clone();
+        let (ty, is_const) = self.resolver().qualified_type(&variable.ty, &scope).split_const();
         let (mut ty, is_const) = (with_length(ty, variable), is_const || qualifiers.is_constexpr);
         if qualifiers.shared || qualifiers.is_static {
             return self.declare_static(variable, ty, states);
@@ -191,13 +148,14 @@ impl<'p> Engine<'p> {
             given = vec![only.given.clone()];
         }
         *ty = match (template, &given[..], &variable.ty) {
-            (Some(template), ..) => {
-                self.deduce_class(template, &given, is_list).const_if(matches!(variable.ty, TypeExpr::Const(_)))
-            }
+            (Some(template), ..) => self
+                .resolver()
+                .deduce_class(template, &types_of(&given), is_list)
+                .const_if(matches!(variable.ty, TypeExpr::Const(_))),
             (None, [only], TypeExpr::DecltypeAuto) => {
                 self.declared_type(&exprs[0], &only.operand, &self.frame.scope.clone())
             }
-            (None, [only], written) => shaped_like(written, &only.operand),
+            (None, [only], written) => shaped_like(written, &only.operand.expr_type()),
             _ => Type::Unknown,
         };
         let own = ty.unqualified();
@@ -216,7 +174,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn variable_type(&mut self, variable: &'p Variable, scope: &Scope<'p>) -> Type {
-        with_length(self.resolve_type(&variable.ty, scope), variable)
+        with_length(self.resolver().resolve_type(&variable.ty, scope), variable)
     }
 
     /// `decltype(expr)`, where `expr` has given `operand`.
@@ -238,18 +196,18 @@ impl<'p> Engine<'p> {
     /// The type that a local variable or a field is declared with.
     fn entity_type(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Option<Type> {
         let entity = match &expr.kind {
-            ExprKind::Name(path) => self.lookup_path(scope, path)?,
+            ExprKind::Name(path) => self.resolver().lookup_path(scope, path)?,
             ExprKind::Member { object, arrow, member } => {
                 let (_, object) = self.aside(scope, |engine| engine.object(object, *arrow))?;
                 let class = self.part_named(&object, member)?.ty.class()?;
-                self.member(class, member.last_name())?
+                self.resolver().member(class, member.last_name())?
             }
             _ => return None,
         };
         match entity {
             Entity::Local(local) => Some(local.declared_type()),
             Entity::Field(class, name) => {
-                let Field { ty, is_const, .. } = self.field(class, name)?;
+                let Field { ty, is_const, .. } = self.resolver().field(class, name)?;
                 Some(if let Type::Int(int) = ty { Type::Int(int.declared()) } else { ty }.const_if(is_const))
             }
             _ => None,
@@ -268,9 +226,9 @@ impl<'p> Engine<'p> {
                     .filter(Type::is_reference)
                     .unwrap_or_else(|| returned.ty.decayed())
             }
-            written => {
-                written.and_then(|it| deduced_from(it, returned)).unwrap_or_else(|| returned.qualified_type().decayed())
-            }
+            written => written
+                .and_then(|it| deduced_from(it, &returned.expr_type()))
+                .unwrap_or_else(|| returned.qualified_type().decayed()),
         };
         ty.split_const().0
     }

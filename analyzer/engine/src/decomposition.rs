@@ -2,17 +2,16 @@
 
 use cudalint_base::Name;
 use cudalint_domain::{Birth, RegionId, Value};
-use cudalint_sema::{ClassId, NamespaceId, SIZE, Type};
+use cudalint_sema::{Category, Choice, Constant, Entity, NamespaceId, SIZE, Type, shaped_like};
 use cudalint_syntax::ir::{Expr, TypeExpr};
 
 use super::Engine;
 use super::call::Given;
-use super::declaration::shaped_like;
 use super::paths::Run;
-use super::resolve::{Choice, Entity, Request};
 use super::state::State;
 use super::statement::Cleanup;
-use crate::operand::{Category, Operand};
+use crate::names::Request;
+use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
     /// An unnamed variable holds or refers to the whole, and each name refers to a part of that.
@@ -28,7 +27,7 @@ impl<'p> Engine<'p> {
         let mut bound: Vec<_> = names.iter().map(|name| (*name, RegionId(self.fresh()), Type::Unknown)).collect();
         let states = self.on_each(states, |engine| {
             let given = engine.given(value)?;
-            let ty = match shaped_like(written, &given.operand) {
+            let ty = match shaped_like(written, &given.operand.expr_type()) {
                 reference if reference.is_reference() => reference,
                 _ => given.operand.ty.clone().const_if(matches!(written, TypeExpr::Const(_))),
             };
@@ -73,41 +72,34 @@ impl<'p> Engine<'p> {
             Type::Class(class, _) => *class,
             _ => return Ok(None),
         };
-        let (is_model, is_tuple) = (self.class(class).is_built_in(), self.has_tuple_size(&whole.ty));
+        let (is_model, is_tuple) = (self.sema.class(class).is_built_in(), self.has_tuple_size(&whole.ty));
         if (is_model || is_tuple)
             && let Some(part) = self.get(whole, at)?
         {
             return Ok(Some(part));
         }
         // The private fields of a model are not those of the class that it stands for.
-        let names = self.field_names(class).filter(|names| names.len() == count && (is_model || !is_tuple));
+        let names = self.resolver().field_names(class).filter(|names| names.len() == count && (is_model || !is_tuple));
         let name = names.map(|names| names[at]).filter(|name| !is_model || !name.starts_with("__"));
         Ok(name.map(|name| self.field_of(whole, name, whole.span)))
     }
 
-    /// Of the class or of its bases, if all are in sight.
-    fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
-        let (layout, mut names) = (self.layout(class), Vec::new());
-        for (base, _) in &layout.bases {
-            names.extend(self.field_names(base.class()?)?);
-        }
-        names.extend(layout.fields.iter().map(|field| field.name));
-        Some(names)
-    }
-
     /// Whether the program specializes `std::tuple_size` for a type.
     fn has_tuple_size(&mut self, ty: &Type) -> bool {
-        let std = self.program.namespaces.child(NamespaceId::GLOBAL, "std".into());
-        match std.and_then(|std| self.in_namespace(self.frame.scope.unit, std, "tuple_size".into())) {
-            Some(Entity::Template(template)) => matches!(self.instantiate(&template, vec![Entity::Type(ty.clone())]),
-                Entity::Type(Type::Class(class, _)) if !self.class(class).is_built_in()),
+        let std = self.sema.program.namespaces.child(NamespaceId::GLOBAL, "std".into());
+        let unit = self.frame.scope.unit;
+        match std.and_then(|std| self.resolver().in_namespace(unit, std, "tuple_size".into())) {
+            Some(Entity::Template(template)) => {
+                matches!(self.resolver().instantiate(&template, vec![Entity::Type(ty.clone())]),
+                Entity::Type(Type::Class(class, _)) if !self.sema.class(class).is_built_in())
+            }
             _ => false,
         }
     }
 
     /// `whole.get<at>()`, or else `get<at>(whole)`.
     fn get(&mut self, whole: &Operand, at: usize) -> Run<Option<Operand>> {
-        let (name, explicit) = ("get".into(), [Entity::Constant(Value::number(at as i128), Type::Int(SIZE))]);
+        let (name, explicit) = ("get".into(), [Entity::Constant(Constant::number(at as i128), Type::Int(SIZE))]);
         let request = Request { explicit: &explicit, ..Request::default() };
         if let Some(part) = self.call_method_for(name, Request { object: Some(whole), ..request }, whole.span)? {
             return Ok(Some(part));

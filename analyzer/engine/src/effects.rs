@@ -8,12 +8,12 @@ use cudalint_base::hash::name_key;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, StackFrame};
+use cudalint_sema::Candidate;
 use cudalint_syntax::ir::{Function, TypeExpr};
 use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::call::Given;
-use super::resolve::Candidate;
 use super::state::State;
 use super::{Engine, Frame};
 use crate::operand::Operand;

@@ -6,7 +6,7 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_domain::{Birth, Claim, Ids, RegionId, Rest, StackFrame, Value};
-use cudalint_sema::{INT, Type, UnitId};
+use cudalint_sema::{Candidate, Entity, Found, INT, Local, Type, UnitId};
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::DeclKind;
 use cudalint_syntax::ir::Body;
@@ -16,7 +16,6 @@ use super::binding::Binding;
 use super::budget::Budget;
 use super::call::Given;
 use super::paths::{Run, Stop};
-use super::resolve::{Candidate, Entity, Found, Local};
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::{Engine, Frame};
@@ -40,14 +39,14 @@ impl<'p> Engine<'p> {
         if !self.begin_entry(found, blind) {
             return Vec::new();
         }
-        let Some(function) = self.function_in(found).filter(|it| matches!(it.body, Body::Code(_))) else {
+        let Some(function) = self.resolver().function_in(found).filter(|it| matches!(it.body, Body::Code(_))) else {
             return Vec::new();
         };
         self.statement_span = function.span;
         let is_device_code = function.qualifiers.device || function.qualifiers.global;
         self.stack = Rc::new(StackFrame { is_device_code, ..StackFrame::root(found.name, function.span) });
-        let candidate = self.with_arguments(found, function, &[], &[]);
-        let object = found.scope.class.map(|class| Type::Class(class, self.class(class).name));
+        let candidate = self.resolver().with_arguments(found, function, &[], &[]);
+        let object = found.scope.class.map(|class| Type::Class(class, self.sema.class(class).name));
         let this = object.map(|ty| Operand::place(RegionId(self.fresh()).start(), ty, function.span));
         let mut bound = self.explore(State::default(), |engine| {
             engine.start_program();
@@ -58,7 +57,7 @@ impl<'p> Engine<'p> {
             self.assume(&mut state, Claim::Called, function.span);
         }
         self.frame = Frame { is_entry: true, ..self.frame_for(&candidate, binding.scope, this) };
-        self.running.push((function, candidate.scope.key));
+        self.running.push((function, candidate.scope.instance));
         let returned = self.run_body_of(&candidate, vec![state]);
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
@@ -85,7 +84,9 @@ impl<'p> Engine<'p> {
         self.undeclared.clear();
         self.exited.clear();
         self.provenance.begin_entry();
-        self.renew_instances();
+        if self.sema.renew_instances() {
+            (self.arm_types, self.globals) = Default::default();
+        }
         self.entry = Some(Entry { found: found.clone(), is_root: None });
         self.frame = Frame::new(found.scope.clone());
         self.observer.admits_entry(found.name, found.decl.span)
@@ -95,7 +96,7 @@ impl<'p> Engine<'p> {
         self.budget.dropped_paths += u64::from(self.frame.jumps.iter().any(|(jump, _)| *jump != Jump::Throw));
         if self.is_over_budget() && self.masked.is_none() {
             let reason = format!("the end of `{name}`: its analysis took more than {} steps", Limit::AllSteps.value());
-            self.skipped.push(Skipped { span, reason });
+            self.sema.skipped.push(Skipped { span, reason });
             self.cut(Limit::AllSteps, span);
         }
         if self.is_past_soft_budget() && !self.blind {
@@ -118,7 +119,7 @@ impl<'p> Engine<'p> {
         let mut binding = Binding { scope: candidate.scope.clone(), parameters: Vec::new() };
         for (at, parameter) in candidate.function.parameters.iter().enumerate() {
             let (Some(name), region) = (parameter.name, RegionId(self.fresh())) else { continue };
-            let ty = match self.resolve_type(&parameter.ty, &binding.scope) {
+            let ty = match self.resolver().resolve_type(&parameter.ty, &binding.scope) {
                 array @ Type::Array(..) => array.decayed(),
                 other => other,
             };
@@ -153,7 +154,7 @@ impl<'p> Engine<'p> {
     }
 
     fn is_called(&mut self, found: &Found<'p>) -> bool {
-        let program = &self.program;
+        let program = &self.sema.program;
         let called: &FxHashSet<Name> = self.called.get_or_insert_with(|| {
             let calls =
                 program.declarations(UnitId::OWN).iter().filter(|it| it.kind == DeclKind::Function).map(|it| it.decl);

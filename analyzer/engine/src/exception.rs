@@ -2,13 +2,12 @@
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Claim, Life, Pointer, RegionId};
-use cudalint_sema::{ClassId, Type};
+use cudalint_sema::{ClassId, Entity, Type};
 use cudalint_symbolic::{Answer, Condition, Range};
 use cudalint_syntax::ir::{Handler, Stmt};
 
 use super::Engine;
 use super::paths::{Run, Stop};
-use super::resolve::Entity;
 use super::state::State;
 use super::statement::Jump;
 use crate::operand::Operand;
@@ -31,7 +30,7 @@ impl<'p> Engine<'p> {
         }
         // Some of the temporaries are destroyed and some were never finished, and which is not followed.
         for temporary in self.temporaries.clone() {
-            if self.needs_destruction(&temporary.ty) {
+            if self.resolver().needs_destruction(&temporary.ty) {
                 self.abandon(&mut state, temporary.region);
             }
         }
@@ -126,8 +125,10 @@ impl<'p> Engine<'p> {
                 Answer::Unknown
             }
             _ if wanted == *thrown => Answer::Yes,
-            (_, Type::Class(class, _)) if wanted.class().is_some_and(|base| self.derives(*class, base)) => Answer::Yes,
-            (_, Type::Class(class, _)) if self.has_unknown_base(*class) => Answer::Unknown,
+            (_, Type::Class(class, _)) if wanted.class().is_some_and(|base| self.resolver().derives(*class, base)) => {
+                Answer::Yes
+            }
+            (_, Type::Class(class, _)) if self.resolver().has_unknown_base(*class) => Answer::Unknown,
             (Type::Named(_), _) | (Type::Pointer(_), Type::Pointer(_)) => Answer::Unknown,
             _ => Answer::No,
         }
@@ -156,8 +157,9 @@ impl<'p> Engine<'p> {
         self.state = before;
         self.apart(|engine| {
             let scope = engine.frame.scope.clone();
-            let locals =
-                scope.entities().filter_map(|it| if let Entity::Local(it) = it { Some(it.region) } else { None });
+            let locals = scope
+                .entities()
+                .filter_map(|it| if let Entity::Local(it) = it { Some(RegionId::of(it)) } else { None });
             let kept = locals.filter(|id| engine.is_unchanged(*id, &changed)).collect::<Vec<_>>();
             engine.let_time_pass(&kept);
             let mut start = std::mem::take(&mut engine.state);

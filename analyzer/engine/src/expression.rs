@@ -8,15 +8,14 @@ use cudalint_base::integer::IntType;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Birth, Int, Notes, Pointer, Region, RegionId, Rest, Scale, Unit, Value};
-use cudalint_sema::{SIZE, Type};
+use cudalint_sema::{Category, Entity, Local, SIZE, Type};
 use cudalint_symbolic::{Condition, Poly, Range};
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Path, Stmt, StmtKind, TypeExpr};
 
 use super::Engine;
 use super::call::Given;
 use super::paths::{Run, Stop};
-use super::resolve::{Entity, Local};
-use crate::operand::{Category, Operand};
+use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
     pub(super) fn rvalue(&mut self, expr: &'p Expr) -> Run<Operand> {
@@ -144,7 +143,8 @@ impl<'p> Engine<'p> {
         if let Some(local) = self.local(path) {
             return Some(Entity::Local(local.clone()));
         }
-        self.lookup_path(&self.frame.scope.clone(), path)
+        let scope = self.frame.scope.clone();
+        self.resolver().lookup_path(&scope, path)
     }
 
     fn string(&mut self, length: Option<u32>, span: Span) -> Operand {
@@ -163,7 +163,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn size_operand(&mut self, ty: Type, of_expression: bool, span: Span) -> Operand {
-        let size = self.size_of(&ty).unwrap_or_else(|| self.opaque(Range::new(1, 1 << 24)));
+        let size = self.resolver().size_of(&ty).unwrap_or_else(|| self.opaque(Range::new(1, 1 << 24)));
         let unit = Unit::Bytes(Rc::new(Scale { ty: ty.referent().clone(), size: size.clone(), span, of_expression }));
         Operand::value(Int::noted(size, Notes { unit, ..Notes::default() }), Type::Int(SIZE), span)
     }
@@ -172,7 +172,7 @@ impl<'p> Engine<'p> {
         if let Some(local) = self.local(path).filter(|local| !local.ty.is_reference()) {
             return Ok(Operand {
                 is_const: local.is_const,
-                ..Operand::place(local.region.start(), local.ty.clone(), span)
+                ..Operand::place(RegionId::of(&local).start(), local.ty.clone(), span)
             });
         }
         if let Some(entity) = self.find(path) {
@@ -196,14 +196,17 @@ impl<'p> Engine<'p> {
 
     pub(super) fn entity_operand(&mut self, entity: Entity<'p>, path: &'p Path, span: Span) -> Run<Operand> {
         Ok(match entity {
-            Entity::Local(local) => self.variable_at(local.region.start(), &local.declared_type(), span),
-            Entity::Constant(value, ty) => Operand::value(value, ty, span),
+            Entity::Local(local) => self.variable_at(RegionId::of(&local).start(), &local.declared_type(), span),
+            Entity::Constant(value, ty) => Operand::value(&value, ty, span),
             Entity::Global(found) => self.global(&found, path, span),
             Entity::Functions(found) => self.function_value(found, path, span),
             Entity::Field(class, name) => {
-                let this =
-                    self.frame.this.clone().filter(|this| this.ty.class().is_some_and(|own| self.derives(own, class)));
-                match (this, self.field(class, name)) {
+                let this = self
+                    .frame
+                    .this
+                    .clone()
+                    .filter(|this| this.ty.class().is_some_and(|own| self.resolver().derives(own, class)));
+                match (this, self.resolver().field(class, name)) {
                     (Some(this), _) => {
                         let part = self.part_named(&this, path).unwrap_or(this);
                         self.field_of(&part, name, span)
@@ -263,10 +266,11 @@ impl<'p> Engine<'p> {
             return Some(object.clone());
         };
         let Some(first) = qualifier.first() else { return Some(object.clone()) };
-        let is_inside = qualifier.iter().all(|it| it.args.is_none()) && self.member(class, first.name).is_some();
-        let scope = if is_inside { &self.class(class).scope } else { &self.frame.scope }.clone();
-        let Entity::Type(ty) = self.lookup_segments(&scope, member.global, qualifier)? else { return None };
-        ty.class().filter(|base| self.derives(class, *base))?;
+        let is_inside =
+            qualifier.iter().all(|it| it.args.is_none()) && self.resolver().member(class, first.name).is_some();
+        let scope = if is_inside { &self.sema.class(class).scope } else { &self.frame.scope }.clone();
+        let Entity::Type(ty) = self.resolver().lookup_segments(&scope, member.global, qualifier)? else { return None };
+        ty.class().filter(|base| self.resolver().derives(class, *base))?;
         let value = self.convert_address(object.value.clone(), &object.ty, &ty);
         Some(Operand { value, ty: ty.split_const().0, ..object.clone() })
     }
@@ -278,7 +282,7 @@ impl<'p> Engine<'p> {
             self.forget(object.value.address().region);
             return Ok(Operand::place(RegionId(self.fresh()).start(), Type::Unknown, span));
         };
-        match object.ty.class().and_then(|class| self.member(class, name)) {
+        match object.ty.class().and_then(|class| self.resolver().member(class, name)) {
             Some(entity @ (Entity::Constant(..) | Entity::Global(_))) => self.entity_operand(entity, member, span),
             _ => Ok(self.field_of(&object, name, span)),
         }
@@ -286,7 +290,7 @@ impl<'p> Engine<'p> {
 
     pub(super) fn field_of(&mut self, object: &Operand, name: Name, span: Span) -> Operand {
         let address = object.value.address();
-        match object.ty.class().and_then(|class| Some((class, self.field(class, name)?))) {
+        match object.ty.class().and_then(|class| Some((class, self.resolver().field(class, name)?))) {
             Some((class, field)) => {
                 let address = address.at(field.offset);
                 self.asks_pageable_access |=

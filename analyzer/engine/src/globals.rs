@@ -7,12 +7,11 @@ use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Birth, Region, RegionId, Rest};
-use cudalint_sema::{Declared, Type};
+use cudalint_sema::{Declared, Deduction, Entity, Found, Local, Scope, Type};
 use cudalint_syntax::ir::{Init, Path, TypeExpr, Variable};
 use cudalint_syntax::{Decl, DeclKind};
 
 use super::effects::Globals;
-use super::resolve::{Deduction, Entity, Found, Local, Scope};
 use super::state::State;
 use super::{Engine, walk};
 use crate::operand::Operand;
@@ -47,10 +46,10 @@ fn is_definition(variable: &Variable, scope: &Scope) -> bool {
 impl<'p> Engine<'p> {
     pub(super) fn global(&mut self, found: &[Found<'p>], path: &'p Path, span: Span) -> Operand {
         let written = path.segments.last().and_then(|last| last.args.as_deref());
-        let arguments = written.map(|it| self.template_arguments(&self.frame.scope.clone(), it)).unwrap_or_default();
+        let arguments = written.map(|it| self.local_arguments(it)).unwrap_or_default();
         let key = (
             found[0].decl as *const Decl,
-            arguments.iter().map(Entity::key).fold(mix(found[0].scope.key, name_key(&found[0].name)), mix),
+            arguments.iter().map(Entity::key).fold(mix(found[0].scope.instance.key(), name_key(&found[0].name)), mix),
         );
         if !self.globals.contains_key(&key) {
             self.globals.insert(key, None);
@@ -67,17 +66,19 @@ impl<'p> Engine<'p> {
     }
 
     fn describe_global(&mut self, found: &[Found<'p>], arguments: &[Entity<'p>]) -> Option<Global<'p>> {
-        let declared: Vec<_> = found.iter().filter_map(|it| Some((self.variable_in(it)?, it.scope.clone()))).collect();
+        let declared: Vec<_> =
+            found.iter().filter_map(|it| Some((self.resolver().variable_in(it)?, it.scope.clone()))).collect();
         let (first, home) = declared.first()?.clone();
         let own = declared.iter().find(|(variable, scope)| is_definition(variable, scope)).cloned();
         let (variable, mut scope) = own.or_else(|| self.global_elsewhere(&found[0])).unwrap_or((first, home.clone()));
         if let Some(parameters) = variable.template.as_ref().filter(|_| home.class.is_none() || !arguments.is_empty()) {
             (declared.len() == 1).then_some(())?;
-            self.bind_template(Deduction::new(parameters, arguments), &mut scope);
+            self.resolver().bind_template(Deduction::new(parameters, arguments), &mut scope);
         }
         let is_private =
             home.class.is_none() && !first.qualifiers.is_extern && (first.qualifiers.is_static || is_constant(first));
-        let owner = mix(mix(scope.namespace.key(), scope.key), if is_private { scope.unit.key() } else { 0 });
+        let owner =
+            mix(mix(scope.namespace.key(), scope.instance.key()), if is_private { scope.unit.key() } else { 0 });
         let id = RegionId(mix(name_key(&variable.name), owner));
         Some(Global {
             id,
@@ -91,12 +92,12 @@ impl<'p> Engine<'p> {
 
     /// The definition of an `extern` variable or of a static member.
     fn global_elsewhere(&mut self, found: &Found<'p>) -> Option<(&'p Variable, Scope<'p>)> {
-        let class = found.scope.class.map(|class| self.class(class).name);
-        let near = self.program.named(found.scope.unit, found.name).to_vec();
+        let class = found.scope.class.map(|class| self.sema.class(class).name);
+        let near = self.sema.program.named(found.scope.unit, found.name).to_vec();
         let far = if found.decl.span.is_built_in() {
             Rc::from([])
         } else {
-            self.program.defined_elsewhere(found.name, found.scope.unit)
+            self.sema.program.defined_elsewhere(found.name, found.scope.unit)
         };
         [near].iter().chain(far.iter()).find_map(|group| {
             let belongs = |it: &&Declared| {
@@ -107,8 +108,11 @@ impl<'p> Engine<'p> {
             let mut definitions = group.iter().filter(belongs).filter_map(|declared| {
                 let mut scope = found.scope.clone();
                 scope.unit = declared.unit;
-                let variable =
-                    self.variable_in(&Found { decl: declared.decl, name: found.name, scope: scope.clone() })?;
+                let variable = self.resolver().variable_in(&Found {
+                    decl: declared.decl,
+                    name: found.name,
+                    scope: scope.clone(),
+                })?;
                 let is_it = class.is_some() || (is_definition(variable, &scope) && !variable.qualifiers.is_static);
                 is_it.then_some((variable, scope))
             });
@@ -163,7 +167,7 @@ impl<'p> Engine<'p> {
             _ if qualifiers.device || qualifiers.constant => MemoryKind::Symbol,
             _ => MemoryKind::Pageable,
         };
-        let extent = self.size_of(ty).filter(|_| ty.innermost().is_complete());
+        let extent = self.resolver().size_of(ty).filter(|_| ty.innermost().is_complete());
         let mut blank = Region::new(kind, extent, Birth::Global(variable.name, variable.span), Rest::default());
         if global.is_constant && !(qualifiers.device || qualifiers.constant) || ty.is_unknown() {
             // Device code may read a host constant, which is then compiled into it.
@@ -199,7 +203,7 @@ impl<'p> Engine<'p> {
     /// A `static` or `__shared__` variable in a function.
     pub(super) fn declare_static(&mut self, variable: &'p Variable, ty: Type, states: Vec<State>) -> Vec<State> {
         let scope = self.frame.scope.clone();
-        let id = RegionId(mix(mix(name_key(&variable.name), variable.span.start.into()), scope.key));
+        let id = RegionId(mix(mix(name_key(&variable.name), variable.span.start.into()), scope.instance.key()));
         let (region, states) = if variable.qualifiers.shared {
             self.declare_shared(variable, id, &ty, states)
         } else {

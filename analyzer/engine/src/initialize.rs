@@ -2,16 +2,16 @@
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Pointer, RegionId};
-use cudalint_sema::Type;
+use cudalint_sema::{Category, Choice, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Init, TypeExpr};
 
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
-use super::resolve::Choice;
 use super::statement::Cleanup;
-use crate::operand::{Category, Operand};
+use crate::names::types_of;
+use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
     pub(super) fn initialize(&mut self, address: &Pointer, ty: &Type, init: &'p Init, span: Span) -> Run<()> {
@@ -81,7 +81,7 @@ impl<'p> Engine<'p> {
 
     /// The bytes that an object's cells lie in.
     pub(super) fn room_for(&mut self, ty: &Type) -> Poly {
-        i128::from(self.footprint(ty).size).into()
+        i128::from(self.resolver().footprint(ty).size).into()
     }
 
     pub(super) fn scramble_object(&mut self, address: &Pointer, ty: &Type) {
@@ -105,7 +105,7 @@ impl<'p> Engine<'p> {
         let mut referent = self.referent(given, ty.referent())?;
         let address = referent.value.address();
         let whole = self.temporaries.iter().find(|it| it.region == address.region).map(|it| it.ty.clone());
-        match whole.filter(|whole| self.needs_destruction(whole)) {
+        match whole.filter(|whole| self.resolver().needs_destruction(whole)) {
             // A reference that a call has returned extends no life.
             Some(_) if referent.category == Category::Place => {}
             Some(whole) if held.ty.is_unknown() || held.ty == whole => {
@@ -126,7 +126,7 @@ impl<'p> Engine<'p> {
         let region = operand.value.address().region;
         if let Some(at) = self.temporaries.iter().position(|temporary| temporary.region == region) {
             let ty = self.temporaries.remove(at).ty;
-            if self.needs_destruction(&ty) {
+            if self.resolver().needs_destruction(&ty) {
                 self.escape(region);
             }
         }
@@ -135,7 +135,7 @@ impl<'p> Engine<'p> {
     pub(super) fn destroy_temporaries(&mut self) -> Run<()> {
         while let Some(Cleanup { region, ty }) = self.temporaries.pop() {
             let span = self.statement_span;
-            if self.state.region(region).is_some() && self.needs_destruction(&ty) {
+            if self.state.region(region).is_some() && self.resolver().needs_destruction(&ty) {
                 self.destroy(&region.start(), &ty, span)?;
             }
             self.discard(region, span);
@@ -150,7 +150,7 @@ impl<'p> Engine<'p> {
             && let Some(template) = self.bare_template(written)
         {
             let given = [self.given(list)?];
-            return match self.deduce_class(&template, &given, true) {
+            return match self.resolver().deduce_class(&template, &types_of(&given), true) {
                 ty @ Type::Class(..) => self.convert(given[0].clone(), &ty),
                 _ => Ok(self.call_unseen(None, &given, false, span)),
             };
@@ -176,7 +176,7 @@ impl<'p> Engine<'p> {
     pub(super) fn referent(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
         let (operand, ty) = (&given.operand, ty.unqualified());
         let is_same = match (ty, &operand.ty) {
-            (Type::Class(base, _), Type::Class(class, _)) => self.derives(*class, *base),
+            (Type::Class(base, _), Type::Class(class, _)) => self.resolver().derives(*class, *base),
             (Type::Class(..), own) => own.is_unknown(),
             (_, Type::Class(..)) => ty.is_unknown(),
             (Type::Pointer(_), Type::Array(..)) => false,
@@ -227,9 +227,11 @@ impl<'p> Engine<'p> {
             return self.load(operand);
         }
         let span = operand.span;
-        let choice = match self.conversion_function(&operand, wanted, wanted.is_some()) {
+        let choice = match self.resolver().conversion_function(&operand.expr_type(), wanted, wanted.is_some()) {
             // A model may have `operator bool` in place of comparisons.
-            Choice::NoneFits if wanted.is_none() => self.conversion_function(&operand, Some(&Type::Bool), true),
+            Choice::NoneFits if wanted.is_none() => {
+                self.resolver().conversion_function(&operand.expr_type(), Some(&Type::Bool), true)
+            }
             choice => choice,
         };
         match choice {
@@ -247,9 +249,12 @@ impl<'p> Engine<'p> {
 
     /// What a conversion function makes of an object, if it gives this very type or a class derived from it.
     pub(super) fn converted_object(&mut self, operand: &Operand, ty: &Type) -> Run<Option<Operand>> {
-        let Choice::One(candidate) = self.conversion_function(operand, Some(ty), true) else { return Ok(None) };
-        let result = self.resolve_type(&candidate.function.result, &candidate.scope);
-        let is_derived = result.referent().class().zip(ty.class()).is_some_and(|(own, base)| self.derives(own, base));
+        let Choice::One(candidate) = self.resolver().conversion_function(&operand.expr_type(), Some(ty), true) else {
+            return Ok(None);
+        };
+        let result = self.resolver().resolve_type(&candidate.function.result, &candidate.scope);
+        let is_derived =
+            result.referent().class().zip(ty.class()).is_some_and(|(own, base)| self.resolver().derives(own, base));
         (is_derived || result.referent() == ty)
             .then(|| self.invoke(&candidate, Some(operand.clone()), Vec::new(), operand.span))
             .transpose()

@@ -7,19 +7,17 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::facts::host_reaches;
 use cudalint_domain::{Birth, Region, RegionId, StackFrame, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Candidate, Category, Entity, Scope, Type, deduced};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::{Body, Expr, Function, StmtKind, TypeExpr};
 
 use super::binding::Binding;
 use super::call::Given;
-use super::declaration::deduced;
 use super::paths::Run;
-use super::resolve::{Candidate, Entity, Scope};
 use super::state::State;
 use super::statement::{Cleanup, Jump};
 use super::{Engine, Frame, walk};
-use crate::operand::{Category, Operand};
+use crate::operand::Operand;
 
 /// In tokens.
 const WRAPPER: usize = 260;
@@ -51,7 +49,7 @@ impl<'p> Engine<'p> {
         candidate.decl.into_iter().for_each(|decl| self.note_made_call(decl));
         let is_cuda = candidate
             .decl
-            .is_none_or(|decl| decl.span.is_built_in() || self.program.reach(decl, candidate.scope.unit).cuda)
+            .is_none_or(|decl| decl.span.is_built_in() || self.sema.program.reach(decl, candidate.scope.unit).cuda)
             || self.has_cuda_argument(candidate);
         if !self.is_worth_following(candidate, this.is_some(), &given, is_cuda) {
             let result = self.skip(candidate, this.as_ref(), &given, span);
@@ -103,15 +101,15 @@ impl<'p> Engine<'p> {
         if self.launch.is_some() || !candidate.scope.is_dependent {
             return false;
         }
-        let of_class = candidate.scope.class.map(|class| self.class(class).arguments.clone());
+        let of_class = candidate.scope.class.map(|class| self.sema.class(class).arguments.clone());
         let mut arguments = candidate.arguments.iter().chain(of_class.iter().flat_map(|it| it.iter()));
         arguments.any(|argument| {
             let name = match argument {
                 Entity::Template(found) | Entity::Functions(found) => found.first().map(|it| it.name),
-                Entity::Type(ty) => ty.class().map(|class| self.class(class).name),
+                Entity::Type(ty) => ty.class().map(|class| self.sema.class(class).name),
                 _ => None,
             };
-            name.is_some_and(|name| self.program.name_has_cuda_call(name, candidate.scope.unit))
+            name.is_some_and(|name| self.sema.program.name_has_cuda_call(name, candidate.scope.unit))
         })
     }
 
@@ -159,7 +157,7 @@ impl<'p> Engine<'p> {
         is_cuda: bool,
         span: Span,
     ) -> Result<Vec<(State, Operand)>, Limit> {
-        let key = (candidate.function as *const Function, candidate.scope.key);
+        let key = (candidate.function as *const Function, candidate.scope.instance);
         let repeats = self.running.iter().filter(|(own, _)| *own == key.0).count();
         if repeats >= if self.running.contains(&key) { 2 } else { Limit::Recursion.value() } {
             return Err(Limit::Recursion);
@@ -200,7 +198,7 @@ impl<'p> Engine<'p> {
     /// The part of an object whose class has the method.
     fn as_owner_of(&mut self, candidate: &Candidate<'p>, this: Operand) -> Operand {
         let Some(owner) = candidate.scope.class.filter(|_| candidate.decl.is_some()) else { return this };
-        let ty = Type::Class(owner, self.class(owner).name);
+        let ty = Type::Class(owner, self.sema.class(owner).name);
         let value = self.convert_address(this.value.clone(), &this.ty, &ty);
         Operand { value, ty, category: Category::Place, ..this }
     }
@@ -229,7 +227,7 @@ impl<'p> Engine<'p> {
         let outer_stack = std::mem::replace(&mut self.stack, Rc::new(stack));
         let frame = Frame { is_wrapper: is_wrapper(candidate), ..self.frame_for(candidate, binding.scope, this) };
         let outer = (std::mem::replace(&mut self.frame, frame), self.discarded.take(), std::mem::take(&mut self.blind));
-        self.running.push((function, candidate.scope.key));
+        self.running.push((function, candidate.scope.instance));
         let (is_sound, statement) = (self.state.failure.is_none(), self.statement_span);
         // A destructor runs while its caller's result is on its way.
         let pending = std::mem::take(&mut self.state.result);
@@ -279,7 +277,7 @@ impl<'p> Engine<'p> {
     ) -> Frame<'p> {
         let written = &candidate.function.result;
         let is_deduced = deduced(written, &Type::Unknown).is_some() || matches!(written, TypeExpr::Decltype(_));
-        let result = (!is_deduced).then(|| self.resolve_type(written, &scope));
+        let result = (!is_deduced).then(|| self.resolver().resolve_type(written, &scope));
         let is_const =
             |this: &Operand| candidate.decl.map_or(this.is_const, |_| candidate.function.qualifiers.is_const_method);
         Frame {
@@ -297,7 +295,7 @@ impl<'p> Engine<'p> {
         let name = function.name.last_name();
         let this = self.frame.this.clone().filter(|_| candidate.decl.is_some());
         let owner = this.as_ref().and_then(|this| Some((this.value.address(), this.ty.class()?)));
-        let made = owner.clone().filter(|(_, class)| self.class(*class).name == name);
+        let made = owner.clone().filter(|(_, class)| self.sema.class(*class).name == name);
         if let Some((address, class)) = &made {
             states = self.on_each(states, |engine| {
                 engine.initialize_members(address, *class, &function.initializers, function.span)

@@ -9,7 +9,7 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Birth, Captures, Int, Region, RegionId, Rest, Value};
 use cudalint_events::Launch;
-use cudalint_sema::{INT, Type, UNSIGNED};
+use cudalint_sema::{Candidate, Entity, INT, Scope, Type, UNSIGNED};
 use cudalint_symbolic::{Atom, Condition, Poly, Source};
 use cudalint_syntax::ir::{Body, Variable};
 use rustc_hash::FxHashSet;
@@ -21,7 +21,6 @@ use super::coverage::LaunchCheck;
 use super::cuda::{OptIns, Prepared};
 use super::indexing::{Guards, Remainders};
 use super::paths::Run;
-use super::resolve::{Candidate, Entity, Scope};
 use super::state::State;
 use crate::operand::Operand;
 
@@ -144,7 +143,7 @@ impl<'p> Engine<'p> {
         }
         for entity in own {
             if let Entity::Local(local) = entity {
-                self.state.region_mut(local.region).kind = Some(MemoryKind::Local);
+                self.state.region_mut(RegionId::of(&local)).kind = Some(MemoryKind::Local);
             }
         }
         for (index, size, sizes, indices) in [
@@ -211,7 +210,7 @@ impl<'p> Engine<'p> {
         self.kernels.guards.strides |= self.launch.is_some() && name == "gridDim";
         match &*name {
             "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
-                Some(Operand::place(RegionId::built_in(&name).start(), self.built_in_type("dim3"), span))
+                Some(Operand::place(RegionId::built_in(&name).start(), self.resolver().built_in_type("dim3"), span))
             }
             "warpSize" => Some(Operand::value(Value::number(32), Type::Int(INT), span)),
             _ => None,
@@ -228,7 +227,7 @@ impl<'p> Engine<'p> {
     ) -> (RegionId, Vec<State>) {
         let (id, extent) = match self.launch.clone().filter(|_| variable.qualifiers.is_extern) {
             Some(launch) => (RegionId::dynamic_shared(), launch.shared_bytes.value.poly().cloned()),
-            None => (id, self.size_of(ty).filter(|_| ty.innermost().is_complete())),
+            None => (id, self.resolver().size_of(ty).filter(|_| ty.innermost().is_complete())),
         };
         let region =
             Region::new(MemoryKind::Shared, extent, Birth::Global(variable.name, variable.span), Rest::default());

@@ -1,10 +1,10 @@
 //! Statements that may hide a `return`, a `throw` or an exit in a macro or a function that nothing declares.
 
 use cudalint_domain::Claim;
+use cudalint_sema::Entity;
 use cudalint_syntax::ir::{Expr, ExprKind, Path, Stmt, StmtKind};
 use cudalint_syntax::is_cuda_call;
 
-use super::resolve::Entity;
 use super::state::State;
 use super::{Engine, library, walk};
 

@@ -32,13 +32,13 @@ mod liveness;
 mod loops;
 mod memory;
 mod merge;
+mod names;
 mod new_delete;
 mod object;
 mod operand;
 mod operator;
 mod paths;
 mod provenance;
-mod resolve;
 mod roots;
 mod shortcuts;
 mod startup;
@@ -54,17 +54,16 @@ use std::sync::LazyLock;
 
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
-use cudalint_base::source::{Origin, Skipped, Span};
+use cudalint_base::source::{Origin, Span};
 use cudalint_domain::{Assumption, Claim, Ids, Region, RegionId, Site, Stack, StackFrame};
 use cudalint_events::{Event, Launch, Moment, Observer, Surroundings};
-use cudalint_sema::{ClassId, NamespaceId, Program, Type, UnitId};
-use cudalint_syntax::ir::{Call, Function, Stmt, TypeExpr};
+use cudalint_sema::{ClassId, InstanceId, NamespaceId, Program, Scope, Sema, Type, UnitId};
+use cudalint_syntax::ir::{Call, Expr, Function, Stmt, TypeExpr};
 use cudalint_syntax::{Decl, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::coverage::{LaunchCheck, Summary};
 use self::operand::Operand;
-use self::resolve::Scope;
 pub use self::roots::analyze;
 use self::state::State;
 use self::statement::{Cleanup, Jump};
@@ -113,14 +112,12 @@ impl<'p> Frame<'p> {
 
 /// Analyzes one unit. Its methods are spread over this folder, by job.
 pub(crate) struct Engine<'p> {
-    program: Program<'p>,
+    sema: Sema<'p>,
     observer: &'p mut dyn Observer,
-    skipped: Vec<Skipped>,
 
     // What is known of the program, whatever the path.
-    resolved: resolve::Resolved<'p>,
-    specials: FxHashMap<ClassId, object::Specials>,
-    special_members: FxHashMap<ClassId, Rc<object::SpecialMembers<'p>>>,
+    /// Of the arms of `?:` that a path does not take.
+    arm_types: FxHashMap<(*const Expr, InstanceId), Type>,
     globals: FxHashMap<(*const Decl, u64), Option<Rc<globals::Global<'p>>>>,
     loop_shapes: FxHashMap<*const Stmt, Rc<loops::Shape<'p>>>,
     callables: callable::Callables<'p>,
@@ -170,7 +167,7 @@ pub(crate) struct Engine<'p> {
     frame: Frame<'p>,
     stack: Stack,
     /// The functions on the stack, with the keys of their scopes.
-    running: Vec<(*const Function, u64)>,
+    running: Vec<(*const Function, InstanceId)>,
     replay: paths::Replay,
     temporaries: Vec<Cleanup>,
     statement_span: Span,
@@ -206,12 +203,9 @@ pub(crate) struct Engine<'p> {
 impl<'p> Engine<'p> {
     fn new(program: Program<'p>, observer: &'p mut dyn Observer) -> Engine<'p> {
         Engine {
-            program,
+            sema: Sema::new(program),
             observer,
-            skipped: Vec::new(),
-            resolved: Default::default(),
-            specials: Default::default(),
-            special_members: Default::default(),
+            arm_types: Default::default(),
             globals: Default::default(),
             loop_shapes: Default::default(),
             callables: Default::default(),
@@ -322,7 +316,7 @@ impl<'p> Engine<'p> {
             Some(failure) => Some(Assumption { claim: Claim::CallFailed, span: failure.site.span }),
             None => None,
         };
-        let project = self.program.project;
+        let project = self.sema.program.project;
         let surroundings = Surroundings {
             sources: &project.sources,
             pageable_access: project.settings.pageable_access,

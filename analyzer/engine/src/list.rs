@@ -7,15 +7,15 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Pointer, Rest, Value};
-use cudalint_sema::{ClassId, Type};
+use cudalint_sema::{Category, Choice, ClassId, Field, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Body, Element, ExprKind, Init};
 
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
-use super::resolve::{Choice, Entity, Field, Found, Request};
-use crate::operand::{Category, Operand};
+use crate::names::{Request, types_of};
+use crate::operand::Operand;
 
 /// An element of a list, evaluated.
 #[derive(Clone)]
@@ -53,10 +53,10 @@ impl<'p> Engine<'p> {
 
     pub(super) fn initialize_list(&mut self, address: &Pointer, ty: &Type, items: &[Item<'p>], span: Span) -> Run<()> {
         let is_own = |engine: &mut Self, own: &Type| {
-            own.class().zip(ty.class()).is_some_and(|(own, it)| engine.derives(own, it))
+            own.class().zip(ty.class()).is_some_and(|(own, it)| engine.resolver().derives(own, it))
         };
         match (ty, items) {
-            (Type::Class(class, _), _) if self.has_constructors(*class) => {
+            (Type::Class(class, _), _) if self.sema.has_constructors(*class) => {
                 self.construct_from_list(address, *class, items, span)
             }
             (Type::Class(..), []) => {
@@ -87,7 +87,7 @@ impl<'p> Engine<'p> {
     /// A constructor that takes the whole list comes before those that take its elements.
     fn construct_from_list(&mut self, address: &Pointer, class: ClassId, items: &[Item<'p>], span: Span) -> Run<()> {
         let (ty, values) = (self.object_at(address, class, span).ty, values_of(items));
-        let declared = self.declared_by(class);
+        let declared = self.resolver().declared_by(class);
         if items.is_empty() {
             let default = self.select(&declared.constructors, Request::default());
             if matches!(&default, Choice::One(it) if matches!(it.function.body, Body::Default)) {
@@ -98,16 +98,17 @@ impl<'p> Engine<'p> {
             }
         }
         let is_copy = matches!(&values[..], [only] if only.operand.ty == ty);
-        if let Some(element) = self.list_element_type(&ty).filter(|_| !is_copy) {
+        if let Some(element) = self.sema.list_element_type(&ty).filter(|_| !is_copy) {
             let array = self.array_of(items, element, span)?;
             return self.construct(address, class, vec![Given::of(array)], span);
         }
-        let (constructors, whole) = (self.list_constructors(class), [Given::of_list(items.into(), span)]);
+        let (constructors, whole) = (self.resolver().list_constructors(class), [Given::of_list(items.into(), span)]);
         let chosen = self.select(&constructors, Request::of(&whole).strict());
         // Elements of unknown type may suit only the other constructors.
         let is_sure = |engine: &mut Self| {
-            engine.surely_takes(&constructors, &whole)
-                || !(matches!(items, [only] if may_be_object(only)) || engine.may_take(&declared.constructors, &values))
+            engine.resolver().surely_takes(&constructors, &types_of(&whole))
+                || !(matches!(items, [only] if may_be_object(only))
+                    || engine.resolver().may_take(&declared.constructors, &types_of(&values)))
         };
         match chosen {
             Choice::One(chosen) if is_sure(self) => {
@@ -123,41 +124,19 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// The `T` of a `std::initializer_list<T>`.
-    pub(super) fn list_element_type(&self, ty: &Type) -> Option<Type> {
-        let info = self.class(ty.class()?);
-        match info.arguments.first()? {
-            Entity::Type(element) if info.name == "initializer_list" && info.is_built_in() => {
-                Some(element.unqualified().clone())
-            }
-            _ => None,
-        }
-    }
-
-    /// Those whose first parameter is a `std::initializer_list`.
-    pub(super) fn list_constructors(&mut self, class: ClassId) -> Vec<Found<'p>> {
-        let (name, declared) = (Name::from("initializer_list"), self.declared_by(class));
-        let takes_list = |found: &&Found<'p>| {
-            let first =
-                found.decl.mentions().contains(&name).then(|| self.function_in(found)?.parameters.first()).flatten();
-            first.is_some_and(|first| matches!(self.resolve_type(&first.ty, &found.scope).referent(), Type::Class(_, own) if *own == name))
-        };
-        declared.constructors.iter().filter(takes_list).cloned().collect()
-    }
-
     /// The bases and fields of a class, or the elements of an array that `count` values may reach.
     fn parts_of(&mut self, address: &Pointer, ty: &Type, count: usize) -> Vec<(Pointer, Type, Option<Field<'p>>)> {
         match ty {
             Type::Array(element, length) => {
                 let length =
                     length.as_ref().and_then(|it| it.as_constant()).map_or(usize::MAX, |it| it.max(0) as usize);
-                let size = self.size_of(element).unwrap_or(8.into());
-                let wanted = if self.needs_construction(element) { length } else { count.min(length) };
+                let size = self.resolver().size_of(element).unwrap_or(8.into());
+                let wanted = if self.resolver().needs_construction(element) { length } else { count.min(length) };
                 let part = |at| (address.plus(&size.times(at as i128)), (**element).clone(), None);
                 (0..Limit::ListElements.cap(wanted)).map(part).collect()
             }
             Type::Class(class, _) => {
-                let layout = self.layout(*class);
+                let layout = self.resolver().layout(*class);
                 let bases = layout.bases.iter().map(|(base, offset)| (address.at(*offset), base.clone(), None));
                 bases
                     .chain(layout.fields.iter().map(|it| (address.at(it.offset), it.ty.clone(), Some(it.clone()))))
@@ -175,10 +154,13 @@ impl<'p> Engine<'p> {
         }
         match part {
             Type::Array(element, _) => Some(!(matches!(own, Type::Array(..)) && element.integer().is_some())),
-            Type::Class(class, _) if !self.has_constructors(*class) => match own.class() {
+            Type::Class(class, _) if !self.sema.has_constructors(*class) => match own.class() {
                 Some(own) => Some(
-                    !self.derives(own, *class)
-                        && matches!(self.conversion_function(&item.given.operand, Some(part), false), Choice::NoneFits),
+                    !self.resolver().derives(own, *class)
+                        && matches!(
+                            self.resolver().conversion_function(&item.given.operand.expr_type(), Some(part), false),
+                            Choice::NoneFits
+                        ),
                 ),
                 None => (!may_be_object(item)).then_some(true),
             },
@@ -219,7 +201,7 @@ impl<'p> Engine<'p> {
                 self.as_member_of(address, class, |engine| {
                     engine.initialize(&part, &part_type, &field.variable.init, span)
                 })?;
-            } else if self.needs_construction(&part_type) {
+            } else if self.resolver().needs_construction(&part_type) {
                 self.default_initialize(&part, &part_type, span)?;
             }
         }
@@ -238,7 +220,7 @@ impl<'p> Engine<'p> {
         let is_counted = items.iter().all(|it| it.given.expr.is_some() || it.given.operand.ty != Type::Unknown);
         let ty = Type::Array(Rc::new(element.clone()), is_counted.then(|| Rc::new(Poly::from(items.len() as i128))));
         let array = self.temporary(&ty, span);
-        let (start, size) = (array.value.address(), self.size_of(&element).unwrap_or(8.into()));
+        let (start, size) = (array.value.address(), self.resolver().size_of(&element).unwrap_or(8.into()));
         for (at, item) in items.iter().enumerate().take(Limit::ListElements.value()) {
             self.initialize_from(&start.plus(&size.times(at as i128)), &element, item.given.clone())?;
         }
@@ -251,7 +233,7 @@ impl<'p> Engine<'p> {
 
     fn zero_object(&mut self, address: &Pointer, ty: &Type) {
         let extent = self.state.region(address.region).and_then(|region| region.extent.clone());
-        match self.size_of(ty).filter(|size| Some(size) == extent.as_ref()) {
+        match self.resolver().size_of(ty).filter(|size| Some(size) == extent.as_ref()) {
             Some(whole) => self.zero(address, &whole),
             None if self.state.region(address.region).is_some_and(|region| region.rest == Rest::Zero) => {}
             None => self.zero_fields(address, ty),

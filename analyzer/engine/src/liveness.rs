@@ -7,11 +7,11 @@
 //! ```
 
 use cudalint_base::Name;
+use cudalint_sema::Found;
 use cudalint_syntax::Decl;
 use rustc_hash::FxHashSet;
 
 use super::Engine;
-use super::resolve::Found;
 
 #[derive(Default)]
 pub(super) struct Liveness {

@@ -9,13 +9,13 @@ use cudalint_domain::{
     typed,
 };
 use cudalint_events::{Access, Event};
-use cudalint_sema::Type;
+use cudalint_sema::{Category, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use super::Engine;
 use super::arithmetic::reinterpreted;
 use super::paths::Run;
-use crate::operand::{Category, Operand};
+use crate::operand::Operand;
 
 impl Engine<'_> {
     /// A region for a variable or a temporary, on the side where the code runs.
@@ -24,7 +24,7 @@ impl Engine<'_> {
         let extent = if ty.is_reference() {
             Some(8.into())
         } else {
-            self.size_of(ty).filter(|_| ty.innermost().is_complete() || ty.pointee().is_some())
+            self.resolver().size_of(ty).filter(|_| ty.innermost().is_complete() || ty.pointee().is_some())
         };
         // How much of an object of unknown type its initializer sets is unknown too.
         let rest = if ty.innermost().is_unknown() { Rest::default() } else { Rest::Unset };
@@ -108,7 +108,7 @@ impl Engine<'_> {
 
     /// A scalar, with no event.
     pub(super) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
-        let size = self.footprint(ty).size as u32;
+        let size = self.resolver().footprint(ty).size as u32;
         let Some(region) = self.state.region(address.region) else {
             let value = match self.launch {
                 Some(_) => Value::Unknown(self.fresh()),
@@ -201,7 +201,7 @@ impl Engine<'_> {
 
     /// A scalar, with no event.
     pub(super) fn write(&mut self, address: &Pointer, ty: &Type, value: Value) {
-        let size = self.footprint(ty).size as u32;
+        let size = self.resolver().footprint(ty).size as u32;
         self.write_cell(address, size, value);
     }
 
@@ -253,7 +253,9 @@ impl Engine<'_> {
         }
         let size = match ty {
             _ if ty.is_reference() => 8.into(),
-            _ => self.size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE),
+            _ => {
+                self.resolver().size_of(ty).filter(|_| ty.is_complete() || ty.pointee().is_some()).unwrap_or(Poly::ONE)
+            }
         };
         // An access that is in order speaks against the same one on a rival path.
         let is_in_order = room.zip(size.as_constant()).is_some_and(|(room, size)| size <= room);

@@ -4,21 +4,21 @@ use cudalint_base::source::Span;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocator, Int, Rest};
 use cudalint_events::Argument;
-use cudalint_sema::{SIZE, Type};
+use cudalint_sema::{Candidate, Entity, SIZE, Type};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{BinaryOp, Expr, New, TypeExpr};
 
 use super::Engine;
 use super::call::Given;
 use super::paths::Run;
-use super::resolve::{Candidate, Entity, Request};
+use crate::names::Request;
 use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
     /// `operator new` or `operator delete` of a class, in the form for arrays or not.
     fn class_operator(&mut self, ty: &Type, name: &str, array: bool, given: &[Given<'p>]) -> Option<Candidate<'p>> {
         let name = format!("operator {name}{}", if array { "[]" } else { "" });
-        let Entity::Functions(found) = self.member(ty.class()?, name.as_str().into())? else { return None };
+        let Entity::Functions(found) = self.resolver().member(ty.class()?, name.as_str().into())? else { return None };
         self.select(&found, Request::of(given)).one()
     }
 
@@ -35,7 +35,9 @@ impl<'p> Engine<'p> {
             (None, Some(place)) if place.ty.pointee().is_some() => place.value.address(),
             (None, Some(_)) => self.unknown(Type::Unknown, span).value.address(),
             // A base that is out of sight may have an `operator new`.
-            (None, None) if element.class().is_some_and(|class| self.bases(class).iter().any(Type::is_unknown)) => {
+            (None, None)
+                if element.class().is_some_and(|class| self.resolver().bases(class).iter().any(Type::is_unknown)) =>
+            {
                 self.unknown(Type::Unknown, span).value.address()
             }
             (None, None) => {
@@ -65,13 +67,13 @@ impl<'p> Engine<'p> {
         let object = Operand::place(address.clone(), ty.clone(), span);
         match self.dynamic_class(&object) {
             Some(class) => ty = self.object_at(&address, class, span).ty,
-            None if ty.is_unknown() || ty.class().is_some_and(|class| self.layout(class).polymorphic) => {
+            None if ty.is_unknown() || ty.class().is_some_and(|class| self.resolver().layout(class).polymorphic) => {
                 self.forget(address.region)
             }
             None => {}
         }
         let is_live = self.state.region(address.region).is_none_or(|region| region.ending().is_none());
-        if array && self.needs_destruction(&ty) {
+        if array && self.resolver().needs_destruction(&ty) {
             self.escape(address.region);
         } else if is_live && address.region.is_real() {
             self.destroy(&address, &ty, span)?;

@@ -6,62 +6,18 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Pointer, Value};
-use cudalint_sema::{ClassId, Type};
+use cudalint_sema::{Category, Choice, ClassId, Entity, Layout, Type};
 use cudalint_symbolic::{Answer, Poly};
-use cudalint_syntax::DeclKind;
-use cudalint_syntax::ir::{Body, Function, Init, MemberInit, TypeExpr};
+use cudalint_syntax::ir::{Body, Init, MemberInit};
 
 use super::Engine;
 use super::call::Given;
 use super::list::Item;
 use super::paths::{Run, Stop};
-use super::resolve::{Choice, Entity, Found, Layout, Request, Scope};
-use crate::operand::{Category, Operand};
-
-/// Which of a class's special members do anything, its parts' included.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Specials {
-    constructs: bool,
-    destroys: bool,
-    /// A copy is more than a copy of its bytes.
-    copies: bool,
-}
-
-/// The special members that a class declares itself.
-pub(super) struct SpecialMembers<'p> {
-    pub constructors: Vec<Found<'p>>,
-    /// The base whose constructors it takes over with `using`.
-    pub inherited: Option<ClassId>,
-    destructors: Vec<Found<'p>>,
-    assignments: Vec<Found<'p>>,
-}
+use crate::names::Request;
+use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
-    pub(super) fn declared_by(&mut self, class: ClassId) -> Rc<SpecialMembers<'p>> {
-        if let Some(known) = self.special_members.get(&class) {
-            return known.clone();
-        }
-        let bases = self.bases(class);
-        let inherited = self.class(class).inherited_constructors().and_then(|name| {
-            let is_named = |base: &&Type| matches!(base, Type::Class(_, own) if *own == name);
-            bases.iter().find(is_named).or(bases.first())?.class()
-        });
-        let info = self.class(class);
-        let functions = |name: Name| {
-            let all =
-                info.members_named(name).filter(|(_, kind)| matches!(kind, DeclKind::Function | DeclKind::Prototype));
-            all.map(|(decl, _)| Found { decl, name, scope: info.scope.clone() }).collect()
-        };
-        let mut names = info.ir.members.iter().flat_map(|decl| &decl.names).map(|(own, _)| *own);
-        let declared = SpecialMembers {
-            constructors: functions(info.name),
-            inherited,
-            destructors: names.find(|own| own.strip_prefix('~') == Some(&info.name)).map(functions).unwrap_or_default(),
-            assignments: functions("operator=".into()),
-        };
-        self.special_members.entry(class).or_insert(Rc::new(declared)).clone()
-    }
-
     /// An object can have exponentially many parts, and no statement lies between them to test the budget.
     pub(super) fn visit_parts(&mut self, class: ClassId) -> Run<Rc<Layout<'p>>> {
         self.parts += 1;
@@ -70,52 +26,7 @@ impl<'p> Engine<'p> {
             self.drop_paths(Limit::AllSteps);
             return Err(Stop);
         }
-        Ok(self.layout(class))
-    }
-
-    pub(super) fn has_constructors(&self, class: ClassId) -> bool {
-        let info = self.class(class);
-        info.members_named(info.name).next().is_some() || info.inherited_constructors().is_some()
-    }
-
-    fn specials(&mut self, ty: &Type) -> Specials {
-        let Some(class) = ty.innermost().class() else {
-            return Specials { constructs: ty.innermost().is_unknown(), ..Specials::default() };
-        };
-        if let Some(known) = self.specials.get(&class) {
-            return *known;
-        }
-        self.specials.insert(class, Specials::default());
-        let layout = self.layout(class);
-        let has_defaults = layout.fields.iter().any(|field| !matches!(field.variable.init, Init::None));
-        let constructs = self.has_constructors(class) || layout.polymorphic || has_defaults;
-        let declared = self.declared_by(class);
-        let copies = layout.polymorphic
-            || declared.constructors.iter().chain(&declared.assignments).any(|found| {
-                self.function_in(found).is_some_and(|function| {
-                    matches!(function.body, Body::Code(_) | Body::Absent)
-                        && self.takes_own_class(function, &found.scope, class)
-                })
-            });
-        let mut all = Specials { constructs, destroys: !declared.destructors.is_empty(), copies };
-        for part in layout.bases.iter().map(|(base, _)| base).chain(layout.fields.iter().map(|field| &field.ty)) {
-            let own = self.specials(part);
-            all = Specials {
-                constructs: all.constructs || own.constructs,
-                destroys: all.destroys || own.destroys,
-                copies: all.copies || own.copies,
-            };
-        }
-        self.specials.insert(class, all);
-        all
-    }
-
-    pub(super) fn needs_construction(&mut self, ty: &Type) -> bool {
-        self.specials(ty).constructs
-    }
-
-    pub(super) fn needs_destruction(&mut self, ty: &Type) -> bool {
-        self.specials(ty).destroys
+        Ok(self.resolver().layout(class))
     }
 
     /// The elements of a short array, or the object itself.
@@ -123,13 +34,13 @@ impl<'p> Engine<'p> {
         let Type::Array(element, length) = ty else { return Some(vec![address.clone()]) };
         let length =
             self.state.facts.constant(length.as_ref()?).filter(|it| !Limit::ObjectsInArray.is_passed_by(*it))?;
-        let size = self.size_of(element)?;
+        let size = self.resolver().size_of(element)?;
         let inner = (0..length).map(|at| self.each_element(&address.plus(&size.times(at)), element));
         Some(inner.collect::<Option<Vec<_>>>()?.concat()).filter(|all| !Limit::ObjectsInArray.is_passed(all.len()))
     }
 
     pub(super) fn default_initialize(&mut self, address: &Pointer, ty: &Type, span: Span) -> Run<()> {
-        if !self.needs_construction(ty) {
+        if !self.resolver().needs_construction(ty) {
             return Ok(());
         }
         match (ty.innermost().class(), self.each_element(address, ty)) {
@@ -149,38 +60,7 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn object_at(&self, address: &Pointer, class: ClassId, span: Span) -> Operand {
-        Operand::place(address.clone(), Type::Class(class, self.class(class).name), span)
-    }
-
-    /// Whether its first parameter is of the class, or of one derived from it.
-    fn takes_own_class(&mut self, function: &'p Function, scope: &Scope<'p>, class: ClassId) -> bool {
-        let first =
-            function.parameters.first().and_then(|first| self.resolve_type(&first.ty, scope).referent().class());
-        first.is_some_and(|own| self.derives(own, class))
-    }
-
-    /// The constructor or `operator=` that takes an object of its own class. Where none fits, the implicit one does.
-    fn select_copy(&mut self, overloads: &[Found<'p>], class: ClassId, source: &Given<'p>) -> Choice<'p> {
-        // Only a forwarding template beats the copy that takes `const T&`, and only for a source that is not `const`.
-        let is_mutable = source.operand.category == Category::Place && !source.operand.is_const;
-        let forwards = |function: &Function| {
-            !function.qualifiers.is_constrained
-                && function.templates.iter().flatten().all(|parameter| parameter.name.is_some())
-                && matches!(function.parameters.first().map(|first| &first.ty), Some(TypeExpr::RvalueReference(_)))
-        };
-        let mut own = Vec::new();
-        for found in overloads {
-            let Some(function) = self.function_in(found) else { return Choice::Undecided };
-            let takes_part = match found.decl.is_template {
-                true => found.decl.span.is_built_in() || (is_mutable && forwards(function)),
-                false => self.takes_own_class(function, &found.scope, class),
-            };
-            own.extend(takes_part.then(|| found.clone()));
-        }
-        match self.select(&own, Request::of(std::slice::from_ref(source))) {
-            Choice::One(chosen) if !self.takes_own_class(chosen.function, &chosen.scope, class) => Choice::NoneFits,
-            choice => choice,
-        }
+        Operand::place(address.clone(), Type::Class(class, self.sema.class(class).name), span)
     }
 
     pub(super) fn construct(
@@ -190,11 +70,11 @@ impl<'p> Engine<'p> {
         given: Vec<Given<'p>>,
         span: Span,
     ) -> Run<()> {
-        let (this, declared) = (self.object_at(address, class, span), self.declared_by(class));
+        let (this, declared) = (self.object_at(address, class, span), self.resolver().declared_by(class));
         let only = if let [only] = &given[..] { Some(only).filter(|only| only.list().is_none()) } else { None };
-        let source = only.filter(|only| only.operand.ty.class().is_some_and(|own| self.derives(own, class)));
+        let source = only.filter(|only| only.operand.ty.class().is_some_and(|own| self.resolver().derives(own, class)));
         if let Some(only) = only.filter(|only| source.is_none() && only.operand.ty.class().is_some())
-            && self.converts_by_constructor(class, only) == Answer::No
+            && self.resolver().converts_by_constructor(class, &only.argument_type()) == Answer::No
             && let Some(converted) = self.converted_object(&only.operand, &this.ty)?
         {
             return self.initialize_from(address, &this.ty, Given::of(converted));
@@ -202,8 +82,10 @@ impl<'p> Engine<'p> {
         // It may be of the class itself, and be copied.
         let is_unknown = only.is_some_and(|only| only.operand.ty.is_unknown() && only.operand.value.poly().is_none());
         let choice = match (self.converting.iter().filter(|own| **own == class).count(), source) {
-            (0 | 1, Some(source)) => self.select_copy(&declared.constructors, class, source),
-            (0, None) if !is_unknown || self.needs_destruction(&this.ty) => {
+            (0 | 1, Some(source)) => {
+                self.resolver().select_copy(&declared.constructors, class, &source.argument_type())
+            }
+            (0, None) if !is_unknown || self.resolver().needs_destruction(&this.ty) => {
                 self.select(&declared.constructors, Request::of(&given))
             }
             // A template constructor that takes its own class by value would copy its argument without end.
@@ -235,7 +117,7 @@ impl<'p> Engine<'p> {
                 })
             }
             (Choice::NoneFits, None)
-                if !self.has_constructors(class) && given.len() > 1 && !self.class(class).ir.irregular =>
+                if !self.sema.has_constructors(class) && given.len() > 1 && !self.sema.class(class).ir.irregular =>
             {
                 let items: Vec<_> = given.into_iter().map(|given| Item { designator: None, given }).collect();
                 self.initialize_list(address, &this.ty, &items, span)
@@ -250,7 +132,7 @@ impl<'p> Engine<'p> {
 
     /// Evaluates in a class's scope, as for a field's default value.
     pub(super) fn as_member_of<T>(&mut self, address: &Pointer, class: ClassId, run: impl FnOnce(&mut Self) -> T) -> T {
-        let (scope, this) = (self.class(class).scope.clone(), self.object_at(address, class, Span::BUILT_IN));
+        let (scope, this) = (self.sema.class(class).scope.clone(), self.object_at(address, class, Span::BUILT_IN));
         let outer = (std::mem::replace(&mut self.frame.scope, scope), self.frame.this.replace(this));
         let result = run(self);
         (self.frame.scope, self.frame.this) = outer;
@@ -319,19 +201,16 @@ impl<'p> Engine<'p> {
         Ok(())
     }
 
-    /// All that it holds is in its bases, so without any a copy touches no memory.
-    fn has_no_fields(&mut self, class: ClassId) -> bool {
-        let layout = self.layout(class);
-        layout.fields.is_empty() && !layout.polymorphic && layout.bases.iter().all(|(base, _)| base.class().is_some())
-    }
-
     /// What a copy or a move does when the class does not say.
     fn copy_members(&mut self, to: &Operand, from: &Operand, assigns: bool, span: Span) -> Run<()> {
         let (target, source) = (to.value.address(), from.value.address());
-        let Some(class) = to.ty.class().filter(|class| self.copies_by_parts(*class) || self.has_no_fields(*class))
+        let Some(class) = to
+            .ty
+            .class()
+            .filter(|class| self.resolver().copies_by_parts(*class) || self.resolver().has_no_fields(*class))
         else {
             let size = self.room_for(&to.ty);
-            let watched = self.size_of(&to.ty).unwrap_or(Poly::ONE);
+            let watched = self.resolver().size_of(&to.ty).unwrap_or(Poly::ONE);
             self.touch(&source, watched.clone(), false, from.span);
             self.touch(&target, watched, true, to.span);
             self.copy_contents(&target, &source, &size);
@@ -348,7 +227,7 @@ impl<'p> Engine<'p> {
             match ty.class() {
                 Some(inner) if assigns => self.assign_object(&part, inner, Given::of(from), span)?,
                 Some(inner) => self.construct(&target.at(offset), inner, vec![Given::of(from)], span)?,
-                None if self.needs_copying(&ty) => self.scramble_object(&target.at(offset), &ty),
+                None if self.resolver().needs_copying(&ty) => self.scramble_object(&target.at(offset), &ty),
                 None => self.copy_members(&part, &from, assigns, span)?,
             }
         }
@@ -358,23 +237,11 @@ impl<'p> Engine<'p> {
         Ok(())
     }
 
-    fn needs_copying(&mut self, ty: &Type) -> bool {
-        let specials = self.specials(ty);
-        specials.copies || specials.destroys
-    }
-
-    /// A copy of its bytes would pass over what a part does, or would take along the source's dynamic type.
-    fn copies_by_parts(&mut self, class: ClassId) -> bool {
-        let layout = self.layout(class);
-        let mut parts = layout.bases.iter().map(|it| &it.0).chain(layout.fields.iter().map(|it| &it.ty));
-        layout.polymorphic || (!self.class(class).ir.is_union && parts.any(|part| self.needs_copying(part)))
-    }
-
     pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {
-        let operators = &self.declared_by(class).assignments;
-        let is_own = given.operand.ty.class().is_some_and(|own| self.derives(own, class));
+        let operators = &self.resolver().declared_by(class).assignments;
+        let is_own = given.operand.ty.class().is_some_and(|own| self.resolver().derives(own, class));
         let choice = match is_own {
-            true => self.select_copy(operators, class, &given),
+            true => self.resolver().select_copy(operators, class, &given.argument_type()),
             false => {
                 self.select(operators, Request { object: Some(place), ..Request::of(std::slice::from_ref(&given)) })
             }
@@ -398,12 +265,14 @@ impl<'p> Engine<'p> {
     }
 
     pub(super) fn destroy(&mut self, address: &Pointer, ty: &Type, span: Span) -> Run<()> {
-        let Some(class) = ty.innermost().class().filter(|_| self.needs_destruction(ty)) else { return Ok(()) };
+        let Some(class) = ty.innermost().class().filter(|_| self.resolver().needs_destruction(ty)) else {
+            return Ok(());
+        };
         let Some(elements) = self.each_element(address, ty) else {
             self.escape(address.region);
             return Ok(());
         };
-        let declared = self.declared_by(class);
+        let declared = self.resolver().declared_by(class);
         let destructor = self.select(&declared.destructors, Request::default()).one();
         elements.iter().rev().try_for_each(|element| match &destructor {
             Some(own) if !matches!(own.function.body, Body::Default | Body::Deleted) => {

@@ -2,7 +2,7 @@
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Pointer, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Category, ExprType, Type};
 
 /// The result of an expression.
 #[derive(Clone, Debug)]
@@ -14,16 +14,6 @@ pub(crate) struct Operand {
     pub is_const: bool,
     pub category: Category,
     pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Category {
-    Value,
-    Place,
-    /// A place that may be moved from.
-    Expiring,
-    /// A new object of class type, which may be relocated instead of copied.
-    Temporary,
 }
 
 impl Operand {
@@ -39,8 +29,11 @@ impl Operand {
 
     /// The type that a template or `auto` sees.
     pub fn qualified_type(&self) -> Type {
-        let ty = if let Type::Int(int) = self.ty { Type::Int(int.declared()) } else { self.ty.clone() };
-        ty.const_if(self.is_const)
+        self.ty.as_seen(self.is_const)
+    }
+
+    pub fn expr_type(&self) -> ExprType {
+        ExprType { ty: self.ty.clone(), is_const: self.is_const, category: self.category }
     }
 
     pub fn void(span: Span) -> Operand {

@@ -5,14 +5,13 @@ use std::sync::LazyLock;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Value, choose_int};
-use cudalint_sema::{INT, Type};
+use cudalint_sema::{INT, Packs, Type};
 use cudalint_symbolic::{Answer, Poly};
 use cudalint_syntax::ir::{BinaryOp, Expr, UnaryOp};
 
 use super::arithmetic::common_type;
 use super::call::Given;
 use super::paths::{Run, Stop};
-use super::resolve::Packs;
 use super::{Engine, walk};
 use crate::operand::Operand;
 

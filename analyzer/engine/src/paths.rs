@@ -7,11 +7,11 @@
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::Ids;
+use cudalint_sema::Scope;
 use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use smallvec::SmallVec;
 
 use super::Engine;
-use super::resolve::Scope;
 use super::state::State;
 use crate::operand::Operand;
 

@@ -10,17 +10,16 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Allocation, Assumption, Birth, Claim, Pointer, Region, RegionId, Value};
 use cudalint_events::{Event, Moment, Observer};
-use cudalint_sema::{ClassId, SIZE, Type, UnitId};
-use cudalint_syntax::ir::{Body, Expr, ExprKind, TypeExpr, UnaryOp};
+use cudalint_sema::{ClassId, DefinitionId, Entity, Field, Found, SIZE, Scope, Type, UnitId};
+use cudalint_syntax::ir::{self, Body, Expr, ExprKind, TypeExpr, UnaryOp};
 use cudalint_syntax::{Decl, DeclKind, is_cuda_call};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::Global;
-use super::resolve::{Entity, Field, Found, Scope};
 use super::{Engine, walk};
 
-/// A field or a global, by its declaration.
-type Variable = (Name, Span);
+/// A field or a global.
+type Variable = (Name, DefinitionId);
 
 type Origin = (MemoryKind, Rc<Allocation>);
 
@@ -77,11 +76,11 @@ impl<'p> Engine<'p> {
             let is_code = |(_, kind): &(Name, DeclKind)| matches!(kind, DeclKind::Function | DeclKind::Prototype);
             if field.ty.integer().is_some()
                 && self.launch.is_none()
-                && self.class(class).ir.members.iter().any(|it| it.names.iter().any(is_code))
+                && self.sema.class(class).ir.members.iter().any(|it| it.names.iter().any(is_code))
             {
                 self.note_kept(&field.ty, address);
             }
-            self.recall((field.name, field.variable.span), self.class(class).scope.unit, &field.ty, address);
+            self.recall(field.variable, self.sema.class(class).scope.unit, &field.ty, address);
         }
     }
 
@@ -89,21 +88,22 @@ impl<'p> Engine<'p> {
         if global.ty.integer().is_some() && self.launch.is_none() {
             self.note_kept(&global.ty, &global.id.start());
         }
-        self.recall((global.variable.name, global.variable.span), global.scope.unit, &global.ty, &global.id.start());
+        self.recall(global.variable, global.scope.unit, &global.ty, &global.id.start());
     }
 
     fn note_kept(&mut self, ty: &Type, address: &Pointer) {
-        let (foreign, size) = (Region::default(), self.footprint(ty).size as u32);
+        let (foreign, size) = (Region::default(), self.resolver().footprint(ty).size as u32);
         let region = self.state.region(address.region).unwrap_or(&foreign);
         if let Value::Unknown(id) = region.read(address.region, &address.offset, size) {
             self.provenance.kept_by_project.insert(id);
         }
     }
 
-    fn recall(&mut self, variable: Variable, unit: UnitId, ty: &Type, address: &Pointer) {
+    fn recall(&mut self, declared: &ir::Variable, unit: UnitId, ty: &Type, address: &Pointer) {
         if !(matches!(ty, Type::Pointer(_)) || *ty == Type::Int(SIZE)) || self.launch.is_some() {
             return;
         }
+        let variable = (declared.name, self.sema.program.definition_id(declared.name, declared.span));
         if let Some(probe) = &mut self.provenance.probe {
             probe.addresses.insert((address.region, address.offset.id()), variable);
             return;
@@ -151,21 +151,22 @@ impl<'p> Engine<'p> {
     }
 
     fn probe(&mut self, variable: Variable, unit: UnitId) -> Option<Origin> {
-        let (name, home) = (variable.0, self.program.root(unit));
-        let mut roots = self.program.project.mentioners(name, home);
+        let (name, home) = (variable.0, self.sema.program.root(unit));
+        let mut roots = self.sema.program.project.mentioners(name, home);
         roots.insert(0, home);
         (!Limit::UnitsOfWriters.is_passed(roots.len())).then_some(())?;
         if self.provenance.prober.is_none() {
-            self.provenance.prober = Some(Box::new(Engine::new(self.program.reopened()?, Box::leak(Box::new(Deaf)))));
+            self.provenance.prober =
+                Some(Box::new(Engine::new(self.sema.program.reopened()?, Box::leak(Box::new(Deaf)))));
         }
         let prober = self.provenance.prober.as_mut()?;
         prober.provenance.probe = Some(Probe::default());
         let mut writers = Vec::new();
         for root in roots {
-            let unit = prober.program.open(root)?;
+            let unit = prober.sema.program.open(root)?;
             let mentions = |decl: &Decl| !decl.is_device_code && decl.mentions().contains(&name);
             let declarations: Vec<_> =
-                prober.program.declarations(unit).iter().filter(|it| mentions(it.decl)).copied().collect();
+                prober.sema.program.declarations(unit).iter().filter(|it| mentions(it.decl)).copied().collect();
             (!Limit::Writers.is_passed(declarations.len())).then_some(())?;
             for found in prober.functions_in(&declarations, &mut |_, decl, _| mentions(decl)) {
                 if writers.iter().all(|other: &Found| other.decl.span != found.decl.span) {
@@ -190,7 +191,7 @@ impl<'p> Engine<'p> {
 
     /// It assigns the name, takes its address, or passes it to what may be a reference.
     fn may_write(&mut self, found: &Found<'p>, name: Name) -> bool {
-        let Some(function) = self.function_in(found) else { return false };
+        let Some(function) = self.resolver().function_in(found) else { return false };
         let (mut writes, mut passed) = (!function.initializers.is_empty(), Vec::new());
         let is_it = |expr| walk::callee_name(walk::without_casts(expr)) == Some(name);
         if let Body::Code(body) = &function.body {
@@ -209,11 +210,13 @@ impl<'p> Engine<'p> {
         if walk::callee_name(callee).is_some_and(is_cuda_call) {
             return false;
         }
-        let Some(Entity::Functions(overloads)) = walk::name(callee).and_then(|name| self.lookup(scope, name)) else {
+        let Some(Entity::Functions(overloads)) =
+            walk::name(callee).and_then(|name| self.resolver().lookup(scope, name))
+        else {
             return true;
         };
         overloads.iter().any(|found| {
-            let parameter = self.function_in(found).and_then(|function| function.parameters.get(at));
+            let parameter = self.resolver().function_in(found).and_then(|function| function.parameters.get(at));
             let is_value = |ty: &TypeExpr| matches!(ty, TypeExpr::Pointer(_) | TypeExpr::Int(_));
             parameter.is_none_or(|it| !is_value(&it.ty) && !matches!(&it.ty, TypeExpr::Const(inner) if is_value(inner)))
         })

@@ -4,14 +4,13 @@ use cudalint_base::source::{FileId, Span};
 use cudalint_base::{Name, limits};
 use cudalint_events::Observer;
 use cudalint_project::{Job, Project};
-use cudalint_sema::{Declared, Outlines, Program, UnitId};
+use cudalint_sema::{Declared, Found, Outlines, Program, Scope, UnitId};
 use cudalint_syntax::ir::Declaration;
 use cudalint_syntax::{Decl, DeclKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::coverage::{Summary, canonical};
-use super::resolve::{Entity, Found, Scope};
 
 /// With the summary of the default configuration, only what this one adds to it is analyzed.
 pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer: &mut dyn Observer) -> Summary {
@@ -21,14 +20,16 @@ pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer
     };
     let mut engine = Engine::new(program, observer);
     let owned: FxHashSet<_> = job.owned.iter().collect();
-    let own = engine.program.declarations(UnitId::OWN).iter().filter(|it| owned.contains(&it.decl.span.file));
+    let own = engine.sema.program.declarations(UnitId::OWN).iter().filter(|it| owned.contains(&it.decl.span.file));
     let own: Vec<_> = own.copied().collect();
     let calls = own.iter().flat_map(|it| it.decl.cuda_calls());
     engine.coverage.summary.calls = calls.map(|&(name, span)| (span, canonical(name))).collect();
     engine.coverage.summary.reached = default.map(|default| default.reached.clone()).unwrap_or_default();
     limits::apart(|| engine.run_entries(&own, default.is_some()));
     let mut summary = std::mem::take(&mut engine.coverage.summary);
-    summary.skipped = [std::mem::take(&mut engine.program.skipped), std::mem::take(&mut engine.skipped)].concat();
+    summary.skipped =
+        [std::mem::take(&mut engine.sema.program.skipped), std::mem::take(&mut engine.sema.skipped)].concat();
+    summary.read = std::mem::take(&mut engine.sema.read);
     drop(engine);
     summary.units = outlines.into_vec().iter().map(|it| it.file).filter(|&file| file != FileId::PRELUDE).collect();
     summary
@@ -57,7 +58,8 @@ fn take_callers<'p>(pending: &mut Vec<Found<'p>>) -> Vec<Found<'p>> {
 impl<'p> Engine<'p> {
     fn run_entries(&mut self, own: &[Declared<'p>], is_variant: bool) {
         let mut is_wanted = |engine: &mut Self, decl: &'p Decl, unit| {
-            let leads_to_cuda = |engine: &mut Self| !decl.is_device_code && engine.program.reach(decl, unit).is_certain;
+            let leads_to_cuda =
+                |engine: &mut Self| !decl.is_device_code && engine.sema.program.reach(decl, unit).is_certain;
             engine.has_unreached(decl)
                 || decl.names.iter().any(|(name, _)| *name == "main")
                 || (!is_variant && leads_to_cuda(engine))
@@ -101,7 +103,7 @@ impl<'p> Engine<'p> {
             }
             let mut scope = Scope::of_namespace(declared.unit, declared.namespace);
             if declared.is_member
-                && let Some(class) = self.class_named(&scope, &declared.decl.qualifier)
+                && let Some(class) = self.resolver().class_named(&scope, &declared.decl.qualifier)
             {
                 scope = class;
                 scope.unit = declared.unit;
@@ -120,10 +122,10 @@ impl<'p> Engine<'p> {
         if found.decl.names.iter().any(|(_, kind)| *kind == DeclKind::Function) {
             return functions.push(found);
         }
-        for declaration in self.parse(found.decl, &found.scope) {
+        for declaration in self.resolver().parse(found.decl, &found.scope) {
             let Declaration::Class(class) = declaration else { continue };
-            let Some(id) = self.open_instance(&found, class).class() else { continue };
-            let scope = self.class(id).scope.clone();
+            let Some(id) = self.resolver().open_instance(&found, class).class() else { continue };
+            let scope = self.sema.class(id).scope.clone();
             let is_code = |(_, kind): &&(Name, DeclKind)| matches!(kind, DeclKind::Function | DeclKind::Type);
             for (decl, &(name, _)) in
                 class.members.iter().filter_map(|decl| Some((&**decl, decl.names.iter().find(is_code)?)))
@@ -133,22 +135,5 @@ impl<'p> Engine<'p> {
                 }
             }
         }
-    }
-
-    /// The scope of the class that a member is defined outside of.
-    fn class_named(&mut self, scope: &Scope<'p>, qualifier: &[Name]) -> Option<Scope<'p>> {
-        let mut scope = scope.clone();
-        for &name in qualifier {
-            let class = match self.lookup(&scope, name) {
-                Some(Entity::Type(ty)) => ty.class()?,
-                Some(Entity::Template(found)) => match self.parse(found[0].decl, &found[0].scope).first()? {
-                    Declaration::Class(class) => self.open_instance(&found[0], class).class()?,
-                    _ => return None,
-                },
-                _ => continue,
-            };
-            scope = self.class(class).scope.clone();
-        }
-        scope.class.map(|_| scope)
     }
 }

@@ -2,25 +2,24 @@
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Cell, Pointer, Region, RegionId, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Candidate, InstanceId, Type};
 use cudalint_symbolic::{Condition, Source};
 use cudalint_syntax::ir::Function;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
 use super::call::Given;
-use super::resolve::Candidate;
 use super::state::State;
 use crate::operand::Operand;
 
 #[derive(Default)]
 pub(super) struct Shortcuts {
     /// Functions that only test a status, by which parameter holds it and whether they return it.
-    checkers: FxHashMap<(*const Function, u64), (usize, bool)>,
+    checkers: FxHashMap<(*const Function, InstanceId), (usize, bool)>,
 }
 
-fn key(candidate: &Candidate) -> (*const Function, u64) {
-    (candidate.function, candidate.scope.key)
+fn key(candidate: &Candidate) -> (*const Function, InstanceId) {
+    (candidate.function, candidate.scope.instance)
 }
 
 fn pointers(region: &Region) -> impl Iterator<Item = &Cell> {

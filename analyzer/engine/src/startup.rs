@@ -5,12 +5,11 @@ use std::rc::Rc;
 use cudalint_base::hash::name_key;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId, Rest, StackFrame};
-use cudalint_sema::{Declared, UnitId};
+use cudalint_sema::{Declared, Found, Scope, UnitId};
 use cudalint_syntax::ir::{Declaration, Variable};
 use cudalint_syntax::{Decl, DeclKind, MACRO_USE};
 
 use super::effects::{Globals, changed_globals};
-use super::resolve::{Found, Scope};
 use super::state::State;
 use super::{Engine, walk};
 
@@ -32,7 +31,7 @@ impl<'p> Engine<'p> {
                 self.note_initializer(&found, changed);
             }
         }
-        if !self.program.named(UnitId::OWN, "main".into()).is_empty() {
+        if !self.sema.program.named(UnitId::OWN, "main".into()).is_empty() {
             for decl in own.iter().flat_map(|it| self.unfollowed_starters(it)).collect::<Vec<_>>() {
                 let changed = self.globals_of(decl);
                 self.changed_before_main.push(changed);
@@ -42,7 +41,12 @@ impl<'p> Engine<'p> {
     }
 
     fn globals_of(&mut self, decl: &'p Decl) -> Globals {
-        self.program.reach(decl, UnitId::OWN).globals.as_ref().map(|all| all.iter().map(|it| name_key(it)).collect())
+        self.sema
+            .program
+            .reach(decl, UnitId::OWN)
+            .globals
+            .as_ref()
+            .map(|all| all.iter().map(|it| name_key(it)).collect())
     }
 
     /// What may run before `main` and is no entry point for that: a macro out of sight, a function with the attribute
@@ -53,7 +57,9 @@ impl<'p> Engine<'p> {
         match declared.kind {
             DeclKind::Type if decl.has_word("inline") && decl.has_word("static") => {
                 let scope = Scope::of_namespace(declared.unit, declared.namespace);
-                let Some(Declaration::Class(class)) = self.parse(decl, &scope).first() else { return Vec::new() };
+                let Some(Declaration::Class(class)) = self.resolver().parse(decl, &scope).first() else {
+                    return Vec::new();
+                };
                 let members = class.members.iter().map(|it| &**it);
                 let is_variable = |it: &Decl| it.names.iter().any(|(_, kind)| *kind == DeclKind::Variable);
                 members.filter(|it| is_variable(it) && it.has_word("inline") && is_mutable(it)).collect()
@@ -77,16 +83,16 @@ impl<'p> Engine<'p> {
             let mut mentions = declared.decl.mentions().iter();
             let is_code = |it: &Declared| it.kind != DeclKind::Variable && it.kind != DeclKind::Enumerator;
             if declared.decl.calls().is_empty()
-                && !mentions.any(|it| self.program.named(scope.unit, *it).iter().any(is_code))
+                && !mentions.any(|it| self.sema.program.named(scope.unit, *it).iter().any(is_code))
             {
                 continue;
             }
             for &(name, _) in declared.decl.names.iter().filter(|(_, kind)| *kind == DeclKind::Variable) {
                 let found = Found { decl: declared.decl, name, scope: scope.clone() };
                 let is_defined = |it: &&Variable| !it.qualifiers.is_extern && !it.qualifiers.is_constexpr;
-                let Some(variable) = self.variable_in(&found).filter(is_defined) else { continue };
-                let class = self.resolve_type(&variable.ty, &scope).innermost().class();
-                if class.is_some_and(|class| self.has_constructors(class))
+                let Some(variable) = self.resolver().variable_in(&found).filter(is_defined) else { continue };
+                let class = self.resolver().resolve_type(&variable.ty, &scope).innermost().class();
+                if class.is_some_and(|class| self.sema.has_constructors(class))
                     || !walk::initializers(&variable.init).iter().all(walk::is_pure)
                 {
                     all.push((found, variable));

@@ -5,12 +5,11 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Claim, RegionId};
 use cudalint_events::When;
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{BinaryOp, Call, Expr, ExprKind, Stmt, StmtKind};
 
 use super::paths::Run;
-use super::resolve::Entity;
 use super::state::State;
 use super::{Engine, walk};
 
@@ -241,7 +240,7 @@ impl<'p> Engine<'p> {
         // What `main` holds at its end tells a resource that was kept from one that was lost.
         let keeps = self.frame.is_entry && self.in_main && self.frame.loops == 0;
         for Cleanup { region, ty } in cleanups.iter().rev() {
-            if self.needs_destruction(ty) {
+            if self.resolver().needs_destruction(ty) {
                 states = self.on_each(states, |engine| match engine.state.region(*region) {
                     Some(_) => engine.destroy(&region.start(), ty, span),
                     None => Ok(()),
@@ -302,7 +301,7 @@ impl<'p> Engine<'p> {
         let scope = self.frame.scope.clone();
         for &name in mentions {
             match scope.own(name) {
-                Some(Entity::Local(local)) => self.forget(local.region),
+                Some(Entity::Local(local)) => self.forget(RegionId::of(&local)),
                 _ if !assembly => self.make_stale(Some(&[name])),
                 _ => {}
             }

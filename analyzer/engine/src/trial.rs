@@ -8,13 +8,12 @@
 //! ```
 
 use cudalint_domain::{Int, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Candidate, Scope, Type};
 use cudalint_symbolic::{AtomKind, Poly, Range, Source};
 use cudalint_syntax::ir::Function;
 
 use super::Engine;
 use super::call::Given;
-use super::resolve::{Candidate, Scope};
 use crate::operand::Operand;
 
 impl<'p> Engine<'p> {
@@ -26,9 +25,7 @@ impl<'p> Engine<'p> {
             self.masked = Some(caller);
             run(self);
             self.masked = None;
-            let read = std::mem::take(&mut self.coverage.summary.read);
             (self.coverage, self.liveness) = kept;
-            self.coverage.summary.read.extend(read);
         }
         self.collect_cuts();
     }
@@ -51,13 +48,13 @@ impl<'p> Engine<'p> {
                 || poly.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(_)))
         };
         let is_masked = match &ty {
-            Type::Class(class, _) if self.class(*class).is_built_in() => true,
+            Type::Class(class, _) if self.sema.class(*class).is_built_in() => true,
             _ if is_output => false,
             Type::Class(..) => {
                 self.state.region(value.address().region).is_some_and(|it| it.pointees().next().is_none())
             }
             Type::Pointer(target) => {
-                let is_own_class = target.class().is_some_and(|class| !self.class(class).is_built_in());
+                let is_own_class = target.class().is_some_and(|class| !self.sema.class(class).is_built_in());
                 !matches!(value, Value::Unknown(_)) && target.pointee().is_none() && !is_own_class
             }
             _ => ty.integer().is_some() && !value.poly().is_some_and(is_open),

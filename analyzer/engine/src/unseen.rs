@@ -6,7 +6,7 @@ use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Value};
-use cudalint_sema::{NamespaceId, Type};
+use cudalint_sema::{Candidate, Found, NamespaceId, Type};
 use cudalint_symbolic::{Answer, Condition, Poly};
 use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
 
@@ -15,7 +15,6 @@ use super::call::Given;
 use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::library::{Manner, manner};
 use super::list::values_of;
-use super::resolve::{Candidate, Found};
 use crate::operand::Operand;
 
 /// What a parameter lets the callee do to what it is given.
@@ -130,14 +129,18 @@ impl<'p> Engine<'p> {
         }
         let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
         // Such as a `dim3`, which is passed by value wherever it goes.
-        let class = operand.ty.class().map(|class| self.class(class));
+        let class = operand.ty.class().map(|class| self.sema.class(class));
         let is_library_object =
             class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
         if let Value::Pointer(address) = &value {
             self.note_written(address, None);
         }
         for root in roots {
-            if is_kept || (is_library_object && access == Access::Undeclared && !self.needs_destruction(&operand.ty)) {
+            if is_kept
+                || (is_library_object
+                    && access == Access::Undeclared
+                    && !self.resolver().needs_destruction(&operand.ty))
+            {
                 self.escape(root);
                 let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
                 inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
@@ -247,7 +250,7 @@ impl<'p> Engine<'p> {
     ) -> Operand {
         let mut may_use_cuda = false;
         if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
-            let reach = self.program.reach(decl, candidate.scope.unit);
+            let reach = self.sema.program.reach(decl, candidate.scope.unit);
             self.record_unseen();
             let is_opaque = !candidate.has_body();
             may_use_cuda = reach.cuda || (is_opaque && self.may_hide_cuda(candidate, given));
@@ -260,7 +263,7 @@ impl<'p> Engine<'p> {
         let asked = self.values_of(given);
         let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
         self.out_of_sight(is_foreign, |engine| engine.call_unseen(Some(candidate.declared), given, may_use_cuda, span));
-        let ty = self.resolve_type(&candidate.declared.result, &candidate.scope);
+        let ty = self.resolver().resolve_type(&candidate.declared.result, &candidate.scope);
         let answer = self.unknown(ty, span);
         self.note_question(&answer.value, asked);
         answer
@@ -287,7 +290,7 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Operand {
         let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
-        let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.may_call_cuda(it.name, &it.scope));
+        let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.resolver().may_call_cuda(it.name, &it.scope));
         self.record_unseen();
         if !own.is_empty() {
             self.make_stale(None);
@@ -305,10 +308,10 @@ impl<'p> Engine<'p> {
         given: &[Given<'p>],
         span: Span,
     ) -> Operand {
-        let may_use_cuda = self.launch.is_none() && self.program.is_cuda_method(name, self.frame.scope.unit);
+        let may_use_cuda = self.launch.is_none() && self.sema.program.is_cuda_method(name, self.frame.scope.unit);
         self.record_unseen();
         self.hand_over(object, Access::Reference, may_use_cuda);
-        let is_standard = object.ty.class().is_some_and(|class| self.class(class).ir.span.is_built_in());
+        let is_standard = object.ty.class().is_some_and(|class| self.sema.class(class).ir.span.is_built_in());
         self.out_of_sight(!is_standard, |engine| engine.call_unseen(None, given, may_use_cuda, span))
     }
 

@@ -1,12 +1,11 @@
 //! Shows the observer what a path knows at the statements that are watched, for `--inspect` and for tests.
 
 use cudalint_base::source::Span;
-use cudalint_domain::{Birth, Value};
+use cudalint_domain::{Birth, RegionId, Value};
 use cudalint_events::{Visit, When};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_syntax::ir::{Expr, ExprKind, Stmt, StmtKind};
 
-use super::resolve::Entity;
 use super::state::State;
 use super::{Engine, walk};
 
@@ -24,6 +23,7 @@ impl<'p> Engine<'p> {
         // A simple statement is on each of its lines, and any other on its first.
         let span = if is_simple(stmt) { stmt.span } else { Span { end: stmt.span.start + 1, ..stmt.span } };
         if !self
+            .sema
             .program
             .project
             .watched
@@ -53,11 +53,12 @@ impl<'p> Engine<'p> {
         for entity in scope.entities() {
             let Entity::Local(local) = entity else { continue };
             let Some(Birth::Local(name, span) | Birth::Global(name, span)) =
-                self.state.region(local.region).map(|region| region.birth.clone())
+                self.state.region(RegionId::of(&local)).map(|region| region.birth.clone())
             else {
                 continue;
             };
-            let place = self.aside(&scope, |engine| Ok(engine.variable_at(local.region.start(), &local.ty, span)));
+            let place =
+                self.aside(&scope, |engine| Ok(engine.variable_at(RegionId::of(&local).start(), &local.ty, span)));
             variables.extend(place.map(|(_, place)| (name.to_string(), place)));
         }
         let mut named = Vec::new();
@@ -65,7 +66,7 @@ impl<'p> Engine<'p> {
             walk::statement(stmt, &mut |expr| named.extend(Some(expr).filter(|expr| is_access_path(expr))));
         }
         for expr in named.into_iter().filter(|expr| expr.span != stmt.span) {
-            let text = self.program.project.sources.snippet(expr.span).to_owned();
+            let text = self.sema.program.project.sources.snippet(expr.span).to_owned();
             let place = self.aside(&scope, |engine| engine.evaluate(expr)).map(|(_, place)| place);
             variables.extend(place.filter(|it| it.is_place() && !it.ty.is_unknown()).map(|place| (text, place)));
         }

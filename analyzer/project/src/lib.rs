@@ -29,6 +29,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use cudalint_base::configuration::Configuration;
+use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{FileId, Files, PerFile, Skipped, Sources, Span};
 use cudalint_syntax::preprocess::Preprocessor;
 use cudalint_syntax::{Outline, OutlineCache, PRELUDE};
@@ -57,6 +58,9 @@ pub struct Project {
     outlines: OutlineCache,
     /// Sorted by path.
     files: Vec<FileId>,
+    /// The deepest folder that holds all the files.
+    folder: PathBuf,
+    file_keys: PerFile<OnceLock<u64>>,
     index: Index,
     graph: Graph,
     programs: Programs,
@@ -103,6 +107,8 @@ impl Project {
             sources,
             settings,
             watched: Vec::new(),
+            folder: common_folder(&paths),
+            file_keys: PerFile::default(),
             index: Index::default(),
             graph: Graph::default(),
             programs: Programs::default(),
@@ -115,9 +121,25 @@ impl Project {
         }
     }
 
+    /// Stands for a file whichever thread met it first, and wherever the project is checked out.
+    pub fn file_key(&self, file: FileId) -> u64 {
+        *self.file_keys.get(file).get_or_init(|| {
+            let path = self.sources.path(file);
+            let parts = path.strip_prefix(&self.folder).unwrap_or(path).iter();
+            parts.map(|part| name_key(&part.to_string_lossy())).fold(0, mix)
+        })
+    }
+
     /// The built-in declarations, which every unit sees.
     pub fn prelude(&self) -> Arc<Outline> {
         let outline = || self.outlines.outline(self.preprocessor.prelude(&self.sources));
         Arc::clone(self.prelude.get_or_init(outline))
     }
+}
+
+/// The paths are sorted, so what holds the first and the last holds all.
+fn common_folder(paths: &[PathBuf]) -> PathBuf {
+    let ends = paths.first().zip(paths.last());
+    let folder = ends.and_then(|(first, last)| first.ancestors().skip(1).find(|folder| last.starts_with(folder)));
+    folder.map(PathBuf::from).unwrap_or_default()
 }

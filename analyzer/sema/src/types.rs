@@ -9,19 +9,15 @@ use cudalint_base::integer::{IntKind, IntType};
 use cudalint_cuda::api::StatusType;
 use cudalint_symbolic::Poly;
 
+use crate::{ClassId, EnumId, TypeId};
+
 pub const INT: IntType = IntType::standard(32, true);
 pub const UNSIGNED: IntType = IntType::standard(32, false);
 pub const LONG: IntType = IntType::standard(64, true);
 pub const SIZE: IntType = IntType::standard(64, false);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ClassId(pub u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EnumId(pub u32);
-
 /// `==` says that two types hold the same values: it passes over `const`, and takes `long` for `long long`.
-/// [`Type::key`] tells apart all that C++ does, but for `volatile` and the signatures of functions.
+/// [`Type::id`] tells apart all that C++ does, but for `volatile` and the signatures of functions.
 #[derive(Clone, Debug, Default)]
 pub enum Type {
     Void,
@@ -84,6 +80,12 @@ impl Type {
     pub fn const_if(self, is_const: bool) -> Type {
         let takes_const = !self.is_reference() && !matches!(self, Type::Const(_) | Type::Function | Type::Unknown);
         if is_const && takes_const { Type::Const(Rc::new(self)) } else { self }
+    }
+
+    /// As a template or `auto` sees an expression of this type: a bit-field has the type that it is declared with.
+    pub fn as_seen(&self, is_const: bool) -> Type {
+        let ty = if let Type::Int(int) = self { Type::Int(int.declared()) } else { self.clone() };
+        ty.const_if(is_const)
     }
 
     pub fn is_const(&self) -> bool {
@@ -196,7 +198,11 @@ impl Type {
         }
     }
 
-    /// The same types have equal keys.
+    pub fn id(&self) -> TypeId {
+        TypeId(self.key())
+    }
+
+    /// The number behind [`Type::id`], for making other ids.
     pub fn key(&self) -> u64 {
         match self {
             Type::Void => 1,
@@ -215,10 +221,10 @@ impl Type {
             Type::Reference(inner) => mix(7, inner.key()),
             Type::RvalueReference(inner) => mix(8, inner.key()),
             Type::Array(inner, length) => mix(length.as_ref().map_or(9, |length| length.id()), inner.key()),
-            Type::Class(id, _) => mix(10, id.0.into()),
+            Type::Class(id, _) => mix(10, id.key()),
             Type::Function => 11,
             Type::Unknown => 12,
-            Type::Enum(.., id) => mix(13, id.0.into()),
+            Type::Enum(.., id) => mix(13, id.key()),
             Type::Const(inner) => mix(14, inner.key()),
             Type::Nothing => 15,
         }

@@ -139,7 +139,7 @@ impl Engine<'_> {
 
     /// Types do not keep `volatile`, so a parameter's is looked for in its text.
     pub(crate) fn record_call(&mut self, function: &Function) {
-        let sources = &self.program.project.sources;
+        let sources = &self.sema.program.project.sources;
         if let Some(trace) =
             self.recorder.trace.as_mut().filter(|_| !function.span.is_built_in() && !function.qualifiers.global)
         {

@@ -9,12 +9,11 @@ use cudalint_domain::{
     Shape, Site, Unit, Value,
 };
 use cudalint_events::{Argument, Event};
-use cudalint_sema::{SIZE, Type};
+use cudalint_sema::{Entity, SIZE, Type};
 use cudalint_symbolic::{Condition, Poly, Range};
 
 use super::ApiCall;
 use crate::Engine;
-use crate::resolve::Entity;
 
 /// The values of `cudaChannelFormatKind` for signed, unsigned and floating-point channels.
 const PLAIN_CHANNELS: [i128; 3] = [0, 1, 2];
@@ -79,7 +78,7 @@ impl<'p> Engine<'p> {
 
     fn is_own_variable(&self, address: &Argument) -> bool {
         let region = self.state.region(address.pointer().region);
-        matches!(region.map(|it| &it.birth), Some(Birth::Local(name, _)) if matches!(self.frame.scope.own(*name), Some(Entity::Local(local)) if local.region == address.pointer().region))
+        matches!(region.map(|it| &it.birth), Some(Birth::Local(name, _)) if matches!(self.frame.scope.own(*name), Some(Entity::Local(local)) if RegionId::of(&local) == address.pointer().region))
     }
 
     /// Writes a pointer or a handle through the call's out-parameter.

@@ -5,13 +5,12 @@ use cudalint_cuda::api::{self, Action, Role};
 use cudalint_cuda::facts::MAX_SHARED_BYTES;
 use cudalint_domain::Value;
 use cudalint_events::Bound;
-use cudalint_sema::UnitId;
+use cudalint_sema::{Candidate, UnitId};
 use cudalint_symbolic::{Poly, Source};
 use cudalint_syntax::ir::{Body, Declaration, Stmt, StmtKind};
 
 use super::ApiCall;
 use crate::callable::Callable;
-use crate::resolve::Candidate;
 use crate::{Engine, walk};
 
 /// The function attribute for the most dynamic shared memory, in both APIs.
@@ -56,7 +55,7 @@ impl<'p> Engine<'p> {
         let mut own = made.iter().filter(|(name, _)| name.is_none() || kernel.is_none() || *name == kernel);
         let limit = own.try_fold(usual, |most, (_, amount)| Some(most.max((*amount)?)))?;
         let sees_all = self.in_main && !is_incomplete && !self.is_hurried();
-        let (program, root) = (&self.program, self.program.root(UnitId::OWN));
+        let (program, root) = (&self.sema.program, self.sema.program.root(UnitId::OWN));
         let is_out_of_sight = |name: Name| {
             let declarations = program.declarations(UnitId::OWN);
             (!sees_all && declarations.iter().any(|it| it.decl.mentions().contains(&name)))
@@ -79,8 +78,8 @@ impl<'p> Engine<'p> {
             if variable.qualifiers.shared && !variable.qualifiers.is_extern {
                 walk::statement(body, &mut |expr| is_used |= walk::name(expr) == Some(variable.name));
             }
-            let ty = is_used.then(|| self.resolve_type(&variable.ty, &kernel.scope))?;
-            u64::try_from(self.size_of(&ty).filter(|_| ty.innermost().is_complete())?.as_constant()?).ok()
+            let ty = is_used.then(|| self.resolver().resolve_type(&variable.ty, &kernel.scope))?;
+            u64::try_from(self.resolver().size_of(&ty).filter(|_| ty.innermost().is_complete())?.as_constant()?).ok()
         });
         bytes.fold(0, u64::saturating_add)
     }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use cudalint_base::source::Span;
 use cudalint_cuda::api::Role;
-use cudalint_domain::{Int, Pointer, Site, Value};
+use cudalint_domain::{Int, Pointer, RegionId, Site, Value};
 use cudalint_events::{Argument, Event, Launch, StatusEvent, Use};
-use cudalint_sema::{Type, UNSIGNED};
+use cudalint_sema::{Candidate, Entity, Type, UNSIGNED};
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::LAUNCH;
 use cudalint_syntax::ir::{Call, Expr};
@@ -18,7 +18,6 @@ use crate::call::Given;
 use crate::callable::Callable;
 use crate::operand::Operand;
 use crate::paths::Run;
-use crate::resolve::{Candidate, Entity};
 use crate::{Engine, walk};
 
 /// Everything about a launch but its kernel's arguments.
@@ -67,9 +66,9 @@ impl<'p> Engine<'p> {
 
     fn dimensions(&mut self, given: Option<Given<'p>>, span: Span) -> Run<[Int; 3]> {
         let mut given = given.unwrap_or_else(|| Given::of(self.unknown(Type::Unknown, span)));
-        let dim3 = self.built_in_type("dim3");
+        let dim3 = self.resolver().built_in_type("dim3");
         if given.list().is_some()
-            || given.operand.ty.class().is_some_and(|class| self.field(class, "z".into()).is_none())
+            || given.operand.ty.class().is_some_and(|class| self.resolver().field(class, "z".into()).is_none())
         {
             given = Given::of(self.convert(given, &dim3)?);
         }
@@ -151,7 +150,7 @@ impl<'p> Engine<'p> {
         let only = match kernel {
             Value::Function(id) => match self.callables[*id].clone() {
                 Callable::Overloads { found, explicit } => {
-                    found.last().and_then(|found| Some((found.clone(), self.function_in(found)?, explicit)))
+                    found.last().and_then(|found| Some((found.clone(), self.resolver().function_in(found)?, explicit)))
                 }
                 _ => None,
             },
@@ -159,8 +158,8 @@ impl<'p> Engine<'p> {
         };
         let types: Vec<Type> = match only {
             Some((found, function, explicit)) => {
-                let scope = self.with_arguments(&found, function, &explicit, &[]).scope;
-                function.parameters.iter().map(|it| self.resolve_type(&it.ty, &scope).decayed()).collect()
+                let scope = self.resolver().with_arguments(&found, function, &explicit, &[]).scope;
+                function.parameters.iter().map(|it| self.resolver().resolve_type(&it.ty, &scope).decayed()).collect()
             }
             None => vec![Type::Unknown; self.state.region(table.region).map_or(0, |region| region.cells.len())],
         };
@@ -198,8 +197,8 @@ impl<'p> Engine<'p> {
             let mut argument = self.object_argument(&given);
             let ty = parameter.as_ref().map_or_else(|| given.operand.ty.decayed(), |local| local.ty.clone());
             argument.value = match parameter {
-                Some(local) if ty.class().is_some() => local.region.start().into(),
-                Some(local) => self.read(&local.region.start(), &ty),
+                Some(local) if ty.class().is_some() => RegionId::of(&local).start().into(),
+                Some(local) => self.read(&RegionId::of(&local).start(), &ty),
                 None if ty.class().is_some() => argument.value,
                 None => self.load(given.operand)?.value,
             };
@@ -228,7 +227,7 @@ impl<'p> Engine<'p> {
                 side: None,
             }));
         }
-        let pageable_access = self.asks_pageable_access || self.program.project.settings.pageable_access;
+        let pageable_access = self.asks_pageable_access || self.sema.program.project.settings.pageable_access;
         let (site, decisions) = (site.clone(), self.state.trail.depth());
         let candidate = bound.as_ref().map(|(candidate, _)| candidate);
         let launch = Rc::new(Launch {

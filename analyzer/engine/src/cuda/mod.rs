@@ -14,7 +14,7 @@ use cudalint_cuda::api::{Action, Api, Parameter, Role};
 use cudalint_cuda::facts::{self, Side};
 use cudalint_domain::{Birth, Pointer, Region, Site, Value};
 use cudalint_events::{Argument, Event, Use};
-use cudalint_sema::{INT, NamespaceId, Type, UnitId};
+use cudalint_sema::{INT, Type};
 use cudalint_symbolic::{Poly, Source};
 use cudalint_syntax::ir::{Call, Expr};
 
@@ -25,7 +25,6 @@ pub(super) use self::schedule::Scheduling;
 pub(super) use self::status::Statuses;
 use super::call::Given;
 use super::paths::Run;
-use super::resolve::Entity;
 use super::{Engine, walk};
 use crate::operand::Operand;
 
@@ -127,7 +126,7 @@ impl<'p> Engine<'p> {
                 Role::Extent | Role::DstPitched | Role::Grid | Role::Block => {
                     if given.list().is_some() {
                         let name = if parameter.role == Role::Extent { "cudaExtent" } else { "dim3" };
-                        let ty = self.built_in_type(name);
+                        let ty = self.resolver().built_in_type(name);
                         given = Given::of(self.convert(given, &ty)?);
                     }
                     if given.operand.ty.class().is_some() {
@@ -304,13 +303,6 @@ impl<'p> Engine<'p> {
         let place = if operand.is_place() { operand.clone() } else { self.temporary(&operand.ty, operand.span) };
         let element = self.element_of(&place.ty.clone().pointer());
         Ok(Argument { value: place.value, element, ..self.object_argument(given) })
-    }
-
-    pub(super) fn built_in_type(&mut self, name: &str) -> Type {
-        match self.in_namespace(UnitId::PRELUDE, NamespaceId::GLOBAL, name.into()) {
-            Some(Entity::Type(ty)) => ty,
-            _ => Type::Unknown,
-        }
     }
 
     pub(super) fn number(&mut self, argument: &Argument) -> Poly {

@@ -25,7 +25,7 @@ pub(crate) struct Parameters {
 
 impl Parameters {
     pub fn has(&self, engine: &mut Engine, name: &str) -> bool {
-        self.ty.class().is_some_and(|class| engine.field(class, name.into()).is_some())
+        self.ty.class().is_some_and(|class| engine.resolver().field(class, name.into()).is_some())
     }
 }
 
@@ -55,7 +55,7 @@ impl<'p> Engine<'p> {
         let mut value = self.read(&place.value.address(), &place.ty);
         if value == Value::Unset {
             // A constructor has set it, whatever the engine saw.
-            if !of.ty.class().is_some_and(|class| self.has_constructors(class)) {
+            if !of.ty.class().is_some_and(|class| self.sema.has_constructors(class)) {
                 of.unset.borrow_mut().push(name.into());
             }
             value = Value::Unknown(self.fresh());

@@ -186,7 +186,7 @@ impl<'p> Engine<'p> {
         let returned =
             Returned { site: site.clone(), call: written.map(std::ptr::from_ref), made, order: self.state.calls };
         self.statuses.calls.insert(id, returned);
-        let ty = call.api.status.map(|status| self.built_in_type(status.type_name())).unwrap_or_default();
+        let ty = call.api.status.map(|status| self.resolver().built_in_type(status.type_name())).unwrap_or_default();
         Operand::value(Poly::symbol(id, Source::Status, Range::new(0, 1 << 16)), ty, site.span)
     }
 

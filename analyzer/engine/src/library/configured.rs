@@ -4,14 +4,13 @@ use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocation, Allocator, Rest};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_syntax::ir::{Call, Path};
 
 use crate::Engine;
 use crate::call::Given;
 use crate::operand::Operand;
 use crate::paths::Run;
-use crate::resolve::Entity;
 
 impl<'p> Engine<'p> {
     /// Whether a name in the settings, with as many of its qualifiers as it has, is that of what a call calls.
@@ -26,8 +25,9 @@ impl<'p> Engine<'p> {
         let is_named = |own: &[Name]| own.len() >= wanted.len() && agrees(own);
         is_named(&written)
             || found.iter().any(|it| {
-                let classes = it.scope.levels().filter_map(|level| level.class).map(|class| self.class(class).name);
-                is_named(&classes.chain(self.program.namespaces.names(it.scope.namespace)).collect::<Vec<_>>())
+                let classes =
+                    it.scope.levels().filter_map(|level| level.class).map(|class| self.sema.class(class).name);
+                is_named(&classes.chain(self.sema.program.namespaces.names(it.scope.namespace)).collect::<Vec<_>>())
             })
     }
 
@@ -40,7 +40,7 @@ impl<'p> Engine<'p> {
         call: &'p Call,
         span: Span,
     ) -> Run<Option<Operand>> {
-        let settings = &self.program.project.settings;
+        let settings = &self.sema.program.project.settings;
         let (name, is_it) = (path.last_name(), |declared: &str| self.is_declared_as(declared, path, entity));
         if settings.status_checkers.iter().any(|checker| is_it(checker)) {
             return Ok(Some(self.call_unseen(None, given, true, span)));

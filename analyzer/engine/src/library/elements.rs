@@ -55,7 +55,7 @@ impl Engine<'_> {
 
     /// Its copies are those of its bytes.
     fn is_plain(&mut self, ty: &Type) -> bool {
-        !self.needs_construction(ty) && !self.needs_destruction(ty)
+        !self.resolver().needs_construction(ty) && !self.resolver().needs_destruction(ty)
     }
 
     /// Value-initializes them, or copies what `value` points to into each.
@@ -65,7 +65,7 @@ impl Engine<'_> {
         match value {
             _ if to.count.is_zero() => Ok(()),
             Some(value) => self.fill_elements(to, value, true, span),
-            None if is_modelled && !self.needs_construction(&to.ty) => {
+            None if is_modelled && !self.resolver().needs_construction(&to.ty) => {
                 if !self.zero_block(to) {
                     self.scramble(&to.first, Some(&to.size()));
                     for index in (0..self.few(to).unwrap_or(0)).map(Poly::from) {
@@ -126,12 +126,12 @@ impl Engine<'_> {
 
     fn copy_each(&mut self, to: &Elements, from: &Elements, new: bool, span: Span) -> Run<()> {
         // Which old elements an assignment reuses, and which it destroys, is not followed.
-        let is_followed = !to.ty.is_unknown() && (new || !self.needs_destruction(&to.ty));
+        let is_followed = !to.ty.is_unknown() && (new || !self.resolver().needs_destruction(&to.ty));
         let count = self.few(to).filter(|_| is_followed);
         if count.is_none() {
             self.keep_elements(from);
         }
-        if !new && self.needs_destruction(&to.ty) {
+        if !new && self.resolver().needs_destruction(&to.ty) {
             self.invalidate_block(to.first.region);
         } else if count.is_none() || to.ty.class().is_some() {
             self.scramble(&to.first, Some(&to.size()));
@@ -152,7 +152,7 @@ impl Engine<'_> {
     /// Something out of sight has copied what a pointer points to, or has moved it.
     pub(super) fn keep_object(&mut self, pointer: &Operand) {
         let (address, ty) = (pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default());
-        if self.needs_destruction(&ty) {
+        if self.resolver().needs_destruction(&ty) {
             self.forget(address.region);
         } else if !ty.is_arithmetic() {
             self.keep_elements(&Elements { first: address, ty, stride: Poly::ZERO, count: Poly::ONE });

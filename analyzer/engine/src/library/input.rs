@@ -5,14 +5,13 @@ use cudalint_base::integer::IntType;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId, Value};
-use cudalint_sema::{INT, NamespaceId, Type, UnitId};
+use cudalint_sema::{Entity, INT, NamespaceId, Type, UnitId};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use crate::Engine;
 use crate::call::Given;
 use crate::operand::Operand;
 use crate::paths::Run;
-use crate::resolve::Entity;
 
 impl<'p> Engine<'p> {
     /// What a pointer points to is read from outside. `None` is one object, or text of any length.
@@ -87,10 +86,11 @@ impl<'p> Engine<'p> {
     /// What `argv` points to, while `main` is the entry point.
     fn arguments_of_main(&mut self) -> Option<RegionId> {
         self.in_main.then_some(())?;
-        let Entity::Functions(found) = self.in_namespace(UnitId::OWN, NamespaceId::GLOBAL, "main".into())? else {
+        let Entity::Functions(found) = self.resolver().in_namespace(UnitId::OWN, NamespaceId::GLOBAL, "main".into())?
+        else {
             return None;
         };
-        let parameters = found.iter().filter_map(|main| self.function_in(main)?.parameters.get(1));
+        let parameters = found.iter().filter_map(|main| self.resolver().function_in(main)?.parameters.get(1));
         let spans: Vec<_> = parameters.map(|parameter| parameter.span).collect();
         let regions = self.state.regions.entries();
         let (id, _) =

@@ -15,7 +15,7 @@ use cudalint_base::source::Span;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocator, Life, Pointer, Rest, Site, Value};
 use cudalint_events::{Access, Event};
-use cudalint_sema::{INT, NamespaceId, SIZE, Type};
+use cudalint_sema::{Entity, INT, NamespaceId, SIZE, Type};
 use cudalint_symbolic::{Op, Poly};
 use cudalint_syntax::ir::{BinaryOp, CONVERSION};
 
@@ -26,7 +26,7 @@ use super::Engine;
 use super::arithmetic::common_type;
 use super::call::Given;
 use super::paths::{Run, Stop};
-use super::resolve::{Entity, Request};
+use crate::names::Request;
 use crate::operand::Operand;
 
 /// Whether the C library has a function of this name.
@@ -160,7 +160,7 @@ impl<'p> Engine<'p> {
         let required = parameters.find(['|', '*']).unwrap_or(parameters.len());
         let fits = |(letter, Given { operand, .. }): (u8, &Given)| match &operand.ty {
             _ if letter == b'?' || operand.ty.is_unknown() => true,
-            Type::Class(class, _) => self.member(*class, CONVERSION.into()).is_some(),
+            Type::Class(class, _) => self.resolver().member(*class, CONVERSION.into()).is_some(),
             ty if letter == b'n' => ty.is_arithmetic(),
             ty => !ty.is_arithmetic() || operand.value == Value::ZERO,
         };
@@ -176,7 +176,8 @@ impl<'p> Engine<'p> {
     /// namespace pool { void free(void *); void drop(void *p) { free(p); } }
     /// ```
     fn has_namesake(&mut self, name: Name, effect: Effect, given: &[Given<'p>]) -> bool {
-        let Some(Entity::Functions(found)) = self.lookup(&self.frame.scope.clone(), name) else { return false };
+        let scope = self.frame.scope.clone();
+        let Some(Entity::Functions(found)) = self.resolver().lookup(&scope, name) else { return false };
         let Some(own) = self.select(&found, Request::of(given)).one().filter(|it| it.scope.class.is_none()) else {
             return false;
         };

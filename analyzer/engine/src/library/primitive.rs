@@ -5,14 +5,14 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocation, Allocator, Rest, Value};
-use cudalint_sema::{LONG, Type};
+use cudalint_sema::{Category, LONG, Type};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::Call;
 
 use super::traits::truth;
 use crate::Engine;
 use crate::call::Given;
-use crate::operand::{Category, Operand};
+use crate::operand::Operand;
 use crate::paths::{Run, Stop};
 
 impl<'p> Engine<'p> {
@@ -121,9 +121,9 @@ impl<'p> Engine<'p> {
 
     /// An element of one of the prelude's tuples or arrays. Any other object is invalidated.
     fn field_at(&mut self, whole: &Operand, position: &Operand, span: Span) -> Operand {
-        let class = whole.ty.class().filter(|class| self.class(*class).is_built_in());
+        let class = whole.ty.class().filter(|class| self.sema.class(*class).is_built_in());
         let part = class.zip(position.value.constant()).and_then(|(class, at)| {
-            let (part, is_own) = match &self.layout(class).fields[..] {
+            let (part, is_own) = match &self.resolver().layout(class).fields[..] {
                 [only] if matches!(only.ty, Type::Array(..)) => {
                     let first = Operand::value(whole.value.clone(), only.ty.decayed(), span);
                     let element = self.advance(&first, position, 1, span);

@@ -2,13 +2,13 @@
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
+use cudalint_sema::{Category, Entity};
 use cudalint_symbolic::Op;
 use cudalint_syntax::ir::{Call, ExprKind, Path};
 
 use crate::Engine;
-use crate::operand::{Category, Operand};
+use crate::operand::Operand;
 use crate::paths::Run;
-use crate::resolve::Entity;
 
 impl<'p> Engine<'p> {
     /// `None`, with no argument evaluated, where the call is of none of them.
@@ -24,7 +24,7 @@ impl<'p> Engine<'p> {
             }
             // `std::min<int>(a, b)` converts both before it compares them.
             ("min" | "max", [a, b], Some(written)) if is_simple() && is_qualified_by_std(path) => {
-                let arguments = self.template_arguments(&self.frame.scope.clone(), written);
+                let arguments = self.local_arguments(written);
                 let [Entity::Type(ty)] = &arguments[..] else { return Ok(None) };
                 if !ty.is_arithmetic() {
                     return Ok(None);

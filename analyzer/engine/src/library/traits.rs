@@ -27,8 +27,10 @@ impl Engine<'_> {
             "is_enum" => matches!(ty, Type::Enum(..)),
             "is_pointer" => matches!(ty, Type::Pointer(_)) && !ty.is_null_pointer(),
             "is_array" => matches!(ty, Type::Array(..)),
-            "is_object" => return Some(truth(ty.is_unknown() || self.needs_destruction(&ty), span)),
-            "has_unknown_base" => return Some(truth(ty.class().is_some_and(|it| self.has_unknown_base(it)), span)),
+            "is_object" => return Some(truth(ty.is_unknown() || self.resolver().needs_destruction(&ty), span)),
+            "has_unknown_base" => {
+                return Some(truth(ty.class().is_some_and(|it| self.resolver().has_unknown_base(it)), span));
+            }
             "largest" | "smallest" => {
                 let limit = range.map(|range| if question == "largest" { range.high } else { range.low });
                 return Some(match limit {

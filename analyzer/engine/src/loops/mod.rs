@@ -13,7 +13,7 @@ use cudalint_base::hash::mix;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Cell, Region, RegionId, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type, deduced};
 use cudalint_symbolic::{Answer, Condition, Poly};
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
@@ -21,9 +21,7 @@ pub(super) use self::shape::Shape;
 use self::traversal::Traversal;
 use super::Engine;
 use super::call::Given;
-use super::declaration::deduced;
 use super::paths::Run;
-use super::resolve::Entity;
 use super::state::State;
 use super::statement::Jump;
 use crate::operand::Operand;
@@ -244,7 +242,7 @@ impl<'p> Engine<'p> {
     fn are_passes_alike(&self, plan: &Loop<'p>, count: &Count, before: &State, after: &State) -> bool {
         let counter = count.place.value.address().region;
         let is_harmless = |name: &Name| match self.frame.scope.own(*name) {
-            Some(Entity::Local(local)) => local.region == counter || matches!(local.ty, Type::Float(_)),
+            Some(Entity::Local(local)) => RegionId::of(&local) == counter || matches!(local.ty, Type::Float(_)),
             _ => true,
         };
         let followed = |region: &Region| -> Vec<Cell> {

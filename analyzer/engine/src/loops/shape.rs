@@ -141,7 +141,7 @@ impl<'p> Engine<'p> {
             }
         }
         let scope = self.frame.scope.clone();
-        let reaches_cuda = launches || callees.iter().any(|&name| self.may_call_cuda(name, &scope));
+        let reaches_cuda = launches || callees.iter().any(|&name| self.resolver().may_call_cuda(name, &scope));
         let progression = progression_of(stmt, &assigned);
         let shape = Shape {
             assigned,

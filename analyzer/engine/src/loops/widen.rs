@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use cudalint_domain::widen::{self, are_alike};
 use cudalint_domain::{Assumption, Cell, Claim, Pointer, Region, RegionId, Rest, Value};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_symbolic::{AtomKind, Poly, Source};
 
 use super::Loop;
-use crate::resolve::Entity;
 use crate::state::State;
 use crate::{Engine, walk};
 
@@ -32,7 +31,7 @@ impl<'p> Engine<'p> {
     pub(super) fn widen_variables(&mut self, plan: &Loop<'p>, keeps_pointers: bool) {
         for &name in plan.shape.assigned.iter().chain(&plan.shape.changed) {
             let Some(Entity::Local(local)) = self.frame.scope.own(name).cloned() else { continue };
-            let place = self.variable_at(local.region.start(), &local.ty, plan.body.span);
+            let place = self.variable_at(RegionId::of(&local).start(), &local.ty, plan.body.span);
             let address = place.value.address();
             if place.ty.class().is_some() {
                 let cells = self.state.region(address.region).map(|region| region.cells.clone()).unwrap_or_default();
@@ -53,7 +52,7 @@ impl<'p> Engine<'p> {
         let counter = match (&plan.range, &plan.shape.counter) {
             (Some(range), _) => Some(range.storage),
             (_, Some(counter)) => match walk::name(counter.variable).and_then(|name| self.frame.scope.own(name)) {
-                Some(Entity::Local(local)) => Some(local.region),
+                Some(Entity::Local(local)) => Some(RegionId::of(&local)),
                 _ => None,
             },
             _ => None,

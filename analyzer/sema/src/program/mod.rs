@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
+use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{FileId, Skipped, Span};
 use cudalint_project::Project;
@@ -16,8 +17,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 
 use self::names::NameTable;
-pub use self::names::{Declared, NamespaceId, Namespaces};
+pub use self::names::{Declared, Namespaces};
 pub use self::reach::Reach;
+use crate::{DefinitionId, NamespaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnitId(u32);
@@ -93,6 +95,11 @@ impl<'p> Program<'p> {
         let id = self.project.unit(root, self.configuration).map(|unit| self.add(unit.outline.clone()));
         self.by_root.insert(root, id);
         id
+    }
+
+    pub fn definition_id(&self, name: Name, span: Span) -> DefinitionId {
+        let place = mix(self.project.file_key(span.file), u64::from(span.start) << 32 | u64::from(span.end));
+        DefinitionId(mix(place, name_key(&name)))
     }
 
     fn table(&self, unit: UnitId) -> &NameTable<'p> {

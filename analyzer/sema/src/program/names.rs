@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{FileId, Span};
 use cudalint_base::{Name, address};
 use cudalint_syntax::{Decl, DeclKind, Item, Outline};
@@ -9,35 +10,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::UnitId;
-
-/// Inline and unnamed namespaces count as the namespace round them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NamespaceId(u32);
-
-impl NamespaceId {
-    pub const GLOBAL: NamespaceId = NamespaceId(0);
-
-    pub fn key(self) -> u64 {
-        self.0.into()
-    }
-}
+use crate::NamespaceId;
 
 /// The tree of namespaces, which all units share.
 #[derive(Default)]
 pub struct Namespaces {
     /// Of each but the global one.
-    parents: Vec<(NamespaceId, Name)>,
+    parents: FxHashMap<NamespaceId, (NamespaceId, Name)>,
     children: FxHashMap<(NamespaceId, Name), NamespaceId>,
 }
 
 impl Namespaces {
     pub fn parent(&self, namespace: NamespaceId) -> Option<NamespaceId> {
-        self.parents.get(namespace.0.checked_sub(1)? as usize).map(|(parent, _)| *parent)
+        self.parents.get(&namespace).map(|(parent, _)| *parent)
     }
 
     /// Its name and those of the namespaces round it, innermost first.
     pub fn names(&self, namespace: NamespaceId) -> impl Iterator<Item = Name> {
-        let entry = |namespace: NamespaceId| self.parents.get(namespace.0.checked_sub(1)? as usize);
+        let entry = |namespace: NamespaceId| self.parents.get(&namespace);
         std::iter::successors(entry(namespace), move |(parent, _)| entry(*parent)).map(|(_, name)| *name)
     }
 
@@ -47,8 +37,9 @@ impl Namespaces {
 
     fn open(&mut self, parent: NamespaceId, name: Name) -> NamespaceId {
         *self.children.entry((parent, name)).or_insert_with(|| {
-            self.parents.push((parent, name));
-            NamespaceId(self.parents.len() as u32)
+            let id = NamespaceId(mix(parent.key(), name_key(&name)));
+            self.parents.insert(id, (parent, name));
+            id
         })
     }
 

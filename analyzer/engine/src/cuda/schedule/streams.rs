@@ -42,13 +42,13 @@ impl<'p> Engine<'p> {
     }
 
     fn defaults_to_thread(&self) -> bool {
-        let (project, root) = (self.program.project, self.program.root(UnitId::OWN));
+        let (project, root) = (self.sema.program.project, self.sema.program.root(UnitId::OWN));
         *self.scheduling.has_per_thread_stream.get_or_init(|| project.has_per_thread_stream(root))
     }
 
     /// The source may choose the per-thread default stream itself, which matters once it has a second stream.
     fn may_default_to_thread(&self) -> bool {
-        let (project, root) = (self.program.project, self.program.root(UnitId::OWN));
+        let (project, root) = (self.sema.program.project, self.sema.program.root(UnitId::OWN));
         let names_it = || project.unit_mentions(root, PER_THREAD_MACRO);
         self.state.schedule.is_concurrent && *self.scheduling.names_per_thread_macro.get_or_init(names_it)
     }

@@ -5,14 +5,13 @@ use std::rc::Rc;
 use cudalint_base::limits::Limit;
 use cudalint_domain::{Birth, Pointer, RegionId, Value};
 use cudalint_events::schedule::{Observation, Task, Watched};
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_symbolic::{Answer, Condition, Source};
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind};
 
 use super::graph::Node;
 use crate::call::Given;
 use crate::operand::Operand;
-use crate::resolve::Entity;
 use crate::{Engine, walk};
 
 #[derive(Clone, Debug)]
@@ -69,7 +68,7 @@ impl<'p> Engine<'p> {
             self.terms_of(a, found);
             self.terms_of(b, found);
         } else if let Some(Entity::Local(local)) = walk::name(expr).and_then(|it| self.frame.scope.own(it)).cloned() {
-            found.push(self.variable_at(local.region.start(), &local.ty, expr.span));
+            found.push(self.variable_at(RegionId::of(&local).start(), &local.ty, expr.span));
         }
     }
 

@@ -1,22 +1,21 @@
 //! Chooses among a class template's specializations, and compares template arguments.
 
-use cudalint_sema::Type;
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{Class, TemplateArg};
 
 use super::deduction::repeating_pack;
 use super::scope::keys;
 use super::{Deduction, Entity, Scope};
-use crate::Engine;
+use crate::{Resolver, Sema, Type};
 
 /// A class with its template parameters bound.
 type Bound<'p> = (&'p Class, Scope<'p>);
 
-pub(super) fn answer(holds: bool) -> Answer {
+pub fn answer(holds: bool) -> Answer {
     if holds { Answer::Yes } else { Answer::No }
 }
 
-pub(super) fn all(answers: impl IntoIterator<Item = Answer>) -> Answer {
+pub fn all(answers: impl IntoIterator<Item = Answer>) -> Answer {
     let mut result = Answer::Yes;
     for answer in answers {
         match answer {
@@ -28,9 +27,45 @@ pub(super) fn all(answers: impl IntoIterator<Item = Answer>) -> Answer {
     result
 }
 
-impl<'p> Engine<'p> {
+impl<'p> Sema<'p> {
+    pub fn are_same(&self, a: &Entity<'p>, b: &Entity<'p>) -> Answer {
+        match (a, b) {
+            (Entity::Type(a), Entity::Type(b)) => self.are_same_types(a, b),
+            (Entity::Constant(a, _), Entity::Constant(b, _)) if a == b => Answer::Yes,
+            (Entity::Constant(a, _), Entity::Constant(b, _)) if a.constant().and(b.constant()).is_some() => Answer::No,
+            (Entity::Template(a), Entity::Template(b)) if std::ptr::eq(a[0].decl, b[0].decl) => Answer::Yes,
+            _ => Answer::Unknown,
+        }
+    }
+
+    pub fn are_same_types(&self, a: &Type, b: &Type) -> Answer {
+        match (a, b) {
+            (Type::Named(a), Type::Named(b)) if a == b => Answer::Yes,
+            (Type::Named(_) | Type::Unknown, _) | (_, Type::Named(_) | Type::Unknown) => Answer::Unknown,
+            (Type::Function, Type::Function) => Answer::Unknown,
+            (Type::Const(a), Type::Const(b))
+            | (Type::Pointer(a), Type::Pointer(b))
+            | (Type::Reference(a), Type::Reference(b))
+            | (Type::RvalueReference(a), Type::RvalueReference(b)) => self.are_same_types(a, b),
+            (Type::Array(a, m), Type::Array(b, n)) => {
+                let is_symbolic = [m, n].iter().any(|it| it.as_ref().is_some_and(|it| it.as_constant().is_none()));
+                let may_agree = m != n && is_symbolic && m.is_some() && n.is_some();
+                all([self.are_same_types(a, b), if may_agree { Answer::Unknown } else { answer(m == n) }])
+            }
+            (Type::Class(a, _), Type::Class(b, _)) if a != b => {
+                let (a, b) = (self.class(*a), self.class(*b));
+                let is_one_template = a.name == b.name && a.scope.namespace == b.scope.namespace;
+                let each = a.arguments.iter().zip(b.arguments.iter()).map(|(a, b)| self.are_same(a, b));
+                if is_one_template && all(each) == Answer::Unknown { Answer::Unknown } else { Answer::No }
+            }
+            _ => answer(a.key() == b.key()),
+        }
+    }
+}
+
+impl<'p> Resolver<'_, 'p> {
     /// The primary template where no specialization matches; `None` where that cannot be told.
-    pub(super) fn best_specialization(
+    pub fn best_specialization(
         &mut self,
         primary: Option<Bound<'p>>,
         specializations: &[(&'p Class, &Scope<'p>)],
@@ -113,39 +148,5 @@ impl<'p> Engine<'p> {
         let (is_partial, mut scope) = (deduction.is_partial(), outer.clone());
         self.bind_template(deduction, &mut scope);
         !is_partial && keys(&self.template_arguments(&scope, patterns)) == keys(&arguments)
-    }
-
-    pub(super) fn are_same(&self, a: &Entity<'p>, b: &Entity<'p>) -> Answer {
-        match (a, b) {
-            (Entity::Type(a), Entity::Type(b)) => self.are_same_types(a, b),
-            (Entity::Constant(a, _), Entity::Constant(b, _)) if a == b => Answer::Yes,
-            (Entity::Constant(a, _), Entity::Constant(b, _)) if a.constant().and(b.constant()).is_some() => Answer::No,
-            (Entity::Template(a), Entity::Template(b)) if std::ptr::eq(a[0].decl, b[0].decl) => Answer::Yes,
-            _ => Answer::Unknown,
-        }
-    }
-
-    pub(super) fn are_same_types(&self, a: &Type, b: &Type) -> Answer {
-        match (a, b) {
-            (Type::Named(a), Type::Named(b)) if a == b => Answer::Yes,
-            (Type::Named(_) | Type::Unknown, _) | (_, Type::Named(_) | Type::Unknown) => Answer::Unknown,
-            (Type::Function, Type::Function) => Answer::Unknown,
-            (Type::Const(a), Type::Const(b))
-            | (Type::Pointer(a), Type::Pointer(b))
-            | (Type::Reference(a), Type::Reference(b))
-            | (Type::RvalueReference(a), Type::RvalueReference(b)) => self.are_same_types(a, b),
-            (Type::Array(a, m), Type::Array(b, n)) => {
-                let is_symbolic = [m, n].iter().any(|it| it.as_ref().is_some_and(|it| it.as_constant().is_none()));
-                let may_agree = m != n && is_symbolic && m.is_some() && n.is_some();
-                all([self.are_same_types(a, b), if may_agree { Answer::Unknown } else { answer(m == n) }])
-            }
-            (Type::Class(a, _), Type::Class(b, _)) if a != b => {
-                let (a, b) = (self.class(*a), self.class(*b));
-                let is_one_template = a.name == b.name && a.scope.namespace == b.scope.namespace;
-                let each = a.arguments.iter().zip(b.arguments.iter()).map(|(a, b)| self.are_same(a, b));
-                if is_one_template && all(each) == Answer::Unknown { Answer::Unknown } else { Answer::No }
-            }
-            _ => answer(a.key() == b.key()),
-        }
     }
 }

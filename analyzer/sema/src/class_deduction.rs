@@ -2,34 +2,32 @@
 
 use std::rc::Rc;
 
-use cudalint_sema::{Type, UnitId};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::DeclKind;
-use cudalint_syntax::ir::{Class, Declaration, Path, TypeExpr};
+use cudalint_syntax::ir::{Class, Declaration};
 
 use super::conversion::Conversions;
 use super::{Choice, Deduction, Entity, Found, Request, Scope};
-use crate::Engine;
-use crate::call::Given;
-use crate::list::values_of;
+use crate::argument::{ArgumentType, values_of};
+use crate::{Resolver, Sema, Type, UnitId};
 
-impl<'p> Engine<'p> {
-    /// The class template that a type names without arguments.
-    pub(crate) fn bare_template(&mut self, written: &'p TypeExpr) -> Option<Rc<[Found<'p>]>> {
-        let is_bare = |path: &Path| path.segments.last().is_some_and(|last| last.args.is_none());
-        match written {
-            TypeExpr::Const(inner) => self.bare_template(inner),
-            TypeExpr::Named(path) if is_bare(path) => match self.find(path)? {
-                Entity::Template(template) => Some(template),
-                _ => None,
-            },
-            _ => None,
-        }
+impl<'p> Sema<'p> {
+    fn deduction_guides(&self, template: &Found<'p>) -> Vec<Found<'p>> {
+        let (name, Scope { unit, namespace, .. }) = (template.name, &template.scope);
+        let units = [*unit].into_iter().chain((*unit == UnitId::PRELUDE).then_some(UnitId::OWN));
+        let named = units.flat_map(|unit| self.program.named(unit, name));
+        named
+            .filter(|it| it.kind == DeclKind::Prototype && it.namespace == *namespace && !it.is_member)
+            .map(|it| Found { decl: it.decl, name, scope: Scope::of_namespace(it.unit, it.namespace) })
+            .collect()
     }
+}
 
+impl<'p> Resolver<'_, 'p> {
     /// From the arguments in parentheses, or from one brace list. The type is unknown unless only one can result.
-    pub(crate) fn deduce_class(&mut self, template: &Rc<[Found<'p>]>, given: &[Given<'p>], is_list: bool) -> Type {
-        let values = given.first().and_then(Given::list).filter(|_| is_list).map_or_else(|| given.to_vec(), values_of);
+    pub fn deduce_class(&mut self, template: &Rc<[Found<'p>]>, given: &[ArgumentType], is_list: bool) -> Type {
+        let values =
+            given.first().and_then(ArgumentType::list).filter(|_| is_list).map_or_else(|| given.to_vec(), values_of);
         let first = &template[0];
         if let [only] = &values[..]
             && let Some(own) = only.operand.ty.class().and_then(|class| self.class(class).template.as_ref())
@@ -60,19 +58,9 @@ impl<'p> Engine<'p> {
             types.extend(self.deduced_by_constructors(template, primary, &values, false));
         }
         match &types[..] {
-            [one, rest @ ..] if rest.iter().all(|other| other.key() == one.key()) => one.clone(),
+            [one, rest @ ..] if rest.iter().all(|other| other.id() == one.id()) => one.clone(),
             _ => Type::Unknown,
         }
-    }
-
-    fn deduction_guides(&self, template: &Found<'p>) -> Vec<Found<'p>> {
-        let (name, Scope { unit, namespace, .. }) = (template.name, &template.scope);
-        let units = [*unit].into_iter().chain((*unit == UnitId::PRELUDE).then_some(UnitId::OWN));
-        let named = units.flat_map(|unit| self.program.named(unit, name));
-        named
-            .filter(|it| it.kind == DeclKind::Prototype && it.namespace == *namespace && !it.is_member)
-            .map(|it| Found { decl: it.decl, name, scope: Scope::of_namespace(it.unit, it.namespace) })
-            .collect()
     }
 
     /// The type that each constructor gives, or the fields of an aggregate. `is_list` asks only for those that take a
@@ -81,7 +69,7 @@ impl<'p> Engine<'p> {
         &mut self,
         template: &Rc<[Found<'p>]>,
         primary: &'p Class,
-        given: &[Given<'p>],
+        given: &[ArgumentType],
         is_list: bool,
     ) -> Vec<Type> {
         let parameters = primary.template.as_deref().unwrap_or_default();

@@ -3,18 +3,17 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::mix;
 use cudalint_base::integer::{IntKind, IntType};
-use cudalint_sema::{ClassId, LONG, Type};
 use cudalint_syntax::ir::{Class, Declaration, TypeExpr, Variable};
 use cudalint_syntax::{Decl, DeclKind};
 
 use super::scope::keys;
-use super::types::Footprint;
 use super::{Entity, Found, Scope};
-use crate::Engine;
+use crate::written::Footprint;
+use crate::{ClassId, LONG, Resolver, Sema, Type};
 
-pub(crate) struct ClassInfo<'p> {
+pub struct ClassInfo<'p> {
     pub ir: &'p Class,
     pub name: Name,
     /// The scope of its members.
@@ -26,7 +25,7 @@ pub(crate) struct ClassInfo<'p> {
     is_being_laid_out: bool,
 }
 
-pub(crate) struct Layout<'p> {
+pub struct Layout<'p> {
     pub bases: Vec<(Type, u64)>,
     pub fields: Vec<Field<'p>>,
     pub footprint: Footprint,
@@ -37,7 +36,7 @@ pub(crate) struct Layout<'p> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Field<'p> {
+pub struct Field<'p> {
     pub name: Name,
     pub ty: Type,
     pub is_const: bool,
@@ -50,7 +49,7 @@ pub(crate) struct Field<'p> {
 }
 
 impl<'p> ClassInfo<'p> {
-    pub(super) fn forget_parts(&mut self) {
+    pub fn forget_parts(&mut self) {
         (self.bases, self.layout) = (None, None);
     }
 
@@ -79,17 +78,28 @@ impl<'p> ClassInfo<'p> {
     }
 }
 
-impl<'p> Engine<'p> {
-    pub(crate) fn class(&self, class: ClassId) -> &ClassInfo<'p> {
-        &self.resolved.classes[class.0 as usize]
+impl<'p> Sema<'p> {
+    pub fn class(&self, class: ClassId) -> &ClassInfo<'p> {
+        &self.resolved.classes[&class]
     }
 
-    pub(crate) fn plain_class(&mut self, ir: &'p Class, scope: &Scope<'p>) -> Type {
+    fn class_mut(&mut self, class: ClassId) -> &mut ClassInfo<'p> {
+        self.resolved.classes.get_mut(&class).expect("an id is handed out only with its class")
+    }
+
+    /// No class holds itself. One seems to where a `static` or a template argument is out of sight.
+    fn as_part(&self, ty: Type) -> Type {
+        if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
+    }
+}
+
+impl<'p> Resolver<'_, 'p> {
+    pub fn plain_class(&mut self, ir: &'p Class, scope: &Scope<'p>) -> Type {
         self.class_type(ir, scope, None, Rc::new([]))
     }
 
     /// `scope` has the template's parameters bound.
-    pub(super) fn class_type(
+    pub fn class_type(
         &mut self,
         ir: &'p Class,
         scope: &Scope<'p>,
@@ -97,29 +107,19 @@ impl<'p> Engine<'p> {
         arguments: Rc<[Entity<'p>]>,
     ) -> Type {
         let name = ir.name.unwrap_or_default();
-        let key = mix(mix(scope.key, keys(&arguments)), mix(name_key(&name), ir.members.len() as u64));
-        let key = mix(key, scope.namespace.key());
-        let classes = &mut self.resolved.classes;
-        let id = *self.resolved.class_ids.entry((ir.span, key)).or_insert_with(|| {
-            let id = ClassId(classes.len() as u32);
+        // One macro may define several classes of one name at one place.
+        let definition = mix(self.program.definition_id(name, ir.span).key(), ir.members.len() as u64);
+        let id =
+            ClassId([scope.instance.key(), keys(&arguments), scope.namespace.key()].into_iter().fold(definition, mix));
+        self.resolved.classes.entry(id).or_insert_with(|| {
             let scope = Scope::of_class(id, scope);
-            classes.push(ClassInfo {
-                ir,
-                name,
-                scope,
-                template,
-                arguments,
-                bases: None,
-                layout: None,
-                is_being_laid_out: false,
-            });
-            id
+            ClassInfo { ir, name, scope, template, arguments, bases: None, layout: None, is_being_laid_out: false }
         });
         Type::Class(id, name)
     }
 
-    pub(crate) fn bases(&mut self, class: ClassId) -> Rc<[Type]> {
-        let info = &mut self.resolved.classes[class.0 as usize];
+    pub fn bases(&mut self, class: ClassId) -> Rc<[Type]> {
+        let info = self.class_mut(class);
         if let Some(known) = &info.bases {
             return known.clone();
         }
@@ -131,19 +131,19 @@ impl<'p> Engine<'p> {
             let base = self.resolve_type(written, &outer);
             // Resolving each base's own bases now lets a cycle be seen, and cut.
             let is_sound =
-                base.class().is_none_or(|base| self.nested(|engine| !engine.derives(base, class)) == Some(true));
+                base.class().is_none_or(|base| self.nested(|resolver| !resolver.derives(base, class)) == Some(true));
             bases.push(if is_sound { base } else { Type::Unknown });
         }
-        self.resolved.classes[class.0 as usize].bases.insert(bases.into()).clone()
+        self.class_mut(class).bases.insert(bases.into()).clone()
     }
 
     /// Whether it is `base`, or has it among its ancestors.
-    pub(crate) fn derives(&mut self, class: ClassId, base: ClassId) -> bool {
+    pub fn derives(&mut self, class: ClassId, base: ClassId) -> bool {
         class == base || self.bases(class).iter().filter_map(Type::class).any(|parent| self.derives(parent, base))
     }
 
     /// How many derivations lie between it and `base`.
-    pub(super) fn distance_to(&mut self, class: ClassId, base: ClassId) -> Option<u8> {
+    pub fn distance_to(&mut self, class: ClassId, base: ClassId) -> Option<u8> {
         if class == base {
             return Some(0);
         }
@@ -152,11 +152,11 @@ impl<'p> Engine<'p> {
     }
 
     /// It may have bases and members that are out of sight.
-    pub(crate) fn has_unknown_base(&mut self, class: ClassId) -> bool {
+    pub fn has_unknown_base(&mut self, class: ClassId) -> bool {
         self.bases(class).iter().any(|base| base.class().is_none_or(|base| self.has_unknown_base(base)))
     }
 
-    pub(crate) fn base_offset(&mut self, class: ClassId, base: ClassId) -> Option<u64> {
+    pub fn base_offset(&mut self, class: ClassId, base: ClassId) -> Option<u64> {
         if class == base {
             return Some(0);
         }
@@ -167,7 +167,7 @@ impl<'p> Engine<'p> {
     }
 
     /// With its offset in `class`, which may have it from a base.
-    pub(crate) fn field(&mut self, class: ClassId, name: Name) -> Option<Field<'p>> {
+    pub fn field(&mut self, class: ClassId, name: Name) -> Option<Field<'p>> {
         let layout = self.layout(class);
         layout.fields.iter().find(|field| field.name == name).cloned().or_else(|| {
             layout.bases.iter().find_map(|(base, offset)| {
@@ -176,7 +176,7 @@ impl<'p> Engine<'p> {
         })
     }
 
-    pub(crate) fn layout(&mut self, class: ClassId) -> Rc<Layout<'p>> {
+    pub fn layout(&mut self, class: ClassId) -> Rc<Layout<'p>> {
         if let Some(known) = &self.class(class).layout {
             return known.clone();
         }
@@ -188,16 +188,11 @@ impl<'p> Engine<'p> {
             polymorphic: false,
             has_tail_padding: true,
         });
-        self.resolved.classes[class.0 as usize].layout = Some(unknown.clone());
-        self.resolved.classes[class.0 as usize].is_being_laid_out = true;
-        let layout = self.nested(|engine| engine.lay_out(class)).map_or(unknown, Rc::new);
-        self.resolved.classes[class.0 as usize].is_being_laid_out = false;
-        self.resolved.classes[class.0 as usize].layout.insert(layout).clone()
-    }
-
-    /// No class holds itself. One seems to where a `static` or a template argument is out of sight.
-    fn as_part(&self, ty: Type) -> Type {
-        if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
+        self.class_mut(class).layout = Some(unknown.clone());
+        self.class_mut(class).is_being_laid_out = true;
+        let layout = self.nested(|resolver| resolver.lay_out(class)).map_or(unknown, Rc::new);
+        self.class_mut(class).is_being_laid_out = false;
+        self.class_mut(class).layout.insert(layout).clone()
     }
 
     /// Gives a bit-field its offset, and its type: an integer of its own width.
@@ -257,7 +252,7 @@ impl<'p> Engine<'p> {
                         let ty = self.as_part(ty);
                         let (ty, offset) = match &variable.bit_field {
                             Some(width) => {
-                                let width = self.constant(width, &scope).and_then(|it| it.value.constant());
+                                let width = self.0.constant_of(width, &scope).and_then(|(width, _)| width.constant());
                                 self.place_bit_field(&mut room, variable, ty, width.and_then(|it| it.try_into().ok()))
                             }
                             None => (ty.clone(), room.place(self.footprint(&ty), variable.align)),
@@ -341,5 +336,23 @@ impl Room {
         let proper = self.bits.div_ceil(8).max(1).next_multiple_of(align);
         let size = self.end.next_multiple_of(align).max(proper);
         Footprint { size, align, exact: self.exact && aligned != Some(0) && size == proper }
+    }
+}
+
+impl<'p> Resolver<'_, 'p> {
+    /// Whether the class or an ancestor declares a method of this name `virtual`.
+    pub fn has_virtual(&mut self, class: ClassId, name: Name) -> bool {
+        matches!(self.member(class, name), Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
+            || self.bases(class).iter().filter_map(Type::class).any(|base| self.has_virtual(base, name))
+    }
+
+    /// Of the class or of its bases, if all are in sight.
+    pub fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
+        let (layout, mut names) = (self.layout(class), Vec::new());
+        for (base, _) in &layout.bases {
+            names.extend(self.field_names(base.class()?)?);
+        }
+        names.extend(layout.fields.iter().map(|field| field.name));
+        Some(names)
     }
 }

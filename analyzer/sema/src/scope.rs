@@ -5,15 +5,16 @@ use std::rc::Rc;
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::trie::Trie;
-use cudalint_domain::{RegionId, Value};
-use cudalint_sema::{ClassId, NamespaceId, Type, UnitId};
 use cudalint_syntax::Decl;
+
+use crate::constant::Constant;
+use crate::{ClassId, InstanceId, NamespaceId, Type, UnitId};
 
 /// What a name stands for.
 #[derive(Clone)]
-pub(crate) enum Entity<'p> {
+pub enum Entity<'p> {
     Local(Local),
-    Constant(Value, Type),
+    Constant(Constant, Type),
     Type(Type),
     Namespace(NamespaceId),
     /// A class template with its specializations, or an alias template.
@@ -26,9 +27,13 @@ pub(crate) enum Entity<'p> {
     Unknown,
 }
 
+/// One run of a local variable's declaration. The evaluator chooses the number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalId(pub u64);
+
 #[derive(Clone)]
-pub(crate) struct Local {
-    pub region: RegionId,
+pub struct Local {
+    pub id: LocalId,
     pub ty: Type,
     pub is_const: bool,
     /// For a wrapper's parameter, how many calls up its value was written.
@@ -39,9 +44,9 @@ pub(crate) struct Local {
 
 impl Local {
     /// `ty` may be `const`.
-    pub fn new(region: RegionId, ty: Type) -> Local {
+    pub fn new(id: impl Into<LocalId>, ty: Type) -> Local {
         let (ty, is_const) = ty.split_const();
-        Local { region, ty, is_const, hops: 0, uncast: None }
+        Local { id: id.into(), ty, is_const, hops: 0, uncast: None }
     }
 
     /// With its `const`.
@@ -52,7 +57,7 @@ impl Local {
 
 /// A declaration and the scope that it stands in.
 #[derive(Clone)]
-pub(crate) struct Found<'p> {
+pub struct Found<'p> {
     pub decl: &'p Decl,
     pub name: Name,
     pub scope: Scope<'p>,
@@ -78,13 +83,13 @@ impl Entity<'_> {
     }
 }
 
-pub(super) fn keys(entities: &[Entity]) -> u64 {
+pub fn keys(entities: &[Entity]) -> u64 {
     entities.iter().map(Entity::key).fold(1, mix)
 }
 
 /// Its own names come first, then the class's members, then the outer scope, and then namespaces.
 #[derive(Clone)]
-pub(crate) struct Scope<'p> {
+pub struct Scope<'p> {
     names: Trie<Entity<'p>>,
     pub class: Option<ClassId>,
     pub outer: Option<Rc<Scope<'p>>>,
@@ -92,8 +97,7 @@ pub(crate) struct Scope<'p> {
     pub unit: UnitId,
     /// From `using namespace` in a block.
     pub usings: Option<Rc<[NamespaceId]>>,
-    /// Of the class and the template arguments in force.
-    pub key: u64,
+    pub instance: InstanceId,
     /// Inside a template.
     pub is_dependent: bool,
 }
@@ -101,12 +105,27 @@ pub(crate) struct Scope<'p> {
 impl<'p> Scope<'p> {
     pub fn of_namespace(unit: UnitId, namespace: NamespaceId) -> Scope<'p> {
         let names = Trie::default();
-        Scope { names, class: None, outer: None, namespace, unit, usings: None, key: 0, is_dependent: false }
+        Scope {
+            names,
+            class: None,
+            outer: None,
+            namespace,
+            unit,
+            usings: None,
+            instance: InstanceId::PLAIN,
+            is_dependent: false,
+        }
     }
 
     pub fn of_class(class: ClassId, outer: &Scope<'p>) -> Scope<'p> {
-        let key = mix(u64::from(class.0), 1);
-        Scope { names: Trie::default(), class: Some(class), outer: Some(Rc::new(outer.clone())), key, ..outer.clone() }
+        let instance = InstanceId(class.key()).with(1);
+        Scope {
+            names: Trie::default(),
+            class: Some(class),
+            outer: Some(Rc::new(outer.clone())),
+            instance,
+            ..outer.clone()
+        }
     }
 
     pub fn bind(&mut self, name: Name, entity: Entity<'p>) {
@@ -114,21 +133,21 @@ impl<'p> Scope<'p> {
     }
 
     pub fn bind_argument(&mut self, name: Option<Name>, argument: Entity<'p>) {
-        (self.key, self.is_dependent) = (mix(self.key, argument.key()), true);
+        (self.instance, self.is_dependent) = (self.instance.with(argument.key()), true);
         if let Some(name) = name {
             self.bind(name, argument);
         }
     }
 
     /// Hides each constant in force behind another value, where `replace` has one for its type.
-    pub fn replace_constants(&mut self, mut replace: impl FnMut(&Type) -> Option<Value>) {
+    pub fn replace_constants(&mut self, mut replace: impl FnMut(&Type) -> Option<Constant>) {
         let mut visible = Trie::default();
         self.levels().for_each(|level| visible.absorb(&level.names));
         for (name, entity) in visible.entries() {
             if let Entity::Constant(_, ty) = entity
                 && let Some(value) = replace(ty)
             {
-                self.key = mix(self.key, value.key());
+                self.instance = self.instance.with(value.key());
                 self.names.insert(name, Entity::Constant(value, ty.clone()));
             }
         }

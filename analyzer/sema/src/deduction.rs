@@ -3,29 +3,27 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_domain::Value;
-use cudalint_sema::{ClassId, SIZE, Type};
 use cudalint_syntax::ir::{Expr, ExprKind, Parameter, Path, TemplateArg, TemplateParameter, TypeExpr};
 
 use super::Entity;
-use crate::Engine;
-use crate::call::Given;
-use crate::operand::Category;
+use crate::argument::{ArgumentType, Category};
+use crate::constant::Constant;
+use crate::{ClassId, Resolver, SIZE, Type};
 
 /// The arguments found so far for a template's parameters.
-pub(crate) struct Deduction<'p> {
-    pub(super) parameters: &'p [TemplateParameter],
-    pub(super) arguments: Vec<Option<Entity<'p>>>,
+pub struct Deduction<'p> {
+    pub parameters: &'p [TemplateParameter],
+    pub arguments: Vec<Option<Entity<'p>>>,
     /// So many were written.
-    pub(super) explicit: usize,
+    pub explicit: usize,
     /// Pairs that were deduced for one parameter, and so must be the same.
-    pub(super) repeats: Vec<(Entity<'p>, Entity<'p>)>,
+    pub repeats: Vec<(Entity<'p>, Entity<'p>)>,
     /// Counts the deductions made.
-    pub(super) count: usize,
+    pub count: usize,
     /// There is no use to deduce from, so a pack may have any length.
-    pub(super) is_open: bool,
+    pub is_open: bool,
     /// Of a function, where an unnamed parameter's default only switches overloads on and off.
-    pub(super) is_of_function: bool,
+    pub is_of_function: bool,
 }
 
 impl<'p> Deduction<'p> {
@@ -41,12 +39,12 @@ impl<'p> Deduction<'p> {
         Deduction { parameters, arguments, explicit, repeats, count, is_open, is_of_function }
     }
 
-    pub(super) fn open(parameters: &'p [TemplateParameter]) -> Deduction<'p> {
+    pub fn open(parameters: &'p [TemplateParameter]) -> Deduction<'p> {
         Deduction { is_open: true, ..Deduction::new(parameters, &[]) }
     }
 
     /// Some parameter has neither an argument nor a default.
-    pub(super) fn is_partial(&self) -> bool {
+    pub fn is_partial(&self) -> bool {
         self.arguments.iter().zip(self.parameters).any(|(it, own)| it.is_none() && !own.pack && own.default.is_none())
     }
 
@@ -80,19 +78,19 @@ impl<'p> Deduction<'p> {
     }
 }
 
-pub(super) fn bare_name(path: &Path) -> Option<Name> {
+pub fn bare_name(path: &Path) -> Option<Name> {
     match &path.segments[..] {
         [only] if only.args.is_none() => Some(only.name),
         _ => None,
     }
 }
 
-pub(super) fn is_pack(ty: &TypeExpr) -> bool {
+pub fn is_pack(ty: &TypeExpr) -> bool {
     matches!(ty, TypeExpr::Expand(_))
 }
 
 /// Without `...`, a reference and `const`.
-pub(super) fn stripped(ty: &TypeExpr) -> &TypeExpr {
+pub fn stripped(ty: &TypeExpr) -> &TypeExpr {
     match ty {
         TypeExpr::Const(inner)
         | TypeExpr::Reference(inner)
@@ -102,16 +100,16 @@ pub(super) fn stripped(ty: &TypeExpr) -> &TypeExpr {
     }
 }
 
-impl<'p> Engine<'p> {
+impl<'p> Resolver<'_, 'p> {
     /// From the arguments of a call.
-    pub(super) fn deduce_call(&mut self, parameters: &'p [Parameter], given: &[Given], deduction: &mut Deduction<'p>) {
+    pub fn deduce_call(&mut self, parameters: &'p [Parameter], given: &[ArgumentType], deduction: &mut Deduction<'p>) {
         let pack = parameters.last().filter(|last| is_pack(&last.ty));
         for (parameter, given) in parameters.iter().chain(pack.into_iter().cycle()).zip(given) {
             self.deduce_argument(&parameter.ty, given, deduction);
         }
     }
 
-    pub(super) fn deduce_argument(&mut self, pattern: &'p TypeExpr, given: &Given, deduction: &mut Deduction<'p>) {
+    pub fn deduce_argument(&mut self, pattern: &'p TypeExpr, given: &ArgumentType, deduction: &mut Deduction<'p>) {
         if let Some(items) = given.list() {
             let element = match stripped(pattern) {
                 TypeExpr::Named(path) if path.last_name() == "initializer_list" => {
@@ -121,7 +119,7 @@ impl<'p> Engine<'p> {
                     }
                 }
                 TypeExpr::Array(element, bound) => {
-                    let length = Entity::Constant(Value::number(items.len() as i128), Type::Int(SIZE));
+                    let length = Entity::Constant(Constant::number(items.len() as i128), Type::Int(SIZE));
                     bound.iter().for_each(|bound| deduction.set_value(bound, length.clone()));
                     element
                 }
@@ -144,7 +142,7 @@ impl<'p> Engine<'p> {
     }
 
     /// What does not match is passed over. The caller compares the substituted pattern with the type.
-    pub(super) fn deduce(&mut self, pattern: &'p TypeExpr, actual: &Type, deduction: &mut Deduction<'p>) {
+    pub fn deduce(&mut self, pattern: &'p TypeExpr, actual: &Type, deduction: &mut Deduction<'p>) {
         match (pattern, actual.unqualified()) {
             (TypeExpr::Const(inner), plain) => self.deduce(inner, plain, deduction),
             (TypeExpr::Expand(inner), _) => self.deduce(inner, actual, deduction),
@@ -178,30 +176,20 @@ impl<'p> Engine<'p> {
     }
 
     /// The class itself, or its nearest base of this name.
-    pub(super) fn ancestor_named(&mut self, class: ClassId, name: Name) -> Option<ClassId> {
+    pub fn ancestor_named(&mut self, class: ClassId, name: Name) -> Option<ClassId> {
         if self.class(class).name == name {
             return Some(class);
         }
         self.bases(class).iter().find_map(|base| self.ancestor_named(base.class()?, name))
     }
 
-    pub(super) fn deduce_all(
-        &mut self,
-        patterns: &'p [TemplateArg],
-        actuals: &[Entity<'p>],
-        deduction: &mut Deduction<'p>,
-    ) {
+    pub fn deduce_all(&mut self, patterns: &'p [TemplateArg], actuals: &[Entity<'p>], deduction: &mut Deduction<'p>) {
         for (pattern, actual) in repeating_pack(patterns).zip(actuals) {
             self.deduce_entity(pattern, actual, deduction);
         }
     }
 
-    pub(super) fn deduce_entity(
-        &mut self,
-        pattern: &'p TemplateArg,
-        actual: &Entity<'p>,
-        deduction: &mut Deduction<'p>,
-    ) {
+    pub fn deduce_entity(&mut self, pattern: &'p TemplateArg, actual: &Entity<'p>, deduction: &mut Deduction<'p>) {
         match (pattern, actual) {
             (TemplateArg::Type(pattern), Entity::Type(actual)) => self.deduce(pattern, actual, deduction),
             (TemplateArg::Type(pattern), _) => {
@@ -217,7 +205,7 @@ impl<'p> Engine<'p> {
 }
 
 /// The patterns, with a pack at their end repeated for ever.
-pub(super) fn repeating_pack(patterns: &[TemplateArg]) -> impl Iterator<Item = &TemplateArg> {
+pub fn repeating_pack(patterns: &[TemplateArg]) -> impl Iterator<Item = &TemplateArg> {
     let pack = patterns.last().filter(|last| matches!(last, TemplateArg::Type(TypeExpr::Expand(_))));
     patterns.iter().chain(pack.into_iter().cycle())
 }

@@ -4,29 +4,26 @@ use std::rc::Rc;
 
 use cudalint_base::hash::mix;
 use cudalint_base::limits::Limit;
-use cudalint_domain::Element;
-use cudalint_sema::Type;
 use cudalint_symbolic::{Poly, Range, Source};
-use cudalint_syntax::ir::{Expr, TypeExpr};
+use cudalint_syntax::ir::TypeExpr;
 
 use super::{Entity, Scope};
-use crate::operand::Operand;
-use crate::{Engine, walk};
+use crate::{Resolver, Type};
 
 /// What an array of unknown length is given in its class's layout.
 const UNKNOWN_LENGTH: u64 = 64;
 
 /// The room that a type is given. Where it is not `exact`, it only keeps fields apart.
 #[derive(Clone, Copy)]
-pub(crate) struct Footprint {
+pub struct Footprint {
     pub size: u64,
     pub align: u64,
     pub exact: bool,
 }
 
-impl<'p> Engine<'p> {
+impl<'p> Resolver<'_, 'p> {
     /// Runs `resolve` unless types are nested too deeply, as in a template that recurses without end.
-    pub(super) fn nested<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub fn nested<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if Limit::TypeDepth.is_passed(self.resolved.nesting as usize + 1) {
             return None;
         }
@@ -36,19 +33,15 @@ impl<'p> Engine<'p> {
         Some(result)
     }
 
-    pub(crate) fn local_type(&mut self, written: &'p TypeExpr) -> Type {
-        self.resolve_type(written, &self.frame.scope.clone())
-    }
-
     /// Without the `const` of the type as a whole.
-    pub(crate) fn resolve_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
+    pub fn resolve_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
         match written {
             TypeExpr::Const(inner) => self.resolve_type(inner, scope),
             _ => self.qualified_type(written, scope).split_const().0,
         }
     }
 
-    pub(crate) fn qualified_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
+    pub fn qualified_type(&mut self, written: &'p TypeExpr, scope: &Scope<'p>) -> Type {
         match written {
             TypeExpr::Void => Type::Void,
             TypeExpr::Bool => Type::Bool,
@@ -66,18 +59,15 @@ impl<'p> Engine<'p> {
             TypeExpr::Reference(inner) => self.qualified_type(inner, scope).reference(),
             TypeExpr::RvalueReference(inner) => self.qualified_type(inner, scope).rvalue_reference(),
             TypeExpr::Array(element, length) => {
-                let length = length.as_ref().and_then(|length| self.constant(length, scope)?.value.poly().cloned());
+                let length = length.as_ref().and_then(|length| self.0.constant_of(length, scope)?.0.poly().cloned());
                 let (element, is_const) = self.qualified_type(element, scope).split_const();
                 Type::Array(Rc::new(element), length.map(Rc::new)).const_if(is_const)
             }
-            TypeExpr::Decltype(expr) => match self.aside(scope, |engine| engine.evaluate(expr)) {
-                Some((_, operand)) => self.declared_type(expr, &operand, scope),
-                None => Type::Unknown,
-            },
+            TypeExpr::Decltype(expr) => self.0.decltype(expr, scope),
             TypeExpr::Class(class) => self.plain_class(class, scope),
             TypeExpr::Enum(declared) => self.enum_type(declared, scope),
             TypeExpr::Named(path) => {
-                match (self.nested(|engine| engine.lookup_path(scope, path)), &path.segments[..]) {
+                match (self.nested(|resolver| resolver.lookup_path(scope, path)), &path.segments[..]) {
                     (Some(Some(Entity::Type(ty))), _) => ty,
                     (Some(None), [.., last]) if path.segments.iter().all(|segment| segment.args.is_none()) => {
                         let is_member = path.segments.len() > 1
@@ -90,27 +80,7 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// The value of an expression that should have no effects.
-    pub(crate) fn constant(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Option<Operand> {
-        self.aside(scope, |engine| engine.rvalue(expr)).map(|(_, operand)| operand)
-    }
-
-    pub(crate) fn type_of(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Type {
-        self.aside(scope, |engine| engine.evaluate(expr)).map_or(Type::Unknown, |(_, operand)| operand.ty)
-    }
-
-    /// The type of an arm of `?:`, in the running function. It is unknown for one that makes a call.
-    pub(crate) fn arm_type(&mut self, arm: &'p Expr) -> Type {
-        let key = (std::ptr::from_ref(arm), self.frame.scope.key);
-        if let Some(known) = self.resolved.arm_types.get(&key) {
-            return known.clone();
-        }
-        let ty =
-            if walk::is_pure(arm) { self.type_of(arm, &self.frame.scope.clone()).decayed() } else { Type::Unknown };
-        self.resolved.arm_types.entry(key).or_insert(ty).clone()
-    }
-
-    pub(crate) fn footprint(&mut self, ty: &Type) -> Footprint {
+    pub fn footprint(&mut self, ty: &Type) -> Footprint {
         let scalar = |size| Footprint { size, align: size, exact: true };
         match ty {
             Type::Void | Type::Nothing | Type::Bool => scalar(1),
@@ -131,7 +101,7 @@ impl<'p> Engine<'p> {
     }
 
     /// `None` where even two sizes of this type cannot be taken to be equal.
-    pub(crate) fn size_of(&mut self, ty: &Type) -> Option<Poly> {
+    pub fn size_of(&mut self, ty: &Type) -> Option<Poly> {
         match ty.referent() {
             Type::Unknown | Type::Function | Type::Array(_, None) => None,
             Type::Array(element, Some(length)) => Some(&self.size_of(element)? * length),
@@ -140,11 +110,5 @@ impl<'p> Engine<'p> {
                 _ => Poly::symbol(mix(ty.key(), 77), Source::SizeOf, Range::new(1, 1 << 24)),
             }),
         }
-    }
-
-    /// What a pointer of this type points to, unless that is `void` or unknown.
-    pub(crate) fn element_of(&mut self, pointer: &Type) -> Option<Element> {
-        let ty = pointer.pointee().map(Type::innermost).filter(|ty| **ty != Type::Void)?;
-        Some(Element { size: self.size_of(ty)?, ty: ty.clone() })
     }
 }

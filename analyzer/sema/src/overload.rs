@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
-use cudalint_sema::Type;
 use cudalint_symbolic::Answer;
 use cudalint_syntax::Decl;
 use cudalint_syntax::ir::{Body, Declaration, Function, TemplateArg, TypeExpr};
@@ -17,13 +16,12 @@ use super::deduction::{bare_name, is_pack, stripped};
 use super::scope::keys;
 use super::specialization::all;
 use super::{Deduction, Entity, Found, Scope};
-use crate::Engine;
-use crate::call::Given;
-use crate::operand::Operand;
+use crate::argument::{ArgumentType, ExprType};
+use crate::{ClassId, Resolver, Type};
 
 /// A function with its template parameters bound.
 #[derive(Clone)]
-pub(crate) struct Candidate<'p> {
+pub struct Candidate<'p> {
     /// `None` for a lambda.
     pub decl: Option<&'p Decl>,
     pub function: &'p Function,
@@ -45,7 +43,7 @@ impl Candidate<'_> {
 }
 
 #[derive(Clone)]
-pub(crate) enum Choice<'p> {
+pub enum Choice<'p> {
     One(Candidate<'p>),
     NoneFits,
     /// What is known of the types does not tell which.
@@ -60,18 +58,18 @@ impl<'p> Choice<'p> {
 
 /// All that chooses among overloads.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Request<'a, 'p> {
-    pub given: &'a [Given<'p>],
+pub struct Request<'a, 'p> {
+    pub given: &'a [ArgumentType],
     /// The template arguments that are written.
     pub explicit: &'a [Entity<'p>],
     /// What a method is called on.
-    pub object: Option<&'a Operand>,
+    pub object: Option<&'a ExprType>,
     /// There are other things to try, so a [strained](Fit::is_strained) fit is none.
     pub is_strict: bool,
 }
 
 impl<'a, 'p> Request<'a, 'p> {
-    pub fn of(given: &'a [Given<'p>]) -> Request<'a, 'p> {
+    pub fn of(given: &'a [ArgumentType]) -> Request<'a, 'p> {
         Request { given, ..Request::default() }
     }
 
@@ -85,22 +83,22 @@ impl<'a, 'p> Request<'a, 'p> {
     }
 }
 
-fn operand_key(operand: &Operand) -> u64 {
+fn operand_key(operand: &ExprType) -> u64 {
     mix(operand.ty.key(), 2 * operand.category as u64 + u64::from(operand.is_const))
 }
 
 /// Arguments that convert alike have equal keys.
-pub(super) fn argument_key(given: &Given) -> u64 {
+pub fn argument_key(given: &ArgumentType) -> u64 {
     match given.list() {
         Some(items) => {
             items.iter().map(|item| mix(argument_key(&item.given), item.designator.is_some().into())).fold(2, mix)
         }
-        None => operand_key(&given.operand) ^ u64::from(given.is_zero_literal()),
+        None => operand_key(&given.operand) ^ u64::from(given.is_zero_literal),
     }
 }
 
 /// A function that may take the arguments.
-pub(super) struct Viable<'p> {
+pub struct Viable<'p> {
     pub candidate: Candidate<'p>,
     /// Of the object, if there is one, and of each argument.
     pub fits: SmallVec<[Fit; 4]>,
@@ -118,7 +116,7 @@ impl Viable<'_> {
     }
 }
 
-pub(crate) fn is_specialization(function: &Function) -> bool {
+pub fn is_specialization(function: &Function) -> bool {
     function.templates.last().is_some_and(Vec::is_empty)
 }
 
@@ -155,23 +153,24 @@ fn shape(ty: &TypeExpr) -> u64 {
     }
 }
 
-impl<'p> Engine<'p> {
-    pub(crate) fn function_in(&mut self, found: &Found<'p>) -> Option<&'p Function> {
+impl<'p> Resolver<'_, 'p> {
+    pub fn function_in(&mut self, found: &Found<'p>) -> Option<&'p Function> {
         self.parse(found.decl, &found.scope).iter().find_map(|declaration| match declaration {
             Declaration::Function(function) if function.name.segments.last()?.name == found.name => Some(&**function),
             _ => None,
         })
     }
 
-    pub(crate) fn select(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>) -> Choice<'p> {
-        let overload = |it: &Found| mix(std::ptr::from_ref(it.decl) as u64, mix(it.scope.key, it.scope.unit.key()));
+    pub fn select(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>) -> Choice<'p> {
+        let overload =
+            |it: &Found| mix(std::ptr::from_ref(it.decl) as u64, mix(it.scope.instance.key(), it.scope.unit.key()));
         let key = overloads.iter().map(overload).fold(request.key(), mix);
         if let Some(known) = self.resolved.selections.get(&key) {
             return known.clone();
         }
         let choice = self.best_of(overloads, request).unwrap_or(Choice::Undecided);
         // Inside a type or a constant, some names may still be on their way to a meaning.
-        if self.resolved.nesting == 0 && self.asides == 0 {
+        if self.resolved.nesting == 0 && !self.0.is_speculating() {
             self.resolved.selections.insert(key, choice.clone());
         }
         choice
@@ -209,7 +208,7 @@ impl<'p> Engine<'p> {
     }
 
     /// `None` where some of them cannot be read.
-    pub(super) fn viable_among(
+    pub fn viable_among(
         &mut self,
         overloads: &[Found<'p>],
         request: Request<'_, 'p>,
@@ -238,12 +237,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether any of them takes the arguments.
-    pub(super) fn any_fits(
-        &mut self,
-        overloads: &[Found<'p>],
-        given: &[Given<'p>],
-        conversions: Conversions,
-    ) -> Answer {
+    pub fn any_fits(&mut self, overloads: &[Found<'p>], given: &[ArgumentType], conversions: Conversions) -> Answer {
         let Some(mut viable) = self.viable_among(overloads, Request::of(given).strict(), conversions) else {
             return Answer::Unknown;
         };
@@ -255,11 +249,11 @@ impl<'p> Engine<'p> {
         }
     }
 
-    pub(crate) fn surely_takes(&mut self, overloads: &[Found<'p>], given: &[Given<'p>]) -> bool {
+    pub fn surely_takes(&mut self, overloads: &[Found<'p>], given: &[ArgumentType]) -> bool {
         self.any_fits(overloads, given, Conversions::Any) == Answer::Yes
     }
 
-    pub(crate) fn may_take(&mut self, overloads: &[Found<'p>], given: &[Given<'p>]) -> bool {
+    pub fn may_take(&mut self, overloads: &[Found<'p>], given: &[ArgumentType]) -> bool {
         self.any_fits(overloads, given, Conversions::Any) != Answer::No
     }
 
@@ -313,7 +307,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether a template parameter that is left without an argument is so because this argument has another form.
-    fn fails_deduction(&mut self, written: &'p TypeExpr, ty: &Type, given: &Given, is_generic: bool) -> bool {
+    fn fails_deduction(&mut self, written: &'p TypeExpr, ty: &Type, given: &ArgumentType, is_generic: bool) -> bool {
         if given.list().is_some() {
             return is_generic && ty.referent().is_unknown();
         }
@@ -337,7 +331,7 @@ impl<'p> Engine<'p> {
     }
 
     /// With packs expanded, `auto` deduced, and arrays taken as pointers.
-    pub(crate) fn parameter_types(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> Vec<Type> {
+    pub fn parameter_types(&mut self, candidate: &Candidate<'p>, given: &[ArgumentType]) -> Vec<Type> {
         let mut types = Vec::with_capacity(candidate.function.parameters.len());
         for parameter in &candidate.function.parameters {
             let rest = given.get(types.len()..).unwrap_or_default();
@@ -349,20 +343,17 @@ impl<'p> Engine<'p> {
         types
     }
 
-    pub(super) fn signature(&mut self, candidate: &Candidate<'p>) -> u64 {
+    pub fn signature(&mut self, candidate: &Candidate<'p>) -> u64 {
         let (function, own) = (candidate.function, candidate.function.qualifiers);
         let flags = [own.is_const_method, own.is_lvalue_method, own.is_rvalue_method, function.variadic];
         // Outside its class, a member of a class template has a template head too.
         let is_own_template = !candidate.arguments.is_empty();
         let start = flags.into_iter().fold(u64::from(is_own_template), |all, it| 2 * all + u64::from(it));
         let class = candidate.scope.class.filter(|_| candidate.decl.is_some_and(|decl| !decl.is_friend));
-        function.parameters.iter().fold(
-            mix(start, class.map_or(0, |class| u64::from(class.0) + 1)),
-            |key, parameter| {
-                let ty = self.parameter_type(&parameter.ty, &candidate.scope, None);
-                mix(mix(key, ty.unqualified().key()), if is_own_template { shape(&parameter.ty) } else { 0 })
-            },
-        )
+        function.parameters.iter().fold(mix(start, class.map_or(0, ClassId::key)), |key, parameter| {
+            let ty = self.parameter_type(&parameter.ty, &candidate.scope, None);
+            mix(mix(key, ty.unqualified().key()), if is_own_template { shape(&parameter.ty) } else { 0 })
+        })
     }
 
     /// Whether `a` is sure to be called rather than `b`.
@@ -456,12 +447,12 @@ impl<'p> Engine<'p> {
     }
 
     /// A function with what is known of its template's arguments. With no call to deduce from, the others stay open.
-    pub(crate) fn with_arguments(
+    pub fn with_arguments(
         &mut self,
         found: &Found<'p>,
         function: &'p Function,
         explicit: &[Entity<'p>],
-        given: &[Given<'p>],
+        given: &[ArgumentType],
     ) -> Candidate<'p> {
         let (mut scope, mut arguments) = (found.scope.clone(), Vec::new());
         if is_specialization(function) {
@@ -477,7 +468,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether each argument has its parameter's type.
-    pub(crate) fn takes_exactly(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+    pub fn takes_exactly(&mut self, candidate: &Candidate<'p>, given: &[ArgumentType]) -> bool {
         let types = self.parameter_types(candidate, given);
         types.iter().zip(given).all(|(ty, given)| {
             self.fit(ty, given, Conversions::Any).is_some_and(|fit| fit.is_exact() || !fit.is_known())

@@ -3,29 +3,17 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_sema::{ClassId, NamespaceId, Type, UnitId, meaning_of};
 use cudalint_syntax::ir::{Declaration, Path, Segment, Variable};
 use cudalint_syntax::{Decl, DeclKind, Meaning};
 
 use super::{Entity, Found, Scope};
-use crate::Engine;
+use crate::{ClassId, NamespaceId, Resolver, Sema, Type, UnitId, meaning_of};
 
 fn is_function(kind: DeclKind) -> bool {
     matches!(kind, DeclKind::Function | DeclKind::Prototype)
 }
 
-impl<'p> Engine<'p> {
-    pub(crate) fn parse(&mut self, decl: &'p Decl, scope: &Scope<'p>) -> &'p [Declaration] {
-        if let Some(known) = self.resolved.parsed.get(&(decl as *const Decl)) {
-            return known;
-        }
-        let parsed = decl.parse(&|name| self.meaning(scope, name));
-        self.skipped.extend(parsed.skipped.iter().filter(|skipped| !skipped.span.is_built_in()).cloned());
-        self.coverage.summary.read.push(decl.span);
-        self.resolved.parsed.insert(decl, &parsed.declarations);
-        &parsed.declarations
-    }
-
+impl<'p> Sema<'p> {
     fn meaning(&self, scope: &Scope<'p>, name: Name) -> Meaning {
         for level in scope.levels() {
             match level.own(name) {
@@ -44,8 +32,21 @@ impl<'p> Engine<'p> {
         }
         self.program.meaning(scope.unit, name)
     }
+}
 
-    pub(crate) fn lookup(&mut self, scope: &Scope<'p>, name: Name) -> Option<Entity<'p>> {
+impl<'p> Resolver<'_, 'p> {
+    pub fn parse(&mut self, decl: &'p Decl, scope: &Scope<'p>) -> &'p [Declaration] {
+        if let Some(known) = self.resolved.parsed.get(&(decl as *const Decl)) {
+            return known;
+        }
+        let parsed = decl.parse(&|name| self.meaning(scope, name));
+        self.skipped.extend(parsed.skipped.iter().filter(|skipped| !skipped.span.is_built_in()).cloned());
+        self.read.push(decl.span);
+        self.resolved.parsed.insert(decl, &parsed.declarations);
+        &parsed.declarations
+    }
+
+    pub fn lookup(&mut self, scope: &Scope<'p>, name: Name) -> Option<Entity<'p>> {
         self.lookup_among(scope, name, |_| true)
     }
 
@@ -67,16 +68,11 @@ impl<'p> Engine<'p> {
     }
 
     /// The last segment's template arguments are applied to types, and left to the caller for anything else.
-    pub(crate) fn lookup_path(&mut self, scope: &Scope<'p>, path: &'p Path) -> Option<Entity<'p>> {
+    pub fn lookup_path(&mut self, scope: &Scope<'p>, path: &'p Path) -> Option<Entity<'p>> {
         self.lookup_segments(scope, path.global, &path.segments)
     }
 
-    pub(crate) fn lookup_segments(
-        &mut self,
-        scope: &Scope<'p>,
-        global: bool,
-        segments: &'p [Segment],
-    ) -> Option<Entity<'p>> {
+    pub fn lookup_segments(&mut self, scope: &Scope<'p>, global: bool, segments: &'p [Segment]) -> Option<Entity<'p>> {
         let mut at = global.then_some(Entity::Namespace(NamespaceId::GLOBAL));
         for segment in segments {
             let mut entity = match at {
@@ -103,7 +99,7 @@ impl<'p> Engine<'p> {
         at
     }
 
-    pub(crate) fn in_namespace(&mut self, unit: UnitId, namespace: NamespaceId, name: Name) -> Option<Entity<'p>> {
+    pub fn in_namespace(&mut self, unit: UnitId, namespace: NamespaceId, name: Name) -> Option<Entity<'p>> {
         let key = (unit, namespace, name);
         if let Some(known) = self.resolved.in_namespace.get(&key) {
             return known.clone();
@@ -160,7 +156,7 @@ impl<'p> Engine<'p> {
             && matches!(self.parse(found.decl, &found.scope), [Declaration::Class(class)] if class.specialization.is_some())
     }
 
-    pub(crate) fn member(&mut self, class: ClassId, name: Name) -> Option<Entity<'p>> {
+    pub fn member(&mut self, class: ClassId, name: Name) -> Option<Entity<'p>> {
         if let Some(known) = self.resolved.members.get(&(class, name)) {
             return known.clone();
         }
@@ -197,7 +193,7 @@ impl<'p> Engine<'p> {
         self.entity_of(found).or_else(|| self.bases(class).iter().find_map(|base| self.member(base.class()?, name)))
     }
 
-    pub(crate) fn variable_in(&mut self, found: &Found<'p>) -> Option<&'p Variable> {
+    pub fn variable_in(&mut self, found: &Found<'p>) -> Option<&'p Variable> {
         self.parse(found.decl, &found.scope).iter().find_map(|declaration| match declaration {
             Declaration::Variable(variable) if variable.name == found.name => Some(variable),
             _ => None,
@@ -237,12 +233,7 @@ impl<'p> Engine<'p> {
     }
 
     /// What a declaration of a type, an enumerator or a `using` makes of a name.
-    pub(crate) fn declared_as(
-        &mut self,
-        declaration: &'p Declaration,
-        name: Name,
-        scope: &Scope<'p>,
-    ) -> Option<Entity<'p>> {
+    pub fn declared_as(&mut self, declaration: &'p Declaration, name: Name, scope: &Scope<'p>) -> Option<Entity<'p>> {
         match declaration {
             Declaration::Class(class) if class.name == Some(name) => Some(Entity::Type(self.plain_class(class, scope))),
             Declaration::Enum(declared) if declared.name == Some(name) => {
@@ -261,7 +252,7 @@ impl<'p> Engine<'p> {
     }
 
     /// The functions of a name that argument-dependent lookup finds through a class and its bases.
-    pub(crate) fn associated_functions(&mut self, class: ClassId, name: Name, unit: UnitId) -> Rc<[Found<'p>]> {
+    pub fn associated_functions(&mut self, class: ClassId, name: Name, unit: UnitId) -> Rc<[Found<'p>]> {
         if let Some(known) = self.resolved.associated.get(&(class, name, unit)) {
             return known.clone();
         }
@@ -279,10 +270,48 @@ impl<'p> Engine<'p> {
 }
 
 /// Adds those that are not there yet.
-pub(crate) fn add_functions<'p>(all: &mut Vec<Found<'p>>, more: &[Found<'p>]) {
+pub fn add_functions<'p>(all: &mut Vec<Found<'p>>, more: &[Found<'p>]) {
     for found in more {
-        if !all.iter().any(|it| std::ptr::eq(it.decl, found.decl) && it.scope.key == found.scope.key) {
+        if !all
+            .iter()
+            .any(|it| std::ptr::eq(it.decl, found.decl) && it.scope.instance.key() == found.scope.instance.key())
+        {
             all.push(found.clone());
         }
+    }
+}
+
+impl<'p> Resolver<'_, 'p> {
+    /// The scope of the class that a member is defined outside of.
+    pub fn class_named(&mut self, scope: &Scope<'p>, qualifier: &[Name]) -> Option<Scope<'p>> {
+        let mut scope = scope.clone();
+        for &name in qualifier {
+            let class = match self.lookup(&scope, name) {
+                Some(Entity::Type(ty)) => ty.class()?,
+                Some(Entity::Template(found)) => match self.parse(found[0].decl, &found[0].scope).first()? {
+                    Declaration::Class(class) => self.open_instance(&found[0], class).class()?,
+                    _ => return None,
+                },
+                _ => continue,
+            };
+            scope = self.class(class).scope.clone();
+        }
+        scope.class.map(|_| scope)
+    }
+
+    pub fn built_in_type(&mut self, name: &str) -> Type {
+        match self.in_namespace(UnitId::PRELUDE, NamespaceId::GLOBAL, name.into()) {
+            Some(Entity::Type(ty)) => ty,
+            _ => Type::Unknown,
+        }
+    }
+
+    /// Whether a call by this name, from this scope, may lead to CUDA.
+    pub fn may_call_cuda(&mut self, name: Name, scope: &Scope<'p>) -> bool {
+        if let Some(Entity::Local(_) | Entity::Constant(..)) = scope.own(name) {
+            return true;
+        }
+        let unit = scope.unit;
+        self.program.name_reaches_cuda(name, unit) || self.program.is_cuda_method(name, unit)
     }
 }

@@ -4,19 +4,17 @@ use std::rc::Rc;
 
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
-use cudalint_base::source::Span;
-use cudalint_sema::{SIZE, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TypeExpr};
 
 use super::deduction::bare_name;
 use super::scope::keys;
 use super::{Deduction, Entity, Found, Packs, Scope};
-use crate::Engine;
+use crate::{Resolver, SIZE, Sema, Type};
 
 /// The instances that the entry point has made.
 #[derive(Default)]
-pub(super) struct Allowance {
+pub struct Allowance {
     all: usize,
     of_project: usize,
     /// Some type has been left unknown for want of instances or steps.
@@ -36,17 +34,8 @@ impl Allowance {
     }
 }
 
-impl<'p> Engine<'p> {
-    /// Gives an entry point its own allowance. A type that an earlier one could not afford may have left its mark on
-    /// any alias, layout or overload since, so all of those are then worked out anew.
-    pub(crate) fn renew_instances(&mut self) {
-        if std::mem::take(&mut self.resolved.allowance).has_run_out {
-            self.resolved.forget_conclusions();
-            (self.specials, self.special_members, self.globals) = Default::default();
-        }
-    }
-
-    pub(crate) fn template_arguments(&mut self, scope: &Scope<'p>, written: &'p [TemplateArg]) -> Vec<Entity<'p>> {
+impl<'p> Resolver<'_, 'p> {
+    pub fn template_arguments(&mut self, scope: &Scope<'p>, written: &'p [TemplateArg]) -> Vec<Entity<'p>> {
         let mut arguments = Vec::new();
         for argument in written {
             match self.template_argument(scope, argument) {
@@ -57,7 +46,7 @@ impl<'p> Engine<'p> {
         arguments
     }
 
-    pub(super) fn template_argument(&mut self, scope: &Scope<'p>, written: &'p TemplateArg) -> Entity<'p> {
+    pub fn template_argument(&mut self, scope: &Scope<'p>, written: &'p TemplateArg) -> Entity<'p> {
         match written {
             TemplateArg::Type(TypeExpr::Expand(pattern)) => {
                 let (packs, mut inside) = (Packs::in_type(pattern, scope), scope.clone());
@@ -72,7 +61,7 @@ impl<'p> Engine<'p> {
             TemplateArg::Expr(Expr { kind: ExprKind::Name(path), .. }) => self.named_argument(scope, path),
             TemplateArg::Expr(Expr { kind: ExprKind::Expand(_), .. }) => Entity::Unknown,
             TemplateArg::Expr(expr) => {
-                self.constant(expr, scope).map_or(Entity::Unknown, |it| Entity::Constant(it.value, it.ty))
+                self.0.constant_of(expr, scope).map_or(Entity::Unknown, |(value, ty)| Entity::Constant(value, ty))
             }
         }
     }
@@ -85,21 +74,18 @@ impl<'p> Engine<'p> {
     }
 
     fn named_argument(&mut self, scope: &Scope<'p>, path: &'p Path) -> Entity<'p> {
-        match self.nested(|engine| engine.lookup_path(scope, path)).flatten() {
-            Some(entity @ (Entity::Local(_) | Entity::Global(_) | Entity::Functions(_))) => {
-                let value = self.aside(scope, |engine| {
-                    let named = engine.entity_operand(entity.clone(), path, Span::BUILT_IN)?;
-                    engine.load(named)
-                });
-                value.map_or(Entity::Unknown, |(_, it)| Entity::Constant(it.value, it.ty))
-            }
+        match self.nested(|resolver| resolver.lookup_path(scope, path)).flatten() {
+            Some(entity @ (Entity::Local(_) | Entity::Global(_) | Entity::Functions(_))) => self
+                .0
+                .constant_in(entity, path, scope)
+                .map_or(Entity::Unknown, |(value, ty)| Entity::Constant(value, ty)),
             Some(entity) => entity,
             None => bare_name(path).map_or(Entity::Unknown, |name| Entity::Type(Type::Named(name))),
         }
     }
 
     /// Binds each parameter to its argument, its default, or a stand-in. Returns what they were bound to.
-    pub(crate) fn bind_template(&mut self, deduction: Deduction<'p>, scope: &mut Scope<'p>) -> Vec<Entity<'p>> {
+    pub fn bind_template(&mut self, deduction: Deduction<'p>, scope: &mut Scope<'p>) -> Vec<Entity<'p>> {
         let mut bound = Vec::new();
         for (parameter, argument) in deduction.parameters.iter().zip(deduction.arguments) {
             let default = parameter.default.as_ref().filter(|_| parameter.name.is_some() || !deduction.is_of_function);
@@ -117,7 +103,7 @@ impl<'p> Engine<'p> {
                 (Some(Entity::Type(given)), Some(_)) if !given.is_unknown() => Entity::Type(given),
                 (_, Some(ty)) => {
                     let ty = self.resolve_type(ty, scope);
-                    let id = mix(mix(name_key(&name), scope.key), 5);
+                    let id = mix(mix(name_key(&name), scope.instance.key()), 5);
                     let range =
                         if ty == Type::Bool { Range::new(0, 1) } else { Range::of(ty.integer().unwrap_or(SIZE)) };
                     Entity::Constant(Poly::symbol(id, Source::Opaque, range).into(), ty)
@@ -136,22 +122,23 @@ impl<'p> Engine<'p> {
         bound
     }
 
-    pub(crate) fn instantiate(&mut self, template: &Rc<[Found<'p>]>, arguments: Vec<Entity<'p>>) -> Entity<'p> {
+    pub fn instantiate(&mut self, template: &Rc<[Found<'p>]>, arguments: Vec<Entity<'p>>) -> Entity<'p> {
         let Some(first) = template.first().filter(|_| !Limit::Specializations.is_passed(template.len())) else {
             return Entity::Unknown;
         };
-        let key = (first.decl as *const _, mix(first.scope.key, keys(&arguments)));
+        let key = (first.decl as *const _, mix(first.scope.instance.key(), keys(&arguments)));
         if let Some(known) = self.resolved.instances.get(&key) {
             return known.clone();
         }
         // An instance costs no steps, since whether it is made here depends on what earlier entry points have cached.
-        if self.is_over_budget() || !self.resolved.allowance.admits(first.decl.span.is_built_in()) {
+        if self.0.is_exhausted() || !self.resolved.allowance.admits(first.decl.span.is_built_in()) {
             self.resolved.allowance.has_run_out = true;
             return Entity::Unknown;
         }
         self.resolved.instances.insert(key, Entity::Unknown);
         let made = self.make_instance(template, arguments);
-        self.resolved.allowance.has_run_out |= self.is_over_budget();
+        let is_exhausted = self.0.is_exhausted();
+        self.resolved.allowance.has_run_out |= is_exhausted;
         let entity = made.map_or(Entity::Unknown, Entity::Type);
         self.resolved.instances.insert(key, entity.clone());
         entity
@@ -181,10 +168,22 @@ impl<'p> Engine<'p> {
     }
 
     /// The class of a member that is analyzed with no caller, its template parameters left open.
-    pub(crate) fn open_instance(&mut self, found: &Found<'p>, class: &'p Class) -> Type {
+    pub fn open_instance(&mut self, found: &Found<'p>, class: &'p Class) -> Type {
         let mut scope = found.scope.clone();
         let parameters = class.template.as_deref().unwrap_or_default();
         let arguments = self.bind_template(Deduction::open(parameters), &mut scope);
         self.class_type(class, &scope, None, arguments.into())
+    }
+}
+
+impl Sema<'_> {
+    /// Gives an entry point its own allowance. A type that an earlier one could not afford may have left its mark on
+    /// any alias, layout or overload since, so all of those are then worked out anew. Returns whether that is so.
+    pub fn renew_instances(&mut self) -> bool {
+        let has_run_out = std::mem::take(&mut self.resolved.allowance).has_run_out;
+        if has_run_out {
+            self.resolved.forget_conclusions();
+        }
+        has_run_out
     }
 }

@@ -1,23 +1,22 @@
 //! Finds the body that goes with a prototype.
 
-use cudalint_sema::{ClassId, Declared, UnitId};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::{Decl, DeclKind};
 
 use super::overload::is_specialization;
 use super::scope::keys;
 use super::{Candidate, Deduction, Found, Scope};
-use crate::Engine;
+use crate::{ClassId, Declared, Resolver, UnitId};
 
-impl<'p> Engine<'p> {
+impl<'p> Resolver<'_, 'p> {
     /// The body that goes with a prototype: in the unit that sees it, or else in the nearest that has only one.
-    pub(crate) fn definition(&mut self, prototype: &Candidate<'p>) -> Option<Candidate<'p>> {
-        let key = (prototype.decl? as *const Decl, prototype.scope.key);
+    pub fn definition(&mut self, prototype: &Candidate<'p>) -> Option<Candidate<'p>> {
+        let key = (prototype.decl? as *const Decl, prototype.scope.instance);
         if let Some(known) = self.resolved.definitions.get(&key) {
             return known.clone();
         }
         let name = prototype.function.name.segments.last()?.name;
-        let near = self.program.named(self.frame.scope.unit, name).to_vec();
+        let near = self.program.named(self.0.running_unit(), name).to_vec();
         let own = self.program.named(UnitId::OWN, name).to_vec();
         let mut found = [near, own].iter().find_map(|group| self.definition_among(prototype, group));
         if found.is_none() && !prototype.function.span.is_built_in() {

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_sema::Type;
 use cudalint_syntax::ir::{Expr, ExprKind, Path, TemplateArg, TypeExpr};
+use cudalint_syntax::walk;
 
 use super::{Entity, Scope};
-use crate::{Engine, walk};
+use crate::{Resolver, Type};
 
 /// The packs that are expanded together.
 #[derive(Default)]
-pub(crate) struct Packs<'p>(Vec<(Name, Rc<[Entity<'p>]>)>);
+pub struct Packs<'p>(Vec<(Name, Rc<[Entity<'p>]>)>);
 
 impl<'p> Packs<'p> {
     pub fn in_expression(pattern: &'p Expr, scope: &Scope<'p>) -> Packs<'p> {
@@ -74,25 +74,14 @@ impl<'p> Packs<'p> {
     }
 }
 
-impl<'p> Engine<'p> {
+impl<'p> Resolver<'_, 'p> {
     /// The types that `pattern...` stands for, if its packs are known.
-    pub(crate) fn expanded_types(&mut self, pattern: &'p TypeExpr, scope: &Scope<'p>) -> Option<Vec<Type>> {
+    pub fn expanded_types(&mut self, pattern: &'p TypeExpr, scope: &Scope<'p>) -> Option<Vec<Type>> {
         let (packs, mut inside) = (Packs::in_type(pattern, scope), scope.clone());
         let each = (0..packs.length()?).map(|at| {
             packs.bind(at, &mut inside);
             self.qualified_type(pattern, &inside)
         });
         Some(each.collect())
-    }
-
-    /// `sizeof...(name)`. An element of unknown type may stand for any number of them.
-    pub(crate) fn pack_length(&self, name: Name) -> Option<usize> {
-        let Entity::Pack(pack) = self.frame.scope.levels().find_map(|level| level.own(name))? else { return None };
-        let is_counted = |element: &Entity| match element {
-            Entity::Type(ty) => !matches!(ty.referent(), Type::Unknown),
-            Entity::Local(local) => !matches!(local.ty.referent(), Type::Unknown),
-            other => !matches!(other, Entity::Unknown),
-        };
-        pack.iter().all(is_counted).then_some(pack.len())
     }
 }

@@ -6,10 +6,10 @@ use cudalint_syntax::ir::{TemplateArg, TemplateParameter, TypeExpr};
 use super::deduction::stripped;
 use super::specialization::{all, answer};
 use super::{Candidate, Entity, Scope};
-use crate::Engine;
+use crate::Resolver;
 
-impl<'p> Engine<'p> {
-    pub(super) fn is_enabled(&mut self, candidate: &Candidate<'p>) -> Answer {
+impl<'p> Resolver<'_, 'p> {
+    pub fn is_enabled(&mut self, candidate: &Candidate<'p>) -> Answer {
         let (function, scope) = (candidate.function, &candidate.scope);
         if function.qualifiers.is_constrained {
             return Answer::Unknown;
@@ -22,7 +22,7 @@ impl<'p> Engine<'p> {
         all(answers)
     }
 
-    pub(super) fn parameters_allow(&mut self, parameters: &'p [TemplateParameter], scope: &Scope<'p>) -> Answer {
+    pub fn parameters_allow(&mut self, parameters: &'p [TemplateParameter], scope: &Scope<'p>) -> Answer {
         all(parameters.iter().map(|parameter| {
             let written = match (&parameter.ty, &parameter.default) {
                 (Some(ty), _) | (None, Some(TemplateArg::Type(ty))) => ty,
@@ -38,7 +38,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether a type exists, if it is of a form that switches a template off.
-    pub(super) fn switch_in(&mut self, ty: &'p TypeExpr, scope: &Scope<'p>) -> Option<Answer> {
+    pub fn switch_in(&mut self, ty: &'p TypeExpr, scope: &Scope<'p>) -> Option<Answer> {
         let path = match stripped(ty) {
             TypeExpr::Pointer(inner) => return self.switch_in(inner, scope),
             TypeExpr::Decltype(_) => return Some(Answer::Unknown),

@@ -3,19 +3,14 @@
 use std::cmp::Ordering;
 
 use cudalint_base::hash::mix;
-use cudalint_base::source::Span;
-use cudalint_domain::Value;
-use cudalint_sema::{ClassId, Type};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{CONVERSION, Qualifiers};
 
 use super::overload::argument_key;
 use super::specialization::all;
 use super::{Candidate, Choice, Deduction, Entity};
-use crate::Engine;
-use crate::call::Given;
-use crate::list::{Item, values_of};
-use crate::operand::{Category, Operand};
+use crate::argument::{ArgumentType, Category, ExprType, ItemType, values_of};
+use crate::{ClassId, Resolver, Type};
 
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,13 +24,13 @@ enum Rank {
 
 /// Only one constructor or conversion function may lead to an argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Conversions {
+pub enum Conversions {
     Any,
     Standard,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Fit {
+pub struct Fit {
     /// With an order inside the rank, as by the distance to a base. `None` where a type is unknown.
     rank: Option<(Rank, u8)>,
     /// Orders the references that could be bound, as `T&&` before `const T&`.
@@ -72,7 +67,7 @@ impl Fit {
     }
 
     /// Of the object that a method with these qualifiers is called on.
-    pub fn of_object(method: Qualifiers, object: &Operand) -> Option<Fit> {
+    pub fn of_object(method: Qualifiers, object: &ExprType) -> Option<Fit> {
         let is_lvalue = object.category == Category::Place;
         if (method.is_rvalue_method && is_lvalue) || (method.is_lvalue_method && !method.is_const_method && !is_lvalue)
         {
@@ -84,7 +79,7 @@ impl Fit {
     }
 
     /// With a reference of type `ty`, if that is one, bound to the operand itself.
-    pub fn bound_to(self, ty: &Type, operand: &Operand) -> Option<Fit> {
+    pub fn bound_to(self, ty: &Type, operand: &ExprType) -> Option<Fit> {
         let (is_lvalue, is_const) = (operand.category == Category::Place, ty.target().is_const());
         // An unknown type has no `const`, and a function no category.
         let is_told = !matches!(ty.referent(), Type::Unknown | Type::Function);
@@ -127,13 +122,13 @@ fn adds_const(to: &Type, from: &Type) -> bool {
     (to.is_const() || !from.is_const())
         && match (to.unqualified(), from.unqualified()) {
             (Type::Pointer(to), Type::Pointer(from)) => adds_const(to, from),
-            (to, from) => to.key() == from.key(),
+            (to, from) => to.id() == from.id(),
         }
 }
 
-impl<'p> Engine<'p> {
+impl<'p> Resolver<'_, 'p> {
     /// `None` where the argument does not convert.
-    pub(super) fn fit(&mut self, ty: &Type, given: &Given<'p>, conversions: Conversions) -> Option<Fit> {
+    pub fn fit(&mut self, ty: &Type, given: &ArgumentType, conversions: Conversions) -> Option<Fit> {
         let (wanted, operand) = (ty.referent(), &given.operand);
         let is_direct = given.list().is_none()
             && (operand.ty.is_unknown()
@@ -151,14 +146,14 @@ impl<'p> Engine<'p> {
         if is_direct && (!fit.is_known() || fit.is_exact() || wanted.class().is_some()) || wanted.is_unknown() {
             fit.bound_to(ty, operand)
         } else {
-            fit.bound_to(ty, &Operand::void(operand.span))
+            fit.bound_to(ty, &ExprType::value(Type::Void))
         }
     }
 
-    fn value_fit(&mut self, wanted: &Type, given: &Given<'p>, conversions: Conversions) -> Option<Fit> {
+    fn value_fit(&mut self, wanted: &Type, given: &ArgumentType, conversions: Conversions) -> Option<Fit> {
         let own = given.operand.qualified_type().decayed();
         if own.class().is_none() && wanted.class().is_none() {
-            return self.standard_fit(wanted, &own, given.is_zero_literal());
+            return self.standard_fit(wanted, &own, given.is_zero_literal);
         }
         if let Some(distance) = own.class().zip(wanted.class()).and_then(|(own, base)| self.distance_to(own, base)) {
             return Some(Fit::ranked(if distance == 0 { Rank::Exact } else { Rank::Conversion }, distance));
@@ -188,10 +183,10 @@ impl<'p> Engine<'p> {
         Fit::user_defined(by_constructor).or(by_function).or(is_model.then_some(Fit::STRAINED))
     }
 
-    pub(crate) fn converts_by_constructor(&mut self, class: ClassId, given: &Given<'p>) -> Answer {
+    pub fn converts_by_constructor(&mut self, class: ClassId, given: &ArgumentType) -> Answer {
         let declared = self.declared_by(class);
-        let fits = |engine: &mut Self| {
-            engine.any_fits(&declared.constructors, std::slice::from_ref(given), Conversions::Standard)
+        let fits = |resolver: &mut Self| {
+            resolver.any_fits(&declared.constructors, std::slice::from_ref(given), Conversions::Standard)
         };
         match self.nested(fits) {
             Some(Answer::No) if self.class(class).inherited_constructors().is_none() => Answer::No,
@@ -205,7 +200,7 @@ impl<'p> Engine<'p> {
         let conversion = Some(Fit::ranked(Rank::Conversion, 0));
         match (to, from) {
             (Type::Unknown, _) | (_, Type::Unknown) => Some(Fit::UNKNOWN),
-            _ if to.key() == from.key() => Some(Fit::identity()),
+            _ if to.id() == from.id() => Some(Fit::identity()),
             (Type::Named(_), _) | (_, Type::Named(_)) => Some(Fit::UNKNOWN),
             (Type::Pointer(_) | Type::Function, _) if is_zero_literal || from.is_null_pointer() => conversion,
             (Type::Int(_) | Type::Bool, _) if from.is_null_pointer() => Some(Fit::STRAINED),
@@ -243,17 +238,17 @@ impl<'p> Engine<'p> {
     }
 
     /// Each level of braces is tried against several constructors, so without the cache the time is exponential.
-    fn known_list_fit(&mut self, wanted: &Type, given: &Given<'p>, items: &[Item<'p>]) -> Option<Fit> {
+    fn known_list_fit(&mut self, wanted: &Type, given: &ArgumentType, items: &[ItemType]) -> Option<Fit> {
         let key = mix(wanted.key(), argument_key(given));
         if let Some(known) = self.resolved.list_fits.get(&key) {
             return *known;
         }
-        let fit = self.nested(|engine| engine.list_fit(wanted, items)).unwrap_or(Some(Fit::UNKNOWN));
+        let fit = self.nested(|resolver| resolver.list_fit(wanted, items)).unwrap_or(Some(Fit::UNKNOWN));
         self.resolved.list_fits.insert(key, fit);
         fit
     }
 
-    fn list_fit(&mut self, wanted: &Type, items: &[Item<'p>]) -> Option<Fit> {
+    fn list_fit(&mut self, wanted: &Type, items: &[ItemType]) -> Option<Fit> {
         let element = match wanted {
             Type::Array(element, _) => Some((**element).clone()),
             _ => self.list_element_type(wanted),
@@ -283,7 +278,7 @@ impl<'p> Engine<'p> {
             return Fit::user_defined(self.aggregate_takes(class, items));
         }
         let declared = self.declared_by(class);
-        let whole = [Given::of_list(items.into(), Span::BUILT_IN)];
+        let whole = [ArgumentType::of_list(items.into())];
         let list_constructors = self.list_constructors(class);
         let answers = [
             self.any_fits(&list_constructors, &whole, Conversions::Any),
@@ -297,7 +292,7 @@ impl<'p> Engine<'p> {
         }
     }
 
-    fn aggregate_takes(&mut self, class: ClassId, items: &[Item<'p>]) -> Answer {
+    fn aggregate_takes(&mut self, class: ClassId, items: &[ItemType]) -> Answer {
         let layout = self.layout(class);
         let is_flat = layout.bases.is_empty()
             && layout.fields.iter().all(|it| it.ty.is_arithmetic() || matches!(it.ty, Type::Pointer(_)));
@@ -315,12 +310,7 @@ impl<'p> Engine<'p> {
 
     /// The conversion function that turns an object into `wanted`, or into any scalar. One that is `explicit` counts
     /// only where `is_direct`, and for its own type.
-    pub(crate) fn conversion_function(
-        &mut self,
-        object: &Operand,
-        wanted: Option<&Type>,
-        is_direct: bool,
-    ) -> Choice<'p> {
+    pub fn conversion_function(&mut self, object: &ExprType, wanted: Option<&Type>, is_direct: bool) -> Choice<'p> {
         let Some(Entity::Functions(overloads)) = object.ty.class().and_then(|it| self.member(it, CONVERSION.into()))
         else {
             return Choice::NoneFits;
@@ -338,7 +328,7 @@ impl<'p> Engine<'p> {
             let converts = match wanted {
                 None => (result.class().is_none()).then_some(Fit::identity()),
                 Some(wanted) => {
-                    let result = Given::of(Operand::value(Value::Unset, result, object.span));
+                    let result = ArgumentType::of(ExprType::value(result));
                     self.value_fit(wanted, &result, Conversions::Standard)
                 }
             };

@@ -6,14 +6,13 @@ use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::integer::IntType;
 use cudalint_cuda::api::StatusType;
-use cudalint_sema::{EnumId, INT, LONG, SIZE, Type, UNSIGNED};
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::Enum;
 
 use super::{Entity, Scope};
-use crate::Engine;
+use crate::{EnumId, INT, LONG, Resolver, SIZE, Sema, Type, UNSIGNED};
 
-pub(super) struct EnumInfo<'p> {
+pub struct EnumInfo<'p> {
     ir: &'p Enum,
     scope: Scope<'p>,
     underlying: IntType,
@@ -23,7 +22,7 @@ pub(super) struct EnumInfo<'p> {
 }
 
 impl EnumInfo<'_> {
-    pub(super) fn forget_values(&mut self) {
+    pub fn forget_values(&mut self) {
         self.values = None;
     }
 }
@@ -35,41 +34,42 @@ fn holding(values: impl Iterator<Item = i128> + Clone) -> IntType {
     [INT, UNSIGNED].into_iter().find(holds_all).unwrap_or(wide)
 }
 
-impl<'p> Engine<'p> {
-    pub(crate) fn enum_type(&mut self, ir: &'p Enum, scope: &Scope<'p>) -> Type {
-        let name = ir.name.unwrap_or_default();
-        let first = ir.enumerators.first().map_or(0, |(first, _)| name_key(first));
-        let key = (ir.span, mix(mix(scope.key, scope.namespace.key()), mix(name_key(&name), first)));
-        let id = match self.resolved.enum_ids.get(&key) {
-            Some(known) => *known,
-            None => {
-                let id = EnumId(self.resolved.enums.len() as u32);
-                let info = EnumInfo { ir, scope: scope.clone(), underlying: INT, has_known_size: true, values: None };
-                self.resolved.enums.push(info);
-                self.resolved.enum_ids.insert(key, id);
-                let underlying = self.underlying_type(id, scope);
-                let info = &mut self.resolved.enums[id.0 as usize];
-                // Where no type is fixed, the values decide it.
-                let is_unseen = |(_, value): &(Name, Poly)| value.sources().has(Source::Opaque);
-                let is_open = info.values.as_ref().is_some_and(|values| values.iter().any(is_unseen));
-                info.has_known_size = underlying.is_some() && (ir.underlying.is_some() || !is_open);
-                info.underlying = underlying.unwrap_or(LONG);
-                id
-            }
-        };
-        Type::Enum(name, self.enumeration(id).underlying, id)
-    }
-
+impl<'p> Sema<'p> {
     fn enumeration(&self, id: EnumId) -> &EnumInfo<'p> {
-        &self.resolved.enums[id.0 as usize]
+        &self.resolved.enums[&id]
     }
 
-    pub(super) fn has_known_size(&self, id: EnumId) -> bool {
+    fn enumeration_mut(&mut self, id: EnumId) -> &mut EnumInfo<'p> {
+        self.resolved.enums.get_mut(&id).expect("an id is handed out only with its enumeration")
+    }
+
+    pub fn has_known_size(&self, id: EnumId) -> bool {
         self.enumeration(id).has_known_size
     }
 
-    pub(super) fn is_scoped(&self, id: EnumId) -> bool {
+    pub fn is_scoped(&self, id: EnumId) -> bool {
         self.enumeration(id).ir.scoped
+    }
+}
+
+impl<'p> Resolver<'_, 'p> {
+    pub fn enum_type(&mut self, ir: &'p Enum, scope: &Scope<'p>) -> Type {
+        let name = ir.name.unwrap_or_default();
+        let first = ir.enumerators.first().map_or(0, |(first, _)| name_key(first));
+        let definition = self.program.definition_id(name, ir.span).key();
+        let id = EnumId([scope.instance.key(), scope.namespace.key(), first].into_iter().fold(definition, mix));
+        if !self.resolved.enums.contains_key(&id) {
+            let info = EnumInfo { ir, scope: scope.clone(), underlying: INT, has_known_size: true, values: None };
+            self.resolved.enums.insert(id, info);
+            let underlying = self.underlying_type(id, scope);
+            let info = self.enumeration_mut(id);
+            // Where no type is fixed, the values decide it.
+            let is_unseen = |(_, value): &(Name, Poly)| value.sources().has(Source::Opaque);
+            let is_open = info.values.as_ref().is_some_and(|values| values.iter().any(is_unseen));
+            info.has_known_size = underlying.is_some() && (ir.underlying.is_some() || !is_open);
+            info.underlying = underlying.unwrap_or(LONG);
+        }
+        Type::Enum(name, self.enumeration(id).underlying, id)
     }
 
     fn underlying_type(&mut self, id: EnumId, scope: &Scope<'p>) -> Option<IntType> {
@@ -83,7 +83,7 @@ impl<'p> Engine<'p> {
         }
     }
 
-    pub(super) fn enumerator(&mut self, ty: Type, name: Name) -> Option<Entity<'p>> {
+    pub fn enumerator(&mut self, ty: Type, name: Name) -> Option<Entity<'p>> {
         let Type::Enum(.., id) = ty else { return None };
         let values = self.enumerators(id);
         let (_, value) = values.iter().find(|(own, _)| *own == name)?;
@@ -91,7 +91,7 @@ impl<'p> Engine<'p> {
     }
 
     fn enumerators(&mut self, id: EnumId) -> Rc<[(Name, Poly)]> {
-        let info = &mut self.resolved.enums[id.0 as usize];
+        let info = self.enumeration_mut(id);
         if let Some(known) = &info.values {
             return known.clone();
         }
@@ -100,10 +100,11 @@ impl<'p> Engine<'p> {
         let fixed = ir.underlying.as_ref().map(|_| info.underlying);
         let (mut next, mut values) = ((Poly::ZERO, INT), Vec::new());
         for (name, written) in &ir.enumerators {
-            let unknown = || (Poly::symbol(mix(name_key(name), inside.key), Source::Opaque, Range::of(INT)), INT);
+            let unknown =
+                || (Poly::symbol(mix(name_key(name), inside.instance.key()), Source::Opaque, Range::of(INT)), INT);
             let (value, own) = match written {
-                Some(expr) => (self.constant(expr, &inside))
-                    .and_then(|it| Some((it.value.poly()?.clone(), it.ty.integer().unwrap_or(INT))))
+                Some(expr) => (self.0.constant_of(expr, &inside))
+                    .and_then(|(value, ty)| Some((value.poly()?.clone(), ty.integer().unwrap_or(INT))))
                     .unwrap_or_else(unknown),
                 None => next,
             };
@@ -111,6 +112,6 @@ impl<'p> Engine<'p> {
             inside.bind(*name, Entity::Constant(value.clone().into(), Type::Int(fixed.unwrap_or(own))));
             values.push((*name, value));
         }
-        self.resolved.enums[id.0 as usize].values.insert(values.into()).clone()
+        self.enumeration_mut(id).values.insert(values.into()).clone()
     }
 }
