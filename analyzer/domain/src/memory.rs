@@ -1,6 +1,7 @@
 //! Changes to what a path's regions hold, and to who may reach them.
 
 use cudalint_base::hash::{mix, name_key};
+use cudalint_cuda::MemoryKind;
 use cudalint_symbolic::Poly;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -58,6 +59,13 @@ impl PathState {
             found.extend(self.held_by(id, captures).filter(|id| seen.insert(*id)));
         }
         found
+    }
+
+    /// The numbers in the objects that a kernel is given, among the regions that it can get at.
+    pub fn numbers_copied(&self, reached: &[RegionId]) -> Vec<Poly> {
+        let copies = reached.iter().filter_map(|id| self.region(*id));
+        let copies = copies.filter(|it| matches!(it.kind, Some(MemoryKind::Local | MemoryKind::Pageable)));
+        copies.flat_map(|it| &it.cells).filter_map(|cell| cell.value.poly().cloned()).collect()
     }
 
     /// Something out of sight may keep a pointer to the region, and so to all that it points to.

@@ -8,7 +8,8 @@ use cudalint_events::{Argument, Launch};
 use cudalint_syntax::Decl;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Engine;
+use crate::exec::Executor;
+use crate::unit::UnitAnalysis;
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -51,32 +52,27 @@ pub(super) fn canonical(name: Name) -> Name {
     cudalint_cuda::api::lookup(name).map_or(name, |api| api.name)
 }
 
-impl Engine<'_> {
+impl Executor<'_, '_> {
     /// The rules on memory see the path as it is.
     fn is_in_full_view(&self) -> bool {
         !self.is_muted() && !self.is_hurried() && self.state.failure.is_none()
     }
 
-    pub(super) fn has_unreached(&self, decl: &Decl) -> bool {
-        let reached = &self.coverage.summary.reached;
-        decl.cuda_calls().iter().any(|&(name, span)| !reached.contains(&(span, canonical(name))))
-    }
-
     /// A CUDA call is reached, which also lifts the small budget of a function that had shown no sign of one.
     pub(super) fn note_call(&mut self, site: &Site, name: Name) {
-        if self.launch.is_none() {
-            self.limit = self.limit.max(Limit::AllSteps.steps());
+        if self.context.launch.is_none() {
+            self.budget.limit = self.budget.limit.max(Limit::AllSteps.steps());
         }
         if !self.is_muted() {
-            self.coverage.summary.reached.insert((site.name_span, name));
+            self.unit.coverage.summary.reached.insert((site.name_span, name));
         }
         if self.is_in_full_view() {
-            self.coverage.summary.analyzed.insert((site.name_span, name));
+            self.unit.coverage.summary.analyzed.insert((site.name_span, name));
         }
     }
 
     pub(super) fn note_launch(&mut self, launch: &Launch, check: LaunchCheck) {
-        let best = self.coverage.summary.launches.entry(launch.site.name_span).or_insert(check);
+        let best = self.unit.coverage.summary.launches.entry(launch.site.name_span).or_insert(check);
         *best = check.max(*best);
     }
 
@@ -85,7 +81,14 @@ impl Engine<'_> {
             let region = argument.pointer().region;
             let is_known = !region.is_real()
                 || self.state.region(region).is_some_and(|it| it.kind.is_some() || it.handle().is_some());
-            *self.coverage.summary.operands.entry((site.name_span, position)).or_default() |= is_known;
+            *self.unit.coverage.summary.operands.entry((site.name_span, position)).or_default() |= is_known;
         }
+    }
+}
+
+impl UnitAnalysis<'_> {
+    pub(super) fn has_unreached(&self, decl: &Decl) -> bool {
+        let reached = &self.coverage.summary.reached;
+        decl.cuda_calls().iter().any(|&(name, span)| !reached.contains(&(span, canonical(name))))
     }
 }

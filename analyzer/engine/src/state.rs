@@ -2,22 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 
-use cudalint_base::trie::Trie;
-use cudalint_domain::{PathState, Shared, Site};
+use cudalint_domain::{PathState, Shared};
 
-use crate::cuda::Schedule;
+use crate::track::Parts;
 
 /// Copies share their structure, so a fork is cheap.
 #[derive(Clone, Debug)]
 pub(crate) struct State(Shared<Parts>);
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Parts {
-    pub core: PathState,
-    pub schedule: Shared<Schedule>,
-    /// Launches and dropped statuses since the last error was last read.
-    pub unchecked: Trie<Site>,
-}
 
 impl From<Parts> for State {
     fn from(parts: Parts) -> State {

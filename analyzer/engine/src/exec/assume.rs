@@ -1,0 +1,232 @@
+//! Makes a path's assumptions, and drops them again where they turn out not to matter.
+
+use std::cell::Cell;
+
+use cudalint_base::source::Span;
+use cudalint_domain::{Assumption, Branch, Claim, RegionId, Trail, Value};
+use cudalint_symbolic::{Condition, Poly, Range, Source};
+use rustc_hash::FxHashMap;
+
+use super::statement::Jump;
+use crate::exec::Executor;
+use crate::state::State;
+
+/// Of one entry point.
+#[derive(Default)]
+pub(crate) struct Guesses {
+    /// Orders the assumptions.
+    clock: u64,
+    /// The newest test that was evaluated, as it is written.
+    pub tested: Option<(Span, Condition)>,
+    /// What unseen code was given, by the id of its answer.
+    questions: FxHashMap<u64, Vec<Value>>,
+    /// How many paths have ended the program.
+    pub exits: u64,
+    /// How many calls were not followed.
+    pub unseen_calls: u64,
+    /// How often a path has forked on a number that a loop changes.
+    pub tests_of_counters: Cell<u64>,
+}
+
+/// How things stood when a statement began.
+#[derive(Clone, Copy)]
+pub(crate) struct Outset {
+    time: u64,
+    jumps: usize,
+    exits: u64,
+    dropped: u64,
+}
+
+impl Executor<'_, '_> {
+    /// The time of the next assumption.
+    pub(super) fn now(&self) -> u64 {
+        self.guesses.clock + 1
+    }
+
+    pub(crate) fn assume(&mut self, state: &mut State, claim: Claim, span: Span) {
+        self.guesses.clock += 1;
+        state.assumptions.push(self.guesses.clock, Assumption { claim, span });
+    }
+
+    /// The path has read this value from a region.
+    pub(super) fn rely_on(&mut self, id: RegionId, value: &Value) {
+        if let Some(assumption) = self.state.region(id).and_then(|it| it.contents_assumed.clone())
+            && value.poly().is_some_and(|it| !it.sources().has_unknown())
+            && self.state.assumptions.iter().all(|it| it.claim != assumption.claim)
+        {
+            self.state.assumptions.push(self.guesses.clock, (*assumption).clone());
+        }
+    }
+
+    /// A number is stored whose name nothing declares. It may be a variable, which unseen calls have changed since its
+    /// first use.
+    pub(super) fn take_as_constant(&mut self, value: &Value) {
+        if let Some(&(calls, span)) =
+            value.poly().and_then(Poly::as_atom).and_then(|atom| self.entry.undeclared.get(&atom.id()))
+            && calls < self.guesses.unseen_calls
+            && self.state.assumptions.iter().all(|it| it.claim != Claim::Constant)
+        {
+            self.state.assumptions.push(self.guesses.clock, Assumption { claim: Claim::Constant, span });
+        }
+    }
+
+    /// Sets a path apart from its siblings by a choice that cannot be seen, where it has parted from them at `base`.
+    pub(super) fn obscure(&mut self, state: &mut State, base: &Trail, span: Span) {
+        let choice = self.opaque(Range::new(0, 1));
+        state.trail = base.with(Condition::NonZero(choice.clone()));
+        self.assume(state, Claim::Branch(Branch { has_rival: true, ..Branch::unnamed(choice.id(), false) }), span);
+    }
+
+    /// The path, after deciding something that it could not tell.
+    pub(super) fn supposing(&self, condition: Condition) -> Option<State> {
+        let mut state = self.state.clone();
+        self.suppose(&mut state, condition).then_some(state)
+    }
+
+    /// The paths on which a condition holds and fails, as far as each is possible.
+    pub(super) fn both_ways(&mut self, condition: &Condition) -> Vec<(State, bool)> {
+        self.guesses.clock += 1;
+        let cases = [(condition.clone(), true), (condition.negated(), false)];
+        cases.into_iter().filter_map(|(case, holds)| Some((self.supposing(case)?, holds))).collect()
+    }
+
+    /// Returns false on a contradiction.
+    pub(super) fn suppose(&self, state: &mut State, condition: Condition) -> bool {
+        if !state.facts.assume(&condition) {
+            return false;
+        }
+        if let Some(assumption) = self.assumption_for(&condition, state) {
+            state.assumptions.push(self.guesses.clock, assumption);
+        }
+        state.decided(condition);
+        true
+    }
+
+    /// Evaluates something with no effects as if a condition held.
+    pub(super) fn provided<T>(&mut self, condition: &Condition, run: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.state.facts.clone(), self.state.trail.clone(), self.state.assumptions.clone());
+        let mut state = std::mem::take(&mut self.state);
+        if !self.suppose(&mut state, condition.clone()) {
+            state.decided(condition.clone());
+        }
+        self.state = state;
+        let result = run(self);
+        (self.state.facts, self.state.trail, self.state.assumptions) = before;
+        result
+    }
+
+    /// `None` where the program's inputs, or a thread's or a pass's number, can make the condition hold.
+    fn assumption_for(&self, condition: &Condition, state: &mut State) -> Option<Assumption> {
+        let sources = condition.poly().sources();
+        let written = self.guesses.tested.as_ref().filter(|(span, _)| !span.is_built_in());
+        let outcome = written.and_then(|(span, test)| match () {
+            () if test == condition => Some((*span, true)),
+            () => (test.negated() == *condition).then_some((*span, false)),
+        });
+        let span = outcome.map_or(self.context.statement_span, |(span, _)| span);
+        if sources.has(Source::Counter) || sources.has(Source::Widened) {
+            self.guesses.tests_of_counters.set(self.guesses.tests_of_counters.get() + 1);
+            if self.context.loops.later_passes > 0 {
+                return Some(Assumption { claim: Claim::LaterPass, span });
+            }
+        }
+        if !sources.has_unknown() || sources.has(Source::Thread) || sources.has(Source::Block) {
+            return None;
+        }
+        if let Condition::Zero(difference) = condition
+            && difference.atoms().filter(|atom| self.entry.undeclared.contains_key(&atom.id())).count() > 1
+        {
+            return Some(Assumption { claim: Claim::NamesAgree, span });
+        }
+        let asked = self.vet(condition, state);
+        let (own, opposite) = (condition.id(), condition.negated().id());
+        let branch = Branch {
+            side: own < opposite,
+            holds: outcome.map(|(_, holds)| holds),
+            is_last: true,
+            asks_about: (!asked.is_empty()).then(|| asked.into()),
+            ..Branch::unnamed(own.min(opposite), self.context.launch.is_some())
+        };
+        Some(Assumption { claim: Claim::Branch(branch), span })
+    }
+
+    /// Unseen code has given `answer` for these values.
+    pub(super) fn note_question(&mut self, answer: &Value, asked: Vec<Value>) {
+        let id = match answer {
+            Value::Int(int) => int.poly.as_atom().map(|atom| atom.id()),
+            other => Some(other.address().region.0),
+        };
+        self.guesses.questions.extend(id.filter(|_| !asked.is_empty()).map(|id| (id, asked)));
+    }
+
+    /// A test of unseen code's answer may be a test of what that code was given, so its numbers are no longer free to be
+    /// anything. Returns its pointers.
+    pub(super) fn vet(&self, condition: &Condition, state: &mut State) -> Vec<RegionId> {
+        let symbols = condition.poly().symbols();
+        let asked: Vec<_> = symbols.iter().filter_map(|it| self.guesses.questions.get(&it.id())).flatten().collect();
+        asked.iter().filter_map(|value| value.poly()).for_each(|number| state.facts.restrict(number));
+        let is_pointer = |value: &&&Value| value.poly().is_none_or(|number| number.is_zero());
+        asked.iter().filter(is_pointer).map(|value| value.address().region).collect()
+    }
+
+    pub(crate) fn outset(&self) -> Outset {
+        let (jumps, dropped) = (self.frame.jumps.len(), self.budget.dropped_paths);
+        Outset { time: self.now(), jumps, exits: self.guesses.exits, dropped }
+    }
+
+    /// Whether a path on which all went well has left the code that began at `outset`, and the program goes on. An entry
+    /// point's own `return` leads out of sight, as an exit does.
+    pub(super) fn has_departures(&self, outset: Outset) -> bool {
+        let goes_on = |jump: Jump| match jump {
+            Jump::Throw => self.context.exceptions.open_tries > 0,
+            Jump::Return => !self.frame.is_entry,
+            Jump::Break | Jump::Continue | Jump::Goto(_) => true,
+        };
+        let mut left = self.frame.jumps.iter().skip(outset.jumps);
+        self.budget.dropped_paths > outset.dropped
+            || left.any(|(jump, state)| state.failure.is_none() && goes_on(*jump))
+    }
+
+    /// Whether any such path has left it at all.
+    pub(crate) fn has_lost_paths(&self, outset: Outset) -> bool {
+        self.has_departures(outset)
+            || self.guesses.exits > outset.exits
+            || self.frame.jumps.iter().skip(outset.jumps).any(|(_, state)| state.failure.is_none())
+    }
+
+    /// At the end of a statement. Where every run that goes on has come out of it on one path, that path assumes nothing
+    /// about what was tested inside: `if (!file) exit(1);` is a precondition of the code after it.
+    pub(super) fn discharge(&self, outset: Outset, states: &mut [State]) {
+        if !states.iter().any(|state| state.assumptions.any_since(outset.time)) || self.has_departures(outset) {
+            return;
+        }
+        let is_alone = states.iter().filter(|state| state.failure.is_none()).count() == 1;
+        let is_whole = is_alone && !self.has_lost_paths(outset);
+        for state in states.iter_mut().filter(|state| state.assumptions.any_since(outset.time)) {
+            state.assumptions.discharge(outset.time, |it| match &it.claim {
+                Claim::Branch(branch) => is_alone || !branch.has_rival,
+                Claim::LaterPass | Claim::Compiled | Claim::NamesAgree => is_whole,
+                _ => false,
+            });
+        }
+    }
+
+    /// Paths that stay apart for a reason that cannot be seen may not all be possible.
+    pub(super) fn mark_rivals(&mut self, states: &mut [State]) {
+        for second in 1..states.len() {
+            for first in 0..second {
+                let Ok([a, b]) = states.get_disjoint_mut([first, second]) else { continue };
+                let (_, after) = a.trail.part(&b.trail);
+                let is_chosen = after.iter().all(|it| it.first().is_some_and(|it| !it.poly().sources().has_unknown()));
+                if !is_chosen && !a.assumptions.mark_rivals(&mut b.assumptions) {
+                    let branch =
+                        Branch { has_rival: true, ..Branch::unnamed(self.fresh(), self.context.launch.is_some()) };
+                    self.assume(a, Claim::Branch(branch.clone()), self.context.statement_span);
+                    let other = Claim::Branch(Branch { side: false, ..branch });
+                    b.assumptions
+                        .push(self.guesses.clock, Assumption { claim: other, span: self.context.statement_span });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Which variables some part of a function may change, judged from its text.
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_syntax::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp};
+use cudalint_syntax::{is_cuda_call, walk};
+use rustc_hash::FxHashSet;
+
+/// The variable that an expression is a part of.
+fn root(expr: &Expr) -> Option<Name> {
+    match &walk::without_casts(expr).kind {
+        ExprKind::Member { object: inner, arrow: false, .. } | ExprKind::Index(inner, _) => root(inner),
+        _ => walk::name(walk::without_casts(expr)),
+    }
+}
+
+fn address_taken(expr: &Expr) -> Option<&Expr> {
+    if let ExprKind::Unary(UnaryOp::AddressOf, inner) = &expr.kind { Some(inner) } else { None }
+}
+
+/// What an expression itself may change, its operands' own effects aside.
+fn changed_by(expr: &Expr) -> Vec<&Expr> {
+    match &expr.kind {
+        ExprKind::Call(call) => {
+            let by_value = call.launch.is_some() || walk::callee_name(&call.callee).is_some_and(is_cuda_call);
+            let object = if let ExprKind::Member { object, arrow: false, .. } = &call.callee.kind {
+                Some(&**object)
+            } else {
+                None
+            };
+            call.args.iter().filter(|_| !by_value).chain(object).collect()
+        }
+        ExprKind::Construct(_, init) => walk::initializers(init).iter().collect(),
+        ExprKind::Unknown(operands) => operands.iter().collect(),
+        ExprKind::Binary(BinaryOp::Shr, _, read) => vec![read],
+        _ => walk::written(expr).or(address_taken(expr)).into_iter().collect(),
+    }
+}
+
+/// The names that the code in `body` for which `counts` holds may change, itself or through an alias or a lambda that is
+/// made anywhere in `body`.
+pub(super) fn by(body: &Stmt, counts: &dyn Fn(Span) -> bool) -> FxHashSet<Name> {
+    let (mut changed, mut lent) = (FxHashSet::default(), FxHashSet::default());
+    walk::statement(body, &mut |expr| {
+        if let ExprKind::Call(call) = &expr.kind {
+            lent.extend(call.args.iter().map(|argument| std::ptr::from_ref(walk::without_casts(argument))));
+        }
+        let is_alias = address_taken(expr).is_some() && !lent.contains(&std::ptr::from_ref(expr));
+        if is_alias || counts(expr.span) {
+            changed.extend(changed_by(expr).into_iter().filter_map(root));
+        }
+        if let ExprKind::Lambda(lambda) = &expr.kind
+            && let Body::Code(inner) = &lambda.function.body
+        {
+            changed.extend(by(inner, &|_| true));
+        }
+    });
+    let mut constants = Vec::new();
+    walk::statements(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Unknown { mentions, .. } => changed.extend(mentions),
+        StmtKind::RangeFor { range, .. } if counts(stmt.span) => changed.extend(root(range)),
+        StmtKind::Declare(declarations) => {
+            for declaration in declarations {
+                let Declaration::Variable(variable) = declaration else { continue };
+                let is_constant = matches!(variable.ty, TypeExpr::Const(_)) || variable.qualifiers.is_constexpr;
+                constants.push((variable.name, is_constant));
+                if matches!(variable.ty, TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) | TypeExpr::Named(_)) {
+                    changed.extend(walk::initializers(&variable.init).iter().filter_map(root));
+                }
+            }
+        }
+        _ => {}
+    });
+    changed.retain(|name| constants.iter().all(|it| it.0 != *name) || constants.contains(&(*name, false)));
+    changed
+}

@@ -1,0 +1,71 @@
+//! Lambdas, and what they capture.
+
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_domain::{Birth, RegionId};
+use cudalint_sema::{Entity, Local, Type};
+use cudalint_syntax::ir::{Body, CaptureMode, Lambda};
+use cudalint_syntax::walk;
+
+use super::callable::Callable;
+use super::operand::Operand;
+use super::paths::Run;
+use crate::exec::Executor;
+
+impl<'p> Executor<'_, 'p> {
+    pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {
+        let key = mix(mix(self.frame.result_region.0, self.context.loops.pass), span.start.into());
+        let mut mentioned: Vec<Name> = Vec::new();
+        if let Body::Code(body) = &lambda.function.body {
+            walk::statement(body, &mut |expr| {
+                mentioned.extend(walk::name(expr).filter(|name| !mentioned.contains(name)))
+            });
+        }
+        let (mut scope, mut captured) = (self.frame.scope.clone(), Vec::new());
+        for name in mentioned {
+            let capture = lambda.captures.iter().find(|capture| capture.name == name);
+            let source = match (capture.and_then(|capture| capture.init.as_ref()), self.frame.scope.own(name).cloned())
+            {
+                (Some(init), _) => self.evaluate(init)?,
+                (None, Some(Entity::Local(local))) => {
+                    self.variable_at(RegionId::of(&local).start(), &local.declared_type(), span)
+                }
+                _ => continue,
+            };
+            let by_value = capture.map(|capture| capture.mode).or(lambda.default) != Some(CaptureMode::Reference);
+            let region = RegionId(mix(key, name_key(&name)));
+            let ty = if by_value { source.ty.clone() } else { source.qualified_type().reference() };
+            self.make_storage(region, &ty, Birth::Local(name, span));
+            // A copy lies wherever the closure does, which may be on the device.
+            self.state.region_mut(region).kind = None;
+            if by_value && source.is_place() {
+                let size = self.room_for(&ty);
+                self.copy_contents(&region.start(), &source.value.address(), &size);
+            } else {
+                self.write(&region.start(), &ty, source.value);
+            }
+            if by_value && ty.class().is_some() {
+                self.escape(region);
+            }
+            captured.push(region);
+            let is_const = source.is_const || !lambda.function.qualifiers.is_mutable;
+            scope.bind(name, Entity::Local(Local::new(region, ty.const_if(is_const))));
+        }
+        let mut this = self.frame.this.clone();
+        let copies_this =
+            lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
+        if let Some(this) = this.as_mut().filter(|_| copies_this) {
+            let (copy, size) = (RegionId(mix(key, 1)).start(), self.room_for(&this.ty));
+            self.copy_contents(&copy, &this.value.address(), &size);
+            this.value = copy.into();
+        }
+        captured.extend(this.as_ref().and_then(|this| this.value.region()));
+        let value = self
+            .unit
+            .callables
+            .intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
+        self.note_closure(lambda, &value);
+        Ok(Operand::value(value, Type::Function, span))
+    }
+}

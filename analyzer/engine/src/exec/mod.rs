@@ -1,0 +1,136 @@
+//! Evaluates C++ on a set of paths.
+//!
+//! Nothing here knows of a rule or of a single tracker. What happens is told to all the trackers, through the hooks of
+//! [`crate::track`].
+
+pub(crate) mod arithmetic;
+pub(crate) mod assume;
+pub(crate) mod binding;
+pub(crate) mod budget;
+pub(crate) mod call;
+pub(crate) mod callable;
+pub(crate) mod callback;
+pub(crate) mod changes;
+pub(crate) mod closure;
+pub(crate) mod context;
+pub(crate) mod declaration;
+pub(crate) mod decomposition;
+pub(crate) mod exception;
+pub(crate) mod expression;
+pub(crate) mod failure;
+pub(crate) mod frame;
+pub(crate) mod globals;
+pub(crate) mod heap;
+pub(crate) mod initialize;
+pub(crate) mod invoke;
+pub(crate) mod kernel;
+pub(crate) mod leaving;
+pub(crate) mod list;
+pub(crate) mod loops;
+pub(crate) mod memory;
+pub(crate) mod merge;
+pub(crate) mod names;
+pub(crate) mod new_delete;
+pub(crate) mod object;
+pub(crate) mod operand;
+pub(crate) mod operator;
+pub(crate) mod paths;
+pub(crate) mod statement;
+pub(crate) mod unseen;
+pub(crate) mod watch;
+
+use cudalint_base::limits::Limit;
+use cudalint_domain::Ids;
+use cudalint_events::Event;
+use cudalint_sema::{InstanceId, NamespaceId, Scope, UnitId};
+use cudalint_syntax::ir::Function;
+
+use self::assume::Guesses;
+use self::budget::Budget;
+use self::callback::Callbacks;
+use self::context::Context;
+use self::failure::Failures;
+use self::frame::Frame;
+use self::kernel::Kernels;
+use self::statement::Cleanup;
+use crate::entries::entry::Entry;
+use crate::facts::provenance::Provenance;
+use crate::facts::shortcuts::Shortcuts;
+use crate::state::State;
+use crate::track::{Cx, Trackers};
+use crate::unit::UnitAnalysis;
+
+/// Runs one entry point. Each gets a new one, so that it owes nothing to those before it.
+pub(crate) struct Executor<'u, 'p> {
+    pub unit: &'u mut UnitAnalysis<'p>,
+    pub entry: Entry<'p>,
+    pub budget: Budget,
+    pub trackers: Trackers,
+    pub context: Context,
+
+    /// The path that is being followed.
+    pub state: State,
+    pub frame: Frame<'p>,
+    /// The functions on the stack.
+    pub running: Vec<(*const Function, InstanceId)>,
+    replay: self::paths::Replay,
+    temporaries: Vec<Cleanup>,
+    /// The paths that have called `exit`.
+    pub exited: Vec<State>,
+
+    ids: Ids,
+    pub guesses: Guesses,
+    callbacks: Callbacks<'p>,
+    pub failures: Failures,
+    pub kernels: Kernels,
+    pub shortcuts: Shortcuts,
+    pub provenance: Provenance,
+}
+
+impl<'u, 'p> Executor<'u, 'p> {
+    /// With no entry point yet, it serves to resolve names.
+    pub fn new(unit: &'u mut UnitAnalysis<'p>) -> Executor<'u, 'p> {
+        Executor {
+            unit,
+            entry: Entry::default(),
+            budget: Budget::new(Limit::Steps),
+            trackers: Trackers::default(),
+            context: Context::default(),
+            state: State::default(),
+            frame: Frame::new(Scope::of_namespace(UnitId::OWN, NamespaceId::GLOBAL)),
+            running: Vec::new(),
+            replay: Default::default(),
+            temporaries: Vec::new(),
+            exited: Vec::new(),
+            ids: Ids::default(),
+            guesses: Default::default(),
+            callbacks: Default::default(),
+            failures: Default::default(),
+            kernels: Default::default(),
+            shortcuts: Default::default(),
+            provenance: Default::default(),
+        }
+    }
+
+    /// An id for a region, a symbol or an unknown value.
+    pub fn fresh(&mut self) -> u64 {
+        self.ids.fresh()
+    }
+
+    /// What happens now has been told before, or is not meant to be told.
+    pub fn is_muted(&self) -> bool {
+        self.context.asides > 0 || self.replay.is_replaying() || self.unit.writers.is_probing()
+    }
+
+    /// The trackers, and what they may see.
+    #[inline]
+    pub fn tracking(&mut self) -> (&mut Trackers, Cx<'_, 'p>) {
+        let is_muted = self.is_muted();
+        let Executor { unit, entry, budget, trackers, context, state, frame, .. } = self;
+        (trackers, Cx::new(unit, entry, context, state, frame, is_muted, budget.dropped_paths > 0))
+    }
+
+    pub fn emit(&mut self, event: &Event) {
+        self.tracking().1.emit(event);
+    }
+}

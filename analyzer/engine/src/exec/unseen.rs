@@ -1,0 +1,354 @@
+//! Calls that are not followed. The engine forgets whatever they could reach.
+
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Value};
+use cudalint_sema::{Candidate, Found, NamespaceId, Type};
+use cudalint_symbolic::{Answer, Condition, Poly, Source};
+use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
+
+use super::call::Given;
+use super::globals::DEFINED_OUT_OF_SIGHT;
+use super::list::values_of;
+use super::operand::Operand;
+use crate::exec::Executor;
+use crate::model::{Manner, manner};
+use crate::track::{self, Unseen};
+
+/// What a parameter lets the callee do to what it is given.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    /// The callee has no declaration, so it may take a reference or be a macro.
+    Undeclared,
+    Value,
+    /// A pointer or reference to something constant.
+    Constant,
+    Reference,
+}
+
+fn access_of(ty: &TypeExpr) -> Access {
+    match ty {
+        TypeExpr::Const(inner) | TypeExpr::Expand(inner) => access_of(inner),
+        TypeExpr::Pointer(inner) | TypeExpr::Reference(inner) | TypeExpr::Array(inner, _)
+            if matches!(**inner, TypeExpr::Const(_)) =>
+        {
+            Access::Constant
+        }
+        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => Access::Reference,
+        _ => Access::Value,
+    }
+}
+
+impl<'p> Executor<'_, 'p> {
+    /// `may_use_cuda` says that the callee is known to, or is the project's own code.
+    pub(crate) fn call_unseen(
+        &mut self,
+        declared: Option<&Function>,
+        given: &[Given<'p>],
+        may_use_cuda: bool,
+        span: Span,
+    ) -> Operand {
+        let asked = self.values_of(given);
+        for (at, given) in given.iter().enumerate() {
+            let parameter = declared.and_then(|function| {
+                function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
+            });
+            let fallback = if declared.is_some() { Access::Value } else { Access::Undeclared };
+            match given.list() {
+                Some(items) => drop(self.call_unseen(None, &values_of(items), false, span)),
+                None => {
+                    self.hand_over(&given.operand, parameter.map_or(fallback, |it| access_of(&it.ty)), may_use_cuda)
+                }
+            }
+        }
+
+        if may_use_cuda {
+            self.on_call(&track::Call::Unseen(Unseen::Cuda));
+        }
+        let answer = self.unknown(Type::Unknown, span);
+        self.note_question(&answer.value, asked);
+        answer
+    }
+
+    /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
+    pub(crate) fn unseen_work_ran(&mut self, given: &[Given<'p>]) {
+        // What is given a call's status is a check.
+        let is_status = |it: &Given| it.operand.value.poly().is_some_and(|poly| poly.sources().has(Source::Status));
+        if self.context.launch.is_none() && !given.iter().any(is_status) {
+            self.on_call(&track::Call::Unseen(Unseen::Library));
+        }
+    }
+
+    /// Those that say something.
+    fn values_of(&mut self, given: &[Given<'p>]) -> Vec<Value> {
+        let values = given.iter().filter(|it| it.list().is_none()).filter_map(|Given { operand, .. }| {
+            let value = self.peek(operand);
+            let is_number = value.poly().is_some_and(|it| it.as_constant().is_none());
+            (is_number || (matches!(operand.ty, Type::Pointer(_)) && operand.is_place()) || value.region().is_some())
+                .then_some(value)
+        });
+        values.collect()
+    }
+
+    fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
+        let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
+        let value = self.peek(operand);
+        self.on_escape(&value);
+        let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
+        let awaits_value = matches!(value, Value::Unset)
+            || value == Value::ZERO
+            || is_spent
+            || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
+        let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
+        if operand.is_place() && !is_object && is_changed {
+            let size = self.room_for(&operand.ty);
+            self.scramble(&operand.value.address(), Some(&size));
+        } else if operand.is_place() && !is_object && access == Access::Undeclared {
+            self.take_as_by_value(operand, &value);
+        }
+        let roots: Vec<_> = match &value {
+            Value::Function(id) => {
+                self.lend_function(*id);
+                // It may be run before the call returns, and wait.
+                self.unseen_work_ran(&[]);
+                self.state.has_lent_function |= self.context.is_out_of_sight;
+                self.make_stale(None);
+                // A variable that the lambda only reads keeps its value.
+                let steady = self.steady_captures(*id, &|_| false);
+                let captured = self.unit.callables.captured_by(*id).into_iter().filter(|id| !steady.contains(id));
+                let held = steady.iter().flat_map(|id| self.state.held_by(*id, &self.unit.callables));
+                held.filter(|id| !steady.contains(id)).chain(captured).collect()
+            }
+            other => self.state.pointee(other).into_iter().collect(),
+        };
+        if may_use_cuda {
+            for id in self.reachable(roots.clone()) {
+                // It may be registered or released.
+                if self
+                    .state
+                    .region(id)
+                    .is_some_and(|it| it.kind == Some(MemoryKind::Pageable) && it.allocation().is_some())
+                {
+                    self.state.region_mut(id).kind = None;
+                }
+            }
+        }
+        let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
+        // Such as a `dim3`, which is passed by value wherever it goes.
+        let class = operand.ty.class().map(|class| self.unit.sema.class(class));
+        let is_library_object =
+            class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
+        if let Value::Pointer(address) = &value {
+            self.note_written(address, None);
+        }
+        for root in roots {
+            if is_kept
+                || (is_library_object
+                    && access == Access::Undeclared
+                    && !self.resolver().needs_destruction(&operand.ty))
+            {
+                self.escape(root);
+                let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
+                inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
+            } else {
+                self.lend(root);
+                self.forget(root);
+            }
+        }
+    }
+
+    /// Code out of sight may keep the address of a region, and those of the variables that it refers to.
+    fn lend(&mut self, root: RegionId) {
+        for id in if self.context.is_out_of_sight { self.reachable([root]) } else { Vec::new() } {
+            let is_kept = |it: &Region| !it.matters() && (id == root || matches!(it.birth, Birth::Local(..)));
+            if self.state.region(id).is_some_and(is_kept) {
+                self.state.lent.insert(id.0, ());
+            }
+        }
+    }
+
+    /// A function pointer or a function object that is not known.
+    pub(super) fn call_unknown_value(&mut self, given: &[Given<'p>], is_function: bool, span: Span) -> Operand {
+        if is_function {
+            self.make_stale(None);
+        }
+        self.out_of_sight(true, |exec| exec.call_unseen(None, given, is_function, span))
+    }
+
+    /// `REQUIRE(n > 0)` may return or throw.
+    fn take_as_returning(&mut self, given: &[Given<'p>]) {
+        let is_test = |it: &&Given| {
+            it.operand.ty == Type::Bool
+                && !it.operand.is_place()
+                && it.expr.is_some_and(|it| !matches!(it.kind, ExprKind::Bool(_)))
+        };
+        for test in given.iter().filter(is_test).filter(|_| !self.context.blind).collect::<Vec<_>>() {
+            let Some(value) = test.operand.value.poly() else { continue };
+            let mut state = std::mem::take(&mut self.state);
+            match state.facts.decide(&Condition::truth(value)) {
+                Answer::Unknown => state.facts.restrict(value),
+                known => self.assume(&mut state, Claim::Returns(known == Answer::Yes), test.operand.span),
+            }
+            self.state = state;
+        }
+    }
+
+    /// Few functions change a variable that has a value, so it is kept, on an assumption.
+    fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
+        let holder = match value {
+            Value::Pointer(pointer) => pointer.region,
+            Value::Int(int) if !int.poly.sources().has_unknown() => variable.value.address().region,
+            _ => return,
+        };
+        if self.context.is_out_of_sight && !variable.is_const && self.state.region(holder).is_some() {
+            let assumption = Some(Rc::new(Assumption { claim: Claim::ByValue, span: variable.span }));
+            let region = self.state.region_mut(holder);
+            match value {
+                Value::Pointer(_) => region.assumed = region.assumed.take().or(assumption),
+                _ => region.contents_assumed = assumption,
+            }
+        }
+    }
+
+    /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
+    /// the addresses and the functions that such code was given before.
+    fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
+        self.guesses.unseen_calls += 1;
+        if holds {
+            self.state.assumptions.pass_unseen();
+        }
+        let holds = holds && self.context.launch.is_none();
+        if holds && self.state.has_lent_function {
+            self.make_stale(None);
+        } else if holds {
+            self.make_stale_by_key(&Some([DEFINED_OUT_OF_SIGHT].into_iter().collect()));
+        }
+        let lent: Vec<_> =
+            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
+        for id in lent {
+            // What is known of an unknown value stays, unless it is that it has been released.
+            let is_spent = |region: &Region| {
+                self.state.region(region.read(id, &Poly::ZERO, 8).address().region).is_some_and(|it| !it.is_live())
+            };
+            match self.state.region(id) {
+                Some(region)
+                    if region.cells.iter().any(|cell| !matches!(cell.value, Value::Class(_))) || is_spent(region) =>
+                {
+                    self.forget(id)
+                }
+                Some(_) => {}
+                None => self.state.lent.remove(id.0),
+            }
+        }
+        let outer = std::mem::replace(&mut self.context.is_out_of_sight, holds);
+        let result = call(self);
+        self.context.is_out_of_sight = outer;
+        result
+    }
+
+    /// A function whose body is not to be had, or not worth following.
+    pub(super) fn skip(
+        &mut self,
+        candidate: &Candidate<'p>,
+        this: Option<&Operand>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Operand {
+        let mut may_use_cuda = false;
+        if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
+            let reach = self.unit.sema.program.reach(decl, candidate.scope.unit);
+            self.on_call(&track::Call::Unseen(Unseen::Code));
+            let is_opaque = !candidate.has_body();
+            may_use_cuda = reach.cuda || (is_opaque && self.may_hide_cuda(candidate, given));
+            self.make_stale(reach.globals.as_deref().filter(|_| !is_opaque));
+        }
+        if let Some(this) = this {
+            let is_constant = candidate.declared.qualifiers.is_const_method;
+            self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
+        }
+        let asked = self.values_of(given);
+        let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
+        self.out_of_sight(is_foreign, |exec| exec.call_unseen(Some(candidate.declared), given, may_use_cuda, span));
+        let ty = self.resolver().resolve_type(&candidate.declared.result, &candidate.scope);
+        let answer = self.unknown(ty, span);
+        self.note_question(&answer.value, asked);
+        answer
+    }
+
+    /// A function of the project with no body in sight, which is given something of CUDA's or nothing at all.
+    fn may_hide_cuda(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+        let mut roots = Vec::new();
+        for Given { operand, .. } in given {
+            let value = self.peek(operand);
+            roots.extend(value.region().into_iter().chain(operand.value.region()));
+        }
+        let is_given_cuda =
+            self.reachable(roots).iter().any(|id| self.state.region(*id).is_some_and(|it| it.matters()));
+        is_given_cuda || candidate.scope.class.is_some() || matches!(candidate.declared.result, TypeExpr::Void)
+    }
+
+    /// One of these overloads is called.
+    pub(super) fn call_undecided(
+        &mut self,
+        found: &[Found<'p>],
+        this: Option<Operand>,
+        given: Vec<Given<'p>>,
+        span: Span,
+    ) -> Operand {
+        let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
+        let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.resolver().may_call_cuda(it.name, &it.scope));
+        self.on_call(&track::Call::Unseen(Unseen::Code));
+        if !own.is_empty() {
+            self.make_stale(None);
+        }
+        if let Some(this) = &this {
+            self.hand_over(this, Access::Reference, may_use_cuda);
+        }
+        self.out_of_sight(!own.is_empty(), |exec| exec.call_unseen(None, &given, may_use_cuda, span))
+    }
+
+    pub(super) fn call_unknown_method(
+        &mut self,
+        object: &Operand,
+        name: Name,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Operand {
+        let may_use_cuda =
+            self.context.launch.is_none() && self.unit.sema.program.is_cuda_method(name, self.frame.scope.unit);
+        self.on_call(&track::Call::Unseen(Unseen::Code));
+        self.hand_over(object, Access::Reference, may_use_cuda);
+        let is_standard = object.ty.class().is_some_and(|class| self.unit.sema.class(class).ir.span.is_built_in());
+        self.out_of_sight(!is_standard, |exec| exec.call_unseen(None, given, may_use_cuda, span))
+    }
+
+    /// A function or a macro from a header that is out of sight.
+    pub(super) fn call_undeclared(&mut self, call: &Call, path: &Path, given: &[Given<'p>], span: Span) -> Operand {
+        let is_statement = self.context.discarding(Some(call)).is_some() && path.segments.len() == 1;
+        let is_text =
+            |ty: &Type| matches!(ty, Type::Array(element, _) if element.integer().is_some_and(|it| it.bits == 8));
+        let may_be_a_check = is_statement
+            && given
+                .iter()
+                .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
+        if self.context.launch.is_some() {
+            let is_statement = self.context.discarding(Some(call)).is_some();
+            self.on_call(&track::Call::Unseen(Unseen::Undeclared { path, given, is_statement }));
+        } else if !may_be_a_check {
+            self.unseen_work_ran(given);
+        }
+        if is_statement {
+            self.take_as_returning(given);
+        }
+        let (manner, may_use_cuda) = (manner(path), may_be_a_check && self.context.launch.is_none());
+        self.out_of_sight(matches!(manner, None | Some(Manner::Keeps)), |exec| {
+            for given in given.iter().filter(|it| manner == Some(Manner::Changes) && it.list().is_none()) {
+                exec.hand_over(&given.operand, Access::Reference, false);
+            }
+            exec.call_unseen(None, given, may_use_cuda, span)
+        })
+    }
+}

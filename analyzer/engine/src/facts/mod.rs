@@ -1,0 +1,6 @@
+//! What holds of a function or a variable whatever the path, found once and used by many.
+
+pub(crate) mod effects;
+pub(crate) mod liveness;
+pub(crate) mod provenance;
+pub(crate) mod shortcuts;

@@ -1,0 +1,61 @@
+//! The limits that a program sets for its kernels: `__launch_bounds__`, and the opt-in to more shared memory.
+
+use cudalint_base::Name;
+use cudalint_cuda::api::{self, Action};
+use cudalint_cuda::facts::MAX_SHARED_BYTES;
+use cudalint_events::Bound;
+use cudalint_sema::{Candidate, UnitId};
+use cudalint_symbolic::{Poly, Source};
+use cudalint_syntax::ir::{Body, Declaration, Stmt, StmtKind};
+use cudalint_syntax::walk;
+
+use crate::exec::Executor;
+
+impl<'p> Executor<'_, 'p> {
+    /// The most dynamic shared memory that a kernel may be given, unless an opt-in may be out of sight.
+    pub(super) fn shared_limit(&mut self, kernel: Option<&Candidate<'p>>, wanted: &Poly) -> Option<u64> {
+        if wanted.is_zero() || wanted.sources().has(Source::Opaque) {
+            return None;
+        }
+        let usual = MAX_SHARED_BYTES.saturating_sub(kernel.map_or(0, |it| self.static_shared_bytes(it)));
+        if wanted.bounds().high <= usual.into() {
+            return None;
+        }
+        let kernel = kernel.and_then(|it| Some(it.function.name.segments.last()?.name));
+        let limit = self.trackers.attributes.shared_limit(kernel, usual)?;
+        let sees_all = self.context.in_main && !self.trackers.attributes.is_incomplete && !self.is_hurried();
+        let (program, root) = (&self.unit.sema.program, self.unit.sema.program.root(UnitId::OWN));
+        let is_out_of_sight = |name: Name| {
+            let declarations = program.declarations(UnitId::OWN);
+            (!sees_all && declarations.iter().any(|it| it.decl.mentions().contains(&name)))
+                || !program.project.mentioners(name, root).is_empty()
+        };
+        let mut setters = api::rows().filter(|api| api.action == Action::SetFunctionAttribute);
+        (!setters.any(|api| is_out_of_sight(api.name))).then_some(limit)
+    }
+
+    /// At least this much: the variables that the kernel's outermost block declares and uses.
+    fn static_shared_bytes(&mut self, kernel: &Candidate<'p>) -> u64 {
+        let Body::Code(body @ Stmt { kind: StmtKind::Block(statements), .. }) = &kernel.function.body else { return 0 };
+        let declarations = statements.iter().flat_map(|statement| match &statement.kind {
+            StmtKind::Declare(declarations) => &declarations[..],
+            _ => &[],
+        });
+        let bytes = declarations.filter_map(|declaration| {
+            let Declaration::Variable(variable) = declaration else { return None };
+            let mut is_used = false;
+            if variable.qualifiers.shared && !variable.qualifiers.is_extern {
+                walk::statement(body, &mut |expr| is_used |= walk::name(expr) == Some(variable.name));
+            }
+            let ty = is_used.then(|| self.resolver().resolve_type(&variable.ty, &kernel.scope))?;
+            u64::try_from(self.resolver().size_of(&ty).filter(|_| ty.innermost().is_complete())?.as_constant()?).ok()
+        });
+        bytes.fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn launch_bound(&mut self, kernel: &Candidate<'p>) -> Option<Bound> {
+        let written = kernel.function.launch_bounds.as_ref().or(kernel.declared.launch_bounds.as_ref())?;
+        let threads = self.constant(written, &kernel.scope)?.value.constant()?;
+        Some(Bound { threads: u64::try_from(threads).ok().filter(|it| *it > 0)?, span: written.span })
+    }
+}

@@ -1,0 +1,264 @@
+//! Brings every way to launch a kernel into one form.
+
+use std::rc::Rc;
+
+use cudalint_base::source::Span;
+use cudalint_cuda::api::Role;
+use cudalint_domain::{Int, Pointer, RegionId, Site, Value};
+use cudalint_events::{Argument, Event, Launch, Use};
+use cudalint_sema::{Candidate, Entity, Type, UNSIGNED};
+use cudalint_symbolic::{Atom, AtomKind, Poly, Range, Source};
+use cudalint_syntax::ir::{Call, Expr};
+use cudalint_syntax::{LAUNCH, walk};
+
+use super::ApiCall;
+use super::parameters::Parameters;
+use crate::exec::Executor;
+use crate::exec::binding::Binding;
+use crate::exec::call::Given;
+use crate::exec::callable::Callable;
+use crate::exec::operand::Operand;
+use crate::exec::paths::Run;
+use crate::track;
+
+/// Everything about a launch but its kernel's arguments.
+pub(crate) struct Configuration {
+    pub kernel: Value,
+    pub grid: [Int; 3],
+    pub block: [Int; 3],
+    /// Through how many small wrappers the grid and the block have been passed down.
+    pub hops: [u8; 2],
+    pub shared_bytes: Argument,
+    pub stream: Argument,
+}
+
+/// A launch with its arguments copied, ready to run.
+pub(crate) struct Prepared<'p> {
+    pub launch: Rc<Launch>,
+    pub kernel: Option<(Candidate<'p>, Binding<'p>)>,
+}
+
+impl<'p> Executor<'_, 'p> {
+    pub(crate) fn launch_by_chevrons(&mut self, call: &'p Call, written: &'p [Expr], span: Span) -> Run<Operand> {
+        let kernel = self.rvalue(&call.callee)?.value;
+        let mut slots = self.arguments(written)?.into_iter();
+        let (grid, block) = (self.dimensions(slots.next(), span)?, self.dimensions(slots.next(), span)?);
+        let zero = Argument { value: Value::ZERO, span, hops: 0, element: None };
+        let shared_bytes = slots.next().map_or(Ok(zero.clone()), |it| self.argument(it))?;
+        let stream = slots.next().map_or(Ok(zero), |it| self.argument(it))?;
+        let given = self.arguments(&call.args)?;
+        let site = self.context.call_site(walk::callee_name(&call.callee).unwrap_or_default(), Some(call), span);
+        self.note_call(&site, LAUNCH.into());
+        self.state.calls += 1;
+        if self.context.launch.is_some() {
+            return Ok(self.call_unseen(None, &given, true, span));
+        }
+        self.on_call(&track::Call::Launch(&site));
+        let hops = [0, 1].map(|slot| written.get(slot).map_or(0, |expr| self.hops(expr)));
+        let stream_hops = stream.hops;
+        self.submit_launch(&site, Configuration { kernel, grid, block, hops, shared_bytes, stream }, given)?;
+        self.tell_observations(&site, stream_hops);
+        Ok(Operand::void(span))
+    }
+
+    fn dimensions(&mut self, given: Option<Given<'p>>, span: Span) -> Run<[Int; 3]> {
+        let mut given = given.unwrap_or_else(|| Given::of(self.unknown(Type::Unknown, span)));
+        let dim3 = self.resolver().built_in_type("dim3");
+        if given.list().is_some()
+            || given.operand.ty.class().is_some_and(|class| self.resolver().field(class, "z".into()).is_none())
+        {
+            given = Given::of(self.convert(given, &dim3)?);
+        }
+        if given.operand.ty.class().is_some() {
+            let axis = |name: &str| {
+                let place = self.field_of(&given.operand, name.into(), span);
+                let value = self.read(&place.value.address(), &place.ty);
+                self.int(&value)
+            };
+            return Ok(["x", "y", "z"].map(axis));
+        }
+        let x = self.load(given.operand)?;
+        let is_number = x.ty.is_arithmetic() || x.value.poly().is_some();
+        let x = self.convert_scalar(x.value, &x.ty, &Type::Int(UNSIGNED));
+        let mut other = || Int::from(if is_number { Poly::ONE } else { self.opaque(Range::of(UNSIGNED)) });
+        let (y, z) = (other(), other());
+        Ok([self.int(&x), y, z])
+    }
+
+    pub(super) fn launch_by_call(&mut self, call: &ApiCall<'p>) -> Run<()> {
+        let kernel = call.or_zero(Role::Kernel).value;
+        let configuration = match call.passed(Role::Params) {
+            Some(passed) => {
+                let parameters = self.parameters(passed, true);
+                let configuration = self.configuration_in(&parameters, kernel);
+                self.report_unset(&call.site, &parameters);
+                configuration
+            }
+            None => {
+                let mut shapes = Vec::new();
+                for role in [Role::Grid, Role::Block] {
+                    shapes.push(match &call.all(role).collect::<Vec<_>>()[..] {
+                        [x, y, z] => [x, y, z].map(|axis| self.int(&axis.argument.value)),
+                        other => self.dimensions(other.first().map(|it| it.given.clone()), call.site.span)?,
+                    });
+                }
+                let (block, grid) = (shapes.remove(1), shapes.remove(0));
+                Configuration {
+                    kernel,
+                    grid,
+                    block,
+                    hops: [Role::Grid, Role::Block].map(|role| call.or_zero(role).hops),
+                    shared_bytes: call.or_zero(Role::SharedBytes),
+                    stream: call.or_zero(Role::Stream),
+                }
+            }
+        };
+        let given = match call.get(Role::Arguments) {
+            Some(table) => self.arguments_in(&table.pointer(), &configuration.kernel, table.span),
+            None => call.all(Role::Variadic).map(|passed| passed.given.clone()).collect(),
+        };
+        call.all(Role::Opaque).filter_map(|it| it.argument.value.region()).for_each(|extra| self.forget(extra));
+        self.submit_launch(&call.site, configuration, given)
+    }
+
+    /// From a launch configuration or a kernel node's parameters, of either API.
+    pub(crate) fn configuration_in(&mut self, of: &Parameters, kernel: Value) -> Configuration {
+        let [grid, block] = ["gridDim", "blockDim"].map(|name| {
+            let inner = of.has(self, name).then(|| self.inner(of, name));
+            ["x", "y", "z"].map(|axis| {
+                let member = match &inner {
+                    Some(inner) => self.member_argument(inner, axis),
+                    None => self.member_argument(of, &format!("{name}{}", axis.to_uppercase())),
+                };
+                self.int(&member.value)
+            })
+        });
+        let mut first_of = |names: [&str; 2]| match names.into_iter().find(|name| of.has(self, name)) {
+            Some(name) => self.member_argument(of, name),
+            None => Argument { value: Value::Unknown(self.fresh()), ..of.argument.clone() },
+        };
+        let (shared_bytes, stream) =
+            (first_of(["dynamicSmemBytes", "sharedMemBytes"]), first_of(["stream", "hStream"]));
+        Configuration { kernel, grid, block, hops: [0; 2], shared_bytes, stream }
+    }
+
+    /// The places that a table of pointers to a kernel's arguments points to.
+    pub(crate) fn arguments_in(&mut self, table: &Pointer, kernel: &Value, span: Span) -> Vec<Given<'p>> {
+        let only = match kernel {
+            Value::Function(id) => match self.unit.callables[*id].clone() {
+                Callable::Overloads { found, explicit } => {
+                    found.last().and_then(|found| Some((found.clone(), self.resolver().function_in(found)?, explicit)))
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let types: Vec<Type> = match only {
+            Some((found, function, explicit)) => {
+                let scope = self.resolver().with_arguments(&found, function, &explicit, &[]).scope;
+                function.parameters.iter().map(|it| self.resolver().resolve_type(&it.ty, &scope).decayed()).collect()
+            }
+            None => vec![Type::Unknown; self.state.region(table.region).map_or(0, |region| region.cells.len())],
+        };
+        let place = |(at, ty): (usize, Type)| {
+            let address = self.read(&table.at(8 * at as u64), &Type::Void.pointer()).address();
+            Given::of(Operand::place(address, ty, span))
+        };
+        types.into_iter().enumerate().map(place).collect()
+    }
+
+    /// Copies the arguments, and tells the rules.
+    pub(crate) fn prepare_launch(
+        &mut self,
+        site: &Site,
+        configuration: Configuration,
+        given: Vec<Given<'p>>,
+    ) -> Run<Prepared<'p>> {
+        let Configuration { kernel, grid, block, hops, shared_bytes, stream } = configuration;
+        let (grid, block) = (self.mask_shape(grid), self.mask_shape(block));
+        let kernel = if let Value::Function(id) = kernel { Some(id) } else { None };
+        let callable = kernel.map(|id| self.unit.callables[id].clone());
+        let candidate =
+            callable.and_then(|callable| self.resolve_callable(&callable, &given)).map(|(candidate, _)| candidate);
+        let bound = candidate
+            .map(|it| self.bind_parameters(&it, &given, site.span).map(|binding| (it, binding)))
+            .transpose()?;
+        let mut arguments = Vec::new();
+        for (at, given) in given.into_iter().enumerate() {
+            let parameter = bound.as_ref().and_then(|(candidate, binding)| {
+                match binding.scope.own(candidate.function.parameters.get(at)?.name?)? {
+                    Entity::Local(local) => Some(local.clone()),
+                    _ => None,
+                }
+            });
+            let mut argument = self.object_argument(&given);
+            let ty = parameter.as_ref().map_or_else(|| given.operand.ty.decayed(), |local| local.ty.clone());
+            argument.value = match parameter {
+                Some(local) if ty.class().is_some() => RegionId::of(&local).start().into(),
+                Some(local) => self.read(&RegionId::of(&local).start(), &ty),
+                None if ty.class().is_some() => argument.value,
+                None => self.load(given.operand)?.value,
+            };
+            argument.element = self.element_of(&ty);
+            if ty.pointee().is_some() {
+                self.note_operand(site, at, &argument, true);
+                self.emit(&Event::Use(&Use {
+                    site,
+                    argument: &argument,
+                    position: at,
+                    role: Role::Variadic,
+                    required: false,
+                    side: None,
+                }));
+                self.show_to_cuda(&argument.value);
+            }
+            arguments.push(argument);
+        }
+        if site.api.is_none() {
+            self.emit(&Event::Use(&Use {
+                site,
+                argument: &stream,
+                position: arguments.len(),
+                role: Role::Stream,
+                required: false,
+                side: None,
+            }));
+        }
+        let pageable_access =
+            self.trackers.devices.asks_pageable_access || self.unit.sema.program.project.settings.pageable_access;
+        let (site, decisions) = (site.clone(), self.state.trail.depth());
+        let candidate = bound.as_ref().map(|(candidate, _)| candidate);
+        let launch = Rc::new(Launch {
+            unbounded: self.unbounded_in(grid.iter().chain(&block)),
+            bound: candidate.and_then(|it| self.launch_bound(it)),
+            shared_limit: shared_bytes.value.poly().and_then(|wanted| self.shared_limit(candidate, wanted)),
+            thread_index: self.any_index(&block, Source::Thread),
+            block_index: self.any_index(&grid, Source::Block),
+            site,
+            kernel,
+            grid,
+            block,
+            hops,
+            shared_bytes,
+            stream,
+            arguments,
+            pageable_access,
+            decisions,
+        });
+        self.emit(&Event::Launch(&launch));
+        Ok(Prepared { launch, kernel: bound })
+    }
+}
+
+impl Executor<'_, '_> {
+    /// The unknown numbers in a launch's shape that whoever uses the project may choose.
+    pub(super) fn unbounded_in<'a>(&mut self, sizes: impl Iterator<Item = &'a Int>) -> Vec<Atom> {
+        let mut unknown: Vec<_> = sizes.flat_map(|size| size.poly.symbols()).collect();
+        unknown.retain(|atom| {
+            matches!(atom.kind(), AtomKind::Symbol(Source::Opaque))
+                && !self.provenance.is_kept_by_project(atom.id())
+                && !self.state.facts.is_restricted(&atom.clone().into())
+        });
+        if unknown.is_empty() || self.entry.is_root(self.unit, &self.context) { unknown } else { Vec::new() }
+    }
+}

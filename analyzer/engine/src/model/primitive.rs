@@ -1,0 +1,161 @@
+//! The `__cudalint_*` functions that the prelude's C++ models are built on.
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::Releaser;
+use cudalint_domain::{Allocation, Allocator, Rest, Value};
+use cudalint_sema::{Category, LONG, Type};
+use cudalint_symbolic::Source;
+use cudalint_syntax::ir::Call;
+
+use super::traits::truth;
+use crate::exec::Executor;
+use crate::exec::call::Given;
+use crate::exec::operand::Operand;
+use crate::exec::paths::{Run, Stop};
+use crate::track;
+
+impl<'p> Executor<'_, 'p> {
+    /// Calls that are known by more than their last name and the values of their arguments.
+    pub(crate) fn call_special_form(&mut self, name: Name, call: &'p Call, span: Span) -> Run<Option<Operand>> {
+        let Some(claim) = call.args.first().filter(|_| name == "__cudalint_assert") else {
+            return self.call_standard(name, call, span);
+        };
+        let site = self.context.site("assert".into(), span);
+        let outer = self.context.assertion.replace(site);
+        let condition = self.condition(claim);
+        self.context.assertion = outer;
+        let condition = condition?;
+        if condition.poly().sources().has(Source::Status) {
+            self.assume_success(&condition);
+        }
+        self.on_call(&track::Call::Assert(&condition));
+        if self.context.blind || self.state.facts.assume(&condition) {
+            Ok(Some(Operand::void(span)))
+        } else {
+            Err(Stop)
+        }
+    }
+
+    /// The prelude's `__cudalint_*` functions, which `prelude/std/types.h` describes.
+    pub(super) fn call_primitive(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Operand> {
+        let verb = name.trim_start_matches("__cudalint_");
+        match (verb, given) {
+            ("call", []) => return Ok(Operand::void(span)),
+            ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
+            ("field", [whole, position]) => return Ok(self.field_at(&whole.operand, &position.operand, span)),
+            ("output", [item]) => return self.load(item.operand.clone()),
+            _ => {}
+        }
+        let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
+        let site = self.context.site(self.context.library_function(), span);
+        let region = values.first().map(|first| first.value.address().region);
+        match (verb, &values[..], region) {
+            ("allocate", [size, like, memory], _) => {
+                let (size, element) = (Some(self.int(&size.value)), self.element_of(&like.ty));
+                let allocation = Allocation { size, element, ..Allocation::new(site, Allocator::Container) };
+                let made = self.allocate(MemoryKind::Pageable, allocation, Rest::default());
+                self.state.region_mut(made.region).kind = memory_kind(&memory.value);
+                return Ok(Operand::value(made, like.ty.clone(), span));
+            }
+            ("resize", [_, size], Some(region)) => {
+                self.resize_block(region, size.value.poly().cloned().filter(|size| size.as_constant() != Some(-1)));
+            }
+            ("construct", [first, count, value @ ..], _) => {
+                let elements = self.elements(first, count);
+                self.construct_elements(&elements, value.first(), span)?;
+            }
+            ("fill", [first, count, value], _) => {
+                let elements = self.elements(first, count);
+                self.fill_elements(&elements, value, false, span)?;
+            }
+            ("copy" | "assign", [to, count, from], _) => {
+                let (to, from) = (self.elements(to, count), self.elements(from, count));
+                self.copy_elements(&to, &from, verb == "copy", span)?;
+            }
+            ("destroy", [first, count], _) => {
+                let elements = self.elements(first, count);
+                self.destroy_elements(&elements, span)?;
+            }
+            ("recount", [first, old, new, value @ ..], _) => {
+                let (old, new) = (self.elements(first, old), self.elements(first, new));
+                self.recount(&old, &new, value.first(), span)?;
+            }
+            ("invalidate", [_], Some(region)) => self.invalidate_block(region),
+            ("keep", [pointer], _) => self.keep_object(pointer),
+            ("input", [pointer], _) => self.take_input(&Operand { span: site.span, ..pointer.clone() }, None),
+            ("blank", [like], _) => return Ok(self.temporary(&like.ty.pointee().cloned().unwrap_or_default(), span)),
+            ("is_certain", [condition], _) => {
+                let condition = self.truth(&condition.value);
+                return Ok(truth(self.is_certain(&condition), span));
+            }
+            ("release", [_], _) => {
+                let target = self.argument(given[0].clone())?;
+                self.release(&site, Releaser::Other, &target);
+            }
+            ("read" | "write", [pointer, size], _) => {
+                let size = self.int(&size.value).poly;
+                self.touch_by(site.name, &pointer.value, &size, verb == "write", span);
+                if verb == "write" {
+                    self.scramble(&pointer.value.address(), Some(&size));
+                }
+            }
+            ("share" | "is_last", [count], Some(region)) => {
+                let (owners, ty) = (count.value.address().at(8), Type::Int(LONG));
+                let before = self
+                    .read(&owners, &ty)
+                    .constant()
+                    .filter(|_| self.state.region(region).is_some_and(|it| !it.escaped));
+                let after = before.map(|before| before + if verb == "share" { 1 } else { -1 });
+                match after {
+                    Some(after) => self.write(&owners, &ty, Value::number(after)),
+                    None => self.escape(region),
+                }
+                return Ok(truth(after == Some(0), span));
+            }
+            ("escape", [_], Some(region)) => self.escape(region),
+            ("device_work", ..) => self.unseen_work_ran(given),
+            _ => {
+                let answer = values.first().and_then(|like| self.ask_about_type(verb, &like.ty, span));
+                return Ok(answer.unwrap_or_else(|| self.unknown(Type::Unknown, span)));
+            }
+        }
+        Ok(Operand::void(span))
+    }
+
+    /// An element of one of the prelude's tuples or arrays. Any other object is invalidated.
+    fn field_at(&mut self, whole: &Operand, position: &Operand, span: Span) -> Operand {
+        let class = whole.ty.class().filter(|class| self.unit.sema.class(*class).is_built_in());
+        let part = class.zip(position.value.constant()).and_then(|(class, at)| {
+            let (part, is_own) = match &self.resolver().layout(class).fields[..] {
+                [only] if matches!(only.ty, Type::Array(..)) => {
+                    let first = Operand::value(whole.value.clone(), only.ty.decayed(), span);
+                    let element = self.advance(&first, position, 1, span);
+                    (self.dereference(&element, span), true)
+                }
+                fields => {
+                    let field = fields.get(usize::try_from(at).ok()?)?;
+                    (self.field_of(whole, field.name, span), !field.ty.is_reference())
+                }
+            };
+            let moves = is_own && whole.category != Category::Place;
+            Some(if moves { Operand { category: Category::Expiring, ..part } } else { part })
+        });
+        part.unwrap_or_else(|| {
+            self.forget(whole.value.address().region);
+            self.unknown(Type::Unknown, span)
+        })
+    }
+}
+
+/// What an enumerator of the prelude's `__memory` stands for.
+fn memory_kind(memory: &Value) -> Option<MemoryKind> {
+    match memory.constant()? {
+        1 => Some(MemoryKind::Pageable),
+        2 => Some(MemoryKind::Pinned),
+        3 => Some(MemoryKind::Device),
+        4 => Some(MemoryKind::Managed),
+        _ => None,
+    }
+}

@@ -1,0 +1,46 @@
+//! The opt-ins to more shared memory that an entry point makes, on any of its paths.
+
+use cudalint_base::Name;
+use cudalint_cuda::api::{Action, Role};
+
+use super::Tracker;
+use super::hooks::{Call, Unseen};
+use crate::track::Cx;
+
+/// The function attribute for the most dynamic shared memory, in both APIs.
+const MAX_DYNAMIC_SHARED: i128 = 8;
+
+#[derive(Default)]
+pub(crate) struct Attributes {
+    /// A kernel's name and an amount; `None` where either is not known.
+    opt_ins: Vec<(Option<Name>, Option<u64>)>,
+    /// Code that was not followed may have made more.
+    pub is_incomplete: bool,
+}
+
+impl Attributes {
+    /// The most dynamic shared memory that a kernel has been allowed, if that is known. `usual` needs no opt-in.
+    pub fn shared_limit(&self, kernel: Option<Name>, usual: u64) -> Option<u64> {
+        let mut own = self.opt_ins.iter().filter(|(name, _)| name.is_none() || kernel.is_none() || *name == kernel);
+        own.try_fold(usual, |most, (_, amount)| Some(most.max((*amount)?)))
+    }
+}
+
+impl Tracker for Attributes {
+    type Path = ();
+
+    fn call(&mut self, cx: &mut Cx, call: &Call) {
+        match call {
+            _ if cx.is_in_kernel() => {}
+            Call::Api(call) if call.api.action == Action::SetFunctionAttribute => {
+                let number = |role| call.or_zero(role).value.constant();
+                if number(Role::Attribute).is_none_or(|it| it == MAX_DYNAMIC_SHARED) {
+                    let amount = number(Role::AttributeValue).and_then(|it| u64::try_from(it).ok());
+                    self.opt_ins.push((cx.function_name(&call.or_zero(Role::Kernel).value), amount));
+                }
+            }
+            Call::Unseen(Unseen::Cuda) => self.is_incomplete = true,
+            _ => {}
+        }
+    }
+}

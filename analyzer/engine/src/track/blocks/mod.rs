@@ -1,0 +1,121 @@
+//! How the threads of one block work together.
+//!
+//! A kernel runs once, as any one of its threads, and leaves a trace: its barriers, its accesses to shared memory and
+//! its loops, each with the decisions that lead to it. The trace is then replayed in numbers, for a sample of the
+//! threads of one block. So every hazard comes with threads that meet it.
+
+mod contents;
+mod lanes;
+mod passes;
+mod races;
+mod record;
+mod replay;
+mod trace;
+mod world;
+
+use cudalint_events::hazard::Hazard;
+use cudalint_events::{Event, Launch};
+use cudalint_symbolic::Facts;
+
+use self::record::may_wait;
+use self::replay::Replay;
+use self::trace::{Action, Trace};
+use self::world::{Scenario, World};
+use super::Tracker;
+use super::hooks::{Call, Control, Flow, MemoryAccess, Unseen};
+use crate::track::Cx;
+
+/// Holds a trace while a kernel runs.
+#[derive(Default)]
+pub(crate) struct Blocks {
+    trace: Option<Trace>,
+    /// For each open loop, the steps of its test.
+    tests: Vec<std::ops::Range<usize>>,
+}
+
+impl Tracker for Blocks {
+    type Path = ();
+
+    fn access(&mut self, cx: &mut Cx, access: &MemoryAccess) {
+        if self.trace(cx).is_some() {
+            self.record_access(cx, access.address, access.size, access.writes, access.span);
+        }
+    }
+
+    #[inline]
+    fn flow(&mut self, cx: &mut Cx, flow: &Flow) {
+        match flow {
+            Flow::Loaded { region, value } => self.record_value(cx, *region, value),
+            Flow::Stored { address, value, .. } => self.record_value(cx, address.region, value),
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, cx: &mut Cx, call: &Call) {
+        let action = match *call {
+            _ if self.trace(cx).is_none() => return,
+            Call::Barrier(site) => Action::Barrier(site.clone()),
+            Call::Warp { site, mask } => Action::Warp(mask.map(|mask| Box::new((site.clone(), mask.clone())))),
+            Call::Assert(claim) => Action::Claim(claim.clone()),
+            Call::Unseen(Unseen::Code | Unseen::Cuda) => Action::Unseen,
+            Call::Unseen(Unseen::Undeclared { path, given, is_statement }) if may_wait(path, given, is_statement) => {
+                Action::Unseen
+            }
+            _ => return,
+        };
+        self.record(cx, action);
+    }
+
+    #[inline]
+    fn control(&mut self, cx: &mut Cx, control: &Control) {
+        match *control {
+            Control::KernelBegins { reached } => {
+                self.trace = Some(Trace { fields: cx.state.numbers_copied(reached), ..Trace::default() });
+            }
+            _ if self.trace.is_none() => {}
+            Control::Statement { stmt, states } => self.record_statement(cx, stmt, states),
+            Control::Enter(function) => self.record_call(cx, function),
+            Control::PassTest | Control::PassBody => self.mark_pass(cx, matches!(control, Control::PassTest)),
+            Control::PassEnded(pass) => self.record_pass(cx, pass),
+            Control::KernelEnded { launch, .. } => {
+                let Some(trace) = self.trace.take().filter(|trace| trace.is_of_interest) else { return };
+                for hazard in hazards(&trace, launch, &cx.state.facts) {
+                    cx.emit(&Event::Hazard(&hazard, launch));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `None` where the kernel cannot run in this world.
+fn replay(trace: &Trace, launch: &Launch, world: &World) -> Option<Vec<Hazard>> {
+    let mut sample = Replay::run(trace, world)?;
+    // A place that no thread of the sample fills may be another thread's.
+    if let Some(place) = sample.unset
+        && world.warps(launch).any(|warp| Replay::run(trace, &warp).is_none_or(|it| it.may_have_written(place)))
+    {
+        sample.hazards.retain(|hazard| !hazard.is_divergence());
+    }
+    Some(sample.hazards)
+}
+
+fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
+    let open = world::Open::of(trace, launch, facts);
+    let replay = |scenario: &Scenario| replay(trace, launch, &World::new(launch, &open, scenario)?);
+    let Some((scenario, mut found)) = Scenario::USUAL.iter().find_map(|it| Some((it, replay(it)?))) else {
+        return Vec::new();
+    };
+    // What is out of sight was given a value, and the hazard must not come from that.
+    if !found.is_empty()
+        && open.has_hidden()
+        && let Some(other) = replay(&scenario.varied(&open, launch))
+    {
+        found.retain(|hazard| other.iter().any(|it| it.site().span == hazard.site().span));
+    }
+    if trace.may_diverge && !found.iter().any(Hazard::is_divergence) {
+        let at_edge = Scenario::EDGES.iter().filter_map(replay).flatten();
+        found.extend(at_edge.filter(Hazard::is_divergence).take(1));
+    }
+    found
+}

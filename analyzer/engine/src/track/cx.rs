@@ -1,0 +1,119 @@
+//! What a tracker may see and do. It cannot evaluate anything.
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_domain::{Assumption, Claim, RegionId, Site, Value};
+use cudalint_events::schedule::Observation;
+use cudalint_events::{Event, Moment, Observer, Surroundings};
+
+use crate::entries::entry::Entry;
+use crate::exec::callable::Callable;
+use crate::exec::context::Context;
+use crate::exec::frame::Frame;
+use crate::exec::statement::Jump;
+use crate::state::State;
+use crate::unit::UnitAnalysis;
+
+pub(crate) struct Cx<'a, 'p> {
+    /// The path that is being followed.
+    pub state: &'a mut State,
+    pub context: &'a Context,
+    /// What happens now has been told before, or is not meant to be told.
+    pub is_muted: bool,
+    /// A limit has ended some paths, so what holds on all the others may not hold on all.
+    pub has_dropped_paths: bool,
+    unit: &'a mut UnitAnalysis<'p>,
+    entry: &'a Entry<'p>,
+    frame: &'a mut Frame<'p>,
+}
+
+impl<'a, 'p> Cx<'a, 'p> {
+    pub fn new(
+        unit: &'a mut UnitAnalysis<'p>,
+        entry: &'a Entry<'p>,
+        context: &'a Context,
+        state: &'a mut State,
+        frame: &'a mut Frame<'p>,
+        is_muted: bool,
+        has_dropped_paths: bool,
+    ) -> Cx<'a, 'p> {
+        Cx { state, context, is_muted, has_dropped_paths, unit, entry, frame }
+    }
+
+    /// Tells the rules, unless the path is muted.
+    pub fn emit(&mut self, event: &Event) {
+        if !self.is_muted {
+            self.tell(|observer, moment| observer.event(event, moment));
+        }
+    }
+
+    pub fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &Moment)) {
+        let premise = match &self.state.failure {
+            _ if self.context.blind => {
+                Some(Assumption { claim: Claim::EveryBranch, span: self.context.statement_span })
+            }
+            Some(failure) => Some(Assumption { claim: Claim::CallFailed, span: failure.site.span }),
+            None => None,
+        };
+        let project = self.unit.sema.program.project;
+        let surroundings = Surroundings {
+            sources: &project.sources,
+            pageable_access: project.settings.pageable_access,
+            pass: self.context.loops.pass,
+            inputs: &self.entry.inputs,
+        };
+        tell(self.unit.observer, &Moment::new(self.state, premise, surroundings));
+    }
+
+    /// Tells the rules what a call or an access has shown about queued work. A path with a rival also tells that it
+    /// showed nothing, which clears the rival.
+    pub fn emit_observations(&mut self, site: &Site, hops: u8, observations: &[Observation]) {
+        if !observations.is_empty() || self.state.assumptions.has_rival() {
+            self.emit(&Event::Schedule { site, hops, observations });
+        }
+    }
+
+    pub fn site_at(&self, span: Span) -> Site {
+        self.context.site_at(span)
+    }
+
+    pub fn is_in_kernel(&self) -> bool {
+        self.context.launch.is_some()
+    }
+
+    /// Of the running function.
+    pub fn is_in_loop(&self) -> bool {
+        self.frame.loops > 0
+    }
+
+    /// Whether nothing in the project calls the entry point.
+    pub fn is_root(&self) -> bool {
+        self.entry.is_root(self.unit, self.context)
+    }
+
+    /// Whether the running function has a variable, a type or a template parameter of this name.
+    pub fn declares(&self, name: Name) -> bool {
+        self.frame.scope.own(name).is_some()
+    }
+
+    /// The paths that are on their way out of the running function's statements.
+    pub fn leaving(&mut self) -> &mut [(Jump, State)] {
+        &mut self.frame.jumps
+    }
+
+    /// The regions and all that they point to, directly or not.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = RegionId>) -> Vec<RegionId> {
+        self.state.reachable(roots, &self.unit.callables)
+    }
+
+    /// The name of the function that a value stands for.
+    pub fn function_name(&self, value: &Value) -> Option<Name> {
+        let Value::Function(id) = value else { return None };
+        let Callable::Overloads { found, .. } = &self.unit.callables[*id] else { return None };
+        found.first().map(|found| found.name)
+    }
+
+    pub fn snippet(&self, span: Span) -> &'p str {
+        self.unit.sema.program.project.sources.snippet(span)
+    }
+}

@@ -1,0 +1,48 @@
+//! What the program has asked of the device, on any of an entry point's paths.
+
+use cudalint_cuda::api::{Action, Role};
+use cudalint_cuda::{MemoryKind, facts};
+use cudalint_domain::Value;
+
+use super::Tracker;
+use super::hooks::{Call, Flow};
+use crate::model::cuda::ApiCall;
+use crate::state::State;
+use crate::track::Cx;
+
+#[derive(Default)]
+pub(crate) struct Devices {
+    /// It chooses a device by a number that is not a constant zero.
+    pub switches_device: bool,
+    /// It has asked whether kernels can reach pageable memory, and so is taken to heed the answer.
+    pub asks_pageable_access: bool,
+}
+
+impl Tracker for Devices {
+    type Path = ();
+
+    #[inline]
+    fn flow(&mut self, _: &mut Cx, flow: &Flow) {
+        if let Flow::BuiltInField(name) = flow {
+            self.asks_pageable_access |= facts::property_tells_of_pageable_access(name);
+        }
+    }
+
+    fn call(&mut self, cx: &mut Cx, call: &Call) {
+        let Call::Api(call) = call else { return };
+        if call.api.action == Action::SwitchDevice {
+            self.switches_device |= call.get(Role::Value).is_none_or(|device| device.value != Value::ZERO);
+        }
+        self.asks_pageable_access |= !cx.is_in_kernel() && tells_of_pageable_access(cx.state, call);
+    }
+}
+
+/// Whether the program may learn from this call that kernels can reach pageable memory.
+fn tells_of_pageable_access(state: &State, call: &ApiCall) -> bool {
+    if call.api.action == Action::QueryPointer {
+        let address = call.arguments.last().and_then(|last| state.region(last.argument.value.region()?));
+        return address.is_some_and(|region| region.kind == Some(MemoryKind::Pageable));
+    }
+    let attribute = call.get(Role::Attribute).and_then(|it| state.facts.constant(it.value.poly()?));
+    attribute.is_some_and(facts::attribute_tells_of_pageable_access)
+}

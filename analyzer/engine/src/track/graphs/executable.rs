@@ -1,0 +1,50 @@
+//! An executable graph: a snapshot of a graph, and the variables that its arguments were copied from.
+
+use std::rc::Rc;
+
+use cudalint_domain::{RegionId, Site, Value};
+use cudalint_events::schedule::{Task, Watched};
+
+use super::graph::{Graph, Node};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Executable {
+    pub instantiated: Site,
+    /// The graph that it was instantiated from, whose nodes name its own.
+    pub source: RegionId,
+    pub graph: Graph,
+    /// The graphs that it has been updated from.
+    pub updated_from: Vec<RegionId>,
+    /// The nodes that have changed in the source since, as they are now.
+    pub unapplied: Vec<Node>,
+    pub watches: Vec<Watch>,
+    pub may_free_on_launch: bool,
+    /// The update since its last launch, and how many decisions the path had made by then.
+    pub last_update: Option<(Site, u32)>,
+}
+
+impl Executable {
+    pub fn merged(&self, other: &Executable) -> Executable {
+        let mut merged = Executable { graph: self.graph.merged(&other.graph), ..self.clone() };
+        merged.updated_from.extend(other.updated_from.iter().filter(|id| !self.updated_from.contains(id)));
+        merged.unapplied.retain(|node| other.unapplied.iter().any(|theirs| theirs.id == node.id));
+        merged.watches.retain(|watch| other.watches.iter().any(|theirs| watch.is_like(theirs)));
+        merged.last_update = merged.last_update.or_else(|| other.last_update.clone());
+        merged
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Watch {
+    pub node: RegionId,
+    pub task: Rc<Task>,
+    pub source: Watched,
+    /// What the place held at the last launch.
+    pub launched_with: Option<Value>,
+}
+
+impl Watch {
+    pub fn is_like(&self, other: &Watch) -> bool {
+        Rc::ptr_eq(&self.task, &other.task) && self.source.place == other.source.place
+    }
+}

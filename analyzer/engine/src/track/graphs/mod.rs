@@ -1,0 +1,119 @@
+//! The open captures, the graphs and the executable graphs.
+
+pub(crate) mod capture;
+pub(crate) mod executable;
+pub(crate) mod graph;
+
+use std::rc::Rc;
+
+use cudalint_base::trie::Trie;
+use cudalint_domain::{Pointer, RegionId, Shared};
+use cudalint_sema::Type;
+use rustc_hash::FxHashMap;
+
+use self::executable::Executable;
+use self::graph::Graph;
+use super::hooks::{Call, Control, Flow, Unseen};
+use super::{PathFact, Tracker};
+use crate::track::Cx;
+
+#[derive(Default)]
+pub(crate) struct Graphs {
+    /// The place that each by-value parameter was copied from.
+    pub origins: FxHashMap<RegionId, Pointer>,
+}
+
+/// What one path has captured and built.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Built {
+    pub captures: Vec<Rc<capture::Capture>>,
+    /// These two are by their handles' regions.
+    pub plain: Trie<Rc<Graph>>,
+    pub executables: Trie<Rc<Executable>>,
+    /// The graph that each node's handle belongs to.
+    pub owners: Trie<RegionId>,
+    /// What launched graphs have allocated, and nothing has freed.
+    pub outstanding: Vec<RegionId>,
+    /// The thread may have relaxed its capture mode.
+    pub is_relaxed: bool,
+}
+
+impl Built {
+    /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also have
+    /// ended a capture.
+    pub fn lose_track(&mut self, may_end: bool) {
+        self.outstanding.clear();
+        for capture in self.captures.iter_mut().map(Rc::make_mut) {
+            capture.lose_track();
+            capture.is_certain &= !may_end;
+        }
+    }
+}
+
+impl PathFact for Built {
+    fn join(&mut self, other: &Built) {
+        self.owners.absorb(&other.owners);
+        self.outstanding.retain(|region| other.outstanding.contains(region));
+        self.is_relaxed |= other.is_relaxed;
+        capture::merge(&mut self.captures, &other.captures);
+        merge_each(&mut self.plain, &other.plain, Graph::merged);
+        merge_each(&mut self.executables, &other.executables, Executable::merged);
+    }
+
+    fn disagrees(&self, other: &Built, by_input: bool) -> bool {
+        let captures = || self.captures.iter().zip(&other.captures);
+        let differ = |a: &Graph, b: &Graph| by_input && a.is_complete && b.is_complete && !a.is_like(b);
+        self.captures.len() != other.captures.len()
+            || captures().any(|(a, b)| a.id != b.id || a.left != b.left || differ(&a.graph, &b.graph))
+            || self.plain.differences(&other.plain).iter().any(|(_, a, b)| a.zip(*b).is_some_and(|(a, b)| differ(a, b)))
+    }
+
+    /// A graph often takes another form every few passes.
+    fn wants_more_passes(&self, before: &Built) -> bool {
+        !self.plain.differences(&before.plain).is_empty()
+            || !self.executables.differences(&before.executables).is_empty()
+    }
+}
+
+fn merge_each<T>(mine: &mut Trie<Rc<T>>, theirs: &Trie<Rc<T>>, merged: fn(&T, &T) -> T) {
+    for (key, a, b) in mine.clone().differences(theirs) {
+        match (a, b) {
+            (Some(a), Some(b)) if !Rc::ptr_eq(a, b) => mine.insert(key, Rc::new(merged(a, b))),
+            (None, Some(only)) => mine.insert(key, only.clone()),
+            _ => {}
+        }
+    }
+}
+
+impl Tracker for Graphs {
+    type Path = Shared<Built>;
+
+    #[inline]
+    fn flow(&mut self, cx: &mut Cx, flow: &Flow) {
+        if let Flow::Passed { parameter, argument } = flow
+            && argument.is_place()
+            && !cx.is_in_kernel()
+            && !matches!(argument.ty, Type::Array(..))
+        {
+            self.origins.insert(*parameter, argument.value.address());
+        }
+    }
+
+    fn call(&mut self, cx: &mut Cx, call: &Call) {
+        match call {
+            _ if cx.is_in_kernel() => {}
+            Call::Unseen(Unseen::Cuda | Unseen::Meanwhile) => cx.state.graphs.lose_track(true),
+            Call::Unseen(Unseen::Library) => cx.state.graphs.lose_track(false),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn control(&mut self, cx: &mut Cx, control: &Control) {
+        match *control {
+            Control::Return(span) => capture::note_return(cx, span),
+            Control::Leave(decl) => capture::settle_left(cx, decl),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! What the evaluator tells the trackers.
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_domain::{Int, Pointer, RegionId, Site, Value};
+use cudalint_events::Launch;
+use cudalint_sema::Type;
+use cudalint_symbolic::{Condition, Poly};
+use cudalint_syntax::Decl;
+use cudalint_syntax::ir::{BinaryOp, Function, Path, Stmt};
+
+use crate::exec::call::Given;
+use crate::exec::operand::Operand;
+use crate::model::cuda::ApiCall;
+use crate::state::State;
+
+pub(crate) struct MemoryAccess<'a> {
+    pub address: &'a Pointer,
+    /// In bytes.
+    pub size: &'a Poly,
+    pub writes: bool,
+    pub span: Span,
+}
+
+pub(crate) enum Flow<'a> {
+    /// After a load from memory.
+    Loaded { region: RegionId, value: &'a Value },
+    /// Before a store.
+    Stored { address: &'a Pointer, value: &'a Value, span: Span },
+    /// Before an expression initializes a place, or is assigned to it.
+    Assigned { source: &'a Given<'a>, place: &'a Operand },
+    /// Before a parameter gets a copy of its argument.
+    Passed { parameter: RegionId, argument: &'a Operand },
+    /// An integer is about to be used in 64 bits.
+    Widened { value: &'a Value, from: &'a Type, span: Span },
+    /// The program names a field of one of CUDA's own structs.
+    BuiltInField(Name),
+    /// The program names a variable that nothing declares, such as `gridDim`.
+    BuiltInVariable(Name),
+}
+
+pub(crate) struct Operation<'a> {
+    pub op: BinaryOp,
+    pub operands: [&'a Operand; 2],
+    /// The operands' values, converted to `ty`.
+    pub values: [&'a Int; 2],
+    pub ty: &'a Type,
+    pub span: Span,
+}
+
+pub(crate) enum Call<'a> {
+    /// Before a call of the API table acts, on the host or in a kernel.
+    Api(&'a ApiCall<'a>),
+    /// It has returned the symbol with this id as its status.
+    Returned {
+        call: &'a ApiCall<'a>,
+        status: u64,
+    },
+    /// Before a launch with `<<<`, on the host.
+    Launch(&'a Site),
+    /// All the threads of the block wait here.
+    Barrier(&'a Site),
+    /// The lanes of a warp make this call together. The mask is there if it may leave some out.
+    Warp {
+        site: &'a Site,
+        mask: Option<&'a Poly>,
+    },
+    Assert(&'a Condition),
+    Unseen(Unseen<'a>),
+}
+
+/// Code that is not followed.
+pub(crate) enum Unseen<'a> {
+    /// Any function of the program.
+    Code,
+    /// One that may use CUDA. It may check for errors, wait, or end a capture.
+    Cuda,
+    /// A library on the host. It may queue work or wait, but checks nothing.
+    Library,
+    /// A function with no declaration, in a kernel.
+    Undeclared { path: &'a Path, given: &'a [Given<'a>], is_statement: bool },
+    /// All that runs before a callback does, at a time that is not known.
+    Meanwhile,
+}
+
+pub(crate) enum Control<'a> {
+    /// Before a statement runs on these paths.
+    Statement { stmt: &'a Stmt, states: &'a [State] },
+    /// Before a function's body.
+    Enter(&'a Function),
+    /// The path leaves the running function by this `return`.
+    Return(Span),
+    /// After a function's body. The paths that have returned or thrown are in [`Cx::leaving`].
+    ///
+    /// [`Cx::leaving`]: super::Cx::leaving
+    Leave(Option<&'a Decl>),
+    /// In a kernel, before the test of a pass that stands for many.
+    PassTest,
+    /// After that test.
+    PassBody,
+    /// After its loop.
+    PassEnded(&'a Pass<'a>),
+    /// Before a kernel runs that can get at these regions.
+    KernelBegins { reached: &'a [RegionId] },
+    /// On the host's path again. `is_complete` is false where a limit has cut the kernel short.
+    KernelEnded { launch: &'a Launch, is_complete: bool },
+    /// Paths on which a call has failed have met paths on which all went well.
+    Met { failed: &'a [State], sound: &'a [State] },
+    /// These are all the paths that have reached the end of the entry point, or of a callback.
+    Ended { ends: &'a [State], is_callback: bool },
+}
+
+/// The paths round a loop's pass.
+pub(crate) struct Pass<'a> {
+    /// Before the loop.
+    pub entry: &'a State,
+    /// With a symbol for each variable that the loop assigns.
+    pub start: &'a State,
+    /// All hold for a pass to start. `None` where that is not known.
+    pub tests: Option<Vec<Condition>>,
+    /// At the end of the body.
+    pub ends: &'a [State],
+    /// After the loop.
+    pub after: &'a [State],
+}

@@ -1,0 +1,63 @@
+//! What lives as long as the analysis of one unit. None of it depends on a path.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_domain::Ids;
+use cudalint_events::Observer;
+use cudalint_sema::{InstanceId, Program, Sema, Type};
+use cudalint_syntax::Decl;
+use cudalint_syntax::ir::{Expr, Stmt};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::coverage::Coverage;
+use crate::exec::callable::Callables;
+use crate::exec::globals::Global;
+use crate::facts::effects::{Globals, Loggers};
+use crate::facts::liveness::Liveness;
+use crate::facts::provenance::Writers;
+
+pub(crate) struct UnitAnalysis<'p> {
+    pub sema: Sema<'p>,
+    pub observer: &'p mut dyn Observer,
+    pub coverage: Coverage,
+    pub callables: Callables<'p>,
+    /// What speculative evaluations make may be cached, so their ids differ from entry point to entry point.
+    pub aside_ids: Ids,
+    /// Of the arms of `?:` that a path does not take.
+    pub arm_types: FxHashMap<(*const Expr, InstanceId), Type>,
+    pub globals: FxHashMap<(*const Decl, u64), Option<Rc<Global<'p>>>>,
+    pub loop_shapes: FxHashMap<*const Stmt, Rc<crate::exec::loops::Shape<'p>>>,
+    /// What each initializer that runs code may change, beside its own variable.
+    pub changed_before_main: Vec<Globals>,
+    /// The names that the unit's functions call, or take the address of.
+    pub called: OnceCell<FxHashSet<Name>>,
+    pub writers: Writers<'p>,
+    pub loggers: Loggers,
+    pub liveness: Liveness,
+    /// The statement at which the last entry point ended.
+    pub last_place: Span,
+}
+
+impl<'p> UnitAnalysis<'p> {
+    pub fn new(program: Program<'p>, observer: &'p mut dyn Observer) -> UnitAnalysis<'p> {
+        UnitAnalysis {
+            sema: Sema::new(program),
+            observer,
+            coverage: Default::default(),
+            callables: Default::default(),
+            aside_ids: Ids::SPECULATIVE,
+            arm_types: Default::default(),
+            globals: Default::default(),
+            loop_shapes: Default::default(),
+            changed_before_main: Vec::new(),
+            called: OnceCell::new(),
+            writers: Default::default(),
+            loggers: Default::default(),
+            liveness: Default::default(),
+            last_place: Span::BUILT_IN,
+        }
+    }
+}
