@@ -18,12 +18,14 @@ use crate::exec::globals::Global;
 use crate::facts::effects::{Globals, Loggers};
 use crate::facts::liveness::Liveness;
 use crate::facts::provenance::Writers;
+use crate::model::registry::Registry;
 
 pub(crate) struct UnitAnalysis<'p> {
     pub sema: Sema<'p>,
     pub observer: &'p mut dyn Observer,
     pub coverage: Coverage,
     pub callables: Callables<'p>,
+    pub models: Registry<'p>,
     /// What speculative evaluations make may be cached, so their ids differ from entry point to entry point.
     pub aside_ids: Ids,
     /// Of the arms of `?:` that a path does not take.
@@ -44,6 +46,7 @@ pub(crate) struct UnitAnalysis<'p> {
 impl<'p> UnitAnalysis<'p> {
     pub fn new(program: Program<'p>, observer: &'p mut dyn Observer) -> UnitAnalysis<'p> {
         UnitAnalysis {
+            models: Registry::new(&program.project.settings),
             sema: Sema::new(program),
             observer,
             coverage: Default::default(),

@@ -14,6 +14,12 @@ fn is_function(kind: DeclKind) -> bool {
 }
 
 impl<'p> Sema<'p> {
+    /// The names of the classes and the namespaces round a scope, innermost first.
+    pub fn names_round(&self, scope: &Scope<'p>) -> Vec<Name> {
+        let classes = scope.levels().filter_map(|level| level.class).map(|class| self.class(class).name);
+        classes.chain(self.program.namespaces.names(scope.namespace)).collect()
+    }
+
     fn meaning(&self, scope: &Scope<'p>, name: Name) -> Meaning {
         for level in scope.levels() {
             match level.own(name) {

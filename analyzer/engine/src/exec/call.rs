@@ -7,9 +7,7 @@ use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_cuda::api;
 use cudalint_domain::{RegionId, Value};
-use cudalint_sema::{
-    ArgumentType, Candidate, Category, Choice, ClassId, Entity, Found, ItemType, NamespaceId, Packs, Scope, Type,
-};
+use cudalint_sema::{ArgumentType, Candidate, Choice, ClassId, Entity, Found, ItemType, Packs, Scope, Type};
 use cudalint_syntax::ir::{Call, Expr, ExprKind, Path};
 use cudalint_syntax::walk;
 
@@ -19,7 +17,7 @@ use super::names::{Request, types_of};
 use super::operand::Operand;
 use super::paths::Run;
 use crate::exec::Executor;
-use crate::model::is_primitive;
+use crate::model::Own;
 
 /// An argument or an initializer.
 #[derive(Clone)]
@@ -144,7 +142,7 @@ impl<'p> Executor<'_, 'p> {
         least.unwrap_or(0)
     }
 
-    fn explicit_arguments(&mut self, path: &'p Path) -> Vec<Entity<'p>> {
+    pub(crate) fn explicit_arguments(&mut self, path: &'p Path) -> Vec<Entity<'p>> {
         let written = path.segments.last().and_then(|last| last.args.as_deref());
         written.map(|written| self.local_arguments(written)).unwrap_or_default()
     }
@@ -189,17 +187,16 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn call_by_name(&mut self, call: &'p Call, path: &'p Path, span: Span) -> Run<Operand> {
-        let name = path.last_name();
-        if let Some(result) = self.call_special_form(name, call, span)? {
+        let (name, entity) = (path.last_name(), self.find(path));
+        let modelled = self.models_of(call, path, entity.as_ref(), None, span);
+        if let Some(result) = self.call_as_written(&modelled)? {
             return Ok(result);
         }
-        let entity = if is_primitive(&name) { None } else { self.find(path) };
-        let api = api::lookup(name).filter(|api| api.accepts(call.args.len()));
-        let outer = std::mem::replace(&mut self.context.literals_matter, api.is_some());
+        let outer = std::mem::replace(&mut self.context.literals_matter, modelled.is_api());
         let given = self.arguments(&call.args);
         self.context.literals_matter = outer;
-        let given = given?;
-        if let Some(result) = self.call_configured(path, entity.as_ref(), &given, call, span)? {
+        let mut given = given?;
+        if let Some(result) = self.call_configured(&modelled, &given)? {
             return Ok(result);
         }
         let is_bare = path.segments.len() == 1 && !path.global;
@@ -226,24 +223,10 @@ impl<'p> Executor<'_, 'p> {
         let explicit = if overloads.is_some() { self.explicit_arguments(path) } else { Vec::new() };
         let request = Request { explicit: &explicit, object: this.as_ref(), ..Request::of(&given) };
         let mut candidate = overloads.as_ref().and_then(|found| self.select_at(found, request, span).one());
-        let is_defined = candidate.as_ref().is_some_and(|it| it.has_body() && !self.is_running(it.function));
-        if let Some(api) = api.filter(|api| !is_defined && (overloads.is_none() || !api.by_convention)) {
-            return self.call_api(api, given, Some(call), span);
-        }
-        let is_standard =
-            path.segments.len() == 1 || path.segments.iter().any(|it| matches!(&*it.name, "std" | "thrust"));
-        if is_standard
-            && !is_method
-            && (!is_defined || candidate.as_ref().is_some_and(|it| self.may_lose_to_library(it, &given)))
-        {
-            if let ("forward", [only]) = (&*name, &given[..])
-                && path.segments.last().is_some_and(|last| last.args.is_some())
-            {
-                return Ok(self.forward(path, &only.operand));
-            }
-            if let Some(result) = self.call_library(name, &given, span)? {
-                return Ok(result);
-            }
+        let defined = candidate.as_ref().filter(|it| it.has_body() && !self.is_running(it.function));
+        let own = Own { is_declared: overloads.is_some(), is_method, defined };
+        if let Some(result) = self.call_library(&modelled, &own, &mut given)? {
+            return Ok(result);
         }
         if is_bare && let Some(this) = &this {
             candidate = self.dispatched(this, name, candidate, &given);
@@ -251,28 +234,8 @@ impl<'p> Executor<'_, 'p> {
         match (candidate, overloads) {
             (Some(candidate), _) => self.invoke(&candidate, this, given, span),
             (None, Some(found)) => Ok(self.call_undecided(&found, this, given, span)),
-            (None, None) => Ok(self.call_undeclared(call, path, &given, span)),
+            (None, None) => Ok(self.call_undeclared(call, path, modelled.manner(), &given, span)),
         }
-    }
-
-    /// `std::forward<T>(x)`
-    fn forward(&mut self, path: &'p Path, operand: &Operand) -> Operand {
-        let moves = matches!(&self.explicit_arguments(path)[..],
-            [Entity::Type(ty)] if !matches!(ty, Type::Reference(_) | Type::Unknown));
-        let category = if moves && operand.is_place() { Category::Expiring } else { operand.category };
-        Operand { category, ..operand.clone() }
-    }
-
-    /// The built-in functions on numbers have an overload for each type, which beats one of the program's that needs a
-    /// conversion.
-    fn may_lose_to_library(&mut self, own: &Candidate<'p>, given: &[Given<'p>]) -> bool {
-        let is_numeric = |ty: &Type| ty.is_arithmetic() || matches!(ty, Type::Pointer(inner) if inner.is_arithmetic());
-        own.scope.namespace == NamespaceId::GLOBAL
-            && !own.function.span.is_built_in()
-            && own.function.templates.is_empty()
-            && given.iter().all(|it| is_numeric(&it.operand.ty))
-            && self.resolver().resolve_type(&own.function.result, &own.scope).is_arithmetic()
-            && !self.resolver().takes_exactly(own, &types_of(given))
     }
 
     fn call_member(
@@ -290,7 +253,14 @@ impl<'p> Executor<'_, 'p> {
         if name.starts_with('~') {
             return self.destroy(&object.value.address(), &object.ty, span).map(|()| Operand::void(span));
         }
-        match object.ty.class().and_then(|class| self.resolver().member(class, name)) {
+        let declared = object.ty.class().and_then(|class| self.resolver().member(class, name));
+        if !span.is_built_in() && object.ty.class().is_none_or(|class| !self.unit.sema.class(class).is_built_in()) {
+            let modelled = self.models_of(call, member, declared.as_ref(), Some(&object.ty), span);
+            if let Some(result) = self.call_configured(&modelled, &given)? {
+                return Ok(result);
+            }
+        }
+        match declared {
             Some(Entity::Functions(found)) => {
                 let explicit = self.explicit_arguments(member);
                 let request = Request { explicit: &explicit, object: Some(&object), ..Request::of(&given) };

@@ -6,7 +6,6 @@ use cudalint_syntax::ir::{Expr, ExprKind, Path, Stmt, StmtKind};
 use cudalint_syntax::{is_cuda_call, walk};
 
 use crate::exec::Executor;
-use crate::model;
 use crate::state::State;
 
 fn last_statement(stmt: &Stmt) -> Option<&Stmt> {
@@ -66,12 +65,11 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    fn assume_returns(&mut self, path: &'p Path, statement: &Expr, states: &mut [State]) {
+    fn assume_returns(&mut self, path: &'p Path, statement: &'p Expr, states: &mut [State]) {
         let name = path.last_name();
-        let is_library = model::manner(path).is_some()
-            || model::is_known(&name)
-            || name.starts_with("__")
-            || (self.context.launch.is_some() && name.starts_with("atomic"));
+        let is_modelled = matches!(&statement.kind, ExprKind::Call(call) if self.models_of(call, path, None, None, statement.span).is_known());
+        // Names that begin so are reserved for the compiler.
+        let is_library = is_modelled || name.starts_with("__");
         if !is_library && !self.context.blind && !statement.span.is_built_in() && self.find(path).is_none() {
             states.iter_mut().for_each(|state| self.assume(state, Claim::Returns(true), statement.span));
         }

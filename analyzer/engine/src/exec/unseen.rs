@@ -15,7 +15,7 @@ use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::operand::Operand;
 use crate::exec::Executor;
-use crate::model::{Manner, manner};
+use crate::model::registry::Manner;
 use crate::track::{self, Unseen};
 
 /// What a parameter lets the callee do to what it is given.
@@ -326,7 +326,14 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A function or a macro from a header that is out of sight.
-    pub(super) fn call_undeclared(&mut self, call: &Call, path: &Path, given: &[Given<'p>], span: Span) -> Operand {
+    pub(super) fn call_undeclared(
+        &mut self,
+        call: &Call,
+        path: &Path,
+        manner: Option<Manner>,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Operand {
         let is_statement = self.context.discarding(Some(call)).is_some() && path.segments.len() == 1;
         let is_text =
             |ty: &Type| matches!(ty, Type::Array(element, _) if element.integer().is_some_and(|it| it.bits == 8));
@@ -343,7 +350,7 @@ impl<'p> Executor<'_, 'p> {
         if is_statement {
             self.take_as_returning(given);
         }
-        let (manner, may_use_cuda) = (manner(path), may_be_a_check && self.context.launch.is_none());
+        let may_use_cuda = may_be_a_check && self.context.launch.is_none();
         self.out_of_sight(matches!(manner, None | Some(Manner::Keeps)), |exec| {
             for given in given.iter().filter(|it| manner == Some(Manner::Changes) && it.list().is_none()) {
                 exec.hand_over(&given.operand, Access::Reference, false);

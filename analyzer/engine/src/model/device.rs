@@ -1,4 +1,4 @@
-//! The built-in functions by which threads wait for each other.
+//! The built-in functions of device code: barriers, shuffles, votes and atomic operations.
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
@@ -14,7 +14,7 @@ use crate::track::Call;
 const ALL_LANES: i128 = 0xffff_ffff;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Collective {
+pub(crate) enum Collective {
     Barrier,
     /// Its first argument is a mask of lanes.
     Masked,
@@ -22,23 +22,14 @@ enum Collective {
     Unmasked,
 }
 
-fn collective(name: &str) -> Option<Collective> {
-    Some(match name.strip_prefix("__")? {
-        "syncthreads" | "syncthreads_count" | "syncthreads_and" | "syncthreads_or" => Collective::Barrier,
-        "syncwarp" | "shfl_sync" | "shfl_up_sync" | "shfl_down_sync" | "shfl_xor_sync" | "all_sync" | "any_sync"
-        | "uni_sync" | "ballot_sync" | "match_any_sync" | "match_all_sync" | "reduce_add_sync" | "reduce_min_sync"
-        | "reduce_max_sync" | "reduce_and_sync" | "reduce_or_sync" | "reduce_xor_sync" => Collective::Masked,
-        "shfl" | "shfl_up" | "shfl_down" | "shfl_xor" | "all" | "any" | "ballot" => Collective::Unmasked,
-        // A fence orders nothing between threads, but code that counts on a warp's lockstep uses it so.
-        "threadfence_block" | "threadfence" => Collective::Unmasked,
-        _ => return None,
-    })
-}
-
 impl<'p> Executor<'_, 'p> {
-    /// `None` where the name is not that of a barrier, a shuffle or a vote.
-    pub(crate) fn call_collective(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
-        let Some(kind) = collective(&name).filter(|_| self.context.launch.is_some()) else { return Ok(None) };
+    pub(super) fn call_collective(
+        &mut self,
+        name: Name,
+        kind: Collective,
+        given: &[Given<'p>],
+        span: Span,
+    ) -> Run<Operand> {
         let values = given.iter().map(|it| self.load(it.operand.clone())).collect::<Run<Vec<_>>>()?;
         let site = self.context.site(name, span);
         let mask = values.first().filter(|_| kind == Collective::Masked).and_then(|mask| mask.value.poly());
@@ -57,32 +48,25 @@ impl<'p> Executor<'_, 'p> {
             _ if name.starts_with("__ballot") || name.starts_with("__match") => Type::Int(UNSIGNED),
             _ => Type::Int(INT),
         };
-        Ok(Some(self.unknown(ty, span)))
+        Ok(self.unknown(ty, span))
     }
 
-    /// CUDA's own device functions. `None` where the name is not one of them.
-    pub(super) fn call_device_library(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
-        if let Some(result) = self.call_collective(name, given, span)? {
-            return Ok(Some(result));
-        }
-        let is_atomic = name.strip_prefix("atomic").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        let Some(first) = given.first().filter(|_| self.context.launch.is_some() && (is_atomic || name == "__ldg"))
-        else {
-            return Ok(None);
-        };
-        let pointer = self.scalar(first.operand.clone())?;
-        for other in &given[1..] {
+    /// A function that gives what its first argument points to. An atomic one changes that too, in a way that is not followed.
+    pub(super) fn call_load(
+        &mut self,
+        pointer: &Given<'p>,
+        others: &[Given<'p>],
+        is_atomic: bool,
+        span: Span,
+    ) -> Run<Operand> {
+        let pointer = self.scalar(pointer.operand.clone())?;
+        for other in others {
             self.load(other.operand.clone())?;
         }
         let place = Operand::place(pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default(), span);
-        self.atomically(is_atomic, |exec| exec.load(place)).map(Some)
-    }
-
-    /// Makes the accesses of `run` atomic ones.
-    pub(crate) fn atomically<T>(&mut self, is_atomic: bool, run: impl FnOnce(&mut Self) -> T) -> T {
         self.context.is_atomic = is_atomic;
-        let result = run(self);
+        let loaded = self.load(place);
         self.context.is_atomic = false;
-        result
+        loaded
     }
 }

@@ -1,4 +1,7 @@
-//! Calls of functions that are known by name, as those of the C library are.
+//! Stands in for the functions of CUDA and of other libraries. The [`registry`] says which a call may mean.
+//!
+//! A call is offered to its models at three points: before its arguments are evaluated, before the program's own
+//! function is looked for, and last where that has no body.
 
 mod configured;
 pub(crate) mod cuda;
@@ -6,222 +9,161 @@ mod device;
 mod effect;
 mod elements;
 mod input;
+mod libc;
 mod numbers;
 mod primitive;
-mod references;
+pub(crate) mod registry;
 mod standard;
 mod traits;
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
-use cudalint_cuda::api::Releaser;
-use cudalint_domain::{Allocator, Life, Pointer, Rest, Site, Value};
-use cudalint_events::{Access, Event};
-use cudalint_sema::{Entity, INT, NamespaceId, SIZE, Type};
-use cudalint_symbolic::{Op, Poly};
-use cudalint_syntax::ir::{BinaryOp, CONVERSION};
+use cudalint_sema::{Candidate, Entity, NamespaceId, Type};
+use cudalint_syntax::ir::{Call, ExprKind, Path};
+use smallvec::SmallVec;
 
-pub(super) use self::effect::is_primitive;
-use self::effect::{Effect, effect_of};
-pub(super) use self::references::{Manner, manner};
+use self::registry::{Manner, Model, Qualifiers, Row};
 use crate::exec::Executor;
-use crate::exec::arithmetic::common_type;
 use crate::exec::call::Given;
-use crate::exec::names::Request;
+use crate::exec::names::types_of;
 use crate::exec::operand::Operand;
-use crate::exec::paths::{Run, Stop};
+use crate::exec::paths::Run;
 
-/// Whether the C library has a function of this name.
-pub(super) fn is_known(name: &str) -> bool {
-    is_primitive(name) || effect_of(name).is_some()
+/// A call, with the models that are registered under its callee's qualified name.
+pub(crate) struct Modelled<'p> {
+    models: SmallVec<[Model<'p>; 2]>,
+    call: &'p Call,
+    path: &'p Path,
+    span: Span,
+}
+
+impl Modelled<'_> {
+    pub fn is_api(&self) -> bool {
+        self.models.iter().any(|model| matches!(model, Model::Api(api) if api.accepts(self.call.args.len())))
+    }
+
+    /// `None` where the callee is not the standard library's.
+    pub fn manner(&self) -> Option<Manner> {
+        self.models.iter().find_map(|model| if let Model::Unseen(manner) = model { Some(*manner) } else { None })
+    }
+
+    /// The callee is a library's function, and so no macro of the program's.
+    pub fn is_known(&self) -> bool {
+        self.models.iter().any(|it| {
+            !matches!(it, Model::Checker | Model::Releaser(_) | Model::Allocator(_) | Model::Api(_) | Model::Forward)
+        })
+    }
+}
+
+/// What the program itself declares for a call.
+pub(crate) struct Own<'a, 'p> {
+    pub is_declared: bool,
+    pub is_method: bool,
+    /// The overload that fits, if it has a body to follow.
+    pub defined: Option<&'a Candidate<'p>>,
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `None` where the name is not a known function, or not with these arguments.
-    pub(super) fn call_library(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
-        if let Some(result) = self.call_device_library(name, given, span)? {
+    /// `declared` is what the name is found to mean, and `object` what a method is called on.
+    pub(crate) fn models_of(
+        &mut self,
+        call: &'p Call,
+        path: &'p Path,
+        declared: Option<&Entity<'p>>,
+        object: Option<&Type>,
+        span: Span,
+    ) -> Modelled<'p> {
+        let (rows, sema) = (self.unit.models.rows(path.last_name()), &self.unit.sema);
+        let mut qualifiers = Qualifiers::default();
+        qualifiers.written.extend(object.map(|ty| match ty {
+            Type::Class(_, name) | Type::Named(name) => *name,
+            _ => Name::default(),
+        }));
+        qualifiers.written.extend(path.segments.iter().rev().skip(1).rev().map(|segment| segment.name));
+        if let Some(Entity::Functions(found)) = declared.filter(|_| rows.iter().any(Row::needs_declarations)) {
+            qualifiers.declared.extend(found.iter().map(|it| sema.names_round(&it.scope)));
+        }
+        let models = rows.iter().filter(|row| row.is_for(&qualifiers)).map(|row| row.model).collect();
+        Modelled { models, call, path, span }
+    }
+
+    /// The models that decide for themselves what is evaluated. `None`, with nothing evaluated, where none applies.
+    pub(crate) fn call_as_written(&mut self, modelled: &Modelled<'p>) -> Run<Option<Operand>> {
+        let Modelled { call, path, span, .. } = *modelled;
+        let is_simple = || call.args.iter().all(|it| !matches!(it.kind, ExprKind::List(_) | ExprKind::Expand(_)));
+        for model in &modelled.models {
+            match (model, &call.args[..]) {
+                (Model::Assert, [claim, ..]) => return self.call_assert(claim, span).map(Some),
+                (Model::Move, [argument]) if is_simple() => return self.call_move(argument).map(Some),
+                (Model::TypedExtreme(op), [a, b]) if is_simple() => {
+                    return self.call_typed_extreme(*op, path, [a, b], span);
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The user's own models, which beat a body that is in sight.
+    pub(crate) fn call_configured(&mut self, modelled: &Modelled<'p>, given: &[Given<'p>]) -> Run<Option<Operand>> {
+        let Modelled { call, path, span, .. } = *modelled;
+        let site = |exec: &Self| exec.context.call_site(path.last_name(), Some(call), span);
+        for model in &modelled.models {
+            return Ok(Some(match model {
+                Model::Checker => self.call_unseen(None, given, true, span),
+                Model::Releaser(it) if it.pointer < given.len() => {
+                    self.call_releaser(&site(self), &given[it.pointer], span)?
+                }
+                Model::Allocator(allocator) => self.call_allocator(site(self), allocator, given, span)?,
+                _ => continue,
+            }));
+        }
+        Ok(None)
+    }
+
+    /// The libraries' models, which give way to a function that the program defines.
+    pub(crate) fn call_library(
+        &mut self,
+        modelled: &Modelled<'p>,
+        own: &Own<'_, 'p>,
+        given: &mut Vec<Given<'p>>,
+    ) -> Run<Option<Operand>> {
+        let Modelled { call, path, span, .. } = *modelled;
+        let (name, in_kernel) = (path.last_name(), self.context.launch.is_some());
+        for &model in &modelled.models {
+            let result = match (model, &given[..]) {
+                (Model::Api(api), _)
+                    if modelled.is_api() && own.defined.is_none() && !(own.is_declared && api.by_convention) =>
+                {
+                    self.call_api(api, std::mem::take(given), Some(call), span)?
+                }
+                (Model::Api(_) | Model::Unseen(_), _) => continue,
+                _ if own.is_method || own.defined.is_some_and(|it| !self.may_lose_to_library(it, given)) => break,
+                (Model::Forward, [only]) if path.segments.last().is_some_and(|last| last.args.is_some()) => {
+                    self.call_forward(path, &only.operand)
+                }
+                (Model::Collective(kind), _) if in_kernel => self.call_collective(name, kind, given, span)?,
+                (Model::Load { is_atomic }, [first, rest @ ..]) if in_kernel => {
+                    self.call_load(first, rest, is_atomic, span)?
+                }
+                (Model::Primitive, _) => self.call_primitive(name, given, span)?,
+                (Model::Libc(parameters, effect), _) => return self.call_libc(name, parameters, effect, given, span),
+                _ => continue,
+            };
             return Ok(Some(result));
         }
-        if is_primitive(&name) {
-            return self.call_primitive(name, given, span).map(Some);
-        }
-        let Some((parameters, effect)) = effect_of(&name) else { return Ok(None) };
-        if !self.takes(parameters, given) || self.has_namesake(name, effect, given) {
-            return Ok(None);
-        }
-        let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
-        let untyped = |value: Value| Operand::value(value, Type::Void.pointer(), span);
-        let site = self.context.site(name, span);
-        Ok(Some(match (effect, &values[..]) {
-            (Effect::Allocate(factors, rest), _) if factors.iter().all(|at| *at < values.len()) => {
-                let wide = |at: &usize| Operand { ty: Type::Int(SIZE), ..values[*at].clone() };
-                let size =
-                    factors.iter().map(wide).reduce(|a, b| self.binary(BinaryOp::Mul, &a, &b, span)).ok_or(Stop)?;
-                let size = self.int(&size.value);
-                untyped(self.allocate_on_heap(Allocator::Libc, size, None, rest, site).into())
-            }
-            (Effect::AllocateInto, [out, _, size]) => {
-                let size = self.int(&size.value);
-                let made = self.allocate_on_heap(Allocator::Libc, size, None, Rest::Unset, site);
-                self.store(&out.value.address(), &Type::Void.pointer(), made.into(), out.span);
-                Operand::value(Value::ZERO, Type::Int(INT), span)
-            }
-            (Effect::Reallocate, [_, size]) => untyped(self.reallocate(&given[0], size, site)?.into()),
-            (Effect::Free, [_]) => {
-                let target = self.argument(given[0].clone())?;
-                self.release(&site, Releaser::Libc, &target);
-                Operand::void(span)
-            }
-            (Effect::Copy, [to, from, size]) => {
-                let size = self.int(&size.value).poly;
-                self.touch_by(name, &from.value, &size, false, span);
-                self.touch_by(name, &to.value, &size, true, span);
-                self.copy_contents(&to.value.address(), &from.value.address(), &size);
-                untyped(to.value.clone())
-            }
-            (Effect::Set, [to, byte, size]) => {
-                let size = self.int(&size.value).poly;
-                self.touch_by(name, &to.value, &size, true, span);
-                match byte.value.constant() {
-                    Some(0) => self.zero(&to.value.address(), &size),
-                    _ => self.scramble(&to.value.address(), Some(&size)),
-                }
-                untyped(to.value.clone())
-            }
-            (Effect::Compare, [a, b, size]) => {
-                let size = self.int(&size.value).poly;
-                [a, b].iter().for_each(|side| self.touch_by(name, &side.value, &size, false, span));
-                self.unknown(Type::Int(INT), span)
-            }
-            (Effect::Stream { writes }, [buffer, each, count, _]) => {
-                let size = &self.int(&each.value).poly * &self.int(&count.value).poly;
-                // A read stops at the end of its file, so only its first byte is certain.
-                self.touch_by(name, &buffer.value, if writes { &Poly::ONE } else { &size }, writes, span);
-                if writes {
-                    self.take_input(buffer, Some(&size));
-                }
-                self.unknown(Type::Int(SIZE), span)
-            }
-            (Effect::Scan(first), _) => {
-                values.iter().skip(first).for_each(|target| self.take_input(target, None));
-                self.unknown(Type::Int(INT), span)
-            }
-            (Effect::ScanText, [text, _, targets @ ..]) => {
-                let is_input = self.is_outside_text(&given[0].operand, &text.value);
-                targets.iter().for_each(|target| match is_input {
-                    true => self.take_input(target, None),
-                    false => self.overwrite(target),
-                });
-                self.unknown(Type::Int(INT), span)
-            }
-            (Effect::Parse(ty), [text, rest @ ..]) => {
-                rest.first().inspect(|end| self.overwrite(end));
-                self.parse_number(&given[0].operand, &text.value, ty, span)
-            }
-            (Effect::ParseFloat, [_, rest @ ..]) => {
-                rest.first().inspect(|end| self.overwrite(end));
-                self.unknown(Type::Float(if matches!(&*name, "strtof" | "stof") { 32 } else { 64 }), span)
-            }
-            (Effect::Environment, _) => Operand::value(self.outside_text(span), Type::Unknown, span),
-            (Effect::ReadLine, [buffer, ..]) => {
-                self.take_input(buffer, None);
-                self.unknown(Type::Unknown, span)
-            }
-            (Effect::NextOption, _) => self.next_option(given, span),
-            (Effect::Search, [text, _]) => {
-                self.escape(text.value.address().region);
-                match self.is_outside_text(&given[0].operand, &text.value) {
-                    true => Operand::value(self.outside_text(span), Type::Unknown, span),
-                    false => self.unknown(Type::Unknown, span),
-                }
-            }
-            (Effect::Pass, [first, _]) => first.clone(),
-            (Effect::Exit, _) => return self.exit(values.first().filter(|_| name == "exit").map(|code| &code.value)),
-            (Effect::Extreme(op, ty), [a, b]) => {
-                self.extreme(op, [a, b], ty.map_or_else(|| common_type(&a.ty, &b.ty), Type::Int), span)
-            }
-            (Effect::Absolute, [number]) => self.absolute(number, span),
-            (Effect::Round { up }, [number]) => Operand::value(self.rounded(number, up), Type::Float(64), span),
-            (Effect::Harmless, _) => {
-                values.iter().for_each(|value| self.on_escape(&value.value));
-                let ty = if name == "rand" { Type::Int(INT) } else { Type::Unknown };
-                self.unknown(ty, span)
-            }
-            (Effect::Format, [text, ..]) => {
-                self.scramble(&text.value.address(), None);
-                self.unknown(Type::Unknown, span)
-            }
-            (Effect::Mathematical, _) => numbers::mathematical(name, &values, span),
-            _ => return Ok(None),
-        }))
+        Ok(None)
     }
 
-    /// Whether the arguments can be those of the library's function, whose parameters are as [`effect_of`] spells them.
-    fn takes(&mut self, parameters: &str, given: &[Given<'p>]) -> bool {
-        let letters = || parameters.bytes().filter(|letter| !b"|*".contains(letter));
-        let required = parameters.find(['|', '*']).unwrap_or(parameters.len());
-        let fits = |(letter, Given { operand, .. }): (u8, &Given)| match &operand.ty {
-            _ if letter == b'?' || operand.ty.is_unknown() => true,
-            Type::Class(class, _) => self.resolver().member(*class, CONVERSION.into()).is_some(),
-            ty if letter == b'n' => ty.is_arithmetic(),
-            ty => !ty.is_arithmetic() || operand.value == Value::ZERO,
-        };
-        given.len() >= required
-            && (parameters.ends_with('*') || given.len() <= letters().count())
-            && given.iter().all(|it| it.list().is_none())
-            && letters().zip(given).all(fits)
-    }
-
-    /// Whether the program declares a function of its own for this call, with its body out of sight.
-    ///
-    /// ```text
-    /// namespace pool { void free(void *); void drop(void *p) { free(p); } }
-    /// ```
-    fn has_namesake(&mut self, name: Name, effect: Effect, given: &[Given<'p>]) -> bool {
-        let scope = self.frame.scope.clone();
-        let Some(Entity::Functions(found)) = self.resolver().lookup(&scope, name) else { return false };
-        let Some(own) = self.select(&found, Request::of(given)).one().filter(|it| it.scope.class.is_none()) else {
-            return false;
-        };
-        // At global scope a program may declare the C library's functions again, but for names that C leaves free.
-        let is_reserved = !matches!(effect, Effect::Extreme(..)) && !matches!(&*name, "err" | "errx");
-        let is_redeclared = is_reserved && own.scope.namespace == NamespaceId::GLOBAL;
-        !own.has_body() && !is_redeclared
-    }
-
-    fn reallocate(&mut self, old: &Given<'p>, size: &Operand, site: Site) -> Run<Pointer> {
-        let (target, size) = (self.argument(old.clone())?, self.int(&size.value));
-        let from = target.pointer();
-        self.establish(from.region);
-        self.emit(&Event::Release { site: &site, releaser: Releaser::Libc, target: &target });
-        let extent = self.state.region(from.region).and_then(|region| region.extent.clone());
-        let kept = extent.map(|extent| self.state.facts.simplify(&Poly::apply(Op::Min, &extent, &size.poly)));
-        let made = self.allocate_on_heap(Allocator::Libc, size, None, Rest::default(), site);
-        if let Some(kept) = kept {
-            self.copy_contents(&made, &from, &kept);
-        }
-        // The old block is freed, or else is the new one.
-        if self.state.region(from.region).is_some_and(|region| region.is_live()) {
-            self.scramble(&from, None);
-            let region = self.state.region_mut(from.region);
-            (region.life, region.extent) = (Life::Unknown, None);
-        }
-        Ok(made)
-    }
-
-    /// An access that a library function makes for its caller.
-    fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
-        self.establish(pointer.address().region);
-        if !self.is_muted() && !size.is_zero() {
-            let site = self.context.site(name, span);
-            let access = Access {
-                site,
-                pointer: pointer.address(),
-                size: size.clone(),
-                writes,
-                launch: self.context.launch.clone(),
-            };
-            self.emit(&Event::Access(&access));
-        }
+    /// The built-in functions on numbers have an overload for each type, which beats one of the program's that needs a
+    /// conversion.
+    fn may_lose_to_library(&mut self, own: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+        let is_numeric = |ty: &Type| ty.is_arithmetic() || matches!(ty, Type::Pointer(inner) if inner.is_arithmetic());
+        own.scope.namespace == NamespaceId::GLOBAL
+            && !own.function.span.is_built_in()
+            && own.function.templates.is_empty()
+            && given.iter().all(|it| is_numeric(&it.operand.ty))
+            && self.resolver().resolve_type(&own.function.result, &own.scope).is_arithmetic()
+            && !self.resolver().takes_exactly(own, &types_of(given))
     }
 }

@@ -7,7 +7,7 @@ use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocation, Allocator, Rest, Value};
 use cudalint_sema::{Category, LONG, Type};
 use cudalint_symbolic::Source;
-use cudalint_syntax::ir::Call;
+use cudalint_syntax::ir::Expr;
 
 use super::traits::truth;
 use crate::exec::Executor;
@@ -17,11 +17,8 @@ use crate::exec::paths::{Run, Stop};
 use crate::track;
 
 impl<'p> Executor<'_, 'p> {
-    /// Calls that are known by more than their last name and the values of their arguments.
-    pub(crate) fn call_special_form(&mut self, name: Name, call: &'p Call, span: Span) -> Run<Option<Operand>> {
-        let Some(claim) = call.args.first().filter(|_| name == "__cudalint_assert") else {
-            return self.call_standard(name, call, span);
-        };
+    /// `assert(claim)`
+    pub(super) fn call_assert(&mut self, claim: &'p Expr, span: Span) -> Run<Operand> {
         let site = self.context.site("assert".into(), span);
         let outer = self.context.assertion.replace(site);
         let condition = self.condition(claim);
@@ -31,11 +28,7 @@ impl<'p> Executor<'_, 'p> {
             self.assume_success(&condition);
         }
         self.on_call(&track::Call::Assert(&condition));
-        if self.context.blind || self.state.facts.assume(&condition) {
-            Ok(Some(Operand::void(span)))
-        } else {
-            Err(Stop)
-        }
+        if self.context.blind || self.state.facts.assume(&condition) { Ok(Operand::void(span)) } else { Err(Stop) }
     }
 
     /// The prelude's `__cudalint_*` functions, which `prelude/std/types.h` describes.
