@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use cudalint_base::source::{Files, Role};
+use cudalint_base::source::{FileRole, Files};
 use wait4::Wait4;
 
 /// Measures the CPU time, wall time and peak memory of cudalint, cppcheck and a bare tree-sitter parse.
@@ -87,7 +87,7 @@ fn commands(args: &Args, files: &[PathBuf]) -> Result<Vec<(&'static str, Command
     if !args.no_cppcheck {
         let mut cppcheck = Command::new(&args.cppcheck);
         cppcheck.args(["--language=c++", "--max-configs=1", "--quiet"]);
-        cppcheck.args(files.iter().filter(|path| Role::of(path) != Role::Header));
+        cppcheck.args(files.iter().filter(|path| FileRole::of(path) != FileRole::Header));
         commands.push(("cppcheck", cppcheck));
     }
     Ok(commands)

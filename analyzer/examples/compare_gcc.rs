@@ -17,7 +17,7 @@ use std::process::{Command, ExitCode};
 use std::sync::LazyLock;
 
 use cudalint_base::flags::Flags;
-use cudalint_base::source::{Role, Sources};
+use cudalint_base::source::{FileRole, Sources};
 use cudalint_base::standard;
 use cudalint_syntax::PRELUDE;
 use cudalint_syntax::preprocess::{PREDEFINED, Preprocessed, Preprocessor};
@@ -174,14 +174,14 @@ fn main() -> Result<ExitCode> {
     let sources = Sources::new(Box::new(checkout::Disk), PRELUDE);
     let flags = Flags { undefines: vec!["__CUDA_ARCH__".into()], ..Flags::default() };
     let preprocessor = Preprocessor::new(&sources, &paths, &[], &flags, &HashMap::new());
-    let roots: Vec<&PathBuf> = paths.iter().filter(|path| Role::of(path) != Role::Header).collect();
+    let roots: Vec<&PathBuf> = paths.iter().filter(|path| FileRole::of(path) != FileRole::Header).collect();
     let count = count.min(roots.len());
     let (mut compared, mut agreed, mut tokens) = (0, 0, 0);
     for path in (0..count).map(|step| roots[step * roots.len() / count]) {
         let unit = preprocessor.run(&sources, sources.id(path), None);
         let ours = our_tokens(&sources, &unit);
-        let is_cuda =
-            Role::of(path) == Role::CudaSource || sources.text(unit.files[0]).is_ok_and(|it| it.contains("<<<"));
+        let is_cuda = FileRole::of(path) == FileRole::CudaSource
+            || sources.text(unit.files[0]).is_ok_and(|it| it.contains("<<<"));
         let Some(output) = gcc_output(path, is_cuda, &search_path(&sources, &unit), &assumed_headers(&sources, &unit))?
         else {
             continue;

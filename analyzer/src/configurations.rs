@@ -6,7 +6,7 @@ use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::Span;
 use cudalint_engine::Summary;
 use cudalint_events::Rules;
-use cudalint_events::finding::{Caution, Finding, Harvest, Kept, Severity, Wanted};
+use cudalint_events::finding::{Caution, Finding, KeptFinding, Severity, UnitFindings, Wanted};
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,7 +17,7 @@ use crate::rivals::Trial;
 /// One unit in one configuration.
 pub(crate) struct Analyzed {
     pub job: Job,
-    pub harvest: Harvest,
+    pub output: UnitFindings,
     pub summary: Summary,
     pub time: Duration,
 }
@@ -36,12 +36,12 @@ impl Analyzed {
         rules: &dyn Rules,
     ) -> Analyzed {
         let start = Instant::now();
-        let (mut harvest, summary) = analyze_guarded(project, &job, default, only, rules);
-        let retracted: FxHashSet<_> = harvest.retractions.iter().copied().collect();
-        harvest.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
+        let (mut output, summary) = analyze_guarded(project, &job, default, only, rules);
+        let retracted: FxHashSet<_> = output.retractions.iter().copied().collect();
+        output.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
         let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
-        harvest.kept.iter_mut().for_each(|it| it.finding.configuration = configuration);
-        Analyzed { job, harvest, summary, time: start.elapsed() }
+        output.kept.iter_mut().for_each(|it| it.finding.configuration = configuration);
+        Analyzed { job, output, summary, time: start.elapsed() }
     }
 
     pub fn is_variant(&self) -> bool {
@@ -51,7 +51,7 @@ impl Analyzed {
     /// The highest severity of each rule at each place.
     pub fn severities(&self) -> FxHashMap<(&'static str, Span), Severity> {
         let mut severities = FxHashMap::default();
-        for Kept { finding, .. } in &self.harvest.kept {
+        for KeptFinding { finding, .. } in &self.output.kept {
             let severity = severities.entry((finding.rule, finding.span)).or_insert(finding.severity);
             *severity = finding.severity.max(*severity);
         }
@@ -76,7 +76,7 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, rules: &dyn R
     let mut all: Vec<_> = variants.jobs.into_par_iter().map(analyze).collect();
     for variant in &mut all {
         let is_new = |it: &Finding| known.get(&(it.rule, it.span)).is_none_or(|&severity| severity < it.severity);
-        variant.harvest.kept.retain(|it| is_new(&it.finding));
+        variant.output.kept.retain(|it| is_new(&it.finding));
         let covered = covered(&variant.job);
         weigh(variant, covered);
         known.extend(variant.severities());
@@ -90,16 +90,16 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, rules: &dyn R
 pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option<Wanted>, Configuration)> {
     let retractions = analyzed
         .iter()
-        .flat_map(|it| it.harvest.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
+        .flat_map(|it| it.output.retractions.iter().map(|retraction| (it.job.configuration, *retraction)));
     let retracted: FxHashSet<_> = retractions.collect();
-    let cautions: FxHashSet<_> = analyzed.iter().flat_map(|it| &it.harvest.cautions).copied().collect();
+    let cautions: FxHashSet<_> = analyzed.iter().flat_map(|it| &it.output.cautions).copied().collect();
     let is_failure_left = cautions.iter().any(|(.., it)| *it == Caution::LeavesFailure);
     let heeded = [Caution::Intended, Caution::FollowsFailure]
         .into_iter()
         .chain(is_failure_left.then_some(Caution::FollowsCaller));
     let (mut findings, mut at): (Vec<(Finding, _, _)>, FxHashMap<_, usize>) = Default::default();
-    for Analyzed { job, harvest, .. } in analyzed {
-        for Kept { mut finding, origin, mut wanted_fix, is_assumed, .. } in harvest.kept {
+    for Analyzed { job, output, .. } in analyzed {
+        for KeptFinding { mut finding, origin, mut wanted_fix, is_assumed, .. } in output.kept {
             if [Configuration::default(), job.configuration]
                 .iter()
                 .any(|it| retracted.contains(&(*it, (finding.rule, origin))))

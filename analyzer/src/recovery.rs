@@ -8,8 +8,8 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::{Summary, analyze};
-use cudalint_events::finding::Harvest;
-use cudalint_events::{Event, Judge, Moment, Observer, Rules, Visit};
+use cudalint_events::finding::UnitFindings;
+use cudalint_events::{Event, Judge, Observer, PathView, Rules, Visit};
 use cudalint_project::{Job, Project};
 
 /// Tracks the entry point that is running, and turns away those that have failed.
@@ -28,12 +28,12 @@ impl Observer for Attempt<'_> {
         self.running.is_some()
     }
 
-    fn event(&mut self, event: &Event, moment: &Moment) {
-        self.judge.event(event, moment);
+    fn event(&mut self, event: &Event, path: &PathView) {
+        self.judge.event(event, path);
     }
 
-    fn visit(&mut self, visit: &Visit, moment: &Moment) {
-        self.judge.visit(visit, moment);
+    fn visit(&mut self, visit: &Visit, path: &PathView) {
+        self.judge.visit(visit, path);
     }
 
     fn mark(&self) -> usize {
@@ -61,22 +61,22 @@ pub(crate) fn analyze_guarded(
     default: Option<&Summary>,
     only: Option<&[Span]>,
     rules: &dyn Rules,
-) -> (Harvest, Summary) {
+) -> (UnitFindings, Summary) {
     let mut failed = Vec::new();
     loop {
-        let (result, running, harvest) = {
+        let (result, running, output) = {
             let mut attempt = Attempt { judge: rules.judge(&project.sources), failed: &failed, only, running: None };
             (guarded(|| analyze(project, job, default, &mut attempt)), attempt.running, attempt.judge.finish())
         };
         if let Some(mut summary) = result {
             summary.skipped.extend(failed.iter().map(|(name, span)| failure(&format!("`{name}`"), *span)));
-            return (harvest, summary);
+            return (output, summary);
         }
         match running.filter(|_| failed.len() < Limit::FailedEntries.value()) {
             Some(entry) => failed.push(entry),
             None => {
                 let skipped = vec![failure("this file", Span { file: job.root, start: 0, end: 0 })];
-                return (harvest, Summary { skipped, ..Summary::default() });
+                return (output, Summary { skipped, ..Summary::default() });
             }
         }
     }
@@ -104,10 +104,10 @@ mod tests {
 
     /// Panics at every allocation, and keeps the place of every release among its retractions.
     #[derive(Default)]
-    struct Faulty(Harvest);
+    struct Faulty(UnitFindings);
 
     impl Observer for Faulty {
-        fn event(&mut self, event: &Event, _: &Moment) {
+        fn event(&mut self, event: &Event, _: &PathView) {
             assert!(!matches!(event, Event::Allocate { .. }));
             if let Event::Release { site, .. } = event {
                 self.0.retractions.push(("", site.span));
@@ -120,7 +120,7 @@ mod tests {
     }
 
     impl Judge for Faulty {
-        fn finish(self: Box<Self>) -> Harvest {
+        fn finish(self: Box<Self>) -> UnitFindings {
             self.0
         }
     }
@@ -140,8 +140,8 @@ mod tests {
         let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
         let jobs = project.jobs(&[project.sources.id(&path)], &[]);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
-        let (harvest, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, None, &FaultyRules));
-        let mut found = Vec::from_iter(harvest.retractions.iter().map(|it| project.sources.snippet(it.1).to_owned()));
+        let (output, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, None, &FaultyRules));
+        let mut found = Vec::from_iter(output.retractions.iter().map(|it| project.sources.snippet(it.1).to_owned()));
         found.sort();
         (found, summary.skipped.into_iter().map(|skipped| skipped.reason).collect())
     }

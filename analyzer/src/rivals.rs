@@ -7,7 +7,7 @@ use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::Summary;
 use cudalint_events::Rules;
-use cudalint_events::finding::{Finding, Kept, Severity};
+use cudalint_events::finding::{Finding, KeptFinding, Severity};
 use cudalint_project::{Architecture, Job, Project, Rival};
 use rustc_hash::FxHashMap;
 
@@ -27,14 +27,14 @@ fn places(finding: &Finding) -> impl Iterator<Item = Span> {
     finding.related.iter().map(|it| it.span).chain([finding.span]).filter(|span| !span.is_built_in())
 }
 
-fn is_error(kept: &Kept) -> bool {
+fn is_error(kept: &KeptFinding) -> bool {
     kept.finding.severity == Severity::Error
 }
 
 impl Trial<'_> {
     /// Drops the findings that the build rules out, and makes warnings of the errors that rest on a guess.
     pub fn weigh(&self, analyzed: &mut Analyzed) {
-        if analyzed.harvest.kept.iter().any(|it| !it.is_routine) {
+        if analyzed.output.kept.iter().any(|it| !it.is_routine) {
             let start = std::time::Instant::now();
             self.weigh_architectures(analyzed);
             self.weigh_macros(analyzed);
@@ -43,29 +43,29 @@ impl Trial<'_> {
     }
 
     /// Runs the entry points that found these again.
-    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k Kept>) -> Severities {
+    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Severities {
         let entries: Vec<_> = found.map(|it| it.entry).collect();
         Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.rules).severities()
     }
 
-    fn weigh_macros(&self, Analyzed { job, harvest, summary, .. }: &mut Analyzed) {
-        let findings = harvest.kept.iter().filter(|it| !it.is_routine).map(|it| &it.finding);
+    fn weigh_macros(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {
+        let findings = output.kept.iter().filter(|it| !it.is_routine).map(|it| &it.finding);
         let places: Vec<_> = findings.flat_map(places).collect();
         if places.is_empty() {
             return;
         }
         let rivals =
-            self.project.rivals(job, &summary.units, &summary.read, &places, !harvest.kept.iter().any(is_error));
+            self.project.rivals(job, &summary.units, &summary.read, &places, !output.kept.iter().any(is_error));
         for Rival { job: rival, added, is_built } in rivals.list {
-            let is_at_stake = |it: &Kept| {
+            let is_at_stake = |it: &KeptFinding| {
                 (is_error(it) || is_built && !it.is_routine)
                     && self.project.still_compiles(job, &summary.units, rival.configuration, it.origin)
             };
-            if !harvest.kept.iter().any(is_at_stake) {
+            if !output.kept.iter().any(is_at_stake) {
                 continue;
             }
-            let found = self.analyze(rival.clone(), harvest.kept.iter().filter(|it| is_at_stake(it)));
-            harvest.kept.retain_mut(|kept| {
+            let found = self.analyze(rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
+            output.kept.retain_mut(|kept| {
                 let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
                 if there >= Some(kept.finding.severity) || !is_at_stake(kept) {
                     return true;
@@ -77,11 +77,11 @@ impl Trial<'_> {
             });
         }
         let reason = "too many other configurations to try on this error; give -D, -U or a compilation database";
-        let errors = harvest.kept.iter().filter(|it| rivals.is_cut && is_error(it));
+        let errors = output.kept.iter().filter(|it| rivals.is_cut && is_error(it));
         summary.skipped.extend(errors.map(|it| Skipped { span: it.finding.span, reason: reason.to_owned() }));
     }
 
-    fn weigh_architectures(&self, Analyzed { job, harvest, summary, .. }: &mut Analyzed) {
+    fn weigh_architectures(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {
         let (project, units) = (self.project, &summary.units);
         let is_on_device =
             |finding: &Finding| project.touches_device_code(job, units, &Vec::from_iter(places(finding)));
@@ -92,18 +92,18 @@ impl Trial<'_> {
         if job.configuration.value(ARCHITECTURE).is_some() {
             // The warnings on device code take the threads of a warp to be independent.
             let is_void = |it: &Finding| Project::runs_in_lockstep(job.configuration) || may_dispatch(it);
-            harvest
+            output
                 .kept
                 .retain(|it| is_error(it) || it.is_routine || !is_void(&it.finding) || !is_on_device(&it.finding));
         }
-        if !harvest.kept.iter().any(|it| is_error(it) && is_on_device(&it.finding)) {
+        if !output.kept.iter().any(|it| is_error(it) && is_on_device(&it.finding)) {
             return;
         }
         let analyze = |Architecture { value, is_built, job }| {
-            (value, is_built, job.map(|job| self.analyze(job, harvest.kept.iter().filter(|it| is_error(it)))))
+            (value, is_built, job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_error(it)))))
         };
         let outcomes: Vec<_> = project.architectures(job, units, &summary.read).into_iter().map(analyze).collect();
-        harvest.kept.retain_mut(|Kept { finding, .. }| {
+        output.kept.retain_mut(|KeptFinding { finding, .. }| {
             let there = |found: &Option<Severities>| match found {
                 Some(found) => found.get(&(finding.rule, finding.span)).copied(),
                 None => Some(finding.severity),

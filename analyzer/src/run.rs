@@ -47,7 +47,7 @@ pub fn lint(
     skipped.dedup();
     let mut phases = vec![("planning", planning), ("analysis", analyzed.iter().map(|it| it.time).sum())];
     let coverage = coverage(&Vec::from_iter(analyzed.iter().map(|it| &it.summary)), &named);
-    let sightings = analyzed.iter().flat_map(|it| &it.harvest.sightings).cloned().collect();
+    let sightings = analyzed.iter().flat_map(|it| &it.output.sightings).cloned().collect();
     let mut findings = distinct_findings(analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
     findings.retain(|(it, ..)| {

@@ -5,7 +5,7 @@
 
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
-use cudalint_domain::{Site, StackFrame};
+use cudalint_domain::{ChainId, Site, SiteId, StackFrame};
 use cudalint_events::Event;
 use cudalint_events::finding::{Severity, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::draft::{Basis, Draft};
 
 /// A rule, and a site with the calls that lead to it.
-type Fault = (&'static str, u64, u64);
+type Fault = (&'static str, SiteId, ChainId);
 
 fn fault(draft: &Draft) -> Fault {
-    (draft.finding.rule, draft.site.key(), draft.site.stack.key)
+    (draft.finding.rule, draft.site.id(), draft.site.stack.id)
 }
 
 /// A function on a chain of calls.

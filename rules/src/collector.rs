@@ -2,8 +2,8 @@
 
 use cudalint_base::source::{Sources, Span};
 use cudalint_domain::RegionId;
-use cudalint_events::finding::{Harvest, Kept, Severity};
-use cudalint_events::{Event, Judge, Moment, Observer, Rules, Visit};
+use cudalint_events::finding::{KeptFinding, Severity, UnitFindings};
+use cudalint_events::{Event, Judge, Observer, PathView, Rules, Visit};
 use rustc_hash::FxHashSet;
 
 use crate::attribution::{Attribution, is_about_values};
@@ -17,7 +17,7 @@ use crate::sighting::sighting;
 pub(crate) struct Collector<'a> {
     checks: &'a [(&'static str, Check)],
     sources: &'a Sources,
-    pub harvest: Harvest,
+    pub output: UnitFindings,
 
     // Of the entry point that is running.
     gate: Gate,
@@ -31,25 +31,19 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(checks: &'a [(&'static str, Check)], sources: &'a Sources) -> Collector<'a> {
-        let (harvest, gate, cases, textual, given_to_cuda, unplaced, attribution) = Default::default();
-        Collector { checks, sources, harvest, gate, cases, textual, given_to_cuda, unplaced, attribution }
+        let (output, gate, cases, textual, given_to_cuda, unplaced, attribution) = Default::default();
+        Collector { checks, sources, output, gate, cases, textual, given_to_cuda, unplaced, attribution }
     }
 
     /// Only the rules that have a draft waiting are asked, and nothing else is kept.
-    fn try_event(&mut self, event: &Event, moment: &Moment) {
+    fn try_event(&mut self, event: &Event, path: &PathView) {
         let (mut drafts, mut retractions, mut cautions) = Default::default();
         for &(rule, check) in
             self.checks.iter().filter(|it| self.unplaced.iter().any(|(draft, _)| draft.finding.rule == it.0))
         {
             check(
                 event,
-                &mut Report {
-                    moment,
-                    rule,
-                    drafts: &mut drafts,
-                    retractions: &mut retractions,
-                    cautions: &mut cautions,
-                },
+                &mut Report { path, rule, drafts: &mut drafts, retractions: &mut retractions, cautions: &mut cautions },
             );
         }
         self.attribution.note(&drafts);
@@ -63,37 +57,37 @@ impl Rules for Selection {
 }
 
 impl Judge for Collector<'_> {
-    fn finish(self: Box<Self>) -> Harvest {
-        self.harvest
+    fn finish(self: Box<Self>) -> UnitFindings {
+        self.output
     }
 }
 
 impl Observer for Collector<'_> {
-    fn event(&mut self, event: &Event, moment: &Moment) {
+    fn event(&mut self, event: &Event, path: &PathView) {
         if self.attribution.is_in_trial() {
-            return self.try_event(event, moment);
+            return self.try_event(event, path);
         }
         if let Event::Transfer(transfer) = event {
             self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region));
         }
-        self.gate.note(event, moment);
+        self.gate.note(event, path);
         let mut drafts = Vec::new();
         for &(rule, check) in self.checks {
-            let Harvest { retractions, cautions, .. } = &mut self.harvest;
-            check(event, &mut Report { moment, rule, drafts: &mut drafts, retractions, cautions });
+            let UnitFindings { retractions, cautions, .. } = &mut self.output;
+            check(event, &mut Report { path, rule, drafts: &mut drafts, retractions, cautions });
             if !drafts.is_empty() {
                 drafts.retain(|draft| draft.basis != Basis::Text || self.textual.insert((rule, draft.site.name_span)));
                 schedule::leave_wrappers(event, &mut drafts);
                 drafts.iter_mut().for_each(|draft| draft.may_move = is_about_values(draft, event));
-                self.cases.extend(self.gate.admit(&mut drafts, event, moment));
+                self.cases.extend(self.gate.admit(&mut drafts, event, path));
             }
         }
     }
 
-    fn visit(&mut self, visit: &Visit, moment: &Moment) {
-        let sighting = sighting(visit, moment);
-        if !self.attribution.is_in_trial() && !self.harvest.sightings.contains(&sighting) {
-            self.harvest.sightings.push(sighting);
+    fn visit(&mut self, visit: &Visit, path: &PathView) {
+        let sighting = sighting(visit, path);
+        if !self.attribution.is_in_trial() && !self.output.sightings.contains(&sighting) {
+            self.output.sightings.push(sighting);
         }
     }
 
@@ -143,7 +137,14 @@ impl Observer for Collector<'_> {
             let Draft { finding, site, wanted_fix, .. } = draft;
             let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
             let is_routine = finding.rule.starts_with("unchecked-");
-            self.harvest.kept.push(Kept { is_routine, finding, origin: site.name_span, entry, wanted_fix, is_assumed });
+            self.output.kept.push(KeptFinding {
+                is_routine,
+                finding,
+                origin: site.name_span,
+                entry,
+                wanted_fix,
+                is_assumed,
+            });
         }
         self.attribution = Attribution::default();
         None

@@ -1,5 +1,6 @@
 //! A finding that a rule is still wording, with what it is based on.
 
+use cudalint_base::hash::mix;
 use cudalint_base::source::{Sources, Span};
 use cudalint_cuda::facts::{Status, Verdict};
 use cudalint_domain::{Assumption, Birth, Region, RegionId, Site};
@@ -93,7 +94,7 @@ impl Draft {
         }
         if let Some(ending) = region.ending() {
             self.related(ending.site.span, wording::ending(ending)).after(&ending.site);
-            if ending.site.stack.key != self.site.stack.key {
+            if ending.site.stack.id != self.site.stack.id {
                 self.callers(&ending.site, 1, "its life ends through this call");
             }
         }
@@ -144,6 +145,11 @@ impl Draft {
     pub fn caused_by(&mut self, region: RegionId, detail: u64) -> &mut Draft {
         self.cause = Some((region, detail));
         self
+    }
+
+    /// The cause is one call, by one chain of callers.
+    pub fn caused_by_call(&mut self, region: RegionId, call: &Site) -> &mut Draft {
+        self.caused_by(region, mix(call.id().key(), call.stack.id.key()))
     }
 
     /// The cause is a piece of the source, whatever it is applied to.

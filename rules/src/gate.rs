@@ -4,17 +4,17 @@
 //! reported where there is a sign that the assumption is what keeps the program right.
 
 use cudalint_base::source::Span;
-use cudalint_domain::{Assumption, Branch, Cause, Claim, Region, RegionId, Site};
-use cudalint_events::{Event, Moment};
+use cudalint_domain::{Assumption, Branch, Cause, Claim, ForkId, Region, RegionId, Site};
+use cudalint_events::{Event, MeetingPoint, PathView};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};
 
 /// The outcomes of tests that a path has assumed, by [`Branch::fork`].
-type Sides = Vec<(u64, bool)>;
+type Sides = Vec<(ForkId, bool)>;
 
 /// One side of a test puts a region to use, or releases it.
-type Handling = ((u64, bool), RegionId, bool);
+type Handling = ((ForkId, bool), RegionId, bool);
 
 /// A fault on one of several rival paths.
 struct RivalFault {
@@ -30,7 +30,7 @@ pub(crate) struct Case {
     pub draft: Draft,
     assumptions: Vec<Assumption>,
     /// Where the path has rivals.
-    meeting_point: Option<u64>,
+    meeting_point: Option<MeetingPoint>,
     releases: bool,
 }
 
@@ -51,9 +51,9 @@ impl Case {
 #[derive(Default)]
 pub(crate) struct Gate {
     /// How many rival paths have come to each point.
-    arrivals: FxHashMap<u64, usize>,
+    arrivals: FxHashMap<MeetingPoint, usize>,
     /// The paths among them on which a rule has found a fault.
-    faults: FxHashMap<(u64, &'static str), Vec<RivalFault>>,
+    faults: FxHashMap<(MeetingPoint, &'static str), Vec<RivalFault>>,
     /// The places of each handling, and whether a rule has found fault there.
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
     /// The places that have been given real memory.
@@ -79,7 +79,7 @@ fn releases(event: &Event) -> bool {
     matches!(event, Event::Release { .. } | Event::Destroy { .. })
 }
 
-fn sides<'a>(assumptions: impl Iterator<Item = &'a Assumption>) -> impl Iterator<Item = (u64, bool)> {
+fn sides<'a>(assumptions: impl Iterator<Item = &'a Assumption>) -> impl Iterator<Item = (ForkId, bool)> {
     assumptions.filter_map(Assumption::branch).map(|branch| (branch.fork, branch.side))
 }
 
@@ -109,14 +109,14 @@ pub(crate) fn hides_values(claim: &Claim) -> bool {
 
 impl Gate {
     /// Notes an event, whether or not a rule finds fault with it.
-    pub fn note(&mut self, event: &Event, moment: &Moment) {
-        if moment.has_rival() {
-            *self.arrivals.entry(moment.meeting_point(event)).or_default() += 1;
+    pub fn note(&mut self, event: &Event, path: &PathView) {
+        if path.has_rival() {
+            *self.arrivals.entry(path.meeting_point(event)).or_default() += 1;
         }
         if regions(event).all(|(_, region)| region != RegionId::NULL) {
             self.served.extend(regions(event).map(|(site, _)| site.name_span));
         }
-        for side in sides(moment.assumptions()) {
+        for side in sides(path.assumptions()) {
             for (site, region) in regions(event) {
                 self.handled.entry((side, region, releases(event))).or_default().entry(site.name_span).or_default();
             }
@@ -124,27 +124,27 @@ impl Gate {
     }
 
     /// Takes in one rule's drafts for an event.
-    pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, moment: &Moment) -> Vec<Case> {
-        let has_rival = moment.has_rival();
-        let meeting_point = has_rival.then(|| moment.meeting_point(event));
+    pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, path: &PathView) -> Vec<Case> {
+        let has_rival = path.has_rival();
+        let meeting_point = has_rival.then(|| path.meeting_point(event));
         let is_possible =
-            drafts.iter().any(|it| it.basis != Basis::Text) && moment.facts().has_model(moment.decisions_since(0));
+            drafts.iter().any(|it| it.basis != Basis::Text) && path.facts().has_model(path.decisions_since(0));
         if let Some((point, first)) = meeting_point.zip(drafts.first()) {
-            let contested = moment.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
-            let is_plain = moment.assumptions().all(|it| it.branch().is_some())
-                && first.regions.iter().all(|region| moment.assumptions_about(region).next().is_none());
+            let contested = path.assumptions().filter(|it| it.branch().is_some_and(|it| it.has_rival));
+            let is_plain = path.assumptions().all(|it| it.branch().is_some())
+                && first.regions.iter().all(|region| path.assumptions_about(region).next().is_none());
             let fault = RivalFault { sides: sides(contested).collect(), is_possible, is_plain };
             self.faults.entry((point, first.finding.rule)).or_default().push(fault);
         }
         drafts.retain(|draft| draft.basis == Basis::Text || is_possible);
         let case = |draft: Draft| {
-            let mut assumptions: Vec<_> = moment.assumptions().cloned().collect();
+            let mut assumptions: Vec<_> = path.assumptions().cloned().collect();
             if let Basis::Pointer(region) = draft.basis {
                 for side in sides(assumptions.iter()) {
                     self.handled.entry((side, region, releases(event))).or_default().insert(draft.site.name_span, true);
                 }
             }
-            assumptions.extend(draft.regions.iter().flat_map(|region| moment.assumptions_about(region)));
+            assumptions.extend(draft.regions.iter().flat_map(|region| path.assumptions_about(region)));
             Case { draft, assumptions, meeting_point, releases: releases(event) }
         };
         drafts.drain(..).map(case).collect()

@@ -3,14 +3,14 @@
 use cudalint_base::source::Span;
 use cudalint_domain::{Region, RegionId, Site};
 use cudalint_events::finding::{Caution, Finding, Severity};
-use cudalint_events::{Argument, Moment, Transfer};
+use cudalint_events::{Argument, PathView, Transfer};
 use cudalint_symbolic::Facts;
 use rustc_hash::FxHashSet;
 
 use crate::draft::{Basis, Draft};
 
 pub(crate) struct Report<'a> {
-    pub moment: &'a Moment<'a>,
+    pub path: &'a PathView<'a>,
     pub rule: &'static str,
     pub drafts: &'a mut Vec<Draft>,
     /// The sites whose findings a rule has taken back, on every path.
@@ -21,11 +21,11 @@ pub(crate) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn facts(&self) -> &'a Facts {
-        self.moment.facts()
+        self.path.facts()
     }
 
     pub fn region(&self, id: RegionId) -> Option<&'a Region> {
-        self.moment.region(id)
+        self.path.region(id)
     }
 
     pub fn is_empty(&self, transfer: &Transfer) -> bool {
@@ -34,13 +34,13 @@ impl<'a> Report<'a> {
 
     /// The region that an argument points into, unless its life has ended, which is a fault of its own.
     pub fn live_target(&self, argument: &Argument) -> Option<&'a Region> {
-        self.moment.target(argument).filter(|region| region.ending().is_none())
+        self.path.target(argument).filter(|region| region.ending().is_none())
     }
 
     /// The user's own text in backquotes, or `fallback` where it is long or comes from a macro's body.
     pub fn quote(&self, span: Span, site: &Site, fallback: &str) -> String {
         let is_own = span != site.span || site.name.is_empty();
-        crate::wording::quote(span, self.moment.sources()).filter(|_| is_own).unwrap_or_else(|| fallback.to_owned())
+        crate::wording::quote(span, self.path.sources()).filter(|_| is_own).unwrap_or_else(|| fallback.to_owned())
     }
 
     pub fn error(&mut self, site: &Site, message: impl Into<String>) -> &mut Draft {

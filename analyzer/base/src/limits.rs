@@ -34,7 +34,7 @@ macro_rules! limits {
 limits! {
     ["Steps and calls"]
     StepsOfMain "steps-of-main" = 30_000, "Steps of `main` at full precision",
-        "Paths merge wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
+        "Paths join wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
          The functions that this touches become entry points";
     Steps "steps" = 5_000, "Steps of any other entry point at full precision", "As for `main`";
     SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even then",
@@ -63,7 +63,7 @@ limits! {
         "The source is skipped, with a notice";
 
     ["Paths"]
-    Paths "paths" = 6, "Paths that are kept apart", "Paths merge, and what they disagree on becomes unknown";
+    Paths "paths" = 6, "Paths that are kept apart", "Paths join, and what they disagree on becomes unknown";
     FailedPaths "failed-paths" = 2, "Paths on which a CUDA call has failed", "The oldest are dropped";
     StatementsAfterFailure "statements-after-failure" = 120,
         "Statements after a failed CUDA call; a tenth as many past `failures`", "That path is dropped";

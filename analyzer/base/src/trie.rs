@@ -1,7 +1,7 @@
 //! A persistent map from hashes to values.
 //!
 //! Paths that fork share most of their state. Unlike the maps of the usual crates, this one can walk two versions
-//! together and skip what they share, which is what makes merging paths cheap.
+//! together and skip what they share, which is what makes joining paths cheap.
 
 use std::rc::Rc;
 

@@ -59,10 +59,14 @@ pub enum Claim {
     SameOrder,
 }
 
+cudalint_base::ids! {
+/// The same for both outcomes of one test.
+ForkId,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Branch {
-    /// The same for both outcomes of one test.
-    pub fork: u64,
+    pub fork: ForkId,
     /// Tells the two outcomes apart.
     pub side: bool,
     /// The outcome in the words of the source, where the span is the whole test.
@@ -86,7 +90,15 @@ impl Claim {
 impl Branch {
     /// Some choice that cannot be named.
     pub fn unnamed(fork: u64, in_kernel: bool) -> Branch {
-        Branch { fork, side: true, holds: None, has_rival: false, is_last: false, in_kernel, asks_about: None }
+        Branch {
+            fork: ForkId(fork),
+            side: true,
+            holds: None,
+            has_rival: false,
+            is_last: false,
+            in_kernel,
+            asks_about: None,
+        }
     }
 }
 
@@ -191,7 +203,7 @@ impl Assumptions {
         differ
     }
 
-    /// What a path assumes that is one or the other. `fork` is a new id. Where the merged path `is_partial`, one
+    /// What a path assumes that is one or the other. `fork` is a new id. Where the joined path `is_partial`, one
     /// side's assumptions do not make up for the other's.
     pub fn either(&self, other: &Assumptions, fork: u64, is_partial: bool) -> Assumptions {
         let shared = self.shared_with(other);
@@ -199,21 +211,21 @@ impl Assumptions {
         if mine.is_empty() && theirs.is_empty() {
             return self.clone();
         }
-        let mut merged = Assumptions(Some(Rc::new(self.entries()[..shared].to_vec())));
+        let mut joined = Assumptions(Some(Rc::new(self.entries()[..shared].to_vec())));
         let (mut mine, mut theirs) = (mine.to_vec(), theirs.to_vec());
-        // What the values of either side rest on, those of the merged path do.
+        // What the values of either side rest on, those of the joined path do.
         let lasting: Vec<_> = [&mut mine, &mut theirs]
             .into_iter()
             .flat_map(|side| side.extract_if(.., |it| it.1.claim.is_about_values()))
             .collect();
-        merged.inherit(lasting.iter().map(|(_, assumption)| assumption));
+        joined.inherit(lasting.iter().map(|(_, assumption)| assumption));
         let (mine, theirs) = (&mine[..], &theirs[..]);
         // The two outcomes of one test, with nothing assumed after either.
         let are_opposite = matches!((mine, theirs), ([a], [b]) if a.0 == b.0 && a.1.span == b.1.span);
         if (mine.is_empty() && theirs.is_empty())
             || (!is_partial && (are_opposite || mine.is_empty() || theirs.is_empty()))
         {
-            return merged;
+            return joined;
         }
         let (mine, theirs) =
             (if mine.is_empty() { theirs } else { mine }, if theirs.is_empty() { mine } else { theirs });
@@ -229,7 +241,7 @@ impl Assumptions {
             let has_rival = all().any(|(_, it)| it.branch().is_some_and(|branch| branch.has_rival));
             *branch = Branch { has_rival, ..Branch::unnamed(fork, branch.in_kernel) };
         }
-        merged.push(time, kept);
-        merged
+        joined.push(time, kept);
+        joined
     }
 }

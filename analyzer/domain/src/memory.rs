@@ -110,7 +110,7 @@ impl PathState {
         if self.region(address.region).is_some() {
             let size = size.and_then(|size| self.facts.constant(size));
             let cells = self.region_mut(address.region).clear(&address.offset, size, ids.fresh());
-            return self.lose(&cells);
+            return self.escape_from(&cells);
         } else if address.region.is_real() {
             self.region_mut(address.region).rest = Rest::Unknown(ids.fresh());
         }
@@ -118,7 +118,7 @@ impl PathState {
     }
 
     /// What these cells held may survive unseen, so their pointers escape. Returns their numbers.
-    fn lose(&mut self, cells: &[Cell]) -> Vec<Value> {
+    fn escape_from(&mut self, cells: &[Cell]) -> Vec<Value> {
         cells.iter().filter_map(|cell| cell.value.region()).for_each(|region| self.escape(region));
         cells.iter().filter(|cell| cell.value.poly().is_some()).map(|cell| cell.value.clone()).collect()
     }
@@ -169,7 +169,7 @@ impl PathState {
         };
         let touched = source.cells.iter().filter(|cell| cell.may_overlap(&from.offset, size.as_constant()));
         let (inside, astride): (Vec<_>, Vec<_>) = touched.cloned().partition(is_inside);
-        let mut lost = self.lose(&astride);
+        let mut lost = self.escape_from(&astride);
         let epoch = ids.fresh();
         let target = self.region_mut(to.region);
         let (before, is_whole) = (target.rest, to.offset.is_zero() && target.extent.as_ref() == Some(size));
@@ -182,7 +182,7 @@ impl PathState {
             target.rest = before;
         }
         if size.as_constant().is_none() {
-            lost.extend(self.lose(&cleared));
+            lost.extend(self.escape_from(&cleared));
         }
         (inside, lost)
     }

@@ -244,11 +244,11 @@ impl Region {
             only.value = value;
             return lost;
         }
-        let mut blurred = false;
+        let mut is_partial = false;
         self.cells.retain(|cell| {
             let overlaps = cell.may_overlap(offset, Some(size.into()));
             if overlaps && (cell.offset != *offset || cell.size > size) {
-                blurred = true;
+                is_partial = true;
                 lost.extend(cell.value.region());
             }
             !overlaps
@@ -256,9 +256,9 @@ impl Region {
         if Limit::Cells.is_passed(self.cells.len() + 1) {
             let oldest = self.cells.iter().position(|cell| cell.value.region().is_none()).unwrap_or(0);
             lost.extend(self.cells.remove(oldest).value.region());
-            blurred = true;
+            is_partial = true;
         }
-        if blurred {
+        if is_partial {
             self.rest = Rest::Unknown(epoch);
         }
         self.cells.push(Cell { offset: offset.clone(), size, value });

@@ -7,6 +7,13 @@ use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{Origin, Span};
 use cudalint_cuda::api::Api;
 
+cudalint_base::ids! {
+    /// A place in a function, whoever calls it.
+    SiteId,
+    /// A chain of calls from the entry point.
+    ChainId,
+}
+
 /// A call or an expression, and the calls that led to it. It is never in the prelude, if any caller is outside it.
 #[derive(Clone, Debug)]
 pub struct Site {
@@ -20,15 +27,9 @@ pub struct Site {
 }
 
 impl Site {
-    /// Tells apart the places in one function, whoever calls it.
-    pub fn key(&self) -> u64 {
+    pub fn id(&self) -> SiteId {
         let place = mix(u64::from(self.name_span.start) << 32 | u64::from(self.span.end), name_key(&self.name));
-        mix(place, name_key(&self.stack.function))
-    }
-
-    /// Also tells apart the chains of calls that lead to one place.
-    pub fn key_with_callers(&self) -> u64 {
-        mix(self.key(), self.stack.key)
+        SiteId(mix(place, name_key(&self.stack.function)))
     }
 }
 
@@ -41,8 +42,7 @@ pub struct StackFrame {
     pub span: Span,
     /// The call, and the frame that made it.
     pub caller: Option<(Span, Stack)>,
-    /// Tells apart the chains of calls.
-    pub key: u64,
+    pub id: ChainId,
     pub depth: u32,
     /// The function may be compiled for the device.
     pub is_device_code: bool,
@@ -50,7 +50,12 @@ pub struct StackFrame {
 
 impl StackFrame {
     pub fn root(function: Name, span: Span) -> StackFrame {
-        StackFrame { function, span, caller: None, key: 0, depth: 0, is_device_code: false }
+        StackFrame { function, span, caller: None, id: ChainId(0), depth: 0, is_device_code: false }
+    }
+
+    /// The chain that goes on from this frame with a call at this place.
+    pub fn id_of_call(&self, callee: Name, call: Span) -> ChainId {
+        ChainId(mix(mix(self.id.0, call.start.into()), name_key(&callee)))
     }
 
     /// The depth of the innermost call that both are in. Two calls from one place, as of two destructors, are not one.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::{Derived, mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_sema::{ClassId, Constant, Local, LocalId, Type};
 use cudalint_symbolic::{AtomKind, Poly, Range, Source};
@@ -18,7 +18,7 @@ impl RegionId {
 
     /// A variable that the language declares, such as `threadIdx`.
     pub fn built_in(name: &str) -> RegionId {
-        RegionId(mix(name_key(name), 1))
+        RegionId(Derived::BuiltIn.of(name_key(name)))
     }
 
     /// The region that all `extern __shared__` variables have in common.
@@ -99,7 +99,7 @@ impl Value {
         self.poly()?.as_constant()
     }
 
-    /// It stands for a region, a function or a class, and so is kept where numbers are forgotten.
+    /// It stands for a region, a function or a class, and so is kept where numbers are invalidated.
     pub fn is_identity(&self) -> bool {
         matches!(self, Value::Pointer(_) | Value::Function(_) | Value::Class(_))
     }

@@ -55,7 +55,7 @@ pub(super) fn canonical(name: Name) -> Name {
 impl Executor<'_, '_> {
     /// The rules on memory see the path as it is.
     fn is_in_full_view(&self) -> bool {
-        !self.is_muted() && !self.is_hurried() && self.state.failure.is_none()
+        !self.is_muted() && !self.is_degraded() && self.state.failure.is_none()
     }
 
     /// A CUDA call is reached, which also lifts the small budget of a function that had shown no sign of one.

@@ -27,7 +27,7 @@ pub(crate) struct UnitAnalysis<'p> {
     pub callables: Callables<'p>,
     pub models: Registry<'p>,
     /// What speculative evaluations make may be cached, so their ids differ from entry point to entry point.
-    pub aside_ids: Ids,
+    pub speculative_ids: Ids,
     /// Of the arms of `?:` that a path does not take.
     pub arm_types: FxHashMap<(*const Expr, InstanceId), Type>,
     pub globals: FxHashMap<(*const Decl, u64), Option<Rc<Global<'p>>>>,
@@ -51,7 +51,7 @@ impl<'p> UnitAnalysis<'p> {
             observer,
             coverage: Default::default(),
             callables: Default::default(),
-            aside_ids: Ids::SPECULATIVE,
+            speculative_ids: Ids::SPECULATIVE,
             arm_types: Default::default(),
             globals: Default::default(),
             loop_shapes: Default::default(),

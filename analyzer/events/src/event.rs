@@ -3,12 +3,11 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::hash::mix;
 use cudalint_base::integer::IntType;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::{HandleKind, Releaser, Role, StatusType};
 use cudalint_cuda::facts::Side;
-use cudalint_domain::{Element, FunctionId, Int, Pointer, Region, Site, Value};
+use cudalint_domain::{ChainId, Element, FunctionId, Int, Pointer, Region, Site, SiteId, Value};
 use cudalint_symbolic::{Atom, Poly};
 
 use crate::hazard::Hazard;
@@ -278,24 +277,42 @@ pub struct Guard {
     pub is_test: bool,
 }
 
+/// What tells apart the events at one site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Aspect {
+    Lifetime,
+    Transfer,
+    Access { writes: bool },
+    Launch,
+    AfterKernel,
+    Index,
+    Count,
+    UnsetFields,
+    Status,
+    Schedule,
+    Use { position: usize },
+}
+
 impl Event<'_> {
-    /// Tells apart the events of one pass through a function.
-    pub fn key(&self) -> u64 {
-        let (site, detail) = match self {
-            Event::Allocate { site, .. } | Event::Release { site, .. } | Event::Destroy { site, .. } => (*site, 0),
-            Event::Transfer(transfer) => (&transfer.site, 1),
-            Event::Access(access) => (&access.site, 2 + usize::from(access.writes)),
-            Event::Launch(launch) => (&launch.site, 4),
-            Event::Guards(launch, _) => (&launch.site, 40),
-            Event::Widen { site, .. } | Event::RemainderComputed(site) => (*site, 41),
-            Event::Count { site, .. } | Event::Advance { site, .. } => (*site, 5),
-            Event::UnsetFields { site, .. } => (*site, 6),
-            Event::Status(site, _) => (*site, 7),
-            Event::Hazard(hazard, _) => (hazard.site(), 40),
-            Event::Schedule { site, .. } => (*site, 30),
-            Event::Leak { .. } => return 0,
-            Event::Use(used) => (used.site, 100 + used.position),
+    /// Tells apart the events of one pass through a function. A leak has no site.
+    pub(crate) fn identity(&self) -> Option<(SiteId, ChainId, Aspect)> {
+        let (site, aspect) = match self {
+            Event::Allocate { site, .. } | Event::Release { site, .. } | Event::Destroy { site, .. } => {
+                (*site, Aspect::Lifetime)
+            }
+            Event::Transfer(transfer) => (&transfer.site, Aspect::Transfer),
+            Event::Access(access) => (&access.site, Aspect::Access { writes: access.writes }),
+            Event::Launch(launch) => (&launch.site, Aspect::Launch),
+            Event::Guards(launch, _) => (&launch.site, Aspect::AfterKernel),
+            Event::Hazard(hazard, _) => (hazard.site(), Aspect::AfterKernel),
+            Event::Widen { site, .. } | Event::RemainderComputed(site) => (*site, Aspect::Index),
+            Event::Count { site, .. } | Event::Advance { site, .. } => (*site, Aspect::Count),
+            Event::UnsetFields { site, .. } => (*site, Aspect::UnsetFields),
+            Event::Status(site, _) => (*site, Aspect::Status),
+            Event::Schedule { site, .. } => (*site, Aspect::Schedule),
+            Event::Use(used) => (used.site, Aspect::Use { position: used.position }),
+            Event::Leak { .. } => return None,
         };
-        mix(site.key_with_callers(), detail as u64)
+        Some((site.id(), site.stack.id, aspect))
     }
 }

@@ -65,7 +65,7 @@ pub struct Edit {
 }
 
 /// A finding, with what the run needs to finish it.
-pub struct Kept {
+pub struct KeptFinding {
     pub finding: Finding,
     /// The name of the call that it is about.
     pub origin: Span,
@@ -79,8 +79,8 @@ pub struct Kept {
 }
 
 #[derive(Default)]
-pub struct Harvest {
-    pub kept: Vec<Kept>,
+pub struct UnitFindings {
+    pub kept: Vec<KeptFinding>,
     pub retractions: Vec<(&'static str, Span)>,
     pub cautions: FxHashSet<(&'static str, Span, Caution)>,
     pub sightings: Vec<Sighting>,

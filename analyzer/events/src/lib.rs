@@ -3,11 +3,11 @@
 mod event;
 pub mod finding;
 pub mod hazard;
-mod moment;
 mod observer;
+mod path;
 pub mod schedule;
 pub mod sighting;
 
 pub use self::event::{Access, Argument, Bound, End, Event, Form, Guard, Launch, Leak, StatusEvent, Transfer, Use};
-pub use self::moment::{Moment, Surroundings};
 pub use self::observer::{Judge, Observer, Rules, Visit, When};
+pub use self::path::{MeetingPoint, PathView, Surroundings};

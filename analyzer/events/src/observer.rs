@@ -7,8 +7,8 @@ use cudalint_domain::{Site, Value};
 use cudalint_sema::Type;
 
 use crate::event::Event;
-use crate::finding::Harvest;
-use crate::moment::Moment;
+use crate::finding::UnitFindings;
+use crate::path::PathView;
 
 /// What the analyzer needs of the rules.
 pub trait Rules: Sync {
@@ -18,7 +18,7 @@ pub trait Rules: Sync {
 
 /// Makes findings of one unit's events.
 pub trait Judge: Observer {
-    fn finish(self: Box<Self>) -> Harvest;
+    fn finish(self: Box<Self>) -> UnitFindings;
 }
 
 pub trait Observer {
@@ -26,9 +26,9 @@ pub trait Observer {
     fn admits_entry(&mut self, _name: Name, _span: Span) -> bool {
         true
     }
-    fn event(&mut self, event: &Event, moment: &Moment);
+    fn event(&mut self, event: &Event, path: &PathView);
     /// A path is at a statement that the project watches.
-    fn visit(&mut self, _visit: &Visit, _moment: &Moment) {}
+    fn visit(&mut self, _visit: &Visit, _moment: &PathView) {}
     /// How much it has made of the running entry point's events so far.
     fn mark(&self) -> usize {
         0

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::Limit;
-use cudalint_base::source::{self, FileId, FileSet, PerFile, Role};
+use cudalint_base::source::{self, FileId, FileRole, FileSet, PerFile};
 use cudalint_syntax::preprocess::includes::Header;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
@@ -108,7 +108,7 @@ impl Project {
 
     /// Whether a build would compile this file on its own.
     fn is_compiled(&self, file: FileId) -> bool {
-        self.sources.role(file) != Role::Header && (!self.is_included(file) || self.summary(file).has_main)
+        self.sources.role(file) != FileRole::Header && (!self.is_included(file) || self.summary(file).has_main)
     }
 
     /// The root of the unit in which this file's functions are entry points. It does not depend on what was named.

@@ -1,7 +1,7 @@
 //! Which files are worth linting, and which of them a change to some files can affect.
 
 use cudalint_base::configuration::Configuration;
-use cudalint_base::source::{FileId, FileSet, Role};
+use cudalint_base::source::{FileId, FileRole, FileSet};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -47,7 +47,7 @@ impl Project {
 
     pub(super) fn has_cuda(&self, file: FileId) -> bool {
         let extension = self.sources.path(file).extension().unwrap_or_default();
-        self.sources.role(file) == Role::CudaSource
+        self.sources.role(file) == FileRole::CudaSource
             || extension.eq_ignore_ascii_case("cuh")
             || self.summary(file).uses_cuda
     }

@@ -3,7 +3,7 @@
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::Limit;
-use cudalint_base::source::{FileId, FileSet, Role, Span};
+use cudalint_base::source::{FileId, FileRole, FileSet, Span};
 use cudalint_syntax::preprocess::file::{Command, Directive, LexedFile};
 use cudalint_syntax::preprocess::includes::Header;
 use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
@@ -146,7 +146,7 @@ impl Scan<'_> {
         match condition(lexed, &lexed.directives[at])[..] {
             ["1"] => true,
             ["!", name] if defines(name) => true,
-            ["?", "__CUDACC__" | "__NVCC__"] if role == Role::CudaSource => true,
+            ["?", "__CUDACC__" | "__NVCC__"] if role == FileRole::CudaSource => true,
             ["?", "__cplusplus"] if path.extension().is_none_or(|it| it != "c" && it != "h") => true,
             ["?", name] if TOOLKIT_GUARDS.contains(&name) => true,
             ref other => self.given.iter().any(|it| it == other),

@@ -29,12 +29,12 @@ pub struct Summary {
     pub macro_arguments: Vec<Word>,
     /// Every word outside directives, in order, and then those of each macro.
     pub stream: Vec<Word>,
-    roles: OnceLock<FxHashSet<(Name, Role)>>,
+    roles: OnceLock<FxHashSet<(Name, NameUse)>>,
 }
 
 /// How a name figures in the definitions.
 #[derive(PartialEq, Eq, Hash)]
-enum Role {
+enum NameUse {
     Export,
     Type,
     Qualifier,
@@ -73,28 +73,28 @@ impl Summary {
     }
 
     pub fn defines_type(&self, name: Name) -> bool {
-        self.roles().contains(&(name, Role::Type))
+        self.roles().contains(&(name, NameUse::Type))
     }
 
     pub fn defines_member_of(&self, class: Name) -> bool {
-        self.roles().contains(&(class, Role::Qualifier))
+        self.roles().contains(&(class, NameUse::Qualifier))
     }
 
     /// Whether it may define this name for other units.
     pub fn exports(&self, name: Name) -> bool {
-        self.roles().contains(&(name, Role::Export))
+        self.roles().contains(&(name, NameUse::Export))
             || self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
     }
 
-    fn roles(&self) -> &FxHashSet<(Name, Role)> {
+    fn roles(&self) -> &FxHashSet<(Name, NameUse)> {
         self.roles.get_or_init(|| {
             let roles = |it: &Definition| {
                 let own = match it.kind {
-                    Kind::External => Some((it.name, Role::Export)),
-                    Kind::Type => Some((it.name, Role::Type)),
+                    Kind::External => Some((it.name, NameUse::Export)),
+                    Kind::Type => Some((it.name, NameUse::Type)),
                     Kind::Included => None,
                 };
-                own.into_iter().chain(it.qualifier.map(|class| (class, Role::Qualifier)))
+                own.into_iter().chain(it.qualifier.map(|class| (class, NameUse::Qualifier)))
             };
             self.definitions.iter().flat_map(roles).collect()
         })

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::source::Role;
+use cudalint_base::source::FileRole;
 use cudalint_cuda::api::{self, StatusType};
 use cudalint_events::finding::Request;
 use cudalint_project::Sight;
@@ -83,7 +83,8 @@ impl<'p> Prover<'p> {
             .or_else(|| status_of_enumerator(&self.program, name))
             .or_else(|| api::lookup(name).and_then(|_| StatusType::of_library(&name)));
         status == Some(request.status())
-            || status == Some(StatusType::Runtime) && self.project.sources.role(request.span.file) == Role::CudaSource
+            || status == Some(StatusType::Runtime)
+                && self.project.sources.role(request.span.file) == FileRole::CudaSource
     }
 
     /// A header out of sight declares the name, since a function that is compiled with the place uses it and has no such

@@ -5,22 +5,7 @@
 
 use cudalint_base::hash::mix;
 
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident,)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $name(pub(crate) u64);
-
-        impl $name {
-            /// The number behind it, for making other ids.
-            pub fn key(self) -> u64 {
-                self.0
-            }
-        }
-    )*};
-}
-
-ids! {
+cudalint_base::ids! {
     /// A declaration as it is written: its file within the project, its place there, and its name.
     DefinitionId,
     /// By its qualified name. Inline and unnamed namespaces count as the namespace round them.

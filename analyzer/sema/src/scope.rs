@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::{Derived, mix, name_key};
 use cudalint_base::trie::Trie;
 use cudalint_syntax::Decl;
 
@@ -118,7 +118,7 @@ impl<'p> Scope<'p> {
     }
 
     pub fn of_class(class: ClassId, outer: &Scope<'p>) -> Scope<'p> {
-        let instance = InstanceId(class.key()).with(1);
+        let instance = InstanceId(Derived::Members.of(class.key()));
         Scope {
             names: Trie::default(),
             class: Some(class),

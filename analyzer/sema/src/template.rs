@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::{Derived, mix, name_key};
 use cudalint_base::limits::Limit;
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::{Class, Declaration, Expr, ExprKind, Path, TemplateArg, TypeExpr};
@@ -103,7 +103,7 @@ impl<'p> Resolver<'_, 'p> {
                 (Some(Entity::Type(given)), Some(_)) if !given.is_unknown() => Entity::Type(given),
                 (_, Some(ty)) => {
                     let ty = self.resolve_type(ty, scope);
-                    let id = mix(mix(name_key(&name), scope.instance.key()), 5);
+                    let id = Derived::OpenParameter.of(mix(name_key(&name), scope.instance.key()));
                     let range =
                         if ty == Type::Bool { Range::new(0, 1) } else { Range::of(ty.integer().unwrap_or(SIZE)) };
                     Entity::Constant(Poly::symbol(id, Source::Opaque, range).into(), ty)

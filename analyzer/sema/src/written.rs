@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::mix;
+use cudalint_base::hash::Derived;
 use cudalint_base::limits::Limit;
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::TypeExpr;
@@ -107,7 +107,7 @@ impl<'p> Resolver<'_, 'p> {
             Type::Array(element, Some(length)) => Some(&self.size_of(element)? * length),
             ty => Some(match self.footprint(ty) {
                 Footprint { size, exact: true, .. } => i128::from(size).into(),
-                _ => Poly::symbol(mix(ty.key(), 77), Source::SizeOf, Range::new(1, 1 << 24)),
+                _ => Poly::symbol(Derived::SizeOfType.of(ty.key()), Source::SizeOf, Range::new(1, 1 << 24)),
             }),
         }
     }

@@ -196,14 +196,14 @@ impl Atom {
     /// A large atom loses its structure, so that no program can make a value grow without end.
     fn bounded(data: Data) -> Atom {
         if Limit::Operations.is_passed(data.weight as usize) {
-            Atom::blurred(data.id, data.sources, data.range)
+            Atom::opaque_from(data.id, data.sources, data.range)
         } else {
             Atom::new(data)
         }
     }
 
     /// An opaque stand-in for a value that is too large to keep. It remembers what the value depended on.
-    pub fn blurred(id: u64, sources: Sources, range: Range) -> Atom {
+    pub fn opaque_from(id: u64, sources: Sources, range: Range) -> Atom {
         let sources = Sources(sources.0 & !Sources::CHOICE).with(Sources::of(Source::Opaque));
         Atom::new(Data { kind: AtomKind::Symbol(Source::Opaque), id, range, sources, weight: 1 })
     }

@@ -409,7 +409,7 @@ impl Poly {
     }
 
     fn too_large(tag: u64, a: &Poly, b: &Poly) -> Poly {
-        Atom::blurred(mix(mix(tag, a.id()), b.id()), a.sources().with(b.sources()), Range::ALL).into()
+        Atom::opaque_from(mix(mix(tag, a.id()), b.id()), a.sources().with(b.sources()), Range::ALL).into()
     }
 
     /// `sign` is 1 or -1.

@@ -33,7 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
             Some((end, end.side?, region, region.kind?))
         })
         .collect();
-    let reaches_pageable = report.moment.has_pageable_access();
+    let reaches_pageable = report.path.has_pageable_access();
     let refused = ends
         .iter()
         .find(|(_, side, _, kind)| *side == Side::Device && *kind == MemoryKind::Pageable && !reaches_pageable);

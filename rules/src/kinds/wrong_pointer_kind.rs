@@ -25,7 +25,7 @@ The rule is silent on pinned, registered and managed memory, which both sides re
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let reaches_pageable = report.moment.has_pageable_access();
+    let reaches_pageable = report.path.has_pageable_access();
     match event {
         Event::Use(used) => {
             let Some(kind) =
@@ -51,7 +51,7 @@ pub fn check(event: &Event, report: &mut Report) {
 }
 
 fn check_transfer(transfer: &Transfer, report: &mut Report) {
-    let reaches_pageable = report.moment.has_pageable_access();
+    let reaches_pageable = report.path.has_pageable_access();
     if report.is_empty(transfer) {
         return;
     }

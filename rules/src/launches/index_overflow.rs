@@ -44,6 +44,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .warning(site, format!("this index is computed in 32 bits, and would be {exact} in {who}"))
         .launched(launch)
         .based_on(Basis::Witness)
-        .caused_by(cudalint_domain::RegionId::NULL, launch.site.key())
+        .caused_by(cudalint_domain::RegionId::NULL, launch.site.id().key())
         .help("cast the first factor to `size_t`, and keep the result in 64 bits");
 }

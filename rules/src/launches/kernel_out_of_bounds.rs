@@ -46,6 +46,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .based_on(Basis::Witness)
         .history(region)
         .with_inputs(&overrun.inputs)
-        .caused_by(id, launch.site.key_with_callers())
+        .caused_by_call(id, &launch.site)
         .help("test the index before the access, or allocate for all that the threads reach");
 }

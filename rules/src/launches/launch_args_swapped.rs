@@ -29,7 +29,7 @@ const WARP: i128 = 32;
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Launch(launch) = event else { return };
-    if report.moment.target(&launch.shared_bytes).is_some_and(|it| it.handle() == Some(HandleKind::Stream)) {
+    if report.path.target(&launch.shared_bytes).is_some_and(|it| it.handle() == Some(HandleKind::Stream)) {
         report
             .warning(&launch.site, "this launch is given a stream as its size of dynamic shared memory")
             .help("put a size of 0 before the stream");

@@ -50,7 +50,7 @@ fn above(size: &Poly, limit: u64, report: &Report) -> Option<String> {
 
 /// The path has found this size to be within a limit that cannot be seen, such as one of the device's properties.
 fn is_vetted(size: i128, report: &Report) -> bool {
-    report.moment.decisions_since(0).any(|decision| {
+    report.path.decisions_since(0).any(|decision| {
         let limit = report.facts().simplify(decision.poly());
         let is_limit =
             |limit: Poly| limit.as_atom().is_some_and(|it| matches!(it.kind(), AtomKind::Symbol(Source::Opaque)));
@@ -103,7 +103,7 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
 
 /// An input that asks for no work at all is the user's own doing.
 fn is_empty(size: &Poly, report: &Report) -> bool {
-    let is_read = |atom: &Atom| report.moment.place_of_input(atom).is_some();
+    let is_read = |atom: &Atom| report.path.place_of_input(atom).is_some();
     let tests_input =
         |atom: &Atom| matches!(atom.kind(), AtomKind::Choice(test, ..) if test.poly().find(&is_read).is_some());
     size.find(&tests_input).is_none() && witness::by_default(report, &(-size).plus(1)).is_some()
@@ -132,8 +132,7 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
             .any(|it| report.facts().simplify(it) == *side)
     };
     let is_extent = || {
-        let mut extents =
-            launch.arguments.iter().filter_map(|argument| report.moment.target(argument)?.extent.as_ref());
+        let mut extents = launch.arguments.iter().filter_map(|argument| report.path.target(argument)?.extent.as_ref());
         extents.any(|extent| extent.exact_div(threads).is_some())
     };
     let sides: Vec<_> = launch.block.iter().map(|side| report.facts().simplify(&side.poly)).collect();
@@ -166,5 +165,5 @@ fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
             || is_compared(decision)
             || decision.poly().find(&has_comparison).is_some()
     };
-    is_free && report.facts().range(side).high >= HUGE && !report.moment.decisions_since(0).any(limits)
+    is_free && report.facts().range(side).high >= HUGE && !report.path.decisions_since(0).any(limits)
 }

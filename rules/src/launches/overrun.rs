@@ -129,7 +129,7 @@ fn last_thread_overruns(access: &Access, launch: &Launch, extent: &Poly, report:
         return false;
     }
     let facts = report.facts();
-    let mut decisions = report.moment.decisions_since(launch.decisions);
+    let mut decisions = report.path.decisions_since(launch.decisions);
     decisions.all(|it| it.poly().sources().has_index() && facts.decide(&it.substitute(&mut last)) == Answer::Yes)
         && facts.with_sizes(&witness::shape(launch)).proves_less(extent, &reached)
 }

@@ -49,6 +49,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .with_inputs(&inputs)
         .based_on(Basis::Witness)
-        .caused_by(RegionId::dynamic_shared(), launch.site.key_with_callers())
+        .caused_by_call(RegionId::dynamic_shared(), &launch.site)
         .help("give the size in bytes, as the launch's third parameter");
 }

@@ -27,7 +27,7 @@ pub(super) fn by_default<'a>(report: &Report<'a>, excess: &Poly) -> Option<Case<
     if excess.bounds().high <= 0 {
         return None;
     }
-    let earlier = report.moment.decisions_since(0).collect();
+    let earlier = report.path.decisions_since(0).collect();
     let search = Search { earlier, defaults_only: true, ..Search::default() };
     search.positive(report.facts(), excess, &[], &|case| case.inputs_in(&[excess]).is_empty())
 }
@@ -40,9 +40,9 @@ pub(super) fn thread<'a>(
     inputs: Inputs,
     accepts: &dyn Fn(&Case) -> bool,
 ) -> Option<Case<'a>> {
-    let (moment, shape) = (report.moment, shape(launch));
-    let required: Vec<_> = moment.decisions_since(launch.decisions).collect();
-    let earlier = moment.decisions_since(0).skip(required.len()).collect();
+    let (path, shape) = (report.path, shape(launch));
+    let required: Vec<_> = path.decisions_since(launch.decisions).collect();
+    let earlier = path.decisions_since(0).skip(required.len()).collect();
     let (counts, defaults_only) = if let Inputs::Any(counts) = inputs { (counts, false) } else { (&[][..], true) };
     let search = Search { required, earlier, widths: &shape[3..], counts, defaults_only };
     search.positive(report.facts(), excess, &shape, &|case| {
@@ -80,7 +80,7 @@ pub(super) fn who(launch: &Launch, case: &Case) -> String {
 
 /// Where each input that goes into `poly` is read, and the number that it has in this case.
 pub(super) fn inputs(report: &Report, case: &Case, poly: &Poly) -> Vec<(Span, i128)> {
-    let place = |input: &Atom| report.moment.place_of_input(input).unwrap_or(Span::BUILT_IN);
+    let place = |input: &Atom| report.path.place_of_input(input).unwrap_or(Span::BUILT_IN);
     case.inputs_in(&[poly]).into_iter().map(|(input, value)| (place(&input), value)).collect()
 }
 

@@ -23,7 +23,7 @@ The rule is silent on null, and on two releases under conditions that cudalint c
 
 pub fn check(event: &Event, report: &mut Report) {
     let (Event::Release { site, target, .. } | Event::Destroy { site, target, .. }) = event else { return };
-    let Some(region) = report.moment.target(target).filter(|region| site.api.is_some() || region.seen_by_cuda) else {
+    let Some(region) = report.path.target(target).filter(|region| site.api.is_some() || region.seen_by_cuda) else {
         return;
     };
     let Some(first) = region.ending().filter(|it| matches!(it.cause, Cause::Released(_) | Cause::Destroyed)) else {
@@ -32,11 +32,11 @@ pub fn check(event: &Event, report: &mut Report) {
     let operand = report.quote(target.span, site, wording::noun(region));
     let draft = report.error(site, format!("{operand} is released a second time"));
     draft
-        .up(if first.site.stack.key == site.stack.key { 0 } else { target.hops })
+        .up(if first.site.stack.id == site.stack.id { 0 } else { target.hops })
         .history(region)
         .based_on(Basis::Pointer(target.pointer().region))
         .caused_by(target.pointer().region, 0);
-    if first.site.span == site.span && first.site.stack.key != site.stack.key {
+    if first.site.span == site.span && first.site.stack.id != site.stack.id {
         draft
             .callers(site, 1, "and again through this call")
             .help("give each allocation one owner, and do not let it be copied");

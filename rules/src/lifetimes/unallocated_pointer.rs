@@ -83,12 +83,12 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     let bytes = &(&transfer.width * &transfer.height) * &transfer.depth;
     for end in transfer.ends().filter(|end| end.form != Form::Symbol) {
         let id = end.argument.pointer().region;
-        let absence = report.moment.absence_of(id);
+        let absence = report.path.absence_of(id);
         let facts = match &absence {
             Some(absence) if report.facts().is_free(absence.poly()) => report
                 .facts()
                 .given(absence)
-                .filter(|it| it.proves_less(&Poly::ZERO, &bytes) && it.has_model(report.moment.decisions_since(0))),
+                .filter(|it| it.proves_less(&Poly::ZERO, &bytes) && it.has_model(report.path.decisions_since(0))),
             None if !id.is_real() => Some(report.facts().clone()).filter(|it| it.range(&bytes).high > 0),
             _ => None,
         };
@@ -105,7 +105,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
 fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut Draft {
     let operand = report.quote(argument.span, site, "an argument");
     let text = report
-        .moment
+        .path
         .sources()
         .snippet(argument.span)
         .bytes()

@@ -30,7 +30,7 @@ pub fn check(event: &Event, report: &mut Report) {
         }
         Event::Transfer(transfer) if !report.is_empty(transfer) => {
             let Some(end) =
-                transfer.ends().find(|end| report.moment.target(&end.argument).is_some_and(|it| it.ending().is_some()))
+                transfer.ends().find(|end| report.path.target(&end.argument).is_some_and(|it| it.ending().is_some()))
             else {
                 return;
             };
@@ -65,7 +65,7 @@ pub fn check(event: &Event, report: &mut Report) {
     };
     let draft = report.error(site, format!("{what} is used after {when}"));
     draft
-        .up(argument.filter(|_| ending.site.stack.key != site.stack.key).map_or(0, |it| it.hops))
+        .up(argument.filter(|_| ending.site.stack.id != site.stack.id).map_or(0, |it| it.hops))
         .history(region)
         .based_on(Basis::Pointer(id))
         .caused_by(id, 0);

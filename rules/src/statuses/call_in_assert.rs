@@ -25,7 +25,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let only_asks = |action| {
         matches!(action, Action::GetLastError | Action::PeekLastError | Action::QueryStream | Action::QueryEvent)
     };
-    let is_direct = site.stack.key == assertion.stack.key;
+    let is_direct = site.stack.id == assertion.stack.id;
     // A helper inside an assertion is often a test of its own, which is meant to go.
     let lasts =
         |action| matches!(action, Action::Allocate(_) | Action::Release(_) | Action::Create(_) | Action::Destroy(_));

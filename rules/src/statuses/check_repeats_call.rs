@@ -23,7 +23,7 @@ The rule reports each macro once, and is silent on one that only turns its argum
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Status(site, StatusEvent::Repeated) = event else { return };
     let Origin::Argument(definition) = site.origin else { return };
-    let name = report.moment.sources().snippet(definition).to_owned();
+    let name = report.path.sources().snippet(definition).to_owned();
     report
         .warning(site, format!("when `{}` fails, `{name}` calls it again", site.name))
         .based_on(Basis::Failure)

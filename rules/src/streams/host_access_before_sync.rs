@@ -31,7 +31,7 @@ pub fn check(event: &Event, report: &mut Report) {
             .related(earlier.site.span, "queued here, and not waited for")
             .after(&earlier.site)
             .history(region)
-            .caused_by(*id, earlier.site.key())
+            .caused_by(*id, earlier.site.id().key())
             .help("synchronize the stream, or an event recorded after that work, first");
     }
 }

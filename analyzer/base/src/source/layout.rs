@@ -12,7 +12,7 @@ pub fn is_source(path: &Path) -> bool {
 
 /// In the order of how much of a CUDA header each gets to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum FileRole {
     CudaSource,
     /// A C or C++ source.
     HostSource,
@@ -20,15 +20,15 @@ pub enum Role {
     Header,
 }
 
-impl Role {
-    pub fn of(path: &Path) -> Role {
+impl FileRole {
+    pub fn of(path: &Path) -> FileRole {
         let has = |wanted: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
         if has(&"cu") {
-            Role::CudaSource
+            FileRole::CudaSource
         } else if ["c", "cc", "cp", "cpp", "cxx", "c++"].iter().any(has) {
-            Role::HostSource
+            FileRole::HostSource
         } else {
-            Role::Header
+            FileRole::Header
         }
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub use file_set::FileSet;
-pub use layout::{Role, SOURCE_EXTENSIONS, is_source, steps};
+pub use layout::{FileRole, SOURCE_EXTENSIONS, is_source, steps};
 pub use per_file::PerFile;
 use rustc_hash::FxHashMap;
 
@@ -100,7 +100,7 @@ pub fn follows_undecodable(text: &[u8], at: usize) -> bool {
 
 struct Entry {
     path: PathBuf,
-    role: Role,
+    role: FileRole,
     text: OnceLock<Result<String, String>>,
 }
 
@@ -116,7 +116,7 @@ impl Sources {
     pub fn new(files: Box<dyn Files>, prelude: &str) -> Sources {
         let prelude = Ok(prelude.to_owned());
         let entries =
-            boxcar::vec![Entry { path: "<built-in>".into(), role: Role::Header, text: OnceLock::from(prelude) }];
+            boxcar::vec![Entry { path: "<built-in>".into(), role: FileRole::Header, text: OnceLock::from(prelude) }];
         Sources { files, entries, ids: Mutex::default() }
     }
 
@@ -126,7 +126,7 @@ impl Sources {
         if let Some(&known) = ids.get(path) {
             return known;
         }
-        let entry = Entry { path: path.components().collect(), role: Role::of(path), text: OnceLock::new() };
+        let entry = Entry { path: path.components().collect(), role: FileRole::of(path), text: OnceLock::new() };
         let id = FileId(self.entries.push(entry) as u32);
         ids.insert(path.to_owned(), id);
         id
@@ -136,7 +136,7 @@ impl Sources {
         self.files.is_file(path)
     }
 
-    pub fn role(&self, file: FileId) -> Role {
+    pub fn role(&self, file: FileId) -> FileRole {
         self.entries[file.index()].role
     }
 

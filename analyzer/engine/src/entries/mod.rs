@@ -82,7 +82,7 @@ impl<'p> UnitAnalysis<'p> {
             covered.extend(done);
             suspects.extend(due.iter().flat_map(|found| self.run_entry(found, false)));
         }
-        // A fault that a caller's assumptions cloud may be the function's own.
+        // A fault that was found only under a caller's assumptions may be the function's own.
         while !suspects.is_empty() {
             let named: Vec<Span> = std::mem::take(&mut suspects);
             for found in covered.extract_if(.., |found| named.iter().any(|name| found.decl.span.contains(*name))) {
@@ -95,8 +95,8 @@ impl<'p> UnitAnalysis<'p> {
         }
     }
 
-    fn run_entry(&mut self, found: &Found<'p>, blind: bool) -> Vec<Span> {
-        self.run_with_trials(|exec, masked| exec.run_entry(found, blind, masked))
+    fn run_entry(&mut self, found: &Found<'p>, is_syntactic: bool) -> Vec<Span> {
+        self.run_with_trials(|exec, masked| exec.run_entry(found, is_syntactic, masked))
     }
 }
 

@@ -14,7 +14,7 @@ use super::entry::Entry;
 use crate::exec::Executor;
 use crate::exec::binding::Binding;
 use crate::exec::budget::Budget;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::frame::Frame;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
@@ -24,8 +24,8 @@ use crate::track::Control;
 
 impl<'p> Executor<'_, 'p> {
     /// Returns the names of the functions that the observer wants to see run alone.
-    pub(crate) fn run_entry(&mut self, found: &Found<'p>, blind: bool, masked: Option<Span>) -> Vec<Span> {
-        self.context.blind = blind;
+    pub(crate) fn run_entry(&mut self, found: &Found<'p>, is_syntactic: bool, masked: Option<Span>) -> Vec<Span> {
+        self.context.is_syntactic = is_syntactic;
         if !self.begin_entry(found, masked) {
             return Vec::new();
         }
@@ -43,7 +43,7 @@ impl<'p> Executor<'_, 'p> {
             exec.bind_unknown(&candidate)
         });
         let Some((mut state, binding)) = bound.pop() else { return Vec::new() };
-        if !blind && self.unit.liveness.is_in_doubt(found) {
+        if !is_syntactic && self.unit.liveness.is_in_doubt(found) {
             self.assume(&mut state, Claim::Called, function.span);
         }
         self.frame = Frame { is_entry: true, ..self.frame_for(&candidate, binding.scope, this) };
@@ -51,7 +51,7 @@ impl<'p> Executor<'_, 'p> {
         let returned = self.run_body_of(&candidate, vec![state]);
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
-        if !self.is_hurried() && !self.is_over_budget() {
+        if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);
         }
         self.end_entry(found.name, function.span, ends)
@@ -80,7 +80,7 @@ impl<'p> Executor<'_, 'p> {
             self.unit.sema.skipped.push(Skipped { span, reason });
             self.cut(Limit::AllSteps, span);
         }
-        if self.is_past_soft_budget() && !self.context.blind {
+        if self.is_past_soft_budget() && !self.context.is_syntactic {
             self.cut(self.budget.soft, span);
         }
         ends.append(&mut self.exited);
@@ -109,7 +109,7 @@ impl<'p> Executor<'_, 'p> {
                 self.initialize_from(
                     &region.start(),
                     &ty,
-                    Given::of(Operand::value(count, Type::Int(INT), parameter.span)),
+                    CallArgument::of(Operand::value(count, Type::Int(INT), parameter.span)),
                 )?;
             }
             if ty.class().is_some() {

@@ -15,7 +15,7 @@ use cudalint_symbolic::{AtomKind, Poly, Range, Source};
 use cudalint_syntax::ir::Function;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::unit::UnitAnalysis;
 
@@ -44,7 +44,12 @@ impl<'p> Executor<'_, 'p> {
 
     /// What a parameter of this type is given in a trial. Objects that hold the program's resources stay as they are, and
     /// so does what may be anything already.
-    pub(crate) fn mask_argument(&mut self, callee: &Function, parameter: &Type, given: Given<'p>) -> Given<'p> {
+    pub(crate) fn mask_argument(
+        &mut self,
+        callee: &Function,
+        parameter: &Type,
+        given: CallArgument<'p>,
+    ) -> CallArgument<'p> {
         if !self.is_masked() || callee.span.is_built_in() {
             return given;
         }
@@ -69,12 +74,12 @@ impl<'p> Executor<'_, 'p> {
         };
         match ty.integer() {
             _ if !is_masked => given,
-            Some(int) => Given::of(Operand::value(
+            Some(int) => CallArgument::of(Operand::value(
                 self.any_input(if ty == Type::Bool { Range::new(0, 1) } else { Range::of(int) }),
                 ty,
                 span,
             )),
-            None => Given::of(self.unknown(ty, span)),
+            None => CallArgument::of(self.unknown(ty, span)),
         }
     }
 

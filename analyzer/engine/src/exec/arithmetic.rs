@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::mix;
+use cudalint_base::hash::{Derived, mix};
 use cudalint_base::integer::{IntKind, IntType};
 use cudalint_base::source::Span;
 use cudalint_domain::{Int, Notes, Overflow, Pointer, RegionId, Rest, Scale, Unit, Value, typed};
@@ -43,8 +43,12 @@ pub(crate) fn common_type(a: &Type, b: &Type) -> Type {
 /// What bytes that were stored as another type hold, as through a union or a cast pointer.
 pub(super) fn reinterpreted(stored: Value, ty: &Type) -> Value {
     match (&stored, ty) {
-        (Value::Float(_) | Value::Ratio(_), Type::Int(_) | Type::Enum(..)) => Value::Unknown(mix(stored.key(), 6)),
-        (Value::Int(int), Type::Float(_)) if !int.poly.is_zero() => Value::Unknown(mix(stored.key(), 7)),
+        (Value::Float(_) | Value::Ratio(_), Type::Int(_) | Type::Enum(..)) => {
+            Value::Unknown(Derived::BytesAsInteger.of(stored.key()))
+        }
+        (Value::Int(int), Type::Float(_)) if !int.poly.is_zero() => {
+            Value::Unknown(Derived::BytesAsFloat.of(stored.key()))
+        }
         (Value::Int(int), Type::Int(ty)) => match int.poly.as_constant().filter(|it| !Range::of(*ty).contains(*it)) {
             Some(constant) => Value::number(wrapped(constant, *ty)),
             None => stored,
@@ -136,7 +140,7 @@ impl Executor<'_, '_> {
             Value::Pointer(pointer) if pointer.region == RegionId::NULL => pointer.offset.clone().into(),
             Value::Pointer(pointer) => {
                 self.escape(pointer.region);
-                Int::opaque(mix(value.key(), 3), Range::at_least(0))
+                Int::opaque(Derived::Address.of(value.key()), Range::at_least(0))
             }
             _ => self.opaque(Range::ALL).into(),
         }
@@ -228,7 +232,7 @@ impl Executor<'_, '_> {
             _ => likely && self.context.launch.is_none() && misses(self.state.facts.range(&int.poly)),
         };
         if wraps {
-            Int { poly: Atom::blurred(mix(int.poly.id(), ty.bits.into()), int.poly.sources(), range).into(), ..int }
+            Int { poly: Atom::opaque_from(mix(int.poly.id(), ty.bits.into()), int.poly.sources(), range).into(), ..int }
         } else {
             int
         }
@@ -279,7 +283,8 @@ impl Executor<'_, '_> {
         match comparison(op, &x.poly, &y.poly) {
             Some(_) if self.compares_wrapped(&ty, op, &x.poly, &y.poly) => {
                 let sources = x.poly.sources().with(y.poly.sources());
-                let verdict = Atom::blurred(mix(mix(op as u64, x.poly.id()), y.poly.id()), sources, Range::new(0, 1));
+                let verdict =
+                    Atom::opaque_from(mix(mix(op as u64, x.poly.id()), y.poly.id()), sources, Range::new(0, 1));
                 Operand::value(Poly::from(verdict), Type::Bool, span)
             }
             Some(condition) => Operand::value(condition.value(), Type::Bool, span),
@@ -437,7 +442,8 @@ impl Executor<'_, '_> {
             self.emit(&Event::Advance { site: &site, pointer: &pointer, by: &index });
         }
         let step = step.unwrap_or_else(|| {
-            let element = Poly::symbol(mix(pointer.value.key(), 78), Source::SizeOf, Range::new(1, 1 << 24));
+            let element =
+                Poly::symbol(Derived::SizeOfPointee.of(pointer.value.key()), Source::SizeOf, Range::new(1, 1 << 24));
             &element * &pointer.ty.pointee().map_or(Poly::ONE, element_count)
         });
         let address: Pointer = pointer.value.address().plus(&(&index.poly * &step).times(sign));

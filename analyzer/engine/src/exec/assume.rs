@@ -13,7 +13,7 @@ use crate::state::State;
 
 /// Of one entry point.
 #[derive(Default)]
-pub(crate) struct Guesses {
+pub(crate) struct AssumptionLog {
     /// Orders the assumptions.
     clock: u64,
     /// The newest test that was evaluated, as it is written.
@@ -30,7 +30,7 @@ pub(crate) struct Guesses {
 
 /// How things stood when a statement began.
 #[derive(Clone, Copy)]
-pub(crate) struct Outset {
+pub(crate) struct Checkpoint {
     time: u64,
     jumps: usize,
     exits: u64,
@@ -40,12 +40,12 @@ pub(crate) struct Outset {
 impl Executor<'_, '_> {
     /// The time of the next assumption.
     pub(super) fn now(&self) -> u64 {
-        self.guesses.clock + 1
+        self.assumed.clock + 1
     }
 
     pub(crate) fn assume(&mut self, state: &mut State, claim: Claim, span: Span) {
-        self.guesses.clock += 1;
-        state.assumptions.push(self.guesses.clock, Assumption { claim, span });
+        self.assumed.clock += 1;
+        state.assumptions.push(self.assumed.clock, Assumption { claim, span });
     }
 
     /// The path has read this value from a region.
@@ -54,7 +54,7 @@ impl Executor<'_, '_> {
             && value.poly().is_some_and(|it| !it.sources().has_unknown())
             && self.state.assumptions.iter().all(|it| it.claim != assumption.claim)
         {
-            self.state.assumptions.push(self.guesses.clock, (*assumption).clone());
+            self.state.assumptions.push(self.assumed.clock, (*assumption).clone());
         }
     }
 
@@ -63,10 +63,10 @@ impl Executor<'_, '_> {
     pub(super) fn take_as_constant(&mut self, value: &Value) {
         if let Some(&(calls, span)) =
             value.poly().and_then(Poly::as_atom).and_then(|atom| self.entry.undeclared.get(&atom.id()))
-            && calls < self.guesses.unseen_calls
+            && calls < self.assumed.unseen_calls
             && self.state.assumptions.iter().all(|it| it.claim != Claim::Constant)
         {
-            self.state.assumptions.push(self.guesses.clock, Assumption { claim: Claim::Constant, span });
+            self.state.assumptions.push(self.assumed.clock, Assumption { claim: Claim::Constant, span });
         }
     }
 
@@ -85,7 +85,7 @@ impl Executor<'_, '_> {
 
     /// The paths on which a condition holds and fails, as far as each is possible.
     pub(super) fn both_ways(&mut self, condition: &Condition) -> Vec<(State, bool)> {
-        self.guesses.clock += 1;
+        self.assumed.clock += 1;
         let cases = [(condition.clone(), true), (condition.negated(), false)];
         cases.into_iter().filter_map(|(case, holds)| Some((self.supposing(case)?, holds))).collect()
     }
@@ -96,7 +96,7 @@ impl Executor<'_, '_> {
             return false;
         }
         if let Some(assumption) = self.assumption_for(&condition, state) {
-            state.assumptions.push(self.guesses.clock, assumption);
+            state.assumptions.push(self.assumed.clock, assumption);
         }
         state.decided(condition);
         true
@@ -118,14 +118,14 @@ impl Executor<'_, '_> {
     /// `None` where the program's inputs, or a thread's or a pass's number, can make the condition hold.
     fn assumption_for(&self, condition: &Condition, state: &mut State) -> Option<Assumption> {
         let sources = condition.poly().sources();
-        let written = self.guesses.tested.as_ref().filter(|(span, _)| !span.is_built_in());
+        let written = self.assumed.tested.as_ref().filter(|(span, _)| !span.is_built_in());
         let outcome = written.and_then(|(span, test)| match () {
             () if test == condition => Some((*span, true)),
             () => (test.negated() == *condition).then_some((*span, false)),
         });
         let span = outcome.map_or(self.context.statement_span, |(span, _)| span);
         if sources.has(Source::Counter) || sources.has(Source::Widened) {
-            self.guesses.tests_of_counters.set(self.guesses.tests_of_counters.get() + 1);
+            self.assumed.tests_of_counters.set(self.assumed.tests_of_counters.get() + 1);
             if self.context.loops.later_passes > 0 {
                 return Some(Assumption { claim: Claim::LaterPass, span });
             }
@@ -156,54 +156,54 @@ impl Executor<'_, '_> {
             Value::Int(int) => int.poly.as_atom().map(|atom| atom.id()),
             other => Some(other.address().region.0),
         };
-        self.guesses.questions.extend(id.filter(|_| !asked.is_empty()).map(|id| (id, asked)));
+        self.assumed.questions.extend(id.filter(|_| !asked.is_empty()).map(|id| (id, asked)));
     }
 
     /// A test of unseen code's answer may be a test of what that code was given, so its numbers are no longer free to be
     /// anything. Returns its pointers.
     pub(super) fn vet(&self, condition: &Condition, state: &mut State) -> Vec<RegionId> {
         let symbols = condition.poly().symbols();
-        let asked: Vec<_> = symbols.iter().filter_map(|it| self.guesses.questions.get(&it.id())).flatten().collect();
+        let asked: Vec<_> = symbols.iter().filter_map(|it| self.assumed.questions.get(&it.id())).flatten().collect();
         asked.iter().filter_map(|value| value.poly()).for_each(|number| state.facts.restrict(number));
         let is_pointer = |value: &&&Value| value.poly().is_none_or(|number| number.is_zero());
         asked.iter().filter(is_pointer).map(|value| value.address().region).collect()
     }
 
-    pub(crate) fn outset(&self) -> Outset {
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
         let (jumps, dropped) = (self.frame.jumps.len(), self.budget.dropped_paths);
-        Outset { time: self.now(), jumps, exits: self.guesses.exits, dropped }
+        Checkpoint { time: self.now(), jumps, exits: self.assumed.exits, dropped }
     }
 
-    /// Whether a path on which all went well has left the code that began at `outset`, and the program goes on. An entry
+    /// Whether a path on which all went well has left the code that began at `checkpoint`, and the program goes on. An entry
     /// point's own `return` leads out of sight, as an exit does.
-    pub(super) fn has_departures(&self, outset: Outset) -> bool {
+    pub(super) fn has_departures(&self, checkpoint: Checkpoint) -> bool {
         let goes_on = |jump: Jump| match jump {
             Jump::Throw => self.context.exceptions.open_tries > 0,
             Jump::Return => !self.frame.is_entry,
             Jump::Break | Jump::Continue | Jump::Goto(_) => true,
         };
-        let mut left = self.frame.jumps.iter().skip(outset.jumps);
-        self.budget.dropped_paths > outset.dropped
+        let mut left = self.frame.jumps.iter().skip(checkpoint.jumps);
+        self.budget.dropped_paths > checkpoint.dropped
             || left.any(|(jump, state)| state.failure.is_none() && goes_on(*jump))
     }
 
     /// Whether any such path has left it at all.
-    pub(crate) fn has_lost_paths(&self, outset: Outset) -> bool {
-        self.has_departures(outset)
-            || self.guesses.exits > outset.exits
-            || self.frame.jumps.iter().skip(outset.jumps).any(|(_, state)| state.failure.is_none())
+    pub(crate) fn has_lost_paths(&self, checkpoint: Checkpoint) -> bool {
+        self.has_departures(checkpoint)
+            || self.assumed.exits > checkpoint.exits
+            || self.frame.jumps.iter().skip(checkpoint.jumps).any(|(_, state)| state.failure.is_none())
     }
 
     /// At the end of a statement. Where every run that goes on has come out of it on one path, that path assumes nothing
     /// about what was tested inside: `if (!file) exit(1);` is a precondition of the code after it.
-    pub(super) fn discharge(&self, outset: Outset, states: &mut [State]) {
-        if !states.iter().any(|state| state.assumptions.any_since(outset.time)) || self.has_departures(outset) {
+    pub(super) fn discharge(&self, checkpoint: Checkpoint, states: &mut [State]) {
+        if !states.iter().any(|state| state.assumptions.any_since(checkpoint.time)) || self.has_departures(checkpoint) {
             return;
         }
         let is_alone = states.iter().filter(|state| state.failure.is_none()).count() == 1;
-        let is_whole = is_alone && !self.has_lost_paths(outset);
-        for state in states.iter_mut().filter(|state| state.assumptions.any_since(outset.time)) {
-            state.assumptions.discharge(outset.time, |it| match &it.claim {
+        let is_whole = is_alone && !self.has_lost_paths(checkpoint);
+        for state in states.iter_mut().filter(|state| state.assumptions.any_since(checkpoint.time)) {
+            state.assumptions.discharge(checkpoint.time, |it| match &it.claim {
                 Claim::Branch(branch) => is_alone || !branch.has_rival,
                 Claim::LaterPass | Claim::Compiled | Claim::NamesAgree => is_whole,
                 _ => false,
@@ -224,7 +224,7 @@ impl Executor<'_, '_> {
                     self.assume(a, Claim::Branch(branch.clone()), self.context.statement_span);
                     let other = Claim::Branch(Branch { side: false, ..branch });
                     b.assumptions
-                        .push(self.guesses.clock, Assumption { claim: other, span: self.context.statement_span });
+                        .push(self.assumed.clock, Assumption { claim: other, span: self.context.statement_span });
                 }
             }
         }

@@ -5,7 +5,7 @@ use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Candidate, Entity, Local, Scope, Type, has_auto};
 use cudalint_syntax::ir::{Parameter, TypeExpr};
 
-use super::call::{Given, is_untyped};
+use super::call::{CallArgument, is_untyped};
 use super::invoke::is_wrapper;
 use super::names::types_of;
 use super::paths::Run;
@@ -23,7 +23,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn bind_parameters(
         &mut self,
         candidate: &Candidate<'p>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Run<Binding<'p>> {
         let mut binding = Binding { scope: self.mask_template_arguments(candidate), parameters: Vec::new() };
@@ -40,11 +40,11 @@ impl<'p> Executor<'_, 'p> {
                     (Some(given), _) => given.clone(),
                     (None, Some(default)) => {
                         let outer = std::mem::replace(&mut self.frame.scope, candidate.scope.clone());
-                        let given = self.given(default);
+                        let given = self.evaluate_argument(default);
                         self.frame.scope = outer;
                         given?.at(span)
                     }
-                    (None, None) => Given::of(self.unknown(Type::Unknown, span)),
+                    (None, None) => CallArgument::of(self.unknown(Type::Unknown, span)),
                 };
                 let ty = self.resolver().parameter_type(&parameter.ty, &binding.scope, Some(&given.argument_type()));
                 self.bind_parameter(candidate, parameter, ty, given, &mut binding)?
@@ -65,7 +65,7 @@ impl<'p> Executor<'_, 'p> {
         candidate: &Candidate<'p>,
         parameter: &'p Parameter,
         ty: Type,
-        given: Given<'p>,
+        given: CallArgument<'p>,
         binding: &mut Binding<'p>,
     ) -> Run<Entity<'p>> {
         let (region, (ty, is_const)) = (RegionId(self.fresh()), ty.split_const());

@@ -55,9 +55,9 @@ impl Budget {
 }
 
 impl Executor<'_, '_> {
-    /// The analysis is degraded: paths merge at once, and loops are not unrolled.
-    pub(crate) fn is_hurried(&self) -> bool {
-        self.context.blind || self.unit.writers.is_probing() || self.is_past_soft_budget()
+    /// The analysis is degraded: paths join at once, and loops are not unrolled.
+    pub(crate) fn is_degraded(&self) -> bool {
+        self.context.is_syntactic || self.unit.writers.is_probing() || self.is_past_soft_budget()
     }
 
     pub(crate) fn is_past_soft_budget(&self) -> bool {

@@ -21,7 +21,7 @@ use crate::model::Own;
 
 /// An argument or an initializer.
 #[derive(Clone)]
-pub(crate) struct Given<'p> {
+pub(crate) struct CallArgument<'p> {
     pub operand: Operand,
     pub expr: Option<&'p Expr>,
     /// Its type before any cast to an untyped pointer.
@@ -30,17 +30,17 @@ pub(crate) struct Given<'p> {
     items: Option<Rc<[Item<'p>]>>,
 }
 
-impl<'p> Given<'p> {
-    pub fn of(operand: Operand) -> Given<'p> {
-        Given { uncast: operand.ty.clone(), operand, expr: None, items: None }
+impl<'p> CallArgument<'p> {
+    pub fn of(operand: Operand) -> CallArgument<'p> {
+        CallArgument { uncast: operand.ty.clone(), operand, expr: None, items: None }
     }
 
-    pub fn of_list(items: Rc<[Item<'p>]>, span: Span) -> Given<'p> {
-        Given { items: Some(items), ..Given::of(Operand::value(Value::Unset, Type::Unknown, span)) }
+    pub fn of_list(items: Rc<[Item<'p>]>, span: Span) -> CallArgument<'p> {
+        CallArgument { items: Some(items), ..CallArgument::of(Operand::value(Value::Unset, Type::Unknown, span)) }
     }
 
-    pub fn written(self, expr: &'p Expr) -> Given<'p> {
-        Given { expr: Some(expr), ..self }
+    pub fn written(self, expr: &'p Expr) -> CallArgument<'p> {
+        CallArgument { expr: Some(expr), ..self }
     }
 
     pub fn list(&self) -> Option<&[Item<'p>]> {
@@ -57,7 +57,7 @@ impl<'p> Given<'p> {
     }
 
     /// As where a default argument is used.
-    pub fn at(mut self, span: Span) -> Given<'p> {
+    pub fn at(mut self, span: Span) -> CallArgument<'p> {
         self.operand.span = span;
         self
     }
@@ -69,13 +69,16 @@ pub(super) fn is_untyped(ty: &Type) -> bool {
 }
 
 impl<'p> Executor<'_, 'p> {
-    pub(super) fn given(&mut self, expr: &'p Expr) -> Run<Given<'p>> {
+    pub(super) fn evaluate_argument(&mut self, expr: &'p Expr) -> Run<CallArgument<'p>> {
         let (operand, uncast) = match &expr.kind {
             ExprKind::List(elements) => {
-                return Ok(Given { expr: Some(expr), ..Given::of_list(self.items(elements)?.into(), expr.span) });
+                return Ok(CallArgument {
+                    expr: Some(expr),
+                    ..CallArgument::of_list(self.items(elements)?.into(), expr.span)
+                });
             }
             ExprKind::Cast(ty, inner) => {
-                let (ty, inner) = (self.local_type(ty), self.given(inner)?);
+                let (ty, inner) = (self.local_type(ty), self.evaluate_argument(inner)?);
                 let holds_address = ty.integer().is_some() && inner.uncast.pointee().is_some();
                 let uncast = (is_untyped(&ty) || holds_address).then(|| inner.uncast.clone());
                 (Operand { span: expr.span, ..self.cast(inner, &ty)? }, uncast)
@@ -88,29 +91,34 @@ impl<'p> Executor<'_, 'p> {
                 (self.evaluate(expr)?, uncast)
             }
         };
-        Ok(Given { uncast: uncast.unwrap_or_else(|| operand.ty.clone()), operand, expr: Some(expr), items: None })
+        Ok(CallArgument {
+            uncast: uncast.unwrap_or_else(|| operand.ty.clone()),
+            operand,
+            expr: Some(expr),
+            items: None,
+        })
     }
 
-    pub(crate) fn arguments(&mut self, exprs: &'p [Expr]) -> Run<Vec<Given<'p>>> {
+    pub(crate) fn arguments(&mut self, exprs: &'p [Expr]) -> Run<Vec<CallArgument<'p>>> {
         let mut given = Vec::with_capacity(exprs.len());
         for expr in exprs {
             match &expr.kind {
                 ExprKind::Expand(pattern) => given.extend(self.expand(pattern)?),
-                _ => given.push(self.given(expr)?),
+                _ => given.push(self.evaluate_argument(expr)?),
             }
         }
         Ok(given)
     }
 
     /// The pattern once for each element of the packs that it names.
-    pub(super) fn expand(&mut self, pattern: &'p Expr) -> Run<Vec<Given<'p>>> {
+    pub(super) fn expand(&mut self, pattern: &'p Expr) -> Run<Vec<CallArgument<'p>>> {
         let (scope, packs) = (self.frame.scope.clone(), Packs::in_expression(pattern, &self.frame.scope));
         let Some(length) = packs.length() else {
-            return Ok(vec![Given::of(self.unknown_expansion(pattern))]);
+            return Ok(vec![CallArgument::of(self.unknown_expansion(pattern))]);
         };
         let elements = (0..length).map(|at| {
             packs.bind(at, &mut self.frame.scope);
-            self.given(pattern).map(|given| Given { expr: None, ..given })
+            self.evaluate_argument(pattern).map(|given| CallArgument { expr: None, ..given })
         });
         let elements = elements.collect();
         self.frame.scope = scope;
@@ -123,7 +131,7 @@ impl<'p> Executor<'_, 'p> {
         walk::expression(pattern, &mut |expr| named.extend(walk::name(expr)));
         for name in named.into_iter().filter(|_| !walk::is_pure(pattern)) {
             if let Some(Entity::Local(local)) = self.frame.scope.own(name) {
-                self.forget(RegionId::of(&local));
+                self.invalidate(RegionId::of(&local));
             }
         }
         self.unknown(Type::Unknown, pattern.span)
@@ -234,7 +242,7 @@ impl<'p> Executor<'_, 'p> {
         match (candidate, overloads) {
             (Some(candidate), _) => self.invoke(&candidate, this, given, span),
             (None, Some(found)) => Ok(self.call_undecided(&found, this, given, span)),
-            (None, None) => Ok(self.call_undeclared(call, path, modelled.manner(), &given, span)),
+            (None, None) => Ok(self.call_undeclared(call, path, modelled.argument_effect(), &given, span)),
         }
     }
 
@@ -242,7 +250,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         object: Operand,
         member: &'p Path,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         call: &'p Call,
         span: Span,
     ) -> Run<Operand> {
@@ -292,7 +300,7 @@ impl<'p> Executor<'_, 'p> {
         object: &Operand,
         name: Name,
         named: Option<Candidate<'p>>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
     ) -> Option<Candidate<'p>> {
         let named = named?;
         if !named.declared.qualifiers.is_virtual && !self.resolver().has_virtual(named.scope.class?, name) {
@@ -312,7 +320,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         object: &Operand,
         name: Name,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Run<Option<Operand>> {
         self.call_method_for(name, Request { object: Some(object), ..Request::of(&given) }, span)
@@ -336,7 +344,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// An operator that is defined for a class or an enum.
-    pub(super) fn overloaded(&mut self, symbol: &str, given: &[Given<'p>], span: Span) -> Run<Option<Operand>> {
+    pub(super) fn overloaded(&mut self, symbol: &str, given: &[CallArgument<'p>], span: Span) -> Run<Option<Operand>> {
         let has_class = given.iter().any(|it| it.operand.ty.class().is_some());
         let name = Name::from(format!("operator{symbol}").as_str());
         let as_method = Request { object: Some(&given[0].operand), ..Request::of(&given[1..]) };
@@ -369,7 +377,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn call_value(
         &mut self,
         callee: Operand,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         call: Option<&'p Call>,
         span: Span,
     ) -> Run<Operand> {
@@ -397,7 +405,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn resolve_callable(
         &mut self,
         callable: &Callable<'p>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
     ) -> Option<(Candidate<'p>, Option<Operand>)> {
         match callable {
             Callable::Overloads { found, explicit } => {

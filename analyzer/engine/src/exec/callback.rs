@@ -81,7 +81,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn note_closure(&mut self, lambda: &'p Lambda, value: &Value) {
         let Value::Function(id) = *value else { return };
         self.callbacks.makers.extend(self.frame.body.map(|body| (id, body)));
-        if self.context.blind {
+        if self.context.is_syntactic {
             self.lend_function(id);
         } else if self.may_run_apart(lambda) && self.callbacks.made.iter().all(|it| !std::ptr::eq(it.0, lambda)) {
             let callable = self.unit.callables[id].clone();
@@ -130,14 +130,14 @@ impl<'p> Executor<'_, 'p> {
         let (globals, frame) = (self.entry.initial_globals.clone(), Frame::new(candidate.scope.clone()));
         let frame = std::mem::replace(&mut self.frame, frame);
         self.context.in_main = false;
-        self.apart(|exec| {
+        self.run_detached(|exec| {
             let held = exec.reachable(exec.unit.callables.captured_by(id));
             if !held.iter().any(|id| exec.state.region(*id).is_some_and(Region::matters))
                 && !exec.may_lead_to_cuda(body)
             {
                 return;
             }
-            exec.let_time_pass(&kept);
+            exec.invalidate_all_but(&kept);
             let start = exec.state.clone();
             exec.explore(start, |exec| {
                 let binding = exec.bind_parameters(&candidate, &[], function.span)?;
@@ -184,7 +184,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Anything may have happened since: only the contents of the `kept` regions, and the kinds and extents of
     /// allocations, are still known.
-    pub(super) fn let_time_pass(&mut self, kept: &[RegionId]) {
+    pub(super) fn invalidate_all_but(&mut self, kept: &[RegionId]) {
         let (before, epoch) = (self.state.regions.clone(), self.fresh());
         before.for_each(&mut |key, old| {
             let is_plain_global = matches!(old.birth, Birth::Global(..)) && old.kind.is_none();
@@ -203,19 +203,19 @@ impl<'p> Executor<'_, 'p> {
 
     /// Runs code for its events alone, on a budget of its own. The path that is being followed, and the ids that it will
     /// draw, stay as they are.
-    pub(crate) fn apart(&mut self, run: impl FnOnce(&mut Self)) {
+    pub(crate) fn run_detached(&mut self, run: impl FnOnce(&mut Self)) {
         self.callbacks.serial += 1;
         let serial = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));
         let path = (
             self.state.clone(),
             self.context.statement_span,
-            self.guesses.tested.clone(),
+            self.assumed.tested.clone(),
             Rc::clone(&self.context.stack),
         );
         let counts = (
             std::mem::take(&mut self.budget.steps),
             std::mem::take(&mut self.budget.dropped_paths),
-            self.guesses.exits,
+            self.assumed.exits,
         );
         let limit = std::mem::replace(&mut self.budget.limit, Limit::AllSteps.steps());
         let (jumps, exited, pass, uncaught) =
@@ -232,8 +232,8 @@ impl<'p> Executor<'_, 'p> {
         self.exited.truncate(exited);
         self.context.is_out_of_sight = is_out_of_sight;
         (self.context.exceptions.open_tries, self.context.discarded, self.context.assertion) = open;
-        (self.budget.steps, self.budget.dropped_paths, self.guesses.exits) = counts;
-        (self.state, self.context.statement_span, self.guesses.tested, self.context.stack) = path;
+        (self.budget.steps, self.budget.dropped_paths, self.assumed.exits) = counts;
+        (self.state, self.context.statement_span, self.assumed.tested, self.context.stack) = path;
         (self.ids, self.budget.limit, self.context.loops.pass, self.context.exceptions.uncaught) =
             (serial, limit, pass, uncaught);
     }

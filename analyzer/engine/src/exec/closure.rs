@@ -1,7 +1,7 @@
 //! Lambdas, and what they capture.
 
 use cudalint_base::Name;
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::{Derived, mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Entity, Local, Type};
@@ -56,7 +56,7 @@ impl<'p> Executor<'_, 'p> {
         let copies_this =
             lambda.captures.iter().any(|capture| capture.name == "this" && capture.mode == CaptureMode::Value);
         if let Some(this) = this.as_mut().filter(|_| copies_this) {
-            let (copy, size) = (RegionId(mix(key, 1)).start(), self.room_for(&this.ty));
+            let (copy, size) = (RegionId(Derived::CopyOfThis.of(key)).start(), self.room_for(&this.ty));
             self.copy_contents(&copy, &this.value.address(), &size);
             this.value = copy.into();
         }

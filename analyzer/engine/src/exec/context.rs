@@ -22,9 +22,9 @@ pub(crate) struct Context {
     /// The lambda that is running was not given to anything in sight.
     pub has_no_caller: bool,
     /// Every branch is taken and no call is followed, to reach the calls that no path did.
-    pub blind: bool,
+    pub is_syntactic: bool,
     /// How many speculative evaluations are open.
-    pub asides: u32,
+    pub speculations: u32,
     /// The launch whose kernel is running.
     pub launch: Option<Rc<Launch>>,
     pub discarded: Option<Discarded>,
@@ -85,8 +85,8 @@ impl Default for Context {
             statement_span: Span::BUILT_IN,
             in_main: false,
             has_no_caller: false,
-            blind: false,
-            asides: 0,
+            is_syntactic: false,
+            speculations: 0,
             launch: None,
             discarded: None,
             assertion: None,

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::hash::mix;
+use cudalint_base::hash::Derived;
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Category, Entity, Field, Found, Local, Scope, Type, deduced_from, has_auto, shaped_like};
 use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use cudalint_syntax::walk;
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::names::types_of;
 use super::operand::Operand;
 use super::paths::Run;
@@ -97,7 +97,8 @@ impl<'p> Executor<'_, 'p> {
         if !is_deduced {
             self.bind_local(variable.name, region, ty.clone().const_if(is_const));
         }
-        let (mut first, mut held) = (true, Cleanup { region: RegionId(mix(region.0, 1)), ty: Type::Unknown });
+        let (mut first, mut held) =
+            (true, Cleanup { region: RegionId(Derived::HeldTemporary.of(region.0)), ty: Type::Unknown });
         let writes_last = (ty.is_arithmetic() || matches!(ty, Type::Pointer(_)))
             && walk::initializers(&variable.init).iter().all(walk::is_pure);
         let states = self.on_each_of(writes_last, states, |exec| {
@@ -112,7 +113,7 @@ impl<'p> Executor<'_, 'p> {
             exec.make_storage(region, &own, birth.clone());
             match walk::initializers(&variable.init) {
                 [only] if own.is_reference() && !matches!(only.kind, ExprKind::Expand(_)) => {
-                    let given = exec.given(only)?;
+                    let given = exec.evaluate_argument(only)?;
                     exec.on_flow(&Flow::Assigned {
                         source: &given,
                         place: &Operand::place(region.start(), own.clone(), variable.span),
@@ -149,7 +150,7 @@ impl<'p> Executor<'_, 'p> {
     ) -> Run<()> {
         let exprs = walk::initializers(&variable.init);
         let (mut given, is_list) = (self.arguments(exprs)?, matches!(variable.init, Init::Braces(_)));
-        if let (None, Some([only])) = (template, given.first().and_then(Given::list)) {
+        if let (None, Some([only])) = (template, given.first().and_then(CallArgument::list)) {
             given = vec![only.given.clone()];
         }
         *ty = match (template, &given[..], &variable.ty) {
@@ -203,7 +204,7 @@ impl<'p> Executor<'_, 'p> {
         let entity = match &expr.kind {
             ExprKind::Name(path) => self.resolver().lookup_path(scope, path)?,
             ExprKind::Member { object, arrow, member } => {
-                let (_, object) = self.aside(scope, |exec| exec.object(object, *arrow))?;
+                let (_, object) = self.speculate(scope, |exec| exec.object(object, *arrow))?;
                 let class = self.part_named(&object, member)?.ty.class()?;
                 self.resolver().member(class, member.last_name())?
             }
@@ -239,7 +240,14 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Makes a variable's storage and initializes it.
-    pub(super) fn define(&mut self, region: RegionId, ty: &Type, name: Name, span: Span, given: Given<'p>) -> Run<()> {
+    pub(super) fn define(
+        &mut self,
+        region: RegionId,
+        ty: &Type,
+        name: Name,
+        span: Span,
+        given: CallArgument<'p>,
+    ) -> Run<()> {
         self.make_storage(region, ty, Birth::Local(name, span));
         self.initialize_from(&region.start(), ty, given)
     }

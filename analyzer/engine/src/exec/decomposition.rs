@@ -5,7 +5,7 @@ use cudalint_domain::{Birth, RegionId, Value};
 use cudalint_sema::{Category, Choice, Constant, Entity, NamespaceId, SIZE, Type, shaped_like};
 use cudalint_syntax::ir::{Expr, TypeExpr};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::Run;
@@ -26,7 +26,7 @@ impl<'p> Executor<'_, 'p> {
         let mut held = Cleanup { region: RegionId(self.fresh()), ty: Type::Unknown };
         let mut bound: Vec<_> = names.iter().map(|name| (*name, RegionId(self.fresh()), Type::Unknown)).collect();
         let states = self.on_each(states, |exec| {
-            let given = exec.given(value)?;
+            let given = exec.evaluate_argument(value)?;
             let ty = match shaped_like(written, &given.operand.expr_type()) {
                 reference if reference.is_reference() => reference,
                 _ => given.operand.ty.clone().const_if(matches!(written, TypeExpr::Const(_))),
@@ -43,13 +43,13 @@ impl<'p> Executor<'_, 'p> {
                 let part = match exec.part_of(&whole, at, names.len())? {
                     Some(part) => part,
                     None => {
-                        exec.forget(whole.value.address().region);
+                        exec.invalidate(whole.value.address().region);
                         Operand::place(RegionId(exec.fresh()).start(), Type::Unknown, value.span)
                     }
                 };
                 *ty = part.ty.clone().const_if(part.is_const).reference();
                 exec.make_storage(*region, ty, Birth::Local(*name, value.span));
-                exec.initialize_from(&region.start(), ty, Given::of(part))?;
+                exec.initialize_from(&region.start(), ty, CallArgument::of(part))?;
             }
             Ok(())
         });
@@ -104,7 +104,7 @@ impl<'p> Executor<'_, 'p> {
         if let Some(part) = self.call_method_for(name, Request { object: Some(whole), ..request }, whole.span)? {
             return Ok(Some(part));
         }
-        let given = [Given::of(Operand { category: Category::Place, ..whole.clone() })];
+        let given = [CallArgument::of(Operand { category: Category::Place, ..whole.clone() })];
         let Some(overloads) = self.with_associated(None, name, &given, whole.span) else { return Ok(None) };
         match self.select(&overloads, Request { given: &given, ..request }) {
             Choice::One(candidate) => self.invoke(&candidate, None, given.to_vec(), whole.span).map(Some),

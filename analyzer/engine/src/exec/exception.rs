@@ -46,7 +46,7 @@ impl<'p> Executor<'_, 'p> {
                 self.state.region_mut(id).life = Life::Unknown;
             }
         }
-        self.forget(object);
+        self.invalidate(object);
         std::mem::swap(&mut self.state, state);
     }
 
@@ -74,11 +74,11 @@ impl<'p> Executor<'_, 'p> {
 
     pub(super) fn try_block(&mut self, body: &'p Stmt, handlers: &'p [Handler], states: Vec<State>) -> Vec<State> {
         let (since, before) = (self.frame.jumps.len(), states.iter().find(|it| it.failure.is_none()).cloned());
-        let calls = self.guesses.unseen_calls;
+        let calls = self.assumed.unseen_calls;
         self.context.exceptions.open_tries += 1;
         let mut after = self.run(body, states);
         self.context.exceptions.open_tries -= 1;
-        let has_unseen = self.guesses.unseen_calls > calls;
+        let has_unseen = self.assumed.unseen_calls > calls;
         let (completed, mut has_failed) = (after.len(), vec![false; handlers.len()]);
         let (mut thrown, mut is_reached) = (self.take_jumps(Jump::Throw, since), vec![false; handlers.len()]);
         while let Some(ty) = thrown.first().map(|state| state.thrown.clone()) {
@@ -100,7 +100,7 @@ impl<'p> Executor<'_, 'p> {
         let mut may_recover = false;
         for (at, handler) in handlers.iter().enumerate() {
             match &before {
-                _ if self.context.blind && !is_reached[at] => {
+                _ if self.context.is_syntactic && !is_reached[at] => {
                     after.extend(self.handle(handler, Type::Unknown, vec![State::default()]))
                 }
                 Some(before) if !self.is_muted() && !is_reached[at] && (has_unseen || has_failed[at]) => {
@@ -156,13 +156,13 @@ impl<'p> Executor<'_, 'p> {
         let mut carries_on = false;
         let changed = crate::exec::changes::by(self.frame.body.unwrap_or(block), &|span| block.span.contains(span));
         self.state = before;
-        self.apart(|exec| {
+        self.run_detached(|exec| {
             let scope = exec.frame.scope.clone();
             let locals = scope
                 .entities()
                 .filter_map(|it| if let Entity::Local(it) = it { Some(RegionId::of(it)) } else { None });
             let kept = locals.filter(|id| exec.is_unchanged(*id, &changed)).collect::<Vec<_>>();
-            exec.let_time_pass(&kept);
+            exec.invalidate_all_but(&kept);
             let mut start = std::mem::take(&mut exec.state);
             exec.assume(&mut start, Claim::Throws(true), handler.parameter.as_ref().map_or(block.span, |it| it.span));
             carries_on = !exec.handle(handler, Type::Unknown, vec![start]).is_empty();

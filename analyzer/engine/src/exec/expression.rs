@@ -12,7 +12,7 @@ use cudalint_sema::{Category, Entity, Local, SIZE, Type};
 use cudalint_symbolic::{Condition, Poly, Range};
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Path, Stmt, StmtKind, TypeExpr};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use crate::exec::Executor;
@@ -28,7 +28,7 @@ impl<'p> Executor<'_, 'p> {
         let operand = self.evaluate(expr)?;
         let scalar = self.scalar_as(operand, Some(&Type::Bool))?;
         let condition = self.truth(&scalar.value);
-        self.guesses.tested = Some((expr.span, condition.clone()));
+        self.assumed.tested = Some((expr.span, condition.clone()));
         Ok(condition)
     }
 
@@ -68,7 +68,7 @@ impl<'p> Executor<'_, 'p> {
                     self.load(left)?
                 };
                 let right = self.evaluate(b)?;
-                self.operate(*op, Given::of(left).written(a), Given::of(right).written(b), span)?
+                self.operate(*op, CallArgument::of(left).written(a), CallArgument::of(right).written(b), span)?
             }
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value, span)?,
             ExprKind::Conditional(test, yes, no) => self.conditional(test, yes.as_deref(), no, span)?,
@@ -81,7 +81,7 @@ impl<'p> Executor<'_, 'p> {
                 let (base, index) = (self.rvalue(base)?, self.rvalue(index)?);
                 self.index(base, index, span)?
             }
-            ExprKind::Cast(..) => self.given(expr)?.operand,
+            ExprKind::Cast(..) => self.evaluate_argument(expr)?.operand,
             ExprKind::Construct(ty, init) => self.construct_value(ty, init, span)?,
             ExprKind::SizeOfType(ty) => {
                 let is_value = matches!(&**ty, TypeExpr::Named(path)
@@ -121,7 +121,7 @@ impl<'p> Executor<'_, 'p> {
             }
             ExprKind::Block(body) => self.block_value(body, span)?,
             ExprKind::List(_) => {
-                let given = self.given(expr)?;
+                let given = self.evaluate_argument(expr)?;
                 self.call_unseen(None, &[given], false, span)
             }
             ExprKind::Unknown(operands) => {
@@ -188,7 +188,7 @@ impl<'p> Executor<'_, 'p> {
             [_] => {
                 let place = Operand::place(RegionId(name_key(&name)).start(), Type::Unknown, span);
                 let value = self.peek(&place);
-                self.entry.undeclared.entry(value.key()).or_insert((self.guesses.unseen_calls, span));
+                self.entry.undeclared.entry(value.key()).or_insert((self.assumed.unseen_calls, span));
                 place
             }
             _ => self.unknown(Type::Unknown, span),
@@ -241,7 +241,8 @@ impl<'p> Executor<'_, 'p> {
         let mut passed = Vec::new();
         while let Some(class) = object.ty.class() {
             let span = object.span;
-            let next = if passed.contains(&class) { None } else { self.overloaded("->", &[Given::of(object)], span)? };
+            let next =
+                if passed.contains(&class) { None } else { self.overloaded("->", &[CallArgument::of(object)], span)? };
             object = next.unwrap_or_else(|| self.unknown(Type::Unknown, span));
             passed.push(class);
         }
@@ -280,7 +281,7 @@ impl<'p> Executor<'_, 'p> {
         let name = member.last_name();
         let Some(object) = self.part_named(&object, member) else {
             // It may be any member of that name.
-            self.forget(object.value.address().region);
+            self.invalidate(object.value.address().region);
             return Ok(Operand::place(RegionId(self.fresh()).start(), Type::Unknown, span));
         };
         match object.ty.class().and_then(|class| self.resolver().member(class, name)) {
@@ -297,7 +298,7 @@ impl<'p> Executor<'_, 'p> {
                 if field.variable.span.is_built_in() {
                     self.on_flow(&Flow::BuiltInField(name));
                 }
-                self.recall_field(class, &field, &address);
+                self.note_field_read(class, &field, &address);
                 let place = self.variable_at(address, &field.ty, span);
                 if field.ty.is_reference() {
                     return place;
@@ -312,7 +313,9 @@ impl<'p> Executor<'_, 'p> {
 
     fn index(&mut self, base: Operand, index: Operand, span: Span) -> Run<Operand> {
         if base.ty.class().is_some() {
-            if let Some(result) = self.overloaded("[]", &[Given::of(base.clone()), Given::of(index.clone())], span)? {
+            if let Some(result) =
+                self.overloaded("[]", &[CallArgument::of(base.clone()), CallArgument::of(index.clone())], span)?
+            {
                 return Ok(result);
             }
             let pointer = self.scalar(base)?;
@@ -327,7 +330,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(self.dereference(&element, span))
     }
 
-    pub(super) fn cast(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
+    pub(super) fn cast(&mut self, given: CallArgument<'p>, ty: &Type) -> Run<Operand> {
         let operand = &given.operand;
         match ty {
             Type::Void => {

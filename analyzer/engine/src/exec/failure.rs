@@ -76,8 +76,8 @@ impl Executor<'_, '_> {
                 .is_some_and(|api| matches!(api.action, Action::UpdateExecutable | Action::SetExecutableNodeParams(_)));
             if let Some(holds) = settled
                 .as_constant()
-                .filter(|_| before.failure.is_none() && exec.context.asides == 0 && !exec.is_hurried())
-                && (exec.failures.followed.insert(mix(site.key(), condition_key)) || is_update)
+                .filter(|_| before.failure.is_none() && exec.context.speculations == 0 && !exec.is_degraded())
+                && (exec.failures.followed.insert(mix(site.id().key(), condition_key)) || is_update)
             {
                 let failing = if holds { condition.negated() } else { condition.clone() };
                 outcomes.extend(exec.failed(before, &atom, &failing).map(|state| (state, !holds)));

@@ -120,7 +120,7 @@ impl<'p> Executor<'_, 'p> {
         })?
     }
 
-    /// Gives the path the variable's region, and forgets its contents if unseen code has had the chance to change them.
+    /// Gives the path the variable's region, and invalidates its contents if unseen code has had the chance to change them.
     fn bring_in(&mut self, global: &Global<'p>) {
         let id = global.id;
         if self.state.region(id).is_none_or(|region| matches!(region.birth, Birth::Foreign)) {
@@ -151,11 +151,11 @@ impl<'p> Executor<'_, 'p> {
         let keys = [name_key(&global.variable.name)].into_iter().chain(is_foreign.then_some(DEFINED_OUT_OF_SIGHT));
         let changed = keys.filter_map(|key| self.state.stale.get(key).copied()).fold(self.state.all_stale, Ord::max);
         if !global.is_constant && changed > self.state.refreshed.get(id.0).copied().unwrap_or(0) {
-            self.forget(id);
+            self.invalidate(id);
             self.state.refreshed.insert(id.0, changed);
         }
         if !global.is_constant {
-            self.recall_global(global);
+            self.note_global_read(global);
         }
     }
 
@@ -180,7 +180,7 @@ impl<'p> Executor<'_, 'p> {
             return blank;
         }
         let outer = (self.context.launch.take(), self.frame.this.take());
-        let made = self.aside(&global.scope, |exec| {
+        let made = self.speculate(&global.scope, |exec| {
             // It ran before anything that the path has done. A function's static may name its locals.
             if global.is_at_namespace_scope {
                 exec.state = State::default();
@@ -223,7 +223,7 @@ impl<'p> Executor<'_, 'p> {
                     let scratch = exec.temporary(&ty, variable.span);
                     exec.initialize(&scratch.value.address(), &ty, &variable.init, variable.span)?;
                     exec.keep_alive(&scratch);
-                    exec.forget(scratch.value.address().region);
+                    exec.invalidate(scratch.value.address().region);
                 }
                 exec.bring_in(&global);
                 Ok(())

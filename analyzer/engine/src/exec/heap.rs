@@ -34,7 +34,7 @@ impl Executor<'_, '_> {
     }
 
     pub(crate) fn release(&mut self, site: &Site, releaser: Releaser, target: &Argument) {
-        self.establish(target.pointer().region);
+        self.apply_writers(target.pointer().region);
         self.emit(&Event::Release { site, releaser, target });
         self.end_life(target, site, Cause::Released(releaser));
     }

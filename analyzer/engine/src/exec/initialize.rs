@@ -6,7 +6,7 @@ use cudalint_sema::{Category, Choice, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Init, TypeExpr};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::names::types_of;
 use super::operand::Operand;
 use super::paths::Run;
@@ -19,7 +19,7 @@ impl<'p> Executor<'_, 'p> {
         match init {
             Init::None => self.default_initialize(address, ty, span),
             Init::Copy(expr) | Init::Braces(expr) => {
-                let given = self.given(expr)?;
+                let given = self.evaluate_argument(expr)?;
                 self.on_flow(&Flow::Assigned {
                     source: &given,
                     place: &Operand::place(address.clone(), ty.clone(), span),
@@ -38,7 +38,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         address: &Pointer,
         ty: &Type,
-        mut given: Vec<Given<'p>>,
+        mut given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Run<()> {
         match (ty, &given[..]) {
@@ -55,7 +55,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    pub(crate) fn initialize_from(&mut self, address: &Pointer, ty: &Type, given: Given<'p>) -> Run<()> {
+    pub(crate) fn initialize_from(&mut self, address: &Pointer, ty: &Type, given: CallArgument<'p>) -> Run<()> {
         let (span, ty) = (given.operand.span, ty.unqualified());
         match (ty, given.list()) {
             (Type::Reference(referent) | Type::RvalueReference(referent), _) => {
@@ -74,7 +74,7 @@ impl<'p> Executor<'_, 'p> {
                 let size = self.room_for(ty);
                 self.copy_contents(address, &given.operand.value.address(), &size);
             }
-            (Type::Array(..), _) => self.scramble_object(address, ty),
+            (Type::Array(..), _) => self.invalidate_object(address, ty),
             _ => {
                 let value = self.convert(given, ty)?.value;
                 self.store(address, ty, value, span);
@@ -88,11 +88,11 @@ impl<'p> Executor<'_, 'p> {
         i128::from(self.resolver().footprint(ty).size).into()
     }
 
-    pub(crate) fn scramble_object(&mut self, address: &Pointer, ty: &Type) {
+    pub(crate) fn invalidate_object(&mut self, address: &Pointer, ty: &Type) {
         let size = self.room_for(ty);
         let is_open =
             matches!(ty, Type::Array(_, length) if length.as_ref().is_none_or(|it| it.as_constant().is_none()));
-        self.scramble(address, Some(&size).filter(|_| !is_open || !address.offset.is_zero()));
+        self.invalidate_range(address, Some(&size).filter(|_| !is_open || !address.offset.is_zero()));
     }
 
     /// Storage that lasts to the end of the full expression.
@@ -105,7 +105,13 @@ impl<'p> Executor<'_, 'p> {
 
     /// Initializes a local reference. A temporary that it is bound to, in whole or in part, becomes the unnamed variable
     /// `held`, which gets its type here and which the caller destroys with the reference.
-    pub(super) fn bind_reference(&mut self, at: RegionId, ty: &Type, given: Given<'p>, held: &mut Cleanup) -> Run<()> {
+    pub(super) fn bind_reference(
+        &mut self,
+        at: RegionId,
+        ty: &Type,
+        given: CallArgument<'p>,
+        held: &mut Cleanup,
+    ) -> Run<()> {
         let mut referent = self.referent(given, ty.referent())?;
         let address = referent.value.address();
         let whole = self.temporaries.iter().find(|it| it.region == address.region).map(|it| it.ty.clone());
@@ -153,7 +159,7 @@ impl<'p> Executor<'_, 'p> {
         if let (Type::Unknown, Init::Braces(list)) = (ty, init)
             && let Some(template) = self.bare_template(written)
         {
-            let given = [self.given(list)?];
+            let given = [self.evaluate_argument(list)?];
             return match self.resolver().deduce_class(&template, &types_of(&given), true) {
                 ty @ Type::Class(..) => self.convert(given[0].clone(), &ty),
                 _ => Ok(self.call_unseen(None, &given, false, span)),
@@ -167,7 +173,7 @@ impl<'p> Executor<'_, 'p> {
         self.load(made)
     }
 
-    pub(super) fn construct_from(&mut self, ty: &Type, mut given: Vec<Given<'p>>, span: Span) -> Run<Operand> {
+    pub(super) fn construct_from(&mut self, ty: &Type, mut given: Vec<CallArgument<'p>>, span: Span) -> Run<Operand> {
         if given.len() == 1 && ty.class().is_none() {
             return Ok(Operand { span, ..self.cast(given.remove(0), ty)? });
         }
@@ -177,7 +183,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// What a reference to `ty` is bound to.
-    pub(super) fn referent(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
+    pub(super) fn referent(&mut self, given: CallArgument<'p>, ty: &Type) -> Run<Operand> {
         let (operand, ty) = (&given.operand, ty.unqualified());
         let is_same = match (ty, &operand.ty) {
             (Type::Class(base, _), Type::Class(class, _)) => self.resolver().derives(*class, *base),
@@ -191,7 +197,7 @@ impl<'p> Executor<'_, 'p> {
             return Ok(Operand { value, ty: ty.clone(), ..operand.clone() });
         }
         if !is_same && let Some(converted) = self.converted_object(operand, ty)? {
-            return self.referent(Given::of(converted), ty);
+            return self.referent(CallArgument::of(converted), ty);
         }
         let ty = if ty.is_unknown() && given.list().is_none() { operand.ty.clone() } else { ty.clone() };
         let made = self.temporary(&ty, operand.span);
@@ -199,7 +205,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(made)
     }
 
-    pub(crate) fn convert(&mut self, given: Given<'p>, ty: &Type) -> Run<Operand> {
+    pub(crate) fn convert(&mut self, given: CallArgument<'p>, ty: &Type) -> Run<Operand> {
         let (span, ty) = (given.operand.span, ty.unqualified());
         if given.list().is_some() || ty.class().is_some() {
             let made = self.temporary(ty, span);
@@ -246,7 +252,7 @@ impl<'p> Executor<'_, 'p> {
                 }
             }
             Choice::NoneFits if !wanted.is_some_and(|ty| *ty == Type::Function || ty.pointee().is_some()) => {}
-            _ => self.forget(operand.value.address().region),
+            _ => self.invalidate(operand.value.address().region),
         }
         Ok(self.unknown(Type::Unknown, span))
     }
@@ -264,7 +270,7 @@ impl<'p> Executor<'_, 'p> {
             .transpose()
     }
 
-    pub(super) fn assign_to(&mut self, place: Operand, given: Given<'p>, span: Span) -> Run<Operand> {
+    pub(super) fn assign_to(&mut self, place: Operand, given: CallArgument<'p>, span: Span) -> Run<Operand> {
         let address = place.value.address();
         match &place.ty {
             Type::Class(class, _) => self.assign_object(&place, *class, given, span)?,

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::facts::host_reaches;
@@ -13,7 +12,7 @@ use cudalint_syntax::ir::{Body, Expr, Function, StmtKind, TypeExpr};
 use cudalint_syntax::walk;
 
 use super::binding::Binding;
-use super::call::Given;
+use super::call::CallArgument;
 use super::frame::Frame;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
@@ -44,7 +43,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         candidate: &Candidate<'p>,
         this: Option<Operand>,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Run<Operand> {
         let this =
@@ -95,7 +94,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(crate) fn exit(&mut self, code: Option<&Value>) -> Run<Option<Operand>> {
-        self.guesses.exits += u64::from(self.state.failure.is_none());
+        self.assumed.exits += u64::from(self.state.failure.is_none());
         if self.context.in_main
             && !self.is_muted()
             && self.context.launch.is_none()
@@ -132,7 +131,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         candidate: &Candidate<'p>,
         is_method: bool,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         is_cuda: bool,
     ) -> bool {
         let Body::Code(body) = &candidate.function.body else { return false };
@@ -140,7 +139,7 @@ impl<'p> Executor<'_, 'p> {
         if candidate.function.span.is_built_in() || self.context.launch.is_some() {
             return true;
         }
-        if self.context.blind
+        if self.context.is_syntactic
             || candidate.function.qualifiers.global
             || (self.unit.writers.is_probing() && tokens > small)
         {
@@ -156,8 +155,9 @@ impl<'p> Executor<'_, 'p> {
             });
         }
         // A loop over what is not known gives nothing that is.
-        let is_constant =
-            |exec: &mut Self, it: &Given| exec.peek(&it.operand).constant().is_some() && it.operand.ty.is_arithmetic();
+        let is_constant = |exec: &mut Self, it: &CallArgument| {
+            exec.peek(&it.operand).constant().is_some() && it.operand.ty.is_arithmetic()
+        };
         !Limit::SizeOfPlainCallee.is_passed(if is_method { tokens / 3 } else { tokens })
             && (!has_loop
                 || self.is_given(given, |region| region.extent.is_some())
@@ -170,7 +170,7 @@ impl<'p> Executor<'_, 'p> {
         candidate: &Candidate<'p>,
         binding: Binding<'p>,
         this: Option<Operand>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         is_cuda: bool,
         span: Span,
     ) -> Result<Vec<(State, Operand)>, Limit> {
@@ -186,7 +186,7 @@ impl<'p> Executor<'_, 'p> {
         let (before, steps, limit, jumps) =
             (self.state.clone(), self.budget.steps, self.budget.limit, self.frame.jumps.len());
         let (uncaught, dropped, exits) =
-            (self.context.exceptions.uncaught, self.budget.dropped_paths, self.guesses.exits);
+            (self.context.exceptions.uncaught, self.budget.dropped_paths, self.assumed.exits);
         let is_plain = !is_cuda && self.context.launch.is_none();
         let own_limit = if is_plain { limit.min(steps + Limit::StepsOfPlainCallee.steps()) } else { limit };
         self.budget.limit = own_limit;
@@ -196,7 +196,7 @@ impl<'p> Executor<'_, 'p> {
         if gave_up {
             self.budget.too_costly.insert(key.0);
             self.frame.jumps.truncate(jumps);
-            (self.state, self.budget.dropped_paths, self.guesses.exits) = (before, dropped, exits);
+            (self.state, self.budget.dropped_paths, self.assumed.exits) = (before, dropped, exits);
             return Err(Limit::StepsOfPlainCallee);
         }
         self.budget.note_cost(candidate.function, self.budget.steps.saturating_sub(steps));
@@ -207,7 +207,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Whether an argument points to such a region.
-    fn is_given(&mut self, given: &[Given<'p>], is_it: impl Fn(&Region) -> bool) -> bool {
+    fn is_given(&mut self, given: &[CallArgument<'p>], is_it: impl Fn(&Region) -> bool) -> bool {
         given
             .iter()
             .filter(|given| given.operand.ty.pointee().is_some())
@@ -233,13 +233,13 @@ impl<'p> Executor<'_, 'p> {
         let function = candidate.function;
         let name = function.name.last_name();
         let shown = if candidate.decl.is_some() { name } else { self.context.stack.function };
-        let key = mix(mix(self.context.stack.key, u64::from(span.start)), name_key(&name));
+        let id = self.context.stack.id_of_call(name, span);
         let is_device_code = function.qualifiers.device || self.context.launch.is_some();
         let stack = StackFrame {
             function: shown,
             span: function.span,
             caller: Some((span, self.context.stack.clone())),
-            key,
+            id,
             depth: self.context.stack.depth + 1,
             is_device_code,
         };
@@ -248,7 +248,7 @@ impl<'p> Executor<'_, 'p> {
         let outer = (
             std::mem::replace(&mut self.frame, frame),
             self.context.discarded.take(),
-            std::mem::take(&mut self.context.blind),
+            std::mem::take(&mut self.context.is_syntactic),
         );
         self.running.push((function, candidate.scope.instance));
         let (is_sound, statement) = (self.state.failure.is_none(), self.context.statement_span);
@@ -265,7 +265,7 @@ impl<'p> Executor<'_, 'p> {
         let thrown = self.clean_up(&binding.parameters, thrown, function.span);
         self.budget.dropped_paths += u64::from(self.frame.jumps.iter().any(|(_, state)| state.failure.is_none()));
         self.running.pop();
-        if is_sound && !self.is_muted() && !self.is_hurried() && !self.is_over_budget() {
+        if is_sound && !self.is_muted() && !self.is_degraded() && !self.is_over_budget() {
             self.unit.coverage.visited.extend(candidate.decl.map(std::ptr::from_ref));
             self.callbacks.note_run(function);
             candidate.decl.into_iter().for_each(|decl| self.unit.liveness.note_text(decl));
@@ -273,7 +273,7 @@ impl<'p> Executor<'_, 'p> {
         self.collect_cuts();
         self.context.statement_span = statement;
         let frame = std::mem::replace(&mut self.frame, outer.0);
-        (self.context.stack, self.context.discarded, self.context.blind) = (outer_stack, outer.1, outer.2);
+        (self.context.stack, self.context.discarded, self.context.is_syntactic) = (outer_stack, outer.1, outer.2);
         thrown.into_iter().for_each(|state| self.unwind(state));
         let ty = frame.result.unwrap_or(Type::Void);
         let outcome = |mut state: State| {
@@ -342,7 +342,7 @@ impl<'p> Executor<'_, 'p> {
 
     pub(super) fn give_result(&mut self, expr: Option<&'p Expr>) -> Run<()> {
         let Some(expr) = expr else { return Ok(()) };
-        let mut given = self.given(expr)?;
+        let mut given = self.evaluate_argument(expr)?;
         let own = given.operand.ty.clone();
         let inferred = self.deduced_result(expr, &given.operand);
         let ty = self.frame.result.get_or_insert(inferred).clone();

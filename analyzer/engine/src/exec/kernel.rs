@@ -7,7 +7,7 @@ use cudalint_base::hash::mix;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Birth, Captures, Int, Region, RegionId, Rest, Trail, Value};
+use cudalint_domain::{Birth, Captures, Int, Region, RegionId, Rest, SiteId, Trail, Value};
 use cudalint_events::Launch;
 use cudalint_sema::{Candidate, Entity, INT, Scope, Type, UNSIGNED};
 use cudalint_symbolic::{Atom, Condition, Poly, Source};
@@ -28,8 +28,8 @@ use crate::track::{Control, Flow};
 pub(crate) struct Kernels {
     /// Keys of the launches that have been run, with their arguments.
     pub seen: FxHashSet<u64>,
-    /// The launches that have been run with any arguments, by [`cudalint_domain::Site::key`].
-    sites: FxHashSet<u64>,
+    /// The launches that have been run with any arguments.
+    sites: FxHashSet<SiteId>,
     /// The running kernel has used memory whose extent is not known.
     pub lacks_extent: bool,
 }
@@ -49,7 +49,7 @@ impl<'p> Executor<'_, 'p> {
             let parameters = kernel.as_ref().map(|(_, binding)| binding.parameters.clone()).unwrap_or_default();
             let (reached, mut outcome) = (exec.reached_by(&launch), None);
             match kernel.filter(|(it, _)| matches!(it.function.body, Body::Code(_))) {
-                _ if exec.context.blind || exec.is_muted() || exec.state.failure.is_some() => {}
+                _ if exec.context.is_syntactic || exec.is_muted() || exec.state.failure.is_some() => {}
                 None => exec.note_launch(&launch, LaunchCheck::KernelUnknown),
                 Some(kernel) if exec.is_new_launch(&launch, &reached) => {
                     outcome = exec.run_kernel(&launch, kernel, &reached)
@@ -64,7 +64,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn is_new_launch(&mut self, launch: &Launch, reached: &[RegionId]) -> bool {
-        let is_first = self.kernels.sites.insert(launch.site.key());
+        let is_first = self.kernels.sites.insert(launch.site.id());
         self.kernels.seen.insert(self.launch_key(launch, reached))
             && (is_first
                 || !Limit::StepsOfKernels.is_passed((self.budget.kernel_steps / self.budget.soft.steps()) as usize + 1))
@@ -79,7 +79,7 @@ impl<'p> Executor<'_, 'p> {
     ) -> Option<State> {
         let (host, jumps) = (self.state.clone(), self.frame.jumps.len());
         let spent =
-            (std::mem::take(&mut self.budget.steps), self.budget.limit, self.budget.dropped_paths, self.guesses.exits);
+            (std::mem::take(&mut self.budget.steps), self.budget.limit, self.budget.dropped_paths, self.assumed.exits);
         let nesting =
             (std::mem::replace(&mut self.context.loops.nest, 1), std::mem::take(&mut self.context.loops.later_passes));
         (self.budget.limit, self.context.launch, self.kernels.lacks_extent) =
@@ -91,7 +91,7 @@ impl<'p> Executor<'_, 'p> {
         self.budget.kernel_steps += self.budget.steps;
         (self.context.launch, self.state, (self.context.loops.nest, self.context.loops.later_passes)) =
             (None, host, nesting);
-        (self.budget.steps, self.budget.limit, self.budget.dropped_paths, self.guesses.exits) = spent;
+        (self.budget.steps, self.budget.limit, self.budget.dropped_paths, self.assumed.exits) = spent;
         self.frame.jumps.truncate(jumps);
         self.on_control(&Control::KernelEnded { launch, is_complete });
         let check = match (is_complete, self.kernels.lacks_extent) {
@@ -141,7 +141,7 @@ impl<'p> Executor<'_, 'p> {
                 it.kind.map_or(99, |kind| kind as u64) * 2 + u64::from(it.is_live()),
             )
         });
-        let kernel = mix(launch.site.key(), launch.kernel.map_or(0, |id| id.0.into()));
+        let kernel = mix(launch.site.id().key(), launch.kernel.map_or(0, |id| id.0.into()));
         shape.chain(values).chain(regions).fold(kernel, mix)
     }
 

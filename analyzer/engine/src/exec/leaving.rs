@@ -70,7 +70,7 @@ impl<'p> Executor<'_, 'p> {
         let is_modelled = matches!(&statement.kind, ExprKind::Call(call) if self.models_of(call, path, None, None, statement.span).is_known());
         // Names that begin so are reserved for the compiler.
         let is_library = is_modelled || name.starts_with("__");
-        if !is_library && !self.context.blind && !statement.span.is_built_in() && self.find(path).is_none() {
+        if !is_library && !self.context.is_syntactic && !statement.span.is_built_in() && self.find(path).is_none() {
             states.iter_mut().for_each(|state| self.assume(state, Claim::Returns(true), statement.span));
         }
     }

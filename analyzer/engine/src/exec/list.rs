@@ -11,7 +11,7 @@ use cudalint_sema::{Category, Choice, ClassId, Field, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Body, Element, ExprKind, Init};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::names::{Request, types_of};
 use super::operand::Operand;
 use super::paths::Run;
@@ -21,10 +21,10 @@ use crate::exec::Executor;
 #[derive(Clone)]
 pub(crate) struct Item<'p> {
     pub designator: Option<Name>,
-    pub given: Given<'p>,
+    pub given: CallArgument<'p>,
 }
 
-pub(super) fn values_of<'p>(items: &[Item<'p>]) -> Vec<Given<'p>> {
+pub(super) fn values_of<'p>(items: &[Item<'p>]) -> Vec<CallArgument<'p>> {
     items.iter().map(|item| item.given.clone()).collect()
 }
 
@@ -45,7 +45,7 @@ impl<'p> Executor<'_, 'p> {
                 ExprKind::Expand(pattern) => {
                     items.extend(self.expand(pattern)?.into_iter().map(|given| Item { designator, given }))
                 }
-                _ => items.push(Item { designator, given: self.given(value)? }),
+                _ => items.push(Item { designator, given: self.evaluate_argument(value)? }),
             }
         }
         Ok(items)
@@ -72,7 +72,7 @@ impl<'p> Executor<'_, 'p> {
                 self.initialize_aggregate(address, ty, &mut rest, span)?;
                 if !rest.is_empty() {
                     self.call_unseen(None, &values_of(rest.make_contiguous()), false, span);
-                    self.scramble_object(address, ty);
+                    self.invalidate_object(address, ty);
                 }
                 Ok(())
             }
@@ -100,9 +100,10 @@ impl<'p> Executor<'_, 'p> {
         let is_copy = matches!(&values[..], [only] if only.operand.ty == ty);
         if let Some(element) = self.unit.sema.list_element_type(&ty).filter(|_| !is_copy) {
             let array = self.array_of(items, element, span)?;
-            return self.construct(address, class, vec![Given::of(array)], span);
+            return self.construct(address, class, vec![CallArgument::of(array)], span);
         }
-        let (constructors, whole) = (self.resolver().list_constructors(class), [Given::of_list(items.into(), span)]);
+        let (constructors, whole) =
+            (self.resolver().list_constructors(class), [CallArgument::of_list(items.into(), span)]);
         let chosen = self.select(&constructors, Request::of(&whole).strict());
         // Elements of unknown type may suit only the other constructors.
         let is_sure = |exec: &mut Self| {
@@ -118,7 +119,7 @@ impl<'p> Executor<'_, 'p> {
             Choice::NoneFits => self.construct(address, class, values, span),
             _ => {
                 self.call_unseen(None, &values, false, span);
-                self.scramble_object(address, &ty);
+                self.invalidate_object(address, &ty);
                 Ok(())
             }
         }
@@ -186,7 +187,7 @@ impl<'p> Executor<'_, 'p> {
                     Some(true) => self.initialize_aggregate(&part, &part_type, items, span)?,
                     None if items.len() > 1 => {
                         self.call_unseen(None, &values_of(items.make_contiguous()), false, span);
-                        self.scramble(&part, None);
+                        self.invalidate_range(&part, None);
                         items.clear();
                         return Ok(());
                     }
@@ -226,7 +227,7 @@ impl<'p> Executor<'_, 'p> {
         }
         if Limit::ListElements.is_passed(items.len()) || !is_counted {
             self.call_unseen(None, &values_of(items), false, span);
-            self.scramble_object(&start, &ty);
+            self.invalidate_object(&start, &ty);
         }
         Ok(Operand { category: Category::Place, ..array })
     }
@@ -249,8 +250,8 @@ impl<'p> Executor<'_, 'p> {
                     self.zero_fields(&address.at(field.offset), &field.ty);
                 }
             }
-            Type::Array(..) => self.scramble_object(address, ty),
-            _ if ty.is_unknown() => self.scramble_object(address, ty),
+            Type::Array(..) => self.invalidate_object(address, ty),
+            _ if ty.is_unknown() => self.invalidate_object(address, ty),
             _ => self.write(address, ty, Value::ZERO),
         }
     }

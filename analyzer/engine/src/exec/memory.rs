@@ -1,4 +1,4 @@
-//! Loads, stores and copies, and forgetting what code out of sight may have changed.
+//! Loads, stores and copies, and invalidating what code out of sight may have changed.
 
 use std::rc::Rc;
 
@@ -180,7 +180,7 @@ impl Executor<'_, '_> {
             self.state.regions.insert(read.0, region);
         }
         for entry in entries.iter().filter_map(Value::region) {
-            self.forget(entry);
+            self.invalidate(entry);
             let region = self.state.region_mut(entry);
             // A container may be resized through the pointer that was read.
             region.extent = region.extent.take().filter(|_| region.allocator() != Some(Allocator::Container));
@@ -283,14 +283,14 @@ impl Executor<'_, '_> {
     }
 
     /// Makes a range's contents unknown; `None` is the rest of the region.
-    pub(crate) fn scramble(&mut self, address: &Pointer, size: Option<&Poly>) {
+    pub(crate) fn invalidate_range(&mut self, address: &Pointer, size: Option<&Poly>) {
         self.note_written(address, None);
         let lost = self.state.invalidate_range(address, size, &mut self.ids);
         lost.iter().for_each(|value| self.on_escape(value));
     }
 
     /// Something out of sight may have changed the region, and all that it points to.
-    pub(crate) fn forget(&mut self, region: RegionId) {
+    pub(crate) fn invalidate(&mut self, region: RegionId) {
         let lost = self.state.invalidate(region, &self.unit.callables, &mut self.ids);
         lost.iter().for_each(|value| self.on_escape(value));
     }

@@ -23,12 +23,12 @@ pub(crate) mod globals;
 pub(crate) mod heap;
 pub(crate) mod initialize;
 pub(crate) mod invoke;
+pub(crate) mod join;
 pub(crate) mod kernel;
 pub(crate) mod leaving;
 pub(crate) mod list;
 pub(crate) mod loops;
 pub(crate) mod memory;
-pub(crate) mod merge;
 pub(crate) mod names;
 pub(crate) mod new_delete;
 pub(crate) mod object;
@@ -45,7 +45,7 @@ use cudalint_events::Event;
 use cudalint_sema::{InstanceId, NamespaceId, Scope, UnitId};
 use cudalint_syntax::ir::Function;
 
-use self::assume::Guesses;
+use self::assume::AssumptionLog;
 use self::budget::Budget;
 use self::callback::Callbacks;
 use self::context::Context;
@@ -79,7 +79,7 @@ pub(crate) struct Executor<'u, 'p> {
     pub exited: Vec<State>,
 
     ids: Ids,
-    pub guesses: Guesses,
+    pub assumed: AssumptionLog,
     callbacks: Callbacks<'p>,
     pub failures: Failures,
     pub kernels: Kernels,
@@ -103,7 +103,7 @@ impl<'u, 'p> Executor<'u, 'p> {
             temporaries: Vec::new(),
             exited: Vec::new(),
             ids: Ids::default(),
-            guesses: Default::default(),
+            assumed: Default::default(),
             callbacks: Default::default(),
             failures: Default::default(),
             kernels: Default::default(),
@@ -119,7 +119,7 @@ impl<'u, 'p> Executor<'u, 'p> {
 
     /// What happens now has been told before, or is not meant to be told.
     pub fn is_muted(&self) -> bool {
-        self.context.asides > 0 || self.replay.is_replaying() || self.unit.writers.is_probing()
+        self.context.speculations > 0 || self.replay.is_replaying() || self.unit.writers.is_probing()
     }
 
     /// The trackers, and what they may see.

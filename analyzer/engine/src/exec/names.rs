@@ -10,7 +10,7 @@ use cudalint_syntax::ir::{Expr, Path, TemplateArg, TypeExpr};
 use cudalint_syntax::walk;
 use smallvec::SmallVec;
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::operand::Operand;
 use crate::exec::Executor;
 
@@ -28,7 +28,7 @@ impl<'p> Evaluator<'p> for Executor<'_, 'p> {
     }
 
     fn constant_in(&mut self, entity: Entity<'p>, path: &'p Path, scope: &Scope<'p>) -> Option<(Constant, Type)> {
-        let loaded = self.aside(scope, |exec| {
+        let loaded = self.speculate(scope, |exec| {
             let named = exec.entity_operand(entity.clone(), path, Span::BUILT_IN)?;
             exec.load(named)
         });
@@ -36,7 +36,7 @@ impl<'p> Evaluator<'p> for Executor<'_, 'p> {
     }
 
     fn decltype(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Type {
-        match self.aside(scope, |exec| exec.evaluate(expr)) {
+        match self.speculate(scope, |exec| exec.evaluate(expr)) {
             Some((_, operand)) => self.declared_type(expr, &operand, scope),
             None => Type::Unknown,
         }
@@ -47,7 +47,7 @@ impl<'p> Evaluator<'p> for Executor<'_, 'p> {
     }
 
     fn is_speculating(&self) -> bool {
-        self.context.asides > 0
+        self.context.speculations > 0
     }
 
     fn is_exhausted(&self) -> bool {
@@ -58,7 +58,7 @@ impl<'p> Evaluator<'p> for Executor<'_, 'p> {
 /// All that chooses among overloads.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Request<'a, 'p> {
-    pub given: &'a [Given<'p>],
+    pub given: &'a [CallArgument<'p>],
     /// The template arguments that are written.
     pub explicit: &'a [Entity<'p>],
     /// What a method is called on.
@@ -68,7 +68,7 @@ pub(crate) struct Request<'a, 'p> {
 }
 
 impl<'a, 'p> Request<'a, 'p> {
-    pub fn of(given: &'a [Given<'p>]) -> Request<'a, 'p> {
+    pub fn of(given: &'a [CallArgument<'p>]) -> Request<'a, 'p> {
         Request { given, ..Request::default() }
     }
 
@@ -83,8 +83,8 @@ impl<'a, 'p> Request<'a, 'p> {
     }
 }
 
-pub(crate) fn types_of(given: &[Given]) -> SmallVec<[ArgumentType; 6]> {
-    given.iter().map(Given::argument_type).collect()
+pub(crate) fn types_of(given: &[CallArgument]) -> SmallVec<[ArgumentType; 6]> {
+    given.iter().map(CallArgument::argument_type).collect()
 }
 
 impl<'p> Executor<'_, 'p> {
@@ -116,7 +116,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         named: Option<Rc<[Found<'p>]>>,
         name: Name,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         call: Span,
     ) -> Option<Rc<[Found<'p>]>> {
         let unit = self.frame.scope.unit;
@@ -136,11 +136,11 @@ impl<'p> Executor<'_, 'p> {
 
     /// The value of an expression that should have no effects.
     pub(crate) fn constant(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Option<Operand> {
-        self.aside(scope, |exec| exec.rvalue(expr)).map(|(_, operand)| operand)
+        self.speculate(scope, |exec| exec.rvalue(expr)).map(|(_, operand)| operand)
     }
 
     pub(crate) fn type_of(&mut self, expr: &'p Expr, scope: &Scope<'p>) -> Type {
-        self.aside(scope, |exec| exec.evaluate(expr)).map_or(Type::Unknown, |(_, operand)| operand.ty)
+        self.speculate(scope, |exec| exec.evaluate(expr)).map_or(Type::Unknown, |(_, operand)| operand.ty)
     }
 
     /// The type of an arm of `?:`, in the running function. It is unknown for one that makes a call.

@@ -8,7 +8,7 @@ use cudalint_sema::{Candidate, Entity, SIZE, Type};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{BinaryOp, Expr, New, TypeExpr};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::Run;
@@ -16,7 +16,13 @@ use crate::exec::Executor;
 
 impl<'p> Executor<'_, 'p> {
     /// `operator new` or `operator delete` of a class, in the form for arrays or not.
-    fn class_operator(&mut self, ty: &Type, name: &str, array: bool, given: &[Given<'p>]) -> Option<Candidate<'p>> {
+    fn class_operator(
+        &mut self,
+        ty: &Type,
+        name: &str,
+        array: bool,
+        given: &[CallArgument<'p>],
+    ) -> Option<Candidate<'p>> {
         let name = format!("operator {name}{}", if array { "[]" } else { "" });
         let Entity::Functions(found) = self.resolver().member(ty.class()?, name.as_str().into())? else { return None };
         self.select(&found, Request::of(given)).one()
@@ -27,7 +33,7 @@ impl<'p> Executor<'_, 'p> {
         let count = new.count.as_ref().map(|count| self.rvalue(count)).transpose()?;
         let each = self.size_operand(element.clone(), false, span);
         let bytes = count.as_ref().map_or(each.clone(), |count| self.binary(BinaryOp::Mul, count, &each, span));
-        let mut given = vec![Given::of(Operand { ty: Type::Int(SIZE), ..bytes.clone() })];
+        let mut given = vec![CallArgument::of(Operand { ty: Type::Int(SIZE), ..bytes.clone() })];
         given.extend(self.arguments(&new.placement)?);
         let placement = given.get(1).map(|place| self.scalar(place.operand.clone())).transpose()?;
         let address = match (self.class_operator(&element, "new", count.is_some(), &given), placement) {
@@ -68,7 +74,7 @@ impl<'p> Executor<'_, 'p> {
         match self.dynamic_class(&object) {
             Some(class) => ty = self.object_at(&address, class, span).ty,
             None if ty.is_unknown() || ty.class().is_some_and(|class| self.resolver().layout(class).polymorphic) => {
-                self.forget(address.region)
+                self.invalidate(address.region)
             }
             None => {}
         }
@@ -78,7 +84,7 @@ impl<'p> Executor<'_, 'p> {
         } else if is_live && address.region.is_real() {
             self.destroy(&address, &ty, span)?;
         }
-        let given = vec![Given::of(pointer.clone())];
+        let given = vec![CallArgument::of(pointer.clone())];
         if let Some(operator) = self.class_operator(&ty, "delete", array, &given) {
             return self.invoke(&operator, None, given, span);
         }

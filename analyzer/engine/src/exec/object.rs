@@ -10,7 +10,7 @@ use cudalint_sema::{Category, Choice, ClassId, Entity, Layout, Type};
 use cudalint_symbolic::{Answer, Poly};
 use cudalint_syntax::ir::{Body, Init, MemberInit};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::list::Item;
 use super::names::Request;
 use super::operand::Operand;
@@ -53,7 +53,7 @@ impl<'p> Executor<'_, 'p> {
                 Ok(())
             }
             _ => {
-                self.scramble_object(address, ty);
+                self.invalidate_object(address, ty);
                 Ok(())
             }
         }
@@ -67,7 +67,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         address: &Pointer,
         class: ClassId,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Run<()> {
         let (this, declared) = (self.object_at(address, class, span), self.resolver().declared_by(class));
@@ -77,7 +77,7 @@ impl<'p> Executor<'_, 'p> {
             && self.resolver().converts_by_constructor(class, &only.argument_type()) == Answer::No
             && let Some(converted) = self.converted_object(&only.operand, &this.ty)?
         {
-            return self.initialize_from(address, &this.ty, Given::of(converted));
+            return self.initialize_from(address, &this.ty, CallArgument::of(converted));
         }
         // It may be of the class itself, and be copied.
         let is_unknown = only.is_some_and(|only| only.operand.ty.is_unknown() && only.operand.value.poly().is_none());
@@ -124,7 +124,7 @@ impl<'p> Executor<'_, 'p> {
             }
             _ => {
                 self.call_unseen(None, &given, false, span);
-                self.scramble_object(address, &this.ty);
+                self.invalidate_object(address, &this.ty);
                 Ok(())
             }
         }
@@ -157,7 +157,7 @@ impl<'p> Executor<'_, 'p> {
         address: &Pointer,
         class: ClassId,
         written: &'p [MemberInit],
-        mut inherited: Option<(ClassId, Vec<Given<'p>>)>,
+        mut inherited: Option<(ClassId, Vec<CallArgument<'p>>)>,
         span: Span,
     ) -> Run<()> {
         let layout = self.visit_parts(class)?;
@@ -186,7 +186,7 @@ impl<'p> Executor<'_, 'p> {
         }
         for field in &layout.fields {
             let place = address.at(field.offset);
-            self.recall_field(class, field, &place);
+            self.note_field_read(class, field, &place);
             match written.iter().find(|init| names_field(init, field.name)) {
                 Some(init) => self.initialize(&place, &field.ty, &init.init, init.span)?,
                 None if matches!(field.variable.init, Init::None) && field.is_variant => {}
@@ -225,9 +225,9 @@ impl<'p> Executor<'_, 'p> {
             let part = Operand::place(target.at(offset), ty.clone(), to.span);
             let from = Operand { category, is_const, ..Operand::place(source.at(offset), ty.clone(), from.span) };
             match ty.class() {
-                Some(inner) if assigns => self.assign_object(&part, inner, Given::of(from), span)?,
-                Some(inner) => self.construct(&target.at(offset), inner, vec![Given::of(from)], span)?,
-                None if self.resolver().needs_copying(&ty) => self.scramble_object(&target.at(offset), &ty),
+                Some(inner) if assigns => self.assign_object(&part, inner, CallArgument::of(from), span)?,
+                Some(inner) => self.construct(&target.at(offset), inner, vec![CallArgument::of(from)], span)?,
+                None if self.resolver().needs_copying(&ty) => self.invalidate_object(&target.at(offset), &ty),
                 None => self.copy_members(&part, &from, assigns, span)?,
             }
         }
@@ -237,7 +237,13 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
-    pub(super) fn assign_object(&mut self, place: &Operand, class: ClassId, given: Given<'p>, span: Span) -> Run<()> {
+    pub(super) fn assign_object(
+        &mut self,
+        place: &Operand,
+        class: ClassId,
+        given: CallArgument<'p>,
+        span: Span,
+    ) -> Run<()> {
         let operators = &self.resolver().declared_by(class).assignments;
         let is_own = given.operand.ty.class().is_some_and(|own| self.resolver().derives(own, class));
         let choice = match is_own {
@@ -254,7 +260,7 @@ impl<'p> Executor<'_, 'p> {
                 if matches!(choice, Choice::Undecided) || !(is_own || operators.is_empty()) =>
             {
                 self.call_unseen(None, &[given], false, span);
-                self.scramble_object(&place.value.address(), &place.ty);
+                self.invalidate_object(&place.value.address(), &place.ty);
                 Ok(())
             }
             _ => {

@@ -11,7 +11,7 @@ use cudalint_syntax::ir::{BinaryOp, Expr, UnaryOp};
 use cudalint_syntax::walk;
 
 use super::arithmetic::common_type;
-use super::call::Given;
+use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use crate::exec::Executor;
@@ -88,7 +88,7 @@ impl<'p> Executor<'_, 'p> {
         };
         if has_operators(&operand) {
             let is_postfix = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
-            let given = [Given::of(operand.clone()), Given::of(number(0))];
+            let given = [CallArgument::of(operand.clone()), CallArgument::of(number(0))];
             if let Some(result) = self.overloaded(symbol, &given[..1 + usize::from(is_postfix)], span)? {
                 return Ok(result);
             }
@@ -97,7 +97,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(match (op, change) {
             (_, Some(change)) => {
                 let new = self.binary(change, &old, &number(1), span);
-                let stored = self.assign_to(operand, Given::of(new), span)?;
+                let stored = self.assign_to(operand, CallArgument::of(new), span)?;
                 if matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement) { stored } else { old }
             }
             (UnaryOp::Deref, _) => self.dereference(&old, span),
@@ -109,7 +109,13 @@ impl<'p> Executor<'_, 'p> {
         })
     }
 
-    pub(super) fn operate(&mut self, op: BinaryOp, left: Given<'p>, right: Given<'p>, span: Span) -> Run<Operand> {
+    pub(super) fn operate(
+        &mut self,
+        op: BinaryOp,
+        left: CallArgument<'p>,
+        right: CallArgument<'p>,
+        span: Span,
+    ) -> Run<Operand> {
         if (has_operators(&left.operand) || has_operators(&right.operand))
             && let Some(result) = self.overloaded(spelling(op), &[left.clone(), right.clone()], span)?
         {
@@ -133,7 +139,7 @@ impl<'p> Executor<'_, 'p> {
             && left.ty.integer().is_some()
         {
             // The host traps. A kernel goes on with some number.
-            let traps = self.context.launch.is_none() && !self.context.blind;
+            let traps = self.context.launch.is_none() && !self.context.is_syntactic;
             return if traps { Err(Stop) } else { Ok(self.unknown(common_type(&left.ty, &right.ty), span)) };
         }
         Ok(self.binary(op, &left, &right, span))
@@ -200,7 +206,7 @@ impl<'p> Executor<'_, 'p> {
         if result.ty.is_arithmetic() || result.ty.is_null_pointer() {
             let ty = either_type(&result.ty, other);
             if !ty.is_unknown() && ty.key() != result.ty.key() {
-                return self.convert(Given::of(result), &ty);
+                return self.convert(CallArgument::of(result), &ty);
             }
         }
         Ok(result)
@@ -217,16 +223,19 @@ impl<'p> Executor<'_, 'p> {
         value: &'p Expr,
         span: Span,
     ) -> Run<Operand> {
-        let mut given = self.given(value)?;
+        let mut given = self.evaluate_argument(value)?;
         let place = self.evaluate(target)?;
         if let Some(op) = op {
             if (has_operators(&place) || has_operators(&given.operand))
-                && let Some(result) =
-                    self.overloaded(&format!("{}=", spelling(op)), &[Given::of(place.clone()), given.clone()], span)?
+                && let Some(result) = self.overloaded(
+                    &format!("{}=", spelling(op)),
+                    &[CallArgument::of(place.clone()), given.clone()],
+                    span,
+                )?
             {
                 return Ok(result);
             }
-            given = Given::of(self.operate(op, Given::of(place.clone()), given, span)?);
+            given = CallArgument::of(self.operate(op, CallArgument::of(place.clone()), given, span)?);
         } else {
             self.on_flow(&Flow::Assigned { source: &given, place: &place });
         }
@@ -272,7 +281,7 @@ impl<'p> Executor<'_, 'p> {
                 let mut result = values.pop().unwrap_or_else(|| self.unknown(Type::Unknown, span));
                 while let Some(next) = values.pop() {
                     let (left, right) = if is_right { (next, result) } else { (result, next) };
-                    result = self.operate(op, Given::of(left), Given::of(right), span)?;
+                    result = self.operate(op, CallArgument::of(left), CallArgument::of(right), span)?;
                 }
                 Ok(result)
             }

@@ -148,7 +148,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Forks unless the path has settled the condition.
     pub(super) fn branch(&mut self, condition: &Condition) -> Run<bool> {
-        if self.context.blind {
+        if self.context.is_syntactic {
             return self.fork(|exec| vec![(exec.state.clone(), true), (exec.state.clone(), false)]);
         }
         match self.state.facts.decide(condition) {
@@ -185,28 +185,33 @@ impl<'p> Executor<'_, 'p> {
 
     /// Evaluates something for its result alone, with no trace on the path and no event. Whether this runs may depend
     /// on a cache, so it draws its ids from a series of its own.
-    pub(crate) fn aside<T>(&mut self, scope: &Scope<'p>, run: impl FnMut(&mut Self) -> Run<T>) -> Option<(State, T)> {
-        if Limit::NestedConstants.is_passed(self.context.asides as usize + 1) {
+    pub(crate) fn speculate<T>(
+        &mut self,
+        scope: &Scope<'p>,
+        run: impl FnMut(&mut Self) -> Run<T>,
+    ) -> Option<(State, T)> {
+        if Limit::NestedConstants.is_passed(self.context.speculations as usize + 1) {
             return None;
         }
-        if self.context.asides == 0 {
-            std::mem::swap(&mut self.ids, &mut self.unit.aside_ids);
+        if self.context.speculations == 0 {
+            std::mem::swap(&mut self.ids, &mut self.unit.speculative_ids);
         }
-        self.context.asides += 1;
+        self.context.speculations += 1;
         let (state, jumps) = (self.state.clone(), self.frame.jumps.len());
-        let outer = (std::mem::replace(&mut self.frame.scope, scope.clone()), std::mem::take(&mut self.context.blind));
-        let spent = (self.budget.steps, self.budget.dropped_paths, self.guesses.exits);
+        let outer =
+            (std::mem::replace(&mut self.frame.scope, scope.clone()), std::mem::take(&mut self.context.is_syntactic));
+        let spent = (self.budget.steps, self.budget.dropped_paths, self.assumed.exits);
         let mut outcomes = self.explore(state.clone(), run);
         // Whether this runs depends on what earlier entry points have left in the caches, so it costs this one nothing.
-        if self.context.asides == 1 {
-            (self.budget.steps, self.budget.dropped_paths, self.guesses.exits) = spent;
+        if self.context.speculations == 1 {
+            (self.budget.steps, self.budget.dropped_paths, self.assumed.exits) = spent;
         }
-        (self.frame.scope, self.context.blind) = outer;
+        (self.frame.scope, self.context.is_syntactic) = outer;
         self.frame.jumps.truncate(jumps);
         self.state = state;
-        self.context.asides -= 1;
-        if self.context.asides == 0 {
-            std::mem::swap(&mut self.ids, &mut self.unit.aside_ids);
+        self.context.speculations -= 1;
+        if self.context.speculations == 0 {
+            std::mem::swap(&mut self.ids, &mut self.unit.speculative_ids);
         }
         outcomes.retain(|(outcome, _)| outcome.failure.is_some() == self.state.failure.is_some());
         outcomes.pop().filter(|_| outcomes.is_empty())

@@ -52,7 +52,7 @@ impl<'p> Executor<'_, 'p> {
                     failure.fuel > 0
                 })
         });
-        if self.context.blind && states.is_empty() {
+        if self.context.is_syntactic && states.is_empty() {
             states.push(State::default());
         }
         if !stmt.span.is_built_in() {
@@ -61,7 +61,7 @@ impl<'p> Executor<'_, 'p> {
         }
         self.on_control(&Control::Statement { stmt, states: &states });
         self.watch(stmt, When::Before, &states);
-        let (way_in, outset) = (self.way_in(&states), self.outset());
+        let (way_in, checkpoint) = (self.way_in(&states), self.checkpoint());
         let mut after =
             match &stmt.kind {
                 StmtKind::Label(name) => self.land(Jump::Goto(*name), 0, states),
@@ -108,7 +108,7 @@ impl<'p> Executor<'_, 'p> {
                 }),
             };
         self.reconverge(way_in, &mut after);
-        self.discharge(outset, &mut after);
+        self.discharge(checkpoint, &mut after);
         self.watch(stmt, When::After, &after);
         after
     }
@@ -116,7 +116,9 @@ impl<'p> Executor<'_, 'p> {
     /// A branch of `if constexpr` that cannot be told may be one that is never compiled.
     fn test_statically(&mut self, condition: &'p Expr) -> Run<bool> {
         let condition = self.condition(condition)?;
-        if self.context.blind || self.context.launch.is_some() || self.state.facts.decide(&condition) != Answer::Unknown
+        if self.context.is_syntactic
+            || self.context.launch.is_some()
+            || self.state.facts.decide(&condition) != Answer::Unknown
         {
             return self.branch(&condition);
         }
@@ -128,12 +130,12 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn run_sequence(&mut self, body: &'p [Stmt], states: Vec<State>) -> Vec<State> {
-        let (since, outset) = (self.frame.jumps.len(), self.outset());
+        let (since, checkpoint) = (self.frame.jumps.len(), self.checkpoint());
         body.iter().fold(states, |states, stmt| {
             self.thin_jumps(since);
             let mut after = self.run(stmt, states);
             // Paths that parted in an earlier statement may have met again, or all but one may have ended.
-            self.discharge(outset, &mut after);
+            self.discharge(checkpoint, &mut after);
             after
         })
     }
@@ -147,7 +149,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn run_if_reached(&mut self, arm: &'p Stmt, states: Vec<State>) -> Vec<State> {
-        let mut after = if states.is_empty() && !self.context.blind { states } else { self.run(arm, states) };
+        let mut after = if states.is_empty() && !self.context.is_syntactic { states } else { self.run(arm, states) };
         self.assume_arm_returns(arm, &mut after);
         after
     }
@@ -298,13 +300,13 @@ impl<'p> Executor<'_, 'p> {
         let scope = self.frame.scope.clone();
         for &name in mentions {
             match scope.own(name) {
-                Some(Entity::Local(local)) => self.forget(RegionId::of(&local)),
+                Some(Entity::Local(local)) => self.invalidate(RegionId::of(&local)),
                 _ if !assembly => self.make_stale(Some(&[name])),
                 _ => {}
             }
         }
         if !assembly {
-            self.frame.this.clone().into_iter().for_each(|this| self.forget(this.value.address().region));
+            self.frame.this.clone().into_iter().for_each(|this| self.invalidate(this.value.address().region));
         }
         self.on_call(&track::Call::Unseen(Unseen::Cuda));
     }

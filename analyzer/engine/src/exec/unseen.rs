@@ -1,4 +1,4 @@
-//! Calls that are not followed. The engine forgets whatever they could reach.
+//! Calls that are not followed. The engine invalidates whatever they could reach.
 
 use std::rc::Rc;
 
@@ -10,12 +10,12 @@ use cudalint_sema::{Candidate, Found, NamespaceId, Type};
 use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
 
-use super::call::Given;
+use super::call::CallArgument;
 use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::operand::Operand;
 use crate::exec::Executor;
-use crate::model::registry::Manner;
+use crate::model::registry::ArgumentEffect;
 use crate::track::{self, Unseen};
 
 /// What a parameter lets the callee do to what it is given.
@@ -47,7 +47,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn call_unseen(
         &mut self,
         declared: Option<&Function>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         may_use_cuda: bool,
         span: Span,
     ) -> Operand {
@@ -74,17 +74,18 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
-    pub(crate) fn unseen_work_ran(&mut self, given: &[Given<'p>]) {
+    pub(crate) fn unseen_work_ran(&mut self, given: &[CallArgument<'p>]) {
         // What is given a call's status is a check.
-        let is_status = |it: &Given| it.operand.value.poly().is_some_and(|poly| poly.sources().has(Source::Status));
+        let is_status =
+            |it: &CallArgument| it.operand.value.poly().is_some_and(|poly| poly.sources().has(Source::Status));
         if self.context.launch.is_none() && !given.iter().any(is_status) {
             self.on_call(&track::Call::Unseen(Unseen::Library));
         }
     }
 
     /// Those that say something.
-    fn values_of(&mut self, given: &[Given<'p>]) -> Vec<Value> {
-        let values = given.iter().filter(|it| it.list().is_none()).filter_map(|Given { operand, .. }| {
+    fn values_of(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
+        let values = given.iter().filter(|it| it.list().is_none()).filter_map(|CallArgument { operand, .. }| {
             let value = self.peek(operand);
             let is_number = value.poly().is_some_and(|it| it.as_constant().is_none());
             (is_number || (matches!(operand.ty, Type::Pointer(_)) && operand.is_place()) || value.region().is_some())
@@ -105,7 +106,7 @@ impl<'p> Executor<'_, 'p> {
         let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
             let size = self.room_for(&operand.ty);
-            self.scramble(&operand.value.address(), Some(&size));
+            self.invalidate_range(&operand.value.address(), Some(&size));
         } else if operand.is_place() && !is_object && access == Access::Undeclared {
             self.take_as_by_value(operand, &value);
         }
@@ -152,10 +153,10 @@ impl<'p> Executor<'_, 'p> {
             {
                 self.escape(root);
                 let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
-                inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.forget(inner));
+                inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.invalidate(inner));
             } else {
                 self.lend(root);
-                self.forget(root);
+                self.invalidate(root);
             }
         }
     }
@@ -171,7 +172,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A function pointer or a function object that is not known.
-    pub(super) fn call_unknown_value(&mut self, given: &[Given<'p>], is_function: bool, span: Span) -> Operand {
+    pub(super) fn call_unknown_value(&mut self, given: &[CallArgument<'p>], is_function: bool, span: Span) -> Operand {
         if is_function {
             self.make_stale(None);
         }
@@ -179,13 +180,13 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// `REQUIRE(n > 0)` may return or throw.
-    fn take_as_returning(&mut self, given: &[Given<'p>]) {
-        let is_test = |it: &&Given| {
+    fn take_as_returning(&mut self, given: &[CallArgument<'p>]) {
+        let is_test = |it: &&CallArgument| {
             it.operand.ty == Type::Bool
                 && !it.operand.is_place()
                 && it.expr.is_some_and(|it| !matches!(it.kind, ExprKind::Bool(_)))
         };
-        for test in given.iter().filter(is_test).filter(|_| !self.context.blind).collect::<Vec<_>>() {
+        for test in given.iter().filter(is_test).filter(|_| !self.context.is_syntactic).collect::<Vec<_>>() {
             let Some(value) = test.operand.value.poly() else { continue };
             let mut state = std::mem::take(&mut self.state);
             match state.facts.decide(&Condition::truth(value)) {
@@ -216,7 +217,7 @@ impl<'p> Executor<'_, 'p> {
     /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
     /// the addresses and the functions that such code was given before.
     fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
-        self.guesses.unseen_calls += 1;
+        self.assumed.unseen_calls += 1;
         if holds {
             self.state.assumptions.pass_unseen();
         }
@@ -237,7 +238,7 @@ impl<'p> Executor<'_, 'p> {
                 Some(region)
                     if region.cells.iter().any(|cell| !matches!(cell.value, Value::Class(_))) || is_spent(region) =>
                 {
-                    self.forget(id)
+                    self.invalidate(id)
                 }
                 Some(_) => {}
                 None => self.state.lent.remove(id.0),
@@ -254,7 +255,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         candidate: &Candidate<'p>,
         this: Option<&Operand>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
         let mut may_use_cuda = false;
@@ -279,9 +280,9 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A function of the project with no body in sight, which is given something of CUDA's or nothing at all.
-    fn may_hide_cuda(&mut self, candidate: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+    fn may_hide_cuda(&mut self, candidate: &Candidate<'p>, given: &[CallArgument<'p>]) -> bool {
         let mut roots = Vec::new();
-        for Given { operand, .. } in given {
+        for CallArgument { operand, .. } in given {
             let value = self.peek(operand);
             roots.extend(value.region().into_iter().chain(operand.value.region()));
         }
@@ -295,7 +296,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         found: &[Found<'p>],
         this: Option<Operand>,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Operand {
         let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
@@ -314,7 +315,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         object: &Operand,
         name: Name,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
         let may_use_cuda =
@@ -330,8 +331,8 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         call: &Call,
         path: &Path,
-        manner: Option<Manner>,
-        given: &[Given<'p>],
+        argument_effect: Option<ArgumentEffect>,
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
         let is_statement = self.context.discarding(Some(call)).is_some() && path.segments.len() == 1;
@@ -351,8 +352,10 @@ impl<'p> Executor<'_, 'p> {
             self.take_as_returning(given);
         }
         let may_use_cuda = may_be_a_check && self.context.launch.is_none();
-        self.out_of_sight(matches!(manner, None | Some(Manner::Keeps)), |exec| {
-            for given in given.iter().filter(|it| manner == Some(Manner::Changes) && it.list().is_none()) {
+        self.out_of_sight(matches!(argument_effect, None | Some(ArgumentEffect::Keeps)), |exec| {
+            for given in
+                given.iter().filter(|it| argument_effect == Some(ArgumentEffect::Changes) && it.list().is_none())
+            {
                 exec.hand_over(&given.operand, Access::Reference, false);
             }
             exec.call_unseen(None, given, may_use_cuda, span)

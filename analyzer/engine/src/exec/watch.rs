@@ -45,7 +45,7 @@ impl<'p> Executor<'_, 'p> {
             let variables = self.variables_at(stmt);
             let visit =
                 Visit { site: self.context.site_at(stmt.span), when, variables, cuts: self.budget.cuts.clone() };
-            self.tracking().1.tell(|observer, moment| observer.visit(&visit, moment));
+            self.tracking().1.tell(|observer, view| observer.visit(&visit, view));
         }
         (self.state, self.budget.steps) = (outer, steps);
     }
@@ -60,7 +60,8 @@ impl<'p> Executor<'_, 'p> {
             else {
                 continue;
             };
-            let place = self.aside(&scope, |exec| Ok(exec.variable_at(RegionId::of(&local).start(), &local.ty, span)));
+            let place =
+                self.speculate(&scope, |exec| Ok(exec.variable_at(RegionId::of(&local).start(), &local.ty, span)));
             variables.extend(place.map(|(_, place)| (name.to_string(), place)));
         }
         let mut named = Vec::new();
@@ -69,7 +70,7 @@ impl<'p> Executor<'_, 'p> {
         }
         for expr in named.into_iter().filter(|expr| expr.span != stmt.span) {
             let text = self.unit.sema.program.project.sources.snippet(expr.span).to_owned();
-            let place = self.aside(&scope, |exec| exec.evaluate(expr)).map(|(_, place)| place);
+            let place = self.speculate(&scope, |exec| exec.evaluate(expr)).map(|(_, place)| place);
             variables.extend(place.filter(|it| it.is_place() && !it.ty.is_unknown()).map(|place| (text, place)));
         }
         variables.sort_by(|a, b| a.0.cmp(&b.0));

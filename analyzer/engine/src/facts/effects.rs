@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::exec::Executor;
 use crate::exec::budget::Budget;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::frame::Frame;
 use crate::exec::operand::Operand;
 use crate::state::State;
@@ -48,7 +48,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn call_logger(
         &mut self,
         candidate: &Candidate<'p>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Option<Operand> {
         let function = candidate.function;
@@ -57,12 +57,17 @@ impl<'p> Executor<'_, 'p> {
         if !(function.variadic && matches!(function.result, TypeExpr::Void) && is_plain) || self.is_running(function) {
             return None;
         }
-        if !self.unit.loggers.0.contains_key(&std::ptr::from_ref(function)) && self.context.asides == 0 {
+        if !self.unit.loggers.0.contains_key(&std::ptr::from_ref(function)) && self.context.speculations == 0 {
             let effects = self.effects_of(candidate).map(Rc::new);
             self.unit.loggers.0.insert(function, effects);
         }
-        let effects =
-            self.unit.loggers.0.get(&std::ptr::from_ref(function)).filter(|_| self.context.asides == 0)?.clone()?;
+        let effects = self
+            .unit
+            .loggers
+            .0
+            .get(&std::ptr::from_ref(function))
+            .filter(|_| self.context.speculations == 0)?
+            .clone()?;
         self.call_unseen(Some(function), given, effects.hides_cuda, span);
         self.make_stale_by_key(&effects.globals);
         Some(Operand::void(span))
@@ -80,20 +85,20 @@ impl<'p> Executor<'_, 'p> {
             std::mem::take(&mut self.kernels),
             std::mem::take(&mut self.trackers),
             std::mem::take(&mut self.failures),
-            std::mem::take(&mut self.guesses),
+            std::mem::take(&mut self.assumed),
         );
         let (budget, mut effects) = (std::mem::replace(&mut self.budget, Budget::new(Limit::Steps)), None);
-        self.apart(|exec| {
+        self.run_detached(|exec| {
             exec.state = State::default();
             exec.context.stack = Rc::new(StackFrame::root(Name::default(), exec.context.statement_span));
-            let outset = exec.outset();
-            exec.aside(&candidate.scope, |exec| {
+            let checkpoint = exec.checkpoint();
+            exec.speculate(&candidate.scope, |exec| {
                 let span = candidate.function.span;
                 let binding = exec.bind_parameters(candidate, &[], span)?;
                 let ends = exec.run_function(candidate, binding, None, span);
                 if let [(end, _)] = &ends[..]
                     && end.calls == 0
-                    && !exec.has_lost_paths(outset)
+                    && !exec.has_lost_paths(checkpoint)
                 {
                     effects = Some(Effects {
                         globals: changed_globals(end),
@@ -104,7 +109,7 @@ impl<'p> Executor<'_, 'p> {
             });
         });
         (self.context.in_main, self.entry.initial_globals, self.running) = outer;
-        (self.kernels, self.trackers, self.failures, self.guesses) = own;
+        (self.kernels, self.trackers, self.failures, self.assumed) = own;
         (self.frame, self.budget) = (frame, budget);
         effects
     }

@@ -41,7 +41,7 @@ impl Liveness {
 
 impl Executor<'_, '_> {
     pub(crate) fn note_made_call(&mut self, callee: &Decl) {
-        let is_sure = !self.context.blind && self.state.assumptions.iter().all(|it| it.claim.is_about_values());
+        let is_sure = !self.context.is_syntactic && self.state.assumptions.iter().all(|it| it.claim.is_about_values());
         if is_sure && self.context.launch.is_none() && !self.is_muted() {
             self.unit.liveness.made.insert(callee);
         }

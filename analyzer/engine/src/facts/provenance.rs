@@ -9,7 +9,7 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Allocation, Assumption, Birth, Claim, Pointer, Region, RegionId, Value};
-use cudalint_events::{Event, Moment, Observer};
+use cudalint_events::{Event, Observer, PathView};
 use cudalint_sema::{ClassId, DefinitionId, Entity, Field, Found, SIZE, Scope, Type, UnitId};
 use cudalint_syntax::ir::{self, Body, Expr, ExprKind, TypeExpr, UnaryOp};
 use cudalint_syntax::{Decl, DeclKind, is_cuda_call, walk};
@@ -54,7 +54,7 @@ struct Probe {
 struct Deaf;
 
 impl Observer for Deaf {
-    fn event(&mut self, _: &Event, _: &Moment) {}
+    fn event(&mut self, _: &Event, _: &PathView) {}
     fn entry_ended(&mut self) -> Vec<Span> {
         Vec::new()
     }
@@ -74,7 +74,7 @@ impl Writers<'_> {
 }
 
 impl<'p> Executor<'_, 'p> {
-    pub(crate) fn recall_field(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
+    pub(crate) fn note_field_read(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
         if !field.variable.span.is_built_in() {
             let is_code = |(_, kind): &(Name, DeclKind)| matches!(kind, DeclKind::Function | DeclKind::Prototype);
             if field.ty.integer().is_some()
@@ -83,15 +83,15 @@ impl<'p> Executor<'_, 'p> {
             {
                 self.note_kept(&field.ty, address);
             }
-            self.recall(field.variable, self.unit.sema.class(class).scope.unit, &field.ty, address);
+            self.note_read(field.variable, self.unit.sema.class(class).scope.unit, &field.ty, address);
         }
     }
 
-    pub(crate) fn recall_global(&mut self, global: &Global<'p>) {
+    pub(crate) fn note_global_read(&mut self, global: &Global<'p>) {
         if global.ty.integer().is_some() && self.context.launch.is_none() {
             self.note_kept(&global.ty, &global.id.start());
         }
-        self.recall(global.variable, global.scope.unit, &global.ty, &global.id.start());
+        self.note_read(global.variable, global.scope.unit, &global.ty, &global.id.start());
     }
 
     fn note_kept(&mut self, ty: &Type, address: &Pointer) {
@@ -102,7 +102,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    fn recall(&mut self, declared: &ir::Variable, unit: UnitId, ty: &Type, address: &Pointer) {
+    fn note_read(&mut self, declared: &ir::Variable, unit: UnitId, ty: &Type, address: &Pointer) {
         if !(matches!(ty, Type::Pointer(_)) || *ty == Type::Int(SIZE)) || self.context.launch.is_some() {
             return;
         }
@@ -119,7 +119,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `None` where the contents are only scrambled.
+    /// `None` where the contents are only invalidated.
     pub(crate) fn note_written(&mut self, address: &Pointer, value: Option<&Value>) {
         let Some(probe) = &mut self.unit.writers.probe else { return };
         let Some(variable) = probe.addresses.get(&(address.region, address.offset.id())) else { return };
@@ -136,9 +136,11 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Gives a region of which the path knows nothing what its variable's writers agree on.
-    pub(crate) fn establish(&mut self, id: RegionId) {
+    pub(crate) fn apply_writers(&mut self, id: RegionId) {
         let Some(&(variable, unit)) = self.provenance.read_from.get(&id) else { return };
-        if self.state.region(id).is_some_and(|region| !matches!(region.birth, Birth::Foreign)) || self.context.blind {
+        if self.state.region(id).is_some_and(|region| !matches!(region.birth, Birth::Foreign))
+            || self.context.is_syntactic
+        {
             return;
         }
         if !self.unit.writers.known.contains_key(&variable) {

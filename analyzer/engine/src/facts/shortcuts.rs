@@ -8,7 +8,7 @@ use cudalint_syntax::ir::Function;
 use rustc_hash::FxHashMap;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::state::State;
 
@@ -61,13 +61,13 @@ pub(super) fn changed_numbers(before: &State, after: &State) -> Option<Vec<Point
 
 impl<'p> Executor<'_, 'p> {
     /// The position of the one status among arguments that otherwise only say where the call was.
-    fn lone_status(&self, given: &[Given<'p>]) -> Option<usize> {
-        let is_open = |given: &Given| {
+    fn lone_status(&self, given: &[CallArgument<'p>]) -> Option<usize> {
+        let is_open = |given: &CallArgument| {
             let status =
                 given.operand.value.poly().filter(|it| it.as_atom().is_some() && it.sources().has(Source::Status));
             status.is_some_and(|status| self.state.facts.constant(status).is_none())
         };
-        let is_label = |Given { operand, .. }: &Given| {
+        let is_label = |CallArgument { operand, .. }: &CallArgument| {
             matches!(operand.ty, Type::Array(..))
                 || operand.ty.is_unknown()
                 || (operand.ty != Type::Bool && operand.value.constant().is_some())
@@ -80,7 +80,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn call_checker(
         &mut self,
         candidate: &Candidate<'p>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Option<Operand> {
         let &(at, returns_it) = self.shortcuts.checkers.get(&key(candidate))?;
@@ -94,12 +94,12 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn note_run(
         &mut self,
         candidate: &Candidate<'p>,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         before: &State,
         outcomes: &[(State, Operand)],
     ) {
         let [(after, result)] = outcomes else { return };
-        if self.context.asides > 0
+        if self.context.speculations > 0
             || self.context.launch.is_some()
             || after.failure.is_some()
             || candidate.scope.class.is_some()

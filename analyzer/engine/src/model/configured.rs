@@ -7,12 +7,12 @@ use cudalint_project::settings;
 use cudalint_sema::Type;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 
 impl<'p> Executor<'_, 'p> {
-    pub(super) fn call_releaser(&mut self, site: &Site, pointer: &Given<'p>, span: Span) -> Run<Operand> {
+    pub(super) fn call_releaser(&mut self, site: &Site, pointer: &CallArgument<'p>, span: Span) -> Run<Operand> {
         let target = self.argument(pointer.clone())?;
         self.release(site, Releaser::Other, &target);
         Ok(self.unknown(Type::Unknown, span))
@@ -22,7 +22,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         site: Site,
         allocator: &settings::Allocator,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Run<Operand> {
         let mut argument =

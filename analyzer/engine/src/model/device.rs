@@ -6,7 +6,7 @@ use cudalint_domain::Value;
 use cudalint_sema::{INT, Type, UNSIGNED};
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 use crate::track::Call;
@@ -27,7 +27,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         name: Name,
         kind: Collective,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Run<Operand> {
         let values = given.iter().map(|it| self.load(it.operand.clone())).collect::<Run<Vec<_>>>()?;
@@ -41,7 +41,7 @@ impl<'p> Executor<'_, 'p> {
         if let Some(Value::Pointer(predicate)) =
             values.get(2).filter(|_| name == "__match_all_sync").map(|it| &it.value)
         {
-            self.scramble(predicate, None);
+            self.invalidate_range(predicate, None);
         }
         let ty = match values.get(usize::from(kind == Collective::Masked)) {
             Some(value) if name.starts_with("__shfl") || name.starts_with("__reduce") => value.ty.clone(),
@@ -54,8 +54,8 @@ impl<'p> Executor<'_, 'p> {
     /// A function that gives what its first argument points to. An atomic one changes that too, in a way that is not followed.
     pub(super) fn call_load(
         &mut self,
-        pointer: &Given<'p>,
-        others: &[Given<'p>],
+        pointer: &CallArgument<'p>,
+        others: &[CallArgument<'p>],
         is_atomic: bool,
         span: Span,
     ) -> Run<Operand> {

@@ -9,7 +9,7 @@ use cudalint_sema::Type;
 use cudalint_symbolic::{Answer, Condition, Op, Poly};
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 
@@ -67,7 +67,7 @@ impl Executor<'_, '_> {
             Some(value) => self.fill_elements(to, value, true, span),
             None if is_modelled && !self.resolver().needs_construction(&to.ty) => {
                 if !self.zero_block(to) {
-                    self.scramble(&to.first, Some(&to.size()));
+                    self.invalidate_range(&to.first, Some(&to.size()));
                     for index in (0..self.few(to).unwrap_or(0)).map(Poly::from) {
                         self.initialize_list(&to.at(&index), &to.ty, &[], span)?;
                     }
@@ -75,7 +75,7 @@ impl Executor<'_, '_> {
                 Ok(())
             }
             None => {
-                self.scramble(&to.first, Some(&to.size()));
+                self.invalidate_range(&to.first, Some(&to.size()));
                 if is_modelled { self.default_initialize(&to.first, &to.as_array(), span) } else { Ok(()) }
             }
         }
@@ -107,7 +107,7 @@ impl Executor<'_, '_> {
         }
         // A number that is not known is not worth a cell for each copy.
         if matches!(held, Value::Unknown(_) | Value::Unset) {
-            self.scramble(&to.first, Some(&to.size()));
+            self.invalidate_range(&to.first, Some(&to.size()));
             return Ok(());
         }
         self.copy_each(to, &source, new, span)
@@ -134,11 +134,11 @@ impl Executor<'_, '_> {
         if !new && self.resolver().needs_destruction(&to.ty) {
             self.invalidate_block(to.first.region);
         } else if count.is_none() || to.ty.class().is_some() {
-            self.scramble(&to.first, Some(&to.size()));
+            self.invalidate_range(&to.first, Some(&to.size()));
         }
         for index in (0..count.unwrap_or(0)).map(Poly::from) {
             let source = Operand::place(from.at(&index), from.ty.clone(), span);
-            self.initialize_from(&to.at(&index), &to.ty, Given::of(source))?;
+            self.initialize_from(&to.at(&index), &to.ty, CallArgument::of(source))?;
         }
         Ok(())
     }
@@ -153,7 +153,7 @@ impl Executor<'_, '_> {
     pub(super) fn keep_object(&mut self, pointer: &Operand) {
         let (address, ty) = (pointer.value.address(), pointer.ty.pointee().cloned().unwrap_or_default());
         if self.resolver().needs_destruction(&ty) {
-            self.forget(address.region);
+            self.invalidate(address.region);
         } else if !ty.is_arithmetic() {
             self.keep_elements(&Elements { first: address, ty, stride: Poly::ZERO, count: Poly::ONE });
         }
@@ -178,7 +178,7 @@ impl Executor<'_, '_> {
             return self.construct_elements(&new.after(&old.count), value, span);
         }
         let kept = if shrinks { new.count.clone() } else { Poly::apply(Op::Min, &old.count, &new.count) };
-        self.scramble(&new.at(&kept), None);
+        self.invalidate_range(&new.at(&kept), None);
         value.filter(|_| !shrinks).inspect(|value| self.keep_object(value));
         Ok(())
     }
@@ -200,9 +200,9 @@ impl Executor<'_, '_> {
         for inner in self.reachable([block]).into_iter().skip(1) {
             if self.state.region(inner).is_some_and(|it| it.allocator() == Some(Allocator::Container)) {
                 self.resize_block(inner, None);
-                self.scramble(&inner.start(), None);
+                self.invalidate_range(&inner.start(), None);
             }
         }
-        self.scramble(&block.start(), None);
+        self.invalidate_range(&block.start(), None);
     }
 }

@@ -1,6 +1,6 @@
 //! Text and numbers from outside the program. Only such a number is an input, which may be any number at all.
 
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::{Derived, name_key};
 use cudalint_base::integer::IntType;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
@@ -9,7 +9,7 @@ use cudalint_sema::{Entity, INT, NamespaceId, Type, UnitId};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 
@@ -24,7 +24,7 @@ impl<'p> Executor<'_, 'p> {
             return self.write(&address, &ty, Poly::symbol(id, Source::Input, Range::of(int)).into());
         }
         match size {
-            Some(size) => self.scramble(&address, Some(size)),
+            Some(size) => self.invalidate_range(&address, Some(size)),
             None => self.overwrite(pointer),
         }
         if ty.innermost().integer().is_some_and(|int| int.bits == 8) {
@@ -40,11 +40,11 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn overwrite(&mut self, pointer: &Operand) {
         let address = pointer.value.address();
         match pointer.ty.pointee() {
-            Some(Type::Class(..)) => self.forget(address.region),
+            Some(Type::Class(..)) => self.invalidate(address.region),
             Some(ty) if *ty != Type::Void && ty.integer().is_none_or(|int| int.bits > 8) => {
-                self.scramble_object(&address, ty)
+                self.invalidate_object(&address, ty)
             }
-            _ => self.scramble(&address, None),
+            _ => self.invalidate_range(&address, None),
         }
     }
 
@@ -60,12 +60,12 @@ impl<'p> Executor<'_, 'p> {
         Value::Unknown(id)
     }
 
-    pub(super) fn next_option(&mut self, given: &[Given<'p>], span: Span) -> Operand {
+    pub(super) fn next_option(&mut self, given: &[CallArgument<'p>], span: Span) -> Operand {
         self.call_unseen(None, given, false, span);
         let variable = |name: &str| RegionId(name_key(name)).start();
         let text = self.outside_text(span);
         self.write(&variable("optarg"), &Type::Unknown, text);
-        ["optind", "optopt"].iter().for_each(|name| self.scramble(&variable(name), None));
+        ["optind", "optopt"].iter().for_each(|name| self.invalidate_range(&variable(name), None));
         self.unknown(Type::Int(INT), span)
     }
 
@@ -100,7 +100,7 @@ impl<'p> Executor<'_, 'p> {
 
     pub(super) fn parse_number(&mut self, argument: &Operand, text: &Value, ty: IntType, span: Span) -> Operand {
         // One text gives one number.
-        let id = mix(self.state.unknown_member(&text.address(), "").region.0, 9);
+        let id = Derived::ParsedNumber.of(self.state.unknown_member(&text.address(), "").region.0);
         let source = if self.is_outside_text(argument, text) {
             self.entry.inputs.insert(id, span);
             Source::Input
@@ -113,8 +113,8 @@ impl<'p> Executor<'_, 'p> {
     /// `<<` or `>>` on something that is no number, and so may be a stream. The prelude has those that give input.
     pub(crate) fn stream_operator(&mut self, reads: bool, stream: Operand, item: Operand, span: Span) -> Run<Operand> {
         match item.ty {
-            Type::Class(..) if reads => self.forget(item.value.address().region),
-            _ if reads && item.is_place() => self.scramble_object(&item.value.address(), &item.ty),
+            Type::Class(..) if reads => self.invalidate(item.value.address().region),
+            _ if reads && item.is_place() => self.invalidate_object(&item.value.address(), &item.ty),
             _ => drop(self.load(item)?),
         }
         Ok(self.unknown(if stream.ty.is_unknown() { stream.ty } else { Type::Unknown }, span))

@@ -13,7 +13,7 @@ use cudalint_syntax::ir::{BinaryOp, CONVERSION};
 use super::effect::Effect;
 use crate::exec::Executor;
 use crate::exec::arithmetic::common_type;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::names::Request;
 use crate::exec::operand::Operand;
 use crate::exec::paths::{Run, Stop};
@@ -25,7 +25,7 @@ impl<'p> Executor<'_, 'p> {
         name: Name,
         parameters: &str,
         effect: Effect,
-        given: &[Given<'p>],
+        given: &[CallArgument<'p>],
         span: Span,
     ) -> Run<Option<Operand>> {
         if !self.takes(parameters, given) || self.has_namesake(name, effect, given) {
@@ -66,7 +66,7 @@ impl<'p> Executor<'_, 'p> {
                 self.touch_by(name, &to.value, &size, true, span);
                 match byte.value.constant() {
                     Some(0) => self.zero(&to.value.address(), &size),
-                    _ => self.scramble(&to.value.address(), Some(&size)),
+                    _ => self.invalidate_range(&to.value.address(), Some(&size)),
                 }
                 untyped(to.value.clone())
             }
@@ -130,7 +130,7 @@ impl<'p> Executor<'_, 'p> {
                 self.unknown(ty, span)
             }
             (Effect::Format, [text, ..]) => {
-                self.scramble(&text.value.address(), None);
+                self.invalidate_range(&text.value.address(), None);
                 self.unknown(Type::Unknown, span)
             }
             (Effect::Mathematical, _) => numbers::mathematical(name, &values, span),
@@ -139,10 +139,10 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Whether the arguments can be those of the library's function, whose parameters are as the table spells them.
-    fn takes(&mut self, parameters: &str, given: &[Given<'p>]) -> bool {
+    fn takes(&mut self, parameters: &str, given: &[CallArgument<'p>]) -> bool {
         let letters = || parameters.bytes().filter(|letter| !b"|*".contains(letter));
         let required = parameters.find(['|', '*']).unwrap_or(parameters.len());
-        let fits = |(letter, Given { operand, .. }): (u8, &Given)| match &operand.ty {
+        let fits = |(letter, CallArgument { operand, .. }): (u8, &CallArgument)| match &operand.ty {
             _ if letter == b'?' || operand.ty.is_unknown() => true,
             Type::Class(class, _) => self.resolver().member(*class, CONVERSION.into()).is_some(),
             ty if letter == b'n' => ty.is_arithmetic(),
@@ -159,7 +159,7 @@ impl<'p> Executor<'_, 'p> {
     /// ```text
     /// namespace pool { void free(void *); void drop(void *p) { free(p); } }
     /// ```
-    fn has_namesake(&mut self, name: Name, effect: Effect, given: &[Given<'p>]) -> bool {
+    fn has_namesake(&mut self, name: Name, effect: Effect, given: &[CallArgument<'p>]) -> bool {
         let scope = self.frame.scope.clone();
         let Some(Entity::Functions(found)) = self.resolver().lookup(&scope, name) else { return false };
         let Some(own) = self.select(&found, Request::of(given)).one().filter(|it| it.scope.class.is_none()) else {
@@ -171,10 +171,10 @@ impl<'p> Executor<'_, 'p> {
         !own.has_body() && !is_redeclared
     }
 
-    fn reallocate(&mut self, old: &Given<'p>, size: &Operand, site: Site) -> Run<Pointer> {
+    fn reallocate(&mut self, old: &CallArgument<'p>, size: &Operand, site: Site) -> Run<Pointer> {
         let (target, size) = (self.argument(old.clone())?, self.int(&size.value));
         let from = target.pointer();
-        self.establish(from.region);
+        self.apply_writers(from.region);
         self.emit(&Event::Release { site: &site, releaser: Releaser::Libc, target: &target });
         let extent = self.state.region(from.region).and_then(|region| region.extent.clone());
         let kept = extent.map(|extent| self.state.facts.simplify(&Poly::apply(Op::Min, &extent, &size.poly)));
@@ -184,7 +184,7 @@ impl<'p> Executor<'_, 'p> {
         }
         // The old block is freed, or else is the new one.
         if self.state.region(from.region).is_some_and(|region| region.is_live()) {
-            self.scramble(&from, None);
+            self.invalidate_range(&from, None);
             let region = self.state.region_mut(from.region);
             (region.life, region.extent) = (Life::Unknown, None);
         }
@@ -193,7 +193,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// An access that a library function makes for its caller.
     pub(super) fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
-        self.establish(pointer.address().region);
+        self.apply_writers(pointer.address().region);
         if !self.is_muted() && !size.is_zero() {
             let site = self.context.site(name, span);
             let access = Access {

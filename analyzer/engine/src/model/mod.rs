@@ -22,9 +22,9 @@ use cudalint_sema::{Candidate, Entity, NamespaceId, Type};
 use cudalint_syntax::ir::{Call, ExprKind, Path};
 use smallvec::SmallVec;
 
-use self::registry::{Manner, Model, Qualifiers, Row};
+use self::registry::{ArgumentEffect, Model, Qualifiers, Row};
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::names::types_of;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
@@ -43,8 +43,10 @@ impl Modelled<'_> {
     }
 
     /// `None` where the callee is not the standard library's.
-    pub fn manner(&self) -> Option<Manner> {
-        self.models.iter().find_map(|model| if let Model::Unseen(manner) = model { Some(*manner) } else { None })
+    pub fn argument_effect(&self) -> Option<ArgumentEffect> {
+        self.models
+            .iter()
+            .find_map(|model| if let Model::Unseen(argument_effect) = model { Some(*argument_effect) } else { None })
     }
 
     /// The callee is a library's function, and so no macro of the program's.
@@ -105,7 +107,11 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// The user's own models, which beat a body that is in sight.
-    pub(crate) fn call_configured(&mut self, modelled: &Modelled<'p>, given: &[Given<'p>]) -> Run<Option<Operand>> {
+    pub(crate) fn call_configured(
+        &mut self,
+        modelled: &Modelled<'p>,
+        given: &[CallArgument<'p>],
+    ) -> Run<Option<Operand>> {
         let Modelled { call, path, span, .. } = *modelled;
         let site = |exec: &Self| exec.context.call_site(path.last_name(), Some(call), span);
         for model in &modelled.models {
@@ -126,7 +132,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         modelled: &Modelled<'p>,
         own: &Own<'_, 'p>,
-        given: &mut Vec<Given<'p>>,
+        given: &mut Vec<CallArgument<'p>>,
     ) -> Run<Option<Operand>> {
         let Modelled { call, path, span, .. } = *modelled;
         let (name, in_kernel) = (path.last_name(), self.context.launch.is_some());
@@ -157,7 +163,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// The built-in functions on numbers have an overload for each type, which beats one of the program's that needs a
     /// conversion.
-    fn may_lose_to_library(&mut self, own: &Candidate<'p>, given: &[Given<'p>]) -> bool {
+    fn may_lose_to_library(&mut self, own: &Candidate<'p>, given: &[CallArgument<'p>]) -> bool {
         let is_numeric = |ty: &Type| ty.is_arithmetic() || matches!(ty, Type::Pointer(inner) if inner.is_arithmetic());
         own.scope.namespace == NamespaceId::GLOBAL
             && !own.function.span.is_built_in()

@@ -11,7 +11,7 @@ use cudalint_syntax::ir::Expr;
 
 use super::traits::truth;
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::{Run, Stop};
 use crate::track;
@@ -28,11 +28,15 @@ impl<'p> Executor<'_, 'p> {
             self.assume_success(&condition);
         }
         self.on_call(&track::Call::Assert(&condition));
-        if self.context.blind || self.state.facts.assume(&condition) { Ok(Operand::void(span)) } else { Err(Stop) }
+        if self.context.is_syntactic || self.state.facts.assume(&condition) {
+            Ok(Operand::void(span))
+        } else {
+            Err(Stop)
+        }
     }
 
     /// The prelude's `__cudalint_*` functions, which `prelude/std/types.h` describes.
-    pub(super) fn call_primitive(&mut self, name: Name, given: &[Given<'p>], span: Span) -> Run<Operand> {
+    pub(super) fn call_primitive(&mut self, name: Name, given: &[CallArgument<'p>], span: Span) -> Run<Operand> {
         let verb = name.trim_start_matches("__cudalint_");
         match (verb, given) {
             ("call", []) => return Ok(Operand::void(span)),
@@ -91,7 +95,7 @@ impl<'p> Executor<'_, 'p> {
                 let size = self.int(&size.value).poly;
                 self.touch_by(site.name, &pointer.value, &size, verb == "write", span);
                 if verb == "write" {
-                    self.scramble(&pointer.value.address(), Some(&size));
+                    self.invalidate_range(&pointer.value.address(), Some(&size));
                 }
             }
             ("share" | "is_last", [count], Some(region)) => {
@@ -136,7 +140,7 @@ impl<'p> Executor<'_, 'p> {
             Some(if moves { Operand { category: Category::Expiring, ..part } } else { part })
         });
         part.unwrap_or_else(|| {
-            self.forget(whole.value.address().region);
+            self.invalidate(whole.value.address().region);
             self.unknown(Type::Unknown, span)
         })
     }

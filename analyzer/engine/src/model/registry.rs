@@ -40,11 +40,11 @@ pub(crate) enum Model<'p> {
     Libc(&'static str, Effect),
 
     /// All that is known is what it may do to the variables that it is given.
-    Unseen(Manner),
+    Unseen(ArgumentEffect),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Manner {
+pub(crate) enum ArgumentEffect {
     /// It changes no variable that it is given by name.
     Reads,
     /// It takes references.
@@ -106,10 +106,10 @@ const LIBRARIES: &[(&[Home], &str, Model)] = &[
         STD_AND_KIN,
         "swap exchange from_chars getline advance tie forward_as_tuple invoke apply visit call_once ref atomic_ref \
          addressof",
-        Model::Unseen(Manner::Changes),
+        Model::Unseen(ArgumentEffect::Changes),
     ),
-    (STD_AND_KIN, "bind bind_front bind_back not_fn async thread jthread", Model::Unseen(Manner::Keeps)),
-    (&[Home::Outermost("std")], "*", Model::Unseen(Manner::Reads)),
+    (STD_AND_KIN, "bind bind_front bind_back not_fn async thread jthread", Model::Unseen(ArgumentEffect::Keeps)),
+    (&[Home::Outermost("std")], "*", Model::Unseen(ArgumentEffect::Reads)),
 ];
 
 #[derive(Clone)]

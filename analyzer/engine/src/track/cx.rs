@@ -4,7 +4,7 @@ use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Assumption, Claim, RegionId, Site, Value};
 use cudalint_events::schedule::Observation;
-use cudalint_events::{Event, Moment, Observer, Surroundings};
+use cudalint_events::{Event, Observer, PathView, Surroundings};
 
 use crate::entries::entry::Entry;
 use crate::exec::callable::Callable;
@@ -43,13 +43,13 @@ impl<'a, 'p> Cx<'a, 'p> {
     /// Tells the rules, unless the path is muted.
     pub fn emit(&mut self, event: &Event) {
         if !self.is_muted {
-            self.tell(|observer, moment| observer.event(event, moment));
+            self.tell(|observer, view| observer.event(event, view));
         }
     }
 
-    pub fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &Moment)) {
+    pub fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &PathView)) {
         let premise = match &self.state.failure {
-            _ if self.context.blind => {
+            _ if self.context.is_syntactic => {
                 Some(Assumption { claim: Claim::EveryBranch, span: self.context.statement_span })
             }
             Some(failure) => Some(Assumption { claim: Claim::CallFailed, span: failure.site.span }),
@@ -62,7 +62,7 @@ impl<'a, 'p> Cx<'a, 'p> {
             pass: self.context.loops.pass,
             inputs: &self.entry.inputs,
         };
-        tell(self.unit.observer, &Moment::new(self.state, premise, surroundings));
+        tell(self.unit.observer, &PathView::new(self.state, premise, surroundings));
     }
 
     /// Tells the rules what a call or an access has shown about queued work. A path with a rival also tells that it

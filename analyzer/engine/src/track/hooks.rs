@@ -9,7 +9,7 @@ use cudalint_symbolic::{Condition, Poly};
 use cudalint_syntax::Decl;
 use cudalint_syntax::ir::{BinaryOp, Function, Path, Stmt};
 
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::model::cuda::ApiCall;
 use crate::state::State;
@@ -28,7 +28,7 @@ pub(crate) enum Flow<'a> {
     /// Before a store.
     Stored { address: &'a Pointer, value: &'a Value, span: Span },
     /// Before an expression initializes a place, or is assigned to it.
-    Assigned { source: &'a Given<'a>, place: &'a Operand },
+    Assigned { source: &'a CallArgument<'a>, place: &'a Operand },
     /// Before a parameter gets a copy of its argument.
     Passed { parameter: RegionId, argument: &'a Operand },
     /// An integer is about to be used in 64 bits.
@@ -78,7 +78,7 @@ pub(crate) enum Unseen<'a> {
     /// A library on the host. It may queue work or wait, but checks nothing.
     Library,
     /// A function with no declaration, in a kernel.
-    Undeclared { path: &'a Path, given: &'a [Given<'a>], is_statement: bool },
+    Undeclared { path: &'a Path, given: &'a [CallArgument<'a>], is_statement: bool },
     /// All that runs before a callback does, at a time that is not known.
     Meanwhile,
 }

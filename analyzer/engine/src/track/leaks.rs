@@ -46,7 +46,7 @@ impl Tracker for Leaks {
     #[inline]
     fn control(&mut self, cx: &mut Cx, control: &Control) {
         if let Control::Ended { ends, .. } = control
-            && !cx.context.blind
+            && !cx.context.is_syntactic
         {
             judge_leaks(cx, ends);
         }
@@ -73,7 +73,7 @@ fn judge_leaks(cx: &mut Cx, ends: &[State]) {
         }
     }
     let mut released_on: FxHashMap<*const State, _> = FxHashMap::default();
-    let maker = |region: &Region| region.allocation().map(|it| (it.site.span, it.site.stack.key));
+    let maker = |region: &Region| region.allocation().map(|it| (it.site.span, it.site.stack.id));
     let mut ended = FxHashSet::default();
     for state in ends.iter().filter(|state| ends.len() > 1 && state.failure.is_none()) {
         state.regions.for_each(&mut |_, region| ended.extend(maker(region).filter(|_| !region.is_live())));

@@ -3,7 +3,7 @@
 use cudalint_base::source::Origin;
 use cudalint_base::trie::Trie;
 use cudalint_cuda::api::{Action, StatusType};
-use cudalint_domain::{Birth, Site, Value};
+use cudalint_domain::{Birth, Site, SiteId, Value};
 use cudalint_events::{Event, StatusEvent};
 use cudalint_sema::Type;
 use cudalint_symbolic::{Atom, AtomKind, Poly, Source};
@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hooks::{Control, Flow, Operation, Unseen};
 use super::{Call, PathFact, Tracker};
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::failure::statuses_in;
 use crate::exec::operand::Operand;
 use crate::model::cuda::ApiCall;
@@ -27,8 +27,7 @@ pub(crate) struct Statuses {
     calls: FxHashMap<u64, Returned>,
     /// The calls whose status went into a variable.
     stored: Vec<Site>,
-    /// By [`Site::key`].
-    read: FxHashSet<u64>,
+    read: FxHashSet<SiteId>,
 
     /// What callbacks have left unchecked, at a time that is not followed.
     left_by_callbacks: Vec<Site>,
@@ -43,7 +42,7 @@ struct Returned {
     call: Option<*const ir::Call>,
 }
 
-/// The launches and dropped statuses on a path since the last error was last read, by [`Site::key`].
+/// The launches and dropped statuses on a path since the last error was last read, by [`Site::id`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unchecked(Trie<Site>);
 
@@ -128,7 +127,7 @@ fn emit(cx: &mut Cx, site: &Site, event: StatusEvent) {
 
 fn await_check(cx: &mut Cx, site: &Site) {
     if site.api.is_none_or(|api| api.status == Some(StatusType::Runtime)) {
-        cx.state.statuses.0.insert(site.key(), site.clone());
+        cx.state.statuses.0.insert(site.id().key(), site.clone());
     }
 }
 
@@ -162,7 +161,7 @@ impl Statuses {
         };
         let is_same_text = failure.site.name_span == site.name_span
             && failure.site.name == site.name
-            && failure.site.stack.key == site.stack.key;
+            && failure.site.stack.id == site.stack.id;
         let is_copy = self.calls.get(&failure.status).is_some_and(|it| it.call != written.map(std::ptr::from_ref));
         if is_same_text && is_copy && matches!(site.origin, Origin::Argument(_)) && failure.calls == cx.state.calls {
             emit(cx, site, StatusEvent::Repeated);
@@ -220,7 +219,7 @@ impl Statuses {
         }
     }
 
-    fn note_status_stored(&mut self, cx: &mut Cx, given: &Given, place: &Operand) {
+    fn note_status_stored(&mut self, cx: &mut Cx, given: &CallArgument, place: &Operand) {
         let Some(atom) =
             given.operand.value.poly().and_then(Poly::as_atom).filter(|it| it.sources().has(Source::Status))
         else {
@@ -241,11 +240,11 @@ impl Statuses {
     }
 
     fn note_read(&mut self, poly: &Poly) {
-        let is_blurred =
+        let is_opaque =
             |atom: &Atom| matches!(atom.kind(), AtomKind::Symbol(Source::Opaque)) && atom.sources().has(Source::Status);
-        self.read_any |= poly.find(&is_blurred).is_some();
+        self.read_any |= poly.find(&is_opaque).is_some();
         for atom in statuses_in(poly) {
-            self.read.extend(self.calls.get(&atom.id()).map(|it| it.site.key()));
+            self.read.extend(self.calls.get(&atom.id()).map(|it| it.site.id()));
         }
     }
 
@@ -255,9 +254,9 @@ impl Statuses {
         if statuses.may_hold_error && !cx.context.in_main {
             emit(cx, &cx.context.site_at(cx.context.stack.span), StatusEvent::LeavesFailure);
         }
-        let is_conclusive = !cx.has_dropped_paths && !cx.context.blind && !statuses.read_any;
+        let is_conclusive = !cx.has_dropped_paths && !cx.context.is_syntactic && !statuses.read_any;
         for site in &statuses.stored {
-            if statuses.read.contains(&site.key()) {
+            if statuses.read.contains(&site.id()) {
                 emit(cx, site, StatusEvent::Covered);
             } else if is_conclusive {
                 emit(cx, site, StatusEvent::Unread);

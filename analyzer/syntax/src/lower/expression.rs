@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::{Lowering, kind};
 use crate::ir::{Element, Expr, ExprKind};
-use crate::normalize::{Role, unknown};
+use crate::normalize::{WordRole, unknown};
 
 impl<'t> Lowering<'_, '_, 't> {
     pub(super) fn expression(&mut self, whole: Node<'t>) -> Expr {
@@ -21,7 +21,7 @@ impl<'t> Lowering<'_, '_, 't> {
 
     fn bare_expression(&mut self, node: Node<'t>) -> Expr {
         if kind(node) == "number_literal"
-            && let Role::Operand(operand) = self.take_role(node)
+            && let WordRole::Operand(operand) = self.take_role(node)
         {
             return operand;
         }
@@ -41,7 +41,7 @@ impl<'t> Lowering<'_, '_, 't> {
         }
         match (kind(node), &self.children(node)[..]) {
             ("binary_expression" | "comma_expression", &[left, sign, right]) => Some(self.infix(left, sign, right)),
-            ("conditional_expression", &[left, sign, _, right]) if matches!(self.role(sign), Role::Assign(_)) => {
+            ("conditional_expression", &[left, sign, _, right]) if matches!(self.role(sign), WordRole::Assign(_)) => {
                 Some(self.infix(left, sign, right))
             }
             ("pointer_expression", &[sign, operand]) | ("field_expression", &[operand, sign, _]) => {
@@ -75,17 +75,17 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn call(&mut self, mut callee: Node<'t>, arguments: Node<'t>) -> Option<ExprKind> {
-        let Role::Call(name) = self.take_role(arguments) else { return None };
+        let WordRole::Call(name) = self.take_role(arguments) else { return None };
         let mut launch = None;
         if kind(callee) == "call_expression"
             && let [kernel, configuration] = self.children(callee)[..]
-            && matches!(self.role(configuration), Role::Launch)
+            && matches!(self.role(configuration), WordRole::Launch)
         {
             (callee, launch) = (kernel, Some(self.arguments(configuration)));
         }
         let callee = match kind(callee) {
             "number_literal" => self.take_role(callee),
-            _ => Role::Operand(self.expression(callee)),
+            _ => WordRole::Operand(self.expression(callee)),
         };
         callee.call(self.view.token(name), launch, self.arguments(arguments))
     }
@@ -94,7 +94,7 @@ impl<'t> Lowering<'_, '_, 't> {
         let mut elements = Vec::new();
         for node in self.children(list).into_iter().filter(Node::is_named) {
             let (designator, value) = match *self.role(node) {
-                Role::Designator(name) => (Some(name), *self.children(node).last()?),
+                WordRole::Designator(name) => (Some(name), *self.children(node).last()?),
                 _ => (None, node),
             };
             elements.push(Element { designator, value: self.expression(value) });

@@ -12,10 +12,11 @@ use cudalint_base::source::Span;
 use smallvec::SmallVec;
 use tree_sitter::{Language, Node, Parser, TreeCursor};
 
-use super::normalize::{Fragment, Role};
+use super::normalize::Fragment;
 use super::reader::Reader;
 use super::stream::View;
 use crate::ir::{Expr, Stmt};
+use crate::normalize::WordRole;
 
 static LANGUAGE: LazyLock<Language> = LazyLock::new(|| tree_sitter_cpp::LANGUAGE.into());
 
@@ -97,11 +98,11 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     /// The role of the node's first piece.
-    fn role(&self, node: Node) -> &Role {
+    fn role(&self, node: Node) -> &WordRole {
         &self.fragment.pieces[self.piece(node.start_byte())].role
     }
 
-    fn take_role(&mut self, node: Node) -> Role {
+    fn take_role(&mut self, node: Node) -> WordRole {
         let piece = self.piece(node.start_byte());
         std::mem::take(&mut self.fragment.pieces[piece].role)
     }

@@ -7,7 +7,7 @@ use super::{Lowering, kind};
 use crate::cases::with_cases_on_top;
 use crate::declaration::{initial, initialize};
 use crate::ir::{Declaration, Expr, ExprKind, Handler, Init, Stmt, StmtKind, TypeExpr, UnaryOp, Variable};
-use crate::normalize::{Role, simple_path};
+use crate::normalize::{WordRole, simple_path};
 
 /// The variable of a range `for` whose element is taken apart. No identifier is spelled like this.
 const ELEMENT: &str = "<element>";
@@ -24,9 +24,9 @@ impl<'t> Lowering<'_, '_, 't> {
 
     /// The statements that a lone `;` stands for.
     fn ready(&mut self, node: Node) -> Vec<Stmt> {
-        let is_ready = node.byte_range().len() == 1 && matches!(self.role(node), Role::Statements(_));
+        let is_ready = node.byte_range().len() == 1 && matches!(self.role(node), WordRole::Statements(_));
         match is_ready.then(|| self.take_role(node)) {
-            Some(Role::Statements(statements)) => statements,
+            Some(WordRole::Statements(statements)) => statements,
             _ => Vec::new(),
         }
     }
@@ -80,10 +80,10 @@ impl<'t> Lowering<'_, '_, 't> {
 
     /// An expression, or a declaration written as one.
     fn simple(&mut self, node: Node<'t>) -> Option<StmtKind> {
-        if !matches!(self.role(node), Role::Declare(..)) {
+        if !matches!(self.role(node), WordRole::Declare(..)) {
             return Some(StmtKind::Expr(self.expression(node)));
         }
-        let Role::Declare(mut declarations, targets) = self.take_role(node) else { return None };
+        let WordRole::Declare(mut declarations, targets) = self.take_role(node) else { return None };
         let values = node.child(1).map(|list| self.arguments(list)).unwrap_or_default();
         if values.len() != targets.len() {
             return None;
@@ -136,7 +136,7 @@ impl<'t> Lowering<'_, '_, 't> {
         then: Node<'t>,
         otherwise: Option<&Node<'t>>,
     ) -> Option<StmtKind> {
-        let constexpr = matches!(self.role(node), Role::IfConstexpr);
+        let constexpr = matches!(self.role(node), WordRole::IfConstexpr);
         let (before, condition) = self.condition(clause)?;
         self.preceded(node, before, |lowering| {
             let then = lowering.inner(then);
@@ -187,7 +187,7 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn range_loop(&mut self, variable: Node<'t>, range: Node<'t>, body: Node<'t>) -> Option<StmtKind> {
-        let Role::Declare(mut declared, _) = self.take_role(variable) else { return None };
+        let WordRole::Declare(mut declared, _) = self.take_role(variable) else { return None };
         let (range, span) = (self.expression(range), self.span(variable));
         let (variable, body) = match declared.pop()? {
             Declaration::Variable(variable) => (variable, self.inner(body)),
@@ -209,7 +209,7 @@ impl<'t> Lowering<'_, '_, 't> {
     }
 
     fn handler(&mut self, clause: Node<'t>) -> Option<Handler> {
-        let Role::Handler(parameter) = self.take_role(clause) else { return None };
+        let WordRole::Handler(parameter) = self.take_role(clause) else { return None };
         let body = *self.children(clause).last()?;
         Some(Handler { parameter: parameter.map(|it| *it), body: self.statement(body) })
     }

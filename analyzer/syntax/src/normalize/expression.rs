@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::operand::Place;
-use super::{Fragment, Role};
+use super::{Fragment, WordRole};
 use crate::Meaning;
 use crate::ir::{BinaryOp, Expr, ExprKind, TypeExpr, UnaryOp};
 use crate::reader::Reader;
@@ -52,7 +52,7 @@ impl Reader<'_> {
             return self.write_expression(view, open, out);
         }
         let mut writer = Writer::new(self, view, open, out);
-        let start = writer.open("int{", open, Role::Plain)?;
+        let start = writer.open("int{", open, WordRole::Plain)?;
         writer.run(start)
     }
 }
@@ -84,7 +84,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         }
     }
 
-    fn open(&mut self, text: &'static str, at: usize, role: Role) -> Option<usize> {
+    fn open(&mut self, text: &'static str, at: usize, role: WordRole) -> Option<usize> {
         let close = self.whole.partner(at);
         if close <= at || close >= self.whole.end {
             return None;
@@ -124,7 +124,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             return None;
         }
         self.end_item(group.piece, group.is_list);
-        self.out.push(group.text, group.close..group.resume, Role::Plain);
+        self.out.push(group.text, group.close..group.resume, WordRole::Plain);
         self.out.join_group(self.whole, group.piece);
         (self.has_operand, self.questions) = (true, group.questions);
         if group.is_list || group.text == "]" {
@@ -135,7 +135,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
 
     /// Joins the last item in the group that piece `open` starts, if it has one operator.
     fn end_item(&mut self, open: usize, is_list: bool) {
-        self.out.join_tighter(self.whole, open + 1, &Role::Plain);
+        self.out.join_tighter(self.whole, open + 1, &WordRole::Plain);
         let first = self.out.mark().saturating_sub(3).max(open + 1);
         let is_comma = |at: usize| self.out.pieces.get(at).is_some_and(|piece| piece.text == ",");
         if self.questions == 0 && (first == open + 1 || is_list && is_comma(first - 1)) && !is_comma(first + 1) {
@@ -143,16 +143,16 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         }
     }
 
-    fn prefix(&mut self, at: usize, end: usize, role: Role) -> Option<usize> {
+    fn prefix(&mut self, at: usize, end: usize, role: WordRole) -> Option<usize> {
         self.out.push("*", at..end, role);
         Some(end)
     }
 
     fn finished(&mut self, view: View, at: usize, end: usize, kind: ExprKind) -> Option<usize> {
-        self.stand_in(at, end, Role::Operand(Expr { kind, span: view.span(at..end) }))
+        self.stand_in(at, end, WordRole::Operand(Expr { kind, span: view.span(at..end) }))
     }
 
-    fn stand_in(&mut self, at: usize, end: usize, role: Role) -> Option<usize> {
+    fn stand_in(&mut self, at: usize, end: usize, role: WordRole) -> Option<usize> {
         self.out.push("1", at..end, role);
         self.has_operand = true;
         Some(end)
@@ -173,7 +173,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             "--" => UnaryOp::PreDecrement,
             _ => return self.primary(view, at),
         };
-        self.prefix(at, at + 1, Role::Unary(unary))
+        self.prefix(at, at + 1, WordRole::Unary(unary))
     }
 
     fn primary(&mut self, view: View, at: usize) -> Option<usize> {
@@ -186,14 +186,14 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             "(" if !view.is_statement_expression(at) && view.fold_dots(at).is_none() => {
                 return self.parentheses(view, at);
             }
-            "{" if view.is_plain_list(at) => return self.open("int{", at, Role::Plain),
+            "{" if view.is_plain_list(at) => return self.open("int{", at, WordRole::Plain),
             "." if starts_element() && matches!(view.text(at + 2), "=" | "{") => {
-                self.out.push(".x=", at..at + 2, Role::Designator(view.name(at + 1)?));
+                self.out.push(".x=", at..at + 2, WordRole::Designator(view.name(at + 1)?));
                 return Some(view.past(at + 2, "="));
             }
             "delete" => {
                 let array = view.is(at + 1, "[") && view.is(at + 2, "]");
-                return self.prefix(at, at + if array { 3 } else { 1 }, Role::Delete { array });
+                return self.prefix(at, at + if array { 3 } else { 1 }, WordRole::Delete { array });
             }
             "sizeof" if !view.is(at + 1, "...") => return self.size_of(view, at),
             "static_cast" | "const_cast" | "reinterpret_cast" | "dynamic_cast" => return self.named_cast(view, at),
@@ -242,7 +242,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             let init = crate::ir::Init::Braces(self.reader.list(view, open));
             return self.finished(view, at, view.after(open), ExprKind::Construct(ty.into(), init.into()));
         }
-        let next = self.open("int{", open, Role::Construct(Box::new(ty)))?;
+        let next = self.open("int{", open, WordRole::Construct(Box::new(ty)))?;
         self.out.pieces.last_mut()?.tokens.start = at;
         Some(next)
     }
@@ -255,7 +255,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         match (view.text(end), ty) {
             ("{", ty) => self.construct(view, at, end, ty),
             ("(", TypeExpr::Named(path)) => self.finished(view, at, end, ExprKind::Name(path)),
-            ("(", ty) => self.stand_in(at, end, Role::Conversion(Box::new(ty))),
+            ("(", ty) => self.stand_in(at, end, WordRole::Conversion(Box::new(ty))),
             // `decltype(x)::value`, or a type given to a macro such as `va_arg`.
             _ if view.word(at) == Some(Word::TypeOf) || self.groups.last().is_some_and(|group| group.is_list) => {
                 let is_argument = view.word(at) != Some(Word::TypeOf);
@@ -270,13 +270,13 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
         let close = view.is(at + 1, "<").then(|| view.angle_close(at + 1))??;
         let ty = view.angle_items(at + 1, close).pop()?;
         let role = match view.text(at) {
-            "dynamic_cast" => Role::Plain,
-            _ => Role::Conversion(Box::new(self.reader.type_id(view.until(ty.end), ty.start))),
+            "dynamic_cast" => WordRole::Plain,
+            _ => WordRole::Conversion(Box::new(self.reader.type_id(view.until(ty.end), ty.start))),
         };
         let open = Some(close + 1).filter(|&open| view.is(open, "("))?;
         match role {
             // Any other cast to a constant reference may make a temporary. This one is `*(const T*)&x`.
-            Role::Conversion(ty) if view.is(at, "reinterpret_cast") && is_constant_reference(&ty) => {
+            WordRole::Conversion(ty) if view.is(at, "reinterpret_cast") && is_constant_reference(&ty) => {
                 let TypeExpr::Reference(referent) = *ty else { return None };
                 let operand = self.reader.expression(view.inside(open), open + 1);
                 let span = operand.span;
@@ -286,7 +286,7 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
                 self.finished(view, at, view.after(open), ExprKind::Unary(UnaryOp::Deref, pointer))
             }
             // Written as a call, a comma operator would part arguments.
-            Role::Conversion(ty) if view.inside(open).find(open + 1, ",").is_some() => {
+            WordRole::Conversion(ty) if view.inside(open).find(open + 1, ",").is_some() => {
                 let operand = Box::new(self.reader.expression(view.inside(open), open + 1));
                 self.finished(view, at, view.after(open), ExprKind::Cast(ty, operand))
             }
@@ -297,15 +297,15 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
     fn size_of(&mut self, view: View, at: usize) -> Option<usize> {
         let open = at + 1;
         if !view.is(open, "(") {
-            return self.prefix(at, open, Role::SizeOf);
+            return self.prefix(at, open, WordRole::SizeOf);
         }
         let inside = view.inside(open);
         if let Some(shape) = self.reader.certain_type(inside, open + 1) {
             let kind = ExprKind::SizeOfType(Box::new(self.reader.shaped_type(inside, &shape)));
             return self.finished(view, at, view.after(open), kind);
         }
-        self.prefix(at, open, Role::SizeOf);
-        self.open("(", open, Role::Plain)
+        self.prefix(at, open, WordRole::SizeOf);
+        self.open("(", open, WordRole::Plain)
     }
 
     fn parentheses(&mut self, view: View, open: usize) -> Option<usize> {
@@ -314,13 +314,13 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             || matches!(view.text(next), "(" | "{" | "[" | "+" | "-" | "*" | "&" | "!" | "~" | "++" | "--" | "::");
         let shape = may_cast.then(|| TypeShape::filling(inside, open + 1)).flatten();
         let Some(shape) = shape.filter(|shape| self.is_cast(view, shape, next)) else {
-            return self.open("(", open, Role::Plain);
+            return self.open("(", open, WordRole::Plain);
         };
         let ty = self.reader.shaped_type(inside, &shape);
         if view.is(next, "{") {
             return self.construct(view, open, next, ty);
         }
-        self.prefix(open, next, Role::Cast(Box::new(ty)))
+        self.prefix(open, next, WordRole::Cast(Box::new(ty)))
     }
 
     fn is_cast(&mut self, view: View, shape: &TypeShape, next: usize) -> bool {
@@ -348,12 +348,12 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
 
     fn operator(&mut self, view: View, at: usize) -> Option<usize> {
         match view.text(at) {
-            "(" => return self.open("(", at, Role::Call(self.callee)),
-            "[" => return self.open("[", at, Role::Plain),
+            "(" => return self.open("(", at, WordRole::Call(self.callee)),
+            "[" => return self.open("[", at, WordRole::Plain),
             "." | "->" => {
                 let shape = self.reader.value_path(view, at + 1, Place::Member)?;
                 let member = self.reader.path(view, &shape);
-                self.out.push(".x", at..shape.end, Role::Member { arrow: view.is(at, "->"), member });
+                self.out.push(".x", at..shape.end, WordRole::Member { arrow: view.is(at, "->"), member });
                 self.out.join_postfix(view);
                 self.callee = shape.last().name.start;
                 return Some(shape.end);
@@ -361,14 +361,14 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
             // The grammar reads `-a++` as `(-a)++`, but binds a member tightly.
             text @ ("++" | "--") => {
                 let op = if text == "++" { UnaryOp::PostIncrement } else { UnaryOp::PostDecrement };
-                self.out.push(".x", at..at + 1, Role::Unary(op));
+                self.out.push(".x", at..at + 1, WordRole::Unary(op));
                 self.out.join_postfix(view);
             }
             "..." => self.out.plain("...", at),
             "<<" if view.is_launch(at) => {
                 let (close, arguments) = view.launch_close(at)?;
                 self.callee = view.kernel_name(at);
-                self.out.push("(", at..at + 2, Role::Launch);
+                self.out.push("(", at..at + 2, WordRole::Launch);
                 self.enter("(", close, arguments);
                 return Some(at + 2);
             }
@@ -397,9 +397,9 @@ impl<'a, 'r, 'v> Writer<'a, 'r, 'v> {
 }
 
 /// An infix operator's text for the parser, and its meaning.
-pub fn operator(text: &'static str) -> Option<(&'static str, Role)> {
-    let binary = |text, op| Some((text, Role::Binary(Some(op))));
-    let assign = |op| Some(("?:", Role::Assign(op)));
+pub fn operator(text: &'static str) -> Option<(&'static str, WordRole)> {
+    let binary = |text, op| Some((text, WordRole::Binary(Some(op))));
+    let assign = |op| Some(("?:", WordRole::Assign(op)));
     match text {
         "+" => binary(text, BinaryOp::Add),
         "-" => binary(text, BinaryOp::Sub),
@@ -420,9 +420,9 @@ pub fn operator(text: &'static str) -> Option<(&'static str, Role)> {
         "&&" | "and" => binary("&&", BinaryOp::And),
         "||" | "or" => binary("||", BinaryOp::Or),
         "," => binary(text, BinaryOp::Comma),
-        "<=>" => Some(("<=", Role::Binary(None))),
-        ".*" | "->*" => Some(("*", Role::Binary(None))),
-        "?" | ":" => Some((text, Role::Plain)),
+        "<=>" => Some(("<=", WordRole::Binary(None))),
+        ".*" | "->*" => Some(("*", WordRole::Binary(None))),
+        "?" | ":" => Some((text, WordRole::Plain)),
         "=" => assign(None),
         "+=" => assign(Some(BinaryOp::Add)),
         "-=" => assign(Some(BinaryOp::Sub)),

@@ -17,7 +17,7 @@ use std::ops::Range;
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 
-pub use self::role::Role;
+pub use self::role::WordRole;
 use super::lower;
 use super::reader::Reader;
 use super::stream::View;
@@ -26,7 +26,7 @@ use crate::ir::{Expr, ExprKind, Path, Segment, Stmt, StmtKind};
 pub struct Piece {
     pub text: &'static str,
     pub tokens: Range<usize>,
-    pub role: Role,
+    pub role: WordRole,
     /// How often it has been joined from smaller ones.
     height: u8,
 }
@@ -38,12 +38,12 @@ pub struct Fragment {
 }
 
 impl Fragment {
-    fn push(&mut self, text: &'static str, tokens: Range<usize>, role: Role) {
+    fn push(&mut self, text: &'static str, tokens: Range<usize>, role: WordRole) {
         self.pieces.push(Piece { text, tokens, role, height: 0 });
     }
 
     fn plain(&mut self, text: &'static str, at: usize) {
-        self.push(text, at..at + 1, Role::Plain);
+        self.push(text, at..at + 1, WordRole::Plain);
     }
 
     /// The index that the next piece will have.
@@ -75,7 +75,7 @@ impl Reader<'_> {
         let lowered = self.fragment(view, start, |reader, out| {
             reader.write_body(view, start, out);
             match &mut out.pieces[..] {
-                [_, Piece { role: Role::Statements(all), .. }, _] => {
+                [_, Piece { role: WordRole::Statements(all), .. }, _] => {
                     Some(Stmt { kind: StmtKind::Block(std::mem::take(all)), span: view.span(start..view.end) })
                 }
                 _ => lower::body(reader, view, out),

@@ -1,7 +1,7 @@
 //! Operands that reach the parser as one piece: names, literals, `new`, lambdas and the like.
 
 use super::expression::operator;
-use super::{Role, simple_path, unknown};
+use super::{WordRole, simple_path, unknown};
 use crate::head::{Base, Declarator, Derivation, FunctionBody, Initializer, qualify};
 use crate::ir::{Capture, CaptureMode, ExprKind, Function, Init, Lambda, New, TypeExpr};
 use crate::path::PathShape;
@@ -35,7 +35,7 @@ impl View<'_> {
 
     /// The `...` of a fold expression in the parentheses at `open`.
     pub(super) fn fold_dots(self, open: usize) -> Option<usize> {
-        let is_infix = |at| matches!(operator(self.text(at)), Some((_, Role::Binary(_))));
+        let is_infix = |at| matches!(operator(self.text(at)), Some((_, WordRole::Binary(_))));
         let is_fold = |&at: &usize| {
             self.is(at, "...")
                 && if at == open + 1 { is_infix(at + 1) } else { is_infix(at - 1) && !self.is(at + 1, ">") }
@@ -137,7 +137,7 @@ impl Reader<'_> {
 
     fn fold(&mut self, view: View, start: usize, dots: usize) -> Option<ExprKind> {
         let sign = if dots == start { dots + 1 } else { dots - 1 };
-        let (_, Role::Binary(Some(op))) = operator(view.text(sign))? else { return None };
+        let (_, WordRole::Binary(Some(op))) = operator(view.text(sign))? else { return None };
         let left = (dots > start).then(|| Box::new(self.expression(view.until(dots - 1), start)));
         let right = (dots + 2 < view.end).then(|| Box::new(self.expression(view, dots + 2)));
         let (pattern, init, is_right) = match (left, right) {

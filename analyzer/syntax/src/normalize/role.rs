@@ -7,7 +7,7 @@ use crate::ir::{BinaryOp, Call, Declaration, Element, Expr, ExprKind, Init, Para
 use crate::preprocess::Token;
 
 #[derive(Default)]
-pub enum Role {
+pub enum WordRole {
     /// Means what it says.
     #[default]
     Plain,
@@ -42,23 +42,23 @@ pub enum Role {
     Handler(Option<Box<Parameter>>),
 }
 
-impl Role {
+impl WordRole {
     pub fn unary(self, operand: Expr) -> Option<ExprKind> {
         let operand = Box::new(operand);
         Some(match self {
-            Role::Unary(op) => ExprKind::Unary(op, operand),
-            Role::Cast(ty) => ExprKind::Cast(ty, operand),
-            Role::SizeOf => ExprKind::SizeOfExpr(operand),
-            Role::Delete { array } => ExprKind::Delete { array, operand },
-            Role::Member { arrow, member } => ExprKind::Member { object: operand, arrow, member },
+            WordRole::Unary(op) => ExprKind::Unary(op, operand),
+            WordRole::Cast(ty) => ExprKind::Cast(ty, operand),
+            WordRole::SizeOf => ExprKind::SizeOfExpr(operand),
+            WordRole::Delete { array } => ExprKind::Delete { array, operand },
+            WordRole::Member { arrow, member } => ExprKind::Member { object: operand, arrow, member },
             _ => return None,
         })
     }
 
     pub fn infix(self, left: Expr, right: Expr) -> ExprKind {
         match self {
-            Role::Binary(Some(op)) => ExprKind::Binary(op, Box::new(left), Box::new(right)),
-            Role::Assign(op) => ExprKind::Assign(op, Box::new(left), Box::new(right)),
+            WordRole::Binary(Some(op)) => ExprKind::Binary(op, Box::new(left), Box::new(right)),
+            WordRole::Assign(op) => ExprKind::Assign(op, Box::new(left), Box::new(right)),
             _ => ExprKind::Unknown(vec![left, right]),
         }
     }
@@ -66,11 +66,11 @@ impl Role {
     /// With this as the callee.
     pub fn call(self, name: Option<&Token>, launch: Option<Vec<Expr>>, mut args: Vec<Expr>) -> Option<ExprKind> {
         Some(match self {
-            Role::Operand(callee) => {
+            WordRole::Operand(callee) => {
                 ExprKind::Call(Box::new(Call { callee, args, launch, name_span: name?.span, origin: name?.origin }))
             }
-            Role::Conversion(ty) if args.len() == 1 => ExprKind::Cast(ty, Box::new(args.pop()?)),
-            Role::Conversion(ty) => ExprKind::Construct(ty, Box::new(Init::Args(args))),
+            WordRole::Conversion(ty) if args.len() == 1 => ExprKind::Cast(ty, Box::new(args.pop()?)),
+            WordRole::Conversion(ty) => ExprKind::Construct(ty, Box::new(Init::Args(args))),
             _ => ExprKind::Unknown(args),
         })
     }
@@ -79,7 +79,7 @@ impl Role {
     pub fn list(self, elements: Vec<Element>, span: Span) -> ExprKind {
         let kind = ExprKind::List(elements);
         match self {
-            Role::Construct(ty) => ExprKind::Construct(ty, Box::new(Init::Braces(Expr { kind, span }))),
+            WordRole::Construct(ty) => ExprKind::Construct(ty, Box::new(Init::Braces(Expr { kind, span }))),
             _ => kind,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! The parser takes several times longer for a piece than all the rest does, and most pieces are of this sort.
 
-use super::{Fragment, Piece, Role};
+use super::{Fragment, Piece, WordRole};
 use crate::ir::{BinaryOp, Element, Expr, ExprKind};
 use crate::stream::View;
 
@@ -10,13 +10,13 @@ use crate::stream::View;
 const HEIGHT: u8 = 10;
 
 fn is_operand(piece: &Piece) -> bool {
-    matches!(piece.role, Role::Operand(_)) && piece.height < HEIGHT
+    matches!(piece.role, WordRole::Operand(_)) && piece.height < HEIGHT
 }
 
 /// How tightly an arithmetic or logical operator binds. All of them group from the left.
-fn strength(role: &Role) -> Option<u8> {
+fn strength(role: &WordRole) -> Option<u8> {
     use BinaryOp::*;
-    let Role::Binary(Some(op)) = role else { return None };
+    let WordRole::Binary(Some(op)) = role else { return None };
     Some(match op {
         Mul | Div | Rem => 10,
         Add | Sub => 9,
@@ -33,13 +33,13 @@ fn strength(role: &Role) -> Option<u8> {
 }
 
 fn into_operand(piece: Piece) -> Option<Expr> {
-    if let Role::Operand(operand) = piece.role { Some(operand) } else { None }
+    if let WordRole::Operand(operand) = piece.role { Some(operand) } else { None }
 }
 
 impl Fragment {
     /// The pieces from `first` on, if they are one operand.
     pub(super) fn take_operand(&mut self, first: usize) -> Option<Expr> {
-        let is_single = matches!(self.pieces.get(first..)?, [Piece { role: Role::Operand(_), .. }]);
+        let is_single = matches!(self.pieces.get(first..)?, [Piece { role: WordRole::Operand(_), .. }]);
         is_single.then(|| into_operand(self.pieces.pop()?))?
     }
 
@@ -58,7 +58,7 @@ impl Fragment {
             Some(kind) => Expr { kind, span: view.span(tokens.clone()) },
             None => super::unknown(view, tokens.clone()),
         };
-        self.pieces.push(Piece { text: "1", tokens, role: Role::Operand(operand), height });
+        self.pieces.push(Piece { text: "1", tokens, role: WordRole::Operand(operand), height });
     }
 
     /// After a member or a postfix operator.
@@ -73,18 +73,18 @@ impl Fragment {
 
     /// After an operand that no postfix operator follows.
     pub(super) fn join_prefixes(&mut self, view: View) {
-        let is_prefix = |piece: &Piece| piece.text == "*" && !matches!(piece.role, Role::Binary(_));
+        let is_prefix = |piece: &Piece| piece.text == "*" && !matches!(piece.role, WordRole::Binary(_));
         while matches!(&self.pieces[..], [.., prefix, operand] if is_operand(operand) && is_prefix(prefix)) {
             self.join(view, self.pieces.len() - 2, |pieces| pieces.next()?.role.unary(into_operand(pieces.next()?)?));
         }
     }
 
     /// Before the `next` operator, or at the end of an item whose group starts with piece `first`.
-    pub(super) fn join_tighter(&mut self, view: View, first: usize, next: &Role) {
+    pub(super) fn join_tighter(&mut self, view: View, first: usize, next: &WordRole) {
         self.join_prefixes(view);
         while let Some([before @ .., left, sign, right]) = self.pieces.get(first..)
             && let Some(own) = strength(&sign.role).filter(|own| Some(*own) >= strength(next))
-            && !matches!(next, Role::Binary(None))
+            && !matches!(next, WordRole::Binary(None))
             && is_operand(left)
             && is_operand(right)
             && before.last().is_none_or(|before| {
@@ -104,8 +104,9 @@ impl Fragment {
 
     /// After the whole expression that starts with piece `first`.
     pub(super) fn join_infix(&mut self, view: View, first: usize) {
-        self.join_tighter(view, first, &Role::Plain);
-        if let Some([left, Piece { role: Role::Binary(_) | Role::Assign(_), .. }, right]) = self.pieces.get(first..)
+        self.join_tighter(view, first, &WordRole::Plain);
+        if let Some([left, Piece { role: WordRole::Binary(_) | WordRole::Assign(_), .. }, right]) =
+            self.pieces.get(first..)
             && is_operand(left)
             && is_operand(right)
         {
@@ -116,23 +117,23 @@ impl Fragment {
     /// After the bracket that closes the one in piece `open`.
     pub(super) fn join_group(&mut self, view: View, open: usize) {
         let [opener, inside @ .., closer] = &self.pieces[open..] else { return };
-        let is_comma = |piece: &Piece| matches!(piece.role, Role::Binary(Some(BinaryOp::Comma)));
+        let is_comma = |piece: &Piece| matches!(piece.role, WordRole::Binary(Some(BinaryOp::Comma)));
         if !inside.iter().all(|piece| is_operand(piece) || is_comma(piece)) {
             return;
         }
         let before = &self.pieces[open.saturating_sub(1)];
         let operands = |pieces: &mut dyn Iterator<Item = Piece>| pieces.filter_map(into_operand).collect::<Vec<_>>();
         match (opener.text, &opener.role) {
-            ("(", Role::Plain) if inside.len() == 1 => {
+            ("(", WordRole::Plain) if inside.len() == 1 => {
                 let tokens = opener.tokens.start..closer.tokens.end;
                 self.pieces.swap(open, open + 1);
                 self.pieces.truncate(open + 1);
                 self.pieces[open].tokens = tokens;
-                if let Role::Operand(operand) = &mut self.pieces[open].role {
+                if let WordRole::Operand(operand) = &mut self.pieces[open].role {
                     operand.parenthesize();
                 }
             }
-            ("(", &Role::Call(name)) if is_operand(before) || matches!(before.role, Role::Conversion(_)) => {
+            ("(", &WordRole::Call(name)) if is_operand(before) || matches!(before.role, WordRole::Conversion(_)) => {
                 self.join(view, open - 1, |pieces| pieces.next()?.role.call(view.token(name), None, operands(pieces)));
             }
             ("[", _) if inside.len() == 1 && is_operand(before) => self.join(view, open - 1, |pieces| {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Origin, Span};
 
-use super::{Fragment, Piece, Role};
+use super::{Fragment, Piece, WordRole};
 use crate::Meaning;
 use crate::declaration::{initial, initialize};
 use crate::head::{Base, Head, Initializer, Scope};
@@ -109,7 +109,7 @@ impl Reader<'_> {
             "if" | "while" | "switch" | "for" => return self.write_header(view, at, out),
             "catch" => {
                 let parameter = view.is(at + 1, "(").then(|| self.parameters(view, at + 1))?.0.pop();
-                out.push("catch(...)", at..view.after(at + 1), Role::Handler(parameter.map(Box::new)));
+                out.push("catch(...)", at..view.after(at + 1), WordRole::Handler(parameter.map(Box::new)));
                 return Some(view.after(at + 1));
             }
             "return" => {
@@ -180,7 +180,7 @@ impl Reader<'_> {
             let (kind, end) = self.lambda(view, at + 1)?;
             let span = view.span(at..end);
             let handed_over = ExprKind::Unknown(vec![Expr { kind, span }]);
-            out.push("1", at..end, Role::Operand(Expr { kind: handed_over, span }));
+            out.push("1", at..end, WordRole::Operand(Expr { kind: handed_over, span }));
             out.plain(";", end);
             return Some(end + 1);
         }
@@ -229,7 +229,7 @@ impl Reader<'_> {
         for end in inside.steps(start).filter(|&at| view.is(at, ";")).chain([close]) {
             clauses.push(std::mem::replace(&mut start, end + 1)..end);
         }
-        out.push(keyword, at..open, if open > at + 1 { Role::IfConstexpr } else { Role::Plain });
+        out.push(keyword, at..open, if open > at + 1 { WordRole::IfConstexpr } else { WordRole::Plain });
         out.plain("(", open);
         match (keyword, &clauses[..]) {
             ("for", [init, condition, step]) => {
@@ -247,7 +247,7 @@ impl Reader<'_> {
                 let colon = inside.find(range.start, ":")?;
                 let head = inside.until(colon).head(range.start, Scope::Block)?;
                 let (declarations, _) = self.declared(inside, &head);
-                out.push("int x:", range.start..colon, Role::Declare(declarations, Vec::new()));
+                out.push("int x:", range.start..colon, WordRole::Declare(declarations, Vec::new()));
                 self.write_value(inside, colon + 1, out);
             }
             ("if" | "switch", [init, condition]) if !condition.is_empty() => {
@@ -276,14 +276,14 @@ impl Reader<'_> {
         let mark = out.mark();
         if self.write_expression(view, start, out).is_none() {
             out.pieces.truncate(mark);
-            out.push("1", start..view.end, Role::Operand(self.unparsed(view, start..view.end)));
+            out.push("1", start..view.end, WordRole::Operand(self.unparsed(view, start..view.end)));
         }
     }
 
     fn write_declaration(&mut self, view: View, start: usize, head: &Head, out: &mut Fragment) -> usize {
         let (mut declarations, deferred) = self.declared(view, head);
         let (first, mut targets) = (out.mark(), Vec::new());
-        out.push("1", start..head.end, Role::Plain);
+        out.push("1", start..head.end, WordRole::Plain);
         for (index, initializer) in deferred {
             out.plain(if targets.is_empty() { "(" } else { "," }, start);
             let mark = out.mark();
@@ -292,7 +292,7 @@ impl Reader<'_> {
                 Initializer::Group(open) if self.write_list(view, open, out).is_none() => {
                     out.pieces.truncate(mark);
                     let tokens = open..view.after(open);
-                    out.push("1", tokens.clone(), Role::Operand(self.unparsed(view, tokens)));
+                    out.push("1", tokens.clone(), WordRole::Operand(self.unparsed(view, tokens)));
                 }
                 _ => {}
             }
@@ -308,7 +308,7 @@ impl Reader<'_> {
         if !targets.is_empty() {
             out.plain(")", head.end - 1);
         }
-        out.pieces[first].role = Role::Declare(declarations, targets);
+        out.pieces[first].role = WordRole::Declare(declarations, targets);
         head.end
     }
 
@@ -397,11 +397,15 @@ impl Fragment {
     fn statement(&mut self, view: View, tokens: Range<usize>, kind: StmtKind) {
         let statement = Stmt { kind, span: view.span(tokens.clone()) };
         match &mut self.pieces[..] {
-            [.., Piece { text: "{" | "}" | ";", .. }, Piece { role: Role::Statements(earlier), tokens: all, .. }] => {
+            [
+                ..,
+                Piece { text: "{" | "}" | ";", .. },
+                Piece { role: WordRole::Statements(earlier), tokens: all, .. },
+            ] => {
                 earlier.push(statement);
                 all.end = tokens.end;
             }
-            _ => self.push(";", tokens, Role::Statements(vec![statement])),
+            _ => self.push(";", tokens, WordRole::Statements(vec![statement])),
         }
     }
 
@@ -409,8 +413,8 @@ impl Fragment {
     fn end_statement(&mut self, view: View, first: usize, tokens: Range<usize>) {
         let is_single = first + 1 == self.pieces.len();
         match self.pieces.pop_if(|_| is_single).map(|piece| piece.role) {
-            Some(Role::Operand(value)) => self.statement(view, tokens, StmtKind::Expr(value)),
-            Some(Role::Declare(declarations, _)) => self.statement(view, tokens, StmtKind::Declare(declarations)),
+            Some(WordRole::Operand(value)) => self.statement(view, tokens, StmtKind::Expr(value)),
+            Some(WordRole::Declare(declarations, _)) => self.statement(view, tokens, StmtKind::Declare(declarations)),
             _ => self.plain(";", tokens.end - 1),
         }
     }

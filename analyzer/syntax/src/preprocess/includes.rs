@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use cudalint_base::Name;
-use cudalint_base::source::{self, FileId, PerFile, Role, Sources};
+use cudalint_base::source::{self, FileId, FileRole, PerFile, Sources};
 use rustc_hash::FxHashMap;
 
 use super::{installed, lexer};
@@ -66,7 +66,7 @@ impl Includes {
         for path in paths.iter().chain(other_files) {
             let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
             includes.by_file_name.entry(name.to_owned()).or_default().push(path.clone());
-            if Role::of(path) != Role::Header {
+            if FileRole::of(path) != FileRole::Header {
                 includes.source_folders.entry(folder.to_owned()).or_default().sources.push(path.clone());
             }
         }

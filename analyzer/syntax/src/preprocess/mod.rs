@@ -27,7 +27,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use cudalint_base::configuration::{ARCHITECTURE, Configuration, STANDARD};
 use cudalint_base::flags::Flags;
 use cudalint_base::limits::Limit;
-use cudalint_base::source::{FileId, PerFile, Role, Skipped, Sources, Span};
+use cudalint_base::source::{FileId, FileRole, PerFile, Skipped, Sources, Span};
 use cudalint_base::{Name, standard};
 use rustc_hash::FxHashMap;
 
@@ -273,7 +273,7 @@ impl Preprocessor {
             let tokens = self.lexed(sources, root).map_or(&[][..], |lexed| &lexed.tokens);
             (0..tokens.len()).any(|at| lexer::starts_launch(tokens, at))
         };
-        let is_cuda = sources.role(root) != Role::HostSource || has_launch();
+        let is_cuda = sources.role(root) != FileRole::HostSource || has_launch();
         let compiler = if is_cuda { "" } else { "#undef __CUDACC__\n#undef __NVCC__\n" };
         let mut starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
         let start = starts.entry([compiler, &command.directives].concat()).or_insert_with_key(|directives| {

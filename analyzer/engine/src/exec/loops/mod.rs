@@ -9,7 +9,7 @@ mod widen;
 use std::rc::Rc;
 
 use cudalint_base::Name;
-use cudalint_base::hash::mix;
+use cudalint_base::hash::Derived;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Cell, Region, RegionId, Value};
@@ -19,7 +19,7 @@ use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
 pub(crate) use self::shape::Shape;
 use self::traversal::Traversal;
-use super::call::Given;
+use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::Run;
 use super::statement::Jump;
@@ -114,7 +114,7 @@ impl<'p> Executor<'_, 'p> {
         if states.is_empty() {
             return states;
         }
-        self.context.loops.pass = mix(self.context.loops.pass, 1);
+        self.context.loops.pass = Derived::NextPass.of(self.context.loops.pass);
         let since = self.frame.jumps.len();
         let states = self.in_block(plan.body.span, |exec| {
             let Some(range) = &plan.range else { return exec.run(plan.body, states) };
@@ -127,7 +127,7 @@ impl<'p> Executor<'_, 'p> {
                 let element = Operand::place(element, range.element.clone(), variable.span);
                 let next = exec.int(&index.value).poly.plus(1);
                 exec.write(&range.storage.start().at(Traversal::INDEX), &index.ty, next.into());
-                exec.define(region, &ty, variable.name, variable.span, Given::of(element))
+                exec.define(region, &ty, variable.name, variable.span, CallArgument::of(element))
             });
             exec.bind_local(variable.name, region, ty);
             exec.run(plan.body, states)
@@ -142,7 +142,7 @@ impl<'p> Executor<'_, 'p> {
     /// The counter on the path that the engine is on.
     fn count(&mut self, plan: &Loop<'p>) -> Option<Count> {
         let scope = self.frame.scope.clone();
-        let counted = self.aside(&scope, |exec| {
+        let counted = self.speculate(&scope, |exec| {
             let (place, bound, step, test, downwards) = match (&plan.range, &plan.shape.counter) {
                 (Some(range), _) => {
                     (range.place(Traversal::INDEX), range.place(Traversal::LENGTH), None, BinaryOp::Lt, false)
@@ -171,7 +171,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn run_passes(&mut self, plan: &Loop<'p>, state: State) -> Vec<State> {
-        if self.context.blind {
+        if self.context.is_syntactic {
             let (entering, _) = self.split(vec![state.clone()], |exec| exec.loop_condition(plan).map(|_| true));
             return [self.run_body(plan, entering), vec![state]].concat();
         }
@@ -189,7 +189,7 @@ impl<'p> Executor<'_, 'p> {
             None => (Limit::Passes, 0),
         };
         let is_unrolled = (passes.is_some() || wanted > 0)
-            && !self.is_hurried()
+            && !self.is_degraded()
             && !limit.is_passed(wanted)
             && !Limit::NestedPasses.is_passed(self.context.loops.nest as usize * wanted);
         let allowance = if is_unrolled { wanted as u32 + 1 } else { 0 };

@@ -38,7 +38,7 @@ struct Round {
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn run_open(&mut self, plan: &Loop<'p>, state: State, has_run: bool) -> Vec<State> {
-        let follows_first = plan.shape.reaches_cuda && !has_run && self.context.launch.is_none() && !self.is_hurried();
+        let follows_first = plan.shape.reaches_cuda && !has_run && self.context.launch.is_none() && !self.is_degraded();
         let (entry, since) = (state.clone(), self.now());
         let is_counted = plan.shape.counter.is_some() || plan.range.is_some();
         // A counting loop is taken to run, unless the user decides, as over a program's arguments.
@@ -134,7 +134,7 @@ impl<'p> Executor<'_, 'p> {
     /// The loop's condition, unless it fails.
     fn goes_on(&mut self, plan: &Loop<'p>, state: &State) -> Option<Condition> {
         self.state = state.clone();
-        match self.aside(&self.frame.scope.clone(), |exec| exec.loop_condition(plan)) {
+        match self.speculate(&self.frame.scope.clone(), |exec| exec.loop_condition(plan)) {
             Some((state, condition)) => Some(condition).filter(|it| state.facts.decide(it) != Answer::No),
             None => Some(Condition::NonZero(self.opaque(Range::new(0, 1)))),
         }
@@ -152,8 +152,8 @@ impl<'p> Executor<'_, 'p> {
         let is_whole = plan.shape.counter.as_ref().is_none_or(|counter| counter.is_whole);
         let (mut counts, mut is_attained) = (true, is_whole && !plan.shape.leaves_early);
         let is_later = (exact.is_some() || plan.shape.reaches_cuda) && self.context.launch.is_none();
-        let (outset, exited, mark, seen) =
-            (self.outset(), self.exited.len(), self.unit.observer.mark(), self.kernels.seen.clone());
+        let (checkpoint, exited, mark, seen) =
+            (self.checkpoint(), self.exited.len(), self.unit.observer.mark(), self.kernels.seen.clone());
         let (jumps, outer_table) = (self.frame.jumps.len(), std::mem::take(&mut self.context.loops.has_read_table));
         let (outer_reads, mut rounds) = (std::mem::take(&mut self.context.loops.known_reads), 0);
         let round = loop {
@@ -177,8 +177,8 @@ impl<'p> Executor<'_, 'p> {
             self.unit.observer.rewind(mark);
             self.kernels.seen = seen.clone();
         };
-        let is_plain = !round.varies && !self.has_lost_paths(outset) && round.breaks.is_empty();
-        if is_plain && plan.shape.reaches_cuda && self.context.launch.is_none() && !self.is_hurried() {
+        let is_plain = !round.varies && !self.has_lost_paths(checkpoint) && round.breaks.is_empty();
+        if is_plain && plan.shape.reaches_cuda && self.context.launch.is_none() && !self.is_degraded() {
             self.sample_passes(plan, exact.unwrap_or(&entry), &round.start, round.count.as_ref());
         }
         self.context.loops.has_read_table = outer_table;
@@ -218,12 +218,12 @@ impl<'p> Executor<'_, 'p> {
         self.on_pass(&Control::PassBody);
         (self.context.loops.later_passes, self.context.loops.open_rounds) =
             (self.context.loops.later_passes + u32::from(is_later), self.context.loops.open_rounds + 1);
-        let (tests_before, outset) = (self.guesses.tests_of_counters.get(), self.outset());
+        let (tests_before, checkpoint) = (self.assumed.tests_of_counters.get(), self.checkpoint());
         let ends = self.run_body(plan, entering);
         (self.context.loops.later_passes, self.context.loops.open_rounds) =
             (self.context.loops.later_passes - u32::from(is_later), self.context.loops.open_rounds - 1);
-        let varies = self.context.launch.is_none() && self.guesses.tests_of_counters.get() > tests_before;
-        let may_end_early = varies && self.has_lost_paths(outset);
+        let varies = self.context.launch.is_none() && self.assumed.tests_of_counters.get() > tests_before;
+        let may_end_early = varies && self.has_lost_paths(checkpoint);
         Round { start, count, tests, within, ends, varies, may_end_early, breaks: self.take_jumps(Jump::Break, since) }
     }
 
@@ -287,7 +287,7 @@ impl<'p> Executor<'_, 'p> {
             // Which of two ways through the body the last pass took is not known.
             let is_open = |last: &State| round.varies && last.failure.is_none() && next.failure.is_none();
             match after.last_mut().filter(|last| is_open(last)) {
-                Some(last) => *last = self.merge_anyway(last, &next),
+                Some(last) => *last = self.join_anyway(last, &next),
                 None => after.push(next),
             }
         }

@@ -1,5 +1,6 @@
 //! Single passes of a long loop, run for their events alone, where the pass that stands for many shows too little.
 
+use cudalint_base::hash::Derived;
 use cudalint_base::limits::Limit;
 use cudalint_domain::Value;
 use cudalint_symbolic::Answer;
@@ -15,7 +16,7 @@ impl<'p> Executor<'_, 'p> {
         self.for_events(|exec, is_spent| {
             let mut states = vec![state];
             for _ in 0..Limit::GraphPasses.value() {
-                if exec.context.loops.later_passes > 0 || exec.is_hurried() || is_spent(exec) {
+                if exec.context.loops.later_passes > 0 || exec.is_degraded() || is_spent(exec) {
                     return;
                 }
                 states.retain(|state| state.failure.is_none());
@@ -61,7 +62,7 @@ impl<'p> Executor<'_, 'p> {
     fn progression(&mut self, plan: &Loop<'p>, exact: &State) -> Option<(Operand, Vec<i128>)> {
         let (variable, step) = plan.shape.progression?;
         self.state = exact.clone();
-        let found = self.aside(&self.frame.scope.clone(), |exec| {
+        let found = self.speculate(&self.frame.scope.clone(), |exec| {
             let (place, mut values) = (exec.evaluate(variable)?, Vec::new());
             while !Limit::SampledPasses.is_passed(values.len()) {
                 let (goes_on, value) = (exec.loop_condition(plan)?, exec.peek(&place));
@@ -80,12 +81,12 @@ impl<'p> Executor<'_, 'p> {
     fn for_events(&mut self, run: impl FnOnce(&mut Self, &dyn Fn(&Self) -> bool)) {
         let (start, jumps, exited, pass) =
             (self.budget.steps, self.frame.jumps.len(), self.exited.len(), self.context.loops.pass);
-        let lost = (self.guesses.exits, self.budget.dropped_paths);
+        let lost = (self.assumed.exits, self.budget.dropped_paths);
         run(self, &|exec| Limit::StepsOfLoop.is_passed(exec.budget.steps.saturating_sub(start) as usize / 2));
         self.frame.jumps.truncate(jumps);
         self.exited.truncate(exited);
-        (self.guesses.exits, self.budget.dropped_paths) = lost;
-        self.context.loops.pass = cudalint_base::hash::mix(pass, 2);
+        (self.assumed.exits, self.budget.dropped_paths) = lost;
+        self.context.loops.pass = Derived::AfterSamples.of(pass);
     }
 }
 

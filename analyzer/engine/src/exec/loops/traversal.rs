@@ -46,7 +46,7 @@ impl<'p> Executor<'_, 'p> {
                 None => None,
             },
             (_, None) => {
-                self.forget(whole.value.address().region);
+                self.invalidate(whole.value.address().region);
                 None
             }
         };

@@ -1,4 +1,4 @@
-//! Forgets what the passes of a loop that are not followed may have changed.
+//! Invalidates what the passes of a loop that are not followed may have changed.
 
 use std::rc::Rc;
 
@@ -21,7 +21,7 @@ impl<'p> Executor<'_, 'p> {
             _ if keeps_pointers && value.is_identity() => value.clone(),
             // Stores through it are no longer seen.
             Value::Pointer(pointer) => {
-                self.forget(pointer.region);
+                self.invalidate(pointer.region);
                 Value::Unknown(id)
             }
             _ => Value::Unknown(id),
@@ -106,7 +106,10 @@ impl<'p> Executor<'_, 'p> {
                     || region.cells.iter().any(|it| it.may_overlap(&cell.offset, Some(cell.size.into())))
             };
             if cell.offset.as_constant().is_none() && wanted(id) && self.state.region(id).is_some_and(is_known) {
-                self.scramble(&Pointer { region: id, offset: cell.offset }, Some(&i128::from(cell.size).into()));
+                self.invalidate_range(
+                    &Pointer { region: id, offset: cell.offset },
+                    Some(&i128::from(cell.size).into()),
+                );
                 has_widened = true;
             }
         }

@@ -88,7 +88,7 @@ impl<'p> Executor<'_, 'p> {
             match out.element.as_ref().filter(is_narrow) {
                 Some(element) => {
                     value.region().into_iter().for_each(|region| self.escape(region));
-                    self.scramble(&out.pointer(), Some(&element.size));
+                    self.invalidate_range(&out.pointer(), Some(&element.size));
                 }
                 None => self.store(&out.pointer(), &Type::Void.pointer(), value, out.span),
             }
@@ -192,14 +192,14 @@ impl<'p> Executor<'_, 'p> {
             }
             None => Value::Unknown(self.fresh()),
         };
-        self.forget(variable);
+        self.invalidate(variable);
         self.give_out(call, address);
     }
 
     pub(super) fn reset_device(&mut self, site: &Site) {
         let ending = Rc::new(Ending { site: site.clone(), cause: Cause::DeviceReset });
         let regions = self.state.regions.clone();
-        self.lose_track_of_work(true);
+        self.invalidate_work(true);
         let has_several = self.trackers.devices.switches_device;
         regions.for_each(&mut |id, region| {
             if region.is_live() && (region.is_resource() || region.kind == Some(MemoryKind::Device)) {

@@ -23,7 +23,7 @@ impl<'p> Executor<'_, 'p> {
         }
         let kernel = kernel.and_then(|it| Some(it.function.name.segments.last()?.name));
         let limit = self.trackers.attributes.shared_limit(kernel, usual)?;
-        let sees_all = self.context.in_main && !self.trackers.attributes.is_incomplete && !self.is_hurried();
+        let sees_all = self.context.in_main && !self.trackers.attributes.is_incomplete && !self.is_degraded();
         let (program, root) = (&self.unit.sema.program, self.unit.sema.program.root(UnitId::OWN));
         let is_out_of_sight = |name: Name| {
             let declarations = program.declarations(UnitId::OWN);

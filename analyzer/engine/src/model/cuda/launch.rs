@@ -15,7 +15,7 @@ use super::ApiCall;
 use super::parameters::Parameters;
 use crate::exec::Executor;
 use crate::exec::binding::Binding;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::callable::Callable;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
@@ -61,13 +61,13 @@ impl<'p> Executor<'_, 'p> {
         Ok(Operand::void(span))
     }
 
-    fn dimensions(&mut self, given: Option<Given<'p>>, span: Span) -> Run<[Int; 3]> {
-        let mut given = given.unwrap_or_else(|| Given::of(self.unknown(Type::Unknown, span)));
+    fn dimensions(&mut self, given: Option<CallArgument<'p>>, span: Span) -> Run<[Int; 3]> {
+        let mut given = given.unwrap_or_else(|| CallArgument::of(self.unknown(Type::Unknown, span)));
         let dim3 = self.resolver().built_in_type("dim3");
         if given.list().is_some()
             || given.operand.ty.class().is_some_and(|class| self.resolver().field(class, "z".into()).is_none())
         {
-            given = Given::of(self.convert(given, &dim3)?);
+            given = CallArgument::of(self.convert(given, &dim3)?);
         }
         if given.operand.ty.class().is_some() {
             let axis = |name: &str| {
@@ -117,7 +117,7 @@ impl<'p> Executor<'_, 'p> {
             Some(table) => self.arguments_in(&table.pointer(), &configuration.kernel, table.span),
             None => call.all(Role::Variadic).map(|passed| passed.given.clone()).collect(),
         };
-        call.all(Role::Opaque).filter_map(|it| it.argument.value.region()).for_each(|extra| self.forget(extra));
+        call.all(Role::Opaque).filter_map(|it| it.argument.value.region()).for_each(|extra| self.invalidate(extra));
         self.submit_launch(&call.site, configuration, given)
     }
 
@@ -143,7 +143,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// The places that a table of pointers to a kernel's arguments points to.
-    pub(crate) fn arguments_in(&mut self, table: &Pointer, kernel: &Value, span: Span) -> Vec<Given<'p>> {
+    pub(crate) fn arguments_in(&mut self, table: &Pointer, kernel: &Value, span: Span) -> Vec<CallArgument<'p>> {
         let only = match kernel {
             Value::Function(id) => match self.unit.callables[*id].clone() {
                 Callable::Overloads { found, explicit } => {
@@ -162,7 +162,7 @@ impl<'p> Executor<'_, 'p> {
         };
         let place = |(at, ty): (usize, Type)| {
             let address = self.read(&table.at(8 * at as u64), &Type::Void.pointer()).address();
-            Given::of(Operand::place(address, ty, span))
+            CallArgument::of(Operand::place(address, ty, span))
         };
         types.into_iter().enumerate().map(place).collect()
     }
@@ -172,7 +172,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         site: &Site,
         configuration: Configuration,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
     ) -> Run<Prepared<'p>> {
         let Configuration { kernel, grid, block, hops, shared_bytes, stream } = configuration;
         let (grid, block) = (self.mask_shape(grid), self.mask_shape(block));

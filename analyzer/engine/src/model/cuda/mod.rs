@@ -19,7 +19,7 @@ use cudalint_syntax::ir::{Call, Expr};
 use cudalint_syntax::walk;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 use crate::track;
@@ -36,7 +36,7 @@ pub(crate) struct ApiCall<'p> {
 pub(crate) struct Passed<'p> {
     pub parameter: Parameter,
     pub argument: Argument,
-    pub given: Given<'p>,
+    pub given: CallArgument<'p>,
 }
 
 impl<'p> ApiCall<'p> {
@@ -91,7 +91,7 @@ fn is_address(role: Role) -> bool {
 }
 
 impl<'p> Executor<'_, 'p> {
-    pub(super) fn argument(&mut self, given: Given<'p>) -> Run<Argument> {
+    pub(super) fn argument(&mut self, given: CallArgument<'p>) -> Run<Argument> {
         let (span, hops) = (given.operand.span, given.expr.map_or(0, |expr| self.hops(expr)));
         let operand = self.scalar(given.operand)?;
         let ty = if given.uncast.class().is_some() { &operand.ty } else { &given.uncast };
@@ -100,7 +100,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// An argument of class type, given by its address.
-    pub(super) fn object_argument(&mut self, given: &Given<'p>) -> Argument {
+    pub(super) fn object_argument(&mut self, given: &CallArgument<'p>) -> Argument {
         let hops = given.expr.map_or(0, |expr| self.hops(expr));
         Argument { value: given.operand.value.clone(), span: given.operand.span, hops, element: None }
     }
@@ -108,7 +108,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn call_api(
         &mut self,
         api: &'static Api,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         call: Option<&'p Call>,
         span: Span,
     ) -> Run<Operand> {
@@ -125,7 +125,7 @@ impl<'p> Executor<'_, 'p> {
                     if given.list().is_some() {
                         let name = if parameter.role == Role::Extent { "cudaExtent" } else { "dim3" };
                         let ty = self.resolver().built_in_type(name);
-                        given = Given::of(self.convert(given, &ty)?);
+                        given = CallArgument::of(self.convert(given, &ty)?);
                     }
                     if given.operand.ty.class().is_some() {
                         self.object_argument(&given)
@@ -180,7 +180,7 @@ impl<'p> Executor<'_, 'p> {
                 if let Some(transfer) = self.transfer_of(call)? {
                     self.submit_transfer(call, transfer);
                 } else {
-                    self.lose_track_of_work(false);
+                    self.invalidate_work(false);
                 }
             }
             Action::Launch => self.launch_by_call(call)?,
@@ -241,20 +241,20 @@ impl<'p> Executor<'_, 'p> {
                     let size = argument.element.as_ref().filter(|it| it.ty.class().is_none()).map(|it| it.size.clone());
                     let is_field =
                         given.expr.is_some_and(is_address_of_one) && self.state.region(id).is_none_or(is_variable);
-                    self.scramble(&argument.pointer(), size.as_ref().filter(|_| is_field));
+                    self.invalidate_range(&argument.pointer(), size.as_ref().filter(|_| is_field));
                 }
-                Role::Opaque => self.forget(id),
+                Role::Opaque => self.invalidate(id),
                 Role::Writes | Role::Out | Role::OutPitch | Role::OutCount => {
                     let size = argument
                         .element
                         .as_ref()
                         .map(|it| it.size.clone())
                         .filter(|_| given.expr.is_some_and(is_address_of_one));
-                    self.scramble(&argument.pointer(), size.as_ref());
+                    self.invalidate_range(&argument.pointer(), size.as_ref());
                 }
-                Role::DeviceOut | Role::Dst => self.scramble(&argument.pointer(), None),
+                Role::DeviceOut | Role::Dst => self.invalidate_range(&argument.pointer(), None),
                 Role::Scalar if call.arguments.last().is_some_and(|last| std::ptr::eq(&last.argument, argument)) => {
-                    self.scramble(&argument.pointer(), argument.element.as_ref().map(|it| &it.size))
+                    self.invalidate_range(&argument.pointer(), argument.element.as_ref().map(|it| &it.size))
                 }
                 Role::Target if call.api.cleanup => self.escape(id),
                 _ => {}
@@ -279,7 +279,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A symbol is taken by reference, except through the C interface, which takes its address as a `void*`.
-    fn symbol_argument(&mut self, given: &Given<'p>) -> Run<Argument> {
+    fn symbol_argument(&mut self, given: &CallArgument<'p>) -> Run<Argument> {
         let operand = &given.operand;
         let home = self.state.region(operand.value.address().region).and_then(|region| region.kind);
         let is_symbol = operand.is_place() && matches!(home, Some(MemoryKind::Symbol | MemoryKind::Managed));

@@ -226,7 +226,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Tells the rules, whether the transfer runs now or is kept in a graph.
     pub(crate) fn announce(&mut self, transfer: &Transfer) {
-        transfer.ends().for_each(|end| self.establish(end.argument.pointer().region));
+        transfer.ends().for_each(|end| self.apply_writers(end.argument.pointer().region));
         self.emit(&Event::Transfer(transfer));
         transfer.ends().for_each(|end| self.show_to_cuda(&end.argument.value));
     }
@@ -242,7 +242,7 @@ impl<'p> Executor<'_, 'p> {
             Some(source) if is_flat && transfer.ends().all(|end| end.form != Form::Array) => {
                 self.copy_contents(&to, &at(source), &transfer.width)
             }
-            _ => self.scramble(&to, Some(&transfer.width).filter(|_| is_flat)),
+            _ => self.invalidate_range(&to, Some(&transfer.width).filter(|_| is_flat)),
         }
     }
 }

@@ -15,19 +15,19 @@ const WORD: i64 = 4;
 
 /// The decisions on the way to an access that the replay could not make.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Doubts {
+pub(super) struct OpenTests {
     /// Those that all threads make alike, as they guard a barrier.
     pub common: SmallVec<[u64; 2]>,
     /// Those that each thread may make for itself.
     pub own: SmallVec<[u64; 2]>,
 }
 
-impl Doubts {
+impl OpenTests {
     /// Whether some data would let both accesses happen. Two tests of data might exclude each other, and one
     /// test might pick a single thread, unless each thread has a place of its own to store to.
-    fn allow(&self, other: &Doubts, has_places: bool) -> bool {
+    fn allow(&self, other: &OpenTests, has_places: bool) -> bool {
         let is_within = |few: &[u64], many: &[u64]| few.iter().all(|id| many.contains(id));
-        let covers = |a: &Doubts, b: &Doubts| {
+        let covers = |a: &OpenTests, b: &OpenTests| {
             is_within(&b.common, &a.common) && is_within(&b.own, &a.own) && (has_places || b.own.is_empty())
         };
         covers(self, other) || covers(other, self)
@@ -44,7 +44,7 @@ pub(super) struct Visit<'t> {
     pub is_own_place: bool,
     /// How often its warp had met before it.
     pub meetings: u32,
-    pub doubts: Rc<Doubts>,
+    pub open_tests: Rc<OpenTests>,
 }
 
 impl Visit<'_> {
@@ -101,7 +101,7 @@ impl<'t> Interval<'t> {
     }
 }
 
-pub(super) struct Ledger<'t> {
+pub(super) struct AccessLog<'t> {
     trace: &'t Trace,
     /// By region, and the number of barriers before.
     intervals: FxHashMap<(RegionId, u32), Interval<'t>>,
@@ -109,9 +109,9 @@ pub(super) struct Ledger<'t> {
     written: FxHashSet<(RegionId, i64)>,
 }
 
-impl<'t> Ledger<'t> {
-    pub fn new(trace: &'t Trace) -> Ledger<'t> {
-        Ledger { trace, intervals: FxHashMap::default(), written: FxHashSet::default() }
+impl<'t> AccessLog<'t> {
+    pub fn new(trace: &'t Trace) -> AccessLog<'t> {
+        AccessLog { trace, intervals: FxHashMap::default(), written: FxHashSet::default() }
     }
 
     /// Enters a visit after this many barriers, and returns an earlier one that it races with.
@@ -166,7 +166,7 @@ fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
         return false;
     }
     let has_places = [first, second].iter().any(|it| it.access.touch == Touch::Write && it.is_own_place);
-    if !first.doubts.allow(&second.doubts, has_places) {
+    if !first.open_tests.allow(&second.open_tests, has_places) {
         return false;
     }
     let has = |thread: &Thread, like: &Visit| {

@@ -10,7 +10,7 @@ use cudalint_syntax::walk;
 
 use super::Blocks;
 use super::trace::{Action, Guard, SharedAccess, Step, Trace};
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::state::State;
 use crate::track::Cx;
 
@@ -134,7 +134,7 @@ impl Blocks {
 
 /// A function with no declaration may wait for other threads, unless it is one of CUDA's own that do not, or only
 /// turns numbers into a number.
-pub(super) fn may_wait(path: &Path, given: &[Given], is_statement: bool) -> bool {
+pub(super) fn may_wait(path: &Path, given: &[CallArgument], is_statement: bool) -> bool {
     let Some(name) = path.segments.last().map(|last| last.name) else { return false };
     let waits = ["sync", "barrier", "pipeline", "wait"].iter().any(|word| name.contains(word));
     let is_own = ["__", "make_", "curand", "tex", "surf", "sincos", "clock"].iter().any(|it| name.starts_with(it));

@@ -11,13 +11,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Contents;
 use super::lanes::{Numbers, Set, Values, WIDTH, members};
-use super::races::{Doubts, Ledger, Visit};
+use super::races::{AccessLog, OpenTests, Visit};
 use super::trace::{Action, Loop, SharedAccess, Step, Trace, each_step, has_barrier, may_order};
 use super::world::World;
 
 /// The threads that get to a step.
 #[derive(Clone)]
-struct Crowd {
+struct ActiveThreads {
     /// Those that may.
     threads: Set,
     /// Those of them that do whatever the data is.
@@ -25,8 +25,8 @@ struct Crowd {
     /// Those of which it is not known even for what data they would.
     lost: Set,
     /// Those that would get here, but for a decision that also keeps them from a barrier.
-    ghosts: Set,
-    doubts: Rc<Doubts>,
+    bypassing: Set,
+    open_tests: Rc<OpenTests>,
     /// No hidden value of the host's has chosen among the threads.
     is_proved: bool,
 }
@@ -52,13 +52,13 @@ pub(super) struct Replay<'t> {
     /// For each thread, the barriers that it has passed, and the times that it has met its warp.
     barriers: [u32; WIDTH],
     meetings: [u32; WIDTH],
-    ledger: Ledger<'t>,
+    log: AccessLog<'t>,
     contents: Contents,
     skipped: Option<Skipped<'t>>,
     /// The places that threads would have written, had they not been turned away.
     unwritten: FxHashMap<(RegionId, i64), (usize, &'t Site)>,
     /// Regions with a store whose place is not known.
-    blurred: FxHashSet<RegionId>,
+    with_unplaced_store: FxHashSet<RegionId>,
     steps: u32,
     pub hazards: Vec<Hazard>,
     /// The place that a [`Hazard::Abandoned`] is about.
@@ -95,60 +95,67 @@ impl<'t> Replay<'t> {
             exits,
             barriers: [0; WIDTH],
             meetings: [0; WIDTH],
-            ledger: Ledger::new(trace),
+            log: AccessLog::new(trace),
             contents: Contents::default(),
             skipped: None,
             unwritten: FxHashMap::default(),
-            blurred: FxHashSet::default(),
+            with_unplaced_store: FxHashSet::default(),
             steps: 0,
             hazards: Vec::new(),
             unset: None,
         };
         let all = world.everyone();
-        let crowd = Crowd { threads: all, certain: all, lost: 0, ghosts: 0, doubts: Rc::default(), is_proved: true };
-        replay.sequence(&trace.steps, &crowd).ok()?;
+        let active = ActiveThreads {
+            threads: all,
+            certain: all,
+            lost: 0,
+            bypassing: 0,
+            open_tests: Rc::default(),
+            is_proved: true,
+        };
+        replay.sequence(&trace.steps, &active).ok()?;
         Some(replay)
     }
 
     pub fn may_have_written(&self, (region, offset): (RegionId, i64)) -> bool {
-        self.ledger.is_written(region, offset) || self.blurred.contains(&region)
+        self.log.is_written(region, offset) || self.with_unplaced_store.contains(&region)
     }
 
     fn is_over(&self) -> bool {
         Limit::StepsOfReplay.is_passed(self.steps as usize) || self.hazards.last().is_some_and(Hazard::is_divergence)
     }
 
-    /// Those of a crowd for which the conditions may hold.
-    fn narrow(&mut self, crowd: &Crowd, conditions: &[Condition]) -> Crowd {
-        let mut crowd = crowd.clone();
+    /// Those of a active for which the conditions may hold.
+    fn narrow(&mut self, active: &ActiveThreads, conditions: &[Condition]) -> ActiveThreads {
+        let mut active = active.clone();
         for condition in conditions {
             let (truth, sources) = (self.values.truth(condition), condition.poly().sources());
-            let unsure = crowd.threads & !(truth.yes | truth.no);
+            let unsure = active.threads & !(truth.yes | truth.no);
             let is_hidden = is_hidden(condition.poly()) || (sources.has(Source::Block) && !self.world.is_grid_certain);
-            crowd.is_proved &= !is_hidden || (truth.yes | truth.no) == 0;
+            active.is_proved &= !is_hidden || (truth.yes | truth.no) == 0;
             let id = decision_id(condition);
             match self.exits.contains(&id) {
-                true => crowd.ghosts |= crowd.certain & truth.no,
-                false => crowd.ghosts &= truth.yes,
+                true => active.bypassing |= active.certain & truth.no,
+                false => active.bypassing &= truth.yes,
             }
-            crowd.threads &= !truth.no;
-            crowd.certain &= truth.yes;
+            active.threads &= !truth.no;
+            active.certain &= truth.yes;
             match unsure {
                 0 => {}
-                _ if crowd.doubts.common.contains(&id) || crowd.doubts.own.contains(&id) => {}
-                _ if self.uniform.contains(&id) => Rc::make_mut(&mut crowd.doubts).common.push(id),
-                _ if sources.has(Source::Thread) || sources.has(Source::Widened) => crowd.lost |= unsure,
+                _ if active.open_tests.common.contains(&id) || active.open_tests.own.contains(&id) => {}
+                _ if self.uniform.contains(&id) => Rc::make_mut(&mut active.open_tests).common.push(id),
+                _ if sources.has(Source::Thread) || sources.has(Source::Widened) => active.lost |= unsure,
                 _ => {
-                    crowd.lost |= unsure & self.contents.fixed_in(condition.poly());
-                    Rc::make_mut(&mut crowd.doubts).own.push(id);
+                    active.lost |= unsure & self.contents.fixed_in(condition.poly());
+                    Rc::make_mut(&mut active.open_tests).own.push(id);
                 }
             }
         }
-        crowd
+        active
     }
 
-    fn sequence(&mut self, steps: &'t [Step], outer: &Crowd) -> Result<(), Impossible> {
-        let (mut guard, mut crowd): (&[Condition], _) = (&[], outer.clone());
+    fn sequence(&mut self, steps: &'t [Step], outer: &ActiveThreads) -> Result<(), Impossible> {
+        let (mut guard, mut active): (&[Condition], _) = (&[], outer.clone());
         for step in steps {
             if self.is_over() {
                 break;
@@ -158,82 +165,83 @@ impl<'t> Replay<'t> {
                 continue;
             }
             if !std::ptr::eq(guard, &*step.guard) {
-                (guard, crowd) = (&step.guard, self.narrow(outer, &step.guard));
+                (guard, active) = (&step.guard, self.narrow(outer, &step.guard));
             }
             match &step.action {
-                Action::Access(access) => self.access(access, &crowd)?,
-                _ if crowd.threads == 0 => {}
-                Action::Barrier(site) => self.barrier(site, &crowd),
-                Action::Warp(masked) => self.warp_call(masked.as_deref(), &crowd),
+                Action::Access(access) => self.access(access, &active)?,
+                _ if active.threads == 0 => {}
+                Action::Barrier(site) => self.barrier(site, &active),
+                Action::Warp(masked) => self.warp_call(masked.as_deref(), &active),
                 Action::Unseen => self.order_everything(),
-                Action::Work => self.meet(&crowd),
-                Action::Claim(claim) if self.values.truth(claim).no & crowd.certain != 0 => return Err(Impossible),
+                Action::Work => self.meet(&active),
+                Action::Claim(claim) if self.values.truth(claim).no & active.certain != 0 => return Err(Impossible),
                 Action::Claim(_) => {}
                 Action::Loop(inner) => {
-                    self.repeat(inner, crowd.clone())?;
-                    (guard, crowd) = (&[], outer.clone());
+                    self.repeat(inner, active.clone())?;
+                    (guard, active) = (&[], outer.clone());
                 }
             }
         }
         Ok(())
     }
 
-    fn repeat(&mut self, plan: &'t Loop, mut crowd: Crowd) -> Result<(), Impossible> {
+    fn repeat(&mut self, plan: &'t Loop, mut active: ActiveThreads) -> Result<(), Impossible> {
         let first: Vec<_> = plan.carried.iter().map(|it| self.values.of(&it.first)).collect();
         plan.carried.iter().zip(first).for_each(|(it, first)| self.values.bind(&it.atom, first));
         let (has_barrier, began) = (has_barrier(&plan.body), self.steps);
         let most = if has_barrier { Limit::ReplayedBarrierPasses } else { Limit::ReplayedPasses };
-        let entered = crowd.certain;
+        let entered = active.certain;
         let mut unsure = 0;
         for pass in 0.. {
             match &plan.tests {
-                Some(tests) => crowd = self.narrow(&crowd, tests),
-                None => (crowd.certain, crowd.lost) = (0, Set::MAX),
+                Some(tests) => active = self.narrow(&active, tests),
+                None => (active.certain, active.lost) = (0, Set::MAX),
             }
-            unsure |= crowd.threads & !crowd.certain;
+            unsure |= active.threads & !active.certain;
             let left = (Limit::StepsOfReplay.value() as u32).saturating_sub(began);
             let is_costly = self.steps - began > left / if has_barrier { 4 } else { 16 };
-            let most = if is_costly || crowd.certain == 0 && entered != 0 { Limit::ReplayedCostlyPasses } else { most };
-            if crowd.threads | (if has_barrier { 0 } else { crowd.ghosts }) == 0
+            let most =
+                if is_costly || active.certain == 0 && entered != 0 { Limit::ReplayedCostlyPasses } else { most };
+            if active.threads | (if has_barrier { 0 } else { active.bypassing }) == 0
                 || (pass > 0 && plan.is_first_only)
                 || most.is_passed(pass + 1)
                 || self.is_over()
             {
                 break;
             }
-            self.sequence(&plan.body, &crowd)?;
-            crowd = self.at_end(plan, &crowd);
-            self.advance(plan, crowd.threads | crowd.ghosts);
+            self.sequence(&plan.body, &active)?;
+            active = self.at_end(plan, &active);
+            self.advance(plan, active.threads | active.bypassing);
         }
-        if crowd.threads != 0 && !has_barrier {
+        if active.threads != 0 && !has_barrier {
             each_step(&plan.body, &mut |step| {
                 if let Action::Access(access) = &step.action {
-                    self.blurred.extend((access.touch != Touch::Read).then_some(access.region));
+                    self.with_unplaced_store.extend((access.touch != Touch::Read).then_some(access.region));
                 }
             });
         }
         // The passes that are left out may hold what orders the last one seen with what follows.
-        if crowd.threads != 0 && may_order(&plan.body) && (crowd.certain != 0 || plan.is_first_only) {
+        if active.threads != 0 && may_order(&plan.body) && (active.certain != 0 || plan.is_first_only) {
             self.order_everything();
         }
         for carried in &plan.carried {
             let mut last = self.values.of_atom(&carried.atom);
-            last.known &= if plan.ends.iter().all(|end| end.is_empty()) { !(crowd.threads | unsure) } else { 0 };
+            last.known &= if plan.ends.iter().all(|end| end.is_empty()) { !(active.threads | unsure) } else { 0 };
             carried.last.iter().for_each(|atom| self.values.bind(atom, last));
         }
         Ok(())
     }
 
     /// The threads that go round again.
-    fn at_end(&mut self, plan: &Loop, crowd: &Crowd) -> Crowd {
+    fn at_end(&mut self, plan: &Loop, active: &ActiveThreads) -> ActiveThreads {
         match &plan.ends[..] {
-            [] => Crowd { threads: 0, certain: 0, ghosts: 0, ..crowd.clone() },
-            [only] => self.narrow(crowd, only),
+            [] => ActiveThreads { threads: 0, certain: 0, bypassing: 0, ..active.clone() },
+            [only] => self.narrow(active, only),
             several => {
-                let parts: Vec<_> = several.iter().map(|end| self.narrow(crowd, end)).collect();
+                let parts: Vec<_> = several.iter().map(|end| self.narrow(active, end)).collect();
                 let (threads, certain) = parts.iter().fold((0, 0), |all, it| (all.0 | it.threads, all.1 | it.certain));
                 let is_proved = parts.iter().all(|it| it.is_proved);
-                Crowd { threads, certain, lost: threads & !certain, ghosts: 0, is_proved, ..crowd.clone() }
+                ActiveThreads { threads, certain, lost: threads & !certain, bypassing: 0, is_proved, ..active.clone() }
             }
         }
     }
@@ -251,51 +259,51 @@ impl<'t> Replay<'t> {
     fn order_everything(&mut self) {
         self.barriers = [self.barriers.iter().max().map_or(0, |most| most + 1); WIDTH];
         self.skipped = None;
-        self.ledger.forget_before(self.barriers[0]);
+        self.log.forget_before(self.barriers[0]);
     }
 
-    fn barrier(&mut self, site: &'t Site, crowd: &Crowd) {
-        let absent = self.world.everyone() & !crowd.threads;
-        if crowd.certain != crowd.threads || (absent != 0 && !(crowd.is_proved && self.world.is_shape_certain)) {
+    fn barrier(&mut self, site: &'t Site, active: &ActiveThreads) {
+        let absent = self.world.everyone() & !active.threads;
+        if active.certain != active.threads || (absent != 0 && !(active.is_proved && self.world.is_shape_certain)) {
             return self.order_everything();
         }
-        self.meet(crowd);
-        members(crowd.threads).for_each(|thread| self.barriers[thread] += 1);
+        self.meet(active);
+        members(active.threads).for_each(|thread| self.barriers[thread] += 1);
         let most = self.barriers.iter().max().copied().unwrap_or_default();
         if members(self.world.everyone()).all(|thread| self.barriers[thread] == most) {
             self.skipped = None;
-            self.ledger.forget_before(most);
+            self.log.forget_before(most);
         } else if self
             .skipped
-            .is_none_or(|earlier| earlier.absent & absent != absent && earlier.absent & crowd.threads == 0)
+            .is_none_or(|earlier| earlier.absent & absent != absent && earlier.absent & active.threads == 0)
         {
             let earlier = self.skipped.map_or(0, |earlier| earlier.absent);
-            self.skipped = Some(Skipped { site, waiting: crowd.threads, absent: absent | earlier });
+            self.skipped = Some(Skipped { site, waiting: active.threads, absent: absent | earlier });
         }
     }
 
     /// Threads that run one statement must have passed as many barriers as each other.
-    fn meet(&mut self, crowd: &Crowd) {
+    fn meet(&mut self, active: &ActiveThreads) {
         let Some(Skipped { site, waiting, absent }) = self.skipped.filter(|_| !self.is_over()) else { return };
-        let Some(waits) = members(crowd.certain & waiting).next() else { return };
-        let skips = members(crowd.certain & absent).find(|other| self.barriers[*other] < self.barriers[waits]);
+        let Some(waits) = members(active.certain & waiting).next() else { return };
+        let skips = members(active.certain & absent).find(|other| self.barriers[*other] < self.barriers[waits]);
         if let Some(skips) = skips {
             let (waits, skips) = (self.world.threads[waits], self.world.threads[skips]);
             self.hazards.push(Hazard::Skipped { barrier: site.clone(), waits, skips, block: self.world.block });
         }
     }
 
-    fn warp_call(&mut self, masked: Option<&(Site, Poly)>, crowd: &Crowd) {
+    fn warp_call(&mut self, masked: Option<&(Site, Poly)>, active: &ActiveThreads) {
         let threads = &self.world.threads;
         for (at, thread) in threads.iter().enumerate() {
-            let meets = members(crowd.threads).any(|other| threads[other].warp() == thread.warp());
+            let meets = members(active.threads).any(|other| threads[other].warp() == thread.warp());
             self.meetings[at] += u32::from(meets);
         }
-        let Some((site, mask)) = masked.filter(|(_, mask)| crowd.is_proved && !is_hidden(mask)) else { return };
+        let Some((site, mask)) = masked.filter(|(_, mask)| active.is_proved && !is_hidden(mask)) else { return };
         let masks = self.values.of(mask);
         let exists = if self.world.is_shape_certain { Set::MAX } else { 1 };
         let left_out =
-            members(crowd.certain & masks.known & exists).find(|at| masks.values[*at] >> threads[*at].lane() & 1 == 0);
+            members(active.certain & masks.known & exists).find(|at| masks.values[*at] >> threads[*at].lane() & 1 == 0);
         if let Some(at) = left_out.filter(|_| self.is_new(site)) {
             self.hazards.push(Hazard::Mask { call: site.clone(), mask: masks.values[at] as u32, thread: threads[at] });
         }
@@ -305,24 +313,24 @@ impl<'t> Replay<'t> {
         self.hazards.iter().all(|hazard| hazard.site().span != site.span)
     }
 
-    fn access(&mut self, access: &'t SharedAccess, crowd: &Crowd) -> Result<(), Impossible> {
-        let turned_away = if access.touch == Touch::Write { crowd.ghosts } else { 0 };
-        if crowd.threads | turned_away == 0 {
+    fn access(&mut self, access: &'t SharedAccess, active: &ActiveThreads) -> Result<(), Impossible> {
+        let turned_away = if access.touch == Touch::Write { active.bypassing } else { 0 };
+        if active.threads | turned_away == 0 {
             return Ok(());
         }
         let offsets = self.values.of(&access.offset);
         let size = Limit::ReplayedBytes.cap(self.values.one_of(&access.size).unwrap_or(1).max(1) as usize) as i64;
         let extent = access.extent.as_ref().and_then(|extent| self.values.one_of(extent)).unwrap_or(1 << 20);
-        if access.touch != Touch::Read && crowd.threads & (crowd.lost | !offsets.known) != 0 {
-            self.blurred.insert(access.region);
+        if access.touch != Touch::Read && active.threads & (active.lost | !offsets.known) != 0 {
+            self.with_unplaced_store.insert(access.region);
         }
-        self.follow_contents(access, &offsets, crowd);
-        let is_own_place = !crowd.doubts.own.is_empty() && offsets.are_distinct(crowd.threads);
+        self.follow_contents(access, &offsets, active);
+        let is_own_place = !active.open_tests.own.is_empty() && offsets.are_distinct(active.threads);
         for at in members(turned_away & offsets.known) {
             self.unwritten.insert((access.region, offsets.values[at]), (at, &access.site));
         }
-        for at in members(crowd.threads & !crowd.lost & offsets.known) {
-            let (offset, is_certain) = (offsets.values[at], crowd.certain >> at & 1 == 1);
+        for at in members(active.threads & !active.lost & offsets.known) {
+            let (offset, is_certain) = (offsets.values[at], active.certain >> at & 1 == 1);
             if !(0..extent).contains(&offset) {
                 // A load that strays is often harmless, as its value is not used.
                 if is_certain && access.touch != Touch::Read {
@@ -336,28 +344,28 @@ impl<'t> Replay<'t> {
                 bytes: offset..offset + size,
                 is_own_place,
                 meetings: self.meetings[at],
-                doubts: crowd.doubts.clone(),
+                open_tests: active.open_tests.clone(),
             };
-            if let Some(rival) = self.ledger.enter(&visit, self.barriers[at]) {
+            if let Some(rival) = self.log.enter(&visit, self.barriers[at]) {
                 self.race(&rival, &visit);
             }
-            if is_certain && crowd.is_proved && access.touch == Touch::Read {
+            if is_certain && active.is_proved && access.touch == Touch::Read {
                 self.read_from_absent(&visit);
             }
         }
         Ok(())
     }
 
-    fn follow_contents(&mut self, access: &SharedAccess, offsets: &Numbers, crowd: &Crowd) {
+    fn follow_contents(&mut self, access: &SharedAccess, offsets: &Numbers, active: &ActiveThreads) {
         match (access.touch, &access.value) {
             (Touch::Read, None) => {}
-            (Touch::Read, Some(value)) => self.contents.load(access.region, offsets, crowd.threads, value),
+            (Touch::Read, Some(value)) => self.contents.load(access.region, offsets, active.threads, value),
             // Where data decides whether a store is made, it decides what the place holds.
-            (Touch::Write, Some(value)) if crowd.doubts.own.is_empty() => {
+            (Touch::Write, Some(value)) if active.open_tests.own.is_empty() => {
                 let own = self.values.of(value).known | self.contents.fixed_in(value);
-                self.contents.store(access.region, offsets, crowd.threads, own & !crowd.lost);
+                self.contents.store(access.region, offsets, active.threads, own & !active.lost);
             }
-            _ => self.contents.store(access.region, offsets, crowd.threads, 0),
+            _ => self.contents.store(access.region, offsets, active.threads, 0),
         }
     }
 

@@ -48,11 +48,11 @@ impl Capture {
     }
 
     /// It may have nodes, edges and streams that were not seen.
-    pub fn lose_track(&mut self) {
+    pub fn invalidate(&mut self) {
         self.graph.is_complete = false;
         self.knows_its_streams &= self.events.is_empty();
         if !self.forked.is_empty() {
-            self.order.blur();
+            self.order.invalidate();
         }
     }
 
@@ -62,14 +62,14 @@ impl Capture {
     }
 }
 
-pub(super) fn merge(mine: &mut Vec<Rc<Capture>>, theirs: &[Rc<Capture>]) {
+pub(super) fn join(mine: &mut Vec<Rc<Capture>>, theirs: &[Rc<Capture>]) {
     for capture in mine.iter_mut() {
         match theirs.iter().find(|other| other.id == capture.id) {
             Some(other) if Rc::ptr_eq(capture, other) => {}
             Some(other) => {
                 let capture = Rc::make_mut(capture);
-                capture.graph = capture.graph.merged(&other.graph);
-                capture.order.merge(&other.order);
+                capture.graph = capture.graph.joined(&other.graph);
+                capture.order.join(&other.order);
                 capture.is_certain &= other.is_certain && capture.left == other.left;
                 capture.is_invalidated |= other.is_invalidated;
                 capture.knows_its_streams &=
@@ -87,7 +87,7 @@ pub(super) fn merge(mine: &mut Vec<Rc<Capture>>, theirs: &[Rc<Capture>]) {
 }
 
 fn doubt(capture: &mut Capture) {
-    capture.lose_track();
+    capture.invalidate();
     capture.is_certain = false;
 }
 
@@ -100,7 +100,7 @@ impl State {
     /// The path has carried on with a capture that it never ended.
     pub(crate) fn give_up_capture(&mut self, at: usize) -> Option<Observation> {
         let capture = self.graphs.captures.remove(at);
-        let has_failed = self.failure.as_ref().is_some_and(|failure| failure.site.key() == capture.begun.key());
+        let has_failed = self.failure.as_ref().is_some_and(|failure| failure.site.id() == capture.begun.id());
         (self.is_surely_open(&capture) && !has_failed && (capture.left.is_some() || self.failure.is_none()))
             .then(|| Observation::NotEnded { begun: capture.begun.clone(), left: capture.left })
     }
@@ -108,9 +108,9 @@ impl State {
 
 /// A `return` leaves the running function, and with it the captures that it began.
 pub(super) fn note_return(cx: &mut Cx, span: Span) {
-    let key = cx.context.stack.key;
+    let chain = cx.context.stack.id;
     for at in 0..cx.state.graphs.captures.len() {
-        if cx.state.graphs.captures[at].begun.stack.key == key {
+        if cx.state.graphs.captures[at].begun.stack.id == chain {
             Rc::make_mut(&mut cx.state.graphs.captures[at]).left = Some(span);
         }
     }
@@ -118,14 +118,14 @@ pub(super) fn note_return(cx: &mut Cx, span: Span) {
 
 /// At the end of a function. A capture counts as left only if the function would have gone on to end it.
 pub(super) fn settle_left(cx: &mut Cx, decl: Option<&Decl>) {
-    let (key, is_library) = (cx.context.stack.key, cx.context.stack.depth == 0 && !cx.context.in_main);
+    let (chain, is_library) = (cx.context.stack.id, cx.context.stack.depth == 0 && !cx.context.in_main);
     let ends_after = |span: Span| {
         let mut later = decl.iter().flat_map(|it| it.calls()).filter(|(_, call)| call.start >= span.end);
         later.any(|(name, _)| api::lookup(*name).is_some_and(|api| api.action == Action::EndCapture))
     };
     let mut abandoned = Vec::new();
     for (jump, state) in cx.leaving().iter_mut().filter(|(_, state)| !state.graphs.captures.is_empty()) {
-        for capture in state.graphs.captures.iter_mut().filter(|capture| capture.begun.stack.key == key) {
+        for capture in state.graphs.captures.iter_mut().filter(|capture| capture.begun.stack.id == chain) {
             let left = if *jump == Jump::Throw { Some(capture.begun.span) } else { capture.left };
             Rc::make_mut(capture).left = left.filter(|left| ends_after(*left));
         }

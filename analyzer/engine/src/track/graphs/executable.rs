@@ -24,13 +24,13 @@ pub(crate) struct Executable {
 }
 
 impl Executable {
-    pub fn merged(&self, other: &Executable) -> Executable {
-        let mut merged = Executable { graph: self.graph.merged(&other.graph), ..self.clone() };
-        merged.updated_from.extend(other.updated_from.iter().filter(|id| !self.updated_from.contains(id)));
-        merged.unapplied.retain(|node| other.unapplied.iter().any(|theirs| theirs.id == node.id));
-        merged.watches.retain(|watch| other.watches.iter().any(|theirs| watch.is_like(theirs)));
-        merged.last_update = merged.last_update.or_else(|| other.last_update.clone());
-        merged
+    pub fn joined(&self, other: &Executable) -> Executable {
+        let mut joined = Executable { graph: self.graph.joined(&other.graph), ..self.clone() };
+        joined.updated_from.extend(other.updated_from.iter().filter(|id| !self.updated_from.contains(id)));
+        joined.unapplied.retain(|node| other.unapplied.iter().any(|theirs| theirs.id == node.id));
+        joined.watches.retain(|watch| other.watches.iter().any(|theirs| watch.is_like(theirs)));
+        joined.last_update = joined.last_update.or_else(|| other.last_update.clone());
+        joined
     }
 }
 

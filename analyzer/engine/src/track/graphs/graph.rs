@@ -22,7 +22,7 @@ pub(crate) struct Node {
 
 impl Node {
     /// What both paths know of a node.
-    pub fn merged(&self, other: &Node) -> Node {
+    pub fn joined(&self, other: &Node) -> Node {
         let is_same = Rc::ptr_eq(&self.task, &other.task);
         let mut unknown = Task::new(&self.task.site, self.task.kind);
         let signals = [self, other].iter().any(|node| node.task.links.contains(&Link::Signals));
@@ -99,7 +99,7 @@ impl Graph {
     }
 
     /// Any node of this kind, in a child graph too, may have other parameters by now.
-    pub fn forget_parameters(&mut self, kind: NodeKind) {
+    pub fn invalidate_parameters(&mut self, kind: NodeKind) {
         let may_have_it = |own: NodeKind| kind == NodeKind::Tagged || own == kind || own == NodeKind::Child;
         for node in self.nodes.iter_mut().filter(|node| may_have_it(node.task.kind)) {
             node.task = Rc::new(Task::new(&node.task.site, node.task.kind));
@@ -119,7 +119,7 @@ impl Graph {
         // Nodes from the same place in the source are paired first, so that what is left is what was changed.
         for needs_same_site in [true, false] {
             mine.retain(|node| {
-                let is_its = |it: &&Node| !needs_same_site || it.task.site.key() == node.task.site.key();
+                let is_its = |it: &&Node| !needs_same_site || it.task.site.id() == node.task.site.id();
                 let partner = theirs.iter().position(|it| shape(it) == shape(node) && is_its(it));
                 partner.map(|at| theirs.remove(at)).is_none()
             });
@@ -128,9 +128,9 @@ impl Graph {
     }
 
     /// The nodes that both paths have.
-    pub fn merged(&self, other: &Graph) -> Graph {
+    pub fn joined(&self, other: &Graph) -> Graph {
         let common = self.nodes.iter().zip(&other.nodes).take_while(|(a, b)| a.id == b.id);
-        let nodes: Vec<_> = common.map(|(a, b)| a.merged(b)).collect();
+        let nodes: Vec<_> = common.map(|(a, b)| a.joined(b)).collect();
         let is_same = nodes.len() == self.nodes.len() && self.is_like(other);
         Graph { nodes, is_complete: self.is_complete && other.is_complete && is_same, ..*self }
     }

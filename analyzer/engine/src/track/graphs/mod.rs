@@ -41,10 +41,10 @@ pub(crate) struct Built {
 impl Built {
     /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also have
     /// ended a capture.
-    pub fn lose_track(&mut self, may_end: bool) {
+    pub fn invalidate(&mut self, may_end: bool) {
         self.outstanding.clear();
         for capture in self.captures.iter_mut().map(Rc::make_mut) {
-            capture.lose_track();
+            capture.invalidate();
             capture.is_certain &= !may_end;
         }
     }
@@ -55,9 +55,9 @@ impl PathFact for Built {
         self.owners.absorb(&other.owners);
         self.outstanding.retain(|region| other.outstanding.contains(region));
         self.is_relaxed |= other.is_relaxed;
-        capture::merge(&mut self.captures, &other.captures);
-        merge_each(&mut self.plain, &other.plain, Graph::merged);
-        merge_each(&mut self.executables, &other.executables, Executable::merged);
+        capture::join(&mut self.captures, &other.captures);
+        join_each(&mut self.plain, &other.plain, Graph::joined);
+        join_each(&mut self.executables, &other.executables, Executable::joined);
     }
 
     fn disagrees(&self, other: &Built, by_input: bool) -> bool {
@@ -75,10 +75,10 @@ impl PathFact for Built {
     }
 }
 
-fn merge_each<T>(mine: &mut Trie<Rc<T>>, theirs: &Trie<Rc<T>>, merged: fn(&T, &T) -> T) {
+fn join_each<T>(mine: &mut Trie<Rc<T>>, theirs: &Trie<Rc<T>>, joined: fn(&T, &T) -> T) {
     for (key, a, b) in mine.clone().differences(theirs) {
         match (a, b) {
-            (Some(a), Some(b)) if !Rc::ptr_eq(a, b) => mine.insert(key, Rc::new(merged(a, b))),
+            (Some(a), Some(b)) if !Rc::ptr_eq(a, b) => mine.insert(key, Rc::new(joined(a, b))),
             (None, Some(only)) => mine.insert(key, only.clone()),
             _ => {}
         }
@@ -102,8 +102,8 @@ impl Tracker for Graphs {
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         match call {
             _ if cx.is_in_kernel() => {}
-            Call::Unseen(Unseen::Cuda | Unseen::Meanwhile) => cx.state.graphs.lose_track(true),
-            Call::Unseen(Unseen::Library) => cx.state.graphs.lose_track(false),
+            Call::Unseen(Unseen::Cuda | Unseen::Meanwhile) => cx.state.graphs.invalidate(true),
+            Call::Unseen(Unseen::Library) => cx.state.graphs.invalidate(false),
             _ => {}
         }
     }

@@ -44,11 +44,11 @@ pub(crate) struct Queues {
 
 impl PathFact for Queues {
     fn join(&mut self, other: &Queues) {
-        self.pending.merge(&other.pending);
+        self.pending.join(&other.pending);
         self.recorded.absorb(&other.recorded);
         self.is_concurrent |= other.is_concurrent;
         self.has_left_device |= other.has_left_device;
-        self.pools.merge(&other.pools);
+        self.pools.join(&other.pools);
         self.synchronous.absorb(&other.synchronous);
         self.is_all_synchronous |= other.is_all_synchronous;
     }

@@ -161,7 +161,7 @@ impl Order {
     }
 
     /// Something has ordered the streams in a way that is not followed.
-    pub fn blur(&mut self) {
+    pub fn invalidate(&mut self) {
         self.chain(Follower::Any, Follower::Any);
     }
 
@@ -204,7 +204,7 @@ impl Order {
     }
 
     /// Keeps the work that is unfinished on both paths, after whatever it follows on either.
-    pub fn merge(&mut self, other: &Order) {
+    pub fn join(&mut self, other: &Order) {
         for theirs in &other.gates {
             match self.gates.iter_mut().find(|mine| mine.id == theirs.id && mine.stream == theirs.stream) {
                 Some(mine) => mine.followers.absorb(&theirs.followers),

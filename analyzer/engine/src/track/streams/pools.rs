@@ -16,7 +16,7 @@ pub(crate) struct Pools {
 }
 
 impl Pools {
-    pub fn merge(&mut self, other: &Pools) {
+    pub fn join(&mut self, other: &Pools) {
         for (mine, theirs) in [(&mut self.handles, &other.handles), (&mut self.memory, &other.memory)] {
             for (id, a, b) in mine.clone().differences(theirs) {
                 mine.insert(id, a.or(b).copied().flatten().filter(|_| a.zip(b).is_none_or(|(a, b)| a == b)));

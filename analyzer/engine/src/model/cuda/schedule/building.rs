@@ -68,7 +68,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn add_node(&mut self, call: &ApiCall<'p>, kind: NodeKind) -> Run<()> {
         let task = self.node_task(call, kind)?;
         let Some((id, graph)) = self.graph_of(call) else {
-            self.lose_track_of_graphs();
+            self.invalidate_graphs();
             return Ok(());
         };
         let (mut graph, dependencies) = ((*graph).clone(), self.listed_nodes(call, Role::Dependencies, &graph));
@@ -89,7 +89,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn set_node(&mut self, call: &ApiCall<'p>, kind: NodeKind) -> Run<()> {
         let task = self.node_task(call, kind)?;
         let Some(((id, graph, at), task)) = self.node_of(call).zip(task) else {
-            self.forget_parameters(kind);
+            self.invalidate_parameters(kind);
             return Ok(());
         };
         let mut graph = (*graph).clone();
@@ -100,17 +100,17 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Some node of this kind, in some graph, has new parameters.
-    fn forget_parameters(&mut self, kind: NodeKind) {
+    fn invalidate_parameters(&mut self, kind: NodeKind) {
         for (id, graph) in self.state.graphs.plain.clone().entries() {
             let mut graph = (**graph).clone();
-            graph.forget_parameters(kind);
+            graph.invalidate_parameters(kind);
             self.keep_graph(RegionId(id), graph);
         }
     }
 
     /// A graph that could not be told has been changed. It may be any, or one that a capture has lent.
-    fn lose_track_of_graphs(&mut self) {
-        self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).lose_track());
+    fn invalidate_graphs(&mut self) {
+        self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
         for (id, graph) in self.state.graphs.plain.clone().entries() {
             if graph.is_complete && self.state.region(RegionId(id)).is_some_and(|region| region.escaped) {
                 self.keep_graph(RegionId(id), Graph { is_complete: false, ..(**graph).clone() });
@@ -119,7 +119,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn add_edges(&mut self, call: &ApiCall<'p>) {
-        let Some((id, graph)) = self.graph_of(call) else { return self.lose_track_of_graphs() };
+        let Some((id, graph)) = self.graph_of(call) else { return self.invalidate_graphs() };
         let edges =
             self.listed_nodes(call, Role::Dependencies, &graph).zip(self.listed_nodes(call, Role::Dependents, &graph));
         let mut graph = (*graph).clone();
@@ -144,7 +144,7 @@ impl<'p> Executor<'_, 'p> {
         }
         self.edit_unseen_graph(call);
         if call.get(Role::Stream).is_some() {
-            self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).lose_track());
+            self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
         } else if call.get(Role::Node).is_some() {
             // A graph is kept as unknown, since one that a path lacks is taken from the other where two meet.
             let owner = self.owner_of(call).map(|(id, _)| id.0);

@@ -164,7 +164,7 @@ impl<'p> Executor<'_, 'p> {
                 capture.events.retain(|own| *own != event);
                 if !stream.is_known() {
                     capture.events.push(Follower::Any);
-                    capture.lose_track();
+                    capture.invalidate();
                 }
             }
             return false;
@@ -178,7 +178,7 @@ impl<'p> Executor<'_, 'p> {
         capture.order.record(event, Capture::lane(stream));
         capture.events.extend(Some(event).filter(|event| !capture.events.contains(event)));
         if flags != Some(0) {
-            capture.lose_track();
+            capture.invalidate();
         }
         true
     }

@@ -64,7 +64,7 @@ impl<'p> Executor<'_, 'p> {
         let flags = self.state.facts.constant(&flags);
         // The first launch follows the upload, and so the earlier work of the upload's stream.
         if call.get(Role::Params).is_some() && flags.is_none_or(|flags| flags & UPLOAD != 0) {
-            self.state.streams.pending.blur();
+            self.state.streams.pending.invalidate();
         }
         let executable = Executable {
             instantiated: call.site.clone(),
@@ -77,7 +77,7 @@ impl<'p> Executor<'_, 'p> {
             last_update: None,
         };
         for written in call.all(Role::Writes) {
-            self.scramble(&written.argument.pointer(), None);
+            self.invalidate_range(&written.argument.pointer(), None);
         }
         let made = self.create(call, HandleKind::Executable);
         self.keep_executable(made.region, executable);
@@ -140,7 +140,7 @@ impl<'p> Executor<'_, 'p> {
                 executable.watches.extend(self.watches_for(&executable.graph.nodes[at]));
             }
             None => {
-                executable.graph.forget_parameters(kind);
+                executable.graph.invalidate_parameters(kind);
                 (executable.unapplied, executable.watches) = Default::default();
             }
         }
@@ -148,9 +148,9 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
-    /// In a hurry, no path is split off on which the update fails, so its fallback would not be found.
+    /// Where the analysis is degraded, no path is split off on which the update fails, so its fallback would not be found.
     fn observe_update(&mut self, observation: Observation) {
-        if !self.is_hurried() {
+        if !self.is_degraded() {
             self.observe(observation);
         }
     }

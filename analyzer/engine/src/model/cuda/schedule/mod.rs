@@ -66,9 +66,9 @@ impl<'p> Executor<'_, 'p> {
 
     /// A call that is not modelled may have waited, queued work, or freed something. `is_own` says that it may also have
     /// ended a capture.
-    pub(super) fn lose_track_of_work(&mut self, is_own: bool) {
+    pub(super) fn invalidate_work(&mut self, is_own: bool) {
         self.state.streams.pending.finish_all();
-        self.state.graphs.lose_track(is_own);
+        self.state.graphs.invalidate(is_own);
     }
 
     /// The handle that an argument holds, if the path made it and no unseen code has been given it since.

@@ -101,11 +101,11 @@ impl<'p> Executor<'_, 'p> {
 
     fn replay_writes(&mut self, task: &Task) {
         match (&task.transfer, task.kind) {
-            (Some(transfer), _) => self.scramble_destination(transfer),
-            (None, NodeKind::Host) => task.holds.iter().for_each(|id| self.forget(*id)),
+            (Some(transfer), _) => self.invalidate_destination(transfer),
+            (None, NodeKind::Host) => task.holds.iter().for_each(|id| self.invalidate(*id)),
             (None, NodeKind::Child) => {
                 let written = task.touches.iter().filter(|touch| touch.mode != Mode::Read);
-                written.for_each(|touch| self.scramble(&touch.region.start(), None));
+                written.for_each(|touch| self.invalidate_range(&touch.region.start(), None));
             }
             (None, _) => self.apply_kernel(&task.holds, None),
         }

@@ -13,7 +13,7 @@ use cudalint_sema::UnitId;
 
 use super::capture::Fate;
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
@@ -110,7 +110,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         site: &Site,
         configuration: Configuration,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
     ) -> Run<()> {
         let stream = self.stream(&configuration.stream.value);
         let task = self.kernel_task(site, configuration, given, self.is_captured(stream))?;
@@ -138,7 +138,7 @@ impl<'p> Executor<'_, 'p> {
         if self.submit(stream, task) {
             self.carry_out(&transfer);
         } else {
-            self.scramble_destination(&transfer);
+            self.invalidate_destination(&transfer);
         }
         if wait == Wait::Itself {
             self.state.streams.pending.finish(Follower::Stream(stream));
@@ -153,7 +153,7 @@ impl<'p> Executor<'_, 'p> {
             self.submit(stream, task);
         } else {
             // The documentation lets an allocation come between the work of any two streams.
-            self.state.streams.pending.blur();
+            self.state.streams.pending.invalidate();
         }
     }
 
@@ -199,17 +199,17 @@ impl<'p> Executor<'_, 'p> {
             // Each device has a legacy stream of its own.
             Action::SwitchDevice if self.trackers.devices.switches_device => {
                 self.state.streams.has_left_device |= self.state.streams.is_concurrent;
-                self.state.streams.pending.blur();
+                self.state.streams.pending.invalidate();
             }
-            _ if is_library && !call.api.asynchronous => self.lose_track_of_work(false),
+            _ if is_library && !call.api.asynchronous => self.invalidate_work(false),
             Action::Compute => {
                 // A signal's gate already stands for all that it orders.
                 if call.api.ordering != Ordering::Signals {
-                    self.state.streams.pending.blur();
+                    self.state.streams.pending.invalidate();
                 }
-                self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).lose_track());
+                self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
             }
-            _ if call.api.signatures.is_empty() => self.lose_track_of_work(false),
+            _ if call.api.signatures.is_empty() => self.invalidate_work(false),
             _ => {}
         }
     }

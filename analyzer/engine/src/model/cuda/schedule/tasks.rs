@@ -10,7 +10,7 @@ use cudalint_events::{Argument, End, Event, Form, Transfer};
 use cudalint_symbolic::Poly;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
@@ -37,7 +37,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         site: &Site,
         configuration: Configuration,
-        given: Vec<Given<'p>>,
+        given: Vec<CallArgument<'p>>,
         is_kept: bool,
     ) -> Run<Task> {
         let sources = if is_kept { self.sources_of(given.iter()) } else { Vec::new() };
@@ -99,10 +99,10 @@ impl<'p> Executor<'_, 'p> {
         Task { links: vec![link], digest: id.map_or(0, |id| id.0), ..Task::new(site, kind) }
     }
 
-    pub(super) fn scramble_destination(&mut self, transfer: &Transfer) {
+    pub(super) fn invalidate_destination(&mut self, transfer: &Transfer) {
         let is_flat = transfer.height == Poly::ONE && transfer.depth == Poly::ONE;
         let to = transfer.destination.argument.pointer().plus(&transfer.destination.start[0]);
-        self.scramble(&to, Some(&transfer.width).filter(|_| is_flat));
+        self.invalidate_range(&to, Some(&transfer.width).filter(|_| is_flat));
     }
 
     /// From a call that adds a node or sets its parameters. `None` where even its kind is not known.
@@ -113,7 +113,7 @@ impl<'p> Executor<'_, 'p> {
                 let tag = self.member_number(&tagged, "type");
                 let tag = self.state.facts.constant(&tag);
                 let Some(&(kind, _, member)) = NODE_TYPES.iter().find(|it| Some(it.1) == tag) else {
-                    self.forget(tagged.address.region);
+                    self.invalidate(tagged.address.region);
                     return Ok(None);
                 };
                 (kind, Some(self.inner(&tagged, member)))
@@ -129,7 +129,7 @@ impl<'p> Executor<'_, 'p> {
                 };
                 transfer.map(|transfer| {
                     self.announce(&transfer);
-                    self.scramble_destination(&transfer);
+                    self.invalidate_destination(&transfer);
                     self.transfer_task(transfer)
                 })
             }
@@ -151,7 +151,7 @@ impl<'p> Executor<'_, 'p> {
                 Some(self.event_task(site, kind, event.as_ref()))
             }
             (_, parameters) => {
-                parameters.iter().filter(|_| kind != NodeKind::Empty).for_each(|it| self.forget(it.address.region));
+                parameters.iter().filter(|_| kind != NodeKind::Empty).for_each(|it| self.invalidate(it.address.region));
                 None
             }
         };
@@ -163,7 +163,7 @@ impl<'p> Executor<'_, 'p> {
         let configuration = self.configuration_in(of, kernel);
         let (table, extra) = (self.member_argument(of, "kernelParams"), self.member_argument(of, "extra"));
         self.report_unset(site, of);
-        extra.value.region().into_iter().for_each(|extra| self.forget(extra));
+        extra.value.region().into_iter().for_each(|extra| self.invalidate(extra));
         let given = self.arguments_in(&table.pointer(), &configuration.kernel, table.span);
         self.kernel_task(site, configuration, given, true)
     }
@@ -171,7 +171,7 @@ impl<'p> Executor<'_, 'p> {
     fn host_node(&mut self, site: &Site, of: &Parameters) -> Task {
         let data = self.member_argument(of, "userData").value;
         self.show_to_cuda(&data);
-        data.region().into_iter().for_each(|region| self.forget(region));
+        data.region().into_iter().for_each(|region| self.invalidate(region));
         Task { holds: data.region().into_iter().collect(), digest: data.key(), ..Task::new(site, NodeKind::Host) }
     }
 

@@ -9,13 +9,13 @@ use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind};
 use cudalint_syntax::walk;
 
 use crate::exec::Executor;
-use crate::exec::call::Given;
+use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::track::graphs::executable::Watch;
 use crate::track::graphs::graph::Node;
 
 impl<'p> Executor<'_, 'p> {
-    pub(super) fn sources_of<'a>(&mut self, arguments: impl Iterator<Item = &'a Given<'p>>) -> Vec<Watched>
+    pub(super) fn sources_of<'a>(&mut self, arguments: impl Iterator<Item = &'a CallArgument<'p>>) -> Vec<Watched>
     where
         'p: 'a,
     {

@@ -26,7 +26,7 @@ impl<'p> Executor<'_, 'p> {
         let may_free = is_library && matches!(call.api.action, Action::Create(_) | Action::Destroy(_));
         match if may_free { Ordering::Host } else { call.api.ordering } {
             Ordering::None => {}
-            Ordering::Streams => self.state.streams.pending.blur(),
+            Ordering::Streams => self.state.streams.pending.invalidate(),
             Ordering::Host => self.state.streams.pending.finish_all(),
             Ordering::Signals => _ = self.submit(self.stream_of(call), Task::new(&call.site, NodeKind::Other)),
         }
@@ -35,13 +35,13 @@ impl<'p> Executor<'_, 'p> {
     /// After a call has queued its own work.
     pub(in crate::model::cuda) fn order_after(&mut self, call: &ApiCall<'p>) {
         if call.api.ordering == Ordering::Streams {
-            self.state.streams.pending.blur();
+            self.state.streams.pending.invalidate();
         }
         // A launch's attributes may name an event for it to record.
         if let Some(passed) = call.passed(Role::Params).filter(|_| call.api.action == Action::Launch) {
             let configuration = self.parameters(passed, true);
             if self.member_constant(&configuration, "numAttrs") != Some(0) {
-                self.state.streams.pending.blur();
+                self.state.streams.pending.invalidate();
             }
         }
     }

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use cudalint_base::hash::mix;
 use cudalint_base::source::{Sources, Span};
-use cudalint_domain::{Assumption, Claim, PathState, Region, RegionId};
+use cudalint_domain::{Assumption, ChainId, Claim, PathState, Region, RegionId, SiteId};
 use cudalint_symbolic::{Answer, Atom, Condition, Facts};
 use rustc_hash::FxHashMap;
 
-use crate::event::{Argument, Event};
+use crate::event::{Argument, Aspect, Event};
 
 /// What an entry point knows beside the state of one path.
 #[derive(Clone, Copy)]
@@ -22,16 +21,23 @@ pub struct Surroundings<'a> {
     pub inputs: &'a FxHashMap<u64, Span>,
 }
 
-pub struct Moment<'a> {
+/// The same for all the paths that have one event in the same call and the same pass of each loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MeetingPoint {
+    event: Option<(SiteId, ChainId, Aspect)>,
+    pass: u64,
+}
+
+pub struct PathView<'a> {
     state: &'a PathState,
     /// What the whole path rests on, beside the assumptions that it has made on its way.
     premise: Option<Assumption>,
     surroundings: Surroundings<'a>,
 }
 
-impl<'a> Moment<'a> {
-    pub fn new(state: &'a PathState, premise: Option<Assumption>, surroundings: Surroundings<'a>) -> Moment<'a> {
-        Moment { state, premise, surroundings }
+impl<'a> PathView<'a> {
+    pub fn new(state: &'a PathState, premise: Option<Assumption>, surroundings: Surroundings<'a>) -> PathView<'a> {
+        PathView { state, premise, surroundings }
     }
 
     pub fn sources(&self) -> &'a Sources {
@@ -76,9 +82,8 @@ impl<'a> Moment<'a> {
         region.assumed.as_deref().cloned().into_iter().chain(made)
     }
 
-    /// The same for all the paths that have this event in the same call and the same pass of each loop.
-    pub fn meeting_point(&self, event: &Event) -> u64 {
-        mix(event.key(), self.surroundings.pass)
+    pub fn meeting_point(&self, event: &Event) -> MeetingPoint {
+        MeetingPoint { event: event.identity(), pass: self.surroundings.pass }
     }
 
     pub fn facts(&self) -> &Facts {

@@ -1,10 +1,14 @@
 //! Joins two paths into one that holds for both. Numbers that differ become choices.
 
+mod regions;
+
+pub use self::regions::choose_int;
+
 use cudalint_symbolic::{Condition, Poly, Range, Source};
 use rustc_hash::FxHashMap;
 
+use self::regions::RegionJoin;
 use crate::ids::Ids;
-use crate::merger::Merger;
 use crate::region::{Birth, Region};
 use crate::state::{PathState, Trail, conjunction};
 use crate::value::RegionId;
@@ -53,11 +57,11 @@ impl<'a> Fork<'a> {
     /// `globals` has what each global holds on a path that has not touched it.
     pub fn join(self, globals: &FxHashMap<RegionId, Region>, forced: bool) -> Option<(PathState, Vec<RegionId>)> {
         let Fork { sides: [a, b], shared, after: [after_a, after_b], opposite, is_first, epoch } = self;
-        let mut merger = Merger {
+        let mut regions = RegionJoin {
             sides: [a, b],
             is_first,
             epoch,
-            merged: a.clone(),
+            joined: a.clone(),
             partners: FxHashMap::default(),
             lost: Vec::new(),
             disagree: false,
@@ -65,7 +69,7 @@ impl<'a> Fork<'a> {
         let differences = a.regions.differences(&b.regions);
         for &(key, mine, theirs) in &differences {
             let region = match (mine, theirs) {
-                (Some(mine), Some(theirs)) => merger.region(RegionId(key), mine, theirs),
+                (Some(mine), Some(theirs)) => regions.region(RegionId(key), mine, theirs),
                 (Some(only), None) | (None, Some(only)) => {
                     let foreign = Region::default();
                     let untouched = match only.birth {
@@ -73,50 +77,50 @@ impl<'a> Fork<'a> {
                         _ => globals.get(&RegionId(key)),
                     };
                     match untouched {
-                        Some(other) => merger.region(RegionId(key), mine.unwrap_or(other), theirs.unwrap_or(other)),
+                        Some(other) => regions.region(RegionId(key), mine.unwrap_or(other), theirs.unwrap_or(other)),
                         None if mine.is_some() && only.allocation().is_none() => continue,
-                        None => merger.adopted(only, mine.is_some()),
+                        None => regions.adopted(only, mine.is_some()),
                     }
                 }
                 (None, None) => continue,
             };
-            if merger.disagree && !forced {
+            if regions.disagree && !forced {
                 return None;
             }
-            merger.merged.regions.insert(key, region);
+            regions.joined.regions.insert(key, region);
         }
-        merger.merged.result = merger.value(&a.result, &b.result, 0);
-        merger.unify_partners();
-        let Merger { mut merged, lost, disagree, .. } = merger;
+        regions.joined.result = regions.value(&a.result, &b.result, 0);
+        regions.unify_partners();
+        let RegionJoin { mut joined, lost, disagree, .. } = regions;
         if disagree && !forced {
             return None;
         }
-        merged.facts.join(&b.facts);
+        joined.facts.join(&b.facts);
         let is_whole = opposite && after_a.len() == 1 && after_b.len() == 1;
-        // With `assumed || n < 2`, the merged path is sure to be taken only for some inputs.
+        // With `assumed || n < 2`, the joined path is sure to be taken only for some inputs.
         let decisions = || after_a.iter().chain(&after_b).map(|it| it.poly().sources());
         let is_partial = !is_whole
             && !after_a.is_empty()
             && !after_b.is_empty()
             && decisions().any(|it| it.is_free() && it.has(Source::Input))
             && decisions().any(|it| it.has_unknown());
-        merged.assumptions = a.assumptions.either(&b.assumptions, epoch, is_partial);
-        merged.trail = shared;
+        joined.assumptions = a.assumptions.either(&b.assumptions, epoch, is_partial);
+        joined.trail = shared;
         if !is_whole && !after_a.is_empty() && !after_b.is_empty() {
             let either = Poly::choice(&conjunction(&after_a), &Poly::ONE, &conjunction(&after_b).value());
-            merged.decided(Condition::truth(&either));
+            joined.decided(Condition::truth(&either));
         }
-        merged.lent.absorb(&b.lent);
-        merged.has_lent_function |= b.has_lent_function;
-        merged.calls = a.calls.max(b.calls);
-        merged.clock = a.clock.max(b.clock);
-        merged.all_stale = a.all_stale.max(b.all_stale);
+        joined.lent.absorb(&b.lent);
+        joined.has_lent_function |= b.has_lent_function;
+        joined.calls = a.calls.max(b.calls);
+        joined.clock = a.clock.max(b.clock);
+        joined.all_stale = a.all_stale.max(b.all_stale);
         for (key, mine, theirs) in a.stale.differences(&b.stale) {
-            merged.stale.insert(key, mine.max(theirs).copied().unwrap_or_default());
+            joined.stale.insert(key, mine.max(theirs).copied().unwrap_or_default());
         }
         for (key, mine, theirs) in a.refreshed.differences(&b.refreshed) {
-            merged.refreshed.insert(key, mine.min(theirs).copied().unwrap_or_default());
+            joined.refreshed.insert(key, mine.min(theirs).copied().unwrap_or_default());
         }
-        Some((merged, lost))
+        Some((joined, lost))
     }
 }

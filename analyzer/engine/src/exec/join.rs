@@ -8,7 +8,7 @@ use crate::exec::Executor;
 use crate::state::State;
 use crate::track::Control;
 
-/// Paths that differ in more decisions than this cost more steps to merge.
+/// Paths that differ in more decisions than this cost more steps to join.
 const LONG_TRAIL: usize = 256;
 
 impl Executor<'_, '_> {
@@ -16,16 +16,16 @@ impl Executor<'_, '_> {
         if states.len() < 2 {
             return states;
         }
-        let limit = if self.is_hurried() { 1 } else { Limit::Paths.value() };
+        let limit = if self.is_degraded() { 1 } else { Limit::Paths.value() };
         let (mut kept, mut failed): (Vec<State>, Vec<State>) = Default::default();
         for state in states {
             if state.failure.is_some() {
                 failed.push(state);
                 continue;
             }
-            let merged = (0..kept.len()).rev().find_map(|at| Some((at, self.merge(&kept[at], &state, false)?)));
-            match merged {
-                Some((at, merged)) => kept[at] = merged,
+            let joined = (0..kept.len()).rev().find_map(|at| Some((at, self.try_join(&kept[at], &state, false)?)));
+            match joined {
+                Some((at, joined)) => kept[at] = joined,
                 None => kept.push(state),
             }
         }
@@ -34,7 +34,7 @@ impl Executor<'_, '_> {
             let shared = |at: &usize| kept[*at].trail.part(&kept[at + 1].trail).0.depth();
             let nearest = (0..kept.len() - 1).max_by_key(shared).unwrap_or(0);
             let second = kept.remove(nearest + 1);
-            kept[nearest] = self.merge_anyway(&kept[nearest], &second);
+            kept[nearest] = self.join_anyway(&kept[nearest], &second);
         }
         self.mark_rivals(&mut kept);
         self.on_control(&Control::Met { failed: &failed, sound: &kept });
@@ -51,7 +51,7 @@ impl Executor<'_, '_> {
     }
 
     /// `None` where they disagree about CUDA, unless `forced`.
-    fn merge(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
+    fn try_join(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
         let fork = Fork::between(a, b, &mut self.ids);
         self.budget.steps += 4 + fork.decisions().saturating_sub(LONG_TRAIL) as u64 / 16;
         if !forced && a.disagrees(b, fork.is_by_input()) {
@@ -59,12 +59,12 @@ impl Executor<'_, '_> {
         }
         let (core, lost) = fork.join(&self.entry.initial_globals, forced)?;
         let path = std::mem::replace(&mut self.state, a.joined(b, core).into());
-        lost.into_iter().for_each(|region| self.forget(region));
+        lost.into_iter().for_each(|region| self.invalidate(region));
         Some(std::mem::replace(&mut self.state, path))
     }
 
-    pub(super) fn merge_anyway(&mut self, a: &State, b: &State) -> State {
-        self.merge(a, b, true).unwrap_or_else(|| a.clone())
+    pub(super) fn join_anyway(&mut self, a: &State, b: &State) -> State {
+        self.try_join(a, b, true).unwrap_or_else(|| a.clone())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Merges the regions and values of two paths.
+//! Joins the regions and values of two paths.
 
 use std::mem::discriminant;
 use std::rc::Rc;
@@ -8,28 +8,28 @@ use cudalint_cuda::MemoryKind;
 use cudalint_symbolic::{Answer, Condition, Poly, Range};
 use rustc_hash::FxHashMap;
 
-use super::region::{Cell, Life, Region, Rest};
-use super::state::PathState;
-use super::value::{Int, Notes, Pointer, RegionId, Unit, Value};
+use crate::region::{Cell, Life, Region, Rest};
+use crate::state::PathState;
+use crate::value::{Int, Notes, Pointer, RegionId, Unit, Value};
 
 fn is_on_device_heap(region: &Region) -> bool {
     region.kind == Some(MemoryKind::DeviceHeap)
 }
 
-pub(super) struct Merger<'a> {
+pub(super) struct RegionJoin<'a> {
     pub sides: [&'a PathState; 2],
     /// Holds on the first side, and not on the second.
     pub is_first: Condition,
     pub epoch: u64,
-    pub merged: PathState,
+    pub joined: PathState,
     /// For a region that only the second side made, the one that the first made in its place.
     pub partners: FxHashMap<RegionId, RegionId>,
-    /// Regions that the merged path may point to without knowing it.
+    /// Regions that the joined path may point to without knowing it.
     pub lost: Vec<RegionId>,
     pub disagree: bool,
 }
 
-impl Merger<'_> {
+impl RegionJoin<'_> {
     pub fn adopted(&self, only: &Region, is_first: bool) -> Region {
         let mut region = only.clone();
         if region.allocation().is_some() {
@@ -154,8 +154,8 @@ impl Merger<'_> {
                 let [a, b] = [a, b].map(|side| side.presence.as_ref().map_or(Poly::ONE, |presence| presence.value()));
                 region.presence = Some(Rc::new(Condition::truth(&Poly::choice(&self.is_first, &a, &b))));
             }
-            self.merged.regions.insert(first.0, region);
-            self.merged.regions.remove(second.0);
+            self.joined.regions.insert(first.0, region);
+            self.joined.regions.remove(second.0);
         }
     }
 }
