@@ -148,6 +148,13 @@ impl<'p> Resolver<'_, 'p> {
                 library
             }
             Some(_) if is_library || own.is_empty() => library,
+            // A class's model beats a copy of its library in the project.
+            Some((first, DeclKind::Type))
+                if first.scope.namespace != NamespaceId::GLOBAL
+                    && own.iter().all(|(it, _)| it.scope.namespace == first.scope.namespace) =>
+            {
+                library
+            }
             Some(_) => {
                 if own.iter().all(|(_, kind)| is_function(*kind)) {
                     own.extend(library.into_iter().filter(|(_, kind)| is_function(*kind)));

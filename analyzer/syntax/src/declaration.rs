@@ -226,7 +226,8 @@ impl Reader<'_> {
             let default = has_default.then(|| self.expression(view.until(end), declarator.end + 1));
             let name = declarator.name.map(|name| view.spelling(name.last()));
             name.inspect(|&name| self.declare(name, Meaning::Value));
-            parameters.push(Parameter { name, span: view.span(at..declarator.end), ty, default });
+            let is_volatile = specifiers.attributes.qualifiers.is_volatile;
+            parameters.push(Parameter { name, span: view.span(at..declarator.end), ty, is_volatile, default });
             at = end + 1;
         }
         (parameters, at < view.end)

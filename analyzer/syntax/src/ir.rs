@@ -420,6 +420,8 @@ pub struct Parameter {
     pub span: Span,
     /// A pack's type is an `Expand`.
     pub ty: TypeExpr,
+    /// It is `volatile`, or points to something that is.
+    pub is_volatile: bool,
     pub default: Option<Expr>,
 }
 

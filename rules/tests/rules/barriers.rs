@@ -347,3 +347,36 @@ fn a_test_of_shared_data_is_free_to_pass() {
         check_kernel("1, 128", &body);
     }
 }
+
+#[test]
+fn only_the_keyword_volatile_makes_a_warp_count_as_in_step() {
+    let program = |parameter: &str, mark: &str| {
+        check(&format!(
+            "
+            __device__ void add({parameter}, int t) {{
+                nonvolatile[t] = t;
+                nonvolatile[t + 32] = nonvolatile[31 - t]; {mark}
+            }}
+            __global__ void sum() {{ __shared__ int s[64]; add(s, threadIdx.x); }}
+            void run() {{ sum<<<1, 32>>>(); }}"
+        ));
+    };
+    program("volatile int* nonvolatile", "");
+    program("int* nonvolatile", "// expect: shared-memory-race");
+}
+
+#[test]
+fn an_undeclared_function_may_wait_whatever_its_name() {
+    for name in ["make_tile", "texture_stage", "__stage"] {
+        check(&format!(
+            "
+            __global__ void flip(int* out) {{
+                __shared__ int s[64];
+                s[threadIdx.x] = 1;
+                {name}(out);
+                out[threadIdx.x] = s[63 - threadIdx.x];
+            }}
+            void run(int* out) {{ flip<<<1, 64>>>(out); }}"
+        ));
+    }
+}

@@ -160,3 +160,28 @@ fn a_failure_that_is_thrown_is_followed_where_something_catches_it() {
         }",
     );
 }
+
+#[test]
+fn a_method_of_an_unknown_object_may_check_a_launch_whatever_its_name() {
+    let program = |method: &str, body: &str, mark: &str| {
+        check_with(
+            &["unchecked-launch"],
+            &[(
+                "main.cu",
+                &format!(
+                    "
+            struct Result {{ int {method}() {{ {body} }} int fetch() {{ return cudaGetLastError(); }} }};
+            __global__ void work() {{}}
+            template <class R> int run(R& result) {{
+                work<<<1, 1>>>(); {mark}
+                return result.{method}();
+            }}"
+                ),
+            )],
+        );
+    };
+    for method in ["get", "outcome"] {
+        program(method, "return fetch();", "");
+        program(method, "return 0;", "// expect: unchecked-launch");
+    }
+}

@@ -242,7 +242,7 @@ impl<'p> Executor<'_, 'p> {
         match (candidate, overloads) {
             (Some(candidate), _) => self.invoke(&candidate, this, given, span),
             (None, Some(found)) => Ok(self.call_undecided(&found, this, given, span)),
-            (None, None) => Ok(self.call_undeclared(call, path, modelled.argument_effect(), &given, span)),
+            (None, None) => Ok(self.call_undeclared(call, path, &modelled, &given, span)),
         }
     }
 

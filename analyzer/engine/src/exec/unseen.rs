@@ -15,6 +15,7 @@ use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::operand::Operand;
 use crate::exec::Executor;
+use crate::model::Modelled;
 use crate::model::registry::ArgumentEffect;
 use crate::track::{self, Unseen};
 
@@ -331,7 +332,7 @@ impl<'p> Executor<'_, 'p> {
         &mut self,
         call: &Call,
         path: &Path,
-        argument_effect: Option<ArgumentEffect>,
+        modelled: &Modelled<'p>,
         given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
@@ -343,14 +344,17 @@ impl<'p> Executor<'_, 'p> {
                 .iter()
                 .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
         if self.context.launch.is_some() {
-            let is_statement = self.context.discarding(Some(call)).is_some();
-            self.on_call(&track::Call::Unseen(Unseen::Undeclared { path, given, is_statement }));
+            let is_discarded = self.context.discarding(Some(call)).is_some();
+            if !modelled.never_waits() && (is_discarded || !is_of_numbers(path, given)) {
+                self.on_call(&track::Call::Unseen(Unseen::Code));
+            }
         } else if !may_be_a_check {
             self.unseen_work_ran(given);
         }
         if is_statement {
             self.take_as_returning(given);
         }
+        let argument_effect = modelled.argument_effect();
         let may_use_cuda = may_be_a_check && self.context.launch.is_none();
         self.out_of_sight(matches!(argument_effect, None | Some(ArgumentEffect::Keeps)), |exec| {
             for given in
@@ -361,4 +365,11 @@ impl<'p> Executor<'_, 'p> {
             exec.call_unseen(None, given, may_use_cuda, span)
         })
     }
+}
+
+/// A function that is given only numbers, and whose result is used, is taken to compute and to wait for no other thread.
+fn is_of_numbers(path: &Path, given: &[CallArgument]) -> bool {
+    (path.segments.len() == 1 || path.segments[0].name == "std")
+        && !given.is_empty()
+        && given.iter().all(|it| it.operand.ty.pointee().is_none())
 }

@@ -49,6 +49,10 @@ impl Modelled<'_> {
             .find_map(|model| if let Model::Unseen(argument_effect) = model { Some(*argument_effect) } else { None })
     }
 
+    pub fn never_waits(&self) -> bool {
+        self.models.iter().any(|model| matches!(model, Model::NeverWaits))
+    }
+
     /// The callee is a library's function, and so no macro of the program's.
     pub fn is_known(&self) -> bool {
         self.models.iter().any(|it| {
@@ -143,7 +147,7 @@ impl<'p> Executor<'_, 'p> {
                 {
                     self.call_api(api, std::mem::take(given), Some(call), span)?
                 }
-                (Model::Api(_) | Model::Unseen(_), _) => continue,
+                (Model::Api(_) | Model::NeverWaits | Model::Unseen(_), _) => continue,
                 _ if own.is_method || own.defined.is_some_and(|it| !self.may_lose_to_library(it, given)) => break,
                 (Model::Forward, [only]) if path.segments.last().is_some_and(|last| last.args.is_some()) => {
                     self.call_forward(path, &only.operand)

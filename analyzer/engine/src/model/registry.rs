@@ -39,6 +39,8 @@ pub(crate) enum Model<'p> {
     /// With its parameters, as [`FUNCTIONS`] spells them.
     Libc(&'static str, Effect),
 
+    /// A built-in function of device code of which all that is known is that it waits for no other thread.
+    NeverWaits,
     /// All that is known is what it may do to the variables that it is given.
     Unseen(ArgumentEffect),
 }
@@ -96,12 +98,20 @@ const LIBRARIES: &[(&[Home], &str, Model)] = &[
     (GLOBAL, "__threadfence __threadfence_block", Model::Collective(Collective::Unmasked)),
     (
         GLOBAL,
-        "atomicAdd* atomicSub* atomicExch* atomicMin* atomicMax* atomicInc* atomicDec* atomicCAS* atomicAnd* atomicOr* \
-         atomicXor*",
+        "atomicAdd atomicAdd_* atomicSub atomicSub_* atomicExch atomicExch_* atomicMin atomicMin_* atomicMax \
+         atomicMax_* atomicInc atomicInc_* atomicDec atomicDec_* atomicCAS atomicCAS_* atomicAnd atomicAnd_* atomicOr \
+         atomicOr_* atomicXor atomicXor_*",
         Model::Load { is_atomic: true },
     ),
     (GLOBAL, "__ldg", Model::Load { is_atomic: false }),
     (GLOBAL, "__cudalint_*", Model::Primitive),
+    (
+        GLOBAL,
+        "__ldca __ldcg __ldcs __ldcv __ldlu __stcg __stcs __stwb __stwt __cvta_* __isGlobal __isShared __isConstant \
+         __isLocal __builtin_* __activemask __nanosleep __sincosf sincos sincosf sincospi sincospif clock clock64 \
+         curand curand_* tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* surfCubemap*",
+        Model::NeverWaits,
+    ),
     (
         STD_AND_KIN,
         "swap exchange from_chars getline advance tie forward_as_tuple invoke apply visit call_once ref atomic_ref \
@@ -165,7 +175,7 @@ type Index = (FxHashMap<&'static str, Vec<(usize, Row<'static>)>>, Vec<(&'static
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let libc = FUNCTIONS.iter().map(|&(names, parameters, effect)| (C_LIBRARY, names, Model::Libc(parameters, effect)));
     let mut index = Index::default();
-    for (order, (homes, names, model)) in LIBRARIES.iter().copied().chain(libc).enumerate() {
+    for (order, (homes, names, model)) in libc.chain(LIBRARIES.iter().copied()).enumerate() {
         for name in names.split_whitespace() {
             let row = Row { homes: homes.into(), model };
             match name.strip_suffix('*') {

@@ -112,8 +112,4 @@ impl<'a, 'p> Cx<'a, 'p> {
         let Callable::Overloads { found, .. } = &self.unit.callables[*id] else { return None };
         found.first().map(|found| found.name)
     }
-
-    pub fn snippet(&self, span: Span) -> &'p str {
-        self.unit.sema.program.project.sources.snippet(span)
-    }
 }

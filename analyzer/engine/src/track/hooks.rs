@@ -7,7 +7,7 @@ use cudalint_events::Launch;
 use cudalint_sema::Type;
 use cudalint_symbolic::{Condition, Poly};
 use cudalint_syntax::Decl;
-use cudalint_syntax::ir::{BinaryOp, Function, Path, Stmt};
+use cudalint_syntax::ir::{BinaryOp, Function, Stmt};
 
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
@@ -66,19 +66,18 @@ pub(crate) enum Call<'a> {
         mask: Option<&'a Poly>,
     },
     Assert(&'a Condition),
-    Unseen(Unseen<'a>),
+    Unseen(Unseen),
 }
 
 /// Code that is not followed.
-pub(crate) enum Unseen<'a> {
+pub(crate) enum Unseen {
     /// Any function of the program.
     Code,
     /// One that may use CUDA. It may check for errors, wait, or end a capture.
     Cuda,
     /// A library on the host. It may queue work or wait, but checks nothing.
     Library,
-    /// A function with no declaration, in a kernel.
-    Undeclared { path: &'a Path, given: &'a [CallArgument<'a>], is_statement: bool },
+
     /// All that runs before a callback does, at a time that is not known.
     Meanwhile,
 }

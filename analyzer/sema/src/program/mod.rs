@@ -48,8 +48,8 @@ pub struct Program<'p> {
     by_root: FxHashMap<FileId, Option<UnitId>>,
     elsewhere: FxHashMap<(Name, UnitId), Rc<[Vec<Declared<'p>>]>>,
     reaches: FxHashMap<*const Decl, Rc<Reach>>,
-    /// The names that are mentioned in classes which call CUDA.
-    cuda_classes: FxHashMap<UnitId, FxHashSet<Name>>,
+    /// The names of the methods that may lead to CUDA, in any class.
+    cuda_methods: FxHashMap<UnitId, FxHashSet<Name>>,
 }
 
 impl<'p> Program<'p> {
@@ -70,7 +70,7 @@ impl<'p> Program<'p> {
             by_root: FxHashMap::from_iter([(root, Some(UnitId::OWN))]),
             elsewhere: FxHashMap::default(),
             reaches: FxHashMap::default(),
-            cuda_classes: FxHashMap::default(),
+            cuda_methods: FxHashMap::default(),
         };
         program.add(project.prelude());
         program.add(unit.outline.clone());

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
+use cudalint_syntax::ir::Declaration;
 use cudalint_syntax::{Decl, DeclKind, is_cuda_call};
 use rustc_hash::FxHashSet;
 
@@ -40,16 +41,55 @@ impl<'p> Program<'p> {
         bodies.into_iter().any(|(decl, unit)| !decl.span.is_built_in() && self.reach(decl, unit).is_certain)
     }
 
-    /// Whether a class of the unit has a method of this name, defined in the class, that may call CUDA.
+    /// Whether a class of the unit that calls CUDA has a method of this name which may lead there. It is for a call on an
+    /// object whose class is not known.
     pub fn is_cuda_method(&mut self, name: Name, unit: UnitId) -> bool {
-        if !self.cuda_classes.contains_key(&unit) {
-            let classes = self.declarations(unit).iter().filter(|found| found.kind == DeclKind::Type);
-            let classes = classes.filter(|found| !found.decl.cuda_calls().is_empty());
-            let names = classes.flat_map(|found| found.decl.mentions().iter().copied()).collect();
-            self.cuda_classes.insert(unit, names);
+        if !self.named(unit, name).is_empty() {
+            return false;
         }
-        let is_everywhere = matches!(&*name, "size" | "data" | "begin" | "end" | "get" | "c_str" | "push_back" | "at");
-        !is_everywhere && self.cuda_classes[&unit].contains(&name) && self.named(unit, name).is_empty()
+        if !self.cuda_methods.contains_key(&unit) {
+            let classes = self.declarations(unit).iter().filter(|found| found.kind == DeclKind::Type);
+            let classes = Vec::from_iter(classes.map(|found| found.decl).filter(|decl| !decl.cuda_calls().is_empty()));
+            let names = classes.into_iter().flat_map(|class| self.cuda_methods_of(class, unit)).collect();
+            self.cuda_methods.insert(unit, names);
+        }
+        self.cuda_methods[&unit].contains(&name)
+    }
+
+    /// The methods, of a class or of one inside it, that call CUDA, that have no body there, or that call such a method.
+    fn cuda_methods_of(&mut self, class: &'p Decl, unit: UnitId) -> Vec<Name> {
+        let (mut classes, mut methods) = (vec![class], Vec::new());
+        while let Some(class) = classes.pop() {
+            for declaration in &class.parse(&|name| self.meaning(unit, name)).declarations {
+                let Declaration::Class(class) = declaration else { continue };
+                for member in &class.members {
+                    match member.names.first() {
+                        Some((_, DeclKind::Type)) => classes.push(member),
+                        Some(&(name, kind @ (DeclKind::Function | DeclKind::Prototype))) => {
+                            methods.push((name, kind, &**member))
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        let mut found = Vec::new();
+        loop {
+            let before = found.len();
+            let leads_there = |(_, kind, decl): &mut (Name, DeclKind, &'p Decl)| {
+                *kind == DeclKind::Prototype
+                    || decl
+                        .calls()
+                        .iter()
+                        .any(|&(callee, _)| found.contains(&callee) || self.name_has_cuda_call(callee, unit))
+                    || !decl.cuda_calls().is_empty()
+            };
+            let more = Vec::from_iter(methods.extract_if(.., leads_there).map(|(name, ..)| name));
+            found.extend(more);
+            if found.len() == before {
+                return found;
+            }
+        }
     }
 
     /// The functions and classes of this name.

@@ -151,3 +151,28 @@ fn only_forward_with_a_template_argument_is_the_librarys() {
         int a = std::forward<int>(n), b = forward(n); // probe: a = 3, b = ?",
     );
 }
+
+#[test]
+fn a_declared_allocator_may_be_a_method() {
+    let allocators = vec![Allocator { name: "Pool::take".into(), kind: MemoryKind::Device, size: Some(0), out: None }];
+    let source = r"
+        struct Pool { void* take(size_t bytes); };
+        struct Stack { void* take(size_t bytes); };
+        void run(Pool& pool, Stack* stack) {
+            cudaFree(0);
+            void *a = pool.take(8), *b = stack->take(8); // probe: a = device[8], b = ?
+        }";
+    check_under(Settings { allocators, ..Settings::default() }, &[], &[("main.cu", source)]);
+}
+
+#[test]
+fn a_model_beats_a_copy_of_its_library() {
+    crate::check(
+        r"
+        namespace thrust { template <class T> class device_vector : public detail::vector_base<T> {}; }
+        void run() {
+            thrust::device_vector<float> values(4);
+            cudaMemset(thrust::raw_pointer_cast(values.data()), 0, 32); // expect: copy-out-of-bounds
+        }",
+    );
+}

@@ -17,7 +17,6 @@ use cudalint_events::hazard::Hazard;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::Facts;
 
-use self::record::may_wait;
 use self::replay::Replay;
 use self::trace::{Action, Trace};
 use self::world::{Scenario, World};
@@ -58,9 +57,6 @@ impl Tracker for Blocks {
             Call::Warp { site, mask } => Action::Warp(mask.map(|mask| Box::new((site.clone(), mask.clone())))),
             Call::Assert(claim) => Action::Claim(claim.clone()),
             Call::Unseen(Unseen::Code | Unseen::Cuda) => Action::Unseen,
-            Call::Unseen(Unseen::Undeclared { path, given, is_statement }) if may_wait(path, given, is_statement) => {
-                Action::Unseen
-            }
             _ => return,
         };
         self.record(cx, action);
@@ -74,7 +70,7 @@ impl Tracker for Blocks {
             }
             _ if self.trace.is_none() => {}
             Control::Statement { stmt, states } => self.record_statement(cx, stmt, states),
-            Control::Enter(function) => self.record_call(cx, function),
+            Control::Enter(function) => self.record_call(function),
             Control::PassTest | Control::PassBody => self.mark_pass(cx, matches!(control, Control::PassTest)),
             Control::PassEnded(pass) => self.record_pass(cx, pass),
             Control::KernelEnded { launch, .. } => {

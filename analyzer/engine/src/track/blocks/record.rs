@@ -5,12 +5,11 @@ use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Birth, Pointer, RegionId, Value};
 use cudalint_events::hazard::Touch;
 use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
-use cudalint_syntax::ir::{Declaration, Function, Path, Stmt, StmtKind};
+use cudalint_syntax::ir::{Declaration, Function, Stmt, StmtKind};
 use cudalint_syntax::walk;
 
 use super::Blocks;
 use super::trace::{Action, Guard, SharedAccess, Step, Trace};
-use crate::exec::call::CallArgument;
 use crate::state::State;
 use crate::track::Cx;
 
@@ -123,22 +122,10 @@ impl Blocks {
         }
     }
 
-    /// Types do not keep `volatile`, so a parameter's is looked for in its text.
-    pub(super) fn record_call(&mut self, cx: &Cx, function: &Function) {
+    pub(super) fn record_call(&mut self, function: &Function) {
         if let Some(trace) = self.trace.as_mut().filter(|_| !function.span.is_built_in() && !function.qualifiers.global)
         {
-            trace.trusts_warps |= function.parameters.iter().any(|it| cx.snippet(it.span).contains("volatile"));
+            trace.trusts_warps |= function.parameters.iter().any(|it| it.is_volatile);
         }
     }
-}
-
-/// A function with no declaration may wait for other threads, unless it is one of CUDA's own that do not, or only
-/// turns numbers into a number.
-pub(super) fn may_wait(path: &Path, given: &[CallArgument], is_statement: bool) -> bool {
-    let Some(name) = path.segments.last().map(|last| last.name) else { return false };
-    let waits = ["sync", "barrier", "pipeline", "wait"].iter().any(|word| name.contains(word));
-    let is_own = ["__", "make_", "curand", "tex", "surf", "sincos", "clock"].iter().any(|it| name.starts_with(it));
-    let takes_numbers = !given.is_empty() && given.iter().all(|it| it.operand.ty.pointee().is_none());
-    let takes_numbers = takes_numbers && (path.segments.len() == 1 || path.segments[0].name == "std");
-    waits || !(is_own || (takes_numbers && !is_statement))
 }
