@@ -10,6 +10,8 @@ mod region;
 mod shared;
 mod site;
 mod state;
+#[cfg(test)]
+mod tests;
 mod value;
 pub mod widen;
 

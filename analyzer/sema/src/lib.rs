@@ -22,6 +22,8 @@ mod scope;
 mod special_members;
 mod specialization;
 mod template;
+#[cfg(test)]
+mod tests;
 mod types;
 mod visibility;
 mod written;

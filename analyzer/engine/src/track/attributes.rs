@@ -44,3 +44,31 @@ impl Tracker for Attributes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::Event;
+
+    use crate::testing::events;
+
+    fn limits(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Launch(launch) => vec![(launch.site.clone(), format!("{:?}", launch.shared_limit))],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn an_opt_in_holds_for_its_own_kernel_unless_its_amount_is_unknown() {
+        let source = r"
+            __global__ void a() {} __global__ void b() {}
+            int main(int count, char**) {
+                cudaFuncSetAttribute(a, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536);
+                a<<<1, 1, 70000>>>();
+                b<<<1, 1, 70000>>>();
+                cudaFuncSetAttribute(b, cudaFuncAttributeMaxDynamicSharedMemorySize, count);
+                b<<<1, 1, 70000>>>();
+            }";
+        assert_eq!(limits(source), ["4: Some(65536)", "5: Some(49152)", "7: None"]);
+    }
+}

@@ -46,3 +46,41 @@ fn tells_of_pageable_access(state: &State, call: &ApiCall) -> bool {
     let attribute = call.get(Role::Attribute).and_then(|it| state.facts.constant(it.value.poly()?));
     attribute.is_some_and(facts::attribute_tells_of_pageable_access)
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::Event;
+
+    use crate::testing::events;
+
+    fn launches(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Launch(launch) => vec![(launch.site.clone(), format!("pageable {}", launch.pageable_access))],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn a_program_that_asks_the_device_may_give_kernels_pageable_memory() {
+        let source = r"
+            __global__ void work() {}
+            void run(cudaDeviceProp properties) {
+                work<<<1, 1>>>();
+                if (properties.pageableMemoryAccess) work<<<1, 1>>>();
+            }";
+        assert_eq!(launches(source), ["3: pageable false", "4: pageable true"]);
+    }
+
+    #[test]
+    fn another_attribute_says_nothing_of_that() {
+        let source = r"
+            __global__ void work() {}
+            void run(int* answer) {
+                cudaDeviceGetAttribute(answer, cudaDevAttrWarpSize, 0);
+                work<<<1, 1>>>();
+                cudaDeviceGetAttribute(answer, cudaDevAttrPageableMemoryAccess, 0);
+                work<<<1, 1>>>();
+            }";
+        assert_eq!(launches(source), ["4: pageable false", "6: pageable true"]);
+    }
+}

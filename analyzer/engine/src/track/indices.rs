@@ -162,3 +162,56 @@ impl Indices {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::Event;
+
+    use crate::testing::events;
+
+    fn uses(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Guards(launch, guards) => {
+                guards.iter().map(|it| (launch.site.clone(), format!("below {:?}", it.count.as_constant()))).collect()
+            }
+            Event::RemainderComputed(site) => vec![((*site).clone(), "remainder".to_owned())],
+            Event::Widen { site, .. } => vec![((*site).clone(), "widened".to_owned())],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn a_guard_is_told_unless_the_kernel_strides() {
+        let source = r"
+            __global__ void once(int n) { if (blockIdx.x * 32 + threadIdx.x < n) return; }
+            __global__ void strides(int n) { for (int i = blockIdx.x * 32 + threadIdx.x; i < n; i += gridDim.x * 32) {} }
+            void run() {
+                once<<<3, 32>>>(100);
+                strides<<<3, 32>>>(100);
+            }";
+        assert_eq!(uses(source), ["4: below Some(100)"]);
+    }
+
+    #[test]
+    fn a_remainder_is_noted_wherever_the_host_computes_it() {
+        let source = r"
+            __global__ void once(int n) { if (blockIdx.x * 32 + threadIdx.x < n) return; }
+            int run() {
+                int n = 100;
+                once<<<n / 32, 32>>>(n);
+                return n % 32;
+            }";
+        assert_eq!(uses(source), ["4: below Some(100)", "4: remainder"]);
+    }
+
+    #[test]
+    fn an_index_that_may_not_fit_32_bits_is_told_where_it_is_widened() {
+        let source = r"
+            __global__ void fill(char* out) {
+                out[blockIdx.x * 4096] = 0;
+                out[(size_t)blockIdx.x * 4096] = 0;
+            }
+            void run(char* out) { fill<<<1 << 21, 1>>>(out); }";
+        assert_eq!(uses(source), ["2: widened"]);
+    }
+}

@@ -156,3 +156,44 @@ fn has_freed_sibling(released: &[Provider], region: &Region, is_global: bool) ->
         |other: &Provider| other.1.zip(maker).is_some_and(|(other, own)| other.0 == own.0 && other.1 != own.1);
     released.iter().any(|other| other.0 == allocator && (!is_global || is_sibling(other)))
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::Event;
+
+    use crate::testing::{events, variant};
+
+    fn leaks(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Leak { region, how } => vec![(region.allocation().unwrap().site.clone(), variant(how))],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn what_a_function_returns_or_hands_over_is_not_lost() {
+        let source = r"
+            void keep(void*);
+            void* run() {
+                void *lost, *kept, *returned;
+                cudaMalloc(&lost, 4);
+                cudaMalloc(&kept, 4);
+                cudaMalloc(&returned, 4);
+                keep(kept);
+                return returned;
+            }";
+        assert_eq!(leaks(source), ["4: Lost"]);
+    }
+
+    #[test]
+    fn an_early_return_loses_it_on_some_paths() {
+        let source = r"
+            void run(bool early) {
+                void* p;
+                cudaMalloc(&p, 4);
+                if (early) return;
+                cudaFree(p);
+            }";
+        assert_eq!(leaks(source), ["3: OnSomePaths"]);
+    }
+}

@@ -264,3 +264,58 @@ impl Statuses {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::{Event, StatusEvent};
+
+    use crate::testing::{events, variant};
+
+    fn statuses(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Status(_, StatusEvent::FollowsCaller) => Vec::new(),
+            Event::Status(site, status) => vec![((*site).clone(), variant(status))],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn a_look_at_the_last_error_covers_what_came_before() {
+        let source = r"
+            __global__ void work() {}
+            int run(void* p) {
+                cudaFree(p);
+                work<<<1, 1>>>();
+                return cudaGetLastError();
+            }";
+        assert_eq!(sorted(source), ["3: Covered", "3: Dropped", "4: Covered", "4: Launched"]);
+    }
+
+    fn sorted(source: &str) -> Vec<String> {
+        let mut all = statuses(source);
+        all.sort();
+        all
+    }
+
+    #[test]
+    fn a_stored_status_counts_only_where_it_is_read() {
+        let source = r"
+            int run(void* p, void* q) {
+                cudaError_t first = cudaFree(p);
+                cudaError_t second = cudaFree(q);
+                return second;
+            }";
+        assert_eq!(statuses(source), ["2: Unread", "3: Covered"]);
+    }
+
+    #[test]
+    fn a_launch_on_either_of_two_joined_paths_awaits_its_check() {
+        let source = r"
+            __global__ void work() {}
+            int run(bool wanted) {
+                if (wanted) work<<<1, 1>>>();
+                return cudaGetLastError();
+            }";
+        assert_eq!(statuses(source), ["3: Launched", "3: Covered"]);
+    }
+}

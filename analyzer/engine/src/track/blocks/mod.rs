@@ -115,3 +115,57 @@ fn hazards(trace: &Trace, launch: &Launch, facts: &Facts) -> Vec<Hazard> {
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use cudalint_events::Event;
+
+    use crate::testing::{events, variant};
+
+    fn hazards(source: &str) -> Vec<String> {
+        events(source, |event| match event {
+            Event::Hazard(hazard, _) => vec![(hazard.site().clone(), variant(hazard))],
+            _ => Vec::new(),
+        })
+    }
+
+    #[test]
+    fn only_a_barrier_orders_the_accesses_of_two_threads() {
+        let source = r"
+            __global__ void flip(int* out) {
+                __shared__ int s[64];
+                s[threadIdx.x] = 1;
+                __syncthreads();
+                out[0] = s[63 - threadIdx.x];
+                s[threadIdx.x] = 2;
+            }
+            void run(int* out) { flip<<<1, 64>>>(out); }";
+        assert_eq!(hazards(source), ["6: Race"]);
+    }
+
+    #[test]
+    fn a_loop_is_replayed_from_one_pass_into_the_next() {
+        let source = r"
+            __global__ void flip(int* out, int n) {
+                __shared__ int s[64];
+                for (int i = 0; i < n; i++) {
+                    s[threadIdx.x] = i;
+                    __syncthreads();
+                    out[i] = s[63 - threadIdx.x];
+                }
+            }
+            void run(int* out) { flip<<<1, 64>>>(out, 1000); }";
+        assert_eq!(hazards(source), ["4: Race"]);
+    }
+
+    #[test]
+    fn a_barrier_that_some_threads_pass_by_is_told() {
+        let source = r"
+            __global__ void half(int* out) {
+                if (threadIdx.x < 32) __syncthreads();
+                out[threadIdx.x] = 0;
+            }
+            void run(int* out) { half<<<1, 64>>>(out); }";
+        assert_eq!(hazards(source), ["2: Skipped"]);
+    }
+}

@@ -117,3 +117,32 @@ impl Tracker for Graphs {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::observations;
+
+    #[test]
+    fn a_return_leaves_a_capture_that_the_function_would_have_ended() {
+        let source = r"
+            void record(cudaStream_t stream, cudaGraph_t* graph, bool is_empty) {
+                cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+                if (is_empty) return;
+                cudaStreamEndCapture(stream, graph);
+            }";
+        assert_eq!(observations(source), ["2: NotEnded"]);
+    }
+
+    #[test]
+    fn unseen_code_may_have_ended_a_capture() {
+        let source = r"
+            void finish();
+            void run(cudaStream_t stream) {
+                cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+                cudaDeviceSynchronize();
+                finish();
+                cudaDeviceSynchronize();
+            }";
+        assert_eq!(observations(source), ["4: CallInCapture"]);
+    }
+}

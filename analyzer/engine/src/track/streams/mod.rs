@@ -68,3 +68,36 @@ impl Tracker for Streams {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::observations;
+
+    #[test]
+    fn the_host_races_with_a_copy_until_it_may_have_waited() {
+        let source = r"
+            void run(int* device, cudaStream_t stream, bool waits) {
+                int* host;
+                cudaMallocHost(&host, 4);
+                cudaMemcpyAsync(host, device, 4, cudaMemcpyDeviceToHost, stream);
+                int early = *host;
+                if (waits) cudaStreamSynchronize(stream);
+                int perhaps = *host;
+            }";
+        assert_eq!(observations(source), ["5: HostConflict"]);
+    }
+
+    #[test]
+    fn an_event_orders_two_streams() {
+        let source = r"
+            void run() {
+                int* p; cudaStream_t a, b; cudaEvent_t done;
+                cudaMalloc(&p, 4); cudaStreamCreate(&a); cudaStreamCreate(&b); cudaEventCreate(&done);
+                cudaMemsetAsync(p, 0, 4, a);
+                cudaEventRecord(done, a); cudaStreamWaitEvent(b, done);
+                cudaMemsetAsync(p, 1, 4, b);
+                cudaMemsetAsync(p, 2, 4, a);
+            }";
+        assert_eq!(observations(source), ["7: Race"]);
+    }
+}
