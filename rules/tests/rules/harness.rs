@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `// expect: double-free leak` | these rules report the line, each at its highest severity |
 //! | `// expect: launch-limit:warning` | the rule reports the line, as a warning |
+//! | `// missed: leak` | the line has this fault, and the rule is known not to report it |
 //! | `// probe: n = 4, p = device[400]+8` | every path has these values after the line's last statement |
 //! | `// probe: reached`, `// probe: unreached` | whether the rules on memory see a path get to the line |
 //!
@@ -179,7 +180,8 @@ pub fn check_under(settings: Settings, rules: &[&str], files: &Files) {
         }
     }
     let mut probes: Vec<_> = lines.iter().filter_map(|line| Some((line, line.comment("// probe:")?))).collect();
-    if expected.is_empty() && probes.is_empty() {
+    let missed = Vec::from_iter(lines.iter().filter_map(|line| Some((line, line.comment("// missed:")?))));
+    if expected.is_empty() && probes.is_empty() && missed.is_empty() {
         let has_statement = |line: &&Line| line.text.contains(';') && line.text.contains(char::is_alphabetic);
         probes.extend(lines.iter().rfind(has_statement).map(|line| (line, "reached")));
     }
@@ -190,6 +192,11 @@ pub fn check_under(settings: Settings, rules: &[&str], files: &Files) {
     let found = linted.placed();
     let messages: Vec<_> = found.iter().map(|(_, finding)| &finding.message).collect();
     let found: BTreeSet<_> = found.iter().map(|(place, finding)| (place.clone(), finding.severity)).collect();
+    for (line, rule) in missed {
+        assert!(RULES.iter().any(|it| it.name == rule && is_on(it)), "`{rule}` is no rule, or is not on");
+        let place = (line.file.to_owned(), line.number, rule.to_owned());
+        assert!(found.iter().all(|it| it.0 != place), "{place:?} is no longer missed; write `expect` there");
+    }
     assert_eq!(found, expected, "{messages:#?}");
     for (line, probe) in probes {
         linted.check_probe(line, probe);

@@ -7,6 +7,7 @@ mod callers;
 mod captures;
 mod configurations;
 mod containers;
+mod each_rule;
 mod exceptions;
 mod fixes;
 mod fixtures;
