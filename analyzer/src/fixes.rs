@@ -4,7 +4,6 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::source::{FileId, Sources, Span};
 use cudalint_events::finding::{Edit, Finding, Fix, RIGHT_ELSEWHERE, Request, Wanted};
 use cudalint_project::Project;
-use cudalint_repair;
 use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

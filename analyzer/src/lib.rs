@@ -9,6 +9,7 @@ mod recovery;
 mod rivals;
 mod run;
 
+pub use cudalint_engine::LaunchCheck;
+
 pub use self::coverage::Coverage;
 pub use self::run::{Outcome, STACK_BYTES, lint};
-pub use cudalint_engine::LaunchCheck;

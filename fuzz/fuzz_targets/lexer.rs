@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use cudalint_syntax::preprocess::lexer::{lex, skim};
 use cudalint_base::source::source_text;
+use cudalint_syntax::preprocess::lexer::{lex, skim};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(text) = source_text(input) else { return };

@@ -2,11 +2,11 @@
 
 #![no_main]
 
+use cudalint_analyzer::lint;
+use cudalint_fuzz::{check_span, files, on_pool};
 use cudalint_project::Project;
 use cudalint_project::settings::Settings;
-use cudalint_fuzz::{check_span, files, on_pool};
-use cudalint_rules::RULES;
-use cudalint_analyzer::lint;
+use cudalint_rules::{RULES, Selection};
 
 fn analyze(input: &[u8]) {
     let (contents, paths) = files(input);

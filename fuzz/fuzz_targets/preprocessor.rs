@@ -2,11 +2,13 @@
 
 #![no_main]
 
-use cudalint_syntax::PRELUDE;
-use cudalint_syntax::preprocess::Preprocessor;
-use cudalint_project::settings::Settings;
+use std::collections::HashMap;
+
+use cudalint_base::flags::Flags;
 use cudalint_base::source::Sources;
 use cudalint_fuzz::{check_span, files, on_pool};
+use cudalint_syntax::PRELUDE;
+use cudalint_syntax::preprocess::Preprocessor;
 
 fn preprocess(input: &[u8]) {
     let (contents, paths) = files(input);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use cudalint_base::source::{Sources, Span};
 use cudalint_analyzer::STACK_BYTES;
+use cudalint_base::source::{Sources, Span};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A form feed in the input starts the next of these, so that includes and links between units can arise.

@@ -16,7 +16,7 @@ pub fn render(changes: &[Change], for_terminal: bool, on_github: bool) -> io::Re
         patch.extend(format!("--- {}\n+++ {}\n", label("a", name), label("b", name)).bytes());
         // No patch tool reads UTF-16.
         if for_terminal || Encoding::for_bom(original).is_some_and(|(encoding, _)| encoding != UTF_8) {
-            let hunks = TextDiff::from_lines(&decode(original), &decode(bytes)).unified_diff().to_string();
+            let hunks = TextDiff::from_lines(decode(original), decode(bytes)).unified_diff().to_string();
             patch.extend(hunks.lines().flat_map(|line| (printable(line) + "\n").into_bytes()));
         } else {
             TextDiff::from_lines(&original[..], &bytes[..]).unified_diff().to_writer(&mut patch)?;

@@ -17,8 +17,7 @@ pub mod widen;
 
 pub use self::assumption::{Assumption, Assumptions, Branch, Claim, ForkId};
 pub use self::ids::Ids;
-pub use self::join::Fork;
-pub use self::join::choose_int;
+pub use self::join::{Fork, choose_int};
 pub use self::memory::Captures;
 pub use self::region::{Allocation, Allocator, Birth, Cause, Cell, Element, Ending, Life, Region, Rest, Shape};
 pub use self::shared::Shared;

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudalint_base::configuration::Configuration;
 use cudalint_base::source::{FileId, Skipped};
-use cudalint_syntax;
 use cudalint_syntax::preprocess::{Preprocessed, lexer};
 use cudalint_syntax::{Item, Outline};
 use rustc_hash::FxHashMap;

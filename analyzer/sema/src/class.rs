@@ -290,6 +290,22 @@ impl<'p> Resolver<'_, 'p> {
         let footprint = room.total(ir.align);
         Layout { footprint, has_tail_padding: room.bits.div_ceil(8) < footprint.size, ..layout }
     }
+
+    /// Whether the class or an ancestor declares a method of this name `virtual`.
+    pub fn has_virtual(&mut self, class: ClassId, name: Name) -> bool {
+        matches!(self.member(class, name), Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
+            || self.bases(class).iter().filter_map(Type::class).any(|base| self.has_virtual(base, name))
+    }
+
+    /// Of the class or of its bases, if all are in sight.
+    pub fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
+        let (layout, mut names) = (self.layout(class), Vec::new());
+        for (base, _) in &layout.bases {
+            names.extend(self.field_names(base.class()?)?);
+        }
+        names.extend(layout.fields.iter().map(|field| field.name));
+        Some(names)
+    }
 }
 
 /// Lays members out by the Itanium ABI.
@@ -336,23 +352,5 @@ impl Room {
         let proper = self.bits.div_ceil(8).max(1).next_multiple_of(align);
         let size = self.end.next_multiple_of(align).max(proper);
         Footprint { size, align, exact: self.exact && aligned != Some(0) && size == proper }
-    }
-}
-
-impl<'p> Resolver<'_, 'p> {
-    /// Whether the class or an ancestor declares a method of this name `virtual`.
-    pub fn has_virtual(&mut self, class: ClassId, name: Name) -> bool {
-        matches!(self.member(class, name), Some(Entity::Functions(found)) if found.iter().any(|it| it.decl.is_virtual))
-            || self.bases(class).iter().filter_map(Type::class).any(|base| self.has_virtual(base, name))
-    }
-
-    /// Of the class or of its bases, if all are in sight.
-    pub fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
-        let (layout, mut names) = (self.layout(class), Vec::new());
-        for (base, _) in &layout.bases {
-            names.extend(self.field_names(base.class()?)?);
-        }
-        names.extend(layout.fields.iter().map(|field| field.name));
-        Some(names)
     }
 }

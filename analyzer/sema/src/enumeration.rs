@@ -1,5 +1,6 @@
 //! Enums: their identity, their underlying type and the values of their enumerators.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use cudalint_base::Name;
@@ -58,9 +59,9 @@ impl<'p> Resolver<'_, 'p> {
         let first = ir.enumerators.first().map_or(0, |(first, _)| name_key(first));
         let definition = self.program.definition_id(name, ir.span).key();
         let id = EnumId([scope.instance.key(), scope.namespace.key(), first].into_iter().fold(definition, mix));
-        if !self.resolved.enums.contains_key(&id) {
+        if let Entry::Vacant(slot) = self.resolved.enums.entry(id) {
             let info = EnumInfo { ir, scope: scope.clone(), underlying: INT, has_known_size: true, values: None };
-            self.resolved.enums.insert(id, info);
+            slot.insert(info);
             let underlying = self.underlying_type(id, scope);
             let info = self.enumeration_mut(id);
             // Where no type is fixed, the values decide it.

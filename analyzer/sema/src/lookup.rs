@@ -280,21 +280,7 @@ impl<'p> Resolver<'_, 'p> {
         }
         self.resolved.associated.entry((class, name, unit)).or_insert(all.into()).clone()
     }
-}
 
-/// Adds those that are not there yet.
-pub fn add_functions<'p>(all: &mut Vec<Found<'p>>, more: &[Found<'p>]) {
-    for found in more {
-        if !all
-            .iter()
-            .any(|it| std::ptr::eq(it.decl, found.decl) && it.scope.instance.key() == found.scope.instance.key())
-        {
-            all.push(found.clone());
-        }
-    }
-}
-
-impl<'p> Resolver<'_, 'p> {
     /// The scope of the class that a member is defined outside of.
     pub fn class_named(&mut self, scope: &Scope<'p>, qualifier: &[Name]) -> Option<Scope<'p>> {
         let mut scope = scope.clone();
@@ -326,5 +312,17 @@ impl<'p> Resolver<'_, 'p> {
         }
         let unit = scope.unit;
         self.program.name_reaches_cuda(name, unit) || self.program.is_cuda_method(name, unit)
+    }
+}
+
+/// Adds those that are not there yet.
+pub fn add_functions<'p>(all: &mut Vec<Found<'p>>, more: &[Found<'p>]) {
+    for found in more {
+        if !all
+            .iter()
+            .any(|it| std::ptr::eq(it.decl, found.decl) && it.scope.instance.key() == found.scope.instance.key())
+        {
+            all.push(found.clone());
+        }
     }
 }

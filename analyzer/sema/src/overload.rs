@@ -64,7 +64,7 @@ pub struct Request<'a, 'p> {
     pub explicit: &'a [Entity<'p>],
     /// What a method is called on.
     pub object: Option<&'a ExprType>,
-    /// There are other things to try, so a [strained](Fit::is_strained) fit is none.
+    /// There are other things to try, so a conversion that C++ forbids is not taken as a last resort.
     pub is_strict: bool,
 }
 

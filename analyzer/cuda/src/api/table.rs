@@ -42,7 +42,7 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 static BY_NAME: LazyLock<FxHashMap<&str, &Entry>> =
     LazyLock::new(|| ENTRIES.iter().map(|entry| (entry.name, entry)).collect());
 
-/// Also finds a name with [`SUFFIXES`], and functions of the libraries that have no row of their own.
+/// Also finds a name with a suffix such as `_v2`, and functions of the libraries that have no row of their own.
 pub fn lookup(name: Name) -> Option<&'static Api> {
     let name = name.as_str();
     if !(name.starts_with("cu") || name.starts_with("nccl") || name.starts_with("nvrtc")) {

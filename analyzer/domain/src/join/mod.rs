@@ -2,12 +2,11 @@
 
 mod regions;
 
-pub use self::regions::choose_int;
-
 use cudalint_symbolic::{Condition, Poly, Range, Source};
 use rustc_hash::FxHashMap;
 
 use self::regions::RegionJoin;
+pub use self::regions::choose_int;
 use crate::ids::Ids;
 use crate::region::{Birth, Region};
 use crate::state::{PathState, Trail, conjunction};

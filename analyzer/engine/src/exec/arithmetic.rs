@@ -11,8 +11,8 @@ use cudalint_sema::{LONG, Type};
 use cudalint_symbolic::{Atom, AtomKind, Condition, Op, Poly, Range, Source};
 use cudalint_syntax::ir::BinaryOp;
 
+use super::Executor;
 use super::operand::Operand;
-use crate::exec::Executor;
 use crate::track::{Flow, Operation};
 
 /// The largest value that a run-time input is taken to have when a product is tested for overflow.

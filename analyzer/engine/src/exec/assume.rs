@@ -7,8 +7,8 @@ use cudalint_domain::{Assumption, Branch, Claim, RegionId, Trail, Value};
 use cudalint_symbolic::{Condition, Poly, Range, Source};
 use rustc_hash::FxHashMap;
 
+use super::Executor;
 use super::statement::Jump;
-use crate::exec::Executor;
 use crate::state::State;
 
 /// Of one entry point.

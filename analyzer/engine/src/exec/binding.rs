@@ -5,12 +5,12 @@ use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Candidate, Entity, Local, Scope, Type, has_auto};
 use cudalint_syntax::ir::{Parameter, TypeExpr};
 
+use super::Executor;
 use super::call::{CallArgument, is_untyped};
 use super::invoke::is_wrapper;
 use super::names::types_of;
 use super::paths::Run;
 use super::statement::Cleanup;
-use crate::exec::Executor;
 use crate::track::Flow;
 
 /// A callee's scope with its parameters bound.

@@ -6,7 +6,7 @@ use cudalint_syntax::Decl;
 use cudalint_syntax::ir::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::exec::Executor;
+use super::Executor;
 
 /// A run with fewer steps does not count towards [`Limit::StepsOfCallee`].
 const LARGE_RUN: u64 = 600;

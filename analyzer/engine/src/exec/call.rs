@@ -11,12 +11,12 @@ use cudalint_sema::{ArgumentType, Candidate, Choice, ClassId, Entity, Found, Ite
 use cudalint_syntax::ir::{Call, Expr, ExprKind, Path};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::callable::Callable;
 use super::list::Item;
 use super::names::{Request, types_of};
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 use crate::model::Own;
 
 /// An argument or an initializer.
@@ -131,7 +131,7 @@ impl<'p> Executor<'_, 'p> {
         walk::expression(pattern, &mut |expr| named.extend(walk::name(expr)));
         for name in named.into_iter().filter(|_| !walk::is_pure(pattern)) {
             if let Some(Entity::Local(local)) = self.frame.scope.own(name) {
-                self.invalidate(RegionId::of(&local));
+                self.invalidate(RegionId::of(local));
             }
         }
         self.unknown(Type::Unknown, pattern.span)

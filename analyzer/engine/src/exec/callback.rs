@@ -14,10 +14,9 @@ use cudalint_syntax::walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callable::Callable;
-use super::changes;
 use super::frame::Frame;
 use super::paths::Stop;
-use crate::exec::Executor;
+use super::{Executor, changes};
 use crate::state::State;
 use crate::track::{self, Control, Unseen};
 

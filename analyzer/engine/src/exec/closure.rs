@@ -8,10 +8,10 @@ use cudalint_sema::{Entity, Local, Type};
 use cudalint_syntax::ir::{Body, CaptureMode, Lambda};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::callable::Callable;
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {

@@ -10,12 +10,12 @@ use cudalint_sema::{Category, Entity, Field, Found, Local, Scope, Type, deduced_
 use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::types_of;
 use super::operand::Operand;
 use super::paths::Run;
 use super::statement::Cleanup;
-use crate::exec::Executor;
 use crate::state::State;
 use crate::track::Flow;
 

@@ -5,12 +5,12 @@ use cudalint_domain::{Birth, RegionId, Value};
 use cudalint_sema::{Category, Choice, Constant, Entity, NamespaceId, SIZE, Type, shaped_like};
 use cudalint_syntax::ir::{Expr, TypeExpr};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::Run;
 use super::statement::Cleanup;
-use crate::exec::Executor;
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {

@@ -6,10 +6,10 @@ use cudalint_sema::{ClassId, Entity, Type};
 use cudalint_symbolic::{Answer, Condition, Range};
 use cudalint_syntax::ir::{Handler, Stmt};
 
+use super::Executor;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use super::statement::Jump;
-use crate::exec::Executor;
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {

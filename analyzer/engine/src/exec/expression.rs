@@ -12,10 +12,10 @@ use cudalint_sema::{Category, Entity, Local, SIZE, Type};
 use cudalint_symbolic::{Condition, Poly, Range};
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Path, Stmt, StmtKind, TypeExpr};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
-use crate::exec::Executor;
 use crate::track::Flow;
 
 impl<'p> Executor<'_, 'p> {
@@ -173,7 +173,7 @@ impl<'p> Executor<'_, 'p> {
         if let Some(local) = self.local(path).filter(|local| !local.ty.is_reference()) {
             return Ok(Operand {
                 is_const: local.is_const,
-                ..Operand::place(RegionId::of(&local).start(), local.ty.clone(), span)
+                ..Operand::place(RegionId::of(local).start(), local.ty.clone(), span)
             });
         }
         if let Some(entity) = self.find(path) {

@@ -10,8 +10,8 @@ use cudalint_domain::{Failure, Life, Pointer, Site};
 use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Executor;
 use super::paths::Run;
-use crate::exec::Executor;
 use crate::state::State;
 
 /// The value of `cudaErrorNotReady`, which is no failure and never the last error.

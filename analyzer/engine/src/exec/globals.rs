@@ -11,8 +11,8 @@ use cudalint_sema::{Declared, Deduction, Entity, Found, Local, Scope, Type};
 use cudalint_syntax::ir::{Init, Path, TypeExpr, Variable};
 use cudalint_syntax::{Decl, DeclKind, walk};
 
+use super::Executor;
 use super::operand::Operand;
-use crate::exec::Executor;
 use crate::facts::effects::Globals;
 use crate::state::State;
 

@@ -10,7 +10,7 @@ use cudalint_domain::{
 use cudalint_events::{Argument, Event};
 use cudalint_symbolic::Answer;
 
-use crate::exec::Executor;
+use super::Executor;
 
 impl Executor<'_, '_> {
     pub(crate) fn allocate(&mut self, kind: MemoryKind, allocation: Allocation, rest: Rest) -> Pointer {

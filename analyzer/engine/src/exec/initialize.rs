@@ -6,12 +6,12 @@ use cudalint_sema::{Category, Choice, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Init, TypeExpr};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::types_of;
 use super::operand::Operand;
 use super::paths::Run;
 use super::statement::Cleanup;
-use crate::exec::Executor;
 use crate::track::Flow;
 
 impl<'p> Executor<'_, 'p> {

@@ -11,13 +11,13 @@ use cudalint_symbolic::Source;
 use cudalint_syntax::ir::{Body, Expr, Function, StmtKind, TypeExpr};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::binding::Binding;
 use super::call::CallArgument;
 use super::frame::Frame;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use super::statement::{Cleanup, Jump};
-use crate::exec::Executor;
 use crate::state::State;
 use crate::track::Control;
 

@@ -4,7 +4,7 @@ use cudalint_base::limits::Limit;
 use cudalint_domain::Fork;
 use cudalint_symbolic::Source;
 
-use crate::exec::Executor;
+use super::Executor;
 use crate::state::State;
 use crate::track::Control;
 

@@ -14,11 +14,11 @@ use cudalint_symbolic::{Atom, Condition, Poly, Source};
 use cudalint_syntax::ir::{Body, Variable};
 use rustc_hash::FxHashSet;
 
+use super::Executor;
 use super::binding::Binding;
 use super::operand::Operand;
 use super::paths::Run;
 use crate::coverage::LaunchCheck;
-use crate::exec::Executor;
 use crate::model::cuda::launch::Prepared;
 use crate::state::State;
 use crate::track::{Control, Flow};

@@ -5,7 +5,7 @@ use cudalint_sema::Entity;
 use cudalint_syntax::ir::{Expr, ExprKind, Path, Stmt, StmtKind};
 use cudalint_syntax::{is_cuda_call, walk};
 
-use crate::exec::Executor;
+use super::Executor;
 use crate::state::State;
 
 fn last_statement(stmt: &Stmt) -> Option<&Stmt> {

@@ -11,11 +11,11 @@ use cudalint_sema::{Category, Choice, ClassId, Field, Type};
 use cudalint_symbolic::Poly;
 use cudalint_syntax::ir::{Body, Element, ExprKind, Init};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::{Request, types_of};
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 
 /// An element of a list, evaluated.
 #[derive(Clone)]

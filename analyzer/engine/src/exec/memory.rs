@@ -12,10 +12,10 @@ use cudalint_events::{Access, Event};
 use cudalint_sema::{Category, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
+use super::Executor;
 use super::arithmetic::reinterpreted;
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 use crate::track::{Flow, MemoryAccess};
 
 impl Executor<'_, '_> {

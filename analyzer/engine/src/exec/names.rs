@@ -10,9 +10,9 @@ use cudalint_syntax::ir::{Expr, Path, TemplateArg, TypeExpr};
 use cudalint_syntax::walk;
 use smallvec::SmallVec;
 
+use super::Executor;
 use super::call::CallArgument;
 use super::operand::Operand;
-use crate::exec::Executor;
 
 impl<'p> Evaluator<'p> for Executor<'_, 'p> {
     fn sema(&self) -> &Sema<'p> {

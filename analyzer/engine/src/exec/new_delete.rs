@@ -8,11 +8,11 @@ use cudalint_sema::{Candidate, Entity, SIZE, Type};
 use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{BinaryOp, Expr, New, TypeExpr};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 
 impl<'p> Executor<'_, 'p> {
     /// `operator new` or `operator delete` of a class, in the form for arrays or not.

@@ -10,12 +10,12 @@ use cudalint_sema::{Category, Choice, ClassId, Entity, Layout, Type};
 use cudalint_symbolic::{Answer, Poly};
 use cudalint_syntax::ir::{Body, Init, MemberInit};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::list::Item;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
-use crate::exec::Executor;
 
 impl<'p> Executor<'_, 'p> {
     /// An object can have exponentially many parts, and no statement lies between them to test the budget.

@@ -10,11 +10,11 @@ use cudalint_symbolic::{Answer, Poly};
 use cudalint_syntax::ir::{BinaryOp, Expr, UnaryOp};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::arithmetic::common_type;
 use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
-use crate::exec::Executor;
 use crate::track::Flow;
 
 static ADDRESS_OF: LazyLock<Name> = LazyLock::new(|| "operator&".into());

@@ -11,8 +11,8 @@ use cudalint_sema::Scope;
 use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use smallvec::SmallVec;
 
+use super::Executor;
 use super::operand::Operand;
-use crate::exec::Executor;
 use crate::state::State;
 
 /// The path has ended: by an exit, a jump, a contradiction or a budget.

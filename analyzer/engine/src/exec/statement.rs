@@ -10,9 +10,9 @@ use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use cudalint_syntax::walk;
 
+use super::Executor;
 use super::context::Discarded;
 use super::paths::Run;
-use crate::exec::Executor;
 use crate::state::State;
 use crate::track::{self, Control, Unseen};
 
@@ -300,7 +300,7 @@ impl<'p> Executor<'_, 'p> {
         let scope = self.frame.scope.clone();
         for &name in mentions {
             match scope.own(name) {
-                Some(Entity::Local(local)) => self.invalidate(RegionId::of(&local)),
+                Some(Entity::Local(local)) => self.invalidate(RegionId::of(local)),
                 _ if !assembly => self.make_stale(Some(&[name])),
                 _ => {}
             }

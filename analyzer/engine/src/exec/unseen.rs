@@ -10,11 +10,11 @@ use cudalint_sema::{Candidate, Found, NamespaceId, Type};
 use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::operand::Operand;
-use crate::exec::Executor;
 use crate::model::Modelled;
 use crate::model::registry::ArgumentEffect;
 use crate::track::{self, Unseen};

@@ -7,7 +7,7 @@ use cudalint_sema::{Entity, Type};
 use cudalint_syntax::ir::{Expr, ExprKind, Stmt, StmtKind};
 use cudalint_syntax::walk;
 
-use crate::exec::Executor;
+use super::Executor;
 use crate::state::State;
 
 /// `a`, `a.b`, `a->b` or `a[1]`.
@@ -56,12 +56,12 @@ impl<'p> Executor<'_, 'p> {
         for entity in scope.entities() {
             let Entity::Local(local) = entity else { continue };
             let Some(Birth::Local(name, span) | Birth::Global(name, span)) =
-                self.state.region(RegionId::of(&local)).map(|region| region.birth.clone())
+                self.state.region(RegionId::of(local)).map(|region| region.birth.clone())
             else {
                 continue;
             };
             let place =
-                self.speculate(&scope, |exec| Ok(exec.variable_at(RegionId::of(&local).start(), &local.ty, span)));
+                self.speculate(&scope, |exec| Ok(exec.variable_at(RegionId::of(local).start(), &local.ty, span)));
             variables.extend(place.map(|(_, place)| (name.to_string(), place)));
         }
         let mut named = Vec::new();

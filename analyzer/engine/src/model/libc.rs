@@ -1,6 +1,5 @@
 //! The C library, and the functions of the same names in `std` and Thrust.
 
-use super::numbers;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::Releaser;
@@ -11,6 +10,7 @@ use cudalint_symbolic::{Op, Poly};
 use cudalint_syntax::ir::{BinaryOp, CONVERSION};
 
 use super::effect::Effect;
+use super::numbers;
 use crate::exec::Executor;
 use crate::exec::arithmetic::common_type;
 use crate::exec::call::CallArgument;

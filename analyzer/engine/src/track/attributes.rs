@@ -3,9 +3,7 @@
 use cudalint_base::Name;
 use cudalint_cuda::api::{Action, Role};
 
-use super::Tracker;
-use super::hooks::{Call, Unseen};
-use crate::track::Cx;
+use super::{Call, Cx, Tracker, Unseen};
 
 /// The function attribute for the most dynamic shared memory, in both APIs.
 const MAX_DYNAMIC_SHARED: i128 = 8;

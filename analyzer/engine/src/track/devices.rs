@@ -4,11 +4,9 @@ use cudalint_cuda::api::{Action, Role};
 use cudalint_cuda::{MemoryKind, facts};
 use cudalint_domain::Value;
 
-use super::Tracker;
-use super::hooks::{Call, Flow};
+use super::{Call, Cx, Flow, Tracker};
 use crate::model::cuda::ApiCall;
 use crate::state::State;
-use crate::track::Cx;
 
 #[derive(Default)]
 pub(crate) struct Devices {

@@ -9,9 +9,7 @@ use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::BinaryOp;
 use rustc_hash::FxHashSet;
 
-use super::Tracker;
-use super::hooks::{Control, Flow, MemoryAccess, Operation};
-use crate::track::Cx;
+use super::{Control, Cx, Flow, MemoryAccess, Operation, Tracker};
 
 /// Of the kernel that is running.
 #[derive(Default)]

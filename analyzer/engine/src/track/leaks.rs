@@ -7,10 +7,8 @@ use cudalint_events::{Event, Leak};
 use cudalint_symbolic::Answer;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Tracker;
-use super::hooks::{Control, Flow};
+use super::{Control, Cx, Flow, Tracker};
 use crate::state::State;
-use crate::track::Cx;
 
 /// An allocator, and the function and the place that called it.
 type Provider = (Option<Allocator>, Option<(Name, Span)>);

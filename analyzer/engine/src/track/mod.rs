@@ -4,22 +4,24 @@
 //! whole entry point in itself, and what holds on one path in its [`Tracker::Path`]. It tells the rules by events.
 //! To add one, write its module and list it in `trackers!` below.
 
-pub(crate) mod attributes;
+mod attributes;
 mod blocks;
 mod cx;
 mod devices;
 pub(crate) mod graphs;
-pub(crate) mod hooks;
+mod hooks;
 pub(crate) mod indices;
 mod leaks;
 mod statuses;
 pub(crate) mod streams;
 
-pub(crate) use self::cx::Cx;
-pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Unseen};
-use crate::exec::Executor;
-use cudalint_domain::{PathState, Shared, Value};
 use std::fmt::Debug;
+
+use cudalint_domain::{PathState, Shared, Value};
+
+pub(crate) use self::cx::Cx;
+pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Pass, Unseen};
+use crate::exec::Executor;
 
 /// Hooks also run while the path is muted, as in a replay. Events are dropped then, but changes to a tracker are not.
 #[allow(unused_variables)]

@@ -11,14 +11,12 @@ use cudalint_syntax::ir::{self, ExprKind};
 use cudalint_syntax::walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hooks::{Control, Flow, Operation, Unseen};
-use super::{Call, PathFact, Tracker};
+use super::{Call, Control, Cx, Flow, Operation, PathFact, Tracker, Unseen};
 use crate::exec::call::CallArgument;
 use crate::exec::failure::statuses_in;
 use crate::exec::operand::Operand;
 use crate::model::cuda::ApiCall;
 use crate::state::State;
-use crate::track::Cx;
 
 /// The statuses of one entry point.
 #[derive(Default)]
@@ -28,7 +26,6 @@ pub(crate) struct Statuses {
     /// The calls whose status went into a variable.
     stored: Vec<Site>,
     read: FxHashSet<SiteId>,
-
     /// What callbacks have left unchecked, at a time that is not followed.
     left_by_callbacks: Vec<Site>,
     /// Since the last error was last read, the program has carried on after a failure, or ignored one on purpose.

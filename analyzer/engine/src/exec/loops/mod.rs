@@ -19,11 +19,11 @@ use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
 pub(crate) use self::shape::Shape;
 use self::traversal::Traversal;
+use super::Executor;
 use super::call::CallArgument;
 use super::operand::Operand;
 use super::paths::Run;
 use super::statement::Jump;
-use crate::exec::Executor;
 use crate::state::State;
 
 /// A counter's values on one path.
@@ -242,7 +242,7 @@ impl<'p> Executor<'_, 'p> {
     fn are_passes_alike(&self, plan: &Loop<'p>, count: &Count, before: &State, after: &State) -> bool {
         let counter = count.place.value.address().region;
         let is_harmless = |name: &Name| match self.frame.scope.own(*name) {
-            Some(Entity::Local(local)) => RegionId::of(&local) == counter || matches!(local.ty, Type::Float(_)),
+            Some(Entity::Local(local)) => RegionId::of(local) == counter || matches!(local.ty, Type::Float(_)),
             _ => true,
         };
         let followed = |region: &Region| -> Vec<Cell> {

@@ -17,8 +17,7 @@ use super::{Count, Loop};
 use crate::exec::Executor;
 use crate::exec::statement::Jump;
 use crate::state::State;
-use crate::track::Control;
-use crate::track::hooks::Pass;
+use crate::track::{Control, Pass};
 
 /// One run of the pass that stands for many.
 struct Round {

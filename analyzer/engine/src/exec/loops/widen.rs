@@ -53,7 +53,7 @@ impl<'p> Executor<'_, 'p> {
         let counter = match (&plan.range, &plan.shape.counter) {
             (Some(range), _) => Some(range.storage),
             (_, Some(counter)) => match walk::name(counter.variable).and_then(|name| self.frame.scope.own(name)) {
-                Some(Entity::Local(local)) => Some(RegionId::of(&local)),
+                Some(Entity::Local(local)) => Some(RegionId::of(local)),
                 _ => None,
             },
             _ => None,

@@ -78,7 +78,7 @@ impl<'p> Executor<'_, 'p> {
 
     fn is_own_variable(&self, address: &Argument) -> bool {
         let region = self.state.region(address.pointer().region);
-        matches!(region.map(|it| &it.birth), Some(Birth::Local(name, _)) if matches!(self.frame.scope.own(*name), Some(Entity::Local(local)) if RegionId::of(&local) == address.pointer().region))
+        matches!(region.map(|it| &it.birth), Some(Birth::Local(name, _)) if matches!(self.frame.scope.own(*name), Some(Entity::Local(local)) if RegionId::of(local) == address.pointer().region))
     }
 
     /// Writes a pointer or a handle through the call's out-parameter.

@@ -248,9 +248,7 @@ impl<'p> Executor<'_, 'p> {
         self.emit(&Event::Launch(&launch));
         Ok(Prepared { launch, kernel: bound })
     }
-}
 
-impl Executor<'_, '_> {
     /// The unknown numbers in a launch's shape that whoever uses the project may choose.
     pub(super) fn unbounded_in<'a>(&mut self, sizes: impl Iterator<Item = &'a Int>) -> Vec<Atom> {
         let mut unknown: Vec<_> = sizes.flat_map(|size| size.poly.symbols()).collect();

@@ -20,9 +20,7 @@ use cudalint_symbolic::Facts;
 use self::replay::Replay;
 use self::trace::{Action, Trace};
 use self::world::{Scenario, World};
-use super::Tracker;
-use super::hooks::{Call, Control, Flow, MemoryAccess, Unseen};
-use crate::track::Cx;
+use super::{Call, Control, Cx, Flow, MemoryAccess, Tracker, Unseen};
 
 /// Holds a trace while a kernel runs.
 #[derive(Default)]

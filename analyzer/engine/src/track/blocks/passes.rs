@@ -7,8 +7,7 @@ use super::Blocks;
 use super::record::depends_on_thread;
 use super::trace::{Action, Carried, Loop, Step, has_barrier, may_order};
 use crate::state::State;
-use crate::track::Cx;
-use crate::track::hooks::Pass;
+use crate::track::{Cx, Pass};
 
 fn number_in(state: &State, region: RegionId, cell: &Cell) -> Option<Poly> {
     state.region(region)?.cell(&cell.offset)?.value.poly().cloned()

@@ -37,7 +37,7 @@ impl Blocks {
         if self.trace(cx).is_none() {
             return;
         }
-        let guard = self.guard_of(cx, &cx.state);
+        let guard = self.guard_of(cx, cx.state);
         let Some(trace) = self.trace(cx) else { return };
         match action {
             Action::Barrier(_) => {

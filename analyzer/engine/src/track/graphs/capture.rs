@@ -1,10 +1,10 @@
 //! An open stream capture: which streams are in it, and what it has recorded.
 
-use cudalint_cuda::facts::CaptureMode;
 use std::rc::Rc;
 
 use cudalint_base::source::Span;
 use cudalint_cuda::api::{self, Action};
+use cudalint_cuda::facts::CaptureMode;
 use cudalint_domain::{RegionId, Rest, Site, Value};
 use cudalint_events::schedule::{Observation, Task};
 use cudalint_syntax::Decl;

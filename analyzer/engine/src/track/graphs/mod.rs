@@ -13,9 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::executable::Executable;
 use self::graph::Graph;
-use super::hooks::{Call, Control, Flow, Unseen};
-use super::{PathFact, Tracker};
-use crate::track::Cx;
+use super::{Call, Control, Cx, Flow, PathFact, Tracker, Unseen};
 
 #[derive(Default)]
 pub(crate) struct Graphs {

@@ -10,9 +10,7 @@ use cudalint_base::trie::Trie;
 use cudalint_domain::Shared;
 use cudalint_events::schedule::Observation;
 
-use super::hooks::{Call, MemoryAccess, Unseen};
-use super::{PathFact, Tracker};
-use crate::track::Cx;
+use super::{Call, Cx, MemoryAccess, PathFact, Tracker, Unseen};
 
 #[derive(Default)]
 pub(crate) struct Streams {
