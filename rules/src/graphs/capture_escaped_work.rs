@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     enabled_by_default: true,
     summary: "Work runs beside a capture, and is missing from its graph",
     explanation: "\
-Beside a non-blocking stream that is capturing, work on the legacy stream succeeds. It runs once, at that path, and
+Beside a non-blocking stream that is capturing, work on the legacy stream succeeds. It runs once, at that moment, and
 no launch of the graph repeats it. The same goes for a stream that was never forked from the capture. The usual cause
 is a stream argument left out.
 

@@ -125,7 +125,7 @@ impl<'t> Replay<'t> {
         Limit::StepsOfReplay.is_passed(self.steps as usize) || self.hazards.last().is_some_and(Hazard::is_divergence)
     }
 
-    /// Those of a active for which the conditions may hold.
+    /// Those of the active threads for which the conditions may hold.
     fn narrow(&mut self, active: &ActiveThreads, conditions: &[Condition]) -> ActiveThreads {
         let mut active = active.clone();
         for condition in conditions {
