@@ -96,21 +96,27 @@ impl Trial<'_> {
                 .kept
                 .retain(|it| is_error(it) || it.is_routine || !is_void(&it.finding) || !is_on_device(&it.finding));
         }
-        if !output.kept.iter().any(|it| is_error(it) && is_on_device(&it.finding)) {
+        // Where the host chooses by the GPU, a warning too may pair its choice with device code for another GPU.
+        let is_at_stake = |it: &KeptFinding| {
+            (is_error(it) || !it.is_routine && may_dispatch(&it.finding)) && is_on_device(&it.finding)
+        };
+        if !output.kept.iter().any(is_at_stake) {
             return;
         }
         let analyze = |Architecture { value, is_built, job }| {
-            (value, is_built, job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_error(it)))))
+            (value, is_built, job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_at_stake(it)))))
         };
         let outcomes: Vec<_> = project.architectures(job, units, &summary.read).into_iter().map(analyze).collect();
-        output.kept.retain_mut(|KeptFinding { finding, .. }| {
+        output.kept.retain_mut(|kept| {
+            if !is_at_stake(kept) {
+                return true;
+            }
+            let finding = &mut kept.finding;
             let there = |found: &Option<Severities>| match found {
                 Some(found) => found.get(&(finding.rule, finding.span)).copied(),
                 None => Some(finding.severity),
             };
-            let is_proved =
-                outcomes.iter().all(|(_, is_built, found)| !is_built || there(found) == Some(Severity::Error));
-            if finding.severity != Severity::Error || is_proved || !is_on_device(finding) {
+            if outcomes.iter().all(|(_, is_built, found)| !is_built || there(found) >= Some(finding.severity)) {
                 return true;
             }
             let failing = outcomes.iter().find(|it| there(&it.2).is_some()).map(|it| it.0.to_string());

@@ -260,3 +260,28 @@ fn a_kernel_is_weighed_with_the_constants_of_the_device_s_pass() {
         int main() { fill<<<1, 64>>>(); }",
     );
 }
+
+#[test]
+fn a_launch_bound_goes_with_the_gpu_that_the_host_chose_for() {
+    let program = |bound: u32, mark: &str| {
+        format!(
+            r"
+            #if __CUDA_ARCH__ >= 700
+            #define BOUND {bound}
+            #else
+            #define BOUND 64
+            #endif
+            __global__ void __launch_bounds__(BOUND) step() {{}}
+            void run(int device) {{
+                int major;
+                cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+                if (major >= 7)
+                    step<<<1, 256>>>(); // {mark}
+                else
+                    step<<<1, 64>>>();
+            }}"
+        )
+    };
+    check(&program(256, ""));
+    check(&program(128, "expect: launch-limit:warning"));
+}
