@@ -124,6 +124,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::Returns(_) => "the undeclared call returns",
         Claim::Throws(true) => "the `try` block throws",
         Claim::Throws(false) => "the `try` block does not throw",
+        Claim::NotInherited => "no base class has a method of this name",
         Claim::Constant => "the undeclared name is a constant",
         Claim::Called => "the code is ever called",
         Claim::SameOrder => "the loop leaves its buffers in this order",

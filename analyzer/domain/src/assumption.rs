@@ -49,6 +49,8 @@ pub enum Claim {
     /// An undeclared call returns. It may be a macro that tests a condition, which has this value, or stand where a
     /// program leaves.
     Returns(bool),
+    /// A function with a library's name is no method of a base class that is out of sight.
+    NotInherited,
     /// A name that nothing declares keeps its value.
     Constant,
     /// Code out of sight throws in this `try` block, or does not.

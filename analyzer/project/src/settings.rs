@@ -26,6 +26,14 @@ pub struct Settings {
     pub fix: FixSettings,
 }
 
+impl Settings {
+    /// Whether this is the last name of one of the allocators or the releasers.
+    pub fn manages_memory(&self, name: &str) -> bool {
+        let mut all = self.allocators.iter().map(|it| &it.name).chain(self.releasers.iter().map(|it| &it.name));
+        all.any(|it| it.rsplit("::").next() == Some(name))
+    }
+}
+
 /// The checks that fixes must use.
 #[derive(Clone, Debug, Default)]
 pub struct FixSettings {

@@ -58,6 +58,12 @@ fn status(name: &str) -> Option<StatusType> {
     (opens && !is_type && !has(&HELPER_WORDS) && !name.starts_with("cublasMp")).then_some(status)
 }
 
+/// Whether a type's name is one of those of CUDA and its libraries. These are C, so their objects run no code.
+pub fn is_cuda_type(name: &str) -> bool {
+    let prefixes = LIBRARIES.iter().map(|it| it.0).chain(["cuda", "CU", "nccl", "nvrtc"]);
+    prefixes.into_iter().any(|prefix| name.starts_with(prefix))
+}
+
 /// Splits before each capital and underscore.
 fn words(mut name: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

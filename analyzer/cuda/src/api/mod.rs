@@ -6,6 +6,7 @@ mod table;
 
 use cudalint_base::Name;
 
+pub use self::convention::is_cuda_type;
 pub use self::table::{lookup, rows};
 use super::MemoryKind;
 

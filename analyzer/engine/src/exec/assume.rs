@@ -39,7 +39,7 @@ pub(crate) struct Checkpoint {
 
 impl Executor<'_, '_> {
     /// The time of the next assumption.
-    pub(super) fn now(&self) -> u64 {
+    pub(crate) fn now(&self) -> u64 {
         self.assumed.clock + 1
     }
 

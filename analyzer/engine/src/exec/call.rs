@@ -385,9 +385,9 @@ impl<'p> Executor<'_, 'p> {
             let result = self.call_method(&callee, "operator()".into(), given.clone(), span)?;
             return Ok(result.unwrap_or_else(|| self.call_unknown_method(&callee, "operator()".into(), &given, span)));
         }
-        let is_function = callee.ty == Type::Function;
+        let ty = callee.ty.clone();
         let Value::Function(id) = self.load(callee)?.value else {
-            return Ok(self.call_unknown_value(&given, is_function, span));
+            return Ok(self.call_unknown_value(&ty, &given, span));
         };
         match self.unit.callables[id].clone() {
             Callable::Api(api) => self.call_api(api, given, call, span),

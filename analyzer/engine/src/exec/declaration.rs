@@ -120,7 +120,13 @@ impl<'p> Executor<'_, 'p> {
                     });
                     exec.bind_reference(region, &own, given, &mut held)
                 }
-                _ => exec.initialize(&region.start(), &own, &variable.init, variable.span),
+                _ => {
+                    exec.initialize(&region.start(), &own, &variable.init, variable.span)?;
+                    if exec.construct_foreign(&variable.ty, &own, &variable.init) {
+                        exec.escape(region);
+                    }
+                    Ok(())
+                }
             }
         });
         self.frame.cleanups.extend((!held.ty.is_unknown()).then_some(held));

@@ -18,6 +18,7 @@ pub(crate) mod decomposition;
 pub(crate) mod exception;
 pub(crate) mod expression;
 pub(crate) mod failure;
+pub(crate) mod foreign;
 pub(crate) mod frame;
 pub(crate) mod globals;
 pub(crate) mod heap;

@@ -59,6 +59,7 @@ impl<'p> Executor<'_, 'p> {
         };
         let ty = if matches!(new.ty, TypeExpr::Auto) { Type::Unknown } else { ty };
         self.initialize(&address, &ty, &new.init, span)?;
+        self.construct_foreign(&new.ty, &ty, &new.init);
         Ok(Operand::value(address, element.pointer(), span))
     }
 
@@ -74,7 +75,8 @@ impl<'p> Executor<'_, 'p> {
         match self.dynamic_class(&object) {
             Some(class) => ty = self.object_at(&address, class, span).ty,
             None if ty.is_unknown() || ty.class().is_some_and(|class| self.resolver().layout(class).polymorphic) => {
-                self.invalidate(address.region)
+                self.invalidate(address.region);
+                self.foreign_code_ran();
             }
             None => {}
         }

@@ -124,6 +124,9 @@ impl<'p> Executor<'_, 'p> {
             }
             _ => {
                 self.call_unseen(None, &given, false, span);
+                if !self.unit.sema.class(class).is_built_in() {
+                    self.foreign_code_ran();
+                }
                 self.invalidate_object(address, &this.ty);
                 Ok(())
             }

@@ -1,5 +1,6 @@
 //! Runs statements on a set of paths.
 
+use super::foreign::may_have_code;
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
@@ -188,6 +189,9 @@ impl<'p> Executor<'_, 'p> {
             }
             _ => None,
         };
+        if matches!(&expr.kind, ExprKind::Name(path) if self.find(path).is_none()) {
+            self.foreign_code_ran();
+        }
         let outer = std::mem::replace(&mut self.context.discarded, discarded);
         let result = self.evaluate(expr);
         self.context.discarded = outer;
@@ -243,6 +247,12 @@ impl<'p> Executor<'_, 'p> {
                 states = self.on_each(states, |exec| match exec.state.region(*region) {
                     Some(_) => exec.destroy(&region.start(), ty, span),
                     None => Ok(()),
+                });
+            } else if may_have_code(ty) && states.iter().any(|it| it.region(*region).is_some_and(|it| it.escaped)) {
+                // Code out of sight has had the object, and may have a destructor for it.
+                states = self.on_each(states, |exec| {
+                    exec.foreign_code_ran();
+                    Ok(())
                 });
             }
             for state in states.iter_mut().filter(|_| !keeps) {

@@ -173,11 +173,16 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// A function pointer or a function object that is not known.
-    pub(super) fn call_unknown_value(&mut self, given: &[CallArgument<'p>], is_function: bool, span: Span) -> Operand {
+    pub(super) fn call_unknown_value(&mut self, ty: &Type, given: &[CallArgument<'p>], span: Span) -> Operand {
+        let is_function = *ty == Type::Function;
         if is_function {
             self.make_stale(None);
         }
-        self.out_of_sight(true, |exec| exec.call_unseen(None, given, is_function, span))
+        if self.context.launch.is_none() || self.context.discarded.is_some() {
+            self.foreign_code_ran();
+        }
+        let may_use_cuda = is_function || self.may_check_through(ty);
+        self.out_of_sight(true, |exec| exec.call_unseen(None, given, may_use_cuda, span))
     }
 
     /// `REQUIRE(n > 0)` may return or throw.
@@ -319,8 +324,9 @@ impl<'p> Executor<'_, 'p> {
         given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
-        let may_use_cuda =
-            self.context.launch.is_none() && self.unit.sema.program.is_cuda_method(name, self.frame.scope.unit);
+        let may_use_cuda = self.context.launch.is_none()
+            && (self.may_check_through(&object.ty)
+                || self.unit.sema.program.is_cuda_method(name, self.frame.scope.unit));
         self.on_call(&track::Call::Unseen(Unseen::Code));
         self.hand_over(object, Access::Reference, may_use_cuda);
         let is_standard = object.ty.class().is_some_and(|class| self.unit.sema.class(class).ir.span.is_built_in());
@@ -336,16 +342,18 @@ impl<'p> Executor<'_, 'p> {
         given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
-        let is_statement = self.context.discarding(Some(call)).is_some() && path.segments.len() == 1;
+        let is_discarded = self.context.discarding(Some(call)).is_some();
+        let is_statement = is_discarded && path.segments.len() == 1;
         let is_text =
             |ty: &Type| matches!(ty, Type::Array(element, _) if element.integer().is_some_and(|it| it.bits == 8));
         let may_be_a_check = is_statement
             && given
                 .iter()
                 .all(|it| is_text(&it.operand.ty) || (it.operand.value.constant().is_some() && given.len() > 1));
+        let may_be_a_check = may_be_a_check
+            || (is_discarded && path.segments.len() > 1 && self.is_type_parameter(path.segments[0].name));
         if self.context.launch.is_some() {
-            let is_discarded = self.context.discarding(Some(call)).is_some();
-            if !modelled.never_waits() && (is_discarded || !is_of_numbers(path, given)) {
+            if !modelled.never_waits() && (is_discarded || !is_arithmetic(path, given)) {
                 self.on_call(&track::Call::Unseen(Unseen::Code));
             }
         } else if !may_be_a_check {
@@ -367,9 +375,11 @@ impl<'p> Executor<'_, 'p> {
     }
 }
 
-/// A function that is given only numbers, and whose result is used, is taken to compute and to wait for no other thread.
-fn is_of_numbers(path: &Path, given: &[CallArgument]) -> bool {
-    (path.segments.len() == 1 || path.segments[0].name == "std")
+/// A function of the compiler or of the standard library that is given only numbers. Where its result is used, it
+/// computes, and waits for no other thread.
+fn is_arithmetic(path: &Path, given: &[CallArgument]) -> bool {
+    let first = path.segments[0].name;
+    (first.starts_with("__") || first == "std")
         && !given.is_empty()
         && given.iter().all(|it| it.operand.ty.pointee().is_none())
 }

@@ -112,10 +112,14 @@ impl<'p> Executor<'_, 'p> {
 
     /// `<<` or `>>` on something that is no number, and so may be a stream. The prelude has those that give input.
     pub(crate) fn stream_operator(&mut self, reads: bool, stream: Operand, item: Operand, span: Span) -> Run<Operand> {
+        let is_manipulator = item.ty.is_unknown();
         match item.ty {
             Type::Class(..) if reads => self.invalidate(item.value.address().region),
             _ if reads && item.is_place() => self.invalidate_object(&item.value.address(), &item.ty),
             _ => drop(self.load(item)?),
+        }
+        if matches!(stream.ty, Type::Named(_)) && is_manipulator {
+            self.foreign_code_ran();
         }
         Ok(self.unknown(if stream.ty.is_unknown() { stream.ty } else { Type::Unknown }, span))
     }

@@ -167,7 +167,14 @@ impl<'p> Executor<'_, 'p> {
         };
         // At global scope a program may declare the C library's functions again, but for names that C leaves free.
         let is_reserved = !matches!(effect, Effect::Extreme(..)) && !matches!(&*name, "err" | "errx");
-        let is_redeclared = is_reserved && own.scope.namespace == NamespaceId::GLOBAL;
+        let takes_own_class = own.function.parameters.iter().any(|it| {
+            let ty = self.resolver().resolve_type(&it.ty, &own.scope);
+            ty.pointee()
+                .unwrap_or(ty.referent())
+                .class()
+                .is_some_and(|class| !self.unit.sema.class(class).is_built_in())
+        });
+        let is_redeclared = is_reserved && own.scope.namespace == NamespaceId::GLOBAL && !takes_own_class;
         !own.has_body() && !is_redeclared
     }
 

@@ -16,9 +16,14 @@ pub(crate) mod registry;
 mod standard;
 mod traits;
 
+use crate::exec::names::Request;
+use std::rc::Rc;
+
 use cudalint_base::Name;
 use cudalint_base::source::Span;
-use cudalint_sema::{Candidate, Entity, NamespaceId, Type};
+use cudalint_domain::Claim;
+use cudalint_sema::{Candidate, Entity, Found, NamespaceId, Type};
+use cudalint_syntax::Decl;
 use cudalint_syntax::ir::{Call, ExprKind, Path};
 use smallvec::SmallVec;
 
@@ -32,6 +37,8 @@ use crate::exec::paths::Run;
 /// A call, with the models that are registered under its callee's qualified name.
 pub(crate) struct Modelled<'p> {
     models: SmallVec<[Model<'p>; 2]>,
+    /// The program's own functions of the name, where it has several.
+    overloads: Option<Rc<[Found<'p>]>>,
     call: &'p Call,
     path: &'p Path,
     span: Span,
@@ -86,11 +93,20 @@ impl<'p> Executor<'_, 'p> {
             _ => Name::default(),
         }));
         qualifiers.written.extend(path.segments.iter().rev().skip(1).rev().map(|segment| segment.name));
+        if qualifiers.written.is_empty() && declared.is_none() && !path.global && !rows.is_empty() {
+            qualifiers
+                .written
+                .extend(sema.program.qualifiers_in_using(path.last_name(), self.frame.scope.unit).iter().copied());
+        }
         if let Some(Entity::Functions(found)) = declared.filter(|_| rows.iter().any(Row::needs_declarations)) {
             qualifiers.declared.extend(found.iter().map(|it| sema.names_round(&it.scope)));
         }
         let models = rows.iter().filter(|row| row.is_for(&qualifiers)).map(|row| row.model).collect();
-        Modelled { models, call, path, span }
+        let overloads = match declared {
+            Some(Entity::Functions(found)) if found.len() > 1 => Some(found.clone()),
+            _ => None,
+        };
+        Modelled { models, overloads, call, path, span }
     }
 
     /// The models that decide for themselves what is evaluated. `None`, with nothing evaluated, where none applies.
@@ -120,6 +136,7 @@ impl<'p> Executor<'_, 'p> {
         let site = |exec: &Self| exec.context.call_site(path.last_name(), Some(call), span);
         for model in &modelled.models {
             return Ok(Some(match model {
+                Model::Releaser(_) | Model::Allocator(_) if self.wraps_its_namesake(modelled, given) => break,
                 Model::Checker => self.call_unseen(None, given, true, span),
                 Model::Releaser(it) if it.pointer < given.len() => {
                     self.call_releaser(&site(self), &given[it.pointer], span)?
@@ -129,6 +146,17 @@ impl<'p> Executor<'_, 'p> {
             }));
         }
         Ok(None)
+    }
+
+    /// The overload that is called passes its work on to another, which is then the one that the user means.
+    fn wraps_its_namesake(&mut self, modelled: &Modelled<'p>, given: &[CallArgument<'p>]) -> bool {
+        let name = modelled.path.last_name();
+        let wraps = |decl: &Decl| decl.calls().iter().any(|(callee, _)| *callee == name);
+        let Some(found) = &modelled.overloads else { return false };
+        let others = Vec::from_iter(found.iter().filter(|it| !wraps(it.decl)).cloned());
+        let explicit = self.explicit_arguments(modelled.path);
+        let request = Request { explicit: &explicit, ..Request::of(given) };
+        others.len() < found.len() && self.select(&others, request.strict()).one().is_none()
     }
 
     /// The libraries' models, which give way to a function that the program defines.
@@ -157,12 +185,34 @@ impl<'p> Executor<'_, 'p> {
                     self.call_load(first, rest, is_atomic, span)?
                 }
                 (Model::Primitive, _) => self.call_primitive(name, given, span)?,
-                (Model::Libc(parameters, effect), _) => return self.call_libc(name, parameters, effect, given, span),
+                (Model::Libc(parameters, effect), _) => {
+                    return self
+                        .unless_inherited(path, span, |exec| exec.call_libc(name, parameters, effect, given, span));
+                }
                 _ => continue,
             };
             return Ok(Some(result));
         }
         Ok(None)
+    }
+
+    /// Runs a library's model. In a class with a base that is out of sight, a bare name may be a method of that base.
+    fn unless_inherited<T>(&mut self, path: &Path, span: Span, run: impl FnOnce(&mut Self) -> T) -> T {
+        let class = self
+            .frame
+            .scope
+            .levels()
+            .find_map(|level| level.class)
+            .filter(|_| path.segments.len() == 1 && !path.global);
+        if span.is_built_in() || !class.is_some_and(|class| self.resolver().has_unknown_base(class)) {
+            return run(self);
+        }
+        let (since, mut state) = (self.now(), std::mem::take(&mut self.state));
+        self.assume(&mut state, Claim::NotInherited, span);
+        self.state = state;
+        let result = run(self);
+        self.state.assumptions.discharge(since, |it| it.claim == Claim::NotInherited);
+        result
     }
 
     /// The built-in functions on numbers have an overload for each type, which beats one of the program's that needs a

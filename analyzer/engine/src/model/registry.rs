@@ -66,7 +66,11 @@ enum Home<'p> {
     /// Libraries that load CUDA at run time put its functions in namespaces of their own.
     Anywhere,
     /// As the user has written it in the settings, with as many of its qualifiers as it has.
-    Declared(&'p str),
+    Declared {
+        name: &'p str,
+        /// A library has a function of the same last name, which a call with no qualifier means.
+        has_namesake: bool,
+    },
 }
 
 const GLOBAL: &[Home] = &[Home::Global];
@@ -113,6 +117,21 @@ const LIBRARIES: &[(&[Home], &str, Model)] = &[
         Model::NeverWaits,
     ),
     (
+        GLOBAL,
+        "acos acosf acosh acoshf asin asinf asinh asinhf atan atan2 atan2f atanf atanh atanhf cbrt cbrtf copysign \
+         copysignf cosh coshf cospi cospif cyl_bessel_i0 cyl_bessel_i0f cyl_bessel_i1 cyl_bessel_i1f erf erfc erfcf \
+         erfcinv erfcinvf erfcx erfcxf erff erfinv erfinvf exp10 exp10f exp2 exp2f expm1 expm1f fdim fdimf fma fmaf \
+         fmod fmodf frexp frexpf hypot hypotf ilogb ilogbf j0 j0f j1 j1f jn jnf ldexp ldexpf lgamma lgammaf llrint \
+         llrintf llround llroundf log10 log10f log1p log1pf logb logbf lrint lrintf lround lroundf modf modff \
+         nearbyint nearbyintf nextafter nextafterf norm3d norm3df norm4d norm4df normcdf normcdff normcdfinv \
+         normcdfinvf rcbrt rcbrtf remainder remainderf remquo remquof rhypot rhypotf rint rintf rnorm3d rnorm3df \
+         rnorm4d rnorm4df rsqrt rsqrtf scalbln scalblnf scalbn scalbnf sinh sinhf sinpi sinpif tan tanf tgamma \
+         tgammaf trunc truncf y0 y0f y1 y1f yn ynf fdividef isfinite signbit hceil hcos hexp hexp10 hexp2 hfloor hlog \
+         hlog10 hlog2 hrcp hrint hrsqrt hsin hsqrt htanh htrunc h2ceil h2cos h2exp h2exp10 h2exp2 h2floor h2log \
+         h2log10 h2log2 h2rcp h2rint h2rsqrt h2sin h2sqrt h2tanh h2trunc",
+        Model::NeverWaits,
+    ),
+    (
         STD_AND_KIN,
         "swap exchange from_chars getline advance tie forward_as_tuple invoke apply visit call_once ref atomic_ref \
          addressof",
@@ -148,13 +167,13 @@ impl Row<'_> {
             }
             Home::Outermost(name) => written.first().is_some_and(|first| *first == name),
             Home::Anywhere => true,
-            Home::Declared(name) => {
+            Home::Declared { name, has_namesake } => {
                 let wanted = Vec::from_iter(name.rsplit("::").skip(1).filter(|name| !name.is_empty()));
                 let agrees = |own: &[Name]| own.iter().zip(&wanted).all(|(own, wanted)| own == wanted);
                 let is_named = |own: &[Name]| own.len() >= wanted.len() && agrees(own);
                 let written = Vec::from_iter(written.iter().rev().copied());
                 // With no declaration in sight, a `using` may supply the qualifiers that the call leaves out.
-                if declared.is_empty() {
+                if declared.is_empty() && !has_namesake {
                     agrees(&written)
                 } else {
                     is_named(&written) || declared.iter().any(|it| is_named(it))
@@ -206,7 +225,8 @@ impl<'p> Registry<'p> {
             let allocators = settings.allocators.iter().map(|it| (&it.name, Model::Allocator(it)));
             let users =
                 checkers.chain(releasers).chain(allocators).filter(|(it, _)| it.rsplit("::").next() == Some(&name));
-            let users = users.map(|(it, model)| (Home::Declared(it), model));
+            let has_namesake = INDEX.0.contains_key(name.as_str());
+            let users = users.map(|(name, model)| (Home::Declared { name, has_namesake }, model));
             let api = api::lookup(name).map(|api| (Home::Anywhere, Model::Api(api)));
             let own = users.chain(api).map(|(home, model)| Row { homes: vec![home], model });
 

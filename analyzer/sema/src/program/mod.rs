@@ -115,6 +115,12 @@ impl<'p> Program<'p> {
         self.table(unit).named(name)
     }
 
+    /// The `a::b` of a `using a::b::name;` at namespace scope.
+    pub fn qualifiers_in_using(&self, name: Name, unit: UnitId) -> &'p [Name] {
+        let using = self.named(unit, name).iter().find(|it| it.kind == DeclKind::Using);
+        using.and_then(|it| it.decl.mentions().split_last()).map_or(&[], |(_, qualifiers)| qualifiers)
+    }
+
     /// Every declaration at namespace scope, in order.
     pub fn declarations(&self, unit: UnitId) -> &[Declared<'p>] {
         &self.table(unit).in_order

@@ -113,7 +113,9 @@ impl<'p> Program<'p> {
         let (mut seen, mut globals) = (FxHashSet::default(), Vec::new());
         while let Some(&(decl, unit)) = pending.get(next) {
             next += 1;
-            let is_certain = !decl.cuda_calls().is_empty();
+            let settings = &self.project.settings;
+            let is_certain =
+                !decl.cuda_calls().is_empty() || decl.calls().iter().any(|(name, _)| settings.manages_memory(name));
             if is_certain || Limit::Declarations.is_passed(next) {
                 return Reach { cuda: true, is_certain, globals: None };
             }

@@ -1,0 +1,44 @@
+//! Code out of sight that runs with no call in the text: a macro that is a whole statement, and the constructors,
+//! destructors and operators of a class that nothing declares. Like any library, it may queue work or wait.
+
+use cudalint_base::Name;
+use cudalint_cuda::api::is_cuda_type;
+use cudalint_sema::Type;
+use cudalint_syntax::ir::{Init, TypeExpr};
+
+use crate::exec::Executor;
+use crate::track::{self, Unseen};
+
+/// The type is declared out of sight, and may be a class.
+pub(super) fn may_have_code(ty: &Type) -> bool {
+    matches!(ty, Type::Named(name) if !is_cuda_type(name))
+}
+
+impl Executor<'_, '_> {
+    pub(crate) fn foreign_code_ran(&mut self) {
+        self.on_call(&track::Call::Unseen(Unseen::Code));
+        self.unseen_work_ran(&[]);
+    }
+
+    /// After an object has been made, with the type that is `written`. One that is copied from a value is taken for a
+    /// number. Returns whether a constructor may have run.
+    pub(super) fn construct_foreign(&mut self, written: &TypeExpr, ty: &Type, init: &Init) -> bool {
+        let is_foreign = matches!(written, TypeExpr::Named(path) if path.segments[0].name != "std");
+        let may_run = is_foreign && may_have_code(ty) && !matches!(init, Init::Copy(_));
+        let may_run = may_run && !self.context.statement_span.is_built_in();
+        if may_run {
+            self.foreign_code_ran();
+        }
+        may_run
+    }
+
+    /// Whether the name is that of a template's type parameter, which stands for a class of whoever uses the template.
+    pub(super) fn is_type_parameter(&self, name: Name) -> bool {
+        self.frame.scope.is_dependent && self.frame.scope.levels().any(|level| level.own(name).is_some())
+    }
+
+    /// A call on such a type whose result is dropped is made for its effect, which may be a check for errors.
+    pub(super) fn may_check_through(&self, ty: &Type) -> bool {
+        self.context.discarded.is_some() && matches!(ty, Type::Named(name) if self.is_type_parameter(*name))
+    }
+}
