@@ -31,18 +31,22 @@ fn meaning(name: Name) -> Meaning {
 struct Setup {
     sources: Sources,
     preprocessor: Preprocessor,
+    outlines: OutlineCache,
 }
 
 impl Setup {
     fn new(files: &[(&str, &str)]) -> Setup {
         let files: HashMap<PathBuf, Vec<u8>> = files.iter().map(|&(path, text)| (path.into(), text.into())).collect();
         let sources = Sources::new(Box::new(files), PRELUDE);
-        Setup { preprocessor: Preprocessor::new(&sources, &[], &[], &Flags::default(), &HashMap::new()), sources }
+        Setup {
+            preprocessor: Preprocessor::new(&sources, &[], &[], &Flags::default(), &HashMap::new()),
+            sources,
+            outlines: OutlineCache::default(),
+        }
     }
 
     fn outline(&self, path: &str) -> Arc<Outline> {
-        OutlineCache::default()
-            .outline(&self.preprocessor.run(&self.sources, self.sources.id(Path::new(path)), None).expansion)
+        self.outlines.outline(&self.preprocessor.run(&self.sources, self.sources.id(Path::new(path)), None).expansion)
     }
 }
 
