@@ -3,6 +3,7 @@
 
 use cudalint_base::Name;
 use cudalint_cuda::api::is_cuda_type;
+use cudalint_sema::Entity;
 use cudalint_sema::Type;
 use cudalint_syntax::ir::{Init, TypeExpr};
 
@@ -32,9 +33,12 @@ impl Executor<'_, '_> {
         may_run
     }
 
-    /// Whether the name is that of a template's type parameter, which stands for a class of whoever uses the template.
+    /// Whether the name is that of a template's type parameter with no argument, which stands for a class of whoever uses the template.
     pub(super) fn is_type_parameter(&self, name: Name) -> bool {
-        self.frame.scope.is_dependent && self.frame.scope.levels().any(|level| level.own(name).is_some())
+        self.frame
+            .scope
+            .levels()
+            .any(|level| matches!(level.own(name), Some(Entity::Type(Type::Named(own))) if *own == name))
     }
 
     /// A call on such a type whose result is dropped is made for its effect, which may be a check for errors.
