@@ -1,6 +1,7 @@
 //! Rules about a launch's shape, and about how far its threads reach.
 
 pub mod grid_too_small;
+mod guard;
 pub mod index_overflow;
 pub mod kernel_out_of_bounds;
 pub mod launch_args_swapped;

@@ -1,5 +1,6 @@
 //! Whether an access in a kernel leaves its buffer, and how to say so.
 
+use super::guard;
 use cudalint_base::source::Span;
 use cudalint_events::finding::Severity;
 use cudalint_events::{Access, Launch};
@@ -19,11 +20,13 @@ pub(super) struct Overrun {
     /// The inputs that it takes. With none, every run that gets here has the fault.
     pub inputs: Vec<(Span, i128)>,
     pub is_before_start: bool,
+    /// It takes sizes that leave threads to spare, which cannot be shown to occur.
+    needs_spare_threads: bool,
 }
 
 impl Overrun {
     pub fn severity(&self) -> Severity {
-        if self.inputs.is_empty() { Severity::Error } else { Severity::Warning }
+        if self.inputs.is_empty() && !self.needs_spare_threads { Severity::Error } else { Severity::Warning }
     }
 }
 
@@ -55,14 +58,20 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
             [only] => format!("with a size of {only}, {story}"),
             _ => format!("with sizes of {}, {story}", numbers.join(", ")),
         };
-        return Some(Overrun { story, inputs, is_before_start: offset < 0 });
+        return Some(Overrun { story, inputs, is_before_start: offset < 0, needs_spare_threads: false });
     }
-    (can_pass_end && past_end.sources().has(Source::Opaque) && last_thread_overruns(access, launch, extent, report))
-        .then(|| Overrun {
-            story: format!("the last thread {verb} too far, whatever the sizes"),
-            inputs: Vec::new(),
-            is_before_start: false,
-        })
+    (can_pass_end && past_end.sources().has(Source::Opaque)).then_some(())?;
+    let (who, needs_spare_threads) = match last_thread_overruns(access, launch, extent, report) {
+        true => ("the last thread", false),
+        false => ("the last thread that passes the test", !guard::admits_overrun(access, launch, extent, report)?),
+    };
+    let when = if needs_spare_threads { "unless the size is a multiple of the block's" } else { "whatever the sizes" };
+    Some(Overrun {
+        story: format!("{who} {verb} too far, {when}"),
+        inputs: Vec::new(),
+        is_before_start: false,
+        needs_spare_threads,
+    })
 }
 
 /// In whole elements where it can be, also for a field of one.
