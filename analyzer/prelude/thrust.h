@@ -1,10 +1,17 @@
 // Thrust's vectors and pointers. An algorithm given raw pointers and no policy runs on the host; its other forms are
 // unknown callees.
 namespace thrust {
-template <class T> struct device_allocator {};
-template <class T> struct device_malloc_allocator {};
-template <class T> struct universal_allocator {};
-template <class T> struct universal_host_pinned_allocator {};
+template <class T, int Kind> struct __allocator {
+    typedef T value_type;
+    typedef size_t size_type;
+    typedef device_ptr<T> pointer;
+    pointer allocate(size_t count) { return pointer(__cudalint_allocate(count * sizeof(T), (T *)0, Kind)); }
+    void deallocate(pointer block, size_t) { __cudalint_device_work(); __cudalint_release(block.__at); }
+};
+template <class T> struct device_allocator : __allocator<T, __device_memory> {};
+template <class T> struct device_malloc_allocator : __allocator<T, __device_memory> {};
+template <class T> struct universal_allocator : __allocator<T, __managed_memory> {};
+template <class T> struct universal_host_pinned_allocator : __allocator<T, __pinned_memory> {};
 }  // namespace thrust
 
 namespace std {
@@ -53,10 +60,16 @@ template <class T> T *raw_pointer_cast(T *pointer) { return pointer; }
 template <class T, class A = device_allocator<T>> class device_vector {
  public:
   T *__begin; size_t __size;
+    enum { __kind = std::__memory_of<A>::kind };
   static T *__make(size_t count) { return __cudalint_allocate(count * sizeof(T), (T *)0, std::__memory_of<A>::kind); }
   void __set(size_t count, const void *from) {
     __cudalint_device_work();
-    __size = count; __cudalint_resize(__begin, count * sizeof(T));
+    if (__cudalint_is_outgrown(__begin, count * sizeof(T))) {
+            T *old = __begin;
+            __begin = __make(count); __cudalint_has_grown(__begin);
+            __cudalint_invalidate(old); __cudalint_release(old);
+        }
+        __size = count; __cudalint_resize(__begin, count * sizeof(T));
     __cudalint_escape(from); __cudalint_invalidate(__begin);
   }
   typedef T value_type;

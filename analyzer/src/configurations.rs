@@ -1,11 +1,12 @@
 //! Analyzes one unit in each of its configurations, and brings the findings of all together.
 
+use crate::run::Tools;
 use std::time::{Duration, Instant};
 
 use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::Span;
 use cudalint_engine::Summary;
-use cudalint_events::Rules;
+
 use cudalint_events::finding::{Caution, Finding, KeptFinding, Severity, UnitFindings, Wanted};
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
@@ -24,8 +25,8 @@ pub(crate) struct Analyzed {
 
 impl Analyzed {
     /// With the summary of the default configuration, only what this one adds to it is analyzed.
-    pub fn new(project: &Project, job: Job, default: Option<&Summary>, rules: &dyn Rules) -> Analyzed {
-        Analyzed::of_entries(project, job, default, None, rules)
+    pub fn new(project: &Project, job: Job, default: Option<&Summary>, tools: Tools) -> Analyzed {
+        Analyzed::of_entries(project, job, default, None, tools)
     }
 
     pub fn of_entries(
@@ -33,10 +34,10 @@ impl Analyzed {
         job: Job,
         default: Option<&Summary>,
         only: Option<&[Span]>,
-        rules: &dyn Rules,
+        tools: Tools,
     ) -> Analyzed {
         let start = Instant::now();
-        let (mut output, summary) = analyze_guarded(project, &job, default, only, rules);
+        let (mut output, summary) = analyze_guarded(project, &job, default, only, tools);
         let retracted: FxHashSet<_> = output.retractions.iter().copied().collect();
         output.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
         let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
@@ -60,19 +61,19 @@ impl Analyzed {
 }
 
 /// The job in the default configuration, and then in each that uncovers more CUDA code.
-pub(crate) fn analyze_configurations(project: &Project, job: &Job, rules: &dyn Rules) -> Vec<Analyzed> {
+pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools) -> Vec<Analyzed> {
     // These steps preprocess the unit, so they fail where its analysis has, which has said so.
     let weigh = |analyzed: &mut Analyzed, default: Option<&Summary>| {
-        guarded(|| Trial { project, rules, default }.weigh(analyzed));
+        guarded(|| Trial { project, tools, default }.weigh(analyzed));
     };
-    let mut default = Analyzed::new(project, job.clone(), None, rules);
+    let mut default = Analyzed::new(project, job.clone(), None, tools);
     let variants = guarded(|| project.variants(job)).unwrap_or_default();
     default.summary.skipped.extend(variants.untried);
     let mut known = default.severities();
     weigh(&mut default, None);
     // Another architecture changes kernels whose launches the default has reached already.
     let covered = |job: &Job| job.configuration.value(ARCHITECTURE).is_none().then_some(&default.summary);
-    let analyze = |job: Job| Analyzed::new(project, job.clone(), covered(&job), rules);
+    let analyze = |job: Job| Analyzed::new(project, job.clone(), covered(&job), tools);
     let mut all: Vec<_> = variants.jobs.into_par_iter().map(analyze).collect();
     for variant in &mut all {
         let is_new = |it: &Finding| known.get(&(it.rule, it.span)).is_none_or(|&severity| severity < it.severity);

@@ -9,8 +9,10 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::{Summary, analyze};
 use cudalint_events::finding::UnitFindings;
-use cudalint_events::{Event, Judge, Observer, PathView, Rules, Visit};
+use cudalint_events::{Event, Judge, Observer, PathView, Visit};
 use cudalint_project::{Job, Project};
+
+use crate::run::Tools;
 
 /// Tracks the entry point that is running, and turns away those that have failed.
 struct Attempt<'a> {
@@ -60,13 +62,18 @@ pub(crate) fn analyze_guarded(
     job: &Job,
     default: Option<&Summary>,
     only: Option<&[Span]>,
-    rules: &dyn Rules,
+    tools: Tools,
 ) -> (UnitFindings, Summary) {
     let mut failed = Vec::new();
     loop {
         let (result, running, output) = {
-            let mut attempt = Attempt { judge: rules.judge(&project.sources), failed: &failed, only, running: None };
-            (guarded(|| analyze(project, job, default, &mut attempt)), attempt.running, attempt.judge.finish())
+            let mut attempt =
+                Attempt { judge: tools.rules.judge(&project.sources), failed: &failed, only, running: None };
+            (
+                guarded(|| analyze(project, tools.facts, job, default, &mut attempt)),
+                attempt.running,
+                attempt.judge.finish(),
+            )
         };
         if let Some(mut summary) = result {
             summary.skipped.extend(failed.iter().map(|(name, span)| failure(&format!("`{name}`"), *span)));
@@ -98,6 +105,8 @@ mod tests {
 
     use cudalint_base::source::Sources;
     use cudalint_project::settings::Settings;
+
+    use cudalint_events::Rules;
 
     use super::*;
     use crate::STACK_BYTES;
@@ -140,7 +149,9 @@ mod tests {
         let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
         let jobs = project.jobs(&[project.sources.id(&path)], &[]);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
-        let (output, summary) = pool.install(|| analyze_guarded(&project, &jobs[0], None, None, &FaultyRules));
+        let (output, summary) = pool.install(|| {
+            analyze_guarded(&project, &jobs[0], None, None, Tools { rules: &FaultyRules, facts: &Default::default() })
+        });
         let mut found = Vec::from_iter(output.retractions.iter().map(|it| project.sources.snippet(it.1).to_owned()));
         found.sort();
         (found, summary.skipped.into_iter().map(|skipped| skipped.reason).collect())

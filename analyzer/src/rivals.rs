@@ -3,10 +3,11 @@
 //! The analysis takes a macro that nothing defines to be undefined, and `__CUDA_ARCH__` to have one value. Both are
 //! guesses, so a unit with an error is analyzed again under the others. An error that goes away there is no error.
 
+use crate::run::Tools;
 use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::Summary;
-use cudalint_events::Rules;
+
 use cudalint_events::finding::{Finding, KeptFinding, Severity};
 use cudalint_project::{Architecture, Job, Project, Rival};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ use crate::configurations::Analyzed;
 
 pub(crate) struct Trial<'a> {
     pub project: &'a Project,
-    pub rules: &'a dyn Rules,
+    pub tools: Tools<'a>,
     /// What the analysis that is weighed took as covered.
     pub default: Option<&'a Summary>,
 }
@@ -45,7 +46,7 @@ impl Trial<'_> {
     /// Runs the entry points that found these again.
     fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Severities {
         let entries: Vec<_> = found.map(|it| it.entry).collect();
-        Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.rules).severities()
+        Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.tools).severities()
     }
 
     fn weigh_macros(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {

@@ -1,5 +1,6 @@
 //! Analyzes the units in parallel, and brings their findings together in an order that no thread affects.
 
+use cudalint_engine::ProjectFacts;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -27,9 +28,9 @@ pub fn lint(
     let start = Instant::now();
     let jobs = project.jobs(&named, &plain);
     let planning = start.elapsed();
-    let done = AtomicUsize::new(0);
+    let (done, facts) = (AtomicUsize::new(0), ProjectFacts::default());
     let analyze_all = |job: &Job| {
-        let all = analyze_configurations(project, job, rules);
+        let all = analyze_configurations(project, job, Tools { rules, facts: &facts });
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
     };
@@ -76,3 +77,10 @@ pub struct Outcome {
 
 /// The stack that each thread of the rayon pool needs for [`lint`].
 pub const STACK_BYTES: usize = 256 << 20;
+
+/// What all the analyses of one run share.
+#[derive(Clone, Copy)]
+pub(crate) struct Tools<'a> {
+    pub rules: &'a dyn Rules,
+    pub facts: &'a ProjectFacts,
+}

@@ -81,16 +81,16 @@ impl Draft {
     /// Where a region was made, and where it ended.
     pub fn history(&mut self, region: &Region) -> &mut Draft {
         self.regions.push(region.clone());
-        match &region.birth {
-            Birth::Allocated(allocation) => {
+        match (region.allocation(), &region.birth) {
+            (Some(allocation), _) => {
                 let made = format!("{} from `{}`", wording::noun(region), allocation.site.name);
                 self.related(allocation.site.span, made);
                 self.callers(&allocation.site, allocation.hops, "allocated through this call");
             }
-            Birth::Local(name, span) | Birth::Global(name, span) => {
+            (_, Birth::Local(name, span) | Birth::Global(name, span)) => {
                 self.related(*span, format!("`{name}` is declared here"));
             }
-            Birth::Foreign | Birth::Unnamed => {}
+            _ => {}
         }
         if let Some(ending) = region.ending() {
             self.related(ending.site.span, wording::ending(ending)).after(&ending.site);

@@ -3,7 +3,7 @@
 use cudalint_base::source::{Sources, Span};
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{HandleKind, NodeKind, StatusType};
-use cudalint_domain::{Allocator, Assumption, Birth, Cause, Claim, Ending, Region, Site};
+use cudalint_domain::{Allocator, Assumption, Cause, Claim, Ending, Region, Site};
 use cudalint_events::End;
 use cudalint_events::schedule::Task;
 use cudalint_symbolic::Poly;
@@ -56,7 +56,7 @@ pub(crate) fn bytes(size: &Poly) -> Option<String> {
 
 /// What releases a region, in the API that made it.
 pub(crate) fn releaser(region: &Region) -> Option<&'static str> {
-    let Birth::Allocated(allocation) = &region.birth else { return None };
+    let allocation = region.allocation()?;
     let is_driver = allocation.site.api.is_some_and(|api| api.status == Some(StatusType::Driver));
     let (runtime, driver) = match (allocation.allocator, region.kind) {
         (Allocator::Libc, _) => return Some("free"),
@@ -116,6 +116,8 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::EveryBranch => "every branch is taken",
         Claim::Allocated => "the allocation is made",
         Claim::LikeItsWriters => "the variable holds what its writers store",
+        Claim::AsMade => "the container has its usual memory, with no spare room",
+        Claim::SoleImplementation => "the method has no other implementation",
         Claim::LikeOtherEntries => "the table's entries are alike",
         Claim::ByValue => {
             let variable = quote(assumption.span, sources).unwrap_or_else(|| "its argument".to_owned());

@@ -122,8 +122,10 @@ limits! {
         "A change to an earlier one is not seen";
 
     ["Names and types"]
-    Writers "writers" = 32, "Functions that mention a field or a global", "Its memory's kind is not inferred";
-    UnitsOfWriters "units-of-writers" = 8, "Sources that mention a field or a global", "Its memory's kind is not inferred";
+    SizeOfAccessor "size-of-accessor" = 60,
+        "Tokens of a callee with no CUDA call that is followed in the search for what a variable holds", "It is searched by itself. No cut is counted";
+    UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",
+        "Its memory's kind and extent are not inferred";
     Declarations "declarations" = 96, "Declarations searched for what a function may lead to",
         "It is taken that it may use CUDA and change any global";
     UnitsOfDefinitions "units-of-definitions" = 8, "Other sources that are opened to find a definition",

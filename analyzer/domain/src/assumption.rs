@@ -40,8 +40,12 @@ pub enum Claim {
     EveryBranch,
     /// An allocation that only some runs make has been made.
     Allocated,
-    /// A field or a global holds what this allocation gives, since all its writers in sight agree.
+    /// A field, a global or a parameter holds what this allocation gives, since all the code in sight that sets it agrees.
     LikeItsWriters,
+    /// A container has the kind of memory that it has by default, and room for its elements alone.
+    AsMade,
+    /// An object is of the one class in the project that implements this method.
+    SoleImplementation,
     /// An entry of a table is like the one that this allocation gives.
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.

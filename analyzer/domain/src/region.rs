@@ -21,7 +21,11 @@ pub struct Region {
     pub kind: Option<MemoryKind>,
     /// In bytes.
     pub extent: Option<Poly>,
+    /// For a container's block that has not grown since it was made: the bytes that it has room for.
+    pub capacity: Option<Poly>,
     pub birth: Birth,
+    /// For one that was made out of sight: an allocation that it is taken to be like. Pointers to it may be null.
+    pub like: Option<Rc<Allocation>>,
     pub life: Life,
     /// Where this does not hold, the region was never made, and pointers to it are null or unset.
     pub presence: Option<Rc<Condition>>,
@@ -169,7 +173,14 @@ impl Region {
     pub fn allocation(&self) -> Option<&Allocation> {
         match &self.birth {
             Birth::Allocated(allocation) => Some(allocation),
-            _ => None,
+            _ => self.like.as_deref(),
+        }
+    }
+
+    /// Drops all that rests on [`Region::like`].
+    pub fn forget_likeness(&mut self) {
+        if self.like.take().is_some() {
+            (self.kind, self.extent, self.assumed) = (None, None, None);
         }
     }
 

@@ -19,3 +19,4 @@ mod unit;
 
 pub use self::coverage::{LaunchCheck, Summary};
 pub use self::entries::analyze;
+pub use self::facts::project::ProjectFacts;

@@ -37,7 +37,13 @@ pub fn events(source: &str, describe: impl Fn(&Event) -> Described) -> Vec<Strin
     let files = HashMap::from([(path.clone(), source.trim_start_matches('\n').as_bytes().to_vec())]);
     let project = Project::new(Box::new(files), vec![path.clone()], Settings::default());
     let mut recorder = Recorder(describe, Vec::new());
-    crate::analyze(&project, &project.jobs(&[project.sources.id(&path)], &[])[0], None, &mut recorder);
+    crate::analyze(
+        &project,
+        &Default::default(),
+        &project.jobs(&[project.sources.id(&path)], &[])[0],
+        None,
+        &mut recorder,
+    );
     recorder.1
 }
 

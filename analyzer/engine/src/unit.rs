@@ -1,5 +1,6 @@
 //! What lives as long as the analysis of one unit. None of it depends on a path.
 
+use cudalint_sema::ClassId;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -17,7 +18,9 @@ use crate::exec::callable::Callables;
 use crate::exec::globals::Global;
 use crate::facts::effects::{Globals, Loggers};
 use crate::facts::liveness::Liveness;
-use crate::facts::provenance::Writers;
+use crate::facts::project::ProjectFacts;
+use crate::facts::project::solve::Invariants;
+use crate::facts::project::survey::Survey;
 use crate::model::registry::Registry;
 
 pub(crate) struct UnitAnalysis<'p> {
@@ -36,7 +39,12 @@ pub(crate) struct UnitAnalysis<'p> {
     pub changed_before_main: Vec<Globals>,
     /// The names that the unit's functions call, or take the address of.
     pub called: OnceCell<FxHashSet<Name>>,
-    pub writers: Writers<'p>,
+    pub facts: &'p ProjectFacts,
+    pub invariants: Invariants,
+    /// The one class that overrides each pure virtual method, if there is only one.
+    pub implementations: FxHashMap<(ClassId, Name), Option<ClassId>>,
+    /// Where the unit is run for its records alone.
+    pub survey: Option<Box<Survey>>,
     pub loggers: Loggers,
     pub liveness: Liveness,
     /// The statement at which the last entry point ended.
@@ -44,7 +52,7 @@ pub(crate) struct UnitAnalysis<'p> {
 }
 
 impl<'p> UnitAnalysis<'p> {
-    pub fn new(program: Program<'p>, observer: &'p mut dyn Observer) -> UnitAnalysis<'p> {
+    pub fn new(program: Program<'p>, facts: &'p ProjectFacts, observer: &'p mut dyn Observer) -> UnitAnalysis<'p> {
         UnitAnalysis {
             models: Registry::new(&program.project.settings),
             sema: Sema::new(program),
@@ -57,7 +65,10 @@ impl<'p> UnitAnalysis<'p> {
             loop_shapes: Default::default(),
             changed_before_main: Vec::new(),
             called: OnceCell::new(),
-            writers: Default::default(),
+            facts,
+            invariants: Default::default(),
+            implementations: Default::default(),
+            survey: None,
             loggers: Default::default(),
             liveness: Default::default(),
             last_place: Span::BUILT_IN,

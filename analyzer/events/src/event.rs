@@ -120,6 +120,8 @@ pub enum Leak {
     Forgotten,
     /// Still held when the program ends.
     HeldAtExit,
+    /// A member holds it, and neither this destructor, which releases others, nor any other code releases it.
+    ByOwner(Span),
     /// Lost on some paths only.
     OnSomePaths,
 }

@@ -45,6 +45,7 @@ template <class T> struct __memory_of<allocator<T>> { enum { kind = __pageable_m
 template <class T, class A = allocator<T>> class vector {
  protected:
   T *__begin; size_t __size, __reserved;
+    enum { __kind = __memory_of<A>::kind };
   static T *__make(size_t count) { return __cudalint_allocate(count * sizeof(T), (T *)0, __memory_of<A>::kind); }
   void __set(size_t count) { __size = count; __cudalint_resize(__begin, count * sizeof(T)); }
   T *__shift(T *at, long by) { __set(__size + by); __cudalint_invalidate(__begin); return at; }

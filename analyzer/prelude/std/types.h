@@ -3,6 +3,9 @@
 // The models are built on primitives of the engine. A size is in bytes, and a count is in elements.
 //   __cudalint_allocate(size, (T *)0, memory)  a block that a container owns, of one of the kinds of `__memory`
 //   __cudalint_resize(p, size)                 changes its extent in place; -1 makes the extent unknown
+//   __cudalint_is_outgrown(p, size)            true only if the block is sure to be too small, so that it must move
+//   __cudalint_has_grown(p)                    the block may have more room than it was asked for
+//   __cudalint_is_usual(p)                     its kind is only the usual one, which the program may have changed
 //   __cudalint_release(p)
 //   __cudalint_construct(p, count, [&value])   makes value-initialized elements, or copies of a value
 //   __cudalint_copy(p, count, from)            makes copies of as many other elements
@@ -20,7 +23,7 @@
 //   __cudalint_field(object, n)                the nth element of a tuple or an array
 //   __cudalint_blank((T *)0)                   a T that no constructor has run on
 //   __cudalint_is_certain(condition)           false unless the path proves it
-//   __cudalint_is_integral((T *)0)             and the other questions about a type in engine/library/traits.rs
+//   __cudalint_is_integral((T *)0)             and the other questions about a type in engine/src/model/traits.rs
 //   __cudalint_unknown()
 enum __memory { __any_memory, __pageable_memory, __pinned_memory, __device_memory, __managed_memory };
 

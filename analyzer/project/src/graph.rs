@@ -119,7 +119,7 @@ impl Project {
     }
 
     /// Like comparing with the owner, but for most roots nothing is preprocessed.
-    pub(super) fn owns(&self, root: FileId, file: FileId) -> bool {
+    pub fn owns(&self, root: FileId, file: FileId) -> bool {
         root == file || self.candidates(file).contains(&root) && self.owner(file) == root
     }
 

@@ -1,5 +1,8 @@
 //! Which units are linked into one program, judged with no build: by where the `main`s are and by shared headers.
 
+use super::words;
+use cudalint_base::configuration::{ARCHITECTURE, Configuration};
+use memchr::memmem::Finder;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -69,10 +72,39 @@ impl Project {
 
     /// The other units of the same program as `from` whose own files mention this name, sorted by path.
     pub fn mentioners(&self, name: Name, from: FileId) -> Vec<FileId> {
+        self.sharers(name, from, |_| true)
+    }
+
+    /// The units whose own files define members of a class of the file `from`, sorted by path.
+    pub fn definers_of_members(&self, class: Name, from: FileId) -> Vec<FileId> {
+        let files = self.files_mentioning(class).into_iter();
+        let is_definer = |&file: &FileId| {
+            self.summary(file).defines_member_of(class) && self.closure(self.likely_owner(file)).contains(from)
+        };
+        self.units_of(files.filter(is_definer))
+    }
+
+    /// The other units of the same program as `from` that have a class with a member of this name, sorted by path.
+    pub fn declarers_of_member(&self, name: Name, from: FileId) -> Vec<FileId> {
+        self.sharers(name, from, |summary| summary.has_member(Word::of(name)))
+    }
+
+    fn sharers(&self, name: Name, from: FileId, is_wanted: impl Fn(&Summary) -> bool) -> Vec<FileId> {
         let from = self.owner(from);
-        let mut units = self.units_of(self.files_mentioning(name));
+        let mut units =
+            self.units_of(self.files_mentioning(name).into_iter().filter(|&it| is_wanted(self.summary(it))));
         units.retain(|&unit| unit != from && self.share(from, unit, name));
         units
+    }
+
+    /// Without the macros that neither a unit nor its headers name, and without what only changes device code.
+    pub fn host_configuration(&self, root: FileId, configuration: Configuration) -> Configuration {
+        let is_named = |name: &str| {
+            let finder = Finder::new(name);
+            self.closure(root).iter().any(|file| words::occurs(&finder, self.text(file)))
+        };
+        Configuration::default()
+            .with(configuration.assignments().filter(|(name, _)| *name != ARCHITECTURE && is_named(name)))
     }
 
     /// Whether the name can mean the same thing in two units.

@@ -16,6 +16,7 @@ mod enumeration;
 mod ids;
 mod lookup;
 mod overload;
+mod overriders;
 mod pack;
 mod program;
 mod scope;

@@ -297,10 +297,18 @@ impl Reader<'_> {
             return TypeExpr::Unknown;
         };
         let mut splitter = Splitter::new(self.stream, Scope::Class, name, inherited);
-        let mut members = Vec::new();
+        let (mut members, mut private) = (Vec::new(), Vec::new());
+        let is_label = |at: &usize| matches!(inside.text(*at), "public" | "protected" | "private" | "friend");
+        let labels = Vec::from_iter(inside.steps(open + 1).filter(is_label));
+        let has_friends = labels.iter().any(|at| inside.is(*at, "friend"));
         for part in splitter.parts(inside, open + 1, 0) {
+            let label = labels.iter().rfind(|at| **at < part.tokens.start);
+            let is_private = !has_friends && label.map_or(view.is(key, "class"), |at| inside.is(*at, "private"));
             match part.kind {
-                PartKind::Decl(member) => members.push(member),
+                PartKind::Decl(member) => {
+                    private.extend(member.names.iter().map(|it| it.0).filter(|_| is_private));
+                    members.push(member);
+                }
                 _ => irregular = true,
             }
         }
@@ -308,8 +316,19 @@ impl Reader<'_> {
         irregular |= splitter.has_macro;
         self.add_skipped(splitter.skipped);
         let (is_union, align) = (view.is(key, "union"), attributes.align);
-        let class =
-            Class { name, span, is_union, template, specialization, is_constrained, bases, members, align, irregular };
+        let class = Class {
+            name,
+            span,
+            is_union,
+            template,
+            specialization,
+            is_constrained,
+            bases,
+            members,
+            private,
+            align,
+            irregular,
+        };
         TypeExpr::Class(Arc::new(class))
     }
 }

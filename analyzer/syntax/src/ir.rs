@@ -456,6 +456,8 @@ pub struct Class {
     pub bases: Vec<TypeExpr>,
     /// In order, each parsed on demand. Friend functions that have a body are listed with `Decl::is_friend`.
     pub members: Vec<Arc<Decl>>,
+    /// The members that only its own code can name: the private ones, if it has no friends.
+    pub private: Vec<Name>,
     /// As for [`Variable::align`].
     pub align: Option<u32>,
     /// Packed, virtually derived, or with members that could not be read, so that the usual layout does not hold.

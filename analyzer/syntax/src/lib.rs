@@ -132,4 +132,5 @@ pub const PRELUDE: &str = concat!(
     include_str!("../../prelude/cooperative_groups.h"),
     include_str!("../../prelude/cub_block.h"),
     include_str!("../../prelude/thrust.h"),
+    include_str!("../../prelude/rmm.h"),
 );

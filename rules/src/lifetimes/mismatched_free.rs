@@ -38,9 +38,9 @@ pub fn check(event: &Event, report: &mut Report) {
     let Some(region) = region else { return };
     let operand = report.quote(target.span, site, "its argument");
     if let Some(verdict) = mismatch(*releaser, region) {
-        let origin = match &region.birth {
-            Birth::Allocated(allocation) if allocation.allocator == Allocator::NewArray => "comes from `new[]`".into(),
-            Birth::Allocated(allocation) => format!("comes from `{}`", allocation.site.name),
+        let origin = match region.allocation() {
+            Some(allocation) if allocation.allocator == Allocator::NewArray => "comes from `new[]`".into(),
+            Some(allocation) => format!("comes from `{}`", allocation.site.name),
             _ => "is a variable's address".into(),
         };
         let right = wording::releaser(region);

@@ -18,6 +18,7 @@ mod independence;
 mod kernel_bounds;
 mod language;
 mod launches;
+mod libraries;
 mod limits;
 mod loops;
 mod objects;

@@ -1,5 +1,6 @@
 //! Joins the regions and values of two paths.
 
+use crate::Birth;
 use std::mem::discriminant;
 use std::rc::Rc;
 
@@ -51,7 +52,8 @@ impl RegionJoin<'_> {
         let mut region = a.clone();
         if discriminant(&a.life) != discriminant(&b.life) {
             let is_settled = |region: &Region| !matches!(region.life, Life::Unknown);
-            self.disagree |= a.is_resource() && a.extent.is_some() && is_settled(a) && is_settled(b);
+            self.disagree |=
+                a.is_resource() && a.like.is_none() && a.extent.is_some() && is_settled(a) && is_settled(b);
             region.life = Life::Unknown;
         }
         if a.kind != b.kind {
@@ -60,7 +62,12 @@ impl RegionJoin<'_> {
         }
         region.extent = a.extent.as_ref().zip(b.extent.as_ref()).map(|(a, b)| Poly::choice(&self.is_first, a, b));
         region.assumed = a.assumed.clone().or_else(|| b.assumed.clone());
+        if a.like.is_some() != b.like.is_some() {
+            region.like = a.like.clone().or_else(|| b.like.clone());
+            region.forget_likeness();
+        }
         region.contents_assumed = a.contents_assumed.clone().or_else(|| b.contents_assumed.clone());
+        region.capacity.take_if(|_| a.capacity != b.capacity);
         region.escaped |= b.escaped;
         region.seen_by_cuda |= b.seen_by_cuda;
         region.overwritten = a.overwritten.or(b.overwritten);
@@ -81,7 +88,7 @@ impl RegionJoin<'_> {
     /// The region, if this side alone has allocated it.
     fn new_on(&self, side: usize, value: &Value) -> Option<&Region> {
         let id = value.region().filter(|id| self.sides[1 - side].region(*id).is_none())?;
-        self.sides[side].region(id).filter(|region| region.allocation().is_some())
+        self.sides[side].region(id).filter(|region| matches!(region.birth, Birth::Allocated(_)))
     }
 
     pub fn value(&mut self, a: &Value, b: &Value, place: u64) -> Value {

@@ -1,5 +1,6 @@
 //! The entry point that is running, and what all its paths have in common.
 
+use cudalint_sema::ClassId;
 use std::cell::OnceCell;
 
 use cudalint_base::Name;
@@ -30,6 +31,15 @@ pub(crate) struct Entry<'p> {
 impl<'p> Entry<'p> {
     pub fn new(found: &Found<'p>, masked: Option<Span>) -> Entry<'p> {
         Entry { found: Some(found.clone()), masked, ..Entry::default() }
+    }
+
+    pub fn class(&self) -> Option<ClassId> {
+        self.found.as_ref()?.scope.class
+    }
+
+    /// Whether this is a piece of its own text.
+    pub fn contains(&self, span: Span) -> bool {
+        self.found.as_ref().is_some_and(|found| found.decl.span.contains(span))
     }
 
     /// Whether nothing in the project calls it.

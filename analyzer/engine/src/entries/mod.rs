@@ -5,6 +5,7 @@ mod run;
 mod startup;
 mod trial;
 
+use crate::ProjectFacts;
 use cudalint_base::source::{FileId, Span};
 use cudalint_base::{Name, limits};
 use cudalint_events::Observer;
@@ -19,12 +20,18 @@ use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
 /// With the summary of the default configuration, only what this one adds to it is analyzed.
-pub fn analyze(project: &Project, job: &Job, default: Option<&Summary>, observer: &mut dyn Observer) -> Summary {
+pub fn analyze(
+    project: &Project,
+    facts: &ProjectFacts,
+    job: &Job,
+    default: Option<&Summary>,
+    observer: &mut dyn Observer,
+) -> Summary {
     let outlines = Outlines::new();
     let Some(program) = Program::new(project, job.root, job.configuration, &outlines) else {
         return Summary::default();
     };
-    let mut analysis = UnitAnalysis::new(program, observer);
+    let mut analysis = UnitAnalysis::new(program, facts, observer);
     let owned: FxHashSet<_> = job.owned.iter().collect();
     let own = analysis.sema.program.declarations(UnitId::OWN).iter().filter(|it| owned.contains(&it.decl.span.file));
     let own: Vec<_> = own.copied().collect();

@@ -38,6 +38,7 @@ impl<'p> Executor<'_, 'p> {
         let candidate = self.resolver().with_arguments(found, function, &[], &[]);
         let object = found.scope.class.map(|class| Type::Class(class, self.unit.sema.class(class).name));
         let this = object.map(|ty| Operand::place(RegionId(self.fresh()).start(), ty, function.span));
+        this.iter().for_each(|this| self.name_this(&candidate, this.value.address()));
         let mut bound = self.explore(State::default(), |exec| {
             exec.start_program();
             exec.bind_unknown(&candidate)
@@ -51,6 +52,10 @@ impl<'p> Executor<'_, 'p> {
         let returned = self.run_body_of(&candidate, vec![state]);
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
+        self.watch_return(&candidate, &ends);
+        if let Some(class) = found.scope.class.filter(|_| found.name.starts_with('~')) {
+            self.judge_destructor(class, &ends, function.span);
+        }
         if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);
         }
@@ -61,7 +66,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn begin_entry(&mut self, found: &Found<'p>, masked: Option<Span>) -> bool {
         self.context.in_main = found.name == "main" && found.scope.class.is_none();
         self.budget = Budget::new(match () {
-            () if self.unit.writers.is_probing() => Limit::StepsOfPlainCallee,
+            () if self.is_surveying() => Limit::StepsOfMain,
             () if self.context.in_main => Limit::StepsOfMain,
             () => Limit::Steps,
         });
@@ -112,6 +117,7 @@ impl<'p> Executor<'_, 'p> {
                     CallArgument::of(Operand::value(count, Type::Int(INT), parameter.span)),
                 )?;
             }
+            self.name_parameter(candidate, at, region.start(), &ty);
             if ty.class().is_some() {
                 self.escape(region);
             } else {

@@ -154,7 +154,10 @@ impl Executor<'_, '_> {
             Value::Ratio(ratio) => Condition::truth(&ratio.0),
             Value::Function(_) | Value::Class(_) => holds(true),
             Value::Pointer(pointer) if pointer.region.is_real() => match self.state.region(pointer.region) {
-                Some(region) if region.extent.is_some() || (region.allocation().is_some() && !region.escaped) => {
+                Some(region)
+                    if region.like.is_none()
+                        && (region.extent.is_some() || (region.allocation().is_some() && !region.escaped)) =>
+                {
                     region.presence.as_deref().cloned().unwrap_or(holds(true))
                 }
                 _ => Condition::truth(&Int::opaque(pointer.region.0, Range::ALL).poly),

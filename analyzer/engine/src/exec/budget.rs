@@ -57,7 +57,7 @@ impl Budget {
 impl Executor<'_, '_> {
     /// The analysis is degraded: paths join at once, and loops are not unrolled.
     pub(crate) fn is_degraded(&self) -> bool {
-        self.context.is_syntactic || self.unit.writers.is_probing() || self.is_past_soft_budget()
+        self.context.is_syntactic || self.is_surveying() || self.is_past_soft_budget()
     }
 
     pub(crate) fn is_past_soft_budget(&self) -> bool {
@@ -91,7 +91,7 @@ impl Executor<'_, '_> {
     }
 
     pub(crate) fn cut(&mut self, limit: Limit, span: Span) {
-        if !self.unit.writers.is_probing() {
+        if !self.is_surveying() {
             let span = self.context.site_at(span).span;
             self.unit.coverage.summary.cuts.insert((limit, span));
             if !self.unit.sema.program.project.watched.is_empty() && !self.budget.cuts.contains(&(limit, span)) {

@@ -278,7 +278,7 @@ impl<'p> Executor<'_, 'p> {
                 }
                 match candidate {
                     Some(candidate) => self.invoke(&candidate, Some(object), given, span),
-                    None => Ok(self.call_undecided(&found, Some(object), given, span)),
+                    None => self.call_through_interface(&found, object, given, span),
                 }
             }
             Some(Entity::Field(..)) => {

@@ -298,7 +298,7 @@ impl<'p> Executor<'_, 'p> {
                 if field.variable.span.is_built_in() {
                     self.on_flow(&Flow::BuiltInField(name));
                 }
-                self.note_field_read(class, &field, &address);
+                self.name_field(class, &field, &address);
                 let place = self.variable_at(address, &field.ty, span);
                 if field.ty.is_reference() {
                     return place;

@@ -155,7 +155,7 @@ impl<'p> Executor<'_, 'p> {
             self.state.refreshed.insert(id.0, changed);
         }
         if !global.is_constant {
-            self.note_global_read(global);
+            self.name_global(global);
         }
     }
 

@@ -34,18 +34,20 @@ impl Executor<'_, '_> {
     }
 
     pub(crate) fn release(&mut self, site: &Site, releaser: Releaser, target: &Argument) {
-        self.apply_writers(target.pointer().region);
+        self.apply_before_release(target.pointer().region);
         self.emit(&Event::Release { site, releaser, target });
         self.end_life(target, site, Cause::Released(releaser));
     }
 
     pub(crate) fn end_life(&mut self, target: &Argument, site: &Site, cause: Cause) {
+        self.watch_leaving(&target.value);
         let pointer = target.pointer();
         let is_there = self.truth(&target.value);
         if !pointer.region.is_real() || self.state.facts.decide(&is_there) == Answer::No {
             return;
         }
         let region = self.state.region_mut(pointer.region);
+        region.forget_likeness();
         match region.birth {
             _ if region.ending().is_some() => {}
             Birth::Local(..) | Birth::Global(..) | Birth::Unnamed => {}

@@ -65,6 +65,7 @@ impl<'p> Executor<'_, 'p> {
             }
             (_, Some(items)) => return self.initialize_list(address, ty, items, span),
             (Type::Class(..), _) if given.operand.category == Category::Temporary && given.operand.ty == *ty => {
+                self.watch_copy(&Operand::place(address.clone(), ty.clone(), span), &given.operand);
                 let (from, size) = (given.operand.value.address(), self.room_for(ty));
                 self.copy_contents(address, &from, &size);
                 self.state.regions.remove(from.region.0);

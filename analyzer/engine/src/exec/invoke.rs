@@ -49,6 +49,7 @@ impl<'p> Executor<'_, 'p> {
         let this =
             this.filter(|_| !candidate.declared.qualifiers.is_static).map(|this| self.as_owner_of(candidate, this));
         candidate.decl.into_iter().for_each(|decl| self.note_made_call(decl));
+        self.watch_call(candidate, &given, span);
         let is_cuda = candidate.decl.is_none_or(|decl| {
             decl.span.is_built_in() || self.unit.sema.program.reach(decl, candidate.scope.unit).cuda
         }) || self.has_cuda_argument(candidate);
@@ -141,7 +142,7 @@ impl<'p> Executor<'_, 'p> {
         }
         if self.context.is_syntactic
             || candidate.function.qualifiers.global
-            || (self.unit.writers.is_probing() && tokens > small)
+            || (self.is_surveying() && !self.is_worth_surveying(candidate, is_method, tokens))
         {
             return false;
         }
@@ -162,6 +163,17 @@ impl<'p> Executor<'_, 'p> {
             && (!has_loop
                 || self.is_given(given, |region| region.extent.is_some())
                 || given.iter().all(|it| is_constant(self, it) || it.operand.ty.class().is_some()))
+    }
+
+    /// Each function is surveyed by itself, so a survey follows only what a caller's values may matter to.
+    fn is_worth_surveying(&mut self, callee: &Candidate<'p>, is_method: bool, tokens: usize) -> bool {
+        let has_cuda_call =
+            callee.decl.is_none_or(|decl| self.unit.sema.program.reach(decl, callee.scope.unit).is_certain);
+        let is_on_part = is_method && callee.scope.class != self.entry.class();
+        match has_cuda_call {
+            true => tokens <= Limit::SizeOfPlainCallee.value() * if is_on_part { 3 } else { 1 },
+            false => tokens <= Limit::SizeOfAccessor.value(),
+        }
     }
 
     /// Where the call is too deep or too costly, the path stays as it was.

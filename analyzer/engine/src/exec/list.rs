@@ -178,6 +178,9 @@ impl<'p> Executor<'_, 'p> {
         span: Span,
     ) -> Run<()> {
         for (part, part_type, field) in self.parts_of(address, ty, items.len()) {
+            if let Some((class, field)) = ty.class().zip(field.as_ref()).filter(|_| self.is_surveying()) {
+                self.name_field(class, field, &part);
+            }
             let is_next = |item: &&Item| match item.designator {
                 Some(designator) => field.as_ref().is_some_and(|field| field.name == designator),
                 None => !field.as_ref().is_some_and(|field| field.overlays),

@@ -152,7 +152,9 @@ impl Executor<'_, '_> {
     fn read_from_table(&mut self, address: &Pointer, read: RegionId) {
         let Some(table) = self.state.region(address.region) else { return };
         let cells = table.cells.iter().filter(|cell| cell.may_overlap(&address.offset, Some(8)));
-        let is_filled_by_loop = cells.clone().any(|cell| cell.offset.sources().has(Source::Counter));
+        let is_filled_by_loop = cells
+            .clone()
+            .any(|cell| [Source::Counter, Source::Widened].into_iter().any(|it| cell.offset.sources().has(it)));
         let (is_whole, entries) =
             (!matches!(table.rest, Rest::Unknown(_)), cells.map(|cell| cell.value.clone()).collect::<Vec<_>>());
         let regions: Option<Vec<_>> = entries
@@ -174,7 +176,9 @@ impl Executor<'_, '_> {
             });
             // A table filled by a loop may hold other sizes than the ones seen.
             let extent = first.extent.clone().filter(|extent| {
-                is_common(extent) && extent.sources().is_free() && first.allocator() != Some(Allocator::Container)
+                is_common(extent)
+                    && (extent.sources().is_free() || self.is_made_twice(made, extent))
+                    && first.allocator() != Some(Allocator::Container)
             });
             let region = Region { kind: first.kind, extent, birth, assumed, escaped: true, ..Region::default() };
             self.state.regions.insert(read.0, region);
@@ -185,6 +189,18 @@ impl Executor<'_, '_> {
             // A container may be resized through the pointer that was read.
             region.extent = region.extent.take().filter(|_| region.allocator() != Some(Allocator::Container));
         }
+    }
+
+    /// Two passes of a loop have allocated this much at one place, so the size does not depend on the pass.
+    fn is_made_twice(&self, made: &Allocation, extent: &Poly) -> bool {
+        let is_alike = |it: &Allocation| {
+            it.site.id() == made.site.id()
+                && it.site.stack.id == made.site.stack.id
+                && it.size.as_ref().is_some_and(|size| size.poly == *extent)
+        };
+        let regions = self.state.regions.entries();
+        !extent.sources().has(Source::Widened)
+            && regions.iter().filter(|(_, it)| it.allocation().is_some_and(is_alike)).count() > 1
     }
 
     pub(crate) fn store(&mut self, address: &Pointer, ty: &Type, value: Value, span: Span) {
@@ -204,7 +220,7 @@ impl Executor<'_, '_> {
         if !address.region.is_real() {
             return;
         }
-        self.note_written(address, Some(&value));
+        self.watch_store(address, Some(&value));
         if self.is_never_read_back(address.region, &value) {
             return self.on_escape(&value);
         }
@@ -226,6 +242,9 @@ impl Executor<'_, '_> {
 
     pub(super) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
         let room = self.own_room(address);
+        if room.is_none() && ty.is_arithmetic() {
+            self.apply_before_access(address.region);
+        }
         if room.is_none() && self.context.launch.is_some() && address.region.is_real() && !self.is_muted() {
             let is_bounded = |it: &Region| it.extent.is_some() || matches!(it.birth, Birth::Local(..) | Birth::Unnamed);
             self.kernels.lacks_extent |= !self.state.region(address.region).is_some_and(is_bounded);
@@ -284,7 +303,7 @@ impl Executor<'_, '_> {
 
     /// Makes a range's contents unknown; `None` is the rest of the region.
     pub(crate) fn invalidate_range(&mut self, address: &Pointer, size: Option<&Poly>) {
-        self.note_written(address, None);
+        self.watch_store(address, None);
         let lost = self.state.invalidate_range(address, size, &mut self.ids);
         lost.iter().for_each(|value| self.on_escape(value));
     }

@@ -23,7 +23,8 @@ pub(crate) mod frame;
 pub(crate) mod globals;
 pub(crate) mod heap;
 pub(crate) mod initialize;
-pub(crate) mod invoke;
+pub(crate) mod interface;
+mod invoke;
 pub(crate) mod join;
 pub(crate) mod kernel;
 pub(crate) mod leaving;
@@ -55,7 +56,7 @@ use self::frame::Frame;
 use self::kernel::Kernels;
 use self::statement::Cleanup;
 use crate::entries::entry::Entry;
-use crate::facts::provenance::Provenance;
+use crate::facts::project::names::Names;
 use crate::facts::shortcuts::Shortcuts;
 use crate::state::State;
 use crate::track::{Cx, Trackers};
@@ -85,7 +86,7 @@ pub(crate) struct Executor<'u, 'p> {
     pub failures: Failures,
     pub kernels: Kernels,
     pub shortcuts: Shortcuts,
-    pub provenance: Provenance,
+    pub names: Names,
 }
 
 impl<'u, 'p> Executor<'u, 'p> {
@@ -109,7 +110,7 @@ impl<'u, 'p> Executor<'u, 'p> {
             failures: Default::default(),
             kernels: Default::default(),
             shortcuts: Default::default(),
-            provenance: Default::default(),
+            names: Default::default(),
         }
     }
 
@@ -120,7 +121,7 @@ impl<'u, 'p> Executor<'u, 'p> {
 
     /// What happens now has been told before, or is not meant to be told.
     pub fn is_muted(&self) -> bool {
-        self.context.speculations > 0 || self.replay.is_replaying() || self.unit.writers.is_probing()
+        self.context.speculations > 0 || self.replay.is_replaying() || self.is_surveying()
     }
 
     /// The trackers, and what they may see.

@@ -189,7 +189,7 @@ impl<'p> Executor<'_, 'p> {
         }
         for field in &layout.fields {
             let place = address.at(field.offset);
-            self.note_field_read(class, field, &place);
+            self.name_field(class, field, &place);
             match written.iter().find(|init| names_field(init, field.name)) {
                 Some(init) => self.initialize(&place, &field.ty, &init.init, init.span)?,
                 None if matches!(field.variable.init, Init::None) && field.is_variant => {}
@@ -206,6 +206,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// What a copy or a move does when the class does not say.
     fn copy_members(&mut self, to: &Operand, from: &Operand, assigns: bool, span: Span) -> Run<()> {
+        self.watch_copy(to, from);
         let (target, source) = (to.value.address(), from.value.address());
         let Some(class) = to
             .ty

@@ -213,7 +213,9 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn is_tracked(&self, value: &Value) -> bool {
-        matches!(value, Value::Function(_)) || value.region().is_some_and(|region| self.state.region(region).is_some())
+        matches!(value, Value::Function(_))
+            || self.names.is_kept_pointer(value)
+            || value.region().is_some_and(|region| self.state.region(region).is_some())
     }
 
     pub(super) fn assign(

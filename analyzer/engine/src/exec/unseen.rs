@@ -21,7 +21,7 @@ use crate::track::{self, Unseen};
 
 /// What a parameter lets the callee do to what it is given.
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+pub(crate) enum Access {
     /// The callee has no declaration, so it may take a reference or be a macro.
     Undeclared,
     Value,
@@ -30,7 +30,7 @@ enum Access {
     Reference,
 }
 
-fn access_of(ty: &TypeExpr) -> Access {
+pub(crate) fn access_of(ty: &TypeExpr) -> Access {
     match ty {
         TypeExpr::Const(inner) | TypeExpr::Expand(inner) => access_of(inner),
         TypeExpr::Pointer(inner) | TypeExpr::Reference(inner) | TypeExpr::Array(inner, _)
@@ -143,9 +143,13 @@ impl<'p> Executor<'_, 'p> {
         let class = operand.ty.class().map(|class| self.unit.sema.class(class));
         let is_library_object =
             class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
-        if let Value::Pointer(address) = &value {
-            self.note_written(address, None);
+        if let Value::Pointer(address) = &value
+            && access != Access::Constant
+            && operand.ty.pointee().unwrap_or(&operand.ty).class().is_none()
+        {
+            self.watch_store(address, None);
         }
+        self.watch_leaving(&value);
         for root in roots {
             if is_kept
                 || (is_library_object
@@ -264,6 +268,7 @@ impl<'p> Executor<'_, 'p> {
         given: &[CallArgument<'p>],
         span: Span,
     ) -> Operand {
+        self.watch_skipped_call(candidate, this, given);
         let mut may_use_cuda = false;
         if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
             let reach = self.unit.sema.program.reach(decl, candidate.scope.unit);
@@ -281,6 +286,7 @@ impl<'p> Executor<'_, 'p> {
         self.out_of_sight(is_foreign, |exec| exec.call_unseen(Some(candidate.declared), given, may_use_cuda, span));
         let ty = self.resolver().resolve_type(&candidate.declared.result, &candidate.scope);
         let answer = self.unknown(ty, span);
+        self.name_result(candidate, &answer.value);
         self.note_question(&answer.value, asked);
         answer
     }
@@ -305,6 +311,11 @@ impl<'p> Executor<'_, 'p> {
         given: Vec<CallArgument<'p>>,
         span: Span,
     ) -> Operand {
+        let callees = self.possible_callees(found, given.len());
+        for callee in &callees {
+            self.watch_call(callee, &given, span);
+            self.watch_skipped_call(callee, this.as_ref(), &given);
+        }
         let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();
         let may_use_cuda = own.iter().any(|it| it.decl.is_virtual || self.resolver().may_call_cuda(it.name, &it.scope));
         self.on_call(&track::Call::Unseen(Unseen::Code));
@@ -314,7 +325,27 @@ impl<'p> Executor<'_, 'p> {
         if let Some(this) = &this {
             self.hand_over(this, Access::Reference, may_use_cuda);
         }
-        self.out_of_sight(!own.is_empty(), |exec| exec.call_unseen(None, &given, may_use_cuda, span))
+        let answer = self.out_of_sight(!own.is_empty(), |exec| exec.call_unseen(None, &given, may_use_cuda, span));
+        if let [only] = &callees[..] {
+            self.name_result(only, &answer.value);
+        }
+        answer
+    }
+
+    /// The project's own overloads that have room for this many arguments.
+    fn possible_callees(&mut self, overloads: &[Found<'p>], count: usize) -> Vec<Candidate<'p>> {
+        let on_host = self.context.launch.is_none();
+        let callee = |found: &Found<'p>| {
+            let function = self.resolver().function_in(found).filter(|it| it.parameters.len() >= count)?;
+            Some(Candidate {
+                decl: Some(found.decl),
+                function,
+                declared: function,
+                scope: found.scope.clone(),
+                arguments: Vec::new(),
+            })
+        };
+        overloads.iter().filter(|it| on_host && !it.decl.span.is_built_in()).filter_map(callee).collect()
     }
 
     pub(super) fn call_unknown_method(

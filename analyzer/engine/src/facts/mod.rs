@@ -2,5 +2,5 @@
 
 pub(crate) mod effects;
 pub(crate) mod liveness;
-pub(crate) mod provenance;
+pub(crate) mod project;
 pub(crate) mod shortcuts;

@@ -187,10 +187,21 @@ impl Executor<'_, '_> {
         self.state.facts.decide(condition) == Answer::Yes
     }
 
+    /// Whether a block that holds elements is sure to have no room for this many bytes.
+    pub(super) fn is_outgrown(&self, block: RegionId, size: &Poly) -> bool {
+        let capacity = self.state.region(block).filter(|it| it.extent.is_some()).and_then(|it| it.capacity.as_ref());
+        capacity.is_some_and(|room| !room.is_zero() && self.is_certain(&Condition::less(room, size)))
+    }
+
     /// An extent that is unknown stays so, since the block may have more room than its elements take.
     pub(super) fn resize_block(&mut self, block: RegionId, extent: Option<Poly>) {
         if self.state.region(block).is_some() {
+            let capacity = self.state.region(block).and_then(|it| it.capacity.as_ref());
+            let fits = capacity
+                .zip(extent.as_ref())
+                .is_some_and(|(room, extent)| self.is_certain(&Condition::at_most(extent, room)));
             let region = self.state.region_mut(block);
+            region.capacity.take_if(|_| !fits);
             region.extent = region.extent.take().and(extent);
         }
     }

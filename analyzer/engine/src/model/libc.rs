@@ -181,7 +181,7 @@ impl<'p> Executor<'_, 'p> {
     fn reallocate(&mut self, old: &CallArgument<'p>, size: &Operand, site: Site) -> Run<Pointer> {
         let (target, size) = (self.argument(old.clone())?, self.int(&size.value));
         let from = target.pointer();
-        self.apply_writers(from.region);
+        self.apply_before_release(from.region);
         self.emit(&Event::Release { site: &site, releaser: Releaser::Libc, target: &target });
         let extent = self.state.region(from.region).and_then(|region| region.extent.clone());
         let kept = extent.map(|extent| self.state.facts.simplify(&Poly::apply(Op::Min, &extent, &size.poly)));
@@ -200,7 +200,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// An access that a library function makes for its caller.
     pub(super) fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
-        self.apply_writers(pointer.address().region);
+        self.apply_invariant(pointer.address().region);
         if !self.is_muted() && !size.is_zero() {
             let site = self.context.site(name, span);
             let access = Access {

@@ -11,7 +11,7 @@ mod elements;
 mod input;
 mod libc;
 mod numbers;
-mod primitive;
+pub(crate) mod primitive;
 pub(crate) mod registry;
 mod standard;
 mod traits;

@@ -5,9 +5,11 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocation, Allocator, Rest, Value};
+use cudalint_domain::{Assumption, Claim};
 use cudalint_sema::{Category, LONG, Type};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::Expr;
+use std::rc::Rc;
 
 use super::traits::truth;
 use crate::exec::Executor;
@@ -53,11 +55,20 @@ impl<'p> Executor<'_, 'p> {
                 let (size, element) = (Some(self.int(&size.value)), self.element_of(&like.ty));
                 let allocation = Allocation { size, element, ..Allocation::new(site, Allocator::Container) };
                 let made = self.allocate(MemoryKind::Pageable, allocation, Rest::default());
-                self.state.region_mut(made.region).kind = memory_kind(&memory.value);
+                let region = self.state.region_mut(made.region);
+                (region.kind, region.capacity) = (memory_kind(&memory.value), region.extent.clone());
                 return Ok(Operand::value(made, like.ty.clone(), span));
             }
             ("resize", [_, size], Some(region)) => {
                 self.resize_block(region, size.value.poly().cloned().filter(|size| size.as_constant() != Some(-1)));
+            }
+            ("is_outgrown", [_, size], Some(region)) => {
+                return Ok(truth(size.value.poly().is_some_and(|size| self.is_outgrown(region, size)), span));
+            }
+            ("has_grown", [_], Some(region)) => self.state.region_mut(region).capacity = None,
+            ("is_usual", [_], Some(region)) => {
+                self.state.region_mut(region).assumed =
+                    Some(Rc::new(Assumption { claim: Claim::AsMade, span: site.span }));
             }
             ("construct", [first, count, value @ ..], _) => {
                 let elements = self.elements(first, count);
@@ -147,7 +158,7 @@ impl<'p> Executor<'_, 'p> {
 }
 
 /// What an enumerator of the prelude's `__memory` stands for.
-fn memory_kind(memory: &Value) -> Option<MemoryKind> {
+pub(crate) fn memory_kind(memory: &Value) -> Option<MemoryKind> {
     match memory.constant()? {
         1 => Some(MemoryKind::Pageable),
         2 => Some(MemoryKind::Pinned),

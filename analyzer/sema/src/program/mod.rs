@@ -42,7 +42,7 @@ pub struct Program<'p> {
     pub namespaces: Namespaces,
     /// What could not be read in the unit under analysis.
     pub skipped: Vec<Skipped>,
-    configuration: Configuration,
+    pub configuration: Configuration,
     outlines: &'p Outlines,
     units: Vec<NameTable<'p>>,
     by_root: FxHashMap<FileId, Option<UnitId>>,
@@ -75,11 +75,6 @@ impl<'p> Program<'p> {
         program.add(project.prelude());
         program.add(unit.outline.clone());
         Some(program)
-    }
-
-    /// A second view of the same unit.
-    pub fn reopened(&self) -> Option<Program<'p>> {
-        Program::new(self.project, self.root(UnitId::OWN), self.configuration, self.outlines)
     }
 
     fn add(&mut self, outline: Arc<Outline>) -> UnitId {

@@ -201,6 +201,7 @@ impl<'p> Executor<'_, 'p> {
             };
             argument.element = self.element_of(&ty);
             if ty.pointee().is_some() {
+                self.apply_invariant(argument.pointer().region);
                 self.note_operand(site, at, &argument, true);
                 self.emit(&Event::Use(&Use {
                     site,
@@ -254,7 +255,7 @@ impl<'p> Executor<'_, 'p> {
         let mut unknown: Vec<_> = sizes.flat_map(|size| size.poly.symbols()).collect();
         unknown.retain(|atom| {
             matches!(atom.kind(), AtomKind::Symbol(Source::Opaque))
-                && !self.provenance.is_kept_by_project(atom.id())
+                && !self.names.is_kept_by_project(atom.id())
                 && !self.state.facts.is_restricted(&atom.clone().into())
         });
         if unknown.is_empty() || self.entry.is_root(self.unit, &self.context) { unknown } else { Vec::new() }

@@ -140,6 +140,9 @@ impl<'p> Executor<'_, 'p> {
                 _ => self.argument(given.clone())?,
             };
             self.on_escape(&argument.value);
+            if api.cleanup {
+                self.watch_leaving(&argument.value);
+            }
             arguments.push(Passed { parameter, argument, given });
         }
         if api.status.is_none() {
@@ -200,6 +203,11 @@ impl<'p> Executor<'_, 'p> {
         let mut operands = Vec::new();
         for (position, Passed { parameter, argument, .. }) in call.arguments.iter().enumerate() {
             let role = parameter.role;
+            if matches!(role, Role::Dst | Role::Src | Role::DeviceIn | Role::DeviceOut) {
+                self.apply_invariant(argument.pointer().region);
+            } else if role == Role::Target && matches!(call.api.action, Action::Release(_)) {
+                self.apply_before_release(argument.pointer().region);
+            }
             if !is_address(role) || (ends_target && role == Role::Target) {
                 self.note_operand(&call.site, position, argument, role == Role::Target);
                 continue;

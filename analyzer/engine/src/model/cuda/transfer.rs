@@ -226,7 +226,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Tells the rules, whether the transfer runs now or is kept in a graph.
     pub(crate) fn announce(&mut self, transfer: &Transfer) {
-        transfer.ends().for_each(|end| self.apply_writers(end.argument.pointer().region));
+        transfer.ends().for_each(|end| self.apply_invariant(end.argument.pointer().region));
         self.emit(&Event::Transfer(transfer));
         transfer.ends().for_each(|end| self.show_to_cuda(&end.argument.value));
     }

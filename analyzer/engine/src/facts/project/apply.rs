@@ -1,0 +1,167 @@
+//! Gives a pointer of which a path knows nothing what is known of the variable that it was read from.
+
+use cudalint_base::source::Origin;
+use cudalint_cuda::api::{self, Action};
+use cudalint_sema::UnitId;
+use std::rc::Rc;
+
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_domain::{
+    Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
+};
+use cudalint_sema::{Entity, Type};
+use cudalint_symbolic::Poly;
+
+use super::formula::{Formula, Sibling};
+use super::names::Place;
+use super::records::{Made, Slot, Sort};
+use super::solve::Invariant;
+use crate::exec::Executor;
+use crate::model::primitive::memory_kind;
+
+impl Made {
+    /// As far as it can be told without the path that made it.
+    pub(super) fn allocation(&self) -> Allocation {
+        let ((name, span), (function, outermost)) = (self.call, self.caller);
+        let root = || StackFrame::root(function, outermost.unwrap_or(span));
+        let stack = StackFrame { caller: outermost.map(|call| (call, Rc::new(root()))), ..root() };
+        let site = Site { span, name, name_span: span, origin: Origin::Plain, api: None, stack: Rc::new(stack) };
+        Allocation {
+            hops: outermost.is_some().into(),
+            ..Allocation::new(site, self.allocator.unwrap_or(Allocator::Other))
+        }
+    }
+}
+
+impl Executor<'_, '_> {
+    fn unknown_place(&self, id: RegionId) -> Option<&Place> {
+        let is_unknown = |it: &Region| matches!(it.birth, Birth::Foreign) && it.like.is_none() && it.is_live();
+        let place = self.names.read_from.get(&id).filter(|_| self.state.region(id).is_none_or(is_unknown));
+        place.filter(|_| !self.context.is_syntactic && self.context.launch.is_none())
+    }
+
+    /// Before host code reads or writes through a pointer. That is so common that only a field or a global is worth a
+    /// survey.
+    pub(crate) fn apply_before_access(&mut self, id: RegionId) {
+        if self.unknown_place(id).is_some_and(Place::is_kept) {
+            self.apply_invariant(id);
+        }
+    }
+
+    /// Before a pointer is used.
+    pub(crate) fn apply_invariant(&mut self, id: RegionId) {
+        self.apply(id, false);
+    }
+
+    /// Before a pointer is released. Code that releases a field of plain data takes it to be the project's own.
+    pub(crate) fn apply_before_release(&mut self, id: RegionId) {
+        self.apply(id, true);
+    }
+
+    fn apply(&mut self, id: RegionId, is_owned: bool) {
+        self.apply_container(id);
+        let Some(place) =
+            self.unknown_place(id).filter(|_| !self.is_surveying() && self.context.speculations == 0).cloned()
+        else {
+            return;
+        };
+        // What holds for all the objects of a class is cheaper to find, and one object's own sizes say more.
+        let general =
+            (is_owned || !place.slot.pointer.is_open).then(|| self.invariant(Slot::of(place.slot.pointer))).flatten();
+        let wants_own = general.is_none() || place.slot.object.is_some_and(|it| it.sort == Sort::Field);
+        let own = (wants_own && place.slot.object.is_some()).then(|| self.invariant(place.slot)).flatten();
+        let Some(made) = own.as_ref().or(general.as_ref()).map(|it| &it.made).filter(|it| it.kind.is_some()) else {
+            return;
+        };
+        // The fields round the pointer say nothing of one that the path has stored there.
+        let is_untouched = place.untouched(&place.address, 8) == Value::Unknown(id.0);
+        let formulas = own
+            .iter()
+            .chain(&general)
+            .flat_map(|it| &it.made.extents)
+            .filter(|it| is_untouched || it.siblings().is_empty());
+        let extents = Vec::from_iter(formulas.filter_map(|it| Some((self.extent_by(it, &place)?, it.needs_owner()))));
+        // The extent is of most use in terms of numbers that the function has read.
+        let is_read = |extent: &Poly| extent.symbols().iter().all(|it| self.names.is_kept_by_project(it.id()));
+        let extent =
+            extents.into_iter().max_by_key(|(it, is_owners)| (is_read(it), it.as_constant().is_none(), *is_owners));
+        self.take_as(id, made.kind, extent.map(|it| it.0), made.allocation(), Claim::LikeItsWriters);
+    }
+
+    pub(super) fn invariant(&mut self, slot: Slot) -> Option<Rc<Invariant>> {
+        self.unit.invariants.of(slot, self.unit.facts, &self.unit.sema.program)
+    }
+
+    /// A model of a container says what kind of memory it has, with `__kind`, and for how many elements, with `__size`.
+    pub(super) fn apply_container(&mut self, id: RegionId) {
+        let Some(Place { object: Some(object), address, ty, .. }) =
+            self.unknown_place(id).filter(|it| it.slot.pointer.span.is_built_in()).cloned()
+        else {
+            return;
+        };
+        let Some(Entity::Constant(kind, _)) = self.resolver().member(object.class, "__kind".into()) else { return };
+        let Some(kind) = memory_kind(&Value::from(&kind)) else { return };
+        let is_still_held = self.held_at(&address, 8) == Value::Unknown(id.0);
+        let size = self.resolver().field(object.class, "__size".into()).filter(|_| is_still_held);
+        let count = size.map(|size| self.read(&object.address.at(size.offset), &size.ty));
+        let extent =
+            count.as_ref().and_then(Value::poly).zip(self.element_size(&ty)).map(|(count, each)| count * &each);
+        let span = self.variable_span(&object);
+        let site = Site {
+            stack: Rc::new(StackFrame::root(Default::default(), span)),
+            ..self.context.site(self.unit.sema.class(object.class).name, span)
+        };
+        self.take_as(id, Some(kind), extent, Allocation::new(site, Allocator::Container), Claim::AsMade);
+    }
+
+    fn variable_span(&self, object: &super::names::Object) -> Span {
+        self.variable_of(object).map_or(self.context.statement_span, |it| it.span)
+    }
+
+    fn take_as(
+        &mut self,
+        id: RegionId,
+        kind: Option<MemoryKind>,
+        extent: Option<Poly>,
+        like: Allocation,
+        claim: Claim,
+    ) {
+        let kind = kind.filter(|kind| *kind != MemoryKind::Pageable || !self.may_register());
+        let region = self.state.region_mut(id);
+        region.assumed = Some(Rc::new(Assumption { claim, span: like.site.span }));
+        (region.kind, region.extent, region.like) = (kind, extent, Some(Rc::new(like)));
+    }
+
+    /// Whether any code of the program may register host memory, which changes its kind.
+    fn may_register(&mut self) -> bool {
+        let program = &self.unit.sema.program;
+        let (project, root) = (program.project, program.root(UnitId::OWN));
+        *self.unit.invariants.may_register.get_or_insert_with(|| {
+            let mut names = api::rows().filter(|api| api.action == Action::Register).map(|api| api.name);
+            names.any(|name| project.unit_mentions(root, &name) || !project.mentioners(name, root).is_empty())
+        })
+    }
+
+    pub(super) fn element_size(&mut self, pointer: &Type) -> Option<Poly> {
+        pointer.pointee().filter(|ty| **ty != Type::Void).and_then(|ty| self.resolver().size_of(ty))
+    }
+
+    fn extent_by(&mut self, formula: &Formula, place: &Place) -> Option<Poly> {
+        let element = self.element_size(&place.ty);
+        formula.value(element.as_ref(), &mut |sibling| self.value_beside(place, sibling))
+    }
+
+    /// What a field held when the pointer beside it was last set. The path may have stored another value there since.
+    fn value_beside(&mut self, place: &Place, sibling: &Sibling) -> Option<Poly> {
+        let (owner, _) = self.names.owners(place.object.as_ref()?).into_iter().nth(sibling.up)?;
+        let (mut address, mut ty, mut declared) = (owner.address, Type::Class(owner.class, Default::default()), None);
+        for name in &sibling.path {
+            let field = self.resolver().field(ty.class()?, *name)?;
+            (address, ty, declared) = (address.at(field.offset), field.ty, Some(field.variable));
+        }
+        (self.variable(Sort::Field, declared?.name, declared?.span) == sibling.field).then_some(())?;
+        let size = self.resolver().footprint(&ty).size as u32;
+        typed(place.untouched(&address, size), &ty).poly().cloned()
+    }
+}

@@ -1,0 +1,71 @@
+//! What a field, a global or a parameter holds when no path shows it: the kind of memory and the extent that all the code
+//! which sets it agrees on.
+//!
+//! 1. [`names`] says which variable each unknown pointer was read from.
+//! 2. [`survey`] runs the functions that name a variable from a blank state, and reports nothing. [`watch`] keeps what
+//!    each does to variables, as [`records`]. A function is surveyed once in a run, when a question first leads to it.
+//! 3. [`solve`] follows the records from a variable to all that it may hold.
+//! 4. [`apply`] gives the answer to a pointer when it is used. Code out of sight may set the variable too, so the answer
+//!    is an assumption.
+
+mod apply;
+mod formula;
+pub(crate) mod names;
+mod owners;
+mod records;
+pub(crate) mod solve;
+pub(crate) mod survey;
+pub(crate) mod watch;
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use cudalint_base::Name;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::source::FileId;
+use cudalint_project::Project;
+use rustc_hash::FxHashMap;
+
+use self::survey::Functions;
+
+/// What all the units of one run share. Each entry depends on its key alone, and not on who asks first.
+#[derive(Default)]
+pub struct ProjectFacts {
+    units: Cache<(FileId, Configuration), Functions>,
+    users: Cache<(Name, Option<Name>, FileId), Vec<FileId>>,
+    configurations: Cache<(FileId, Configuration), Configuration>,
+}
+
+impl ProjectFacts {
+    /// One entry serves all the configurations that a unit cannot tell apart.
+    fn functions(&self, project: &Project, root: FileId, configuration: Configuration) -> Arc<Functions> {
+        let own = *self.configurations.get((root, configuration), || project.host_configuration(root, configuration));
+        self.units.get((root, own), || Functions::new(project, self, root, own))
+    }
+
+    /// The units that may use a name which this file declares, with its own first. With a class, only its members count.
+    fn units_with(&self, project: &Project, name: Name, class: Option<Name>, file: FileId) -> Arc<Vec<FileId>> {
+        self.users.get((name, class, file), || {
+            let home = project.owner(file);
+            let others =
+                class.map_or_else(|| project.mentioners(name, file), |it| project.definers_of_members(it, file));
+            [home].into_iter().chain(others.into_iter().filter(|unit| *unit != home)).collect()
+        })
+    }
+}
+
+/// A thread that wants a value which another is making waits for it.
+struct Cache<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<Arc<V>>>>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Cache(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Cache<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+        let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        Arc::clone(slot.get_or_init(|| Arc::new(make())))
+    }
+}

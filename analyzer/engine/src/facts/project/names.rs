@@ -1,0 +1,290 @@
+//! Which variable an object is, and which one an unknown pointer was read from.
+
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
+use cudalint_base::source::Span;
+use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value};
+use cudalint_sema::{Candidate, ClassId, Field, SIZE, Type};
+use cudalint_syntax::DeclKind;
+use cudalint_syntax::ir::Class;
+use cudalint_syntax::ir::TypeExpr;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::records::{Slot, Sort, Variable, VariableId};
+use crate::exec::Executor;
+use crate::exec::globals::Global;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Object {
+    pub address: Pointer,
+    pub class: ClassId,
+}
+
+impl Object {
+    fn key(&self) -> (RegionId, u64, ClassId) {
+        (self.address.region, self.address.offset.id(), self.class)
+    }
+}
+
+/// Where a pointer is kept.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub slot: Slot,
+    pub address: Pointer,
+    pub ty: Type,
+    /// The one that it is a field of.
+    pub object: Option<Object>,
+    /// What the untouched bytes round it held when it was named.
+    pub rest: Rest,
+}
+
+impl Place {
+    /// It is one of the project's fields or globals.
+    pub fn is_kept(&self) -> bool {
+        matches!(self.slot.pointer.sort, Sort::Field | Sort::Global) && !self.slot.pointer.span.is_built_in()
+    }
+    /// What lay at an address of the same region when the pointer was named, if the path had stored nothing there.
+    pub fn untouched(&self, address: &Pointer, size: u32) -> Value {
+        Region { rest: self.rest, ..Region::default() }.read(address.region, &address.offset, size)
+    }
+}
+
+/// Of one entry point.
+#[derive(Default)]
+pub(crate) struct Names {
+    /// The objects that are parameters, or fields of another.
+    objects: FxHashMap<(RegionId, u64, ClassId), (Variable, Option<Object>)>,
+    pub(super) read_from: FxHashMap<RegionId, Place>,
+    /// The unknown numbers that were read from globals, and from the fields of classes with methods.
+    kept_by_project: FxHashSet<u64>,
+}
+
+impl Names {
+    /// Whether it is a pointer that was read from a field or a global.
+    pub fn is_kept_pointer(&self, value: &Value) -> bool {
+        let place = if let Value::Unknown(id) = value { self.read_from.get(&RegionId(*id)) } else { None };
+        place.is_some_and(|it| matches!(it.ty, Type::Pointer(_)) && it.is_kept())
+    }
+
+    /// The project's own code sets this number, and may keep it within any bounds.
+    pub fn is_kept_by_project(&self, id: u64) -> bool {
+        self.kept_by_project.contains(&id)
+    }
+
+    /// An object and those that it is a part of, from the inside, each with the name that it has in the next.
+    pub(super) fn owners(&self, object: &Object) -> Vec<(Object, Option<Name>)> {
+        let (mut all, mut next) = (Vec::new(), Some(object));
+        while let Some(object) = next.filter(|next| all.iter().all(|(seen, _)| seen != *next)) {
+            let known = self.objects.get(&object.key());
+            all.push((object.clone(), known.map(|(variable, _)| variable.name)));
+            next = known.and_then(|(_, owner)| owner.as_ref());
+        }
+        all
+    }
+}
+
+fn has_methods(class: &Class) -> bool {
+    let mut kinds = class.members.iter().flat_map(|member| &member.names).map(|(_, kind)| kind);
+    kinds.any(|kind| matches!(kind, DeclKind::Function | DeclKind::Prototype))
+}
+
+/// How many pointers and arrays a type is made of, which tells most overloads apart however their types are spelled.
+fn depth(ty: &TypeExpr) -> u64 {
+    match ty {
+        TypeExpr::Pointer(inner) | TypeExpr::Array(inner, _) => 1 + depth(inner),
+        TypeExpr::Const(inner) | TypeExpr::Reference(inner) => depth(inner),
+        _ => 0,
+    }
+}
+
+/// The driver's pointers are integers.
+pub(super) fn holds_address(ty: &Type) -> bool {
+    matches!(ty, Type::Pointer(_)) || *ty == Type::Int(SIZE)
+}
+
+impl<'p> Executor<'_, 'p> {
+    pub(super) fn variable(&self, sort: Sort, name: Name, span: Span) -> Variable {
+        Variable {
+            id: VariableId(self.unit.sema.program.definition_id(name, span).key()),
+            sort,
+            name,
+            class: None,
+            is_open: false,
+            aggregate: None,
+            span,
+        }
+    }
+
+    pub(super) fn field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
+        let info = self.unit.sema.class(class);
+        let aggregate = (info.ir.private.is_empty() && !self.unit.sema.has_constructors(class)).then_some(info.name);
+        let class = info.ir.private.contains(&field.name).then_some(info.name);
+        Variable {
+            class,
+            aggregate,
+            is_open: class.is_none() && !has_methods(info.ir),
+            ..self.variable(Sort::Field, field.name, field.variable.span)
+        }
+    }
+
+    pub(super) fn result(&mut self, callee: &Candidate<'p>) -> Variable {
+        Variable { sort: Sort::Result, ..self.parameter(callee, Some(callee.declared.parameters.len())) }
+    }
+
+    /// What a call that is not followed has returned.
+    pub(crate) fn name_result(&mut self, callee: &Candidate<'p>, answer: &Value) {
+        if let Value::Unknown(id) = *answer
+            && matches!(callee.declared.result, TypeExpr::Pointer(_))
+            && self.context.launch.is_none()
+            && !callee.declared.span.is_built_in()
+        {
+            let (slot, ty) =
+                (Slot::of(self.result(callee)), self.resolver().resolve_type(&callee.declared.result, &callee.scope));
+            self.names.read_from.insert(
+                RegionId(id),
+                Place { slot, address: RegionId::UNSET.start(), ty, object: None, rest: Rest::Unset },
+            );
+        }
+    }
+
+    /// The parameter at this position, or without one, `this`.
+    pub(super) fn parameter(&mut self, callee: &Candidate<'p>, position: Option<usize>) -> Variable {
+        let (function, name) = (callee.declared, callee.declared.name.last_name());
+        let class = callee.scope.class.filter(|class| !self.resolver().has_virtual(*class, name));
+        let class = class.map(|class| self.unit.sema.class(class).name);
+        let parts = [
+            class.map_or(0, |it| name_key(&it)),
+            function.parameters.iter().map(|it| depth(&it.ty)).fold(1, mix),
+            position.map_or(0, |at| at as u64 + 1),
+        ];
+        let sort = if position.is_some() { Sort::Parameter } else { Sort::This };
+        Variable {
+            id: VariableId(parts.into_iter().fold(name_key(&name), mix)),
+            sort,
+            name,
+            class,
+            is_open: false,
+            aggregate: None,
+            span: function.span,
+        }
+    }
+
+    pub(super) fn variable_of(&self, object: &Object) -> Option<Variable> {
+        if let Some((variable, _)) = self.names.objects.get(&object.key()) {
+            return Some(*variable);
+        }
+        match self.state.region(object.address.region).filter(|_| object.address.offset.is_zero())?.birth {
+            Birth::Local(name, span) => Some(self.variable(Sort::Local, name, span)),
+            Birth::Global(name, span) => Some(self.variable(Sort::Global, name, span)),
+            _ => None,
+        }
+    }
+
+    /// Its bases go by the same name.
+    fn name_object(&mut self, object: Object, variable: Variable, owner: Option<&Object>) {
+        if self.names.objects.insert(object.key(), (variable, owner.cloned())).is_none() {
+            for (base, offset) in &self.resolver().layout(object.class).bases {
+                if let Some(class) = base.class() {
+                    self.name_object(Object { address: object.address.at(*offset), class }, variable, owner);
+                }
+            }
+        }
+    }
+
+    /// The `this` of the entry point.
+    pub(crate) fn name_this(&mut self, entry: &Candidate<'p>, address: Pointer) {
+        if let Some(class) = entry.scope.class {
+            let variable = self.parameter(entry, None);
+            self.name_object(Object { address, class }, variable, None);
+        }
+    }
+
+    /// A parameter of the entry point, which is kept at this address.
+    pub(crate) fn name_parameter(&mut self, entry: &Candidate<'p>, position: usize, address: Pointer, ty: &Type) {
+        let variable = self.parameter(entry, Some(position));
+        match (ty.class(), ty.pointee().unwrap_or(ty.referent()).class()) {
+            (Some(class), _) => self.name_object(Object { address: address.clone(), class }, variable, None),
+            (_, Some(class)) => {
+                let address = self.read(&address, ty).address();
+                self.name_object(Object { address, class }, variable, None);
+            }
+            _ => {}
+        }
+        if matches!(ty, Type::Pointer(_)) {
+            self.note_unknown(&Place {
+                slot: Slot::of(variable),
+                address,
+                ty: ty.clone(),
+                object: None,
+                rest: Rest::Unset,
+            });
+        }
+    }
+
+    /// The program names a field of an object of this class. `address` is the field's.
+    pub(crate) fn name_field(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
+        let is_wanted = field.ty.integer().is_some() || holds_address(&field.ty) || field.ty.class().is_some();
+        if self.context.launch.is_some() || !is_wanted {
+            return;
+        }
+        let object = Object { address: address.plus(&(-i128::from(field.offset)).into()), class };
+        let variable = self.field_variable(class, field);
+        if let Some(class) = field.ty.class() {
+            return self.name_object(Object { address: address.clone(), class }, variable, Some(&object));
+        }
+        let is_own = !field.variable.span.is_built_in();
+        if is_own && field.ty.integer().is_some() {
+            if has_methods(self.unit.sema.class(class).ir) {
+                self.note_kept(&field.ty, address);
+            }
+            self.watch_number(variable, &object, address, &field.ty);
+        }
+        if matches!(field.ty, Type::Pointer(_)) || is_own && holds_address(&field.ty) {
+            self.name_pointer(
+                Slot { object: self.variable_of(&object), pointer: variable },
+                address,
+                &field.ty,
+                Some(object),
+            );
+        }
+    }
+
+    pub(crate) fn name_global(&mut self, global: &Global<'p>) {
+        if global.ty.integer().is_some() && self.context.launch.is_none() {
+            self.note_kept(&global.ty, &global.id.start());
+        }
+        if holds_address(&global.ty) && self.context.launch.is_none() {
+            let variable = self.variable(Sort::Global, global.variable.name, global.variable.span);
+            self.name_pointer(Slot::of(variable), &global.id.start(), &global.ty, None);
+        }
+    }
+
+    fn name_pointer(&mut self, slot: Slot, address: &Pointer, ty: &Type, object: Option<Object>) {
+        let rest = self.state.region(address.region).map_or_else(Rest::default, |region| region.rest);
+        let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest };
+        self.note_unknown(&place);
+        self.watch_pointer(place);
+    }
+
+    /// A pointer that has been copied here keeps the name that it had first.
+    fn note_unknown(&mut self, place: &Place) {
+        let value = self.held_at(&place.address, 8);
+        // A pointer that is null on one of two joined paths is a choice of numbers.
+        if matches!(value, Value::Unknown(_))
+            || matches!(place.ty, Type::Pointer(_)) && value.poly().is_some_and(|it| it.sources().has_choice())
+        {
+            self.names.read_from.entry(value.address().region).or_insert_with(|| place.clone());
+        }
+    }
+
+    fn note_kept(&mut self, ty: &Type, address: &Pointer) {
+        let size = self.resolver().footprint(ty).size as u32;
+        if let Value::Unknown(id) = self.held_at(address, size) {
+            self.names.kept_by_project.insert(id);
+        }
+    }
+
+    pub(super) fn held_at(&self, address: &Pointer, size: u32) -> Value {
+        self.state.region(address.region).unwrap_or(&Region::default()).read(address.region, &address.offset, size)
+    }
+}

@@ -1,0 +1,123 @@
+//! What one function does to fields, globals and parameters. It holds no symbol, and so can cross threads.
+
+use cudalint_base::Name;
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_domain::Allocator;
+use rustc_hash::FxHashMap;
+
+use super::formula::Formula;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct VariableId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Sort {
+    Field,
+    Global,
+    Local,
+    /// Of all the functions that a call may reach, such as the overriders of a method.
+    Parameter,
+    /// What those functions return.
+    Result,
+    /// The `this` of a method.
+    This,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Variable {
+    pub id: VariableId,
+    pub sort: Sort,
+    /// What code must mention to get at it. For a parameter, that is its function.
+    pub name: Name,
+    /// The class of a private field, or of the parameter of a method that is not virtual.
+    pub class: Option<Name>,
+    /// It is a field of plain data, which anyone may fill, so one object says nothing about another.
+    pub is_open: bool,
+    /// For a field that a list in braces may set, its class, which such code names in its place.
+    pub aggregate: Option<Name>,
+    /// One of its declarations.
+    pub span: Span,
+}
+
+impl PartialEq for Variable {
+    fn eq(&self, other: &Variable) -> bool {
+        self.id == other.id
+    }
+}
+
+/// A place that holds a pointer. Two objects of one container class may hold different kinds of memory, so a field goes
+/// with the variable that its object is, where that is known: `Solver::forces` with `Buffer::data`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Slot {
+    pub object: Option<Variable>,
+    pub pointer: Variable,
+}
+
+impl Slot {
+    pub fn of(pointer: Variable) -> Slot {
+        Slot { object: None, pointer }
+    }
+
+    pub fn key(&self) -> (Option<VariableId>, VariableId) {
+        (self.object.map(|it| it.id), self.pointer.id)
+    }
+}
+
+/// Memory or a handle whose making is in sight.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Made {
+    /// `None` for a handle.
+    pub kind: Option<MemoryKind>,
+    /// `None` unless the pointer is to the start of an allocation.
+    pub allocator: Option<Allocator>,
+    /// The allocator's name and its call.
+    pub call: (Name, Span),
+    /// The function that was surveyed, and its call that led there if that is another.
+    pub caller: (Name, Option<Span>),
+    /// Each of these gives its extent.
+    pub extents: Vec<Formula>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Source {
+    Made(Made),
+    Copied(Slot),
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Record {
+    /// Under the pointer: a function that names it stores this, in any object.
+    Stores(Source),
+    /// Under an object: this is stored in its field.
+    StoresIn(VariableId, Source),
+    /// Under an object: it is given to this parameter, and the call is not followed.
+    GoesTo(Variable),
+    /// Under an object: it is given or copied from this one, or from one with no name.
+    Receives(Option<Variable>),
+    /// Under a number: a function sets it, in an object in which it also sets these pointers.
+    Changes(Vec<Slot>),
+    /// Under the pointer: what it holds is released, or goes where it may be.
+    Leaves,
+}
+
+#[derive(Default)]
+pub(super) struct Records {
+    by_variable: FxHashMap<VariableId, Vec<Record>>,
+    /// The function could not be followed to its end.
+    pub is_unfinished: bool,
+}
+
+impl Records {
+    pub fn add(&mut self, variable: Variable, record: Record) {
+        let records = self.by_variable.entry(variable.id).or_default();
+        if !records.contains(&record) {
+            records.push(record);
+        }
+    }
+
+    pub fn of(&self, variable: Variable) -> &[Record] {
+        self.by_variable.get(&variable.id).map_or(&[], Vec::as_slice)
+    }
+}

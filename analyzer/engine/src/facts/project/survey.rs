@@ -1,0 +1,199 @@
+//! Runs a function for its records alone.
+
+use cudalint_base::Name;
+use cudalint_base::configuration::Configuration;
+use cudalint_base::limits;
+use cudalint_base::source::{FileId, Span};
+use cudalint_domain::RegionId;
+use cudalint_events::{Event, Observer, PathView};
+use cudalint_project::Project;
+use cudalint_sema::{Found, Outlines, Program, UnitId};
+use cudalint_symbolic::Poly;
+use cudalint_syntax::Decl;
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+use super::ProjectFacts;
+use super::formula::{Formula, Sibling};
+use super::names::{Object, Place};
+use super::records::{Record, Records, Slot, Source, Variable};
+use crate::exec::Executor;
+use crate::unit::UnitAnalysis;
+
+/// What is kept while a function is surveyed.
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub(super) records: Records,
+    pub(super) function: Seen,
+}
+
+/// What the function that is running has done so far.
+#[derive(Default)]
+pub(super) struct Seen {
+    /// By their addresses.
+    pub pointers: FxHashMap<(RegionId, u64), Place>,
+    pub number_at: FxHashMap<(RegionId, u64), usize>,
+    pub numbers: Vec<Number>,
+    pub stores: Vec<Store>,
+    /// The variable that each known region has been stored in.
+    pub holders: FxHashMap<RegionId, Variable>,
+}
+
+pub(super) struct Store {
+    pub place: Place,
+    pub source: Source,
+    pub extent: Option<Poly>,
+}
+
+/// A field that holds a number.
+pub(super) struct Number {
+    pub field: Variable,
+    pub object: Object,
+    pub first: Option<Poly>,
+    /// The distinct values, other than 0, that have been stored; `None` for one that is not known.
+    pub stored: Vec<Option<Poly>>,
+    /// It has been set after its object was made.
+    pub is_changed: bool,
+}
+
+impl Number {
+    fn value(&self) -> Option<Poly> {
+        match &self.stored[..] {
+            [] => self.first.clone(),
+            [only] => only.clone(),
+            _ => None,
+        }
+    }
+}
+
+struct Deaf;
+
+impl Observer for Deaf {
+    fn event(&mut self, _: &Event, _: &PathView) {}
+
+    fn entry_ended(&mut self) -> Vec<Span> {
+        Vec::new()
+    }
+}
+
+/// The host functions of one unit, and the records of those that have been surveyed.
+pub(super) struct Functions {
+    root: FileId,
+    configuration: Configuration,
+    records: Vec<OnceLock<Records>>,
+    by_mention: FxHashMap<Name, Vec<usize>>,
+    by_name: FxHashMap<Name, Vec<usize>>,
+}
+
+impl Functions {
+    pub fn new(project: &Project, facts: &ProjectFacts, root: FileId, configuration: Configuration) -> Functions {
+        let (records, by_mention, by_name) = Default::default();
+        let mut all = Functions { root, configuration, records, by_mention, by_name };
+        open(project, facts, root, configuration, |_, functions| {
+            for (at, found) in functions.iter().enumerate() {
+                let names = found.decl.mentions().iter().filter(|it| **it != found.name).chain([&found.name]);
+                names.for_each(|name| all.by_mention.entry(*name).or_default().push(at));
+                all.by_name.entry(found.name).or_default().push(at);
+                all.records.push(OnceLock::new());
+            }
+        });
+        all
+    }
+
+    /// Of the functions that mention a name, or only of those that `have` it.
+    pub fn records(&self, project: &Project, facts: &ProjectFacts, name: Name, have: bool) -> Vec<&Records> {
+        let wanted = if have { &self.by_name } else { &self.by_mention }.get(&name).map_or(&[][..], Vec::as_slice);
+        if wanted.iter().any(|at| self.records[*at].get().is_none()) {
+            open(project, facts, self.root, self.configuration, |unit, functions| {
+                for at in wanted {
+                    self.records[*at].get_or_init(|| survey(unit, &functions[*at]));
+                }
+            });
+        }
+        wanted.iter().filter_map(|at| self.records[*at].get()).collect()
+    }
+}
+
+/// Gives `run` the unit's own host functions, in the same order each time.
+fn open(
+    project: &Project,
+    facts: &ProjectFacts,
+    root: FileId,
+    configuration: Configuration,
+    run: impl for<'p> FnOnce(&mut UnitAnalysis<'p>, &[Found<'p>]),
+) {
+    let (outlines, mut deaf) = (Outlines::new(), Deaf);
+    let Some(program) = Program::new(project, root, configuration, &outlines) else { return };
+    let mut unit = UnitAnalysis::new(program, facts, &mut deaf);
+    unit.survey = Some(Box::default());
+    let mut is_owned = FxHashMap::default();
+    let mut own = unit.sema.program.declarations(UnitId::OWN).to_vec();
+    own.retain(|it| *is_owned.entry(it.decl.span.file).or_insert_with_key(|file| project.owns(root, *file)));
+    limits::apart(|| {
+        let functions = Executor::new(&mut unit).functions_in(&own, &mut |_, decl: &Decl, _| !decl.is_device_code);
+        run(&mut unit, &functions);
+    });
+}
+
+fn survey<'p>(unit: &mut UnitAnalysis<'p>, function: &Found<'p>) -> Records {
+    let mut exec = Executor::new(unit);
+    exec.run_entry(function, false, None);
+    exec.record_function(function);
+    unit.survey.replace(Box::default()).map(|survey| survey.records).unwrap_or_default()
+}
+
+impl<'p> Executor<'_, 'p> {
+    pub(super) fn record(&mut self, variable: Variable, record: Record) {
+        if let Some(survey) = &mut self.unit.survey {
+            survey.records.add(variable, record);
+        }
+    }
+
+    /// What a callee does to a variable that the function does not name is recorded in general when the callee is
+    /// surveyed, so here it counts only for the object that it is done to.
+    fn record_function(&mut self, function: &Found<'p>) {
+        let is_unfinished = self.is_over_budget();
+        let Some(survey) = &mut self.unit.survey else { return };
+        let (seen, names) = (std::mem::take(&mut survey.function), function.decl.mentions());
+        survey.records.is_unfinished = is_unfinished;
+        for Store { place, source, extent } in &seen.stores {
+            let (mut source, Slot { object, pointer }) = (source.clone(), place.slot);
+            if let (Source::Made(made), Some(extent)) = (&mut source, extent) {
+                made.extents = self.formulas(place, extent, &seen.numbers);
+            }
+            if let Some(object) = object {
+                self.record(object, Record::StoresIn(pointer.id, source.clone()));
+            }
+            if names.contains(&pointer.name) || pointer.aggregate.is_some_and(|class| names.contains(&class)) {
+                self.record(pointer, Record::Stores(source));
+            }
+        }
+        for number in seen.numbers.iter().filter(|it| it.is_changed && names.contains(&it.field.name)) {
+            let is_beside = |store: &&Store| {
+                let object = store.place.object.as_ref();
+                object.is_some_and(|object| self.sibling(object, number).is_some())
+            };
+            let mut slots = Vec::from_iter(seen.stores.iter().filter(is_beside).map(|it| it.place.slot));
+            slots.dedup();
+            self.record(number.field, Record::Changes(slots));
+        }
+    }
+
+    /// Those over the fields of the pointer's own object, and those over the fields of its owners.
+    fn formulas(&mut self, place: &Place, extent: &Poly, numbers: &[Number]) -> Vec<Formula> {
+        let known = numbers.iter().filter_map(|it| Some((self.sibling(place.object.as_ref()?, it)?, it.value()?)));
+        let (own, outer): (Vec<_>, Vec<_>) = known.partition(|(sibling, _)| sibling.up == 0);
+        let element = self.element_size(&place.ty);
+        [own, outer].iter().flat_map(|fields| Formula::all(extent, element.as_ref(), fields)).collect()
+    }
+
+    /// The way from an object to a field, through the innermost object that both are parts of.
+    fn sibling(&self, from: &Object, number: &Number) -> Option<Sibling> {
+        (from.address.region == number.object.address.region).then_some(())?;
+        let (mine, theirs) = (self.names.owners(from), self.names.owners(&number.object));
+        let (up, depth) =
+            mine.iter().enumerate().find_map(|(up, own)| Some((up, theirs.iter().position(|it| it.0 == own.0)?)))?;
+        let path = theirs[..depth].iter().rev().map(|(_, name)| *name).chain([Some(number.field.name)]);
+        Some(Sibling { up, path: path.collect::<Option<_>>()?, field: number.field })
+    }
+}

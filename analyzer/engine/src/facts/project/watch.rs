@@ -1,0 +1,211 @@
+//! What the evaluator tells a survey. Outside one, none of these does anything.
+
+use cudalint_base::source::Span;
+use cudalint_cuda::MemoryKind;
+use cudalint_domain::{Birth, Pointer, Region, RegionId, Value, typed};
+use cudalint_sema::{Candidate, Type};
+use cudalint_symbolic::AtomKind;
+use cudalint_syntax::ir::TypeExpr;
+
+use super::names::{Object, Place};
+use super::records::{Made, Record, Source, Variable};
+use super::survey::{Number, Store};
+use crate::exec::Executor;
+use crate::exec::call::CallArgument;
+use crate::exec::operand::Operand;
+use crate::exec::unseen::{Access, access_of};
+use crate::state::State;
+
+impl<'p> Executor<'_, 'p> {
+    pub(crate) fn is_surveying(&self) -> bool {
+        self.unit.survey.is_some()
+    }
+
+    fn is_watching(&self) -> bool {
+        self.is_surveying() && self.state.failure.is_none() && self.context.speculations == 0
+    }
+
+    pub(super) fn watch_pointer(&mut self, place: Place) {
+        if let Some(survey) = self.unit.survey.as_mut().filter(|_| !place.slot.pointer.span.is_built_in()) {
+            survey.function.pointers.insert((place.address.region, place.address.offset.id()), place);
+        }
+    }
+
+    pub(super) fn watch_number(&mut self, field: Variable, object: &Object, address: &Pointer, ty: &Type) {
+        let key = (address.region, address.offset.id());
+        if self.unit.survey.as_ref().is_some_and(|survey| !survey.function.number_at.contains_key(&key)) {
+            let size = self.resolver().footprint(ty).size as u32;
+            let first = typed(self.held_at(address, size), ty).poly().cloned();
+            let Some(seen) = self.unit.survey.as_mut().map(|survey| &mut survey.function) else { return };
+            seen.number_at.insert(key, seen.numbers.len());
+            seen.numbers.push(Number { field, object: object.clone(), first, stored: Vec::new(), is_changed: false });
+        }
+    }
+
+    /// `None` where the contents are only invalidated.
+    pub(crate) fn watch_store(&mut self, address: &Pointer, value: Option<&Value>) {
+        if !self.is_watching() || matches!(value, Some(it) if *it == Value::ZERO || *it == Value::Unset) {
+            return;
+        }
+        let is_variable = |it: &Region| matches!(it.birth, Birth::Local(..)) && it.extent == Some(8.into());
+        if let Some(value) = value.filter(|_| !self.state.region(address.region).is_some_and(is_variable)) {
+            self.watch_leaving(value);
+        }
+        if let Some(choice) = address.offset.atoms().find(|it| matches!(it.kind(), AtomKind::Choice(..)))
+            && let AtomKind::Choice(_, yes, no) = choice.kind()
+        {
+            for arm in [yes, no] {
+                self.watch_store(
+                    &Pointer { region: address.region, offset: address.offset.replace(choice, arm) },
+                    None,
+                );
+            }
+        }
+        let key = (address.region, address.offset.id());
+        self.watch_number_store(key, value);
+        let Some(place) = self.unit.survey.as_ref().and_then(|it| it.function.pointers.get(&key)).cloned() else {
+            return;
+        };
+        let source = value.map_or(Source::Unknown, |value| self.source_of(value));
+        let id = value.filter(|it| it.address().offset.is_zero()).and_then(Value::region);
+        let region = id.and_then(|id| self.state.region(id));
+        let (extent, is_shared) = (region.and_then(|it| it.extent.clone()), region.is_some_and(|it| it.escaped));
+        if is_shared {
+            self.record(place.slot.pointer, Record::Leaves);
+        }
+        if let Some(survey) = &mut self.unit.survey {
+            survey.function.holders.extend(id.map(|id| (id, place.slot.pointer)));
+            survey.function.stores.push(Store { place, source, extent });
+        }
+    }
+
+    fn watch_number_store(&mut self, key: (RegionId, u64), value: Option<&Value>) {
+        let Some(seen) = self.unit.survey.as_mut().map(|survey| &mut survey.function) else { return };
+        let Some(number) = seen.number_at.get(&key).map(|at| &mut seen.numbers[*at]) else { return };
+        let value = value.and_then(Value::poly).cloned();
+        if !number.stored.contains(&value) {
+            number.stored.push(value);
+        }
+        let classes = self.names.owners(&number.object).into_iter().map(|it| self.unit.sema.class(it.0.class).name);
+        let classes = Vec::from_iter(classes);
+        number.is_changed |= !self.context.stack.chain().any(|frame| classes.contains(&frame.function));
+    }
+
+    /// The value is released, or goes where it may be.
+    pub(crate) fn watch_leaving(&mut self, value: &Value) {
+        if let Some(holder) = self.holder_of(value) {
+            self.record(holder, Record::Leaves);
+        }
+    }
+
+    /// The entry point has returned on these paths.
+    pub(crate) fn watch_return(&mut self, entry: &Candidate<'p>, ends: &[State]) {
+        let is_constant = access_of(&entry.function.result) == Access::Constant
+            || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
+        for end in if self.is_surveying() { ends } else { &[] }
+            .iter()
+            .filter(|it| it.failure.is_none() && it.result != Value::ZERO)
+        {
+            self.watch_leaving(&end.result);
+            // Whoever has the address of a variable may store anything there.
+            if let Value::Pointer(address) = &end.result
+                && !is_constant
+            {
+                self.state = end.clone();
+                self.watch_store(address, None);
+            }
+            if matches!(entry.function.result, TypeExpr::Pointer(_)) {
+                self.state = end.clone();
+                let (result, source) = (self.result(entry), self.source_of(&end.result));
+                self.record(result, Record::Stores(source));
+            }
+        }
+    }
+
+    /// The bytes of one object are copied to another.
+    pub(crate) fn watch_copy(&mut self, to: &Operand, from: &Operand) {
+        let objects = self.is_watching().then(|| self.object_in(to).zip(self.object_in(from))).flatten();
+        if let Some((target, source)) =
+            objects.and_then(|(to, from)| Some((self.variable_of(&to)?, self.variable_of(&from))))
+        {
+            self.record(target, Record::Receives(source));
+        }
+    }
+
+    fn holder_of(&self, value: &Value) -> Option<Variable> {
+        let (survey, id) = (self.unit.survey.as_ref()?, value.address().region);
+        survey.function.holders.get(&id).copied().or_else(|| Some(self.names.read_from.get(&id)?.slot.pointer))
+    }
+
+    fn source_of(&mut self, value: &Value) -> Source {
+        let pointer = value.address();
+        self.apply_container(pointer.region);
+        let made = self.state.region(pointer.region).filter(|it| it.kind.is_some() || it.handle().is_some());
+        let Some(region) = made.filter(|it| it.kind != Some(MemoryKind::Symbol) && it.ending().is_none()) else {
+            let place = self.names.read_from.get(&pointer.region).filter(|it| !it.slot.pointer.span.is_built_in());
+            return place.map_or(Source::Unknown, |place| Source::Copied(place.slot));
+        };
+        let entry = self.context.stack.chain().last().map(|frame| frame.function).unwrap_or_default();
+        let (call, outermost) = match (region.allocation().map(|it| &it.site), &region.birth) {
+            (Some(site), _) => {
+                ((site.name, site.span), site.stack.chain().filter_map(|it| Some(it.caller.as_ref()?.0)).last())
+            }
+            (_, Birth::Local(name, span) | Birth::Global(name, span)) => ((*name, *span), None),
+            _ => return Source::Unknown,
+        };
+        let allocator = region.allocator().filter(|_| pointer.offset.is_zero());
+        Source::Made(Made { kind: region.kind, allocator, call, caller: (entry, outermost), extents: Vec::new() })
+    }
+
+    /// Before a call of one of the project's functions. The calls in a callee are recorded when that is surveyed.
+    pub(crate) fn watch_call(&mut self, callee: &Candidate<'p>, given: &[CallArgument<'p>], span: Span) {
+        if !self.is_watched_call(callee) || !self.entry.contains(self.context.site_at(span).span) {
+            return;
+        }
+        for (at, CallArgument { operand, .. }) in given.iter().enumerate() {
+            if let Some(object) = self.object_in(operand) {
+                let (parameter, argument) = (self.parameter(callee, Some(at)), self.variable_of(&object));
+                self.record(parameter, Record::Receives(argument));
+            }
+            let value = self.peek(operand);
+            if value != Value::ZERO && !operand.ty.is_arithmetic() {
+                let source = if operand.ty.class().is_some() { Source::Unknown } else { self.source_of(&value) };
+                let parameter = self.parameter(callee, Some(at));
+                self.record(parameter, Record::Stores(source));
+            }
+        }
+    }
+
+    /// The call is not followed, so what the callee does to its objects is found under its parameters.
+    pub(crate) fn watch_skipped_call(
+        &mut self,
+        callee: &Candidate<'p>,
+        this: Option<&Operand>,
+        given: &[CallArgument<'p>],
+    ) {
+        let arguments = given.iter().enumerate().map(|(at, it)| (Some(at), &it.operand));
+        let is_watched = self.is_watched_call(callee);
+        for (position, operand) in this.map(|this| (None, this)).into_iter().chain(arguments).filter(|_| is_watched) {
+            let is_constant = match position {
+                Some(at) => callee.declared.parameters.get(at).is_some_and(|it| access_of(&it.ty) == Access::Constant),
+                None => callee.declared.qualifiers.is_const_method,
+            };
+            if let Some(object) =
+                self.object_in(operand).filter(|_| !is_constant).and_then(|object| self.variable_of(&object))
+            {
+                let parameter = self.parameter(callee, position);
+                self.record(object, Record::GoesTo(parameter));
+            }
+        }
+    }
+
+    fn is_watched_call(&self, callee: &Candidate<'p>) -> bool {
+        self.is_watching() && callee.decl.is_some_and(|decl| !decl.span.is_built_in())
+    }
+
+    /// The object that an operand is, or points to.
+    fn object_in(&mut self, operand: &Operand) -> Option<Object> {
+        let class = operand.ty.pointee().unwrap_or(&operand.ty).class()?;
+        Some(Object { address: self.peek(operand).address(), class })
+    }
+}
