@@ -12,6 +12,7 @@ pub(crate) mod graphs;
 mod hooks;
 pub(crate) mod indices;
 mod leaks;
+mod overwrites;
 mod statuses;
 pub(crate) mod streams;
 
@@ -152,4 +153,5 @@ trackers! {
     blocks: blocks::Blocks,
     indices: indices::Indices,
     leaks: leaks::Leaks,
+    overwrites: overwrites::Overwrites,
 }
