@@ -104,13 +104,18 @@ impl Trial<'_> {
         if !output.kept.iter().any(is_at_stake) {
             return;
         }
-        let analyze = |Architecture { value, is_built, job }| {
+        let analyze = |Architecture { value, is_built, job, .. }| {
             (value, is_built, job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_at_stake(it)))))
         };
-        let outcomes: Vec<_> = project.architectures(job, units, &summary.read).into_iter().map(analyze).collect();
+        let architectures = project.architectures(job, units, &summary.read);
+        // What the device's pass makes of a launch bound or a tile's size is then out of sight.
+        let is_partial = architectures.iter().any(|it| it.is_partial);
+        let outcomes: Vec<_> = architectures.into_iter().map(analyze).collect();
         output.kept.retain_mut(|kept| {
             if !is_at_stake(kept) {
                 return true;
+            } else if is_partial && (kept.is_assumed || !is_error(kept)) && may_dispatch(&kept.finding) {
+                return false;
             }
             let finding = &mut kept.finding;
             let there = |found: &Option<Severities>| match found {

@@ -26,6 +26,8 @@ pub struct Architecture {
     pub value: u32,
     /// The unit may be compiled for it.
     pub is_built: bool,
+    /// Only the bodies of device functions see it, and not the constants and types outside them.
+    pub is_partial: bool,
     /// `None` where its code is that of the job itself.
     pub job: Option<Job>,
 }
@@ -65,17 +67,18 @@ impl Project {
             .iter()
             .zip(outcomes)
             .filter_map(|(&value, outcome)| (distinct.insert(outcome) || ends.contains(&Some(value))).then_some(value));
-        let architecture = |value| Architecture {
-            value,
-            is_built: is_built(&value),
-            job: self.compiled_for(job, &roots, read, value),
+        let architecture = |value| {
+            let configuration = self.compiled_for(job, &roots, value);
+            let job =
+                self.differs(job, roots.as_slice(), read, configuration).then(|| Job { configuration, ..job.clone() });
+            Architecture { value, is_built: is_built(&value), is_partial: !configuration.is_device_pass, job }
         };
         chosen.map(architecture).collect()
     }
 
-    /// The job as the compiler's pass for one device sees it. Where that pass leaves out host code with CUDA calls,
+    /// The job's macros as the compiler's pass for one device has them. Where that pass leaves out host code with CUDA calls,
     /// only the bodies of device functions see the architecture.
-    fn compiled_for(&self, job: &Job, roots: &FileSet, read: &[Span], value: u32) -> Option<Job> {
+    fn compiled_for(&self, job: &Job, roots: &FileSet, value: u32) -> Configuration {
         let in_bodies = job.configuration.with([(ARCHITECTURE, Some(value.to_string().as_str()))]);
         let mut everywhere = in_bodies;
         everywhere.is_device_pass = true;
@@ -92,8 +95,7 @@ impl Project {
                 .zip(host_code(root, in_bodies))
                 .is_some_and(|(kept, all)| kept.is_superset(&all))
         };
-        let configuration = if roots.iter().all(keeps_host_code) { everywhere } else { in_bodies };
-        self.differs(job, roots.as_slice(), read, configuration).then(|| Job { configuration, ..job.clone() })
+        if roots.iter().all(keeps_host_code) { everywhere } else { in_bodies }
     }
 
     /// Whether one of these places holds a launch, or lies in device code.

@@ -284,4 +284,6 @@ fn a_launch_bound_goes_with_the_gpu_that_the_host_chose_for() {
     };
     check(&program(256, ""));
     check(&program(128, "expect: launch-limit:warning"));
+    let host_only = "\n#ifndef __CUDA_ARCH__\nvoid wait() { cudaDeviceSynchronize(); }\n#endif";
+    check(&(program(256, "") + host_only));
 }
