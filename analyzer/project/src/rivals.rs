@@ -132,10 +132,17 @@ impl Project {
     fn tokens_in(&self, places: &[Span], roots: &[FileId], configuration: Configuration) -> Vec<(Span, Name)> {
         let (mut by_file, mut found): (FxHashMap<FileId, Vec<Span>>, _) = (FxHashMap::default(), Vec::new());
         places.iter().for_each(|place| by_file.entry(place.file).or_default().push(*place));
+        // Without the places that lie in another, the last to start before a token is the one that may hold it.
+        for places in by_file.values_mut() {
+            places.sort_unstable_by_key(|place| (place.start, std::cmp::Reverse(place.end)));
+            places.dedup_by(|inner, outer| outer.contains(*inner));
+        }
         for &root in roots {
             self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
                 let Some(places) = by_file.get(&file) else { return };
-                let inside = tokens.iter().filter(|token| places.iter().any(|place| place.contains(token.span)));
+                let nearest = |span: Span| places[..places.partition_point(|place| place.start <= span.start)].last();
+                let inside =
+                    tokens.iter().filter(|token| nearest(token.span).is_some_and(|place| place.contains(token.span)));
                 found.extend(inside.map(|token| (token.span, token.text)));
             });
         }
