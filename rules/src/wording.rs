@@ -116,6 +116,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::EveryBranch => "every branch is taken",
         Claim::Allocated => "the allocation is made",
         Claim::LikeItsWriters => "the variable holds what its writers store",
+        Claim::LikeOtherObjects => "the object is made like the others of its class",
         Claim::AsMade => "the container has its usual memory, with no spare room",
         Claim::SoleImplementation => "the method has no other implementation",
         Claim::LikeOtherEntries => "the table's entries are alike",

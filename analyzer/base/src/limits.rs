@@ -123,7 +123,9 @@ limits! {
 
     ["Names and types"]
     SizeOfAccessor "size-of-accessor" = 60,
-        "Tokens of a callee with no CUDA call that is followed in the search for what a variable holds", "It is searched by itself. No cut is counted";
+        "Tokens of a callee with no CUDA call that is followed in the search for what a variable holds", "It is searched by itself";
+    CopiesOfCount "copies-of-count" = 48, "Variables that a count is traced back through",
+        "It is not known to be the same as another";
     UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",
         "Its memory's kind and extent are not inferred";
     Declarations "declarations" = 96, "Declarations searched for what a function may lead to",

@@ -49,7 +49,7 @@ impl<'p> Executor<'_, 'p> {
         let this =
             this.filter(|_| !candidate.declared.qualifiers.is_static).map(|this| self.as_owner_of(candidate, this));
         candidate.decl.into_iter().for_each(|decl| self.note_made_call(decl));
-        self.watch_call(candidate, &given, span);
+        self.watch_call(candidate, this.as_ref(), &given, span);
         let is_cuda = candidate.decl.is_none_or(|decl| {
             decl.span.is_built_in() || self.unit.sema.program.reach(decl, candidate.scope.unit).cuda
         }) || self.has_cuda_argument(candidate);

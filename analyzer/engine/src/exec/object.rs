@@ -163,6 +163,7 @@ impl<'p> Executor<'_, 'p> {
         mut inherited: Option<(ClassId, Vec<CallArgument<'p>>)>,
         span: Span,
     ) -> Run<()> {
+        self.watch_construction(class, address);
         let layout = self.visit_parts(class)?;
         let names_field =
             |init: &MemberInit, name: Name| matches!(&init.target.segments[..], [only] if only.name == name);

@@ -313,7 +313,7 @@ impl<'p> Executor<'_, 'p> {
     ) -> Operand {
         let callees = self.possible_callees(found, given.len());
         for callee in &callees {
-            self.watch_call(callee, &given, span);
+            self.watch_call(callee, this.as_ref(), &given, span);
             self.watch_skipped_call(callee, this.as_ref(), &given);
         }
         let own: Vec<_> = found.iter().filter(|it| !it.decl.span.is_built_in()).collect();

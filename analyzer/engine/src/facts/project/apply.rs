@@ -5,20 +5,31 @@ use cudalint_cuda::api::{self, Action};
 use cudalint_sema::UnitId;
 use std::rc::Rc;
 
+use cudalint_base::hash::mix;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{
     Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
 };
 use cudalint_sema::{Entity, Type};
-use cudalint_symbolic::Poly;
+use cudalint_symbolic::{Poly, Range, Source};
 
-use super::formula::{Formula, Sibling};
-use super::names::Place;
+use super::formula::{Count, Formula, Sibling};
+use super::names::{NamedNumber, Place};
 use super::records::{Made, Slot, Sort};
+use super::search::Search;
 use super::solve::Invariant;
 use crate::exec::Executor;
 use crate::model::primitive::memory_kind;
+
+/// What a pointer is about to be used for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Any,
+    Release,
+    /// A launch or a copy.
+    Device,
+}
 
 impl Made {
     /// As far as it can be told without the path that made it.
@@ -51,24 +62,38 @@ impl Executor<'_, '_> {
 
     /// Before a pointer is used.
     pub(crate) fn apply_invariant(&mut self, id: RegionId) {
-        self.apply(id, false);
+        self.apply(id, Purpose::Any);
+    }
+
+    /// Before a launch or a copy uses these pointers with these counts.
+    pub(crate) fn apply_for_device(&mut self, pointers: &[RegionId], counts: &[&Poly]) {
+        for id in pointers {
+            self.apply(*id, Purpose::Device);
+            if !self.is_muted() && !self.context.is_syntactic {
+                self.align_extent(*id, counts);
+            }
+        }
     }
 
     /// Before a pointer is released. Code that releases a field of plain data takes it to be the project's own.
     pub(crate) fn apply_before_release(&mut self, id: RegionId) {
-        self.apply(id, true);
+        self.apply(id, Purpose::Release);
     }
 
-    fn apply(&mut self, id: RegionId, is_owned: bool) {
+    fn apply(&mut self, id: RegionId, purpose: Purpose) {
         self.apply_container(id);
         let Some(place) =
             self.unknown_place(id).filter(|_| !self.is_surveying() && self.context.speculations == 0).cloned()
         else {
             return;
         };
+        if place.slot.variable.sort == Sort::Instances && purpose != Purpose::Device {
+            return;
+        }
         // What holds for all the objects of a class is cheaper to find, and one object's own sizes say more.
-        let general =
-            (is_owned || !place.slot.pointer.is_open).then(|| self.invariant(Slot::of(place.slot.pointer))).flatten();
+        let general = (purpose == Purpose::Release || !place.slot.variable.is_open)
+            .then(|| self.invariant(Slot::of(place.slot.variable)))
+            .flatten();
         let wants_own = general.is_none() || place.slot.object.is_some_and(|it| it.sort == Sort::Field);
         let own = (wants_own && place.slot.object.is_some()).then(|| self.invariant(place.slot)).flatten();
         let Some(made) = own.as_ref().or(general.as_ref()).map(|it| &it.made).filter(|it| it.kind.is_some()) else {
@@ -80,23 +105,28 @@ impl Executor<'_, '_> {
             .iter()
             .chain(&general)
             .flat_map(|it| &it.made.extents)
-            .filter(|it| is_untouched || it.siblings().is_empty());
+            .filter(|it| is_untouched || it.leaves().is_empty());
         let extents = Vec::from_iter(formulas.filter_map(|it| Some((self.extent_by(it, &place)?, it.needs_owner()))));
         // The extent is of most use in terms of numbers that the function has read.
         let is_read = |extent: &Poly| extent.symbols().iter().all(|it| self.names.is_kept_by_project(it.id()));
         let extent =
             extents.into_iter().max_by_key(|(it, is_owners)| (is_read(it), it.as_constant().is_none(), *is_owners));
-        self.take_as(id, made.kind, extent.map(|it| it.0), made.allocation(), Claim::LikeItsWriters);
+        let counted = made.counted.as_ref().filter(|_| is_untouched);
+        let extent = extent.map(|it| it.0).or_else(|| self.extent_counted(counted?, id, &place));
+        let claim =
+            if place.slot.variable.sort == Sort::Instances { Claim::LikeOtherObjects } else { Claim::LikeItsWriters };
+        self.take_as(id, made.kind, extent, made.allocation(), claim);
     }
 
     pub(super) fn invariant(&mut self, slot: Slot) -> Option<Rc<Invariant>> {
-        self.unit.invariants.of(slot, self.unit.facts, &self.unit.sema.program)
+        let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
+        self.unit.invariants.pointers.get(slot, || search.invariant(slot).map(Rc::new))
     }
 
     /// A model of a container says what kind of memory it has, with `__kind`, and for how many elements, with `__size`.
     pub(super) fn apply_container(&mut self, id: RegionId) {
         let Some(Place { object: Some(object), address, ty, .. }) =
-            self.unknown_place(id).filter(|it| it.slot.pointer.span.is_built_in()).cloned()
+            self.unknown_place(id).filter(|it| it.slot.variable.span.is_built_in()).cloned()
         else {
             return;
         };
@@ -104,7 +134,11 @@ impl Executor<'_, '_> {
         let Some(kind) = memory_kind(&Value::from(&kind)) else { return };
         let is_still_held = self.held_at(&address, 8) == Value::Unknown(id.0);
         let size = self.resolver().field(object.class, "__size".into()).filter(|_| is_still_held);
-        let count = size.map(|size| self.read(&object.address.at(size.offset), &size.ty));
+        let count = size.map(|size| {
+            let address = object.address.at(size.offset);
+            self.name_field(object.class, &size, &address);
+            self.read(&address, &size.ty)
+        });
         let extent =
             count.as_ref().and_then(Value::poly).zip(self.element_size(&ty)).map(|(count, each)| count * &each);
         let span = self.variable_span(&object);
@@ -147,7 +181,20 @@ impl Executor<'_, '_> {
         pointer.pointee().filter(|ty| **ty != Type::Void).and_then(|ty| self.resolver().size_of(ty))
     }
 
-    fn extent_by(&mut self, formula: &Formula, place: &Place) -> Option<Poly> {
+    /// In symbols of its own, which [`Executor::align_extent`] can relate to the path's.
+    fn extent_counted(&mut self, formula: &Formula<Count>, id: RegionId, place: &Place) -> Option<Poly> {
+        let element = self.element_size(&place.ty);
+        formula.value(element.as_ref(), &mut |&Count { slot, is_beside }| {
+            let symbol = mix(id.0, slot.key());
+            let value = Poly::symbol(symbol, Source::Opaque, Range::new(0, i32::MAX.into()));
+            let number =
+                NamedNumber { slot, value: value.clone(), object: place.object.clone(), is_beside, is_kept: true };
+            self.names.numbers.insert(symbol, number);
+            Some(value)
+        })
+    }
+
+    fn extent_by(&mut self, formula: &Formula<Sibling>, place: &Place) -> Option<Poly> {
         let element = self.element_size(&place.ty);
         formula.value(element.as_ref(), &mut |sibling| self.value_beside(place, sibling))
     }

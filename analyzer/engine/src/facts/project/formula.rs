@@ -1,10 +1,18 @@
-//! An extent in terms of the fields round its pointer, so that it means the same in every function.
+//! A number in terms of variables, so that it means the same in every function.
+
+use std::cmp::Reverse;
 
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
-use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
+use cudalint_symbolic::{AtomKind, Op, Poly};
 
-use super::records::Variable;
+use super::records::{Slot, Variable};
+
+/// A way to name a variable.
+pub(super) trait Leaf: Clone + PartialEq {
+    /// The same in every function.
+    fn key(&self) -> u64;
+}
 
 /// A number field, as it is reached from the object that holds a pointer.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,53 +23,92 @@ pub(super) struct Sibling {
     pub field: Variable,
 }
 
+impl Leaf for Sibling {
+    fn key(&self) -> u64 {
+        self.path.iter().map(|name| name_key(name)).fold(self.up as u64, mix)
+    }
+}
+
+/// A variable that holds a number, anywhere in the project.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Count {
+    pub slot: Slot,
+    /// It lies in the same object as the variable that the formula is for.
+    pub is_beside: bool,
+}
+
+impl Leaf for Count {
+    fn key(&self) -> u64 {
+        self.slot.key()
+    }
+}
+
+impl Leaf for Poly {
+    fn key(&self) -> u64 {
+        self.id()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Formula {
+pub(super) enum Formula<L> {
     Number(i128),
     /// The size of what the pointer points to.
     Element,
-    Field(Sibling),
-    Sum(Vec<Formula>),
-    Product(Vec<Formula>),
-    Apply(Op, Box<[Formula; 2]>),
+    Leaf(L),
+    Sum(Vec<Formula<L>>),
+    Product(Vec<Formula<L>>),
+    Apply(Op, Box<[Formula<L>; 2]>),
 }
 
-impl Formula {
-    /// The ways to write `extent` with these fields, each of which has a value.
-    pub fn all(extent: &Poly, element: Option<&Poly>, fields: &[(Sibling, Poly)]) -> Vec<Formula> {
+impl<L: Leaf> Formula<L> {
+    /// The ways to write `extent` with these leaves, each of which has a value.
+    pub fn all(extent: &Poly, element: Option<&Poly>, leaves: &[(L, Poly)]) -> Vec<Formula<L>> {
         let count = element.and_then(|size| extent.exact_div(size));
         let counted = |count| Formula::Product(vec![Formula::Element, count]);
         let equal_to = |wanted: Option<&Poly>| {
-            Vec::from_iter(fields.iter().filter(|it| Some(&it.1) == wanted).map(|it| Formula::Field(it.0.clone())))
+            Vec::from_iter(leaves.iter().filter(|it| Some(&it.1) == wanted).map(|it| Formula::Leaf(it.0.clone())))
         };
         let mut all = Vec::from_iter(equal_to(count.as_ref()).into_iter().map(counted));
         all.extend(equal_to(Some(extent)));
         let composed = match &count {
-            Some(count) => Formula::of(count, fields).map(counted),
-            None => Formula::of(extent, fields),
+            Some(count) => Formula::of(count, leaves).map(counted),
+            None => Formula::of(extent, leaves),
         };
         all.extend(composed.filter(|it| !all.contains(it)));
         all
     }
 
-    fn of(poly: &Poly, fields: &[(Sibling, Poly)]) -> Option<Formula> {
-        let factor = |atom: &Atom| match (fields.iter().find(|it| it.1.as_atom() == Some(atom)), atom.kind()) {
-            (Some((field, _)), _) => Some(Formula::Field(field.clone())),
-            (_, AtomKind::Op(op, a, b)) => {
-                Some(Formula::Apply(*op, Box::new([Formula::of(a, fields)?, Formula::of(b, fields)?])))
+    /// Of two leaves with one value, the first is taken.
+    pub fn of(poly: &Poly, leaves: &[(L, Poly)]) -> Option<Formula<L>> {
+        let mut leaves = Vec::from_iter(leaves.iter().filter(|it| it.1.as_constant().is_none()));
+        leaves.sort_by_key(|it| Reverse(it.1.atoms().count()));
+        Formula::compose(poly, &leaves)
+    }
+
+    fn compose(poly: &Poly, leaves: &[&(L, Poly)]) -> Option<Formula<L>> {
+        if let Some((leaf, _)) = leaves.iter().find(|it| it.1 == *poly) {
+            return Some(Formula::Leaf(leaf.clone()));
+        }
+        let terms = poly.monomials().map(|(coefficient, atoms)| {
+            let mut left = atoms.iter().fold(Poly::from(coefficient), |product, it| &product * &it.clone().into());
+            let mut factors = Vec::new();
+            while let Some((leaf, rest)) = leaves.iter().find_map(|it| Some((&it.0, left.exact_div(&it.1)?))) {
+                factors.push(Formula::Leaf(leaf.clone()));
+                left = rest;
             }
-            _ => None,
-        };
-        let term = |(coefficient, atoms): (i128, &[Atom])| {
-            let factors = atoms.iter().map(factor).collect::<Option<_>>()?;
+            for atom in left.atoms() {
+                let AtomKind::Op(op, a, b) = atom.kind() else { return None };
+                factors
+                    .push(Formula::Apply(*op, Box::new([Formula::compose(a, leaves)?, Formula::compose(b, leaves)?])));
+            }
+            let coefficient = left.monomials().next().map_or(left.constant_part(), |term| term.0);
             Some(Formula::joined(Formula::Product, factors, coefficient, 1))
-        };
-        let terms = poly.monomials().map(term).collect::<Option<_>>()?;
-        Some(Formula::joined(Formula::Sum, terms, poly.constant_part(), 0))
+        });
+        Some(Formula::joined(Formula::Sum, terms.collect::<Option<_>>()?, poly.constant_part(), 0))
     }
 
     /// In an order that does not depend on the symbols, so that two functions give the same formula.
-    fn joined(join: fn(Vec<Formula>) -> Formula, mut parts: Vec<Formula>, number: i128, neutral: i128) -> Formula {
+    fn joined(join: fn(Vec<Self>) -> Self, mut parts: Vec<Self>, number: i128, neutral: i128) -> Self {
         if number != neutral || parts.is_empty() {
             parts.push(Formula::Number(number));
         }
@@ -72,12 +119,12 @@ impl Formula {
     fn key(&self) -> u64 {
         match self {
             Formula::Number(number) => *number as u64,
-            Formula::Field(it) => it.path.iter().map(|name| name_key(name)).fold(it.up as u64, mix),
+            Formula::Leaf(leaf) => leaf.key(),
             _ => self.parts().iter().map(Formula::key).fold(1, mix),
         }
     }
 
-    fn parts(&self) -> &[Formula] {
+    fn parts(&self) -> &[Formula<L>] {
         match self {
             Formula::Sum(parts) | Formula::Product(parts) => parts,
             Formula::Apply(_, parts) => &parts[..],
@@ -85,27 +132,29 @@ impl Formula {
         }
     }
 
-    pub fn siblings(&self) -> Vec<&Sibling> {
+    pub fn leaves(&self) -> Vec<&L> {
         match self {
-            Formula::Field(sibling) => vec![sibling],
-            _ => self.parts().iter().flat_map(Formula::siblings).collect(),
+            Formula::Leaf(leaf) => vec![leaf],
+            _ => self.parts().iter().flat_map(Formula::leaves).collect(),
         }
     }
 
-    /// It needs the fields of an object that the pointer's own is a part of.
-    pub fn needs_owner(&self) -> bool {
-        self.siblings().iter().any(|it| it.up > 0)
-    }
-
-    pub fn value(&self, element: Option<&Poly>, field: &mut dyn FnMut(&Sibling) -> Option<Poly>) -> Option<Poly> {
-        let parts: Vec<_> = self.parts().iter().map(|it| it.value(element, field)).collect::<Option<_>>()?;
+    pub fn value(&self, element: Option<&Poly>, leaf: &mut dyn FnMut(&L) -> Option<Poly>) -> Option<Poly> {
+        let parts: Vec<_> = self.parts().iter().map(|it| it.value(element, leaf)).collect::<Option<_>>()?;
         Some(match self {
             Formula::Number(number) => (*number).into(),
             Formula::Element => element?.clone(),
-            Formula::Field(sibling) => field(sibling)?,
+            Formula::Leaf(it) => leaf(it)?,
             Formula::Sum(_) => parts.iter().fold(Poly::ZERO, |sum, part| &sum + part),
             Formula::Product(_) => parts.iter().fold(Poly::ONE, |product, part| &product * part),
             Formula::Apply(op, _) => Poly::apply(*op, &parts[0], &parts[1]),
         })
+    }
+}
+
+impl Formula<Sibling> {
+    /// It needs the fields of an object that the pointer's own is a part of.
+    pub fn needs_owner(&self) -> bool {
+        self.leaves().iter().any(|it| it.up > 0)
     }
 }

@@ -4,15 +4,18 @@
 //! 1. [`names`] says which variable each unknown pointer was read from.
 //! 2. [`survey`] runs the functions that name a variable from a blank state, and reports nothing. [`watch`] keeps what
 //!    each does to variables, as [`records`]. A function is surveyed once in a run, when a question first leads to it.
-//! 3. [`solve`] follows the records from a variable to all that it may hold.
+//! 3. [`search`] gathers the records of a variable. From them, [`solve`] finds all that a pointer may hold, and [`counts`]
+//!    which numbers are copies of each other.
 //! 4. [`apply`] gives the answer to a pointer when it is used. Code out of sight may set the variable too, so the answer
 //!    is an assumption.
 
 mod apply;
+mod counts;
 mod formula;
 pub(crate) mod names;
 mod owners;
 mod records;
+mod search;
 pub(crate) mod solve;
 pub(crate) mod survey;
 pub(crate) mod watch;

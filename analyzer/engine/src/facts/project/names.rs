@@ -3,12 +3,13 @@
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
-use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value};
+use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Field, SIZE, Type};
+use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::DeclKind;
 use cudalint_syntax::ir::Class;
 use cudalint_syntax::ir::TypeExpr;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::records::{Slot, Sort, Variable, VariableId};
 use crate::exec::Executor;
@@ -41,12 +42,24 @@ pub(super) struct Place {
 impl Place {
     /// It is one of the project's fields or globals.
     pub fn is_kept(&self) -> bool {
-        matches!(self.slot.pointer.sort, Sort::Field | Sort::Global) && !self.slot.pointer.span.is_built_in()
+        matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && !self.slot.variable.span.is_built_in()
     }
     /// What lay at an address of the same region when the pointer was named, if the path had stored nothing there.
     pub fn untouched(&self, address: &Pointer, size: u32) -> Value {
         Region { rest: self.rest, ..Region::default() }.read(address.region, &address.offset, size)
     }
+}
+
+/// Where an unknown number was read from.
+#[derive(Clone)]
+pub(super) struct NamedNumber {
+    pub slot: Slot,
+    pub value: Poly,
+    pub object: Option<Object>,
+    /// It was not read, and stands for a variable in `object` that a buffer there got its size from.
+    pub is_beside: bool,
+    /// It is a global, or a field of a class with methods.
+    pub is_kept: bool,
 }
 
 /// Of one entry point.
@@ -55,8 +68,8 @@ pub(crate) struct Names {
     /// The objects that are parameters, or fields of another.
     objects: FxHashMap<(RegionId, u64, ClassId), (Variable, Option<Object>)>,
     pub(super) read_from: FxHashMap<RegionId, Place>,
-    /// The unknown numbers that were read from globals, and from the fields of classes with methods.
-    kept_by_project: FxHashSet<u64>,
+    /// By the ids of their atoms.
+    pub(super) numbers: FxHashMap<u64, NamedNumber>,
 }
 
 impl Names {
@@ -68,7 +81,7 @@ impl Names {
 
     /// The project's own code sets this number, and may keep it within any bounds.
     pub fn is_kept_by_project(&self, id: u64) -> bool {
-        self.kept_by_project.contains(&id)
+        self.numbers.get(&id).is_some_and(|it| it.is_kept)
     }
 
     /// An object and those that it is a part of, from the inside, each with the name that it has in the next.
@@ -195,8 +208,25 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn name_this(&mut self, entry: &Candidate<'p>, address: Pointer) {
         if let Some(class) = entry.scope.class {
             let variable = self.parameter(entry, None);
-            self.name_object(Object { address, class }, variable, None);
+            self.name_object(Object { address: address.clone(), class }, variable, None);
+            if let Some(instances) = self.instances(class) {
+                let place = Place {
+                    slot: Slot::of(instances),
+                    address: RegionId::UNSET.start(),
+                    ty: Type::Unknown,
+                    object: None,
+                    rest: Rest::Unset,
+                };
+                self.names.read_from.insert(address.region, place);
+            }
         }
+    }
+
+    /// Stands for the places of all the objects of a class, if none can be had without running a constructor.
+    pub(super) fn instances(&mut self, class: ClassId) -> Option<Variable> {
+        let is_constructed = self.unit.sema.has_constructors(class) || self.resolver().layout(class).polymorphic;
+        let info = self.unit.sema.class(class);
+        (is_constructed && !info.ir.span.is_built_in()).then(|| self.variable(Sort::Instances, info.name, info.ir.span))
     }
 
     /// A parameter of the entry point, which is kept at this address.
@@ -210,7 +240,9 @@ impl<'p> Executor<'_, 'p> {
             }
             _ => {}
         }
-        if matches!(ty, Type::Pointer(_)) {
+        if ty.integer().is_some() {
+            self.name_number(Slot::of(variable), &address, ty, None, false);
+        } else if matches!(ty, Type::Pointer(_)) {
             self.note_unknown(&Place {
                 slot: Slot::of(variable),
                 address,
@@ -233,29 +265,39 @@ impl<'p> Executor<'_, 'p> {
             return self.name_object(Object { address: address.clone(), class }, variable, Some(&object));
         }
         let is_own = !field.variable.span.is_built_in();
+        let slot = Slot { object: self.variable_of(&object), variable };
+        if field.ty.integer().is_some() && (is_own || slot.object.is_some()) {
+            let is_kept = is_own && has_methods(self.unit.sema.class(class).ir);
+            self.name_number(slot, address, &field.ty, Some(&object), is_kept);
+        }
         if is_own && field.ty.integer().is_some() {
-            if has_methods(self.unit.sema.class(class).ir) {
-                self.note_kept(&field.ty, address);
+            self.watch_number(slot, Some(&object), address, &field.ty);
+        }
+        // The object that it points to goes by its name.
+        if let Some(class) = field.ty.pointee().and_then(Type::class).filter(|_| is_own)
+            && let Value::Unknown(id) = self.held_at(address, 8)
+        {
+            let pointee = Object { address: RegionId(id).start(), class };
+            if !self.names.objects.contains_key(&pointee.key()) {
+                self.name_object(pointee, variable, None);
             }
-            self.watch_number(variable, &object, address, &field.ty);
         }
         if matches!(field.ty, Type::Pointer(_)) || is_own && holds_address(&field.ty) {
-            self.name_pointer(
-                Slot { object: self.variable_of(&object), pointer: variable },
-                address,
-                &field.ty,
-                Some(object),
-            );
+            self.name_pointer(slot, address, &field.ty, Some(object));
         }
     }
 
     pub(crate) fn name_global(&mut self, global: &Global<'p>) {
-        if global.ty.integer().is_some() && self.context.launch.is_none() {
-            self.note_kept(&global.ty, &global.id.start());
+        if self.context.launch.is_some() || !(global.ty.integer().is_some() || holds_address(&global.ty)) {
+            return;
         }
-        if holds_address(&global.ty) && self.context.launch.is_none() {
-            let variable = self.variable(Sort::Global, global.variable.name, global.variable.span);
-            self.name_pointer(Slot::of(variable), &global.id.start(), &global.ty, None);
+        let slot = Slot::of(self.variable(Sort::Global, global.variable.name, global.variable.span));
+        if global.ty.integer().is_some() {
+            self.name_number(slot, &global.id.start(), &global.ty, None, true);
+            self.watch_number(slot, None, &global.id.start(), &global.ty);
+        }
+        if holds_address(&global.ty) {
+            self.name_pointer(slot, &global.id.start(), &global.ty, None);
         }
     }
 
@@ -277,10 +319,17 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    fn note_kept(&mut self, ty: &Type, address: &Pointer) {
+    /// A number keeps the name that it had first.
+    fn name_number(&mut self, slot: Slot, address: &Pointer, ty: &Type, object: Option<&Object>, is_kept: bool) {
         let size = self.resolver().footprint(ty).size as u32;
-        if let Value::Unknown(id) = self.held_at(address, size) {
-            self.names.kept_by_project.insert(id);
+        let held = self.held_at(address, size);
+        let (is_kept, held) = (is_kept && matches!(held, Value::Unknown(_)), typed(held, ty));
+        if let Some((value, atom)) = held.poly().and_then(|it| Some((it, it.as_atom()?)))
+            && matches!(atom.kind(), AtomKind::Symbol(_) | AtomKind::Choice(..))
+        {
+            let name =
+                || NamedNumber { slot, value: value.clone(), object: object.cloned(), is_beside: false, is_kept };
+            self.names.numbers.entry(atom.id()).or_insert_with(name).is_kept |= is_kept;
         }
     }
 

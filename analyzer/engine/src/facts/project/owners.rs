@@ -7,7 +7,7 @@ use cudalint_sema::ClassId;
 
 use super::names::holds_address;
 use super::records::{Record, Slot};
-use super::solve::Solver;
+use super::search::Search;
 use crate::exec::Executor;
 use crate::state::State;
 
@@ -27,7 +27,7 @@ impl Executor<'_, '_> {
             let variable = self.field_variable(class, field);
             let Some(invariant) = self.invariant(Slot::of(variable)).filter(|it| it.owns) else { continue };
             let records =
-                Solver::new(self.unit.facts, &self.unit.sema.program).records(variable, |it| *it == Record::Leaves);
+                Search::new(self.unit.facts, &self.unit.sema.program).records(variable, |it| *it == Record::Leaves);
             if matches!(invariant.made.allocator, Some(Allocator::Cuda | Allocator::Handle(_))) && records.is_some() {
                 let birth = Birth::Allocated(invariant.made.allocation().into());
                 let region = Region { kind: invariant.made.kind, birth, rest: Rest::default(), ..Region::default() };

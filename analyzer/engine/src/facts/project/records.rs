@@ -1,12 +1,14 @@
 //! What one function does to fields, globals and parameters. It holds no symbol, and so can cross threads.
 
 use cudalint_base::Name;
+use cudalint_base::hash::mix;
+use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;
 use rustc_hash::FxHashMap;
 
-use super::formula::Formula;
+use super::formula::{Count, Formula, Sibling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct VariableId(pub u64);
@@ -22,6 +24,8 @@ pub(super) enum Sort {
     Result,
     /// The `this` of a method.
     This,
+    /// The addresses of all the objects of a class.
+    Instances,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,21 +50,21 @@ impl PartialEq for Variable {
     }
 }
 
-/// A place that holds a pointer. Two objects of one container class may hold different kinds of memory, so a field goes
+/// A place that holds a pointer or a number. Two objects of one container class may hold different kinds of memory, so a field goes
 /// with the variable that its object is, where that is known: `Solver::forces` with `Buffer::data`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Slot {
     pub object: Option<Variable>,
-    pub pointer: Variable,
+    pub variable: Variable,
 }
 
 impl Slot {
-    pub fn of(pointer: Variable) -> Slot {
-        Slot { object: None, pointer }
+    pub fn of(variable: Variable) -> Slot {
+        Slot { object: None, variable }
     }
 
-    pub fn key(&self) -> (Option<VariableId>, VariableId) {
-        (self.object.map(|it| it.id), self.pointer.id)
+    pub fn key(&self) -> u64 {
+        mix(self.object.map_or(0, |it| it.id.0), self.variable.id.0)
     }
 }
 
@@ -76,19 +80,24 @@ pub(super) struct Made {
     /// The function that was surveyed, and its call that led there if that is another.
     pub caller: (Name, Option<Span>),
     /// Each of these gives its extent.
-    pub extents: Vec<Formula>,
+    pub extents: Vec<Formula<Sibling>>,
+    /// Its extent by the variables that the size was read from, wherever they are.
+    pub counted: Option<Formula<Count>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Source {
     Made(Made),
     Copied(Slot),
+    Number(Formula<Count>),
+    /// A number that is computed from the variable's own old value.
+    Adjusted,
     Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Record {
-    /// Under the pointer: a function that names it stores this, in any object.
+    /// Under a pointer or a number: a function that names it stores this, in any object.
     Stores(Source),
     /// Under an object: this is stored in its field.
     StoresIn(VariableId, Source),
@@ -107,6 +116,8 @@ pub(super) struct Records {
     by_variable: FxHashMap<VariableId, Vec<Record>>,
     /// The function could not be followed to its end.
     pub is_unfinished: bool,
+    /// The limits that have left it unfinished.
+    pub cuts: Vec<Limit>,
 }
 
 impl Records {

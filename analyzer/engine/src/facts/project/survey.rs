@@ -2,21 +2,21 @@
 
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
-use cudalint_base::limits;
+use cudalint_base::limits::{self, Limit};
 use cudalint_base::source::{FileId, Span};
 use cudalint_domain::RegionId;
 use cudalint_events::{Event, Observer, PathView};
 use cudalint_project::Project;
 use cudalint_sema::{Found, Outlines, Program, UnitId};
-use cudalint_symbolic::Poly;
+use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::Decl;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
 use super::ProjectFacts;
-use super::formula::{Formula, Sibling};
-use super::names::{Object, Place};
-use super::records::{Record, Records, Slot, Source, Variable};
+use super::formula::{Count, Formula, Sibling};
+use super::names::{NamedNumber, Object, Place};
+use super::records::{Record, Records, Slot, Sort, Source, Variable};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
@@ -35,6 +35,8 @@ pub(super) struct Seen {
     pub number_at: FxHashMap<(RegionId, u64), usize>,
     pub numbers: Vec<Number>,
     pub stores: Vec<Store>,
+    /// The numbers that fields, globals and parameters are given.
+    pub counts: Vec<CountStore>,
     /// The variable that each known region has been stored in.
     pub holders: FxHashMap<RegionId, Variable>,
 }
@@ -45,10 +47,20 @@ pub(super) struct Store {
     pub extent: Option<Poly>,
 }
 
-/// A field that holds a number.
+#[derive(PartialEq)]
+pub(super) struct CountStore {
+    pub slot: Slot,
+    pub object: Option<Object>,
+    /// `None` where it is not known.
+    pub value: Option<Poly>,
+    /// It is computed from what the variable held before.
+    pub is_adjustment: bool,
+}
+
+/// A field or a global that holds a number.
 pub(super) struct Number {
-    pub field: Variable,
-    pub object: Object,
+    pub slot: Slot,
+    pub object: Option<Object>,
     pub first: Option<Poly>,
     /// The distinct values, other than 0, that have been stored; `None` for one that is not known.
     pub stored: Vec<Option<Poly>>,
@@ -156,31 +168,60 @@ impl<'p> Executor<'_, 'p> {
         let Some(survey) = &mut self.unit.survey else { return };
         let (seen, names) = (std::mem::take(&mut survey.function), function.decl.mentions());
         survey.records.is_unfinished = is_unfinished;
+        survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
+        let leaves = self.count_leaves(&seen.counts);
+        for store in &seen.counts {
+            self.record_store(store.slot, count_source(store, &leaves), names);
+        }
         for Store { place, source, extent } in &seen.stores {
-            let (mut source, Slot { object, pointer }) = (source.clone(), place.slot);
+            let mut source = source.clone();
             if let (Source::Made(made), Some(extent)) = (&mut source, extent) {
                 made.extents = self.formulas(place, extent, &seen.numbers);
+                let (element, leaves) = (self.element_size(&place.ty), beside(place.object.as_ref(), &leaves));
+                made.counted = Formula::all(extent, element.as_ref(), &leaves).pop();
             }
-            if let Some(object) = object {
-                self.record(object, Record::StoresIn(pointer.id, source.clone()));
-            }
-            if names.contains(&pointer.name) || pointer.aggregate.is_some_and(|class| names.contains(&class)) {
-                self.record(pointer, Record::Stores(source));
-            }
+            self.record_store(place.slot, source, names);
         }
-        for number in seen.numbers.iter().filter(|it| it.is_changed && names.contains(&it.field.name)) {
+        for number in seen.numbers.iter().filter(|it| it.is_changed && names.contains(&it.slot.variable.name)) {
             let is_beside = |store: &&Store| {
                 let object = store.place.object.as_ref();
                 object.is_some_and(|object| self.sibling(object, number).is_some())
             };
             let mut slots = Vec::from_iter(seen.stores.iter().filter(is_beside).map(|it| it.place.slot));
             slots.dedup();
-            self.record(number.field, Record::Changes(slots));
+            self.record(number.slot.variable, Record::Changes(slots));
         }
     }
 
+    fn record_store(&mut self, Slot { object, variable }: Slot, source: Source, names: &[Name]) {
+        if let Some(object) = object {
+            self.record(object, Record::StoresIn(variable.id, source.clone()));
+        }
+        if names.contains(&variable.name) || variable.aggregate.is_some_and(|class| names.contains(&class)) {
+            self.record(variable, Record::Stores(source));
+        }
+    }
+
+    /// The numbers that the function has read, and those with no name that it has stored in a field or a global.
+    fn count_leaves(&self, stores: &[CountStore]) -> Vec<NamedNumber> {
+        let mut leaves = Vec::from_iter(self.names.numbers.values().cloned());
+        leaves.sort_by_key(|it| (it.slot.key(), it.value.id()));
+        let mut stores = Vec::from_iter(stores.iter().filter(|it| it.slot.variable.sort != Sort::Parameter));
+        // `n` is named before `n / 2` is, whichever is stored first.
+        stores.sort_by_key(|it| {
+            it.value.as_ref().and_then(Poly::as_atom).is_none_or(|it| matches!(it.kind(), AtomKind::Op(..)))
+        });
+        for CountStore { slot, object, value, .. } in stores {
+            if let Some(value) = value.as_ref().filter(|it| Formula::of(it, &beside(None, &leaves)).is_none()) {
+                let (slot, value, object) = (*slot, value.clone(), object.clone());
+                leaves.push(NamedNumber { slot, value, object, is_beside: false, is_kept: false });
+            }
+        }
+        leaves
+    }
+
     /// Those over the fields of the pointer's own object, and those over the fields of its owners.
-    fn formulas(&mut self, place: &Place, extent: &Poly, numbers: &[Number]) -> Vec<Formula> {
+    fn formulas(&mut self, place: &Place, extent: &Poly, numbers: &[Number]) -> Vec<Formula<Sibling>> {
         let known = numbers.iter().filter_map(|it| Some((self.sibling(place.object.as_ref()?, it)?, it.value()?)));
         let (own, outer): (Vec<_>, Vec<_>) = known.partition(|(sibling, _)| sibling.up == 0);
         let element = self.element_size(&place.ty);
@@ -189,11 +230,28 @@ impl<'p> Executor<'_, 'p> {
 
     /// The way from an object to a field, through the innermost object that both are parts of.
     fn sibling(&self, from: &Object, number: &Number) -> Option<Sibling> {
-        (from.address.region == number.object.address.region).then_some(())?;
-        let (mine, theirs) = (self.names.owners(from), self.names.owners(&number.object));
+        let object = number.object.as_ref().filter(|it| it.address.region == from.address.region)?;
+        let (mine, theirs) = (self.names.owners(from), self.names.owners(object));
         let (up, depth) =
             mine.iter().enumerate().find_map(|(up, own)| Some((up, theirs.iter().position(|it| it.0 == own.0)?)))?;
-        let path = theirs[..depth].iter().rev().map(|(_, name)| *name).chain([Some(number.field.name)]);
-        Some(Sibling { up, path: path.collect::<Option<_>>()?, field: number.field })
+        let path = theirs[..depth].iter().rev().map(|(_, name)| *name).chain([Some(number.slot.variable.name)]);
+        Some(Sibling { up, path: path.collect::<Option<_>>()?, field: number.slot.variable })
+    }
+}
+
+/// As leaves of a formula for a variable in this object.
+fn beside(object: Option<&Object>, numbers: &[NamedNumber]) -> Vec<(Count, Poly)> {
+    let is_beside =
+        |it: &NamedNumber| it.object.as_ref().zip(object).is_some_and(|(a, b)| a.address.region == b.address.region);
+    numbers.iter().map(|it| (Count { slot: it.slot, is_beside: is_beside(it) }, it.value.clone())).collect()
+}
+
+fn count_source(store: &CountStore, leaves: &[NamedNumber]) -> Source {
+    match store.value.as_ref().and_then(|value| Formula::of(value, &beside(store.object.as_ref(), leaves))) {
+        _ if store.is_adjustment => Source::Adjusted,
+        Some(Formula::Leaf(own)) if own.slot == store.slot && own.is_beside == store.object.is_some() => {
+            Source::Unknown
+        }
+        formula => formula.map_or(Source::Unknown, Source::Number),
     }
 }

@@ -2,14 +2,14 @@
 
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Birth, Pointer, Region, RegionId, Value, typed};
-use cudalint_sema::{Candidate, Type};
-use cudalint_symbolic::AtomKind;
+use cudalint_domain::{Birth, Pointer, Region, Value, typed};
+use cudalint_sema::{Candidate, ClassId, Type};
+use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::ir::TypeExpr;
 
 use super::names::{Object, Place};
-use super::records::{Made, Record, Source, Variable};
-use super::survey::{Number, Store};
+use super::records::{Made, Record, Slot, Source, Variable};
+use super::survey::{CountStore, Number, Store};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
@@ -26,19 +26,19 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn watch_pointer(&mut self, place: Place) {
-        if let Some(survey) = self.unit.survey.as_mut().filter(|_| !place.slot.pointer.span.is_built_in()) {
+        if let Some(survey) = self.unit.survey.as_mut().filter(|_| !place.slot.variable.span.is_built_in()) {
             survey.function.pointers.insert((place.address.region, place.address.offset.id()), place);
         }
     }
 
-    pub(super) fn watch_number(&mut self, field: Variable, object: &Object, address: &Pointer, ty: &Type) {
+    pub(super) fn watch_number(&mut self, slot: Slot, object: Option<&Object>, address: &Pointer, ty: &Type) {
         let key = (address.region, address.offset.id());
         if self.unit.survey.as_ref().is_some_and(|survey| !survey.function.number_at.contains_key(&key)) {
             let size = self.resolver().footprint(ty).size as u32;
             let first = typed(self.held_at(address, size), ty).poly().cloned();
             let Some(seen) = self.unit.survey.as_mut().map(|survey| &mut survey.function) else { return };
             seen.number_at.insert(key, seen.numbers.len());
-            seen.numbers.push(Number { field, object: object.clone(), first, stored: Vec::new(), is_changed: false });
+            seen.numbers.push(Number { slot, object: object.cloned(), first, stored: Vec::new(), is_changed: false });
         }
     }
 
@@ -62,32 +62,42 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         let key = (address.region, address.offset.id());
-        self.watch_number_store(key, value);
+        self.watch_number_store(address, value);
         let Some(place) = self.unit.survey.as_ref().and_then(|it| it.function.pointers.get(&key)).cloned() else {
             return;
         };
+        if let Some(class) = place.ty.pointee().and_then(Type::class) {
+            let pointee = value.and_then(|it| self.variable_of(&Object { address: it.address(), class }));
+            self.record(place.slot.variable, Record::Receives(pointee));
+        }
         let source = value.map_or(Source::Unknown, |value| self.source_of(value));
         let id = value.filter(|it| it.address().offset.is_zero()).and_then(Value::region);
         let region = id.and_then(|id| self.state.region(id));
         let (extent, is_shared) = (region.and_then(|it| it.extent.clone()), region.is_some_and(|it| it.escaped));
         if is_shared {
-            self.record(place.slot.pointer, Record::Leaves);
+            self.record(place.slot.variable, Record::Leaves);
         }
         if let Some(survey) = &mut self.unit.survey {
-            survey.function.holders.extend(id.map(|id| (id, place.slot.pointer)));
+            survey.function.holders.extend(id.map(|id| (id, place.slot.variable)));
             survey.function.stores.push(Store { place, source, extent });
         }
     }
 
-    fn watch_number_store(&mut self, key: (RegionId, u64), value: Option<&Value>) {
+    fn watch_number_store(&mut self, address: &Pointer, value: Option<&Value>) {
         let Some(seen) = self.unit.survey.as_mut().map(|survey| &mut survey.function) else { return };
-        let Some(number) = seen.number_at.get(&key).map(|at| &mut seen.numbers[*at]) else { return };
+        let at = seen.number_at.get(&(address.region, address.offset.id()));
+        let Some(number) = at.map(|at| &mut seen.numbers[*at]) else { return };
         let value = value.and_then(Value::poly).cloned();
         if !number.stored.contains(&value) {
-            number.stored.push(value);
+            number.stored.push(value.clone());
+            let first = number.first.as_ref().and_then(Poly::as_atom);
+            let is_adjustment = value.as_ref().is_some_and(|it| it.find(&|atom| Some(atom) == first).is_some());
+            if value.is_none() || value != number.first {
+                seen.counts.push(CountStore { slot: number.slot, object: number.object.clone(), value, is_adjustment });
+            }
         }
-        let classes = self.names.owners(&number.object).into_iter().map(|it| self.unit.sema.class(it.0.class).name);
-        let classes = Vec::from_iter(classes);
+        let owners = number.object.iter().flat_map(|object| self.names.owners(object));
+        let classes = Vec::from_iter(owners.map(|it| self.unit.sema.class(it.0.class).name));
         number.is_changed |= !self.context.stack.chain().any(|frame| classes.contains(&frame.function));
     }
 
@@ -100,12 +110,12 @@ impl<'p> Executor<'_, 'p> {
 
     /// The entry point has returned on these paths.
     pub(crate) fn watch_return(&mut self, entry: &Candidate<'p>, ends: &[State]) {
+        if !self.is_surveying() {
+            return;
+        }
         let is_constant = access_of(&entry.function.result) == Access::Constant
             || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
-        for end in if self.is_surveying() { ends } else { &[] }
-            .iter()
-            .filter(|it| it.failure.is_none() && it.result != Value::ZERO)
-        {
+        for end in ends.iter().filter(|it| it.failure.is_none() && it.result != Value::ZERO) {
             self.watch_leaving(&end.result);
             // Whoever has the address of a variable may store anything there.
             if let Value::Pointer(address) = &end.result
@@ -134,7 +144,7 @@ impl<'p> Executor<'_, 'p> {
 
     fn holder_of(&self, value: &Value) -> Option<Variable> {
         let (survey, id) = (self.unit.survey.as_ref()?, value.address().region);
-        survey.function.holders.get(&id).copied().or_else(|| Some(self.names.read_from.get(&id)?.slot.pointer))
+        survey.function.holders.get(&id).copied().or_else(|| Some(self.names.read_from.get(&id)?.slot.variable))
     }
 
     fn source_of(&mut self, value: &Value) -> Source {
@@ -142,7 +152,7 @@ impl<'p> Executor<'_, 'p> {
         self.apply_container(pointer.region);
         let made = self.state.region(pointer.region).filter(|it| it.kind.is_some() || it.handle().is_some());
         let Some(region) = made.filter(|it| it.kind != Some(MemoryKind::Symbol) && it.ending().is_none()) else {
-            let place = self.names.read_from.get(&pointer.region).filter(|it| !it.slot.pointer.span.is_built_in());
+            let place = self.names.read_from.get(&pointer.region).filter(|it| !it.slot.variable.span.is_built_in());
             return place.map_or(Source::Unknown, |place| Source::Copied(place.slot));
         };
         let entry = self.context.stack.chain().last().map(|frame| frame.function).unwrap_or_default();
@@ -154,13 +164,30 @@ impl<'p> Executor<'_, 'p> {
             _ => return Source::Unknown,
         };
         let allocator = region.allocator().filter(|_| pointer.offset.is_zero());
-        Source::Made(Made { kind: region.kind, allocator, call, caller: (entry, outermost), extents: Vec::new() })
+        Source::Made(Made {
+            kind: region.kind,
+            allocator,
+            call,
+            caller: (entry, outermost),
+            extents: Vec::new(),
+            counted: None,
+        })
     }
 
     /// Before a call of one of the project's functions. The calls in a callee are recorded when that is surveyed.
-    pub(crate) fn watch_call(&mut self, callee: &Candidate<'p>, given: &[CallArgument<'p>], span: Span) {
+    pub(crate) fn watch_call(
+        &mut self,
+        callee: &Candidate<'p>,
+        this: Option<&Operand>,
+        given: &[CallArgument<'p>],
+        span: Span,
+    ) {
         if !self.is_watched_call(callee) || !self.entry.contains(self.context.site_at(span).span) {
             return;
+        }
+        let made = callee.scope.class.filter(|it| self.unit.sema.class(*it).name == callee.declared.name.last_name());
+        if let Some((class, this)) = made.zip(this) {
+            self.watch_construction(class, &this.value.address());
         }
         for (at, CallArgument { operand, .. }) in given.iter().enumerate() {
             if let Some(object) = self.object_in(operand) {
@@ -168,11 +195,30 @@ impl<'p> Executor<'_, 'p> {
                 self.record(parameter, Record::Receives(argument));
             }
             let value = self.peek(operand);
-            if value != Value::ZERO && !operand.ty.is_arithmetic() {
+            if value != Value::ZERO && operand.ty.is_arithmetic() {
+                let slot = Slot::of(self.parameter(callee, Some(at)));
+                let store = CountStore { slot, object: None, value: value.poly().cloned(), is_adjustment: false };
+                if let Some(counts) =
+                    self.unit.survey.as_mut().map(|it| &mut it.function.counts).filter(|it| !it.contains(&store))
+                {
+                    counts.push(store);
+                }
+            } else if value != Value::ZERO {
                 let source = if operand.ty.class().is_some() { Source::Unknown } else { self.source_of(&value) };
                 let parameter = self.parameter(callee, Some(at));
                 self.record(parameter, Record::Stores(source));
             }
+        }
+    }
+
+    /// An object is made at this address.
+    pub(crate) fn watch_construction(&mut self, class: ClassId, address: &Pointer) {
+        if let Some(instances) = self.is_watching().then(|| self.instances(class)).flatten() {
+            let source = match self.source_of(&address.clone().into()) {
+                Source::Made(made) => Source::Made(Made { allocator: None, ..made }),
+                other => other,
+            };
+            self.record(instances, Record::Stores(source));
         }
     }
 
@@ -183,9 +229,11 @@ impl<'p> Executor<'_, 'p> {
         this: Option<&Operand>,
         given: &[CallArgument<'p>],
     ) {
+        if !self.is_watched_call(callee) {
+            return;
+        }
         let arguments = given.iter().enumerate().map(|(at, it)| (Some(at), &it.operand));
-        let is_watched = self.is_watched_call(callee);
-        for (position, operand) in this.map(|this| (None, this)).into_iter().chain(arguments).filter(|_| is_watched) {
+        for (position, operand) in this.map(|this| (None, this)).into_iter().chain(arguments) {
             let is_constant = match position {
                 Some(at) => callee.declared.parameters.get(at).is_some_and(|it| access_of(&it.ty) == Access::Constant),
                 None => callee.declared.qualifiers.is_const_method,

@@ -183,7 +183,7 @@ impl<'p> Executor<'_, 'p> {
         let bound = candidate
             .map(|it| self.bind_parameters(&it, &given, site.span).map(|binding| (it, binding)))
             .transpose()?;
-        let mut arguments = Vec::new();
+        let (mut arguments, mut pointers) = (Vec::new(), Vec::new());
         for (at, given) in given.into_iter().enumerate() {
             let parameter = bound.as_ref().and_then(|(candidate, binding)| {
                 match binding.scope.own(candidate.function.parameters.get(at)?.name?)? {
@@ -200,20 +200,27 @@ impl<'p> Executor<'_, 'p> {
                 None => self.load(given.operand)?.value,
             };
             argument.element = self.element_of(&ty);
-            if ty.pointee().is_some() {
-                self.apply_invariant(argument.pointer().region);
-                self.note_operand(site, at, &argument, true);
-                self.emit(&Event::Use(&Use {
-                    site,
-                    argument: &argument,
-                    position: at,
-                    role: Role::Variadic,
-                    required: false,
-                    side: None,
-                }));
-                self.show_to_cuda(&argument.value);
-            }
+            pointers.extend(ty.pointee().map(|_| at));
             arguments.push(argument);
+        }
+        let objects = Vec::from_iter(
+            arguments.iter().enumerate().filter(|it| !pointers.contains(&it.0)).filter_map(|it| it.1.value.region()),
+        );
+        let copied = self.state.numbers_copied(&objects);
+        let numbers = arguments.iter().filter_map(|it| it.value.poly());
+        let counts = Vec::from_iter(grid.iter().chain(&block).map(|it| &it.poly).chain(numbers).chain(&copied));
+        self.apply_for_device(&Vec::from_iter(pointers.iter().map(|at| arguments[*at].pointer().region)), &counts);
+        for (position, argument) in pointers.iter().map(|at| (*at, &arguments[*at])) {
+            self.note_operand(site, position, argument, true);
+            self.emit(&Event::Use(&Use {
+                site,
+                argument,
+                position,
+                role: Role::Variadic,
+                required: false,
+                side: None,
+            }));
+            self.show_to_cuda(&argument.value);
         }
         if site.api.is_none() {
             self.emit(&Event::Use(&Use {

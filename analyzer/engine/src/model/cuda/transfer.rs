@@ -226,7 +226,9 @@ impl<'p> Executor<'_, 'p> {
 
     /// Tells the rules, whether the transfer runs now or is kept in a graph.
     pub(crate) fn announce(&mut self, transfer: &Transfer) {
-        transfer.ends().for_each(|end| self.apply_invariant(end.argument.pointer().region));
+        let pointers = Vec::from_iter(transfer.ends().map(|end| end.argument.pointer()));
+        let counts = [&transfer.width, &transfer.height].into_iter().chain(pointers.iter().map(|it| &it.offset));
+        self.apply_for_device(&Vec::from_iter(pointers.iter().map(|it| it.region)), &Vec::from_iter(counts));
         self.emit(&Event::Transfer(transfer));
         transfer.ends().for_each(|end| self.show_to_cuda(&end.argument.value));
     }

@@ -1,0 +1,182 @@
+//! Which variables hold the same count, so that an extent can be put in the terms of the launch or the copy that uses it.
+//!
+//! ```text
+//! void Solver::prepare(const Mesh& mesh) { flux.resize(mesh.cells); last = mesh.cells; }
+//! void Solver::step() { advance<<<blocks(last), 128>>>(flux.data(), last); }
+//! ```
+//!
+//! Both `flux.size()` and `last` are only ever given `mesh.cells`, so the buffer has `last` elements.
+
+use cudalint_base::limits::Limit;
+use cudalint_domain::RegionId;
+use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
+use rustc_hash::FxHashMap;
+
+use super::formula::Formula;
+use super::names::{NamedNumber, Object};
+use super::records::{Slot, Sort, Source};
+use super::search::Search;
+use crate::exec::Executor;
+
+/// What a variable holds whenever it is not 0, in terms of roots: the variables that are not copies of others.
+#[derive(Clone)]
+pub(super) struct Quantity {
+    value: Poly,
+    roots: Vec<Slot>,
+    /// The roots may have other values in another object, or in another call.
+    is_relative: bool,
+}
+
+impl Quantity {
+    fn root(slot: Slot) -> Quantity {
+        let is_one = |sort| matches!(sort, Sort::Field | Sort::Global | Sort::Local);
+        Quantity {
+            value: Poly::symbol(slot.key(), Origin::Opaque, Range::new(0, i32::MAX.into())),
+            roots: vec![slot],
+            is_relative: slot.object.map_or(slot.variable.sort != Sort::Global, |object| !is_one(object.sort)),
+        }
+    }
+}
+
+struct Solver<'a, 'p> {
+    search: Search<'a, 'p>,
+    /// A slot that is being solved stands for itself.
+    known: FxHashMap<u64, Quantity>,
+}
+
+impl Solver<'_, '_> {
+    fn quantity(&mut self, slot: Slot) -> Quantity {
+        let object = slot.object.filter(|it| it.sort != Sort::This);
+        let slot = Slot { object: object.map(|it| self.search.origin(it).unwrap_or(it)), ..slot };
+        if let Some(known) = self.known.get(&slot.key()) {
+            return known.clone();
+        }
+        let root = Quantity::root(slot);
+        self.known.insert(slot.key(), root.clone());
+        let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
+        let quantity = may_go_on.then(|| self.agreed(slot, &root)).flatten().unwrap_or(root);
+        self.known.insert(slot.key(), quantity.clone());
+        quantity
+    }
+
+    /// What all the stores give.
+    fn agreed(&mut self, slot: Slot, own: &Quantity) -> Option<Quantity> {
+        (!slot.variable.span.is_built_in() && (slot.object.is_some() || !slot.variable.is_open)).then_some(())?;
+        let mut agreed: Option<Quantity> = None;
+        for stored in self.search.stores(slot, |it| !matches!(it, Source::Number(_)))? {
+            let Source::Number(formula) = stored.source else { return None };
+            let (mut roots, mut is_relative) = (Vec::new(), false);
+            let value = formula.value(None, &mut |leaf| {
+                let part = self.quantity(leaf.slot);
+                is_relative |=
+                    part.is_relative || leaf.is_beside && part.roots.iter().any(|it| it.variable == leaf.slot.variable);
+                roots.extend(part.roots);
+                Some(part.value)
+            })?;
+            if value != own.value {
+                let is_sound = !roots.is_empty() && !roots.contains(&slot) && !(stored.is_lent && is_relative);
+                let first = agreed.get_or_insert(Quantity { value: value.clone(), roots, is_relative });
+                (is_sound && first.value == value).then_some(())?;
+                first.is_relative |= is_relative;
+            }
+        }
+        agreed
+    }
+}
+
+/// The symbols of a number and the operations on them, from the outside.
+fn gather_atoms(poly: &Poly, found: &mut Vec<Atom>) {
+    for atom in poly.atoms() {
+        if !found.contains(atom) {
+            found.push(atom.clone());
+            if let AtomKind::Op(_, a, b) = atom.kind() {
+                [a, b].iter().for_each(|part| gather_atoms(part, found));
+            }
+        }
+    }
+}
+
+impl Executor<'_, '_> {
+    /// Puts an inferred extent in terms of these counts, the first before the others, if it is not already.
+    pub(super) fn align_extent(&mut self, id: RegionId, counts: &[&Poly]) {
+        let Some(extent) = self.state.region(id).filter(|it| it.like.is_some()).and_then(|it| it.extent.clone()) else {
+            return;
+        };
+        let (mut atoms, symbols) = (Vec::new(), extent.symbols());
+        counts.iter().for_each(|count| gather_atoms(count, &mut atoms));
+        if !atoms.is_empty()
+            && !symbols.iter().all(|it| atoms.contains(it))
+            && let Some(aligned) = self.in_terms_of(&extent, &atoms)
+        {
+            self.state.region_mut(id).extent = Some(aligned);
+        }
+    }
+
+    fn in_terms_of(&mut self, extent: &Poly, atoms: &[Atom]) -> Option<Poly> {
+        let (wanted, holders) = self.quantity_of(extent)?;
+        let (mut leaves, mut parts) = (Vec::new(), Vec::new());
+        for atom in atoms {
+            let count = Poly::from(atom.clone());
+            let Some((quantity, objects)) = self.quantity_of(&count) else { continue };
+            let is_near = |a: &Option<Object>| {
+                objects
+                    .iter()
+                    .all(|b| self.are_near(a.as_ref(), b.as_ref(), wanted.is_relative || quantity.is_relative))
+            };
+            if quantity.roots.iter().all(|it| wanted.roots.contains(it)) && holders.iter().all(is_near) {
+                // A count that is three times a root gives the root too.
+                let factor = quantity.value.content();
+                if let Some(root) = quantity.value.exact_div(&factor.into()).filter(|_| factor > 1) {
+                    parts.push((Poly::apply(Op::Div, &count, &factor.into()), root));
+                }
+                leaves.push((count, quantity.value));
+            }
+        }
+        // A count that is a root itself is exact where a quotient of it, such as a number of blocks, is not.
+        leaves.retain(|(_, value)| value.atoms().all(|it| matches!(it.kind(), AtomKind::Symbol(_))));
+        let formula =
+            Formula::of(&wanted.value, &leaves).or_else(|| Formula::of(&wanted.value, &[leaves, parts].concat()))?;
+        wanted.roots.iter().all(|root| self.is_steady(*root)).then_some(())?;
+        formula.value(None, &mut |count| Some(count.clone()))
+    }
+
+    /// With the object that each of its symbols was read from.
+    fn quantity_of(&mut self, poly: &Poly) -> Option<(Quantity, Vec<Option<Object>>)> {
+        let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
+        let value = poly.substitute(&mut |atom| {
+            let Some(NamedNumber { slot, object, is_beside, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
+                is_named &= matches!(atom.kind(), AtomKind::Op(..));
+                return None;
+            };
+            let quantity = self.quantity(slot);
+            is_relative |= quantity.is_relative || is_beside;
+            roots.extend(quantity.roots);
+            objects.push(object);
+            Some(quantity.value)
+        });
+        is_named.then_some((Quantity { value, roots, is_relative }, objects))
+    }
+
+    fn quantity(&mut self, slot: Slot) -> Quantity {
+        let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
+        search.takes_named_calls = true;
+        self.unit.invariants.quantities.get(slot, || Solver { search, known: FxHashMap::default() }.quantity(slot))
+    }
+
+    /// A count that is raised or lowered may differ from what it was when a buffer was allocated.
+    fn is_steady(&mut self, root: Slot) -> bool {
+        let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
+        let has_stores = !root.variable.span.is_built_in() && root.variable.sort != Sort::Parameter;
+        !has_stores
+            || self.unit.invariants.is_steady.get(root, || search.stores(root, |it| *it == Source::Adjusted).is_some())
+    }
+
+    /// Two objects of one class have counts of their own. Those of a `relative` root must be parts of one object.
+    fn are_near(&self, buffer: Option<&Object>, count: Option<&Object>, is_relative: bool) -> bool {
+        let [mine, theirs] = [buffer, count].map(|it| it.map(|it| self.names.owners(it)).unwrap_or_default());
+        let has_twin =
+            |(own, _): &(Object, _)| theirs.iter().any(|(other, _)| other.class == own.class && other != own);
+        let is_shared = |(own, _): &(Object, _)| theirs.iter().any(|(other, _)| other.address == own.address);
+        !mine.iter().skip(1).any(has_twin) && (!is_relative || mine.iter().any(is_shared))
+    }
+}
