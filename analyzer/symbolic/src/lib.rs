@@ -22,7 +22,7 @@ pub use condition::Condition;
 pub use facts::Facts;
 pub use poly::Poly;
 pub use range::Range;
-pub use search::Search;
+pub use search::{Search, Sizes};
 
 /// Every question has three answers, and `Unknown` is silence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::{Atom, AtomKind, Case, Condition, Facts, Poly, Source};
 
 /// Sizes that a user might give: some that no usual block divides, and a round one.
-const SIZES: [i128; 4] = [1000, 1001, 101, 1024];
+const SIZES: [i128; 4] = [1000, 1001, 101, ROUND];
+const ROUND: i128 = 1024;
 /// For an input that is a block's width.
 const WIDTH: i128 = 32;
 /// For an input that only chooses, such as the count of arguments.
@@ -25,8 +26,18 @@ pub struct Search<'a> {
     pub widths: &'a [&'a Poly],
     /// Symbols that cannot be seen, and that are taken to be as free as inputs.
     pub counts: &'a [Atom],
+    pub sizes: Sizes,
+}
+
+/// The numbers that are tried for inputs and counts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sizes {
     /// The program runs with its defaults alone.
-    pub defaults_only: bool,
+    Defaults,
+    #[default]
+    Any,
+    /// Only the one that every usual block divides.
+    Round,
 }
 
 /// The inputs and indices that a question depends on.
@@ -137,8 +148,8 @@ impl Search<'_> {
             case.inputs.extend(unknowns.switches.iter().map(|it| (it.id(), switch)));
             case
         };
-        let mut starts = vec![start(SIZES[0], 0)];
-        if !self.defaults_only {
+        let mut starts = vec![start(if self.sizes == Sizes::Round { ROUND } else { SIZES[0] }, 0)];
+        if self.sizes == Sizes::Any {
             let sizes = &SIZES[..if unknowns.sizes.is_empty() { 1 } else { SIZES.len() }];
             let has_switch = unknowns.switches.iter().any(|it| !unknowns.sizes.contains(it));
             for switch in unknowns.settings.iter().chain([&MANY]).filter(|_| has_switch) {

@@ -1,45 +1,78 @@
 //! A test such as `i < n` that lets a thread through which leaves its buffer, for sizes that are not known.
 
 use cudalint_events::{Access, Launch};
-use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly};
+use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Facts, Op, Poly};
 
-use super::witness;
+use super::{rounded_up, witness};
 use crate::report::Report;
 
-/// Whether the highest thread that a test lets through is past the end. `Some(true)` where the grid is sure to have that
-/// thread, and `Some(false)` where it has whenever it is rounded up.
-pub(super) fn admits_overrun(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> Option<bool> {
-    let (facts, shape) = (report.facts(), witness::shape(launch));
-    let [grid, block] = [shape[0], shape[3]].map(|size| facts.simplify(size));
-    let (thread, before) = (launch.thread_index[0].as_atom()?, &launch.block_index[0] * &block);
-    let decisions = Vec::from_iter(report.path.decisions_since(launch.decisions));
-    let highest = decisions.iter().find_map(|decision| {
-        let Condition::NonNegative(room) = decision else { return None };
-        Some(&(room + &before) + &launch.thread_index[0]).filter(|it| !it.sources().has_index())
-    })?;
+/// An access by the highest thread that the kernel's tests let through.
+pub(super) struct LastAccess<'a> {
+    /// That thread's index in the grid.
+    highest: Poly,
+    /// The offset of the byte after the access.
+    reached: Poly,
+    grid: Poly,
+    block: Poly,
+    /// With the sizes taken to be positive.
+    sizes: Facts,
+    report: &'a Report<'a>,
+}
 
-    let mut at_highest = |atom: &Atom| (atom == thread).then(|| &highest - &before);
-    let reached = (&access.pointer.offset + &access.size).substitute(&mut at_highest);
-    let is_known = |atom: &Atom| [extent, &grid].iter().any(|it| it.symbols().contains(atom));
-    if !reached.symbols().iter().all(is_known) || reached.sources().has_index() {
-        return None;
-    }
-    let sizes = facts.with_sizes(&[extent, &grid]).given(&Condition::NonNegative(highest.clone()))?;
-    let passes = |it: &&Condition| {
-        it.poly().sources().has_index() && sizes.decide(&it.substitute(&mut at_highest)) == Answer::Yes
-    };
-    (decisions.iter().all(passes) && sizes.proves_less(extent, &reached)).then_some(())?;
+impl<'a> LastAccess<'a> {
+    pub fn of(access: &Access, launch: &Launch, extent: Option<&Poly>, report: &'a Report) -> Option<LastAccess<'a>> {
+        let (facts, shape) = (report.facts(), witness::shape(launch));
+        let [grid, block] = [shape[0], shape[3]].map(|size| facts.simplify(size));
+        let thread = launch.thread_index[0].as_atom().filter(|_| grid.as_constant().is_none() || extent.is_some())?;
+        access.pointer.offset.find(&|atom| atom == thread)?;
+        let before = &launch.block_index[0] * &block;
+        let decisions = Vec::from_iter(report.path.decisions_since(launch.decisions));
+        let highest = decisions.iter().find_map(|decision| {
+            let Condition::NonNegative(room) = decision else { return None };
+            Some(&(room + &before) + &launch.thread_index[0]).filter(|it| !it.sources().has_index())
+        })?;
 
-    let threads = &grid * &block;
-    if sizes.proves_less(&highest, &threads) {
-        return Some(true);
+        let mut at_highest = |atom: &Atom| (atom == thread).then(|| &highest - &before);
+        let reached = (&access.pointer.offset + &access.size).substitute(&mut at_highest);
+        let sizes = facts.with_sizes(&Vec::from_iter(extent.into_iter().chain([&grid])));
+        let sizes = sizes.given(&Condition::NonNegative(highest.clone()))?;
+        let passes = |it: &&Condition| {
+            it.poly().sources().has_index() && sizes.decide(&it.substitute(&mut at_highest)) == Answer::Yes
+        };
+        decisions.iter().all(passes).then_some(LastAccess { highest, reached, grid, block, sizes, report })
     }
-    let is_rounded = |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if *by == block);
-    let counts = Vec::from_iter(highest.symbols().into_iter().map(Poly::from));
-    let may_be_odd = report.path.decisions_since(0).all(|it| {
-        it.poly()
-            .find(&|atom| matches!(atom.kind(), AtomKind::Op(Op::Rem | Op::And, of, _) if counts.contains(of)))
-            .is_none()
-    });
-    (grid.find(&is_rounded).is_some() && may_be_odd && sizes.proves_at_most(&highest, &threads)).then_some(false)
+
+    /// Whether it is past the end. `Some(true)` where the grid is sure to have the thread, and `Some(false)` where it has
+    /// whenever it is rounded up.
+    pub fn overruns(&self, extent: &Poly) -> Option<bool> {
+        let is_known = |atom: &Atom| [extent, &self.grid].iter().any(|it| it.symbols().contains(atom));
+        let is_comparable = self.reached.symbols().iter().all(is_known) && !self.reached.sources().has_index();
+        (is_comparable && self.sizes.proves_less(extent, &self.reached)).then_some(())?;
+        let threads = &self.grid * &self.block;
+        if self.sizes.proves_less(&self.highest, &threads) {
+            return Some(true);
+        }
+        let is_rounded = |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if *by == self.block);
+        let may_have_it = self.grid.find(&is_rounded).is_some() && self.sizes.proves_at_most(&self.highest, &threads);
+        (may_have_it && self.may_be_odd()).then_some(false)
+    }
+
+    /// The grid is rounded up for a count that this thread lies beyond, so the kernel gets to its element only for some
+    /// sizes. Whatever the buffer's extent is, the test or the grid is then wrong.
+    pub fn is_by_spare_thread(&self, extent: Option<&Poly>) -> bool {
+        let is_spare = |(count, per_block): (Poly, Poly)| {
+            per_block == self.block && (&self.highest - &count).as_constant().is_some_and(|beyond| beyond >= 0)
+        };
+        rounded_up(&self.grid).is_some_and(is_spare)
+            && self.may_be_odd()
+            && !extent.is_some_and(|extent| self.sizes.proves_at_most(&self.reached, extent))
+    }
+
+    /// The path has not tested whether the count is a multiple of anything.
+    fn may_be_odd(&self) -> bool {
+        let counts = Vec::from_iter(self.highest.symbols().into_iter().map(Poly::from));
+        let is_remainder =
+            |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Rem | Op::And, of, _) if counts.contains(of));
+        self.report.path.decisions_since(0).all(|it| it.poly().find(&is_remainder).is_none())
+    }
 }

@@ -3,7 +3,7 @@ use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
-use super::{total, witness};
+use super::{rounded_up, total, witness};
 use crate::Rule;
 use crate::draft::Draft;
 use crate::report::Report;
@@ -30,7 +30,9 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Launch(launch) = event else { return };
     let threads = total(&launch.block);
     let is_refused = check_threads(launch, &threads, report).or_else(|| check_axes(launch, report));
-    if is_refused.or_else(|| check_shared(launch, report)).is_none() && grows_with_data(launch, &threads, report) {
+    if is_refused.or_else(|| check_shared(launch, report)).is_none()
+        && (grows_with_data(launch, &threads, report) || is_count_of_grid(launch, report))
+    {
         report
             .warning(&launch.site, "this block is as large as the data, and is refused if that can exceed 1024 threads")
             .help("keep the block's size fixed, and let the grid grow");
@@ -143,6 +145,14 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
         && !varying.is_empty()
         && varying.iter().all(|side| is_unbounded(side, launch, report))
         && (varying.iter().all(|side| is_count(side)) || is_extent())
+}
+
+/// A grid is rounded up from a count because that may not fit one block, and yet the count is the block's size.
+fn is_count_of_grid(launch: &Launch, report: &Report) -> bool {
+    let [grid, block] = [&launch.grid[0], &launch.block[0]].map(|side| report.facts().simplify(&side.poly));
+    rounded_up(&grid).is_some_and(|(count, share)| count == block && share.as_constant().is_some())
+        && !block.sources().has_choice()
+        && report.facts().range(&block).high > MAX_THREADS_PER_BLOCK.into()
 }
 
 /// It is an input, or is given to a library by its caller, and the path has not held it to a limit.

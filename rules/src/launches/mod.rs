@@ -11,9 +11,24 @@ pub mod shared_memory_size;
 mod witness;
 
 use cudalint_domain::Int;
-use cudalint_symbolic::Poly;
+use cudalint_symbolic::{AtomKind, Op, Poly};
 
 /// The blocks of a grid, or the threads of a block.
 fn total(sizes: &[Int; 3]) -> Poly {
     sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly)
+}
+
+/// The count that a number of blocks is rounded up from, and the share of each block.
+fn rounded_up(blocks: &Poly) -> Option<(Poly, Poly)> {
+    let whole = blocks.constant_part();
+    let quotient = blocks.plus(-whole);
+    let AtomKind::Op(Op::Div, dividend, share) = quotient.as_atom()?.kind() else { return None };
+    let count = (dividend + &share.times(whole - 1)).plus(1);
+    // What is rounded down, as in `n / 128`, gives a count that is less by nearly a share.
+
+    let is_plain = share.as_constant().map_or_else(
+        || share.symbols().iter().all(|it| !count.symbols().contains(it)),
+        |share| count.constant_part() > 1 - share,
+    );
+    is_plain.then(|| (count, share.clone()))
 }

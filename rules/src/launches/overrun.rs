@@ -1,11 +1,11 @@
 //! Whether an access in a kernel leaves its buffer, and how to say so.
 
-use super::guard;
 use cudalint_base::source::Span;
 use cudalint_events::finding::Severity;
 use cudalint_events::{Access, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
+use super::guard::LastAccess;
 use super::witness::{self, Inputs};
 use crate::report::Report;
 
@@ -21,7 +21,7 @@ pub(super) struct Overrun {
     pub inputs: Vec<(Span, i128)>,
     pub is_before_start: bool,
     /// It takes sizes that leave threads to spare, which cannot be shown to occur.
-    needs_spare_threads: bool,
+    pub needs_spare_threads: bool,
 }
 
 impl Overrun {
@@ -35,43 +35,66 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     if offset.sources().has(Source::Widened) || offset.find(&is_untracked_index).is_some() {
         return None;
     }
-    let verb = if access.writes { "writes" } else { "reads" };
     let past_end = &(offset + &access.size) - extent;
     let can_pass_end = report.facts().range(&past_end).high > 0;
     let before_start = (report.facts().range(offset).low < 0).then(|| -offset);
-    if !can_pass_end && before_start.is_none() {
-        return None;
-    }
     let counts = rounded_counts(launch, extent);
-    for excess in can_pass_end.then_some(&past_end).into_iter().chain(&before_start) {
-        let accepts = |case: &Case| is_likely(case, launch, offset, extent);
-        let Some(case) = witness::thread(report, launch, excess, Inputs::Any(&counts), &accepts) else { continue };
-        let [offset, size, extent] = [offset, &access.size, extent].map(|poly| case.value(poly).unwrap_or(0));
-        let element =
-            report.region(access.pointer.region).and_then(|it| case.value(&it.allocation()?.element.as_ref()?.size));
-        let place = place(offset, size, extent, element);
-        let inputs = witness::inputs(report, &case, excess);
-        let numbers: Vec<_> = inputs.iter().map(|(_, value)| value.to_string()).collect();
-        let story = format!("{} {verb} {place}", witness::who(launch, &case));
-        let story = match &numbers[..] {
-            [] => story,
-            [only] => format!("with a size of {only}, {story}"),
-            _ => format!("with sizes of {}, {story}", numbers.join(", ")),
-        };
-        return Some(Overrun { story, inputs, is_before_start: offset < 0, needs_spare_threads: false });
+    let is_likely = |case: &Case| is_likely(case, launch, offset, extent);
+    let shown = |excess: &Poly, inputs: Inputs, accepts: &dyn Fn(&Case) -> bool| {
+        let case = witness::thread(report, launch, excess, inputs, accepts)?;
+        Some(in_case(&case, access, launch, [offset, extent, excess], report))
+    };
+    let mut excesses = can_pass_end.then_some(&past_end).into_iter().chain(&before_start);
+    if let Some(overrun) = excesses.find_map(|excess| shown(excess, Inputs::Any(&counts), &is_likely)) {
+        return Some(overrun);
     }
     (can_pass_end && past_end.sources().has(Source::Opaque)).then_some(())?;
+    for_all_sizes(access, launch, extent, report).or_else(|| {
+        // The project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
+        let counts = Vec::from_iter(extent.symbols().into_iter().filter(|it| it.sources().has(Source::Opaque)));
+        let reaches_with_all = |case: &Case| case.inputs_in(&[offset]).len() == case.inputs_in(&[extent]).len();
+        let accepts = |case: &Case| is_likely(case) && reaches_with_all(case);
+        (!counts.is_empty()).then(|| shown(&past_end, Inputs::Round(&counts), &accepts))?
+    })
+}
+
+fn verb(access: &Access) -> &'static str {
+    if access.writes { "writes" } else { "reads" }
+}
+
+fn in_case(
+    case: &Case,
+    access: &Access,
+    launch: &Launch,
+    [offset, extent, excess]: [&Poly; 3],
+    report: &Report,
+) -> Overrun {
+    let [offset, size, extent] = [offset, &access.size, extent].map(|poly| case.value(poly).unwrap_or(0));
+    let element =
+        report.region(access.pointer.region).and_then(|it| case.value(&it.allocation()?.element.as_ref()?.size));
+    let inputs = witness::inputs(report, case, excess);
+    let numbers: Vec<_> = inputs.iter().map(|(_, value)| value.to_string()).collect();
+    let story = format!("{} {} {}", witness::who(launch, case), verb(access), place(offset, size, extent, element));
+    let story = match &numbers[..] {
+        [] => story,
+        [only] => format!("with a size of {only}, {story}"),
+        _ => format!("with sizes of {}, {story}", numbers.join(", ")),
+    };
+    Overrun { story, inputs, is_before_start: offset < 0, needs_spare_threads: false }
+}
+
+/// A proof for sizes that are not known, as in a library.
+fn for_all_sizes(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> Option<Overrun> {
     let (who, needs_spare_threads) = match last_thread_overruns(access, launch, extent, report) {
         true => ("the last thread", false),
-        false => ("the last thread that passes the test", !guard::admits_overrun(access, launch, extent, report)?),
+        false => (
+            "the last thread that passes the test",
+            !LastAccess::of(access, launch, Some(extent), report)?.overruns(extent)?,
+        ),
     };
     let when = if needs_spare_threads { "unless the size is a multiple of the block's" } else { "whatever the sizes" };
-    Some(Overrun {
-        story: format!("{who} {verb} too far, {when}"),
-        inputs: Vec::new(),
-        is_before_start: false,
-        needs_spare_threads,
-    })
+    let story = format!("{who} {} too far, {when}", verb(access));
+    Some(Overrun { story, inputs: Vec::new(), is_before_start: false, needs_spare_threads })
 }
 
 /// In whole elements where it can be, also for a field of one.
@@ -125,7 +148,6 @@ fn is_untracked_index(atom: &Atom) -> bool {
     matches!(atom.kind(), AtomKind::Symbol(_)) && atom.sources().has_index()
 }
 
-/// A proof for sizes that are not known, as in a library.
 fn last_thread_overruns(access: &Access, launch: &Launch, extent: &Poly, report: &Report) -> bool {
     let mut last = |atom: &Atom| match atom.kind() {
         AtomKind::Index { source: Source::Thread | Source::Block, high, .. } => Some(high.clone()),

@@ -3,7 +3,7 @@
 use cudalint_base::source::Span;
 use cudalint_cuda::facts;
 use cudalint_events::Launch;
-use cudalint_symbolic::{Atom, AtomKind, Case, Poly, Search, Source};
+use cudalint_symbolic::{Atom, AtomKind, Case, Poly, Search, Sizes, Source};
 
 use crate::draft::Draft;
 use crate::report::Report;
@@ -14,6 +14,8 @@ pub(super) enum Inputs<'a> {
     Defaults,
     /// Any inputs, and any numbers for these unknown counts.
     Any(&'a [Atom]),
+    /// One round number for all the inputs and these unknown counts.
+    Round(&'a [Atom]),
 }
 
 /// The grid's sizes, and then the block's.
@@ -28,7 +30,7 @@ pub(super) fn by_default<'a>(report: &Report<'a>, excess: &Poly) -> Option<Case<
         return None;
     }
     let earlier = report.path.decisions_since(0).collect();
-    let search = Search { earlier, defaults_only: true, ..Search::default() };
+    let search = Search { earlier, sizes: Sizes::Defaults, ..Search::default() };
     search.positive(report.facts(), excess, &[], &|case| case.inputs_in(&[excess]).is_empty())
 }
 
@@ -43,13 +45,17 @@ pub(super) fn thread<'a>(
     let (path, shape) = (report.path, shape(launch));
     let required: Vec<_> = path.decisions_since(launch.decisions).collect();
     let earlier = path.decisions_since(0).skip(required.len()).collect();
-    let (counts, defaults_only) = if let Inputs::Any(counts) = inputs { (counts, false) } else { (&[][..], true) };
-    let search = Search { required, earlier, widths: &shape[3..], counts, defaults_only };
+    let (counts, sizes) = match inputs {
+        Inputs::Defaults => (&[][..], Sizes::Defaults),
+        Inputs::Any(counts) => (counts, Sizes::Any),
+        Inputs::Round(counts) => (counts, Sizes::Round),
+    };
+    let search = Search { required, earlier, widths: &shape[3..], counts, sizes };
     search.positive(report.facts(), excess, &shape, &|case| {
         let sizes = shape.map(|size| case.value(size).map_or(1, |size| u64::try_from(size).unwrap_or(0)));
         let [a, b, c, x, y, z] = sizes;
         facts::launch([a, b, c], [x, y, z], 0, launch.bound.map(|it| it.threads)).refusal().is_none()
-            && (!defaults_only || case.inputs_in(&[excess]).is_empty())
+            && (inputs != Inputs::Defaults || case.inputs_in(&[excess]).is_empty())
             && accepts(case)
             && enters_loops(report, case)
     })

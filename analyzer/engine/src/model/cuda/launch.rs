@@ -221,6 +221,10 @@ impl<'p> Executor<'_, 'p> {
                 side: None,
             }));
             self.show_to_cuda(&argument.value);
+            // The kernel's accesses are told only where the path has a region.
+            if argument.pointer().region.is_real() && self.state.region(argument.pointer().region).is_none() {
+                self.state.region_mut(argument.pointer().region);
+            }
         }
         if site.api.is_none() {
             self.emit(&Event::Use(&Use {
