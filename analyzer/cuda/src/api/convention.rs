@@ -60,8 +60,10 @@ fn status(name: &str) -> Option<StatusType> {
 
 /// Whether a type's name is one of those of CUDA and its libraries. These are C, so their objects run no code.
 pub fn is_cuda_type(name: &str) -> bool {
-    let prefixes = LIBRARIES.iter().map(|it| it.0).chain(["cuda", "CU", "nccl", "nvrtc"]);
-    prefixes.into_iter().any(|prefix| name.starts_with(prefix))
+    let is_drivers =
+        name.strip_prefix("CU").is_some_and(|rest| rest.starts_with(char::is_lowercase) || rest.starts_with("DA_"));
+    let is_typedef = name.ends_with("_t") && ["cuda", "nccl"].into_iter().any(|prefix| name.starts_with(prefix));
+    is_drivers || is_typedef || LIBRARIES.iter().map(|it| it.0).chain(["nvrtc"]).any(|prefix| name.starts_with(prefix))
 }
 
 /// Splits before each capital and underscore.
