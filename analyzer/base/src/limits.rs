@@ -39,6 +39,9 @@ limits! {
     Steps "steps" = 5_000, "Steps of any other entry point at full precision", "As for `main`";
     SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even then",
         "The call is not followed, as a cut of the entry point's steps";
+    SizeOfAccessor "size-of-accessor" = 60,
+        "The same for a function with none; also in the search for what a variable holds",
+        "As for `size-of-wrapper`. That search takes the function by itself";
     AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
         "The rest of the function is skipped, with a notice";
     StepsOfKernel "steps-of-kernel" = 12_000, "Steps of one run of a kernel",
@@ -122,8 +125,7 @@ limits! {
         "A change to an earlier one is not seen";
 
     ["Names and types"]
-    SizeOfAccessor "size-of-accessor" = 60,
-        "Tokens of a callee with no CUDA call that is followed in the search for what a variable holds", "It is searched by itself";
+
     CopiesOfCount "copies-of-count" = 48, "Variables that a count is traced back through",
         "It is not known to be the same as another";
     UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",
