@@ -48,6 +48,13 @@ impl Executor<'_, '_> {
         state.assumptions.push(self.assumed.clock, Assumption { claim, span });
     }
 
+    /// On the path that is being followed.
+    pub(crate) fn assume_here(&mut self, claim: Claim, span: Span) {
+        let mut state = std::mem::take(&mut self.state);
+        self.assume(&mut state, claim, span);
+        self.state = state;
+    }
+
     /// The path has read this value from a region.
     pub(super) fn rely_on(&mut self, id: RegionId, value: &Value) {
         if let Some(assumption) = self.state.region(id).and_then(|it| it.contents_assumed.clone())

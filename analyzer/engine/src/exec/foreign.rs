@@ -33,7 +33,8 @@ impl Executor<'_, '_> {
         may_run
     }
 
-    /// Whether the name is that of a template's type parameter with no argument, which stands for a class of whoever uses the template.
+    /// Whether the name is that of a template's type parameter with no argument, which stands for a class of whoever uses
+    /// the template.
     pub(super) fn is_type_parameter(&self, name: Name) -> bool {
         self.frame
             .scope

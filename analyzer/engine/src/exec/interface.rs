@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use cudalint_base::source::Span;
-use cudalint_domain::{Assumption, Birth, Claim, RegionId};
-use cudalint_sema::{Candidate, Entity, Found};
+use cudalint_domain::{Assumption, Birth, Claim, RegionId, Value};
+use cudalint_sema::{Candidate, Entity, Found, Type};
 
 use super::call::CallArgument;
 use super::names::Request;
@@ -26,12 +26,17 @@ impl<'p> Executor<'_, 'p> {
             return Ok(self.call_undecided(overloads, Some(object), given, span));
         };
         let assumption = Assumption { claim: Claim::SoleImplementation, span: method.function.span };
-        let (before, mut state) = (self.state.clone(), std::mem::take(&mut self.state));
-        self.assume(&mut state, assumption.claim.clone(), assumption.span);
-        self.state = state;
+        let before = self.state.clone();
+        self.assume_here(assumption.claim.clone(), assumption.span);
         let result = self.invoke(&method, Some(object), given, span)?;
-        let is_number = result.ty.is_arithmetic() && result.value.poly().is_some_and(|it| !it.sources().has_unknown());
-        if !is_number && before.assumptions.iter().all(|it| *it != assumption) {
+        // A result that is neither unknown nor a new allocation cannot carry the assumption, so the path keeps it.
+        let is_carried = match self.peek(&result) {
+            _ if result.ty == Type::Void => true,
+            Value::Unknown(_) => true,
+            Value::Int(number) => number.poly.sources().has_unknown(),
+            other => other.region().is_some_and(|id| before.region(id).is_none()),
+        };
+        if is_carried && before.assumptions.iter().all(|it| *it != assumption) {
             self.state.assumptions.discharge(0, |it| *it == assumption);
             self.rest_changes_on(&before, assumption);
         }

@@ -198,12 +198,10 @@ impl<'p> Executor<'_, 'p> {
         };
         for test in given.iter().filter(is_test).filter(|_| !self.context.is_syntactic).collect::<Vec<_>>() {
             let Some(value) = test.operand.value.poly() else { continue };
-            let mut state = std::mem::take(&mut self.state);
-            match state.facts.decide(&Condition::truth(value)) {
-                Answer::Unknown => state.facts.restrict(value),
-                known => self.assume(&mut state, Claim::Returns(known == Answer::Yes), test.operand.span),
+            match self.state.facts.decide(&Condition::truth(value)) {
+                Answer::Unknown => self.state.facts.restrict(value),
+                known => self.assume_here(Claim::Returns(known == Answer::Yes), test.operand.span),
             }
-            self.state = state;
         }
     }
 

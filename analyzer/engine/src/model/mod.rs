@@ -207,9 +207,8 @@ impl<'p> Executor<'_, 'p> {
         if span.is_built_in() || !class.is_some_and(|class| self.resolver().has_unknown_base(class)) {
             return run(self);
         }
-        let (since, mut state) = (self.now(), std::mem::take(&mut self.state));
-        self.assume(&mut state, Claim::NotInherited, span);
-        self.state = state;
+        let since = self.now();
+        self.assume_here(Claim::NotInherited, span);
         let result = run(self);
         self.state.assumptions.discharge(since, |it| it.claim == Claim::NotInherited);
         result

@@ -75,11 +75,9 @@ impl<'p> Executor<'_, 'p> {
         let is_guess = self.context.launch.is_none()
             && goes_on.poly().sources().has_unknown()
             && self.state.facts.decide(goes_on) == Answer::Unknown;
-        let mut state = std::mem::take(&mut self.state);
         if is_guess {
-            self.assume(&mut state, Claim::LoopRuns, plan.span);
+            self.assume_here(Claim::LoopRuns, plan.span);
         }
-        self.state = state;
         self.state.facts.assume(goes_on)
     }
 
