@@ -117,6 +117,8 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::Allocated => "the allocation is made",
         Claim::LikeItsWriters => "the variable holds what its writers store",
         Claim::LikeOtherObjects => "the object is made like the others of its class",
+        Claim::FromWriter => "the pointer is from this allocation",
+        Claim::AsConstructed => "the object is destroyed as this constructor leaves it",
         Claim::AsMade => "the container has its usual memory, with no spare room",
         Claim::SoleImplementation => "the method has no other implementation",
         Claim::LikeOtherEntries => "the table's entries are alike",

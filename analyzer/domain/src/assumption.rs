@@ -42,6 +42,10 @@ pub enum Claim {
     Allocated,
     /// A field, a global or a parameter holds what this allocation gives, since all the code in sight that sets it agrees.
     LikeItsWriters,
+    /// A pointer is from this allocation, which is one of those that its variable is given.
+    FromWriter,
+    /// An object is destroyed as this constructor leaves it.
+    AsConstructed,
     /// An object lies in the same kind of memory as this one of its class, and as all the others that are made in sight.
     LikeOtherObjects,
     /// A container has the kind of memory that it has by default, and room for its elements alone.

@@ -37,6 +37,12 @@ pub enum Event<'a> {
     Use(&'a Use<'a>),
     Transfer(&'a Transfer),
     Access(&'a Access),
+    /// One path dereferences a pointer on the host and in this launch, and it may be to this device memory.
+    BothSides {
+        host: &'a Site,
+        launch: &'a Site,
+        region: &'a Region,
+    },
     Launch(&'a Launch),
     /// After a kernel has run.
     Hazard(&'a Hazard, &'a Launch),
@@ -120,7 +126,7 @@ pub enum Leak {
     Forgotten,
     /// Still held when the program ends.
     HeldAtExit,
-    /// A member holds it, and neither this destructor, which releases others, nor any other code releases it.
+    /// A member holds it, and neither this function, which releases others, nor any other code releases it.
     ByOwner(Span),
     /// Lost on some paths only.
     OnSomePaths,
@@ -304,6 +310,7 @@ impl Event<'_> {
             }
             Event::Transfer(transfer) => (&transfer.site, Aspect::Transfer),
             Event::Access(access) => (&access.site, Aspect::Access { writes: access.writes }),
+            Event::BothSides { host, .. } => (*host, Aspect::AfterKernel),
             Event::Launch(launch) => (&launch.site, Aspect::Launch),
             Event::Guards(launch, _) => (&launch.site, Aspect::AfterKernel),
             Event::Hazard(hazard, _) => (hazard.site(), Aspect::AfterKernel),

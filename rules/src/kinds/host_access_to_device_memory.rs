@@ -1,5 +1,6 @@
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts;
+use cudalint_domain::{Region, Site};
 use cudalint_events::Event;
 use cudalint_events::finding::Severity;
 
@@ -19,7 +20,8 @@ same, since it stores through `d`.
 
 Copy the data with `cudaMemcpy`, or allocate managed memory.
 
-The rule is silent on taking an address or a `sizeof` through a device pointer.",
+A pointer that the project gives both host and device memory is reported where one path dereferences it on the host and in
+a kernel. The rule is silent on taking an address or a `sizeof` through a device pointer.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
@@ -28,19 +30,34 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Use(used) if matches!(used.role, Role::Reads | Role::Writes | Role::Params) => {
             (used.site, used.argument.pointer().region, used.role == Role::Writes, used.argument.hops)
         }
+        Event::BothSides { host, launch, region } => return check_both_sides(host, launch, region, report),
         _ => return,
     };
     let Some(region) = report.region(id).filter(|it| it.ending().is_none() && !super::is_device_variable(it)) else {
         return;
     };
     let Some(kind) = region.kind.filter(|kind| facts::host_reaches(*kind) == Some(false)) else { return };
-    let who = if site.name.is_empty() { "host code".into() } else { format!("on the host, `{}`", site.name) };
+
     report
-        .error(site, format!("{who} {} {}", if writes { "writes" } else { "reads" }, wording::memory(kind)))
+        .error(site, format!("{} {} {}", who(site), if writes { "writes" } else { "reads" }, wording::memory(kind)))
         .up(hops)
         .history(region)
         .callers(site, 1, "called here")
         .caused_by(id, 0)
         .based_on(Basis::Pointer(id))
-        .help("copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`");
+        .help(HELP);
+}
+
+const HELP: &str = "copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`";
+
+fn who(site: &Site) -> String {
+    if site.name.is_empty() { "host code".into() } else { format!("on the host, `{}`", site.name) }
+}
+
+fn check_both_sides(host: &Site, launch: &Site, region: &Region, report: &mut Report) {
+    report
+        .error(host, format!("{} uses device memory that a kernel is given too", who(host)))
+        .related(launch.span, "the kernel dereferences the same pointer")
+        .history(region)
+        .help(HELP);
 }

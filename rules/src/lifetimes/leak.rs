@@ -16,18 +16,18 @@ the device.
 
 Release it on every path, or give it to an owner such as `std::unique_ptr`.
 
-The rule also reports a resource that a program leaves out of its final clean-up, or a destructor out of its own. It is
-silent on anything that code out of sight may hold, and on error paths, which `leak-on-exit` reports.",
+The rule also reports a resource that a program leaves out of its final clean-up, and a member that no code releases
+while others are. It is silent on anything that code out of sight may hold, and on error paths, which `leak-on-exit` reports.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
     match event {
         Event::Leak { region, how: Leak::Lost } => super::leaked(region, "is never released", report),
         Event::Leak { region, how: Leak::Forgotten } => super::leaked(region, "is left out of the clean-up", report),
-        Event::Leak { region, how: Leak::ByOwner(destructor) } => {
-            super::leaked(region, "is left out of the destructor", report);
+        Event::Leak { region, how: Leak::ByOwner(clean_up) } => {
+            super::leaked(region, "is left out of the clean-up", report);
             if let Some(draft) = report.drafts.last_mut() {
-                draft.related(*destructor, "this releases other members");
+                draft.related(*clean_up, "this releases other members");
             }
         }
         _ => {}

@@ -53,9 +53,7 @@ impl<'p> Executor<'_, 'p> {
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
         self.watch_return(&candidate, &ends);
-        if let Some(class) = found.scope.class.filter(|_| found.name.starts_with('~')) {
-            self.judge_destructor(class, &ends, function.span);
-        }
+
         if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);
         }
@@ -91,6 +89,7 @@ impl<'p> Executor<'_, 'p> {
         ends.append(&mut self.exited);
         self.on_control(&Control::Ended { ends: &ends, is_callback: false });
         self.run_idle_callbacks();
+        self.judge_members();
         self.state = State::default();
         self.on_end();
         self.collect_cuts();

@@ -40,7 +40,12 @@ impl Executor<'_, '_> {
     }
 
     pub(crate) fn end_life(&mut self, target: &Argument, site: &Site, cause: Cause) {
-        self.watch_leaving(&target.value);
+        self.watch_release(&target.value);
+        if let Some((state, target)) = self.as_constructed(site, target) {
+            let own = std::mem::replace(&mut self.state, state);
+            self.emit(&Event::Release { site, releaser: Releaser::Other, target: &target });
+            self.state = own;
+        }
         let pointer = target.pointer();
         let is_there = self.truth(&target.value);
         if !pointer.region.is_real() || self.state.facts.decide(&is_there) == Answer::No {

@@ -1,5 +1,6 @@
 //! Loads, stores and copies, and invalidating what code out of sight may have changed.
 
+use cudalint_base::Name;
 use std::rc::Rc;
 
 use cudalint_base::source::Span;
@@ -221,6 +222,7 @@ impl Executor<'_, '_> {
             return;
         }
         self.watch_store(address, Some(&value));
+        self.note_member_store(address, &value);
         if self.is_never_read_back(address.region, &value) {
             return self.on_escape(&value);
         }
@@ -244,6 +246,7 @@ impl Executor<'_, '_> {
         let room = self.own_room(address);
         if room.is_none() && ty.is_arithmetic() {
             self.apply_before_access(address.region);
+            self.note_dereference(address.region, Name::default(), span);
         }
         if room.is_none() && self.context.launch.is_some() && address.region.is_real() && !self.is_muted() {
             let is_bounded = |it: &Region| it.extent.is_some() || matches!(it.birth, Birth::Local(..) | Birth::Unnamed);

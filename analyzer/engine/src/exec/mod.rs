@@ -127,9 +127,7 @@ impl<'u, 'p> Executor<'u, 'p> {
     /// The trackers, and what they may see.
     #[inline]
     pub fn tracking(&mut self) -> (&mut Trackers, Cx<'_, 'p>) {
-        let is_muted = self.is_muted();
-        let Executor { unit, entry, budget, trackers, context, state, frame, .. } = self;
-        (trackers, Cx::new(unit, entry, context, state, frame, is_muted, budget.dropped_paths > 0))
+        Cx::new(self)
     }
 
     pub fn emit(&mut self, event: &Event) {

@@ -201,6 +201,9 @@ impl<'p> Executor<'_, 'p> {
     /// An access that a library function makes for its caller.
     pub(super) fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
         self.apply_invariant(pointer.address().region);
+        if !size.is_zero() {
+            self.note_dereference(pointer.address().region, name, span);
+        }
         if !self.is_muted() && !size.is_zero() {
             let site = self.context.site(name, span);
             let access = Access {

@@ -1,7 +1,11 @@
 //! What a tracker may see and do. It cannot evaluate anything.
 
+use super::Trackers;
+use crate::exec::Executor;
+use crate::facts::project::names::Names;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
+use cudalint_domain::Region;
 use cudalint_domain::{Assumption, Claim, RegionId, Site, Value};
 use cudalint_events::schedule::Observation;
 use cudalint_events::{Event, Observer, PathView, Surroundings};
@@ -24,20 +28,15 @@ pub(crate) struct Cx<'a, 'p> {
     pub has_dropped_paths: bool,
     unit: &'a mut UnitAnalysis<'p>,
     entry: &'a Entry<'p>,
+    names: &'a Names,
     frame: &'a mut Frame<'p>,
 }
 
 impl<'a, 'p> Cx<'a, 'p> {
-    pub fn new(
-        unit: &'a mut UnitAnalysis<'p>,
-        entry: &'a Entry<'p>,
-        context: &'a Context,
-        state: &'a mut State,
-        frame: &'a mut Frame<'p>,
-        is_muted: bool,
-        has_dropped_paths: bool,
-    ) -> Cx<'a, 'p> {
-        Cx { state, context, is_muted, has_dropped_paths, unit, entry, frame }
+    pub fn new(exec: &'a mut Executor<'_, 'p>) -> (&'a mut Trackers, Cx<'a, 'p>) {
+        let (is_muted, has_dropped_paths) = (exec.is_muted(), exec.budget.dropped_paths > 0);
+        let Executor { unit, entry, trackers, context, state, frame, names, .. } = exec;
+        (trackers, Cx { state, context, is_muted, has_dropped_paths, unit, entry, names, frame })
     }
 
     /// Tells the rules, unless the path is muted.
@@ -89,6 +88,11 @@ impl<'a, 'p> Cx<'a, 'p> {
     /// Whether nothing in the project calls the entry point.
     pub fn is_root(&self) -> bool {
         self.entry.is_root(self.unit, self.context)
+    }
+
+    /// Device memory that the project may give an unknown pointer, unless it gives it memory that the host can use too.
+    pub fn device_memory_behind(&mut self, pointer: RegionId) -> Option<Region> {
+        self.unit.device_memory_behind(self.names, pointer)
     }
 
     /// Whether the running function has a variable, a type or a template parameter of this name.

@@ -25,6 +25,9 @@ pub(crate) struct MemoryAccess<'a> {
 pub(crate) enum Flow<'a> {
     /// After a load from memory.
     Loaded { region: RegionId, value: &'a Value },
+    /// A pointer of unknown kind from one of the project's variables is dereferenced, `by` a library function if that has a
+    /// name.
+    DereferencedUnknown { region: RegionId, by: Name, span: Span },
     /// Before a store.
     Stored { address: &'a Pointer, value: &'a Value, span: Span },
     /// Before an expression initializes a place, or is assigned to it.

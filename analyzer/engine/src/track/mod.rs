@@ -13,6 +13,7 @@ mod hooks;
 pub(crate) mod indices;
 mod leaks;
 mod overwrites;
+mod sides;
 mod statuses;
 pub(crate) mod streams;
 
@@ -154,4 +155,5 @@ trackers! {
     indices: indices::Indices,
     leaks: leaks::Leaks,
     overwrites: overwrites::Overwrites,
+    sides: sides::Sides,
 }

@@ -1,5 +1,8 @@
 //! Gives a pointer of which a path knows nothing what is known of the variable that it was read from.
 
+use crate::track::Flow;
+use crate::unit::UnitAnalysis;
+use cudalint_base::Name;
 use cudalint_base::source::Origin;
 use cudalint_cuda::api::{self, Action};
 use cudalint_sema::UnitId;
@@ -15,7 +18,7 @@ use cudalint_sema::{Entity, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use super::formula::{Count, Formula, Sibling};
-use super::names::{NamedNumber, Place};
+use super::names::{NamedNumber, Names, Place};
 use super::records::{Made, Slot, Sort};
 use super::search::Search;
 use super::solve::Invariant;
@@ -57,6 +60,16 @@ impl Executor<'_, '_> {
     pub(crate) fn apply_before_access(&mut self, id: RegionId) {
         if self.unknown_place(id).is_some_and(Place::is_kept) {
             self.apply_invariant(id);
+        }
+    }
+
+    /// After all that is known of a pointer has been applied.
+    pub(crate) fn note_dereference(&mut self, region: RegionId, by: Name, span: Span) {
+        if self.names.read_from.get(&region).is_some_and(|it| it.slot.variable.sort != Sort::Instances)
+            && self.state.region(region).is_none_or(|it| it.kind.is_none() && matches!(it.birth, Birth::Foreign))
+            && !self.is_surveying()
+        {
+            self.on_flow(&Flow::DereferencedUnknown { region, by, span });
         }
     }
 
@@ -161,20 +174,10 @@ impl Executor<'_, '_> {
         like: Allocation,
         claim: Claim,
     ) {
-        let kind = kind.filter(|kind| *kind != MemoryKind::Pageable || !self.may_register());
+        let kind = kind.filter(|kind| *kind != MemoryKind::Pageable || !self.unit.may_register());
         let region = self.state.region_mut(id);
         region.assumed = Some(Rc::new(Assumption { claim, span: like.site.span }));
         (region.kind, region.extent, region.like) = (kind, extent, Some(Rc::new(like)));
-    }
-
-    /// Whether any code of the program may register host memory, which changes its kind.
-    fn may_register(&mut self) -> bool {
-        let program = &self.unit.sema.program;
-        let (project, root) = (program.project, program.root(UnitId::OWN));
-        *self.unit.invariants.may_register.get_or_insert_with(|| {
-            let mut names = api::rows().filter(|api| api.action == Action::Register).map(|api| api.name);
-            names.any(|name| project.unit_mentions(root, &name) || !project.mentioners(name, root).is_empty())
-        })
     }
 
     pub(super) fn element_size(&mut self, pointer: &Type) -> Option<Poly> {
@@ -210,5 +213,31 @@ impl Executor<'_, '_> {
         (self.variable(Sort::Field, declared?.name, declared?.span) == sibling.field).then_some(())?;
         let size = self.resolver().footprint(&ty).size as u32;
         typed(place.untouched(&address, size), &ty).poly().cloned()
+    }
+}
+
+impl UnitAnalysis<'_> {
+    pub(crate) fn device_memory_behind(&mut self, names: &Names, pointer: RegionId) -> Option<Region> {
+        let slot = names.read_from.get(&pointer)?.slot;
+        let mut search = Search::new(self.facts, &self.sema.program);
+        let made = self.invariants.device_memory.get(slot, || search.device_memory_in(slot))?;
+        let like = made.allocation();
+        let assumed = Some(Rc::new(Assumption { claim: Claim::FromWriter, span: like.site.span }));
+        (!self.may_register()).then(|| Region {
+            kind: made.kind,
+            like: Some(Rc::new(like)),
+            assumed,
+            ..Region::default()
+        })
+    }
+
+    /// Whether any code of the program may register host memory, which changes its kind.
+    fn may_register(&mut self) -> bool {
+        let program = &self.sema.program;
+        let (project, root) = (program.project, program.root(UnitId::OWN));
+        *self.invariants.may_register.get_or_insert_with(|| {
+            let mut names = api::rows().filter(|api| api.action == Action::Register).map(|api| api.name);
+            names.any(|name| project.unit_mentions(root, &name) || !project.mentioners(name, root).is_empty())
+        })
     }
 }

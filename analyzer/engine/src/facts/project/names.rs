@@ -68,11 +68,18 @@ pub(crate) struct Names {
     /// The objects that are parameters, or fields of another.
     objects: FxHashMap<(RegionId, u64, ClassId), (Variable, Option<Object>)>,
     pub(super) read_from: FxHashMap<RegionId, Place>,
+    /// The project's fields and globals that hold pointers, by their addresses.
+    pointers: FxHashMap<(RegionId, u64), Place>,
+    /// The fields that have been given resources.
+    pub(super) filled: Vec<(ClassId, Variable)>,
     /// By the ids of their atoms.
     pub(super) numbers: FxHashMap<u64, NamedNumber>,
 }
 
 impl Names {
+    pub(super) fn pointer_at(&self, address: &Pointer) -> Option<&Place> {
+        self.pointers.get(&(address.region, address.offset.id()))
+    }
     /// Whether it is a pointer that was read from a field or a global.
     pub fn is_kept_pointer(&self, value: &Value) -> bool {
         let place = if let Value::Unknown(id) = value { self.read_from.get(&RegionId(*id)) } else { None };
@@ -305,7 +312,9 @@ impl<'p> Executor<'_, 'p> {
         let rest = self.state.region(address.region).map_or_else(Rest::default, |region| region.rest);
         let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest };
         self.note_unknown(&place);
-        self.watch_pointer(place);
+        if !slot.variable.span.is_built_in() {
+            self.names.pointers.insert((address.region, address.offset.id()), place);
+        }
     }
 
     /// A pointer that has been copied here keeps the name that it had first.

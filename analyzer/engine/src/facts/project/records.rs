@@ -109,6 +109,10 @@ pub(super) enum Record {
     Changes(Vec<Slot>),
     /// Under the pointer: what it holds is released, or goes where it may be.
     Leaves,
+    /// Under the pointer: this function releases what it holds.
+    Released { by: Span, is_destructor: bool },
+    /// Under the instances of a class: this constructor does not set this pointer field.
+    LeavesUnset(VariableId, Span),
 }
 
 #[derive(Default)]

@@ -31,7 +31,6 @@ pub(crate) struct Survey {
 #[derive(Default)]
 pub(super) struct Seen {
     /// By their addresses.
-    pub pointers: FxHashMap<(RegionId, u64), Place>,
     pub number_at: FxHashMap<(RegionId, u64), usize>,
     pub numbers: Vec<Number>,
     pub stores: Vec<Store>,

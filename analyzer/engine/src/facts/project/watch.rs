@@ -7,7 +7,7 @@ use cudalint_sema::{Candidate, ClassId, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::ir::TypeExpr;
 
-use super::names::{Object, Place};
+use super::names::Object;
 use super::records::{Made, Record, Slot, Source, Variable};
 use super::survey::{CountStore, Number, Store};
 use crate::exec::Executor;
@@ -23,12 +23,6 @@ impl<'p> Executor<'_, 'p> {
 
     fn is_watching(&self) -> bool {
         self.is_surveying() && self.state.failure.is_none() && self.context.speculations == 0
-    }
-
-    pub(super) fn watch_pointer(&mut self, place: Place) {
-        if let Some(survey) = self.unit.survey.as_mut().filter(|_| !place.slot.variable.span.is_built_in()) {
-            survey.function.pointers.insert((place.address.region, place.address.offset.id()), place);
-        }
     }
 
     pub(super) fn watch_number(&mut self, slot: Slot, object: Option<&Object>, address: &Pointer, ty: &Type) {
@@ -61,11 +55,8 @@ impl<'p> Executor<'_, 'p> {
                 );
             }
         }
-        let key = (address.region, address.offset.id());
         self.watch_number_store(address, value);
-        let Some(place) = self.unit.survey.as_ref().and_then(|it| it.function.pointers.get(&key)).cloned() else {
-            return;
-        };
+        let Some(place) = self.names.pointer_at(address).cloned() else { return };
         if let Some(class) = place.ty.pointee().and_then(Type::class) {
             let pointee = value.and_then(|it| self.variable_of(&Object { address: it.address(), class }));
             self.record(place.slot.variable, Record::Receives(pointee));
@@ -108,10 +99,37 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
+    pub(crate) fn watch_release(&mut self, value: &Value) {
+        self.watch_leaving(value);
+        if let Some((holder, entry)) = self.holder_of(value).zip(self.context.stack.chain().last()) {
+            self.record(holder, Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') });
+        }
+    }
+
+    /// A constructor that is the entry point has returned on these paths.
+    fn watch_constructed(&mut self, class: ClassId, ends: &[State], constructor: Span) {
+        let Some((instances, this)) = self.instances(class).zip(self.frame.this.clone()) else { return };
+        for field in
+            self.resolver().layout(class).fields.iter().filter(|it| it.ty.pointee().is_some() && !it.is_variant)
+        {
+            let address = this.value.address().at(field.offset);
+            let read =
+                |region: Option<&Region>| region.unwrap_or(&Region::default()).read(address.region, &address.offset, 8);
+            let is_unset = |end: &State| [Value::Unset, read(None)].contains(&read(end.region(address.region)));
+            if !ends.is_empty() && ends.iter().all(is_unset) {
+                let variable = self.field_variable(class, field);
+                self.record(instances, Record::LeavesUnset(variable.id, constructor));
+            }
+        }
+    }
+
     /// The entry point has returned on these paths.
     pub(crate) fn watch_return(&mut self, entry: &Candidate<'p>, ends: &[State]) {
         if !self.is_surveying() {
             return;
+        }
+        if let Some(class) = self.constructed_by(entry) {
+            self.watch_constructed(class, ends, entry.function.span);
         }
         let is_constant = access_of(&entry.function.result) == Access::Constant
             || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
@@ -185,8 +203,7 @@ impl<'p> Executor<'_, 'p> {
         if !self.is_watched_call(callee) || !self.entry.contains(self.context.site_at(span).span) {
             return;
         }
-        let made = callee.scope.class.filter(|it| self.unit.sema.class(*it).name == callee.declared.name.last_name());
-        if let Some((class, this)) = made.zip(this) {
+        if let Some((class, this)) = self.constructed_by(callee).zip(this) {
             self.watch_construction(class, &this.value.address());
         }
         for (at, CallArgument { operand, .. }) in given.iter().enumerate() {
@@ -209,6 +226,10 @@ impl<'p> Executor<'_, 'p> {
                 self.record(parameter, Record::Stores(source));
             }
         }
+    }
+
+    fn constructed_by(&self, callee: &Candidate<'p>) -> Option<ClassId> {
+        callee.scope.class.filter(|it| self.unit.sema.class(*it).name == callee.declared.name.last_name())
     }
 
     /// An object is made at this address.
