@@ -5,6 +5,7 @@ mod lint;
 mod source;
 mod tree;
 mod truth;
+mod writer;
 
 use std::cmp::Reverse;
 use std::fs;
