@@ -19,6 +19,7 @@ use crate::process::{self, Run};
 
 const RUNTIME_HEADER: &str = include_str!("mock/runtime.h");
 const LIBRARY_HEADER: &str = include_str!("mock/library.h");
+const DRIVER_HEADER: &str = include_str!("mock/driver.h");
 const RUNTIME: &str = include_str!("mock/runtime.cpp");
 const RUNNER: &str = include_str!("mock/runner.cpp");
 
@@ -150,7 +151,7 @@ fn hash(text: &str) -> u64 {
 fn header() -> String {
     let seen = GRAMMAR.declarations.iter().filter(|it| !it.is_unseen && !it.text.contains("cuda_runtime.h"));
     let (includes, others): (Vec<_>, Vec<_>) = seen.map(|it| it.text).partition(|it| it.starts_with("#include"));
-    [&includes.join("\n"), RUNTIME_HEADER, &others.join("\n"), LIBRARY_HEADER].join("\n")
+    [&includes.join("\n"), RUNTIME_HEADER, &others.join("\n"), LIBRARY_HEADER, DRIVER_HEADER].join("\n")
 }
 
 /// The programs that are not in trouble, each in a namespace of its own, and their table for the runner.
@@ -219,6 +220,16 @@ mod tests {
             ("mock::launch(1, 1024, device, 4);", ""),
             ("mock::launch(1, 1025, device, 4);", "launch limit"),
             ("mock::launch(2, 4, device, 5);", "overrun"),
+            (
+                "cudaFree(device); cudaFreeHost(pinned); cudaFree(managed); mock::lend(cudaMalloc, 1); mock::finish();",
+                "",
+            ),
+            (
+                "cudaFree(device); cudaFreeHost(pinned); cudaFree(managed); cudaMalloc(&device, 1); mock::finish();",
+                "leak",
+            ),
+            ("cudaFree(device); cudaSetDevice(1);", ""),
+            ("cudaSetDevice(2);", "no such device"),
             ("mock::reads(1); mock::reads(2); if (atoi(argv[1]) == 3 && argc == 5) free(device);", "wrong free"),
         ];
         let troubles = ["no C++", "throw 1;"];

@@ -17,6 +17,8 @@ struct Allocation {
   size_t bytes;
   Kind kind;
   bool is_live;
+  // Of the call to CUDA that made it, or 0.
+  int line;
 };
 
 // No address is used twice, and the gap after each allocation is wider than any offset that the programs use. So every
@@ -26,14 +28,14 @@ static char *arena, *next_free;
 static Allocation allocations[arena_bytes / gap];
 static size_t allocation_count;
 
-static void* add(size_t bytes, Kind kind) {
+static void* add(size_t bytes, Kind kind, int line = 0) {
   if (!arena) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     arena = next_free = (char*)mmap(nullptr, arena_bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
   }
   if (arena == MAP_FAILED || bytes > arena_bytes || next_free - arena + bytes + 2 * gap > arena_bytes) abort();
   char* start = next_free;
-  allocations[allocation_count++] = {start, bytes, kind, true};
+  allocations[allocation_count++] = {start, bytes, kind, true, line};
   next_free += (bytes + 15) / 16 * 16 + gap;
   return start;
 }
@@ -63,7 +65,7 @@ static void use_on_device(const void* pointer, size_t bytes, int line) {
 
 static cudaError_t allocate_into(void* out, size_t bytes, Kind kind, int line) {
   reach(line);
-  *(void**)out = bytes ? add(bytes, kind) : nullptr;
+  *(void**)out = bytes ? add(bytes, kind, line) : nullptr;
   return cudaSuccess;
 }
 
@@ -82,6 +84,11 @@ float* never_set() { return (float*)(2 * gap); }
 float* automatic(size_t count) { return (float*)add(count * sizeof(float), Automatic); }
 void* allocate(size_t bytes) { return add(bytes, Malloc); }
 void release(void* pointer, int line) { release_one_of({Malloc}, pointer, line); }
+
+void expect_no_leak() {
+  for (size_t index = 0; index < allocation_count; index++)
+    if (allocations[index].is_live && allocations[index].line) fail(allocations[index].line, "leak");
+}
 
 void touch(const float* pointer, long first, long count, int line) {
   reach(line);
@@ -148,3 +155,16 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+// Each device can reach the other's memory.
+constexpr int device_count = 2;
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = device_count;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device, int line) {
+  if (device < 0 || device >= device_count) fail(line, "no such device");
+  return cudaSuccess;
+}

@@ -28,6 +28,8 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind,
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t = 0, MOCK_LINE);
 cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaGetLastError();
+cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaSetDevice(int device, MOCK_LINE);
 
 namespace mock {
 
@@ -48,6 +50,8 @@ float* automatic(size_t count);
 void touch(const float* pointer, long first, long count, MOCK_LINE);
 // A launch in which each thread below `count` writes its element.
 void launch(unsigned grid, unsigned block, float* cells, int count, MOCK_LINE);
+// Fails at the first allocation by CUDA that is still live, unless its line is 0.
+void expect_no_leak();
 void* allocate(size_t bytes);
 void release(void* pointer, MOCK_LINE);
 
