@@ -15,7 +15,7 @@ pub struct Source {
 
 impl Source {
     pub fn of(tree: &Tree) -> Self {
-        let body = indent(write(tree).iter());
+        let body = indent(write(tree, "program.cu")["program.cu"].iter());
         let text = declarations(&without(&body, '«', '»'), tree.seed) + &body;
         Self {
             linted: without(&text, '«', '»').replace(['‹', '›'], ""),

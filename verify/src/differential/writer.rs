@@ -1,6 +1,8 @@
 //! Expands a tree's productions to lines of C++.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::rc::Rc;
 
 use fastrand::Rng;
 
@@ -9,33 +11,50 @@ use super::tree::Tree;
 
 /// One production as it is being written.
 #[derive(Clone)]
-struct Scope<'a> {
-    tree: &'a Tree,
+struct Scope<'t> {
+    tree: &'t Tree,
     names: HashMap<&'static str, String>,
-    /// The block that the production was given, and the scope of the one that gave it.
-    block: Option<(&'static [Line], &'a Scope<'a>)>,
+    /// The block that the production was given.
+    block: Option<Rc<Block<'t>>>,
+}
+
+/// Lines that are written away from their production, with its scope.
+struct Block<'t> {
+    lines: &'static [Line],
+    scope: Scope<'t>,
 }
 
 #[derive(Default)]
-struct Writer {
-    top: Vec<String>,
+struct Writer<'t> {
+    /// The finished lines of each file. What `code` needs at namespace scope is finished first, and so goes before it.
+    files: HashMap<String, Vec<String>>,
+    /// The file that `code` is for.
+    file: String,
     code: Vec<String>,
     exported: HashMap<&'static str, String>,
+    hooks: HashMap<String, Vec<Rc<Block<'t>>>>,
     /// Every local name so far, in the order of their declarations.
     locals: Vec<String>,
     name_count: usize,
 }
 
-/// The lines still hold the marks of what is for cudalint alone, or for the compiler alone.
-pub fn write(tree: &Tree) -> Vec<String> {
+/// The lines of each file, with the root's own in `file`. They still hold the marks of what is for cudalint alone, or
+/// for the compiler alone.
+pub fn write(tree: &Tree, file: &str) -> HashMap<String, Vec<String>> {
     let mut writer = Writer::default();
-    writer.lines(&tree.production.lines, &mut Scope { tree, names: HashMap::new(), block: None });
-    [writer.top, writer.code].concat()
+    writer.in_file(file.into(), &tree.production.lines, &mut Scope { tree, names: HashMap::new(), block: None });
+    writer.files
 }
 
-impl Writer {
+impl<'t> Block<'t> {
+    fn new(lines: &'static [Line], scope: &Scope<'t>) -> Rc<Self> {
+        Rc::new(Self { lines, scope: scope.clone() })
+    }
+}
+
+impl<'t> Writer<'t> {
     /// Returns the result, if there is one.
-    fn lines(&mut self, lines: &'static [Line], scope: &mut Scope) -> String {
+    fn lines(&mut self, lines: &'static [Line], scope: &mut Scope<'t>) -> String {
         let mut result = String::new();
         for line in lines {
             match line {
@@ -45,25 +64,55 @@ impl Writer {
                 }
                 Line::Top(text) => {
                     let line = self.text(text, scope);
-                    self.top.push(line);
+                    self.top().push(line);
                 }
                 Line::Let { name, text, is_exported } => {
                     let value = self.text(text, scope);
                     if *is_exported { &mut self.exported } else { &mut scope.names }.insert(name, value);
                 }
                 Line::Result(text) => result = self.text(text, scope),
-                Line::Block => {
-                    let (lines, giver) = scope.block.expect("the symbol is given a block");
-                    self.lines(lines, &mut giver.clone());
-                }
+                Line::Block => self.block(scope.block.as_ref().expect("the symbol is given a block")),
                 Line::WithBlock(hole, block) => drop(self.hole(hole, Some(block), scope)),
                 Line::Function { by_value, lines } => self.function(*by_value, lines, scope),
+                Line::InFile { name, lines } => {
+                    let file = name.as_ref().map(|name| self.text(name, scope)).unwrap_or_else(|| self.file.clone());
+                    self.in_file(file, lines, scope);
+                }
+                Line::ToHook { name, lines } => {
+                    let name = self.text(name, scope);
+                    self.hooks.entry(name).or_default().push(Block::new(lines, scope));
+                }
+                Line::RunHook(name) => {
+                    let name = self.text(name, scope);
+                    self.hooks.get(&name).cloned().iter().flatten().for_each(|block| self.block(block));
+                }
+                Line::Scope(lines) => {
+                    let outer = (self.exported.clone(), self.hooks.clone());
+                    self.lines(lines, scope);
+                    (self.exported, self.hooks) = outer;
+                }
             }
         }
         result
     }
 
-    fn text(&mut self, text: &'static Text, scope: &mut Scope) -> String {
+    fn top(&mut self) -> &mut Vec<String> {
+        self.files.entry(self.file.clone()).or_default()
+    }
+
+    fn block(&mut self, block: &Block<'t>) {
+        self.lines(block.lines, &mut block.scope.clone());
+    }
+
+    fn in_file(&mut self, file: String, lines: &'static [Line], scope: &mut Scope<'t>) {
+        let (outer_file, outer_code) = (mem::replace(&mut self.file, file), mem::take(&mut self.code));
+        self.lines(lines, scope);
+        let code = mem::replace(&mut self.code, outer_code);
+        self.top().extend(code);
+        self.file = outer_file;
+    }
+
+    fn text(&mut self, text: &'static Text, scope: &mut Scope<'t>) -> String {
         let mut written = String::new();
         for (index, piece) in text.iter().enumerate() {
             let value = match piece {
@@ -86,7 +135,7 @@ impl Writer {
         written
     }
 
-    fn name(&mut self, name: &'static str, is_local: bool, scope: &mut Scope) -> String {
+    fn name(&mut self, name: &'static str, is_local: bool, scope: &mut Scope<'t>) -> String {
         if let Some(value) = scope.names.get(name).or(self.exported.get(name)) {
             return value.clone();
         }
@@ -101,7 +150,7 @@ impl Writer {
         format!("{stem}_{}", self.name_count)
     }
 
-    fn hole(&mut self, hole: &'static Hole, block: Option<&'static [Line]>, scope: &mut Scope) -> String {
+    fn hole(&mut self, hole: &'static Hole, block: Option<&'static [Line]>, scope: &mut Scope<'t>) -> String {
         let tree = &scope.tree.children[hole.index];
         let parameters = &GRAMMAR.symbols[tree.production.symbol].parameters;
         assert_eq!(
@@ -113,11 +162,14 @@ impl Writer {
         );
         let arguments = hole.arguments.iter().map(|argument| self.text(argument, scope));
         let names = parameters.iter().copied().zip(arguments).collect();
-        self.lines(&tree.production.lines, &mut Scope { tree, names, block: block.map(|lines| (lines, &*scope)) })
+        self.lines(
+            &tree.production.lines,
+            &mut Scope { tree, names, block: block.map(|lines| Block::new(lines, scope)) },
+        )
     }
 
     /// A variable of any but the simplest types is taken by a template parameter.
-    fn function(&mut self, by_value: bool, lines: &'static [Line], scope: &mut Scope) {
+    fn function(&mut self, by_value: bool, lines: &'static [Line], scope: &mut Scope<'t>) {
         let (start, outer_locals) = (self.code.len(), self.locals.len());
         self.lines(lines, scope);
         let (body, name) = (self.code.split_off(start), self.fresh("helper"));
@@ -137,9 +189,9 @@ impl Writer {
             });
         }
         let head = if types.is_empty() { "static".into() } else { format!("template <{}>", types.join(", ")) };
-        self.top.push(format!("{head} void {name}({}) {{", parameters.join(", ")));
         self.code.push(format!("{name}({});", arguments.join(", ")));
-        self.top.extend(body.into_iter().chain(["}".into()]));
+        self.top().push(format!("{head} void {name}({}) {{", parameters.join(", ")));
+        self.top().extend(body.into_iter().chain(["}".into()]));
     }
 }
 

@@ -25,6 +25,15 @@
 //! | `^ C++` | a line at namespace scope |
 //! | `=> text` | the result: an expression with no effect, which keeps its value |
 //! | `‹text›`, `«text»` | text for cudalint alone, and for the compiler alone |
+//!
+//! A library has several files, and each member of a class adds to several of its functions:
+//!
+//! | Notation | Meaning |
+//! |---|---|
+//! | `in FILE {` ... `}` | writes the block to that file, at namespace scope. `^ {` writes it to the current file |
+//! | `to HOOK {` ... `}` | adds the block to a hook. It keeps its names, but reads each `export` when it is written |
+//! | `run HOOK` | writes all the blocks that the hook has by now |
+//! | `scope {` ... `}` | drops, at its end, what the block has exported or added to hooks |
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -80,6 +89,10 @@ pub enum Line {
     Block,
     WithBlock(Hole, Vec<Line>),
     Function { by_value: bool, lines: Vec<Line> },
+    InFile { name: Option<Text>, lines: Vec<Line> },
+    ToHook { name: Text, lines: Vec<Line> },
+    RunHook(Text),
+    Scope(Vec<Line>),
 }
 
 pub type Text = Vec<Piece>;
@@ -151,16 +164,13 @@ impl Reader {
         while let [whole, after @ ..] = rest {
             rest = after;
             let line = whole.trim_start();
-            let head = line.strip_suffix(" {").filter(|head| head.starts_with('@') || head.starts_with("function"));
+            let head = line.strip_suffix(" {").filter(|head| opens_block(head));
             lines.push(if let Some(head) = head {
                 let closing = format!("{}}}", &whole[..whole.len() - line.len()]);
                 let end = rest.iter().position(|line| *line == closing).expect(line);
                 let block = self.lines(&rest[..end]);
                 rest = &rest[end + 1..];
-                match head.strip_prefix('@') {
-                    Some(hole) => Line::WithBlock(self.hole(hole).0, block),
-                    None => Line::Function { by_value: head.ends_with("by value"), lines: block },
-                }
+                self.block(head, block)
             } else {
                 self.line(line)
             });
@@ -168,10 +178,22 @@ impl Reader {
         lines
     }
 
+    fn block(&mut self, head: Str, lines: Vec<Line>) -> Line {
+        match head.split_once(' ').unwrap_or((head, "")) {
+            ("function", rest) => Line::Function { by_value: rest == "by value", lines },
+            ("in", name) => Line::InFile { name: Some(self.text(name)), lines },
+            ("^", _) => Line::InFile { name: None, lines },
+            ("to", name) => Line::ToHook { name: self.text(name), lines },
+            ("scope", _) => Line::Scope(lines),
+            _ => Line::WithBlock(self.hole(&head[1..]).0, lines),
+        }
+    }
+
     fn line(&mut self, line: Str) -> Line {
         match line.split_once(' ').unwrap_or((line, "")) {
             ("@block", _) => Line::Block,
             ("^", rest) => Line::Top(self.text(rest.trim_start())),
+            ("run", name) => Line::RunHook(self.text(name)),
             ("=>", rest) => Line::Result(self.text(rest)),
             (word @ ("let" | "export"), rest) => {
                 let (name, text) = rest.split_once(" = ").expect(line);
@@ -217,6 +239,11 @@ impl Reader {
         self.holes.push(symbol);
         (Hole { index: self.holes.len() - 1, arguments }, rest)
     }
+}
+
+/// Whether a line that is `head` and a brace is notation, and not C++.
+fn opens_block(head: &str) -> bool {
+    ["^", "scope"].contains(&head) || ["@", "function", "in ", "to "].iter().any(|start| head.starts_with(start))
 }
 
 fn split_name(text: Str, joiners: &str) -> (Str, Str) {
