@@ -1,6 +1,15 @@
 // What the driver of a library chooses its calls with. Every run makes the same choices.
+#include <csignal>
 
 namespace mock {
+
+// This is in runner.cpp.
+[[noreturn]] void fail(int line, const char* fault);
+
+// A fault can leave an object in a state that crashes the library's own code before it calls the mock.
+inline void start() {
+  for (int number : {SIGSEGV, SIGFPE, SIGABRT}) signal(number, [](int) { fail(0, "crash"); });
+}
 
 inline unsigned long long random_state = 1;
 
@@ -11,6 +20,9 @@ inline int pick(int count) {
 }
 
 inline bool coin() { return pick(2); }
+
+// From 1 to `most`, which is the likeliest, or 1 if that is 0.
+inline int up_to(int most) { return most < 1 ? 1 : coin() ? most : 1 + pick(most); }
 
 inline int size() {
   const int sizes[] = {1, 2, 3, 5, 8, 16, 21};
