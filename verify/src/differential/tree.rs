@@ -12,6 +12,9 @@ const FAULTY_PERCENT: u32 = 30;
 /// How many plain nodes of a program are grown.
 const GROWTHS: std::ops::RangeInclusive<u32> = 2..=12;
 
+/// Most symbols of a library are eager, so it has its variety before it grows.
+const LIBRARY_GROWTHS: std::ops::RangeInclusive<u32> = 0..=2;
+
 #[derive(Clone)]
 pub struct Tree {
     pub production: &'static Production,
@@ -24,6 +27,9 @@ pub struct Tree {
 /// Which productions programs are made of, beside the plain ones.
 #[derive(clap::Args, Default)]
 pub struct Selection {
+    /// Write libraries, which are linted without the driver that calls them
+    #[arg(long)]
+    pub libraries: bool,
     /// Leave out the productions of these names
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = production_name)]
     pub without: Vec<String>,
@@ -85,9 +91,10 @@ impl Tree {
     pub fn grow(seed: u32, number: u32, selection: &Selection) -> Self {
         let random = Rng::with_seed((u64::from(seed) << 32) | u64::from(number)).fork();
         let mut grower = Grower { random, selection };
-        let mut tree = grower.sprout("program");
+        let (root, growths) = if selection.libraries { ("library", LIBRARY_GROWTHS) } else { ("program", GROWTHS) };
+        let mut tree = grower.sprout(root);
         let mut last = Path::new();
-        for _ in 0..grower.random.u32(GROWTHS) {
+        for _ in 0..grower.random.u32(growths) {
             // Half of the growth goes into the last, so that productions nest.
             let within = if grower.random.bool() { last } else { Path::new() };
             last = grower.grow(&mut tree, &within, false).unwrap_or_default();
@@ -128,8 +135,13 @@ impl Tree {
         usize::from(!self.is_plain()) + self.children.iter().map(Self::size).sum::<usize>()
     }
 
-    pub fn has_fault(&self) -> bool {
-        self.production.is_fault || self.children.iter().any(Self::has_fault)
+    pub fn is_library(&self) -> bool {
+        self.production.symbol == "library"
+    }
+
+    /// The name of the production that is a fault. A tree has at most one.
+    pub fn fault(&self) -> Option<&'static str> {
+        self.production.is_fault.then_some(self.production.name).or_else(|| self.children.iter().find_map(Self::fault))
     }
 
     /// The names of the productions that are not plain.

@@ -48,6 +48,16 @@ pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
         include_str!("numbers.txt"),
         include_str!("conditions.txt"),
         include_str!("control.txt"),
+        include_str!("library/library.txt"),
+        include_str!("library/classes.txt"),
+        include_str!("library/sizes.txt"),
+        include_str!("library/members.txt"),
+        include_str!("library/containers.txt"),
+        include_str!("library/methods.txt"),
+        include_str!("library/work.txt"),
+        include_str!("library/interfaces.txt"),
+        include_str!("library/functions.txt"),
+        include_str!("library/objects.txt"),
     ])
 });
 
@@ -275,7 +285,7 @@ mod tests {
     #[test]
     fn every_symbol_is_defined_and_used_and_starts_with_no_fault() {
         let used: HashSet<_> =
-            GRAMMAR.productions().flat_map(|it| it.holes.iter().copied()).chain(["program"]).collect();
+            GRAMMAR.productions().flat_map(|it| it.holes.iter().copied()).chain(["program", "library"]).collect();
         assert_eq!(used, GRAMMAR.symbols.keys().copied().collect());
         assert!(GRAMMAR.symbols.values().all(|symbol| !symbol.productions[0].is_fault));
     }
