@@ -40,7 +40,7 @@ limits! {
     SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even then",
         "The call is not followed, as a cut of the entry point's steps";
     SizeOfAccessor "size-of-accessor" = 60,
-        "The same for a function with none; also in the search for what a variable holds",
+        "The same for a function that calls nothing, and for any with no CUDA call in the search for what a variable holds",
         "As for `size-of-wrapper`. That search takes the function by itself";
     AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
         "The rest of the function is skipped, with a notice";

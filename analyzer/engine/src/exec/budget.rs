@@ -75,9 +75,12 @@ impl Executor<'_, '_> {
     /// The limit that keeps a call of this function from being followed, for the steps that have been taken.
     pub(super) fn spent_for(&self, function: &Function, decl: Option<&Decl>) -> Option<Limit> {
         // An accessor or a thin wrapper costs little, and says nothing without its caller's values.
-        let is_wrapper = decl.is_some_and(|it| {
-            it.token_count()
-                <= if it.cuda_calls().is_empty() { Limit::SizeOfAccessor } else { Limit::SizeOfWrapper }.value()
+        let is_wrapper = decl.is_some_and(|it| match it.cuda_calls().is_empty() {
+            true => {
+                it.token_count() <= Limit::SizeOfAccessor.value()
+                    && it.calls().iter().all(|(name, _)| *name == function.name.last_name())
+            }
+            false => it.token_count() <= Limit::SizeOfWrapper.value(),
         });
         let is_host = self.context.launch.is_none() && !function.span.is_built_in();
         let has_had_its_share = |&(runs, total): &(u32, u64)| runs >= 3 && total > Limit::StepsOfCallee.steps();

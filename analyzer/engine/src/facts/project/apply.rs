@@ -18,7 +18,7 @@ use cudalint_sema::{Entity, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use super::formula::{Count, Formula, Sibling};
-use super::names::{NamedNumber, Names, Place};
+use super::names::{NamedNumber, Names, Object, Place};
 use super::records::{Made, Slot, Sort};
 use super::search::Search;
 use super::solve::Invariant;
@@ -112,19 +112,21 @@ impl Executor<'_, '_> {
         let Some(made) = own.as_ref().or(general.as_ref()).map(|it| &it.made).filter(|it| it.kind.is_some()) else {
             return;
         };
-        // The fields round the pointer say nothing of one that the path has stored there.
+        // A pointer that the path has not touched goes with what the fields round it held at first.
         let is_untouched = place.untouched(&place.address, 8) == Value::Unknown(id.0);
-        let formulas = own
-            .iter()
-            .chain(&general)
-            .flat_map(|it| &it.made.extents)
-            .filter(|it| is_untouched || it.leaves().is_empty());
-        let extents = Vec::from_iter(formulas.filter_map(|it| Some((self.extent_by(it, &place)?, it.needs_owner()))));
+        let is_held = is_untouched || self.held_at(&place.address, 8) == Value::Unknown(id.0);
+        let formulas =
+            own.iter().chain(&general).flat_map(|it| &it.made.extents).filter(|it| is_held || it.leaves().is_empty());
+        let extents = Vec::from_iter(
+            formulas.filter_map(|it| Some((self.extent_by(it, &place, is_untouched)?, it.needs_owner()))),
+        );
         // The extent is of most use in terms of numbers that the function has read.
-        let is_read = |extent: &Poly| extent.symbols().iter().all(|it| self.names.is_kept_by_project(it.id()));
+        let is_read = |extent: &Poly| {
+            extent.symbols().iter().all(|it| self.names.numbers.get(&it.id()).is_some_and(|it| it.is_read))
+        };
         let extent =
             extents.into_iter().max_by_key(|(it, is_owners)| (is_read(it), it.as_constant().is_none(), *is_owners));
-        let counted = made.counted.as_ref().filter(|_| is_untouched);
+        let counted = made.counted.as_ref().filter(|_| is_held);
         let extent = extent.map(|it| it.0).or_else(|| self.extent_counted(counted?, id, &place));
         let claim =
             if place.slot.variable.sort == Sort::Instances { Claim::LikeOtherObjects } else { Claim::LikeItsWriters };
@@ -162,7 +164,7 @@ impl Executor<'_, '_> {
         self.take_as(id, Some(kind), extent, Allocation::new(site, Allocator::Container), Claim::AsMade);
     }
 
-    fn variable_span(&self, object: &super::names::Object) -> Span {
+    fn variable_span(&self, object: &Object) -> Span {
         self.variable_of(object).map_or(self.context.statement_span, |it| it.span)
     }
 
@@ -190,29 +192,35 @@ impl Executor<'_, '_> {
         formula.value(element.as_ref(), &mut |&Count { slot, is_beside }| {
             let symbol = mix(id.0, slot.key());
             let value = Poly::symbol(symbol, Source::Opaque, Range::new(0, i32::MAX.into()));
-            let number =
-                NamedNumber { slot, value: value.clone(), object: place.object.clone(), is_beside, is_kept: true };
+            let number = NamedNumber { is_beside, ..NamedNumber::unread(slot, value.clone(), place.object.clone()) };
             self.names.numbers.insert(symbol, number);
             Some(value)
         })
     }
 
-    fn extent_by(&mut self, formula: &Formula<Sibling>, place: &Place) -> Option<Poly> {
+    fn extent_by(&mut self, formula: &Formula<Sibling>, place: &Place, is_untouched: bool) -> Option<Poly> {
         let element = self.element_size(&place.ty);
-        formula.value(element.as_ref(), &mut |sibling| self.value_beside(place, sibling))
+        formula.value(element.as_ref(), &mut |sibling| self.value_beside(place, sibling, is_untouched))
     }
 
     /// What a field held when the pointer beside it was last set. The path may have stored another value there since.
-    fn value_beside(&mut self, place: &Place, sibling: &Sibling) -> Option<Poly> {
-        let (owner, _) = self.names.owners(place.object.as_ref()?).into_iter().nth(sibling.up)?;
-        let (mut address, mut ty, mut declared) = (owner.address, Type::Class(owner.class, Default::default()), None);
-        for name in &sibling.path {
-            let field = self.resolver().field(ty.class()?, *name)?;
-            (address, ty, declared) = (address.at(field.offset), field.ty, Some(field.variable));
+    fn value_beside(&mut self, place: &Place, sibling: &Sibling, is_untouched: bool) -> Option<Poly> {
+        let (mut object, _) = self.names.owners(place.object.as_ref()?).into_iter().nth(sibling.up)?;
+        let (last, parts) = sibling.path.split_last()?;
+        for name in parts {
+            let part = self.resolver().field(object.class, *name)?;
+            object = Object { address: object.address.at(part.offset), class: part.ty.class()? };
         }
-        (self.variable(Sort::Field, declared?.name, declared?.span) == sibling.field).then_some(())?;
-        let size = self.resolver().footprint(&ty).size as u32;
-        typed(place.untouched(&address, size), &ty).poly().cloned()
+        let field = self.resolver().field(object.class, *last)?;
+        (self.field_variable(object.class, &field) == sibling.field).then_some(())?;
+        let (address, size) = (object.address.at(field.offset), self.resolver().footprint(&field.ty).size as u32);
+        let held = if is_untouched { place.untouched(&address, size) } else { self.held_at(&address, size) };
+        let value = typed(held, &field.ty).poly()?.clone();
+        let slot = Slot { object: self.variable_of(&object), variable: sibling.field };
+        if let Some(atom) = value.as_atom() {
+            self.names.numbers.entry(atom.id()).or_insert(NamedNumber::unread(slot, value.clone(), Some(object)));
+        }
+        Some(value)
     }
 }
 

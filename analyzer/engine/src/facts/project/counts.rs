@@ -31,11 +31,15 @@ impl Quantity {
     fn root(slot: Slot) -> Quantity {
         let is_one = |sort| matches!(sort, Sort::Field | Sort::Global | Sort::Local);
         Quantity {
-            value: Poly::symbol(slot.key(), Origin::Opaque, Range::new(0, i32::MAX.into())),
+            value: Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i32::MAX.into())),
             roots: vec![slot],
             is_relative: slot.object.map_or(slot.variable.sort != Sort::Global, |object| !is_one(object.sort)),
         }
     }
+}
+
+fn has_root(roots: &[Slot], slot: Slot) -> bool {
+    roots.iter().any(|it| it.namesake() == slot.namesake())
 }
 
 struct Solver<'a, 'p> {
@@ -74,7 +78,7 @@ impl Solver<'_, '_> {
                 Some(part.value)
             })?;
             if value != own.value {
-                let is_sound = !roots.is_empty() && !roots.contains(&slot) && !(stored.is_lent && is_relative);
+                let is_sound = !roots.is_empty() && !has_root(&roots, slot) && !(stored.is_lent && is_relative);
                 let first = agreed.get_or_insert(Quantity { value: value.clone(), roots, is_relative });
                 (is_sound && first.value == value).then_some(())?;
                 first.is_relative |= is_relative;
@@ -114,7 +118,8 @@ impl Executor<'_, '_> {
 
     fn in_terms_of(&mut self, extent: &Poly, atoms: &[Atom]) -> Option<Poly> {
         let (wanted, holders) = self.quantity_of(extent)?;
-        let (mut leaves, mut parts) = (Vec::new(), Vec::new());
+        let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(Origin::SizeOf)).map(Poly::from);
+        let (mut leaves, mut parts) = (Vec::from_iter(sizes.map(|it| (it.clone(), it))), Vec::new());
         for atom in atoms {
             let count = Poly::from(atom.clone());
             let Some((quantity, objects)) = self.quantity_of(&count) else { continue };
@@ -123,7 +128,7 @@ impl Executor<'_, '_> {
                     .iter()
                     .all(|b| self.are_near(a.as_ref(), b.as_ref(), wanted.is_relative || quantity.is_relative))
             };
-            if quantity.roots.iter().all(|it| wanted.roots.contains(it)) && holders.iter().all(is_near) {
+            if quantity.roots.iter().all(|it| has_root(&wanted.roots, *it)) && holders.iter().all(is_near) {
                 // A count that is three times a root gives the root too.
                 let factor = quantity.value.content();
                 if let Some(root) = quantity.value.exact_div(&factor.into()).filter(|_| factor > 1) {
@@ -145,7 +150,7 @@ impl Executor<'_, '_> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
             let Some(NamedNumber { slot, object, is_beside, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
-                is_named &= matches!(atom.kind(), AtomKind::Op(..));
+                is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(Origin::SizeOf));
                 return None;
             };
             let quantity = self.quantity(slot);

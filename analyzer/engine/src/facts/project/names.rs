@@ -2,9 +2,10 @@
 
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
+use cudalint_base::integer::{IntKind, IntType};
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value, typed};
-use cudalint_sema::{Candidate, ClassId, Field, SIZE, Type};
+use cudalint_sema::{Candidate, ClassId, Field, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::DeclKind;
 use cudalint_syntax::ir::Class;
@@ -60,6 +61,14 @@ pub(super) struct NamedNumber {
     pub is_beside: bool,
     /// It is a global, or a field of a class with methods.
     pub is_kept: bool,
+    /// The path has read it, and has not only been given an extent in terms of it.
+    pub is_read: bool,
+}
+
+impl NamedNumber {
+    pub fn unread(slot: Slot, value: Poly, object: Option<Object>) -> NamedNumber {
+        NamedNumber { slot, value, object, is_beside: false, is_kept: false, is_read: false }
+    }
 }
 
 /// Of one entry point.
@@ -117,22 +126,16 @@ fn depth(ty: &TypeExpr) -> u64 {
     }
 }
 
-/// The driver's pointers are integers.
+/// The driver's pointers are `unsigned long long`.
 pub(super) fn holds_address(ty: &Type) -> bool {
-    matches!(ty, Type::Pointer(_)) || *ty == Type::Int(SIZE)
+    matches!(ty, Type::Pointer(_))
+        || matches!(ty, Type::Int(IntType { bits: 64, signed: false, kind: IntKind::LongLong }))
 }
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn variable(&self, sort: Sort, name: Name, span: Span) -> Variable {
-        Variable {
-            id: VariableId(self.unit.sema.program.definition_id(name, span).key()),
-            sort,
-            name,
-            class: None,
-            is_open: false,
-            aggregate: None,
-            span,
-        }
+        let key = self.unit.sema.program.definition_id(name, span).key();
+        Variable { id: VariableId(key), namesake: key, sort, name, class: None, is_open: false, aggregate: None, span }
     }
 
     pub(super) fn field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
@@ -140,6 +143,7 @@ impl<'p> Executor<'_, 'p> {
         let aggregate = (info.ir.private.is_empty() && !self.unit.sema.has_constructors(class)).then_some(info.name);
         let class = info.ir.private.contains(&field.name).then_some(info.name);
         Variable {
+            namesake: mix(name_key(&info.name), name_key(&field.name)),
             class,
             aggregate,
             is_open: class.is_none() && !has_methods(info.ir),
@@ -178,8 +182,10 @@ impl<'p> Executor<'_, 'p> {
             position.map_or(0, |at| at as u64 + 1),
         ];
         let sort = if position.is_some() { Sort::Parameter } else { Sort::This };
+        let key = parts.into_iter().fold(name_key(&name), mix);
         Variable {
-            id: VariableId(parts.into_iter().fold(name_key(&name), mix)),
+            id: VariableId(key),
+            namesake: key,
             sort,
             name,
             class,
@@ -336,9 +342,9 @@ impl<'p> Executor<'_, 'p> {
         if let Some((value, atom)) = held.poly().and_then(|it| Some((it, it.as_atom()?)))
             && matches!(atom.kind(), AtomKind::Symbol(_) | AtomKind::Choice(..))
         {
-            let name =
-                || NamedNumber { slot, value: value.clone(), object: object.cloned(), is_beside: false, is_kept };
-            self.names.numbers.entry(atom.id()).or_insert_with(name).is_kept |= is_kept;
+            let name = || NamedNumber::unread(slot, value.clone(), object.cloned());
+            let named = self.names.numbers.entry(atom.id()).or_insert_with(name);
+            (named.is_read, named.is_kept) = (true, named.is_kept || is_kept);
         }
     }
 

@@ -31,6 +31,8 @@ pub(super) enum Sort {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Variable {
     pub id: VariableId,
+    /// The same for a field of the classes of one name, as when two programs each have their own round a shared library.
+    pub namesake: u64,
     pub sort: Sort,
     /// What code must mention to get at it. For a parameter, that is its function.
     pub name: Name,
@@ -65,6 +67,10 @@ impl Slot {
 
     pub fn key(&self) -> u64 {
         mix(self.object.map_or(0, |it| it.id.0), self.variable.id.0)
+    }
+
+    pub fn namesake(&self) -> u64 {
+        mix(self.object.map_or(0, |it| it.namesake), self.variable.namesake)
     }
 }
 

@@ -132,7 +132,8 @@ impl<'a, 'p> Search<'a, 'p> {
                     pending.extend(seen.insert(argument.id).then_some(argument));
                 }
             }
-            (is_given || next.sort != Sort::Parameter && origin.replace(next).is_none()).then_some(())?;
+            let mut is_only = || origin.get_or_insert(next).namesake == next.namesake;
+            (is_given || next.sort != Sort::Parameter && is_only()).then_some(())?;
         }
         origin
     }

@@ -212,8 +212,7 @@ impl<'p> Executor<'_, 'p> {
         });
         for CountStore { slot, object, value, .. } in stores {
             if let Some(value) = value.as_ref().filter(|it| Formula::of(it, &beside(None, &leaves)).is_none()) {
-                let (slot, value, object) = (*slot, value.clone(), object.clone());
-                leaves.push(NamedNumber { slot, value, object, is_beside: false, is_kept: false });
+                leaves.push(NamedNumber::unread(*slot, value.clone(), object.clone()));
             }
         }
         leaves

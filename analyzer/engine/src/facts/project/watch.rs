@@ -83,7 +83,7 @@ impl<'p> Executor<'_, 'p> {
             number.stored.push(value.clone());
             let first = number.first.as_ref().and_then(Poly::as_atom);
             let is_adjustment = value.as_ref().is_some_and(|it| it.find(&|atom| Some(atom) == first).is_some());
-            if value.is_none() || value != number.first {
+            if (value.is_none() || value != number.first) && self.names.pointer_at(address).is_none() {
                 seen.counts.push(CountStore { slot: number.slot, object: number.object.clone(), value, is_adjustment });
             }
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cudalint_base::source::Span;
 use cudalint_cuda::api::Role;
-use cudalint_domain::{Int, Pointer, RegionId, Site, Value};
+use cudalint_domain::{Int, Pointer, RegionId, Rest, Site, Value};
 use cudalint_events::{Argument, Event, Launch, Use};
 use cudalint_sema::{Candidate, Entity, Type, UNSIGNED};
 use cudalint_symbolic::{Atom, AtomKind, Poly, Range, Source};
@@ -183,7 +183,7 @@ impl<'p> Executor<'_, 'p> {
         let bound = candidate
             .map(|it| self.bind_parameters(&it, &given, site.span).map(|binding| (it, binding)))
             .transpose()?;
-        let (mut arguments, mut pointers) = (Vec::new(), Vec::new());
+        let (mut arguments, mut pointers, mut inner) = (Vec::new(), Vec::new(), Vec::new());
         for (at, given) in given.into_iter().enumerate() {
             let parameter = bound.as_ref().and_then(|(candidate, binding)| {
                 match binding.scope.own(candidate.function.parameters.get(at)?.name?)? {
@@ -194,7 +194,15 @@ impl<'p> Executor<'_, 'p> {
             let mut argument = self.object_argument(&given);
             let ty = parameter.as_ref().map_or_else(|| given.operand.ty.decayed(), |local| local.ty.clone());
             argument.value = match parameter {
-                Some(local) if ty.class().is_some() => RegionId::of(&local).start().into(),
+                Some(local) if ty.class().is_some() => {
+                    if given.operand.is_place()
+                        && given.operand.ty == ty
+                        && self.state.region(RegionId::of(&local)).is_some()
+                    {
+                        self.copy_unknown_fields(&RegionId::of(&local).start(), &given.operand, &mut inner);
+                    }
+                    RegionId::of(&local).start().into()
+                }
                 Some(local) => self.read(&RegionId::of(&local).start(), &ty),
                 None if ty.class().is_some() => argument.value,
                 None => self.load(given.operand)?.value,
@@ -209,7 +217,14 @@ impl<'p> Executor<'_, 'p> {
         let copied = self.state.numbers_copied(&objects);
         let numbers = arguments.iter().filter_map(|it| it.value.poly());
         let counts = Vec::from_iter(grid.iter().chain(&block).map(|it| &it.poly).chain(numbers).chain(&copied));
-        self.apply_for_device(&Vec::from_iter(pointers.iter().map(|at| arguments[*at].pointer().region)), &counts);
+        inner.extend(pointers.iter().map(|at| arguments[*at].pointer().region));
+        self.apply_for_device(&inner, &counts);
+        // The kernel's accesses are told only where the path has a region.
+        for id in inner.into_iter().filter(|it| it.is_real()) {
+            if self.state.region(id).is_none() {
+                self.state.region_mut(id);
+            }
+        }
         for (position, argument) in pointers.iter().map(|at| (*at, &arguments[*at])) {
             self.note_operand(site, position, argument, true);
             self.emit(&Event::Use(&Use {
@@ -221,10 +236,6 @@ impl<'p> Executor<'_, 'p> {
                 side: None,
             }));
             self.show_to_cuda(&argument.value);
-            // The kernel's accesses are told only where the path has a region.
-            if argument.pointer().region.is_real() && self.state.region(argument.pointer().region).is_none() {
-                self.state.region_mut(argument.pointer().region);
-            }
         }
         if site.api.is_none() {
             self.emit(&Event::Use(&Use {
@@ -259,6 +270,32 @@ impl<'p> Executor<'_, 'p> {
         });
         self.emit(&Event::Launch(&launch));
         Ok(Prepared { launch, kernel: bound })
+    }
+
+    /// A copy of an object has only what was known of it. This gives the copy its other integers and pointers too, so
+    /// that a kernel's are the same unknown values as the host's. Adds the regions of those pointers.
+    fn copy_unknown_fields(&mut self, copy: &Pointer, object: &Operand, pointers: &mut Vec<RegionId>) {
+        let Some(class) = object.ty.class().filter(|it| !self.resolver().copies_by_parts(*it)) else { return };
+        for field in self.resolver().layout(class).fields.iter().filter(|it| !it.is_variant) {
+            let is_scalar = field.ty.integer().is_some() || matches!(field.ty, Type::Pointer(_));
+            if !is_scalar && field.ty.class().is_none() {
+                continue;
+            }
+            let (from, to) = (self.field_of(object, field.name, object.span), copy.at(field.offset));
+            if !is_scalar {
+                self.copy_unknown_fields(&to, &from, pointers);
+                continue;
+            }
+            let value = self.peek(&from);
+            pointers.extend(from.ty.pointee().map(|_| value.address().region));
+            if self
+                .state
+                .region(copy.region)
+                .is_some_and(|it| it.cell(&to.offset).is_none() && matches!(it.rest, Rest::Unknown(_)))
+            {
+                self.write(&to, &field.ty, value);
+            }
+        }
     }
 
     /// The unknown numbers in a launch's shape that whoever uses the project may choose.
