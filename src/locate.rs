@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn a_finding_names_its_configuration_and_no_built_in_place() {
         let path = Path::new("/project/src/a.cu");
-        let sources = Sources::new(Box::new(HashMap::from([(path.to_owned(), b"int a;\nint b;".to_vec())])), "");
+        let sources = Sources::new(Box::new(HashMap::from([(path.to_owned(), b"int a;\nint b;".to_vec())])), &[]);
         let diagnostic = Locator::new(&sources, Path::new("/project")).diagnostic(Finding {
             rule: "leak",
             severity: Severity::Warning,

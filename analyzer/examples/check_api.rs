@@ -114,7 +114,7 @@ fn check_other_names(text: &str, functions: &BTreeSet<&str>, problems: &mut BTre
 
 /// Gives the number of the prelude's constants that the headers have too.
 fn check_constants(text: &str, problems: &mut BTreeSet<String>) -> usize {
-    let (prelude, real) = (without_comments(PRELUDE), constants(text));
+    let (prelude, real) = (without_comments(PRELUDE[0]), constants(text));
     let mut compared = 0;
     for (name, value) in constants(&prelude) {
         let Some(&real) = real.get(name) else { continue };

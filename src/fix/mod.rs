@@ -160,7 +160,7 @@ mod tests {
         let path = folder.path().join("a.cu");
         fs::write(&path, bytes).unwrap();
         let fixed = fix(&Disk::default(), &[path.clone()].into(), save, |disk, _| {
-            let sources = Sources::new(Box::new(disk.clone()), "");
+            let sources = Sources::new(Box::new(disk.clone()), &[]);
             let document = Locator::new(&sources, folder.path()).document(sources.id(&path)).clone();
             let diagnostics = places(&document, from).into_iter().map(|place| Diagnostic {
                 fix: Some(Fix { message: "replace it".into(), edits: vec![(place.clone(), to.into())] }),

@@ -35,10 +35,8 @@ template <class T, size_t N> struct array {
 };
 template <class T, class... Ts> array(T, Ts...) -> array<T, 1 + sizeof...(Ts)>;
 
-template <class T> struct allocator {};
-// An allocator that is not modelled may give any kind of memory.
-template <class A> struct __memory_of { enum { kind = __any_memory }; };
-template <class T> struct __memory_of<allocator<T>> { enum { kind = __pageable_memory }; };
+template <class T> struct allocator { enum { __kind = __pageable_memory }; };
+template <class A> struct __memory_of { enum { kind = __cudalint_memory_of((A *)0) }; };
 
 // The block never moves, so a pointer that growth would invalidate stays valid here. Its extent is that of the elements,
 // until `reserve` or `clear` leaves room of an unknown size.

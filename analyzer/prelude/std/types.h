@@ -23,6 +23,7 @@
 //   __cudalint_field(object, n)                the nth element of a tuple or an array
 //   __cudalint_blank((T *)0)                   a T that no constructor has run on
 //   __cudalint_is_certain(condition)           false unless the path proves it
+//   __cudalint_memory_of((A *)0)               the `__kind` of a modelled allocator; any other may give any memory
 //   __cudalint_is_integral((T *)0)             and the other questions about a type in engine/src/model/traits.rs
 //   __cudalint_unknown()
 enum __memory { __any_memory, __pageable_memory, __pinned_memory, __device_memory, __managed_memory };

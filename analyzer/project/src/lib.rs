@@ -10,6 +10,7 @@ mod given;
 mod graph;
 mod index;
 mod jobs;
+mod models;
 mod programs;
 
 mod rivals;
@@ -32,7 +33,7 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{FileId, Files, PerFile, Skipped, Sources, Span};
 use cudalint_syntax::preprocess::Preprocessor;
-use cudalint_syntax::{Outline, OutlineCache, PRELUDE};
+use cudalint_syntax::{Libraries, Outline, OutlineCache, PRELUDE};
 use rustc_hash::FxHashSet;
 
 pub use self::architectures::Architecture;
@@ -42,6 +43,7 @@ pub use self::build::is_build_file;
 use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
+use self::models::Models;
 use self::programs::Programs;
 pub use self::rivals::{Rival, Rivals};
 pub use self::sight::Sight;
@@ -69,13 +71,15 @@ pub struct Project {
     given: PerFile<OnceLock<Given>>,
     branches: PerFile<OnceLock<Vec<Branch>>>,
     indirect_users: OnceLock<FxHashSet<FileId>>,
-    prelude: OnceLock<Arc<Outline>>,
+    models: Models,
 }
 
 /// A file with everything that it includes.
 pub struct Unit {
     pub root: FileId,
     pub outline: Arc<Outline>,
+    /// Those whose models it sees.
+    pub libraries: Libraries,
     /// From preprocessing and outlining, in all its files.
     pub skipped: Vec<Skipped>,
 }
@@ -117,7 +121,7 @@ impl Project {
             given: PerFile::default(),
             branches: PerFile::default(),
             indirect_users: OnceLock::new(),
-            prelude: OnceLock::new(),
+            models: Models::default(),
         }
     }
 
@@ -128,12 +132,6 @@ impl Project {
             let parts = path.strip_prefix(&self.folder).unwrap_or(path).iter();
             parts.map(|part| name_key(&part.to_string_lossy())).fold(0, mix)
         })
-    }
-
-    /// The built-in declarations, which every unit sees.
-    pub fn prelude(&self) -> Arc<Outline> {
-        let outline = || self.outlines.outline(self.preprocessor.prelude(&self.sources));
-        Arc::clone(self.prelude.get_or_init(outline))
     }
 }
 

@@ -73,12 +73,12 @@ impl Project {
     /// `None` where a configuration other than the default reaches an `#error` that the default does not.
     pub fn unit(&self, root: FileId, configuration: Configuration) -> Option<Arc<Unit>> {
         let prepared = self.accepted(root, configuration)?;
-        let Preprocessed { expansion, skipped, .. } = &prepared.preprocessed;
+        let Preprocessed { expansion, skipped, files, .. } = &prepared.preprocessed;
         let unit = || {
             let (outline, mut skipped) = (self.outlines.outline(expansion), skipped.clone());
             self.collect_unread(&outline, &mut skipped);
             skipped.extend(self.unread_flags(root));
-            Arc::new(Unit { root, outline, skipped })
+            Arc::new(Unit { root, outline, libraries: self.libraries_named_in(files), skipped })
         };
         Some(Arc::clone(prepared.unit.get_or_init(unit)))
     }

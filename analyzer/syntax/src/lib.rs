@@ -18,6 +18,7 @@ mod lower;
 mod normalize;
 mod outline;
 mod path;
+mod prelude;
 pub mod preprocess;
 mod reader;
 mod split;
@@ -36,6 +37,7 @@ use cudalint_base::source::{FileId, Skipped, Span};
 pub use self::decl::is_cuda_call;
 pub use self::outline::OutlineCache;
 pub use self::outline::declaration_of;
+pub use self::prelude::{Libraries, PRELUDE};
 use crate::ir::Declaration;
 
 /// The declarations of one preprocessed file.
@@ -113,24 +115,3 @@ pub const LAUNCH: &str = "<<<";
 
 /// The name of the declaration that a macro out of sight makes at namespace scope, as in `REGISTER(start);`.
 pub const MACRO_USE: &str = "__cudalint_macro_use";
-
-/// Declarations that stand in for system and toolkit headers.
-pub const PRELUDE: &str = concat!(
-    include_str!("../../prelude/std/types.h"),
-    include_str!("../../prelude/std/traits.h"),
-    include_str!("../../prelude/std/exception.h"),
-    include_str!("../../prelude/std/utility.h"),
-    include_str!("../../prelude/std/tuple.h"),
-    include_str!("../../prelude/std/containers.h"),
-    include_str!("../../prelude/std/memory.h"),
-    include_str!("../../prelude/std/algorithm.h"),
-    include_str!("../../prelude/cuda_status.h"),
-    include_str!("../../prelude/cuda_vector.h"),
-    include_str!("../../prelude/cuda_runtime.h"),
-    include_str!("../../prelude/cuda_driver.h"),
-    include_str!("../../prelude/cuda_libraries.h"),
-    include_str!("../../prelude/cooperative_groups.h"),
-    include_str!("../../prelude/cub_block.h"),
-    include_str!("../../prelude/thrust.h"),
-    include_str!("../../prelude/rmm.h"),
-);

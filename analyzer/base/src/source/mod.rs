@@ -40,6 +40,18 @@ impl FileId {
     /// The built-in declarations that stand in for system and toolkit headers.
     pub const PRELUDE: FileId = FileId(0);
 
+    /// How many ids are set aside for it and for the libraries' models.
+    const BUILT_IN: usize = 8;
+
+    pub fn built_in(at: usize) -> FileId {
+        assert!(at < FileId::BUILT_IN, "too many built-in files");
+        FileId(at as u32)
+    }
+
+    pub fn is_built_in(self) -> bool {
+        self.index() < FileId::BUILT_IN
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -57,7 +69,7 @@ impl Span {
     pub const BUILT_IN: Span = Span { file: FileId::PRELUDE, start: 0, end: 0 };
 
     pub fn is_built_in(self) -> bool {
-        self.file == FileId::PRELUDE
+        self.file.is_built_in()
     }
 
     pub fn contains(self, other: Span) -> bool {
@@ -112,11 +124,13 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// `prelude` is the text of [`FileId::PRELUDE`].
-    pub fn new(files: Box<dyn Files>, prelude: &str) -> Sources {
-        let prelude = Ok(prelude.to_owned());
-        let entries =
-            boxcar::vec![Entry { path: "<built-in>".into(), role: FileRole::Header, text: OnceLock::from(prelude) }];
+    /// `prelude` has the texts of the built-in files.
+    pub fn new(files: Box<dyn Files>, prelude: &[&str]) -> Sources {
+        let entry = |at: usize| {
+            let text = Ok(prelude.get(at).copied().unwrap_or_default().to_owned());
+            Entry { path: "<built-in>".into(), role: FileRole::Header, text: OnceLock::from(text) }
+        };
+        let entries = (0..FileId::BUILT_IN).map(entry).collect();
         Sources { files, entries, ids: Mutex::default() }
     }
 

@@ -6,7 +6,7 @@ mod startup;
 mod trial;
 
 use crate::ProjectFacts;
-use cudalint_base::source::{FileId, Span};
+use cudalint_base::source::Span;
 use cudalint_base::{Name, limits};
 use cudalint_events::Observer;
 use cudalint_project::{Job, Project};
@@ -44,7 +44,7 @@ pub fn analyze(
         [std::mem::take(&mut analysis.sema.program.skipped), std::mem::take(&mut analysis.sema.skipped)].concat();
     summary.read = std::mem::take(&mut analysis.sema.read);
     drop(analysis);
-    summary.units = outlines.into_vec().iter().map(|it| it.file).filter(|&file| file != FileId::PRELUDE).collect();
+    summary.units = outlines.into_vec().iter().map(|it| it.file).filter(|file| !file.is_built_in()).collect();
     summary
 }
 

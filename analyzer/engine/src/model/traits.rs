@@ -3,7 +3,7 @@
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::Span;
 use cudalint_domain::{Value, typed};
-use cudalint_sema::{SIZE, Type};
+use cudalint_sema::{Entity, INT, SIZE, Type};
 use cudalint_symbolic::Range;
 
 use crate::exec::Executor;
@@ -30,6 +30,15 @@ impl Executor<'_, '_> {
             "is_object" => return Some(truth(ty.is_unknown() || self.resolver().needs_destruction(&ty), span)),
             "has_unknown_base" => {
                 return Some(truth(ty.class().is_some_and(|it| self.resolver().has_unknown_base(it)), span));
+            }
+            "memory_of" => {
+                // A class that the program derives from a modelled one may allocate in its own way.
+                let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
+                let kind = match class.and_then(|it| self.resolver().member(it, "__kind".into())) {
+                    Some(Entity::Constant(kind, _)) => Value::from(&kind),
+                    _ => Value::ZERO,
+                };
+                return Some(Operand::value(kind, Type::Int(INT), span));
             }
             "largest" | "smallest" => {
                 let limit = range.map(|range| if question == "largest" { range.high } else { range.low });

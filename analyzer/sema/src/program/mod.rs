@@ -11,7 +11,7 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{FileId, Skipped, Span};
-use cudalint_project::Project;
+use cudalint_project::{Project, Unit};
 use cudalint_syntax::{Decl, DeclKind, Meaning, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
@@ -72,14 +72,22 @@ impl<'p> Program<'p> {
             reaches: FxHashMap::default(),
             cuda_methods: FxHashMap::default(),
         };
-        program.add(project.prelude());
-        program.add(unit.outline.clone());
+        let core = outlines.alloc(project.built_in(FileId::PRELUDE));
+        program.units.push(NameTable::new(core, UnitId::PRELUDE, &mut program.namespaces));
+        program.add(&unit);
         Some(program)
     }
 
-    fn add(&mut self, outline: Arc<Outline>) -> UnitId {
+    fn add(&mut self, unit: &Unit) -> UnitId {
+        let prelude = &mut self.units[UnitId::PRELUDE.0 as usize];
+        for file in unit.libraries.without(prelude.libraries).files() {
+            prelude.extend(self.outlines.alloc(self.project.built_in(file)), &mut self.namespaces);
+        }
+        prelude.libraries = prelude.libraries.with(unit.libraries);
         let id = UnitId(self.units.len() as u32);
-        self.units.push(NameTable::new(self.outlines.alloc(outline), id, &mut self.namespaces));
+        let mut table = NameTable::new(self.outlines.alloc(unit.outline.clone()), id, &mut self.namespaces);
+        table.libraries = unit.libraries;
+        self.units.push(table);
         id
     }
 
@@ -87,7 +95,7 @@ impl<'p> Program<'p> {
         if let Some(&known) = self.by_root.get(&root) {
             return known;
         }
-        let id = self.project.unit(root, self.configuration).map(|unit| self.add(unit.outline.clone()));
+        let id = self.project.unit(root, self.configuration).map(|unit| self.add(&unit));
         self.by_root.insert(root, id);
         id
     }
@@ -168,7 +176,11 @@ impl<'p> Program<'p> {
     pub fn meaning(&self, unit: UnitId, name: Name) -> Meaning {
         let own = self.named(unit, name);
         let declared = if own.is_empty() { self.named(UnitId::PRELUDE, name) } else { own };
-        meaning_of(declared.iter().filter(|found| !found.is_member).map(|found| (found.decl, found.kind)))
+        // Another unit may have loaded a model that this one does not see.
+        let is_seen = |it: &&Declared| !own.is_empty() || self.table(unit).libraries.shows(it.decl.span.file);
+        meaning_of(
+            declared.iter().filter(|found| !found.is_member).filter(is_seen).map(|found| (found.decl, found.kind)),
+        )
     }
 }
 

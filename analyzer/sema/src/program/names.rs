@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{FileId, Span};
 use cudalint_base::{Name, address};
-use cudalint_syntax::{Decl, DeclKind, Item, Outline};
+use cudalint_syntax::{Decl, DeclKind, Item, Libraries, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -68,6 +68,8 @@ pub struct Declared<'p> {
 
 pub(super) struct NameTable<'p> {
     pub root: FileId,
+    /// Those whose models the unit sees. For the prelude, those that are loaded.
+    pub libraries: Libraries,
     /// Each declaration once, under its first name.
     pub in_order: Vec<Declared<'p>>,
     /// A namespace, and one that it nominates.
@@ -85,6 +87,7 @@ impl<'p> NameTable<'p> {
     pub fn new(outline: &'p Outline, unit: UnitId, namespaces: &mut Namespaces) -> NameTable<'p> {
         let mut table = NameTable {
             root: outline.file,
+            libraries: Libraries::default(),
             in_order: Vec::new(),
             usings: Vec::new(),
             directives: Vec::new(),
@@ -92,8 +95,13 @@ impl<'p> NameTable<'p> {
             by_name: FxHashMap::default(),
             by_place: OnceCell::new(),
         };
-        table.add(&outline.items, NamespaceId::GLOBAL, namespaces, &mut FxHashSet::default());
+        table.extend(outline, namespaces);
         table
+    }
+
+    pub fn extend(&mut self, outline: &'p Outline, namespaces: &mut Namespaces) {
+        self.by_place.take();
+        self.add(&outline.items, NamespaceId::GLOBAL, namespaces, &mut FxHashSet::default());
     }
 
     pub fn named(&self, name: Name) -> &[Declared<'p>] {

@@ -222,6 +222,12 @@ impl Preprocessor {
         &self.built_in(sources).1
     }
 
+    /// The declarations of a library's model, which is one of the built-in files.
+    pub fn model(&self, sources: &Sources, file: FileId) -> Arc<Expansion> {
+        let state = self.built_in(sources).0.clone();
+        Walk::new(self, sources, self.default_command.search, state).root(file, &[]).expansion
+    }
+
     /// Whether a macro is defined before the first line of `root`.
     pub fn is_predefined(&self, sources: &Sources, root: FileId, name: Name) -> bool {
         self.start(sources, root).macros.get(name).is_some()

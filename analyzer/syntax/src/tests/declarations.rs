@@ -105,8 +105,11 @@ fn macros_out_of_sight() {
 fn the_prelude_is_read_in_full() {
     let setup = Setup::new(&[]);
     let prelude = OutlineCache::default().outline(setup.preprocessor.prelude(&setup.sources));
-    let decls = decls(&prelude.items);
-    let skipped = prelude.skipped.iter().chain(decls.iter().flat_map(|decl| &decl.parse(&meaning).skipped));
+    let models = crate::Libraries::ALL.files().map(|file| setup.preprocessor.model(&setup.sources, file));
+    let all = Vec::from_iter(models.map(|it| OutlineCache::default().outline(&it)).chain([prelude]));
+    let decls = Vec::from_iter(all.iter().flat_map(|it| decls(&it.items)));
+    let skipped =
+        all.iter().flat_map(|it| &it.skipped).chain(decls.iter().flat_map(|decl| &decl.parse(&meaning).skipped));
     assert_eq!(skipped.map(|it| setup.sources.snippet(it.span)).collect::<Vec<_>>(), [""; 0]);
     assert!(decls.iter().any(|decl| decl.names.contains(&("dim3".into(), DeclKind::Type))));
 }

@@ -2,6 +2,7 @@
 // unknown callees.
 namespace thrust {
 template <class T, int Kind> struct __allocator {
+    enum { __kind = Kind };
     typedef T value_type;
     typedef size_t size_type;
     typedef device_ptr<T> pointer;
@@ -12,16 +13,7 @@ template <class T> struct device_allocator : __allocator<T, __device_memory> {};
 template <class T> struct device_malloc_allocator : __allocator<T, __device_memory> {};
 template <class T> struct universal_allocator : __allocator<T, __managed_memory> {};
 template <class T> struct universal_host_pinned_allocator : __allocator<T, __pinned_memory> {};
-}  // namespace thrust
 
-namespace std {
-template <class T> struct __memory_of<thrust::device_allocator<T>> { enum { kind = __device_memory }; };
-template <class T> struct __memory_of<thrust::device_malloc_allocator<T>> { enum { kind = __device_memory }; };
-template <class T> struct __memory_of<thrust::universal_allocator<T>> { enum { kind = __managed_memory }; };
-template <class T> struct __memory_of<thrust::universal_host_pinned_allocator<T>> { enum { kind = __pinned_memory }; };
-}  // namespace std
-
-namespace thrust {
 // It is aligned to its size.
 template <class T> struct alignas(2 * sizeof(T)) complex { T __real, __imaginary; };
 template <> struct alignas(8) complex<float> { float __real, __imaginary; };

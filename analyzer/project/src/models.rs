@@ -1,0 +1,34 @@
+//! The built-in declarations, and which libraries' models a unit sees. A model is read when the first unit needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use cudalint_base::source::{FileId, PerFile};
+use cudalint_syntax::{Libraries, Outline};
+use memchr::memmem::Finder;
+
+use super::{Project, words};
+
+#[derive(Default)]
+pub struct Models {
+    outlines: PerFile<OnceLock<Arc<Outline>>>,
+    named_in: PerFile<OnceLock<Libraries>>,
+}
+
+impl Project {
+    /// The declarations of a built-in file.
+    pub fn built_in(&self, file: FileId) -> Arc<Outline> {
+        Arc::clone(self.models.outlines.get(file).get_or_init(|| match file {
+            FileId::PRELUDE => self.outlines.outline(self.preprocessor.prelude(&self.sources)),
+            _ => self.outlines.outline(&self.preprocessor.model(&self.sources, file)),
+        }))
+    }
+
+    /// A name in a comment counts too, which only loads a model that is not needed.
+    pub(super) fn libraries_named_in(&self, files: &[FileId]) -> Libraries {
+        let of_file = |&file: &FileId| {
+            let has = |name: &str| words::occurs(&Finder::new(name), self.sources.text(file).unwrap_or_default());
+            *self.models.named_in.get(file).get_or_init(|| Libraries::named(has))
+        };
+        files.iter().map(of_file).fold(Libraries::default(), Libraries::with)
+    }
+}
