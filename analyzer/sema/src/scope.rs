@@ -40,13 +40,15 @@ pub struct Local {
     pub hops: u8,
     /// For a `void*` parameter, the type that its argument had.
     pub uncast: Option<Type>,
+    /// A name in `auto [a, b]`. It is kept as a reference, which `decltype` does not show.
+    pub is_binding: bool,
 }
 
 impl Local {
     /// `ty` may be `const`.
     pub fn new(id: impl Into<LocalId>, ty: Type) -> Local {
         let (ty, is_const) = ty.split_const();
-        Local { id: id.into(), ty, is_const, hops: 0, uncast: None }
+        Local { id: id.into(), ty, is_const, hops: 0, uncast: None, is_binding: false }
     }
 
     /// With its `const`.

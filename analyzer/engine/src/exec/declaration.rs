@@ -217,6 +217,7 @@ impl<'p> Executor<'_, 'p> {
             _ => return None,
         };
         match entity {
+            Entity::Local(local) if local.is_binding => Some(local.ty.target().clone()),
             Entity::Local(local) => Some(local.declared_type()),
             Entity::Field(class, name) => {
                 let Field { ty, is_const, .. } = self.resolver().field(class, name)?;

@@ -2,7 +2,7 @@
 
 use cudalint_base::Name;
 use cudalint_domain::{Birth, RegionId, Value};
-use cudalint_sema::{Category, Choice, Constant, Entity, NamespaceId, SIZE, Type, shaped_like};
+use cudalint_sema::{Category, Choice, Constant, Entity, Local, NamespaceId, SIZE, Type, shaped_like};
 use cudalint_syntax::ir::{Expr, TypeExpr};
 
 use super::Executor;
@@ -55,7 +55,8 @@ impl<'p> Executor<'_, 'p> {
         });
         self.frame.cleanups.extend([held, Cleanup { region: hidden, ty: hidden_type }]);
         for (name, region, ty) in bound {
-            self.bind_local(name, region, ty);
+            self.frame.cleanups.push(Cleanup { region, ty: ty.clone() });
+            self.frame.scope.bind(name, Entity::Local(Local { is_binding: true, ..Local::new(region, ty) }));
         }
         states
     }

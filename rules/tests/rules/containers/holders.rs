@@ -200,3 +200,17 @@ fn swap_exchange_and_ref_change_their_arguments() {
         }",
     );
 }
+
+#[test]
+fn the_type_of_a_structured_binding_is_no_reference() {
+    check(
+        r"
+        int main() {
+            cudaFree(0);
+            auto [count, weight] = std::make_pair(1, 2.f);
+            decltype(count) copy = count;
+            copy = 5;
+            int kept = count; // probe: kept = 1
+        }",
+    );
+}
