@@ -120,6 +120,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::FromWriter => "the pointer is from this allocation",
         Claim::AsConstructed => "the object is destroyed as this constructor leaves it",
         Claim::AsMade => "the container has its usual memory, with no spare room",
+        Claim::NotManaged => "the module's variable is not `__managed__`",
         Claim::SoleImplementation => "the method has no other implementation",
         Claim::LikeOtherEntries => "the table's entries are alike",
         Claim::ByValue => {

@@ -50,6 +50,8 @@ pub enum Claim {
     LikeOtherObjects,
     /// A container has the kind of memory that it has by default, and room for its elements alone.
     AsMade,
+    /// A variable of a module that is loaded at run time is not `__managed__`.
+    NotManaged,
     /// An object is of the one class in the project that implements this method.
     SoleImplementation,
     /// An entry of a table is like the one that this allocation gives.

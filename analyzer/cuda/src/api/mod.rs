@@ -213,6 +213,8 @@ pub enum Action {
     /// Writes to `Out` an address for `Target`, as `cudaHostGetDevicePointer` does.
     Alias,
     SymbolAddress,
+    /// Writes to `Out` the address of memory that something else owns, and to any `Writes` its size.
+    Lend(MemoryKind),
     /// Asks what an address is, which tells whether kernels can reach it.
     QueryPointer,
     /// Sets the one attribute that memory has: that synchronous copies and fills of it are waited for.

@@ -82,6 +82,7 @@ fn action(word: &str) -> Option<Action> {
         variant!(object, NodeKind: Kernel Copy Fill Host Child Empty RecordEvent WaitEvent Allocate Free Tagged Other);
     match verb {
         "Allocate" => variant!(object, MemoryKind: Pinned Device Pool Managed Array).map(Action::Allocate),
+        "Lend" => variant!(object, MemoryKind: Device Managed Symbol).map(Action::Lend),
         "Release" => variant!(object, Releaser: Device Async Host Array Other).map(Action::Release),
         "Create" => handle.map(Action::Create),
         "Destroy" => handle.map(Action::Destroy),

@@ -129,7 +129,7 @@ impl Executor<'_, '_> {
         let is_followed = !to.ty.is_unknown() && (new || !self.resolver().needs_destruction(&to.ty));
         let count = self.few(to).filter(|_| is_followed);
         if count.is_none() {
-            self.keep_elements(from);
+            self.keep_pointees(from.first.region);
         }
         if !new && self.resolver().needs_destruction(&to.ty) {
             self.invalidate_block(to.first.region);
@@ -143,9 +143,9 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Copies that are not followed hold whatever these point to.
-    fn keep_elements(&mut self, from: &Elements) {
-        let held: Vec<_> = self.state.region(from.first.region).into_iter().flat_map(|it| it.pointees()).collect();
+    /// Copies that are not followed hold whatever its elements point to.
+    pub(super) fn keep_pointees(&mut self, block: RegionId) {
+        let held: Vec<_> = self.state.region(block).into_iter().flat_map(|it| it.pointees()).collect();
         held.into_iter().for_each(|region| self.escape(region));
     }
 
@@ -155,7 +155,7 @@ impl Executor<'_, '_> {
         if self.resolver().needs_destruction(&ty) {
             self.invalidate(address.region);
         } else if !ty.is_arithmetic() {
-            self.keep_elements(&Elements { first: address, ty, stride: Poly::ZERO, count: Poly::ONE });
+            self.keep_pointees(address.region);
         }
     }
 

@@ -1,7 +1,8 @@
-//! The models of the standard library and of Thrust.
+//! The models of the standard library, Thrust, CUB and rmm.
 
 mod functions;
 mod holders;
+mod lent;
 mod thrust;
 mod vector;
 

@@ -3,6 +3,7 @@
 mod allocation;
 mod attributes;
 pub(crate) mod launch;
+mod lending;
 mod parameters;
 mod schedule;
 mod transfer;
@@ -178,6 +179,7 @@ impl<'p> Executor<'_, 'p> {
             Action::Destroy(kind) => self.destroy_handle(call, kind),
             Action::Register | Action::Unregister => self.register(call),
             Action::Alias | Action::SymbolAddress => self.lend_address(call),
+            Action::Lend(kind) => self.lend_memory(call, kind),
             Action::ResetDevice => self.reset_device(&call.site),
             Action::Copy | Action::Fill => {
                 if let Some(transfer) = self.transfer_of(call)? {

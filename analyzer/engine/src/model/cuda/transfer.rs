@@ -7,6 +7,7 @@ use cudalint_events::{Argument, End, Event, Form, Transfer};
 use cudalint_symbolic::{Poly, Range};
 
 use super::ApiCall;
+use super::lending::is_lent;
 use super::parameters::Parameters;
 use crate::exec::Executor;
 use crate::exec::paths::Run;
@@ -240,8 +241,13 @@ impl<'p> Executor<'_, 'p> {
             && transfer.depth == Poly::ONE
             && transfer.ends().all(|end| end.start[1].is_zero());
         let to = at(&transfer.destination);
+        let is_kept = is_flat && !self.state.region(to.region).is_some_and(is_lent);
         match &transfer.source {
-            Some(source) if is_flat && transfer.ends().all(|end| end.form != Form::Array) => {
+            Some(source) if !is_kept && is_flat => {
+                self.keep_pointees(at(source).region);
+                self.invalidate_range(&to, None);
+            }
+            Some(source) if is_kept && transfer.ends().all(|end| end.form != Form::Array) => {
                 self.copy_contents(&to, &at(source), &transfer.width)
             }
             _ => self.invalidate_range(&to, Some(&transfer.width).filter(|_| is_flat)),
