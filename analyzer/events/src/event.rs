@@ -35,6 +35,14 @@ pub enum Event<'a> {
     },
     /// A pointer or handle given to a call that does not end it, or to a kernel.
     Use(&'a Use<'a>),
+    /// A library's algorithm uses `size` bytes, from where this argument points.
+    Range {
+        site: &'a Site,
+        argument: &'a Argument,
+        position: usize,
+        size: &'a Poly,
+        writes: bool,
+    },
     Transfer(&'a Transfer),
     Access(&'a Access),
     /// One path dereferences a pointer on the host and in this launch, and it may be to this device memory.
@@ -299,6 +307,7 @@ pub(crate) enum Aspect {
     Status,
     Schedule,
     Use { position: usize },
+    Range { position: usize },
 }
 
 impl Event<'_> {
@@ -320,6 +329,7 @@ impl Event<'_> {
             Event::Status(site, _) => (*site, Aspect::Status),
             Event::Schedule { site, .. } => (*site, Aspect::Schedule),
             Event::Use(used) => (used.site, Aspect::Use { position: used.position }),
+            Event::Range { site, position, .. } => (*site, Aspect::Range { position: *position }),
             Event::Leak { .. } => return None,
         };
         Some((site.id(), site.stack.id, aspect))

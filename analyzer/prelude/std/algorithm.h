@@ -1,42 +1,19 @@
-// Algorithms on raw pointers, as the accesses that they make.
+// The algorithms are rows of engine/src/model/algorithm/table.rs. These declarations let a call with no qualifier find the
+// common ones.
 namespace std {
-template <class T, class V> void fill(T *first, T *last, const V &value) {
-  __cudalint_write(first, (last - first) * sizeof(T));
-  __cudalint_fill(first, last - first, &value);
-}
-template <class T, class V> T *fill_n(T *first, size_t count, const V &value) { fill(first, first + count, value); return first + count; }
-template <class T, class V> void iota(T *first, T *last, V) { __cudalint_write(first, (last - first) * sizeof(T)); }
-template <class T, class F> void generate(T *first, T *last, F make) {
-  __cudalint_call(make);
-  __cudalint_write(first, (last - first) * sizeof(T));
-}
-template <class T, class... F> void sort(T *first, T *last, F... is_less) {
-  __cudalint_call(is_less...);
-  __cudalint_write(first, (last - first) * sizeof(T));
-}
-template <class T> void reverse(T *first, T *last) { __cudalint_write(first, (last - first) * sizeof(T)); }
-template <class T, class U> U *copy(T *first, T *last, U *to) {
-  __cudalint_read(first, (last - first) * sizeof(T));
-  __cudalint_escape(first);
-  __cudalint_write(to, (last - first) * sizeof(U));
-  return to + (last - first);
-}
-template <class T, class U> U *copy_n(T *first, size_t count, U *to) { return copy(first, first + count, to); }
-template <class T, class V, class... F> V accumulate(T *first, T *last, V, F... add) {
-  __cudalint_call(add...);
-  __cudalint_read(first, (last - first) * sizeof(T));
-  return __cudalint_unknown();
-}
-template <class T, class U> bool equal(T *first, T *last, U *other) {
-  __cudalint_read(first, (last - first) * sizeof(T));
-  return __cudalint_unknown();
-}
-template <class T> T *max_element(T *first, T *last) {
-  __cudalint_read(first, (last - first) * sizeof(T));
-  return first + (size_t)__cudalint_unknown();
-}
-template <class T> T *min_element(T *first, T *last) {
-  __cudalint_read(first, (last - first) * sizeof(T));
-  return first + (size_t)__cudalint_unknown();
-}
+template <class T, class V> void fill(T *, T *, const V &);
+template <class T, class V> T *fill_n(T *, size_t, const V &);
+template <class T, class V> void iota(T *, T *, V);
+template <class T, class F> void generate(T *, T *, F);
+template <class T, class... F> void sort(T *, T *, F...);
+template <class T, class... F> void stable_sort(T *, T *, F...);
+template <class T> void reverse(T *, T *);
+template <class T, class U> U *copy(T *, T *, U *);
+template <class T, class U> U *copy_n(T *, size_t, U *);
+template <class T, class U, class... R> auto transform(T *, T *, U *, R...);
+template <class T, class F> F for_each(T *, T *, F);
+template <class T, class V, class... F> V accumulate(T *, T *, V, F...);
+template <class T, class U> bool equal(T *, T *, U *);
+template <class T, class... F> T *max_element(T *, T *, F...);
+template <class T, class... F> T *min_element(T *, T *, F...);
 }  // namespace std

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use cudalint_base::Name;
 use cudalint_base::source::{FileId, PerFile};
 use cudalint_syntax::{Libraries, Outline};
 use memchr::memmem::Finder;
@@ -21,6 +22,11 @@ impl Project {
             FileId::PRELUDE => self.outlines.outline(self.preprocessor.prelude(&self.sources)),
             _ => self.outlines.outline(&self.preprocessor.model(&self.sources, file)),
         }))
+    }
+
+    /// Whether a macro is defined before the first line of a source.
+    pub fn is_predefined(&self, root: FileId, name: Name) -> bool {
+        self.preprocessor.is_predefined(&self.sources, root, name)
     }
 
     /// A name in a comment counts too, which only loads a model that is not needed.

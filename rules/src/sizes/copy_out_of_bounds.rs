@@ -1,7 +1,7 @@
 use cudalint_cuda::facts::{self, Verdict};
-use cudalint_domain::Region;
+use cudalint_domain::{Region, Site};
 use cudalint_events::finding::Severity;
-use cudalint_events::{End, Event, Form, Transfer};
+use cudalint_events::{Argument, End, Event, Form, Transfer};
 use cudalint_symbolic::{Facts, Poly};
 
 use crate::report::Report;
@@ -20,12 +20,33 @@ lies next to the buffer.
 Make the size agree with the allocation. The usual causes are a missing `sizeof`, an offset that the size does not
 allow for, and two buffers of different lengths.
 
-The rule covers 1D, 2D and 3D transfers, arrays, symbols and graph nodes. The last row of a pitched transfer needs
-only its width. It is silent unless the overrun holds for every value that the sizes can have on the path.",
+The rule covers 1D, 2D and 3D transfers, arrays, symbols and graph nodes, and the ranges that Thrust and CUB use on
+the device. The last row of a pitched transfer needs only its width. It is silent unless the overrun holds for every
+value that the sizes can have on the path.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    schedule::judge_transfers(event, report, check_transfer);
+    match event {
+        Event::Range { site, argument, size, writes, .. } => check_range(site, argument, size, *writes, report),
+        _ => schedule::judge_transfers(event, report, check_transfer),
+    }
+}
+
+fn check_range(site: &Site, argument: &Argument, size: &Poly, writes: bool, report: &mut Report) {
+    let Some(region) = report.live_target(argument) else { return };
+    let (pointer, Some(extent)) = (argument.pointer(), &region.extent) else { return };
+    let Some([reached, extent]) = super::exceeds(report.facts(), &(&pointer.offset + size), extent, &[size]) else {
+        return;
+    };
+    let (verb, buffer) = (if writes { "writes" } else { "reads" }, report.quote(argument.span, site, "a range"));
+    let figures = reached.as_constant().zip(wording::bytes(&extent));
+    let figures = figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    report
+        .error(site, format!("`{}` {verb} past the end of {buffer}{}", site.name, figures.unwrap_or_default()))
+        .up(argument.hops)
+        .history(region)
+        .caused_by(pointer.region, reached.id())
+        .help("make the count agree with the allocation; the count is in elements");
 }
 
 fn check_transfer(transfer: &Transfer, report: &mut Report) {

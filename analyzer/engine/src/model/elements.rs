@@ -23,7 +23,7 @@ pub(super) struct Elements {
 }
 
 impl Elements {
-    fn size(&self) -> Poly {
+    pub fn size(&self) -> Poly {
         &self.stride * &self.count
     }
 

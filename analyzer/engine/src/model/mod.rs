@@ -3,6 +3,7 @@
 //! A call is offered to its models at three points: before its arguments are evaluated, before the program's own
 //! function is looked for, and last where that has no body.
 
+mod algorithm;
 mod configured;
 pub(crate) mod cuda;
 mod device;
@@ -185,6 +186,10 @@ impl<'p> Executor<'_, 'p> {
                     self.call_load(first, rest, is_atomic, span)?
                 }
                 (Model::Primitive, _) => self.call_primitive(name, given, span)?,
+                (Model::Algorithm(algorithm), _) => match self.call_algorithm(name, algorithm, given, span)? {
+                    Some(result) => result,
+                    None => continue,
+                },
                 (Model::Libc(parameters, effect), _) => {
                     return self
                         .unless_inherited(path, span, |exec| exec.call_libc(name, parameters, effect, given, span));

@@ -13,6 +13,7 @@ use cudalint_symbolic::Op;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::algorithm::table::{self, Algorithm, Library};
 use super::device::Collective;
 use super::effect::{Effect, FUNCTIONS};
 
@@ -38,6 +39,7 @@ pub(crate) enum Model<'p> {
     Primitive,
     /// With its parameters, as [`FUNCTIONS`] spells them.
     Libc(&'static str, Effect),
+    Algorithm(Algorithm),
 
     /// A built-in function of device code of which all that is known is that it waits for no other thread.
     NeverWaits,
@@ -63,6 +65,8 @@ enum Home<'p> {
     Namespace(&'static str),
     /// The same, where the call begins with the namespace's name.
     Outermost(&'static str),
+    /// A static method of a class of this name, in this namespace.
+    Class(&'static str, &'static str),
     /// Libraries that load CUDA at run time put its functions in namespaces of their own.
     Anywhere,
     /// As the user has written it in the settings, with as many of its qualifiers as it has.
@@ -166,6 +170,9 @@ impl Row<'_> {
                     || (written.is_empty() && !declared.is_empty() && declared.iter().all(|it| is_inside(it)))
             }
             Home::Outermost(name) => written.first().is_some_and(|first| *first == name),
+            Home::Class(namespace, class) => {
+                matches!(&written[..], [.., outer, own] if *outer == namespace && *own == class)
+            }
             Home::Anywhere => true,
             Home::Declared { name, has_namesake } => {
                 let wanted = Vec::from_iter(name.rsplit("::").skip(1).filter(|name| !name.is_empty()));
@@ -184,7 +191,10 @@ impl Row<'_> {
 
     /// Whether [`Row::is_for`] can look at [`Qualifiers::declared`], which takes time to fill.
     pub fn needs_declarations(&self) -> bool {
-        !self.homes.iter().any(|home| matches!(home, Home::Global | Home::Anywhere | Home::Outermost(_)))
+        !self
+            .homes
+            .iter()
+            .any(|home| matches!(home, Home::Global | Home::Anywhere | Home::Outermost(_) | Home::Class(..)))
     }
 }
 
@@ -193,10 +203,15 @@ type Index = (FxHashMap<&'static str, Vec<(usize, Row<'static>)>>, Vec<(&'static
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let libc = FUNCTIONS.iter().map(|&(names, parameters, effect)| (C_LIBRARY, names, Model::Libc(parameters, effect)));
+    let algorithms = table::rows().map(|(home, names, algorithm)| {
+        let home = if algorithm.library == Library::Cub { Home::Class("cub", home) } else { Home::Namespace(home) };
+        (vec![home], names, Model::Algorithm(algorithm))
+    });
+    let others = libc.chain(LIBRARIES.iter().copied()).map(|(homes, names, model)| (homes.to_vec(), names, model));
     let mut index = Index::default();
-    for (order, (homes, names, model)) in libc.chain(LIBRARIES.iter().copied()).enumerate() {
+    for (order, (homes, names, model)) in others.chain(algorithms).enumerate() {
         for name in names.split_whitespace() {
-            let row = Row { homes: homes.into(), model };
+            let row = Row { homes: homes.clone(), model };
             match name.strip_suffix('*') {
                 Some(start) => index.1.push((start, order, row)),
                 None => index.0.entry(name).or_default().push((order, row)),
@@ -225,7 +240,8 @@ impl<'p> Registry<'p> {
             let allocators = settings.allocators.iter().map(|it| (&it.name, Model::Allocator(it)));
             let users =
                 checkers.chain(releasers).chain(allocators).filter(|(it, _)| it.rsplit("::").next() == Some(&name));
-            let has_namesake = INDEX.0.contains_key(name.as_str());
+            let is_algorithm = |(_, row): &(usize, Row)| matches!(row.model, Model::Algorithm(_));
+            let has_namesake = INDEX.0.get(name.as_str()).is_some_and(|rows| !rows.iter().all(is_algorithm));
             let users = users.map(|(name, model)| (Home::Declared { name, has_namesake }, model));
             let api = api::lookup(name).map(|api| (Home::Anywhere, Model::Api(api)));
             let own = users.chain(api).map(|(home, model)| Row { homes: vec![home], model });
@@ -263,7 +279,7 @@ mod tests {
             assert!(matches!(models(&settings, call, &[])[0], Model::Libc(..)), "{call}");
         }
         assert!(models(&settings, "pool::free", &[]).is_empty());
-        assert!(matches!(models(&settings, "move", &["std"])[..], [Model::Move]));
+        assert!(matches!(models(&settings, "move", &["std"])[..], [Model::Move, Model::Algorithm(_)]));
         assert!(models(&settings, "move", &["std", "robot"]).is_empty());
         assert!(models(&settings, "move", &[]).is_empty());
     }

@@ -1,5 +1,7 @@
 //! The models of the standard library, Thrust, CUB and rmm.
 
+mod algorithms;
+mod cub;
 mod functions;
 mod holders;
 mod lent;

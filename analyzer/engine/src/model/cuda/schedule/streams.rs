@@ -119,6 +119,18 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
+    /// Queues a library's work, which a capture takes as some unknown number of nodes.
+    pub(in crate::model) fn submit_library_work(&mut self, stream: &Value, task: Task, waits: bool) {
+        let (stream, site) = (self.stream(stream), task.site.clone());
+        self.judge_work_in_capture(stream, false);
+        self.submit(stream, task);
+        self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).graph.is_complete = false);
+        if waits {
+            self.state.streams.pending.finish_all();
+        }
+        self.tell_observations(&site, 0);
+    }
+
     pub(in crate::model::cuda) fn submit_transfer(&mut self, call: &ApiCall<'p>, mut transfer: Transfer) {
         let stream = self.stream_of(call);
         transfer.is_captured = self.is_captured(stream);
