@@ -38,15 +38,19 @@ template <class T, class... Ts> array(T, Ts...) -> array<T, 1 + sizeof...(Ts)>;
 template <class T> struct allocator { enum { __kind = __pageable_memory }; };
 template <class A> struct __memory_of { enum { kind = __cudalint_memory_of((A *)0) }; };
 
-// The block never moves, so a pointer that growth would invalidate stays valid here. Its extent is that of the elements,
-// until `reserve` or `clear` leaves room of an unknown size.
+// The block's extent is that of the elements, until `reserve` or `clear` leaves room of an unknown size. It moves only where
+// it is sure to have no room: libstdc++, libc++ and MSVC give a vector's first block just the room that is asked for.
 template <class T, class A = allocator<T>> class vector {
  protected:
   T *__begin; size_t __size, __reserved;
-    enum { __kind = __memory_of<A>::kind };
+  enum { __kind = __memory_of<A>::kind };
   static T *__make(size_t count) { return __cudalint_allocate(count * sizeof(T), (T *)0, __memory_of<A>::kind); }
-  void __set(size_t count) { __size = count; __cudalint_resize(__begin, count * sizeof(T)); }
-  T *__shift(T *at, long by) { __set(__size + by); __cudalint_invalidate(__begin); return at; }
+  void __set(size_t count) { T *old = __begin; __begin = __cudalint_grow_to(old, __size = count); __cudalint_leave(old, __begin); }
+  T *__shift(T *at, long by) {
+    T *old = __begin;
+    __begin = __cudalint_grow(old, __size += by); __cudalint_invalidate(__begin); __cudalint_leave(old, __begin);
+    return __begin + (at - old);
+  }
  public:
   typedef T value_type;
   typedef size_t size_type;
@@ -110,15 +114,26 @@ template <class T, class A = allocator<T>> class vector {
   bool empty() const { return __size == 0; }
   size_t capacity() const { return __cudalint_unknown(); }
 
-  void reserve(size_t) { __cudalint_resize(__begin, -1); }
+  void reserve(size_t count) { size_t size = __size; __set(count); __size = size; __cudalint_resize(__begin, -1); }
   void shrink_to_fit() {}
   void clear() { __cudalint_recount(__begin, __size, 0); __cudalint_resize(__begin, -1); __size = 0; }
-  void resize(size_t count) { __cudalint_recount(__begin, __size, count); __size = count; }
-  void resize(size_t count, const T &value) { __cudalint_recount(__begin, __size, count, &value); __size = count; }
-  template <class V = T> void push_back(V &&value) { __set(__size + 1); new (__begin + (__size - 1)) T(forward<V>(value)); }
+  // An argument may lie in the old block, so that is left last.
+  void resize(size_t count) {
+    T *old = __begin;
+    __cudalint_recount(__begin = __cudalint_grow_to(old, count), __size, count); __size = count; __cudalint_leave(old, __begin);
+  }
+  void resize(size_t count, const T &value) {
+    T *old = __begin;
+    __cudalint_recount(__begin = __cudalint_grow_to(old, count), __size, count, &value); __size = count; __cudalint_leave(old, __begin);
+  }
+  template <class V = T> void push_back(V &&value) {
+    T *old = __begin;
+    __begin = __cudalint_grow(old, ++__size); new (__begin + (__size - 1)) T(forward<V>(value)); __cudalint_leave(old, __begin);
+  }
   template <class... Ts> T &emplace_back(Ts &&...values) {
-    __set(__size + 1);
-    return *new (__begin + (__size - 1)) T(forward<Ts>(values)...);
+    T *old = __begin;
+    __begin = __cudalint_grow(old, ++__size); new (__begin + (__size - 1)) T(forward<Ts>(values)...); __cudalint_leave(old, __begin);
+    return __begin[__size - 1];
   }
   void pop_back() { __cudalint_recount(__begin, __size, __size - 1); __size -= 1; }
   T *insert(const T *at, const T &value) { __cudalint_keep(&value); return __shift((T *)at, 1); }
@@ -134,6 +149,9 @@ template <class T, size_t Extent = dynamic_extent> class span {
   T *__begin; size_t __size;
  public:
   typedef T element_type;
+  typedef size_t size_type;
+  typedef T *pointer;
+  typedef T *iterator;
   span() : __begin(nullptr), __size(0) {}
   span(T *first, size_t count) : __begin(first), __size(count) {}
   template <class U> span(U *first, U *last) : __begin(first), __size(last - first) {}

@@ -3,9 +3,12 @@
 // The models are built on primitives of the engine. A size is in bytes, and a count is in elements.
 //   __cudalint_allocate(size, (T *)0, memory)  a block that a container owns, of one of the kinds of `__memory`
 //   __cudalint_resize(p, size)                 changes its extent in place; -1 makes the extent unknown
-//   __cudalint_is_outgrown(p, size)            true only if the block is sure to be too small, so that it must move
+//   __cudalint_grow(p, count)                  resizes p, or gives a new block with its elements if it is sure to have no room
+//   __cudalint_grow_to(p, count)               the same, and a block that was empty gets just this room
+//   __cudalint_leave(old, new)                 releases the old block, if the new one is another
 //   __cudalint_has_grown(p)                    the block may have more room than it was asked for
-//   __cudalint_is_usual(p)                     its kind is only the usual one, which the program may have changed
+//   __cudalint_slot(p, key)                    where a block keeps the element of a key
+//   __cudalint_text(string)                    its block, which is made if it has none
 //   __cudalint_release(p)
 //   __cudalint_construct(p, count, [&value])   makes value-initialized elements, or copies of a value
 //   __cudalint_copy(p, count, from)            makes copies of as many other elements
@@ -24,9 +27,16 @@
 //   __cudalint_blank((T *)0)                   a T that no constructor has run on
 //   __cudalint_is_certain(condition)           false unless the path proves it
 //   __cudalint_memory_of((A *)0)               the `__kind` of a modelled allocator; any other may give any memory
+//   __cudalint_memory_in(resource)             the same for the `__memory` of an object, or of one that is pointed to
+//   __cudalint_known_or(x, otherwise)          x if it is a known number
+//   __cudalint_succeeds(status)                the library has checked this status
 //   __cudalint_is_integral((T *)0)             and the other questions about a type in engine/src/model/traits.rs
 //   __cudalint_unknown()
-enum __memory { __any_memory, __pageable_memory, __pinned_memory, __device_memory, __managed_memory };
+enum __memory {
+  __any_memory, __pageable_memory, __pinned_memory, __device_memory, __managed_memory, __pool_memory,
+  // With this bit, the kind is only the usual one, which the program may have changed.
+  __assumed_memory = 8
+};
 
 typedef unsigned long size_t;
 typedef long ssize_t;

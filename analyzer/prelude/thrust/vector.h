@@ -1,68 +1,24 @@
-// Thrust's vectors and pointers. An algorithm given raw pointers and no policy runs on the host; its other forms are
-// unknown callees.
+// Thrust's vectors and complex numbers.
 namespace thrust {
-template <class T, int Kind> struct __allocator {
-    enum { __kind = Kind };
-    typedef T value_type;
-    typedef size_t size_type;
-    typedef device_ptr<T> pointer;
-    pointer allocate(size_t count) { return pointer(__cudalint_allocate(count * sizeof(T), (T *)0, Kind)); }
-    void deallocate(pointer block, size_t) { __cudalint_device_work(); __cudalint_release(block.__at); }
-};
-template <class T> struct device_allocator : __allocator<T, __device_memory> {};
-template <class T> struct device_malloc_allocator : __allocator<T, __device_memory> {};
-template <class T> struct universal_allocator : __allocator<T, __managed_memory> {};
-template <class T> struct universal_host_pinned_allocator : __allocator<T, __pinned_memory> {};
-
 // It is aligned to its size.
 template <class T> struct alignas(2 * sizeof(T)) complex { T __real, __imaginary; };
 template <> struct alignas(8) complex<float> { float __real, __imaginary; };
 template <> struct alignas(16) complex<double> { double __real, __imaginary; };
 
-// An element on the device, which is read and written by copies.
-template <class T> struct device_reference {
-  T *__at;
-  device_reference(T &element) : __at(&element) {}
-  operator T() const { __cudalint_device_work(); return __cudalint_unknown(); }
-  void operator=(const T &value) { __cudalint_device_work(); __cudalint_keep(&value); __cudalint_invalidate(__at); }
-  void operator=(const device_reference &other) { __cudalint_device_work(); __cudalint_escape(other.__at); __cudalint_invalidate(__at); }
-};
 template <class T, class A> struct __reference { typedef device_reference<T> type; };
 template <class T, class U> struct __reference<T, universal_allocator<U>> { typedef T &type; };
 template <class T, class U> struct __reference<T, universal_host_pinned_allocator<U>> { typedef T &type; };
-
-template <class T> struct device_ptr {
-  T *__at;
-  device_ptr() : __at(nullptr) {}
-  device_ptr(T *at) : __at(at) {}
-  // The address of a `device_reference` is that of its element.
-  device_ptr(device_reference<T> *element) : __at(element->__at) {}
-  T *get() const { return __at; }
-  device_ptr operator+(long by) const { return device_ptr(__at + by); }
-  device_reference<T> operator[](long at) const { return __at[at]; }
-  device_reference<T> operator*() const { return *__at; }
-};
-template <class T> device_ptr<T> device_pointer_cast(T *at) { return device_ptr<T>(at); }
-template <class T> device_ptr<T> device_pointer_cast(device_reference<T> *element) { return device_ptr<T>(element->__at); }
-template <class T> T *raw_pointer_cast(const device_ptr<T> &pointer) { return pointer.__at; }
-template <class T> T *raw_pointer_cast(device_reference<T> *element) { return element->__at; }
-template <class T> T *raw_pointer_cast(T *pointer) { return pointer; }
 
 // Its elements are made and changed on the device, so nothing is known of them.
 template <class T, class A = device_allocator<T>> class device_vector {
  public:
   T *__begin; size_t __size;
-    enum { __kind = std::__memory_of<A>::kind };
+  enum { __kind = std::__memory_of<A>::kind };
   static T *__make(size_t count) { return __cudalint_allocate(count * sizeof(T), (T *)0, std::__memory_of<A>::kind); }
   void __set(size_t count, const void *from) {
-    __cudalint_device_work();
-    if (__cudalint_is_outgrown(__begin, count * sizeof(T))) {
-            T *old = __begin;
-            __begin = __make(count); __cudalint_has_grown(__begin);
-            __cudalint_invalidate(old); __cudalint_release(old);
-        }
-        __size = count; __cudalint_resize(__begin, count * sizeof(T));
-    __cudalint_escape(from); __cudalint_invalidate(__begin);
+    T *old = __begin;
+    __cudalint_device_work(); __cudalint_escape(from); __cudalint_invalidate(old);
+    __begin = __cudalint_grow_to(old, __size = count); __cudalint_leave(old, __begin);
   }
   typedef T value_type;
   typedef size_t size_type;
@@ -71,7 +27,7 @@ template <class T, class A = device_allocator<T>> class device_vector {
   explicit device_vector(size_t count) : __begin(__make(count)), __size(count) { __cudalint_device_work(); }
   device_vector(size_t count, const T &value) : device_vector(count) { __cudalint_keep(&value); }
   template <class U> device_vector(U *first, U *last) : device_vector(last - first) { __cudalint_escape(first); }
-  template <class U> device_vector(device_ptr<U> first, device_ptr<U> last) : device_vector(first.__at, last.__at) {}
+  template <class U> device_vector(device_ptr<U> first, device_ptr<U> last) : device_vector(first.__on_device, last.__on_device) {}
   device_vector(std::initializer_list<T> all) : device_vector(all.__size) { __cudalint_escape(all.__begin); }
   template <class U, class B> device_vector(const std::vector<U, B> &host) : device_vector(host.size()) { __cudalint_escape(host.data()); }
   template <class U, class B> device_vector(const device_vector<U, B> &other) : device_vector(other.__size) { __cudalint_escape(other.__begin); }
@@ -93,17 +49,19 @@ template <class T, class A = device_allocator<T>> class device_vector {
   device_ptr<T> data() const { return device_ptr<T>(__begin); }
   device_ptr<T> begin() const { return device_ptr<T>(__begin); }
   device_ptr<T> end() const { return device_ptr<T>(__begin + __size); }
+  device_ptr<T> cbegin() const { return begin(); }
+  device_ptr<T> cend() const { return end(); }
   reference operator[](size_t at) const { return __begin[at]; }
   reference front() const { return __begin[0]; }
   reference back() const { return __begin[__size - 1]; }
   size_t size() const { return __size; }
   bool empty() const { return __size == 0; }
 
-  void reserve(size_t) { __cudalint_device_work(); __cudalint_resize(__begin, -1); }
+  void reserve(size_t count) { size_t size = __size; __set(count, nullptr); __size = size; __cudalint_resize(__begin, -1); }
   void clear() { __set(0, nullptr); __cudalint_resize(__begin, -1); }
   void resize(size_t count) { __set(count, nullptr); }
   void resize(size_t count, const T &value) { __set(count, nullptr); __cudalint_keep(&value); }
-  void push_back(const T &value) { resize(__size + 1, value); }
+  void push_back(const T &value) { resize(__size + 1, value); __cudalint_has_grown(__begin); }
 };
 
 template <class T, class A = universal_allocator<T>> struct universal_vector : device_vector<T, A> {
@@ -136,19 +94,4 @@ template <class T, class A = std::allocator<T>> struct host_vector : std::vector
     return *this;
   }
 };
-
-template <class T, class... R> void sort(T *first, T *last, R...) { __cudalint_write(first, (last - first) * sizeof(T)); }
-template <class T, class... R> void stable_sort(T *first, T *last, R...) { __cudalint_write(first, (last - first) * sizeof(T)); }
-template <class T, class U, class... R> void sort_by_key(T *first, T *last, U *values, R...) {
-  __cudalint_write(first, (last - first) * sizeof(T));
-  __cudalint_write(values, (last - first) * sizeof(U));
-}
-template <class T, class V> void fill(T *first, T *last, const V &value) { std::fill(first, last, value); }
-template <class T, class... R> void sequence(T *first, T *last, R...) { __cudalint_write(first, (last - first) * sizeof(T)); }
-template <class T, class... R> auto reduce(T *first, T *last, R...) { __cudalint_read(first, (last - first) * sizeof(T)); return __cudalint_unknown(); }
-template <class T, class U, class... R> U *inclusive_scan(T *first, T *last, U *to, R...) { return std::copy(first, last, to); }
-template <class T, class U, class... R> U *exclusive_scan(T *first, T *last, U *to, R...) { return std::copy(first, last, to); }
-template <class T, class U> U *copy(T *first, T *last, U *to) { return std::copy(first, last, to); }
-template <class T> T *max_element(T *first, T *last) { return std::max_element(first, last); }
-template <class T> T *min_element(T *first, T *last) { return std::min_element(first, last); }
 }  // namespace thrust

@@ -24,9 +24,13 @@ const CORE: &str = texts!(
 
 /// Each declares names in its own namespace alone, so that no earlier lookup changes when it is loaded.
 const MODELS: &[Model] = &[
-    Model { namespace: "thrust", needs: &[], text: texts!("thrust/vector") },
+    Model {
+        namespace: "thrust",
+        needs: &[],
+        text: texts!("thrust/iterators" "thrust/memory" "thrust/vector" "thrust/execution"),
+    },
     Model { namespace: "cub", needs: &[], text: texts!("cub/block") },
-    Model { namespace: "rmm", needs: &[], text: texts!("rmm/containers") },
+    Model { namespace: "rmm", needs: &["thrust"], text: texts!("rmm/streams" "rmm/resources" "rmm/containers") },
 ];
 
 /// The text of each built-in file: that of [`FileId::PRELUDE`], and then each library's.

@@ -54,7 +54,7 @@ impl Executor<'_, '_> {
     }
 
     /// Its copies are those of its bytes.
-    fn is_plain(&mut self, ty: &Type) -> bool {
+    pub(super) fn is_plain(&mut self, ty: &Type) -> bool {
         !self.resolver().needs_construction(ty) && !self.resolver().needs_destruction(ty)
     }
 
@@ -171,6 +171,8 @@ impl Executor<'_, '_> {
         let grows = old.count.is_zero() || self.is_certain(&Condition::at_most(&old.count, &new.count));
         let shrinks = !grows && (new.count.is_zero() || self.is_certain(&Condition::at_most(&new.count, &old.count)));
         if shrinks {
+            // The destructors run on elements that are still in the block.
+            self.resize_block(old.first.region, Some(old.size()));
             self.destroy_elements(&old.after(&new.count), span)?;
         }
         self.resize_block(new.first.region, Some(new.size()));
@@ -185,25 +187,6 @@ impl Executor<'_, '_> {
 
     pub(super) fn is_certain(&self, condition: &Condition) -> bool {
         self.state.facts.decide(condition) == Answer::Yes
-    }
-
-    /// Whether a block that holds elements is sure to have no room for this many bytes.
-    pub(super) fn is_outgrown(&self, block: RegionId, size: &Poly) -> bool {
-        let capacity = self.state.region(block).filter(|it| it.extent.is_some()).and_then(|it| it.capacity.as_ref());
-        capacity.is_some_and(|room| !room.is_zero() && self.is_certain(&Condition::less(room, size)))
-    }
-
-    /// An extent that is unknown stays so, since the block may have more room than its elements take.
-    pub(super) fn resize_block(&mut self, block: RegionId, extent: Option<Poly>) {
-        if self.state.region(block).is_some() {
-            let capacity = self.state.region(block).and_then(|it| it.capacity.as_ref());
-            let fits = capacity
-                .zip(extent.as_ref())
-                .is_some_and(|(room, extent)| self.is_certain(&Condition::at_most(extent, room)));
-            let region = self.state.region_mut(block);
-            region.capacity.take_if(|_| !fits);
-            region.extent = region.extent.take().and(extent);
-        }
     }
 
     /// Its elements have changed in a way that is not followed, and so may the containers among them.

@@ -9,6 +9,7 @@ pub(crate) mod cuda;
 mod device;
 mod effect;
 mod elements;
+mod growth;
 mod input;
 mod libc;
 mod numbers;

@@ -6,7 +6,7 @@ use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
 use cudalint_domain::{Allocation, Allocator, Rest, Value};
 use cudalint_domain::{Assumption, Claim};
-use cudalint_sema::{Category, LONG, Type};
+use cudalint_sema::{Category, INT, LONG, Type};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::Expr;
 use std::rc::Rc;
@@ -44,6 +44,7 @@ impl<'p> Executor<'_, 'p> {
             ("call", []) => return Ok(Operand::void(span)),
             ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
             ("field", [whole, position]) => return Ok(self.field_at(&whole.operand, &position.operand, span)),
+            ("memory_in", [object]) => return Ok(self.memory_in(&object.operand, span)),
             ("output", [item]) => return self.load(item.operand.clone()),
             _ => {}
         }
@@ -53,22 +54,41 @@ impl<'p> Executor<'_, 'p> {
         match (verb, &values[..], region) {
             ("allocate", [size, like, memory], _) => {
                 let (size, element) = (Some(self.int(&size.value)), self.element_of(&like.ty));
+                let place = site.span;
                 let allocation = Allocation { size, element, ..Allocation::new(site, Allocator::Container) };
                 let made = self.allocate(MemoryKind::Pageable, allocation, Rest::default());
                 let region = self.state.region_mut(made.region);
                 (region.kind, region.capacity) = (memory_kind(&memory.value), region.extent.clone());
+                if memory.value.constant().is_some_and(|memory| memory & ASSUMED != 0) {
+                    region.assumed = Some(Rc::new(Assumption { claim: Claim::AsMade, span: place }));
+                }
                 return Ok(Operand::value(made, like.ty.clone(), span));
             }
             ("resize", [_, size], Some(region)) => {
                 self.resize_block(region, size.value.poly().cloned().filter(|size| size.as_constant() != Some(-1)));
             }
-            ("is_outgrown", [_, size], Some(region)) => {
-                return Ok(truth(size.value.poly().is_some_and(|size| self.is_outgrown(region, size)), span));
+            ("grow" | "grow_to", [block, count], _) => {
+                let size = self.elements(block, count).size();
+                let grown = self.grow(block, size.clone(), verb == "grow_to", site);
+                let value = grown.map_or_else(|| block.value.clone(), Value::from);
+                self.resize_block(value.address().region, Some(size));
+                return Ok(Operand::value(value, block.ty.clone(), span));
+            }
+            ("leave", [_, new], Some(old)) => {
+                if old != new.value.address().region {
+                    let target = self.argument(given[0].clone())?;
+                    self.release(&site, Releaser::Other, &target);
+                }
             }
             ("has_grown", [_], Some(region)) => self.state.region_mut(region).capacity = None,
-            ("is_usual", [_], Some(region)) => {
-                self.state.region_mut(region).assumed =
-                    Some(Rc::new(Assumption { claim: Claim::AsMade, span: site.span }));
+            ("succeeds", [status], _) => {
+                self.on_escape(&status.value);
+                let has_failed = self.truth(&status.value);
+                self.assume_success(&has_failed);
+            }
+            ("known_or", [first, otherwise], _) => {
+                let known = first.value.poly().and_then(|it| self.state.facts.constant(it));
+                return Ok(known.map_or(otherwise.clone(), |it| Operand { value: Value::number(it), ..first.clone() }));
             }
             ("construct", [first, count, value @ ..], _) => {
                 let elements = self.elements(first, count);
@@ -132,6 +152,20 @@ impl<'p> Executor<'_, 'p> {
         Ok(Operand::void(span))
     }
 
+    /// The `__memory` of one of the prelude's memory resources, or of one that a pointer points to.
+    fn memory_in(&mut self, given: &Operand, span: Span) -> Operand {
+        let object = match &given.ty {
+            Type::Pointer(inner) => Operand::place(self.peek(given).address(), (**inner).clone(), span),
+            _ => given.clone(),
+        };
+        let memory = self.built_in_field(&object, "__memory").map(|it| self.read(&it.value.address(), &it.ty));
+        if memory.is_none() {
+            self.call_unseen(None, &[CallArgument::of(given.clone())], false, span);
+        }
+        let memory = memory.and_then(|it| self.state.facts.constant(it.poly()?));
+        Operand::value(Value::number(memory.unwrap_or(0)), Type::Int(INT), span)
+    }
+
     /// An element of one of the prelude's tuples or arrays. Any other object is invalidated.
     fn field_at(&mut self, whole: &Operand, position: &Operand, span: Span) -> Operand {
         let class = whole.ty.class().filter(|class| self.unit.sema.class(*class).is_built_in());
@@ -157,13 +191,17 @@ impl<'p> Executor<'_, 'p> {
     }
 }
 
+/// The prelude's `__assumed_memory`.
+const ASSUMED: i128 = 8;
+
 /// What an enumerator of the prelude's `__memory` stands for.
 pub(crate) fn memory_kind(memory: &Value) -> Option<MemoryKind> {
-    match memory.constant()? {
+    match memory.constant()? & !ASSUMED {
         1 => Some(MemoryKind::Pageable),
         2 => Some(MemoryKind::Pinned),
         3 => Some(MemoryKind::Device),
         4 => Some(MemoryKind::Managed),
+        5 => Some(MemoryKind::Pool),
         _ => None,
     }
 }

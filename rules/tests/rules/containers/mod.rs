@@ -5,6 +5,8 @@ mod cub;
 mod functions;
 mod holders;
 mod lent;
+mod policies;
+mod rmm;
 mod thrust;
 mod vector;
 
