@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Value, choose_int};
-use cudalint_sema::{INT, Packs, Type};
+use cudalint_sema::{Category, Entity, INT, Packs, Type};
 use cudalint_symbolic::{Answer, Poly};
-use cudalint_syntax::ir::{BinaryOp, Expr, UnaryOp};
+use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, UnaryOp};
 use cudalint_syntax::walk;
 
 use super::Executor;
@@ -197,9 +197,31 @@ impl<'p> Executor<'_, 'p> {
 
     /// The value of one arm of `?:`, in the type that it has in common with the other.
     fn beside_arm(&mut self, result: Operand, other: &'p Expr) -> Run<Operand> {
+        // `cond ? kept : Vector()` is a temporary either way.
+        if result.category == Category::Place && result.ty.class().is_some() && self.makes_object(other, &result.ty) {
+            let (ty, span) = (result.ty.clone(), result.span);
+            return self.construct_from(&ty, vec![CallArgument::of(result)], span);
+        }
         let converts = result.ty.is_arithmetic() || result.ty.is_null_pointer();
         let other = if converts { self.arm_type(other) } else { Type::Unknown };
         self.beside_type(result, &other)
+    }
+
+    /// Whether an expression is sure to give a new object of this class.
+    fn makes_object(&mut self, expr: &'p Expr, class: &Type) -> bool {
+        let callee = match &expr.kind {
+            ExprKind::Construct(ty, ..) => return self.local_type(ty) == *class,
+            ExprKind::Call(call) => &call.callee.kind,
+            _ => return false,
+        };
+        match if let ExprKind::Name(path) = callee { self.find(path) } else { None } {
+            Some(Entity::Type(ty)) => ty == *class,
+            Some(Entity::Functions(found)) => found.iter().all(|it| {
+                let function = self.resolver().function_in(it).filter(|function| function.templates.is_empty());
+                function.is_some_and(|function| self.resolver().resolve_type(&function.result, &it.scope) == *class)
+            }),
+            _ => false,
+        }
     }
 
     fn beside_type(&mut self, result: Operand, other: &Type) -> Run<Operand> {

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod cub;
+mod dangling;
 mod functions;
 mod holders;
 mod lent;
