@@ -23,6 +23,12 @@ impl<'p> Executor<'_, 'p> {
             self.entry.inputs.insert(id, pointer.span);
             return self.write(&address, &ty, Poly::symbol(id, Source::Input, Range::of(int)).into());
         }
+        if let Some(field) = self.built_in_field(&Operand::place(address.clone(), ty.clone(), pointer.span), "__text") {
+            self.invalidate(address.region);
+            let text = self.read(&field.value.address(), &field.ty).address().region;
+            self.entry.inputs.insert(self.text_in(text), pointer.span);
+            return;
+        }
         match size {
             Some(size) => self.invalidate_range(&address, Some(size)),
             None => self.overwrite(pointer),
@@ -30,7 +36,7 @@ impl<'p> Executor<'_, 'p> {
         if ty.innermost().integer().is_some_and(|int| int.bits == 8) {
             self.entry.inputs.insert(self.text_in(address.region), pointer.span);
         } else if ty.is_unknown() && size.is_none() {
-            // It may be a `std::string`.
+            // It may be some library's string.
             let text = self.read(&address, &ty).address().region;
             self.entry.inputs.insert(self.text_in(text), pointer.span);
         }
@@ -58,6 +64,13 @@ impl<'p> Executor<'_, 'p> {
         let id = self.fresh();
         self.entry.inputs.insert(self.text_in(RegionId(id)), span);
         Value::Unknown(id)
+    }
+
+    /// A block gets a copy of some text, and so is from outside if that is. `from` is the value of `argument`.
+    pub(super) fn copy_text(&mut self, to: RegionId, argument: &Operand, from: &Value, span: Span) {
+        if self.is_outside_text(argument, from) {
+            self.entry.inputs.insert(self.text_in(to), span);
+        }
     }
 
     pub(super) fn next_option(&mut self, given: &[CallArgument<'p>], span: Span) -> Operand {

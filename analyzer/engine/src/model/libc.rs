@@ -28,6 +28,11 @@ impl<'p> Executor<'_, 'p> {
         given: &[CallArgument<'p>],
         span: Span,
     ) -> Run<Option<Operand>> {
+        // `stoi` and its kin take a `std::string`.
+        let text =
+            given.first().filter(|_| name.starts_with("sto")).and_then(|it| self.built_in_field(&it.operand, "__text"));
+        let with_text = text.map(|text| [&[CallArgument::of(text)], &given[1..]].concat());
+        let given = with_text.as_deref().unwrap_or(given);
         if !self.takes(parameters, given) || self.has_namesake(name, effect, given) {
             return Ok(None);
         }

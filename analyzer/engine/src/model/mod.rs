@@ -16,6 +16,7 @@ mod numbers;
 pub(crate) mod primitive;
 pub(crate) mod registry;
 mod standard;
+mod string;
 mod traits;
 
 use crate::exec::names::Request;

@@ -45,6 +45,9 @@ impl<'p> Executor<'_, 'p> {
             ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
             ("field", [whole, position]) => return Ok(self.field_at(&whole.operand, &position.operand, span)),
             ("memory_in", [object]) => return Ok(self.memory_in(&object.operand, span)),
+            ("text", [string]) => {
+                return Ok(self.text_of(&string.operand, span).unwrap_or_else(|| self.unknown(Type::Unknown, span)));
+            }
             ("output", [item]) => return self.load(item.operand.clone()),
             _ => {}
         }
