@@ -19,7 +19,7 @@ struct Model {
 /// What every unit sees.
 const CORE: &str = texts!(
     "std/types" "std/traits" "std/exception" "std/utility" "std/tuple" "std/containers" "std/memory" "std/algorithm"
-    "std/string"
+    "std/string" "std/slots"
     "cuda/status" "cuda/vector" "cuda/runtime" "cuda/driver" "cuda/libraries" "cuda/cooperative_groups"
 );
 

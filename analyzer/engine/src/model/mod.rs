@@ -15,6 +15,7 @@ mod libc;
 mod numbers;
 pub(crate) mod primitive;
 pub(crate) mod registry;
+mod slots;
 mod standard;
 mod string;
 mod traits;

@@ -84,6 +84,7 @@ impl<'p> Executor<'_, 'p> {
                 }
             }
             ("has_grown", [_], Some(region)) => self.state.region_mut(region).capacity = None,
+            ("slot", [block, key], _) => return Ok(self.slot(block, key, span)),
             ("succeeds", [status], _) => {
                 self.on_escape(&status.value);
                 let has_failed = self.truth(&status.value);

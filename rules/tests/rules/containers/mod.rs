@@ -8,6 +8,7 @@ mod holders;
 mod lent;
 mod policies;
 mod rmm;
+mod slots;
 mod strings;
 mod thrust;
 mod vector;
