@@ -10,6 +10,7 @@ pub mod differential;
 pub mod generate;
 pub mod gpu;
 mod judge;
+pub mod libraries;
 pub mod model;
 pub mod process;
 mod record_file;

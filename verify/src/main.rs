@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use cudalint_verify::{confirm, diff, differential, generate, model, status};
+use cudalint_verify::{confirm, diff, differential, generate, libraries, model, status};
 
 /// Checks cudalint's claims. With no subcommand it runs `confirm`.
 #[derive(Parser)]
@@ -22,6 +22,8 @@ enum Command {
     Confirm(confirm::Options),
     /// Put the analyzer's tables to the driver, and list each disagreement
     Model(model::Options),
+    /// Put the probes of small programs to the models of std, Thrust, CUB and rmm, and to the real libraries
+    Libraries(libraries::Options),
     /// Run random programs on the GPU, and compare each one's first failure with cudalint's first error
     Generate(generate::Options),
     /// Compare cudalint with the answers that `generate --record` wrote; needs no GPU
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
     let agreed = match arguments.command.unwrap_or(Command::Confirm(arguments.confirm)) {
         Command::Confirm(options) => confirm::run(&options),
         Command::Model(options) => model::run(&options),
+        Command::Libraries(options) => libraries::run(&options),
         Command::Generate(options) => generate::run(&options),
         Command::Replay(options) => generate::replay(&options),
         Command::Differential(options) => differential::run(&options),
