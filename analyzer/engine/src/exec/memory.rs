@@ -242,7 +242,7 @@ impl Executor<'_, '_> {
         self.context.launch.is_some() && !value.is_identity() && self.state.region(id).is_some_and(holds_numbers)
     }
 
-    pub(super) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
+    pub(crate) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
         let room = self.own_room(address);
         if room.is_none() && ty.is_arithmetic() {
             self.apply_before_access(address.region);

@@ -1,6 +1,7 @@
 //! The built-in functions of device code: barriers, shuffles, votes and atomic operations.
 
 use cudalint_base::Name;
+use cudalint_base::integer::IntType;
 use cudalint_base::source::Span;
 use cudalint_domain::Value;
 use cudalint_sema::{INT, Type, UNSIGNED};
@@ -68,5 +69,13 @@ impl<'p> Executor<'_, 'p> {
         let loaded = self.load(place);
         self.context.is_atomic = false;
         loaded
+    }
+
+    /// Only the state's first byte is sure to be used, since its type may be unknown.
+    pub(super) fn use_generator(&mut self, given: &[CallArgument<'p>]) {
+        if let Some(state) = given.iter().rfind(|it| it.operand.ty.pointee().is_some()) {
+            let address = self.peek(&state.operand).address();
+            self.touch_as(&address, &Type::Int(IntType::CHAR), false, state.operand.span);
+        }
     }
 }

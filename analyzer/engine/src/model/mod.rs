@@ -188,6 +188,10 @@ impl<'p> Executor<'_, 'p> {
                 (Model::Load { is_atomic }, [first, rest @ ..]) if in_kernel => {
                     self.call_load(first, rest, is_atomic, span)?
                 }
+                (Model::Draw, _) if in_kernel => {
+                    self.use_generator(given);
+                    continue;
+                }
                 (Model::Primitive, _) => self.call_primitive(name, given, span)?,
                 (Model::Algorithm(algorithm), _) => match self.call_algorithm(name, algorithm, given, span)? {
                     Some(result) => result,

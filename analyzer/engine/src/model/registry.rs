@@ -35,6 +35,8 @@ pub(crate) enum Model<'p> {
     Load {
         is_atomic: bool,
     },
+    /// One of cuRAND's functions for kernels. Its last pointer is to a generator's state, which it changes.
+    Draw,
     /// One of the `__cudalint_*` functions, which `prelude/std/types.h` describes.
     Primitive,
     /// With its parameters, as [`FUNCTIONS`] spells them.
@@ -112,6 +114,7 @@ const LIBRARIES: &[(&[Home], &str, Model)] = &[
         Model::Load { is_atomic: true },
     ),
     (GLOBAL, "__ldg", Model::Load { is_atomic: false }),
+    (GLOBAL, "curand curand_init curand_uniform* curand_normal* curand_log_normal* curand_poisson*", Model::Draw),
     (GLOBAL, "__cudalint_*", Model::Primitive),
     (
         GLOBAL,

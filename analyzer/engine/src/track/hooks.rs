@@ -69,6 +69,8 @@ pub(crate) enum Call<'a> {
         mask: Option<&'a Poly>,
     },
     Assert(&'a Condition),
+    /// A library launches a kernel, and throws if there is then a last error.
+    CheckedLaunch,
     Unseen(Unseen),
 }
 

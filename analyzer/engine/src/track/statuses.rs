@@ -87,7 +87,7 @@ impl Tracker for Statuses {
                 self.note_stale_error(cx, site);
                 await_check(cx, site);
             }
-            Call::Unseen(Unseen::Cuda) if !cx.is_in_kernel() => self.cover_unchecked(cx),
+            Call::Unseen(Unseen::Cuda) | Call::CheckedLaunch if !cx.is_in_kernel() => self.cover_unchecked(cx),
             // Whatever the path has launched is for other code to check.
             Call::Unseen(Unseen::Meanwhile) => cx.state.statuses = Unchecked::default(),
             _ => {}

@@ -1,5 +1,6 @@
 //! Where a Thrust algorithm runs. Its policy says so, or else the types of its iterators do.
 
+use crate::track::Call;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
@@ -66,6 +67,9 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         self.use_functions(&mut work, &operands);
+        if !matches!(system, System::Host) {
+            self.on_call(&Call::CheckedLaunch);
+        }
         let is_raw = operands.sequences.iter().all(|it| matches!(it.start, Iter::Raw(_)));
         let is_plain = is_raw && matches!(system, System::Host);
         if !(is_plain && self.carry_values(algorithm.job, &operands, span)?) {
