@@ -6,6 +6,7 @@
 use crate::run::Tools;
 use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
+use cudalint_engine::ProjectFacts;
 use cudalint_engine::Summary;
 
 use cudalint_events::finding::{Finding, KeptFinding, Severity};
@@ -45,8 +46,10 @@ impl Trial<'_> {
 
     /// Runs the entry points that found these again.
     fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Severities {
-        let entries: Vec<_> = found.map(|it| it.entry).collect();
-        Analyzed::of_entries(self.project, job, self.default, Some(&entries), self.tools).severities()
+        let (entries, inferred): (Vec<_>, Vec<_>) = found.map(|it| (it.entry, it.is_inferred)).unzip();
+        let none = ProjectFacts::none();
+        let tools = if inferred.contains(&true) { self.tools } else { Tools { facts: &none, ..self.tools } };
+        Analyzed::of_entries(self.project, job, self.default, Some(&entries), tools).severities()
     }
 
     fn weigh_macros(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {

@@ -1,7 +1,7 @@
 //! Puts one unit's events to the rules, and keeps the drafts that stand.
 
 use cudalint_base::source::{Sources, Span};
-use cudalint_domain::RegionId;
+use cudalint_domain::{Claim, RegionId};
 use cudalint_events::finding::{KeptFinding, Severity, UnitFindings};
 use cudalint_events::{Event, Judge, Observer, PathView, Rules, Visit};
 use rustc_hash::FxHashSet;
@@ -110,11 +110,13 @@ impl Observer for Collector<'_> {
             if named.as_ref().is_none_or(|named| is_error && !named.is_empty()) {
                 suspects.extend(case.draft.site.stack.chain().map(|frame| frame.span));
             }
-            let Some(named) = named else { continue };
-            if is_error {
-                case.draft.rest_on(&named, self.sources);
-            }
-            standing.push((is_error && !named.is_empty(), case.draft));
+            let Some(mut named) = named else { continue };
+            let is_assumed = is_error && !named.is_empty();
+            case.draft.is_inferred |= named.iter().any(|it| it.claim.is_inferred());
+            // A warning claims no proof, so it names only what its memory's kind or extent is taken from.
+            named.retain(|it| is_error || it.claim.is_inferred() || it.claim == Claim::SoleImplementation);
+            case.draft.rest_on(&named, self.sources);
+            standing.push((is_assumed, case.draft));
         }
         // Of the findings with one cause, the first that is proved says most.
         standing.sort_by_key(|(is_assumed, _)| *is_assumed);
@@ -134,7 +136,7 @@ impl Observer for Collector<'_> {
                 self.unplaced.push((draft, is_assumed));
                 return Some(caller);
             }
-            let Draft { finding, site, wanted_fix, .. } = draft;
+            let Draft { finding, site, wanted_fix, is_inferred, .. } = draft;
             let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
             let is_routine = finding.rule.starts_with("unchecked-");
             self.output.kept.push(KeptFinding {
@@ -144,6 +146,7 @@ impl Observer for Collector<'_> {
                 entry,
                 wanted_fix,
                 is_assumed,
+                is_inferred,
             });
         }
         self.attribution = Attribution::default();

@@ -22,6 +22,8 @@ pub(crate) struct Draft {
     pub regions: Vec<Region>,
     /// A caller's values may be to blame.
     pub may_move: bool,
+    /// It rests on what other functions of the project do to a variable.
+    pub is_inferred: bool,
     /// The depth of the function that puts the site after the earlier event which makes it a fault.
     pub order_decided_at: Option<u32>,
 }
@@ -39,6 +41,12 @@ pub(crate) enum Basis {
     Failure,
     /// The source text alone.
     Text,
+}
+
+impl Basis {
+    pub fn pointer(self) -> Option<RegionId> {
+        if let Basis::Pointer(region) = self { Some(region) } else { None }
+    }
 }
 
 impl Draft {

@@ -4,8 +4,9 @@
 //! reported where there is a sign that the assumption is what keeps the program right.
 
 use cudalint_base::source::Span;
-use cudalint_domain::{Assumption, Branch, Cause, Claim, ForkId, Region, RegionId, Site};
+use cudalint_domain::{Assumption, Birth, Branch, Cause, Claim, ForkId, Region, RegionId, Site};
 use cudalint_events::{Event, MeetingPoint, PathView};
+use cudalint_symbolic::{Condition, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};
@@ -32,6 +33,8 @@ pub(crate) struct Case {
     /// Where the path has rivals.
     meeting_point: Option<MeetingPoint>,
     releases: bool,
+    /// The tests of flags that the path has passed.
+    modes: Vec<Condition>,
 }
 
 impl Case {
@@ -58,6 +61,8 @@ pub(crate) struct Gate {
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
     /// The places that have been given real memory.
     served: FxHashSet<Span>,
+    /// By an outcome of a flag's test, and a region of inferred kind: the places that use it, and whether any is faulty.
+    used_in_mode: FxHashMap<(u64, RegionId), FxHashMap<Span, bool>>,
 }
 
 /// The regions that an event uses or releases.
@@ -81,6 +86,16 @@ fn releases(event: &Event) -> bool {
 
 fn sides<'a>(assumptions: impl Iterator<Item = &'a Assumption>) -> impl Iterator<Item = (ForkId, bool)> {
     assumptions.filter_map(Assumption::branch).map(|branch| (branch.fork, branch.side))
+}
+
+/// The tests that a path has made on the host of whether an unknown value is 0, or is some other constant.
+fn modes(path: &PathView) -> Vec<Condition> {
+    let is_mode = |it: &&Condition| !matches!(it, Condition::NonNegative(_)) && it.poly().sources().has(Source::Opaque);
+    path.decisions_since(0).filter(is_mode).cloned().collect()
+}
+
+fn has_inferred_kind(region: &Region) -> bool {
+    region.assumed.as_ref().is_some_and(|it| it.claim.is_inferred() || it.claim == Claim::SoleImplementation)
 }
 
 /// Whichever way the tests go, one of the paths is taken.
@@ -116,6 +131,11 @@ impl Gate {
         if regions(event).all(|(_, region)| region != RegionId::NULL) {
             self.served.extend(regions(event).map(|(site, _)| site.name_span));
         }
+        for (site, region) in regions(event).filter(|it| path.region(it.1).is_some_and(has_inferred_kind)) {
+            for mode in modes(path) {
+                self.used_in_mode.entry((mode.id(), region)).or_default().entry(site.name_span).or_default();
+            }
+        }
         for side in sides(path.assumptions()) {
             for (site, region) in regions(event) {
                 self.handled.entry((side, region, releases(event))).or_default().entry(site.name_span).or_default();
@@ -144,8 +164,14 @@ impl Gate {
                     self.handled.entry((side, region, releases(event))).or_default().insert(draft.site.name_span, true);
                 }
             }
+            let modes = if draft.regions.iter().any(has_inferred_kind) { modes(path) } else { Vec::new() };
+            if let Some(region) = draft.basis.pointer() {
+                for mode in &modes {
+                    self.used_in_mode.entry((mode.id(), region)).or_default().insert(draft.site.name_span, true);
+                }
+            }
             assumptions.extend(draft.regions.iter().flat_map(|region| path.assumptions_about(region)));
-            Case { draft, assumptions, meeting_point, releases: releases(event) }
+            Case { draft, assumptions, meeting_point, releases: releases(event), modes }
         };
         drafts.drain(..).map(case).collect()
     }
@@ -167,11 +193,19 @@ impl Gate {
             let proofs = faulty.iter().filter(|it| it.is_possible && (it.is_plain || !is_plain));
             is_common = is_everywhere && is_exhaustive(&Vec::from_iter(proofs.map(|it| it.sides.clone())));
         }
+        (!self.is_for_other_memory(case)).then_some(())?;
+        let compiled = case.assumptions.iter().filter(|it| it.claim == Claim::Compiled).count();
+        // Whichever arms go together, a variable's own address is of one kind.
+        let is_of_variable = matches!(basis, Basis::Pointer(_))
+            && matches!(&case.draft.regions[..], [only] if matches!(only.birth, Birth::Local(..)) && only.is_live());
         let mut named = Vec::new();
         for assumption in &case.assumptions {
             match (&assumption.claim, basis) {
                 (Claim::CallFailed, Basis::Failure) => {}
                 (Claim::LaterPass, Basis::Witness) => named.push(assumption),
+                (Claim::Compiled, _) if compiled == 1 && is_of_variable && case.meeting_point.is_none() => {
+                    named.push(assumption)
+                }
                 (claim, _) if hides_values(claim) => return None,
                 (Claim::Branch(branch), _) if branch.has_rival && is_common => {}
                 (Claim::Branch(branch), Basis::Witness) if branch.in_kernel => {}
@@ -181,6 +215,16 @@ impl Gate {
             }
         }
         Some(named)
+    }
+
+    /// A flag leads here, where nothing suits the memory's inferred kind, and elsewhere to a use that does. Then the flag says
+    /// what kind the memory is, and this code is for another.
+    fn is_for_other_memory(&self, case: &Case) -> bool {
+        let is_suited = |mode: &Condition| {
+            let places = case.draft.basis.pointer().and_then(|region| self.used_in_mode.get(&(mode.id(), region)));
+            places.is_some_and(|it| it.values().any(|is_faulty| !is_faulty))
+        };
+        case.modes.iter().any(|mode| !is_suited(mode) && is_suited(&mode.negated()))
     }
 
     /// A null pointer often means "not in use", but not where an earlier pass of a loop has used it.

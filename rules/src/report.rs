@@ -84,6 +84,7 @@ impl<'a> Report<'a> {
             basis: Basis::Values,
             regions: Vec::new(),
             may_move: false,
+            is_inferred: false,
             order_decided_at: None,
         });
         &mut self.drafts[at]

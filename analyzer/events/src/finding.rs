@@ -74,6 +74,8 @@ pub struct KeptFinding {
     pub wanted_fix: Option<Wanted>,
     /// It rests on an assumption, and so ends as a warning. Until then it is weighed as the error that it would be.
     pub is_assumed: bool,
+    /// It rests on what other functions of the project do to a variable.
+    pub is_inferred: bool,
     /// Nearly every unit has such a finding, so it is not worth analyzing the unit in another configuration.
     pub is_routine: bool,
 }

@@ -27,7 +27,7 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Leak { region, how: Leak::ByOwner(clean_up) } => {
             super::leaked(region, "is left out of the clean-up", report);
             if let Some(draft) = report.drafts.last_mut() {
-                draft.related(*clean_up, "this releases other members");
+                draft.related(*clean_up, "this releases other members").is_inferred = true;
             }
         }
         _ => {}

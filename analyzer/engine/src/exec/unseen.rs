@@ -149,6 +149,9 @@ impl<'p> Executor<'_, 'p> {
         {
             self.watch_store(address, None);
         }
+        if access == Access::Undeclared && is_object {
+            self.watch_lost_variable(value.address().region);
+        }
         self.watch_leaving(&value);
         for root in roots {
             if is_kept

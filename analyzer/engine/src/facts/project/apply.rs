@@ -15,9 +15,9 @@ use cudalint_domain::{
     Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
 };
 use cudalint_sema::{Entity, Type};
-use cudalint_symbolic::{Poly, Range, Source};
+use cudalint_symbolic::{Answer, Condition, Poly, Range, Source};
 
-use super::formula::{Count, Formula, Sibling};
+use super::formula::{Formula, Sibling};
 use super::names::{NamedNumber, Names, Object, Place};
 use super::records::{Made, Slot, Sort};
 use super::search::Search;
@@ -120,6 +120,9 @@ impl Executor<'_, '_> {
         let extents = Vec::from_iter(
             formulas.filter_map(|it| Some((self.extent_by(it, &place, is_untouched)?, it.needs_owner()))),
         );
+        // The path has found two of them to differ, so at least one is not the extent, as with a count and a capacity.
+        let differ = |a: &Poly, b: &Poly| self.state.facts.decide(&Condition::equal(a, b)) == Answer::No;
+        let is_in_doubt = extents.iter().any(|a| extents.iter().any(|b| differ(&a.0, &b.0)));
         // The extent is of most use in terms of numbers that the function has read.
         let is_read = |extent: &Poly| {
             extent.symbols().iter().all(|it| self.names.numbers.get(&it.id()).is_some_and(|it| it.is_read))
@@ -127,7 +130,8 @@ impl Executor<'_, '_> {
         let extent =
             extents.into_iter().max_by_key(|(it, is_owners)| (is_read(it), it.as_constant().is_none(), *is_owners));
         let counted = made.counted.as_ref().filter(|_| is_held);
-        let extent = extent.map(|it| it.0).or_else(|| self.extent_counted(counted?, id, &place));
+        let extent =
+            extent.map(|it| it.0).or_else(|| self.extent_counted(counted?, id, &place)).filter(|_| !is_in_doubt);
         let claim =
             if place.slot.variable.sort == Sort::Instances { Claim::LikeOtherObjects } else { Claim::LikeItsWriters };
         self.take_as(id, made.kind, extent, made.allocation(), claim);
@@ -187,12 +191,12 @@ impl Executor<'_, '_> {
     }
 
     /// In symbols of its own, which [`Executor::align_extent`] can relate to the path's.
-    fn extent_counted(&mut self, formula: &Formula<Count>, id: RegionId, place: &Place) -> Option<Poly> {
+    fn extent_counted(&mut self, formula: &Formula<Slot>, id: RegionId, place: &Place) -> Option<Poly> {
         let element = self.element_size(&place.ty);
-        formula.value(element.as_ref(), &mut |&Count { slot, is_beside }| {
+        formula.value(element.as_ref(), &mut |&slot| {
             let symbol = mix(id.0, slot.key());
             let value = Poly::symbol(symbol, Source::Opaque, Range::new(0, i32::MAX.into()));
-            let number = NamedNumber { is_beside, ..NamedNumber::unread(slot, value.clone(), place.object.clone()) };
+            let number = NamedNumber::unread(slot, place.object.clone());
             self.names.numbers.insert(symbol, number);
             Some(value)
         })
@@ -218,7 +222,7 @@ impl Executor<'_, '_> {
         let value = typed(held, &field.ty).poly()?.clone();
         let slot = Slot { object: self.variable_of(&object), variable: sibling.field };
         if let Some(atom) = value.as_atom() {
-            self.names.numbers.entry(atom.id()).or_insert(NamedNumber::unread(slot, value.clone(), Some(object)));
+            self.names.numbers.entry(atom.id()).or_insert(NamedNumber::unread(slot, Some(object)));
         }
         Some(value)
     }

@@ -12,7 +12,7 @@ use cudalint_domain::RegionId;
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
 use rustc_hash::FxHashMap;
 
-use super::formula::Formula;
+use super::formula::{Formula, atoms_in};
 use super::names::{NamedNumber, Object};
 use super::records::{Slot, Sort, Source};
 use super::search::Search;
@@ -25,17 +25,6 @@ pub(super) struct Quantity {
     roots: Vec<Slot>,
     /// The roots may have other values in another object, or in another call.
     is_relative: bool,
-}
-
-impl Quantity {
-    fn root(slot: Slot) -> Quantity {
-        let is_one = |sort| matches!(sort, Sort::Field | Sort::Global | Sort::Local);
-        Quantity {
-            value: Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i32::MAX.into())),
-            roots: vec![slot],
-            is_relative: slot.object.map_or(slot.variable.sort != Sort::Global, |object| !is_one(object.sort)),
-        }
-    }
 }
 
 fn has_root(roots: &[Slot], slot: Slot) -> bool {
@@ -55,10 +44,15 @@ impl Solver<'_, '_> {
         if let Some(known) = self.known.get(&slot.key()) {
             return known.clone();
         }
-        let root = Quantity::root(slot);
+        let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i32::MAX.into()));
+        let root = Quantity { value, roots: vec![slot], is_relative: true };
         self.known.insert(slot.key(), root.clone());
         let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
-        let quantity = may_go_on.then(|| self.agreed(slot, &root)).flatten().unwrap_or(root);
+        let agreed = may_go_on.then(|| self.agreed(slot, &root)).flatten();
+        let quantity = agreed.unwrap_or_else(|| Quantity {
+            is_relative: !self.search.is_single(slot.object.unwrap_or(slot.variable)),
+            ..root
+        });
         self.known.insert(slot.key(), quantity.clone());
         quantity
     }
@@ -71,9 +65,8 @@ impl Solver<'_, '_> {
             let Source::Number(formula) = stored.source else { return None };
             let (mut roots, mut is_relative) = (Vec::new(), false);
             let value = formula.value(None, &mut |leaf| {
-                let part = self.quantity(leaf.slot);
-                is_relative |=
-                    part.is_relative || leaf.is_beside && part.roots.iter().any(|it| it.variable == leaf.slot.variable);
+                let part = self.quantity(*leaf);
+                is_relative |= part.is_relative;
                 roots.extend(part.roots);
                 Some(part.value)
             })?;
@@ -88,26 +81,15 @@ impl Solver<'_, '_> {
     }
 }
 
-/// The symbols of a number and the operations on them, from the outside.
-fn gather_atoms(poly: &Poly, found: &mut Vec<Atom>) {
-    for atom in poly.atoms() {
-        if !found.contains(atom) {
-            found.push(atom.clone());
-            if let AtomKind::Op(_, a, b) = atom.kind() {
-                [a, b].iter().for_each(|part| gather_atoms(part, found));
-            }
-        }
-    }
-}
-
 impl Executor<'_, '_> {
     /// Puts an inferred extent in terms of these counts, the first before the others, if it is not already.
     pub(super) fn align_extent(&mut self, id: RegionId, counts: &[&Poly]) {
         let Some(extent) = self.state.region(id).filter(|it| it.like.is_some()).and_then(|it| it.extent.clone()) else {
             return;
         };
-        let (mut atoms, symbols) = (Vec::new(), extent.symbols());
-        counts.iter().for_each(|count| gather_atoms(count, &mut atoms));
+        // A flag is no count.
+        let (mut atoms, symbols) = (atoms_in(counts), extent.symbols());
+        atoms.retain(|it| it.bounds().high > 1);
         if !atoms.is_empty()
             && !symbols.iter().all(|it| atoms.contains(it))
             && let Some(aligned) = self.in_terms_of(&extent, &atoms)
@@ -120,27 +102,22 @@ impl Executor<'_, '_> {
         let (wanted, holders) = self.quantity_of(extent)?;
         let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(Origin::SizeOf)).map(Poly::from);
         let (mut leaves, mut parts) = (Vec::from_iter(sizes.map(|it| (it.clone(), it))), Vec::new());
-        for atom in atoms {
+        let exact = atoms.iter().find_map(|atom| {
             let count = Poly::from(atom.clone());
-            let Some((quantity, objects)) = self.quantity_of(&count) else { continue };
-            let is_near = |a: &Option<Object>| {
-                objects
-                    .iter()
-                    .all(|b| self.are_near(a.as_ref(), b.as_ref(), wanted.is_relative || quantity.is_relative))
-            };
-            if quantity.roots.iter().all(|it| has_root(&wanted.roots, *it)) && holders.iter().all(is_near) {
-                // A count that is three times a root gives the root too.
-                let factor = quantity.value.content();
-                if let Some(root) = quantity.value.exact_div(&factor.into()).filter(|_| factor > 1) {
-                    parts.push((Poly::apply(Op::Div, &count, &factor.into()), root));
-                }
-                leaves.push((count, quantity.value));
-            }
-        }
-        // A count that is a root itself is exact where a quotient of it, such as a number of blocks, is not.
-        leaves.retain(|(_, value)| value.atoms().all(|it| matches!(it.kind(), AtomKind::Symbol(_))));
-        let formula =
-            Formula::of(&wanted.value, &leaves).or_else(|| Formula::of(&wanted.value, &[leaves, parts].concat()))?;
+            let (Quantity { value, roots, is_relative }, objects) = self.quantity_of(&count)?;
+            let is_near =
+                |a: &Option<Object>| objects.iter().all(|b| self.are_near(a.as_ref(), b.as_ref(), is_relative));
+            // A number of blocks is rounded, and so says less than the count that it is made from.
+            let is_exact = value.atoms().all(|it| matches!(it.kind(), AtomKind::Symbol(_)));
+            (is_exact && roots.iter().all(|it| has_root(&wanted.roots, *it)) && holders.iter().all(is_near))
+                .then_some(())?;
+            // A count that is three times a root gives the root too.
+            let factor = Poly::from(value.content());
+            parts.extend(value.exact_div(&factor).map(|root| (Poly::apply(Op::Div, &count, &factor), root)));
+            leaves.push((count, value));
+            Formula::of(&wanted.value, &leaves)
+        });
+        let formula = exact.or_else(|| Formula::of(&wanted.value, &[leaves, parts].concat()))?;
         wanted.roots.iter().all(|root| self.is_steady(*root)).then_some(())?;
         formula.value(None, &mut |count| Some(count.clone()))
     }
@@ -149,12 +126,12 @@ impl Executor<'_, '_> {
     fn quantity_of(&mut self, poly: &Poly) -> Option<(Quantity, Vec<Option<Object>>)> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
-            let Some(NamedNumber { slot, object, is_beside, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
+            let Some(NamedNumber { slot, object, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
                 is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(Origin::SizeOf));
                 return None;
             };
             let quantity = self.quantity(slot);
-            is_relative |= quantity.is_relative || is_beside;
+            is_relative |= quantity.is_relative;
             roots.extend(quantity.roots);
             objects.push(object);
             Some(quantity.value)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
-use cudalint_symbolic::{AtomKind, Op, Poly};
+use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
 
 use super::records::{Slot, Variable};
 
@@ -29,17 +29,9 @@ impl Leaf for Sibling {
     }
 }
 
-/// A variable that holds a number, anywhere in the project.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Count {
-    pub slot: Slot,
-    /// It lies in the same object as the variable that the formula is for.
-    pub is_beside: bool,
-}
-
-impl Leaf for Count {
+impl Leaf for Slot {
     fn key(&self) -> u64 {
-        self.slot.key()
+        Slot::key(self)
     }
 }
 
@@ -157,4 +149,21 @@ impl Formula<Sibling> {
     pub fn needs_owner(&self) -> bool {
         self.leaves().iter().any(|it| it.up > 0)
     }
+}
+
+/// The symbols of some numbers and the operations on them, from the outside.
+pub(super) fn atoms_in(numbers: &[&Poly]) -> Vec<Atom> {
+    fn gather(number: &Poly, found: &mut Vec<Atom>) {
+        for atom in number.atoms() {
+            if !found.contains(atom) {
+                found.push(atom.clone());
+                if let AtomKind::Op(_, a, b) = atom.kind() {
+                    [a, b].iter().for_each(|part| gather(part, found));
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    numbers.iter().for_each(|number| gather(number, &mut found));
+    found
 }

@@ -34,12 +34,18 @@ use self::survey::Functions;
 /// What all the units of one run share. Each entry depends on its key alone, and not on who asks first.
 #[derive(Default)]
 pub struct ProjectFacts {
+    /// Nothing is inferred.
+    is_off: bool,
     units: Cache<(FileId, Configuration), Functions>,
     users: Cache<(Name, Option<Name>, FileId), Vec<FileId>>,
     configurations: Cache<(FileId, Configuration), Configuration>,
 }
 
 impl ProjectFacts {
+    /// For a run that only checks findings which rest on no inference.
+    pub fn none() -> ProjectFacts {
+        ProjectFacts { is_off: true, ..ProjectFacts::default() }
+    }
     /// One entry serves all the configurations that a unit cannot tell apart.
     fn functions(&self, project: &Project, root: FileId, configuration: Configuration) -> Arc<Functions> {
         let own = *self.configurations.get((root, configuration), || project.host_configuration(root, configuration));

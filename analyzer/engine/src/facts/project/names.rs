@@ -55,10 +55,8 @@ impl Place {
 #[derive(Clone)]
 pub(super) struct NamedNumber {
     pub slot: Slot,
-    pub value: Poly,
     pub object: Option<Object>,
-    /// It was not read, and stands for a variable in `object` that a buffer there got its size from.
-    pub is_beside: bool,
+
     /// It is a global, or a field of a class with methods.
     pub is_kept: bool,
     /// The path has read it, and has not only been given an extent in terms of it.
@@ -66,8 +64,8 @@ pub(super) struct NamedNumber {
 }
 
 impl NamedNumber {
-    pub fn unread(slot: Slot, value: Poly, object: Option<Object>) -> NamedNumber {
-        NamedNumber { slot, value, object, is_beside: false, is_kept: false, is_read: false }
+    pub fn unread(slot: Slot, object: Option<Object>) -> NamedNumber {
+        NamedNumber { slot, object, is_kept: false, is_read: false }
     }
 }
 
@@ -86,6 +84,10 @@ pub(crate) struct Names {
 }
 
 impl Names {
+    pub(super) fn pointers_in(&self, region: RegionId) -> Vec<Slot> {
+        self.pointers.values().filter(|it| it.address.region == region).map(|it| it.slot).collect()
+    }
+
     pub(super) fn pointer_at(&self, address: &Pointer) -> Option<&Place> {
         self.pointers.get(&(address.region, address.offset.id()))
     }
@@ -134,8 +136,7 @@ pub(super) fn holds_address(ty: &Type) -> bool {
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn variable(&self, sort: Sort, name: Name, span: Span) -> Variable {
-        let key = self.unit.sema.program.definition_id(name, span).key();
-        Variable { id: VariableId(key), namesake: key, sort, name, class: None, is_open: false, aggregate: None, span }
+        Variable::declared(&self.unit.sema.program, sort, name, span)
     }
 
     pub(super) fn field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
@@ -146,6 +147,7 @@ impl<'p> Executor<'_, 'p> {
             namesake: mix(name_key(&info.name), name_key(&field.name)),
             class,
             aggregate,
+            owner: Some((info.name, info.ir.span)),
             is_open: class.is_none() && !has_methods(info.ir),
             ..self.variable(Sort::Field, field.name, field.variable.span)
         }
@@ -191,6 +193,7 @@ impl<'p> Executor<'_, 'p> {
             class,
             is_open: false,
             aggregate: None,
+            owner: None,
             span: function.span,
         }
     }
@@ -339,10 +342,10 @@ impl<'p> Executor<'_, 'p> {
         let size = self.resolver().footprint(ty).size as u32;
         let held = self.held_at(address, size);
         let (is_kept, held) = (is_kept && matches!(held, Value::Unknown(_)), typed(held, ty));
-        if let Some((value, atom)) = held.poly().and_then(|it| Some((it, it.as_atom()?)))
+        if let Some(atom) = held.poly().and_then(Poly::as_atom)
             && matches!(atom.kind(), AtomKind::Symbol(_) | AtomKind::Choice(..))
         {
-            let name = || NamedNumber::unread(slot, value.clone(), object.cloned());
+            let name = || NamedNumber::unread(slot, object.cloned());
             let named = self.names.numbers.entry(atom.id()).or_insert_with(name);
             (named.is_read, named.is_kept) = (true, named.is_kept || is_kept);
         }

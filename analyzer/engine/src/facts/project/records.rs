@@ -6,9 +6,10 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;
+use cudalint_sema::Program;
 use rustc_hash::FxHashMap;
 
-use super::formula::{Count, Formula, Sibling};
+use super::formula::{Formula, Sibling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct VariableId(pub u64);
@@ -42,8 +43,27 @@ pub(super) struct Variable {
     pub is_open: bool,
     /// For a field that a list in braces may set, its class, which such code names in its place.
     pub aggregate: Option<Name>,
+    /// For a field, its class: the name and the declaration.
+    pub owner: Option<(Name, Span)>,
     /// One of its declarations.
     pub span: Span,
+}
+
+impl Variable {
+    pub fn declared(program: &Program, sort: Sort, name: Name, span: Span) -> Variable {
+        let key = program.definition_id(name, span).key();
+        Variable {
+            id: VariableId(key),
+            namesake: key,
+            sort,
+            name,
+            class: None,
+            is_open: false,
+            aggregate: None,
+            owner: None,
+            span,
+        }
+    }
 }
 
 impl PartialEq for Variable {
@@ -81,6 +101,8 @@ pub(super) struct Made {
     pub kind: Option<MemoryKind>,
     /// `None` unless the pointer is to the start of an allocation.
     pub allocator: Option<Allocator>,
+    /// It is a whole variable, whose name and declaration stand for the call.
+    pub is_variable: bool,
     /// The allocator's name and its call.
     pub call: (Name, Span),
     /// The function that was surveyed, and its call that led there if that is another.
@@ -88,14 +110,14 @@ pub(super) struct Made {
     /// Each of these gives its extent.
     pub extents: Vec<Formula<Sibling>>,
     /// Its extent by the variables that the size was read from, wherever they are.
-    pub counted: Option<Formula<Count>>,
+    pub counted: Option<Formula<Slot>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Source {
     Made(Made),
     Copied(Slot),
-    Number(Formula<Count>),
+    Number(Formula<Slot>),
     /// A number that is computed from the variable's own old value.
     Adjusted,
     Unknown,

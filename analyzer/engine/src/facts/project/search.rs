@@ -49,7 +49,7 @@ impl<'a, 'p> Search<'a, 'p> {
         let (project, Variable { name, sort, span, .. }) = (self.program.project, variable);
         let has_callers = sort == Sort::Parameter && !in_callee;
         let has_unnamed_calls = has_callers && variable.class == Some(name) && !self.takes_named_calls;
-        (!span.is_built_in() && !has_unnamed_calls).then_some(())?;
+        (!self.facts.is_off && !span.is_built_in() && !has_unnamed_calls).then_some(())?;
         let class = variable.class.filter(|_| !has_callers);
         let mut roots = match sort {
             Sort::Local => vec![project.owner(span.file)],
@@ -118,6 +118,17 @@ impl<'a, 'p> Search<'a, 'p> {
             is_given.then_some(())?;
         }
         Some(all)
+    }
+
+    /// Whether a program has only one of this variable. That of a field is so if its class is made in one place, as a variable.
+    pub fn is_single(&mut self, variable: Variable) -> bool {
+        let Some((class, span)) = variable.owner else { return matches!(variable.sort, Sort::Global | Sort::Local) };
+        let (instances, mut place) = (Variable::declared(self.program, Sort::Instances, class, span), None);
+        let is_another = |source: &Source| match source {
+            Source::Made(made) => !made.is_variable || *place.get_or_insert(made.call.1) != made.call.1,
+            other => *other != Source::Copied(Slot::of(instances)),
+        };
+        self.stored_in(instances, is_another).is_some() && place.is_some()
     }
 
     /// The one variable that an object is wherever it is given to this one, which may be a parameter or a pointer.

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
 use super::ProjectFacts;
-use super::formula::{Count, Formula, Sibling};
-use super::names::{NamedNumber, Object, Place};
+use super::formula::{Formula, Sibling, atoms_in};
+use super::names::{Object, Place};
 use super::records::{Record, Records, Slot, Sort, Source, Variable};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
@@ -49,7 +49,6 @@ pub(super) struct Store {
 #[derive(PartialEq)]
 pub(super) struct CountStore {
     pub slot: Slot,
-    pub object: Option<Object>,
     /// `None` where it is not known.
     pub value: Option<Poly>,
     /// It is computed from what the variable held before.
@@ -168,15 +167,16 @@ impl<'p> Executor<'_, 'p> {
         let (seen, names) = (std::mem::take(&mut survey.function), function.decl.mentions());
         survey.records.is_unfinished = is_unfinished;
         survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
-        let leaves = self.count_leaves(&seen.counts);
+        let stored = self.unnamed_counts(&seen.counts);
         for store in &seen.counts {
-            self.record_store(store.slot, count_source(store, &leaves), names);
+            let source = self.count_source(store, &stored);
+            self.record_store(store.slot, source, names);
         }
         for Store { place, source, extent } in &seen.stores {
             let mut source = source.clone();
             if let (Source::Made(made), Some(extent)) = (&mut source, extent) {
                 made.extents = self.formulas(place, extent, &seen.numbers);
-                let (element, leaves) = (self.element_size(&place.ty), beside(place.object.as_ref(), &leaves));
+                let (element, leaves) = (self.element_size(&place.ty), self.leaves_in(extent, &stored));
                 made.counted = Formula::all(extent, element.as_ref(), &leaves).pop();
             }
             self.record_store(place.slot, source, names);
@@ -201,21 +201,34 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// The numbers that the function has read, and those with no name that it has stored in a field or a global.
-    fn count_leaves(&self, stores: &[CountStore]) -> Vec<NamedNumber> {
-        let mut leaves = Vec::from_iter(self.names.numbers.values().cloned());
-        leaves.sort_by_key(|it| (it.slot.key(), it.value.id()));
-        let mut stores = Vec::from_iter(stores.iter().filter(|it| it.slot.variable.sort != Sort::Parameter));
+    /// The numbers with no name that the function has stored in a field or a global, which then names them.
+    fn unnamed_counts(&self, stores: &[CountStore]) -> Vec<(Slot, Poly)> {
+        let stores = stores.iter().filter(|it| it.slot.variable.sort != Sort::Parameter);
+        let mut stores = Vec::from_iter(stores.filter_map(|it| Some((it.slot, it.value.clone()?))));
         // `n` is named before `n / 2` is, whichever is stored first.
-        stores.sort_by_key(|it| {
-            it.value.as_ref().and_then(Poly::as_atom).is_none_or(|it| matches!(it.kind(), AtomKind::Op(..)))
-        });
-        for CountStore { slot, object, value, .. } in stores {
-            if let Some(value) = value.as_ref().filter(|it| Formula::of(it, &beside(None, &leaves)).is_none()) {
-                leaves.push(NamedNumber::unread(*slot, value.clone(), object.clone()));
+        stores.sort_by_key(|(_, value)| value.as_atom().is_none_or(|it| matches!(it.kind(), AtomKind::Op(..))));
+        let mut unnamed = Vec::new();
+        for (slot, value) in stores {
+            if Formula::of(&value, &self.leaves_in(&value, &unnamed)).is_none() {
+                unnamed.push((slot, value));
             }
         }
-        leaves
+        unnamed
+    }
+
+    /// The variables that the parts of a number were read from or `stored` in.
+    fn leaves_in(&self, number: &Poly, stored: &[(Slot, Poly)]) -> Vec<(Slot, Poly)> {
+        let atoms = atoms_in(&[number]);
+        let read = atoms.iter().filter_map(|it| Some((self.names.numbers.get(&it.id())?.slot, it.clone().into())));
+        read.chain(stored.iter().filter(|(_, value)| value.atoms().all(|it| atoms.contains(it))).cloned()).collect()
+    }
+
+    fn count_source(&self, store: &CountStore, stored: &[(Slot, Poly)]) -> Source {
+        match store.value.as_ref().and_then(|value| Formula::of(value, &self.leaves_in(value, stored))) {
+            _ if store.is_adjustment => Source::Adjusted,
+            Some(Formula::Leaf(own)) if own == store.slot => Source::Unknown,
+            formula => formula.map_or(Source::Unknown, Source::Number),
+        }
     }
 
     /// Those over the fields of the pointer's own object, and those over the fields of its owners.
@@ -234,22 +247,5 @@ impl<'p> Executor<'_, 'p> {
             mine.iter().enumerate().find_map(|(up, own)| Some((up, theirs.iter().position(|it| it.0 == own.0)?)))?;
         let path = theirs[..depth].iter().rev().map(|(_, name)| *name).chain([Some(number.slot.variable.name)]);
         Some(Sibling { up, path: path.collect::<Option<_>>()?, field: number.slot.variable })
-    }
-}
-
-/// As leaves of a formula for a variable in this object.
-fn beside(object: Option<&Object>, numbers: &[NamedNumber]) -> Vec<(Count, Poly)> {
-    let is_beside =
-        |it: &NamedNumber| it.object.as_ref().zip(object).is_some_and(|(a, b)| a.address.region == b.address.region);
-    numbers.iter().map(|it| (Count { slot: it.slot, is_beside: is_beside(it) }, it.value.clone())).collect()
-}
-
-fn count_source(store: &CountStore, leaves: &[NamedNumber]) -> Source {
-    match store.value.as_ref().and_then(|value| Formula::of(value, &beside(store.object.as_ref(), leaves))) {
-        _ if store.is_adjustment => Source::Adjusted,
-        Some(Formula::Leaf(own)) if own.slot == store.slot && own.is_beside == store.object.is_some() => {
-            Source::Unknown
-        }
-        formula => formula.map_or(Source::Unknown, Source::Number),
     }
 }

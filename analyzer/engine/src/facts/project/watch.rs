@@ -1,8 +1,9 @@
 //! What the evaluator tells a survey. Outside one, none of these does anything.
 
+use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Birth, Pointer, Region, Value, typed};
+use cudalint_domain::{Birth, Pointer, Region, RegionId, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::ir::TypeExpr;
@@ -84,7 +85,7 @@ impl<'p> Executor<'_, 'p> {
             let first = number.first.as_ref().and_then(Poly::as_atom);
             let is_adjustment = value.as_ref().is_some_and(|it| it.find(&|atom| Some(atom) == first).is_some());
             if (value.is_none() || value != number.first) && self.names.pointer_at(address).is_none() {
-                seen.counts.push(CountStore { slot: number.slot, object: number.object.clone(), value, is_adjustment });
+                seen.counts.push(CountStore { slot: number.slot, value, is_adjustment });
             }
         }
         let owners = number.object.iter().flat_map(|object| self.names.owners(object));
@@ -96,6 +97,17 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn watch_leaving(&mut self, value: &Value) {
         if let Some(holder) = self.holder_of(value) {
             self.record(holder, Record::Leaves);
+        }
+    }
+
+    /// Code with no declaration may set any field of this region, if it is a local variable.
+    pub(crate) fn watch_lost_variable(&mut self, id: RegionId) {
+        if self.is_watching() && self.state.region(id).is_some_and(|it| matches!(it.birth, Birth::Local(..))) {
+            for Slot { object, variable } in self.names.pointers_in(id) {
+                object
+                    .into_iter()
+                    .for_each(|object| self.record(object, Record::StoresIn(variable.id, Source::Unknown)));
+            }
         }
     }
 
@@ -135,6 +147,9 @@ impl<'p> Executor<'_, 'p> {
             || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
         for end in ends.iter().filter(|it| it.failure.is_none() && it.result != Value::ZERO) {
             self.watch_leaving(&end.result);
+            if let Some(place) = self.names.pointer_at(&end.result.address()) {
+                self.record(place.slot.variable, Record::Leaves);
+            }
             // Whoever has the address of a variable may store anything there.
             if let Value::Pointer(address) = &end.result
                 && !is_constant
@@ -182,9 +197,11 @@ impl<'p> Executor<'_, 'p> {
             _ => return Source::Unknown,
         };
         let allocator = region.allocator().filter(|_| pointer.offset.is_zero());
+        let is_variable = region.allocation().is_none() && pointer.offset.is_zero();
         Source::Made(Made {
             kind: region.kind,
             allocator,
+            is_variable,
             call,
             caller: (entry, outermost),
             extents: Vec::new(),
@@ -214,7 +231,7 @@ impl<'p> Executor<'_, 'p> {
             let value = self.peek(operand);
             if value != Value::ZERO && operand.ty.is_arithmetic() {
                 let slot = Slot::of(self.parameter(callee, Some(at)));
-                let store = CountStore { slot, object: None, value: value.poly().cloned(), is_adjustment: false };
+                let store = CountStore { slot, value: value.poly().cloned(), is_adjustment: false };
                 if let Some(counts) =
                     self.unit.survey.as_mut().map(|it| &mut it.function.counts).filter(|it| !it.contains(&store))
                 {
@@ -236,7 +253,13 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn watch_construction(&mut self, class: ClassId, address: &Pointer) {
         if let Some(instances) = self.is_watching().then(|| self.instances(class)).flatten() {
             let source = match self.source_of(&address.clone().into()) {
-                Source::Made(made) => Source::Made(Made { allocator: None, ..made }),
+                Source::Made(made) => {
+                    // An array, or an object that has it as a part, may hold more.
+                    let size = self.resolver().size_of(&Type::Class(class, Name::default()));
+                    let is_whole =
+                        self.state.region(address.region).is_some_and(|it| it.extent.is_none() || it.extent == size);
+                    Source::Made(Made { allocator: None, is_variable: made.is_variable && is_whole, ..made })
+                }
                 other => other,
             };
             self.record(instances, Record::Stores(source));
