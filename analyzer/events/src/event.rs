@@ -84,6 +84,11 @@ pub enum Event<'a> {
         fields: &'a [Name],
     },
     Status(&'a Site, StatusEvent<'a>),
+    /// A loop has recorded an event on one stream after another, and nothing has waited for it in between.
+    WaitsForLastRecord {
+        wait: &'a Site,
+        record: &'a Site,
+    },
     /// All that a call or a host access shows about streams, captures and graphs.
     Schedule {
         site: &'a Site,
@@ -326,6 +331,7 @@ impl Event<'_> {
             Event::Widen { site, .. } | Event::RemainderComputed(site) => (*site, Aspect::Index),
             Event::Count { site, .. } | Event::Advance { site, .. } => (*site, Aspect::Count),
             Event::UnsetFields { site, .. } => (*site, Aspect::UnsetFields),
+            Event::WaitsForLastRecord { wait, .. } => (*wait, Aspect::Lifetime),
             Event::Status(site, _) => (*site, Aspect::Status),
             Event::Schedule { site, .. } => (*site, Aspect::Schedule),
             Event::Use(used) => (used.site, Aspect::Use { position: used.position }),

@@ -18,10 +18,23 @@ two nodes of a graph with no path between them.
 
 Record an event after the first piece of work and make the second stream wait for it, or use one stream.
 
-The rule is silent on disjoint ranges, on streams that the legacy stream orders, and where both uses are atomic.",
+The rule also reports one event that a loop records on each of several streams, with a wait only after the loop. It is
+silent on disjoint ranges, on streams that the legacy stream orders, and where both uses are atomic.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
+    if let Event::WaitsForLastRecord { wait, record } = event {
+        report
+            .warning(
+                wait,
+                format!(
+                    "{} waits only for the last of the streams that the event is recorded on",
+                    wording::subject(wait)
+                ),
+            )
+            .related(record.span, "each pass of the loop replaces the record of the one before")
+            .help("wait inside the loop, or give each stream an event of its own");
+    }
     for (_, observation) in schedule::observations(event) {
         let Observation::Race { conflict: Conflict { earlier, region: id, modes }, later, in_graph } = observation
         else {

@@ -13,6 +13,7 @@ mod hooks;
 pub(crate) mod indices;
 mod leaks;
 mod overwrites;
+mod records;
 mod sides;
 mod statuses;
 pub(crate) mod streams;
@@ -156,4 +157,5 @@ trackers! {
     leaks: leaks::Leaks,
     overwrites: overwrites::Overwrites,
     sides: sides::Sides,
+    records: records::Records,
 }
