@@ -53,6 +53,7 @@ impl<'p> Executor<'_, 'p> {
         let ends = self.clean_up(&binding.parameters, returned, function.span);
         self.running.clear();
         self.watch_return(&candidate, &ends);
+        self.record_checks(&candidate);
 
         if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);

@@ -318,6 +318,6 @@ impl<'p> Executor<'_, 'p> {
         if !assembly {
             self.frame.this.clone().into_iter().for_each(|this| self.invalidate(this.value.address().region));
         }
-        self.on_call(&track::Call::Unseen(Unseen::Cuda));
+        self.on_call(&track::Call::Unseen(Unseen::Cuda { may_check: true }));
     }
 }

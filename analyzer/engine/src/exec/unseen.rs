@@ -52,6 +52,18 @@ impl<'p> Executor<'_, 'p> {
         may_use_cuda: bool,
         span: Span,
     ) -> Operand {
+        self.call_one_of(&[], declared, given, may_use_cuda, span)
+    }
+
+    /// `callees` are the project's functions that it may be.
+    fn call_one_of(
+        &mut self,
+        callees: &[Candidate<'p>],
+        declared: Option<&Function>,
+        given: &[CallArgument<'p>],
+        may_use_cuda: bool,
+        span: Span,
+    ) -> Operand {
         let asked = self.values_of(given);
         for (at, given) in given.iter().enumerate() {
             let parameter = declared.and_then(|function| {
@@ -67,7 +79,8 @@ impl<'p> Executor<'_, 'p> {
         }
 
         if may_use_cuda {
-            self.on_call(&track::Call::Unseen(Unseen::Cuda));
+            let may_check = self.may_check(callees, given);
+            self.on_call(&track::Call::Unseen(Unseen::Cuda { may_check }));
         }
         let answer = self.unknown(Type::Unknown, span);
         self.note_question(&answer.value, asked);
@@ -284,7 +297,10 @@ impl<'p> Executor<'_, 'p> {
         }
         let asked = self.values_of(given);
         let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
-        self.out_of_sight(is_foreign, |exec| exec.call_unseen(Some(candidate.declared), given, may_use_cuda, span));
+        let callees = if candidate.decl.is_some() { std::slice::from_ref(candidate) } else { &[] };
+        self.out_of_sight(is_foreign, |exec| {
+            exec.call_one_of(callees, Some(candidate.declared), given, may_use_cuda, span)
+        });
         let ty = self.resolver().resolve_type(&candidate.declared.result, &candidate.scope);
         let answer = self.unknown(ty, span);
         self.name_result(candidate, &answer.value);
@@ -326,7 +342,8 @@ impl<'p> Executor<'_, 'p> {
         if let Some(this) = &this {
             self.hand_over(this, Access::Reference, may_use_cuda);
         }
-        let answer = self.out_of_sight(!own.is_empty(), |exec| exec.call_unseen(None, &given, may_use_cuda, span));
+        let answer =
+            self.out_of_sight(!own.is_empty(), |exec| exec.call_one_of(&callees, None, &given, may_use_cuda, span));
         if let [only] = &callees[..] {
             self.name_result(only, &answer.value);
         }

@@ -37,7 +37,7 @@ impl Tracker for Attributes {
                     self.opt_ins.push((cx.function_name(&call.or_zero(Role::Kernel).value), amount));
                 }
             }
-            Call::Unseen(Unseen::Cuda) => self.is_incomplete = true,
+            Call::Unseen(Unseen::Cuda { .. }) => self.is_incomplete = true,
             _ => {}
         }
     }

@@ -78,8 +78,8 @@ pub(crate) enum Call<'a> {
 pub(crate) enum Unseen {
     /// Any function of the program.
     Code,
-    /// One that may use CUDA. It may check for errors, wait, or end a capture.
-    Cuda,
+    /// One that may use CUDA. It may wait or end a capture, and unless its code shows otherwise, check for errors.
+    Cuda { may_check: bool },
     /// A library on the host. It may queue work or wait, but checks nothing.
     Library,
 

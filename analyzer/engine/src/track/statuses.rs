@@ -32,6 +32,8 @@ pub(crate) struct Statuses {
     may_hold_error: bool,
     /// Some status was read that could not be told.
     read_any: bool,
+    /// Something on some path may have looked at the last error.
+    pub may_have_checked: bool,
 }
 
 struct Returned {
@@ -42,6 +44,12 @@ struct Returned {
 /// The launches and dropped statuses on a path since the last error was last read, by [`Site::id`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unchecked(Trie<Site>);
+
+impl Unchecked {
+    pub fn is_awaited(&self) -> bool {
+        !self.0.entries().is_empty()
+    }
+}
 
 impl PathFact for Unchecked {
     fn join(&mut self, other: &Unchecked) {
@@ -87,7 +95,9 @@ impl Tracker for Statuses {
                 self.note_stale_error(cx, site);
                 await_check(cx, site);
             }
-            Call::Unseen(Unseen::Cuda) | Call::CheckedLaunch if !cx.is_in_kernel() => self.cover_unchecked(cx),
+            Call::Unseen(Unseen::Cuda { may_check: true }) | Call::CheckedLaunch if !cx.is_in_kernel() => {
+                self.cover_unchecked(cx)
+            }
             // Whatever the path has launched is for other code to check.
             Call::Unseen(Unseen::Meanwhile) => cx.state.statuses = Unchecked::default(),
             _ => {}
@@ -209,6 +219,7 @@ impl Statuses {
 
     /// Something may have looked at the last error.
     fn cover_unchecked(&mut self, cx: &mut Cx) {
+        self.may_have_checked |= cx.state.failure.is_none();
         std::mem::take(&mut cx.state.statuses.0).for_each(&mut |_, site| emit(cx, site, StatusEvent::Covered));
         if !cx.is_muted {
             let left = std::mem::take(&mut self.left_by_callbacks);

@@ -11,6 +11,7 @@ use cudalint_base::limits::Limit;
 use cudalint_domain::RegionId;
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 use super::formula::{Formula, atoms_in};
 use super::names::{NamedNumber, Object};
@@ -25,6 +26,8 @@ pub(super) struct Quantity {
     roots: Vec<Slot>,
     /// The roots may have other values in another object, or in another call.
     is_relative: bool,
+    /// A sum is a root, so that it can be found as a factor of others. This is what it is made of.
+    terms: Option<Rc<Quantity>>,
 }
 
 fn has_root(roots: &[Slot], slot: Slot) -> bool {
@@ -45,12 +48,14 @@ impl Solver<'_, '_> {
             return known.clone();
         }
         let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i32::MAX.into()));
-        let root = Quantity { value, roots: vec![slot], is_relative: true };
+        let root = Quantity { value, roots: vec![slot], is_relative: true, terms: None };
         self.known.insert(slot.key(), root.clone());
         let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
-        let agreed = may_go_on.then(|| self.agreed(slot, &root)).flatten();
+        let mut agreed = may_go_on.then(|| self.agreed(slot, &root)).flatten();
+        let terms = agreed.take_if(|it| it.value.monomials().count() > 1).map(Rc::new);
         let quantity = agreed.unwrap_or_else(|| Quantity {
             is_relative: !self.search.is_single(slot.object.unwrap_or(slot.variable)),
+            terms,
             ..root
         });
         self.known.insert(slot.key(), quantity.clone());
@@ -72,7 +77,7 @@ impl Solver<'_, '_> {
             })?;
             if value != own.value {
                 let is_sound = !roots.is_empty() && !has_root(&roots, slot) && !(stored.is_lent && is_relative);
-                let first = agreed.get_or_insert(Quantity { value: value.clone(), roots, is_relative });
+                let first = agreed.get_or_insert(Quantity { value: value.clone(), roots, is_relative, terms: None });
                 (is_sound && first.value == value).then_some(())?;
                 first.is_relative |= is_relative;
             }
@@ -99,12 +104,12 @@ impl Executor<'_, '_> {
     }
 
     fn in_terms_of(&mut self, extent: &Poly, atoms: &[Atom]) -> Option<Poly> {
-        let (wanted, holders) = self.quantity_of(extent)?;
+        let (wanted, holders) = self.quantity_of(extent, true)?;
         let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(Origin::SizeOf)).map(Poly::from);
         let (mut leaves, mut parts) = (Vec::from_iter(sizes.map(|it| (it.clone(), it))), Vec::new());
         let exact = atoms.iter().find_map(|atom| {
             let count = Poly::from(atom.clone());
-            let (Quantity { value, roots, is_relative }, objects) = self.quantity_of(&count)?;
+            let (Quantity { value, roots, is_relative, .. }, objects) = self.quantity_of(&count, false)?;
             let is_near =
                 |a: &Option<Object>| objects.iter().all(|b| self.are_near(a.as_ref(), b.as_ref(), is_relative));
             // A number of blocks is rounded, and so says less than the count that it is made from.
@@ -123,7 +128,7 @@ impl Executor<'_, '_> {
     }
 
     /// With the object that each of its symbols was read from.
-    fn quantity_of(&mut self, poly: &Poly) -> Option<(Quantity, Vec<Option<Object>>)> {
+    fn quantity_of(&mut self, poly: &Poly, opens_sums: bool) -> Option<(Quantity, Vec<Option<Object>>)> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
             let Some(NamedNumber { slot, object, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
@@ -131,12 +136,13 @@ impl Executor<'_, '_> {
                 return None;
             };
             let quantity = self.quantity(slot);
+            let quantity = quantity.terms.as_deref().filter(|_| opens_sums).cloned().unwrap_or(quantity);
             is_relative |= quantity.is_relative;
             roots.extend(quantity.roots);
             objects.push(object);
             Some(quantity.value)
         });
-        is_named.then_some((Quantity { value, roots, is_relative }, objects))
+        is_named.then_some((Quantity { value, roots, is_relative, terms: None }, objects))
     }
 
     fn quantity(&mut self, slot: Slot) -> Quantity {

@@ -8,8 +8,12 @@
 //!    which numbers are copies of each other.
 //! 4. [`apply`] gives the answer to a pointer when it is used. Code out of sight may set the variable too, so the answer
 //!    is an assumption.
+//!
+//! The same records say what a class does wrong as a whole ([`owners`]), and whether a call may look at the last error
+//! ([`checks`]).
 
 mod apply;
+mod checks;
 mod counts;
 mod formula;
 pub(crate) mod names;

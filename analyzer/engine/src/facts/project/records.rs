@@ -101,7 +101,7 @@ pub(super) struct Made {
     pub kind: Option<MemoryKind>,
     /// `None` unless the pointer is to the start of an allocation.
     pub allocator: Option<Allocator>,
-    /// It is a whole variable, whose name and declaration stand for the call.
+    /// It is a whole variable, and for an object, the only one of its class that is alive.
     pub is_variable: bool,
     /// The allocator's name and its call.
     pub call: (Name, Span),
@@ -137,6 +137,10 @@ pub(super) enum Record {
     Changes(Vec<Slot>),
     /// Under the pointer: what it holds is released, or goes where it may be.
     Leaves,
+    /// Under a result: a function that gives it is defined, and itself may look at the last error or not.
+    Runs { checks: bool },
+    /// Under a result: that function calls those with this result, and the call is not followed.
+    Calls(Variable),
     /// Under the pointer: this function releases what it holds.
     Released { by: Span, is_destructor: bool },
     /// Under the instances of a class: this constructor does not set this pointer field.

@@ -120,12 +120,13 @@ impl<'a, 'p> Search<'a, 'p> {
         Some(all)
     }
 
-    /// Whether a program has only one of this variable. That of a field is so if its class is made in one place, as a variable.
+    /// Whether a program has only one of this variable. That of a field is so if all the objects of its class are
+    /// variables of one function, which has one at a time.
     pub fn is_single(&mut self, variable: Variable) -> bool {
         let Some((class, span)) = variable.owner else { return matches!(variable.sort, Sort::Global | Sort::Local) };
         let (instances, mut place) = (Variable::declared(self.program, Sort::Instances, class, span), None);
         let is_another = |source: &Source| match source {
-            Source::Made(made) => !made.is_variable || *place.get_or_insert(made.call.1) != made.call.1,
+            Source::Made(made) => !made.is_variable || *place.get_or_insert(made.caller.0) != made.caller.0,
             other => *other != Source::Copied(Slot::of(instances)),
         };
         self.stored_in(instances, is_another).is_some() && place.is_some()

@@ -27,6 +27,7 @@ pub(crate) struct Invariants {
     pub(super) device_memory: Answers<Option<Made>>,
     pub(super) quantities: Answers<Quantity>,
     pub(super) is_steady: Answers<bool>,
+    pub(super) may_check: Answers<bool>,
     pub(super) may_register: Option<bool>,
 }
 

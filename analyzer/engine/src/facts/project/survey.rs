@@ -7,7 +7,7 @@ use cudalint_base::source::{FileId, Span};
 use cudalint_domain::RegionId;
 use cudalint_events::{Event, Observer, PathView};
 use cudalint_project::Project;
-use cudalint_sema::{Found, Outlines, Program, UnitId};
+use cudalint_sema::{ClassId, Found, Outlines, Program, UnitId};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::Decl;
 use rustc_hash::FxHashMap;
@@ -36,6 +36,10 @@ pub(super) struct Seen {
     pub stores: Vec<Store>,
     /// The numbers that fields, globals and parameters are given.
     pub counts: Vec<CountStore>,
+    /// The results of the calls that may use CUDA and have not been followed.
+    pub skipped: Vec<Variable>,
+    /// The objects that have been constructed.
+    pub objects: Vec<(ClassId, RegionId)>,
     /// The variable that each known region has been stored in.
     pub holders: FxHashMap<RegionId, Variable>,
 }

@@ -258,7 +258,13 @@ impl<'p> Executor<'_, 'p> {
                     let size = self.resolver().size_of(&Type::Class(class, Name::default()));
                     let is_whole =
                         self.state.region(address.region).is_some_and(|it| it.extent.is_none() || it.extent == size);
-                    Source::Made(Made { allocator: None, is_variable: made.is_variable && is_whole, ..made })
+                    let Some(others) = self.unit.survey.as_mut().map(|it| &mut it.function.objects) else { return };
+                    let is_beside = |it: &(ClassId, RegionId)| {
+                        it.0 == class && it.1 != address.region && self.state.region(it.1).is_some_and(Region::is_live)
+                    };
+                    let is_variable = made.is_variable && is_whole && !others.iter().any(is_beside);
+                    others.push((class, address.region));
+                    Source::Made(Made { allocator: None, is_variable, ..made })
                 }
                 other => other,
             };

@@ -54,7 +54,7 @@ impl Tracker for Blocks {
             Call::Barrier(site) => Action::Barrier(site.clone()),
             Call::Warp { site, mask } => Action::Warp(mask.map(|mask| Box::new((site.clone(), mask.clone())))),
             Call::Assert(claim) => Action::Claim(claim.clone()),
-            Call::Unseen(Unseen::Code | Unseen::Cuda) => Action::Unseen,
+            Call::Unseen(Unseen::Code | Unseen::Cuda { .. }) => Action::Unseen,
             _ => return,
         };
         self.record(cx, action);

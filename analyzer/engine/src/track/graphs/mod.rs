@@ -100,7 +100,7 @@ impl Tracker for Graphs {
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         match call {
             _ if cx.is_in_kernel() => {}
-            Call::Unseen(Unseen::Cuda | Unseen::Meanwhile) => cx.state.graphs.invalidate(true),
+            Call::Unseen(Unseen::Cuda { .. } | Unseen::Meanwhile) => cx.state.graphs.invalidate(true),
             Call::Unseen(Unseen::Library) => cx.state.graphs.invalidate(false),
             _ => {}
         }

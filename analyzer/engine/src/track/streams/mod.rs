@@ -61,7 +61,8 @@ impl Tracker for Streams {
 
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         // Code that is not followed may have waited for anything.
-        if matches!(call, Call::Unseen(Unseen::Cuda | Unseen::Library | Unseen::Meanwhile)) && !cx.is_in_kernel() {
+        if matches!(call, Call::Unseen(Unseen::Cuda { .. } | Unseen::Library | Unseen::Meanwhile)) && !cx.is_in_kernel()
+        {
             cx.state.streams.pending.finish_all();
         }
     }
