@@ -74,6 +74,9 @@ impl Executor<'_, '_> {
                 self.on_escape(&value);
                 self.on_flow(&Flow::Loaded { region: address.region, value: &value });
                 self.rely_on(address.region, &value);
+                if matches!(ty, Type::Pointer(_)) {
+                    self.name_entry(&address, &value);
+                }
                 Ok(Operand::value(value, operand.ty, operand.span))
             }
         }
@@ -307,6 +310,11 @@ impl Executor<'_, '_> {
     /// Makes a range's contents unknown; `None` is the rest of the region.
     pub(crate) fn invalidate_range(&mut self, address: &Pointer, size: Option<&Poly>) {
         self.watch_store(address, None);
+        self.widen_range(address, size);
+    }
+
+    /// The same where nothing is stored that the path has not seen.
+    pub(super) fn widen_range(&mut self, address: &Pointer, size: Option<&Poly>) {
         let lost = self.state.invalidate_range(address, size, &mut self.ids);
         lost.iter().for_each(|value| self.on_escape(value));
     }

@@ -156,11 +156,11 @@ impl<'p> Executor<'_, 'p> {
         let class = operand.ty.class().map(|class| self.unit.sema.class(class));
         let is_library_object =
             class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
-        if let Value::Pointer(address) = &value
+        if matches!(value, Value::Pointer(_) | Value::Unknown(_))
             && access != Access::Constant
             && operand.ty.pointee().unwrap_or(&operand.ty).class().is_none()
         {
-            self.watch_store(address, None);
+            self.watch_store(&value.address(), None);
         }
         if access == Access::Undeclared && is_object {
             self.watch_lost_variable(value.address().region);

@@ -106,10 +106,7 @@ impl<'p> Executor<'_, 'p> {
                     || region.cells.iter().any(|it| it.may_overlap(&cell.offset, Some(cell.size.into())))
             };
             if cell.offset.as_constant().is_none() && wanted(id) && self.state.region(id).is_some_and(is_known) {
-                self.invalidate_range(
-                    &Pointer { region: id, offset: cell.offset },
-                    Some(&i128::from(cell.size).into()),
-                );
+                self.widen_range(&Pointer { region: id, offset: cell.offset }, Some(&i128::from(cell.size).into()));
                 has_widened = true;
             }
         }

@@ -145,7 +145,7 @@ impl Executor<'_, '_> {
     /// A model of a container says what kind of memory it has, with `__kind`, and for how many elements, with `__size`.
     pub(super) fn apply_container(&mut self, id: RegionId) {
         let Some(Place { object: Some(object), address, ty, .. }) =
-            self.unknown_place(id).filter(|it| it.slot.variable.span.is_built_in()).cloned()
+            self.unknown_place(id).filter(|it| !it.is_watched).cloned()
         else {
             return;
         };

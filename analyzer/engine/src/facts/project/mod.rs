@@ -1,7 +1,7 @@
 //! What a field, a global or a parameter holds when no path shows it: the kind of memory and the extent that all the code
 //! which sets it agrees on.
 //!
-//! 1. [`names`] says which variable each unknown pointer was read from.
+//! 1. [`names`] and [`tables`] say which variable each unknown pointer was read from.
 //! 2. [`survey`] runs the functions that name a variable from a blank state, and reports nothing. [`watch`] keeps what
 //!    each does to variables, as [`records`]. A function is surveyed once in a run, when a question first leads to it.
 //! 3. [`search`] gathers the records of a variable. From them, [`solve`] finds all that a pointer may hold, and [`counts`]
@@ -22,6 +22,7 @@ mod records;
 mod search;
 pub(crate) mod solve;
 pub(crate) mod survey;
+mod tables;
 pub(crate) mod watch;
 
 use std::hash::Hash;

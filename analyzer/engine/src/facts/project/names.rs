@@ -1,5 +1,6 @@
 //! Which variable an object is, and which one an unknown pointer was read from.
 
+use super::tables::Table;
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::integer::{IntKind, IntType};
@@ -38,12 +39,14 @@ pub(super) struct Place {
     pub object: Option<Object>,
     /// What the untouched bytes round it held when it was named.
     pub rest: Rest,
+    /// Surveys see what is stored there. They do not for a container's own block.
+    pub is_watched: bool,
 }
 
 impl Place {
     /// It is one of the project's fields or globals.
     pub fn is_kept(&self) -> bool {
-        matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && !self.slot.variable.span.is_built_in()
+        matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && self.is_watched
     }
     /// What lay at an address of the same region when the pointer was named, if the path had stored nothing there.
     pub fn untouched(&self, address: &Pointer, size: u32) -> Value {
@@ -77,6 +80,7 @@ pub(crate) struct Names {
     pub(super) read_from: FxHashMap<RegionId, Place>,
     /// The project's fields and globals that hold pointers, by their addresses.
     pointers: FxHashMap<(RegionId, u64), Place>,
+    pub(super) tables: FxHashMap<RegionId, Vec<Table>>,
     /// The fields that have been given resources.
     pub(super) filled: Vec<(ClassId, Variable)>,
     /// By the ids of their atoms.
@@ -168,7 +172,7 @@ impl<'p> Executor<'_, 'p> {
                 (Slot::of(self.result(callee)), self.resolver().resolve_type(&callee.declared.result, &callee.scope));
             self.names.read_from.insert(
                 RegionId(id),
-                Place { slot, address: RegionId::UNSET.start(), ty, object: None, rest: Rest::Unset },
+                Place { slot, address: RegionId::UNSET.start(), ty, object: None, rest: Rest::Unset, is_watched: true },
             );
         }
     }
@@ -232,6 +236,7 @@ impl<'p> Executor<'_, 'p> {
                     ty: Type::Unknown,
                     object: None,
                     rest: Rest::Unset,
+                    is_watched: true,
                 };
                 self.names.read_from.insert(address.region, place);
             }
@@ -265,13 +270,14 @@ impl<'p> Executor<'_, 'p> {
                 ty: ty.clone(),
                 object: None,
                 rest: Rest::Unset,
+                is_watched: true,
             });
         }
     }
 
     /// The program names a field of an object of this class. `address` is the field's.
     pub(crate) fn name_field(&mut self, class: ClassId, field: &Field<'p>, address: &Pointer) {
-        let is_wanted = field.ty.integer().is_some() || holds_address(&field.ty) || field.ty.class().is_some();
+        let is_wanted = field.ty.integer().is_some() || field.ty.pointee().is_some() || field.ty.class().is_some();
         if self.context.launch.is_some() || !is_wanted {
             return;
         }
@@ -289,8 +295,11 @@ impl<'p> Executor<'_, 'p> {
         if is_own && field.ty.integer().is_some() {
             self.watch_number(slot, Some(&object), address, &field.ty);
         }
+        if let Some(table) = if is_own { Some(variable) } else { slot.object } {
+            self.name_table(table, address, &field.ty);
+        }
         // The object that it points to goes by its name.
-        if let Some(class) = field.ty.pointee().and_then(Type::class).filter(|_| is_own)
+        if let Some(class) = field.ty.pointee().and_then(Type::class).filter(|_| is_own && holds_address(&field.ty))
             && let Value::Unknown(id) = self.held_at(address, 8)
         {
             let pointee = Object { address: RegionId(id).start(), class };
@@ -304,7 +313,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(crate) fn name_global(&mut self, global: &Global<'p>) {
-        if self.context.launch.is_some() || !(global.ty.integer().is_some() || holds_address(&global.ty)) {
+        if self.context.launch.is_some() || !(global.ty.integer().is_some() || global.ty.pointee().is_some()) {
             return;
         }
         let slot = Slot::of(self.variable(Sort::Global, global.variable.name, global.variable.span));
@@ -312,6 +321,7 @@ impl<'p> Executor<'_, 'p> {
             self.name_number(slot, &global.id.start(), &global.ty, None, true);
             self.watch_number(slot, None, &global.id.start(), &global.ty);
         }
+        self.name_table(slot.variable, &global.id.start(), &global.ty);
         if holds_address(&global.ty) {
             self.name_pointer(slot, &global.id.start(), &global.ty, None);
         }
@@ -319,9 +329,13 @@ impl<'p> Executor<'_, 'p> {
 
     fn name_pointer(&mut self, slot: Slot, address: &Pointer, ty: &Type, object: Option<Object>) {
         let rest = self.state.region(address.region).map_or_else(Rest::default, |region| region.rest);
-        let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest };
+        // A smart pointer holds what it is given, and a container what its model says.
+        let is_container = |it: &Object| self.resolver().member(it.class, "__size".into()).is_some();
+        let is_watched = !slot.variable.span.is_built_in()
+            || slot.object.is_some() && !slot.variable.is_open && !object.as_ref().is_some_and(is_container);
+        let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest, is_watched };
         self.note_unknown(&place);
-        if !slot.variable.span.is_built_in() {
+        if is_watched {
             self.names.pointers.insert((address.region, address.offset.id()), place);
         }
     }

@@ -57,7 +57,9 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         self.watch_number_store(address, value);
-        let Some(place) = self.names.pointer_at(address).cloned() else { return };
+        let Some(place) = self.names.pointer_at(address).cloned().or_else(|| self.names.entry_at(address)) else {
+            return;
+        };
         if let Some(class) = place.ty.pointee().and_then(Type::class) {
             let pointee = value.and_then(|it| self.variable_of(&Object { address: it.address(), class }));
             self.record(place.slot.variable, Record::Receives(pointee));
@@ -185,7 +187,7 @@ impl<'p> Executor<'_, 'p> {
         self.apply_container(pointer.region);
         let made = self.state.region(pointer.region).filter(|it| it.kind.is_some() || it.handle().is_some());
         let Some(region) = made.filter(|it| it.kind != Some(MemoryKind::Symbol) && it.ending().is_none()) else {
-            let place = self.names.read_from.get(&pointer.region).filter(|it| !it.slot.variable.span.is_built_in());
+            let place = self.names.read_from.get(&pointer.region).filter(|it| it.is_watched);
             return place.map_or(Source::Unknown, |place| Source::Copied(place.slot));
         };
         let entry = self.context.stack.chain().last().map(|frame| frame.function).unwrap_or_default();
