@@ -4,9 +4,11 @@
 //! reported where there is a sign that the assumption is what keeps the program right.
 
 use cudalint_base::source::Span;
+use cudalint_cuda::api::Role;
+use cudalint_cuda::facts::host_reaches;
 use cudalint_domain::{Assumption, Birth, Branch, Cause, Claim, ForkId, Region, RegionId, Site};
-use cudalint_events::{Event, MeetingPoint, PathView};
-use cudalint_symbolic::{Condition, Source};
+use cudalint_events::{Event, MeetingPoint, PathView, Use};
+use cudalint_symbolic::Condition;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::draft::{Basis, Draft};
@@ -61,6 +63,8 @@ pub(crate) struct Gate {
     handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
     /// The places that have been given real memory.
     served: FxHashSet<Span>,
+    /// The device memory that one side of a test gives to a kernel.
+    launched: FxHashSet<((ForkId, bool), RegionId)>,
     /// By an outcome of a flag's test, and a region of inferred kind: the places that use it, and whether any is faulty.
     used_in_mode: FxHashMap<(u64, RegionId), FxHashMap<Span, bool>>,
 }
@@ -80,6 +84,13 @@ fn regions<'e>(event: &'e Event) -> impl Iterator<Item = (&'e Site, RegionId)> {
         .chain(transfer.into_iter().flat_map(|it| it.ends().map(|end| (&it.site, end.argument.pointer().region))))
 }
 
+/// The live device memory that is a kernel's argument.
+fn launched_memory(event: &Event, path: &PathView) -> Option<RegionId> {
+    let Event::Use(Use { role: Role::Variadic, argument, .. }) = event else { return None };
+    let region = path.target(argument).filter(|it| it.is_live())?;
+    (host_reaches(region.kind?) == Some(false)).then(|| argument.pointer().region)
+}
+
 fn releases(event: &Event) -> bool {
     matches!(event, Event::Release { .. } | Event::Destroy { .. })
 }
@@ -88,10 +99,8 @@ fn sides<'a>(assumptions: impl Iterator<Item = &'a Assumption>) -> impl Iterator
     assumptions.filter_map(Assumption::branch).map(|branch| (branch.fork, branch.side))
 }
 
-/// The tests that a path has made on the host of whether an unknown value is 0, or is some other constant.
 fn modes(path: &PathView) -> Vec<Condition> {
-    let is_mode = |it: &&Condition| !matches!(it, Condition::NonNegative(_)) && it.poly().sources().has(Source::Opaque);
-    path.decisions_since(0).filter(is_mode).cloned().collect()
+    path.decisions_since(0).filter(|it| it.tests_flag()).cloned().collect()
 }
 
 fn has_inferred_kind(region: &Region) -> bool {
@@ -137,6 +146,7 @@ impl Gate {
             }
         }
         for side in sides(path.assumptions()) {
+            self.launched.extend(launched_memory(event, path).map(|region| (side, region)));
             for (site, region) in regions(event) {
                 self.handled.entry((side, region, releases(event))).or_default().entry(site.name_span).or_default();
             }
@@ -237,12 +247,16 @@ impl Gate {
     fn may_protect(&self, branch: &Branch, case: &Case) -> bool {
         let Basis::Pointer(region) = case.draft.basis else { return branch.in_kernel };
         let other_side = ((branch.fork, !branch.side), region, case.releases);
+        // A side that gives device memory to a kernel is not there for other memory.
+        let is_meant = self.launched.contains(&((branch.fork, branch.side), region))
+            && case.draft.regions.iter().all(Region::is_live);
         // A kernel's flags say which of its arguments are in use.
         branch.in_kernel
             || (region == RegionId::NULL && self.may_mean_unused(case))
             || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
-            || (self.handled.get(&other_side).is_some_and(|places| {
-                places.iter().any(|(place, is_faulty)| !is_faulty && *place != case.draft.site.name_span)
-            }))
+            || (!is_meant
+                && self.handled.get(&other_side).is_some_and(|places| {
+                    places.iter().any(|(place, is_faulty)| !is_faulty && *place != case.draft.site.name_span)
+                }))
     }
 }

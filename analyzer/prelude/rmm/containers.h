@@ -4,7 +4,7 @@ template <class T> class __block {
  public:
   T *__begin; size_t __size;
   cudaStream_t __stream;
-  enum { __kind = __device_memory };
+  enum { __kind = __device_memory, __takes_resource };
   static T *__make(size_t count, int memory) {
     __cudalint_device_work();
     return __cudalint_allocate(count * sizeof(T), (T *)0, memory);

@@ -1,5 +1,6 @@
 //! Comparisons of a polynomial with zero.
 
+use crate::Source;
 use cudalint_base::hash::mix;
 
 use super::{Atom, AtomKind, Poly};
@@ -78,6 +79,11 @@ impl Condition {
 
     pub fn replace(&self, atom: &Atom, value: &Poly) -> Condition {
         self.substitute(&mut |found| (found == atom).then(|| value.clone()))
+    }
+
+    /// It asks whether a value that cannot be seen equals something, as a test of a flag or a mode does.
+    pub fn tests_flag(&self) -> bool {
+        !matches!(self, Condition::NonNegative(_)) && self.poly().sources().has(Source::Opaque)
     }
 
     pub fn id(&self) -> u64 {

@@ -297,7 +297,7 @@ impl Reader<'_> {
             return TypeExpr::Unknown;
         };
         let mut splitter = Splitter::new(self.stream, Scope::Class, name, inherited);
-        let (mut members, mut private) = (Vec::new(), Vec::new());
+        let (mut members, mut private, mut hides_constructor) = (Vec::new(), Vec::new(), false);
         let is_label = |at: &usize| matches!(inside.text(*at), "public" | "protected" | "private" | "friend");
         let labels = Vec::from_iter(inside.steps(open + 1).filter(is_label));
         let has_friends = labels.iter().any(|at| inside.is(*at, "friend"));
@@ -306,6 +306,10 @@ impl Reader<'_> {
             let is_private = !has_friends && label.map_or(view.is(key, "class"), |at| inside.is(*at, "private"));
             match part.kind {
                 PartKind::Decl(member) => {
+                    let access = labels.iter().rfind(|at| **at < part.tokens.start && !inside.is(**at, "friend"));
+                    let is_public = access.map_or(!view.is(key, "class"), |at| inside.is(*at, "public"));
+                    hides_constructor |=
+                        !is_public && member.names.iter().any(|it| Some(it.0) == name) && !member.has_word("delete");
                     private.extend(member.names.iter().map(|it| it.0).filter(|_| is_private));
                     members.push(member);
                 }
@@ -326,6 +330,7 @@ impl Reader<'_> {
             bases,
             members,
             private,
+            hides_constructor,
             align,
             irregular,
         };

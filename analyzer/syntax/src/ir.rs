@@ -458,6 +458,8 @@ pub struct Class {
     pub members: Vec<Arc<Decl>>,
     /// The members that only its own code can name: the private ones, if it has no friends.
     pub private: Vec<Name>,
+    /// One of its constructors is not public.
+    pub hides_constructor: bool,
     /// As for [`Variable::align`].
     pub align: Option<u32>,
     /// Packed, virtually derived, or with members that could not be read, so that the usual layout does not hold.

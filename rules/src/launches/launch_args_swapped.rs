@@ -5,7 +5,7 @@ use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
 
-use super::total;
+use super::{WARP, total};
 use crate::Rule;
 use crate::draft::Basis;
 use crate::report::Report;
@@ -24,8 +24,6 @@ Put the number of blocks first.
 The rule reports a block size that was computed by dividing by the grid size, and a stream given as the size of shared
 memory. It is silent where the block size is a constant number of whole warps, or is known to fit.",
 };
-
-const WARP: i128 = 32;
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Launch(launch) = event else { return };

@@ -3,7 +3,7 @@ use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, AtomKind, Condition, Poly, Source};
 
-use super::{rounded_up, total, witness};
+use super::{WARP, rounded_up, total, witness};
 use crate::Rule;
 use crate::draft::Draft;
 use crate::report::Report;
@@ -147,10 +147,11 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
         && (varying.iter().all(|side| is_count(side)) || is_extent())
 }
 
-/// A grid is rounded up from a count because that may not fit one block, and yet the count is the block's size.
+/// A grid is rounded up from a count by whole warps, because that may not fit one block, and yet the count is the block's size.
 fn is_count_of_grid(launch: &Launch, report: &Report) -> bool {
     let [grid, block] = [&launch.grid[0], &launch.block[0]].map(|side| report.facts().simplify(&side.poly));
-    rounded_up(&grid).is_some_and(|(count, share)| count == block && share.as_constant().is_some())
+    rounded_up(&grid)
+        .is_some_and(|(count, share)| count == block && share.as_constant().is_some_and(|it| it % WARP == 0))
         && !block.sources().has_choice()
         && report.facts().range(&block).high > MAX_THREADS_PER_BLOCK.into()
 }

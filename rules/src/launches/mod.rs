@@ -13,6 +13,8 @@ mod witness;
 use cudalint_domain::Int;
 use cudalint_symbolic::{AtomKind, Op, Poly};
 
+const WARP: i128 = 32;
+
 /// The blocks of a grid, or the threads of a block.
 fn total(sizes: &[Int; 3]) -> Poly {
     sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly)

@@ -53,8 +53,12 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
         // The project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
         let counts = Vec::from_iter(extent.symbols().into_iter().filter(|it| it.sources().has(Source::Opaque)));
         let reaches_with_all = |case: &Case| case.inputs_in(&[offset]).len() == case.inputs_in(&[extent]).len();
-        let accepts = |case: &Case| is_likely(case) && reaches_with_all(case);
-        (!counts.is_empty()).then(|| shown(&past_end, Inputs::Round(&counts), &accepts))?
+        // A little too far may show only that the count is never this one, as where it is always odd.
+        let is_far = |case: &Case| case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end);
+        let accepts = |case: &Case| is_likely(case) && reaches_with_all(case) && is_far(case);
+        let is_odd_share = |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1));
+        let is_whole = launch.grid.iter().all(|blocks| blocks.poly.find(&is_odd_share).is_none());
+        (!counts.is_empty() && is_whole).then(|| shown(&past_end, Inputs::Round(&counts), &accepts))?
     })
 }
 

@@ -62,8 +62,10 @@ fn status(name: &str) -> Option<StatusType> {
 pub fn is_cuda_type(name: &str) -> bool {
     let is_drivers =
         name.strip_prefix("CU").is_some_and(|rest| rest.starts_with(char::is_lowercase) || rest.starts_with("DA_"));
-    let is_typedef = name.ends_with("_t") && ["cuda", "nccl"].into_iter().any(|prefix| name.starts_with(prefix));
-    is_drivers || is_typedef || LIBRARIES.iter().map(|it| it.0).chain(["nvrtc"]).any(|prefix| name.starts_with(prefix))
+    let endings = "_t Attr Attribute Attributes Config Desc Flags Handle Info Kind Location Mode Params Parms Prop Props Type Value";
+    let is_runtimes = endings.split(' ').any(|ending| name.ends_with(ending))
+        && ["cuda", "nccl"].into_iter().any(|prefix| name.starts_with(prefix));
+    is_drivers || is_runtimes || LIBRARIES.iter().map(|it| it.0).chain(["nvrtc"]).any(|prefix| name.starts_with(prefix))
 }
 
 /// Splits before each capital and underscore.

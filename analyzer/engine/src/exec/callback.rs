@@ -94,7 +94,7 @@ impl<'p> Executor<'_, 'p> {
             && self.context.launch.is_none()
             && self.state.failure.is_none()
             && !self.is_running(&lambda.function)
-            && !self.is_muted()
+            && !self.is_repeating()
     }
 
     /// The lambdas that the entry point has made, and that nothing has called.

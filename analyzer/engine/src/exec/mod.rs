@@ -121,7 +121,12 @@ impl<'u, 'p> Executor<'u, 'p> {
 
     /// What happens now has been told before, or is not meant to be told.
     pub fn is_muted(&self) -> bool {
-        self.context.speculations > 0 || self.replay.is_replaying() || self.is_surveying()
+        self.is_repeating() || self.is_surveying()
+    }
+
+    /// What happens now has happened before, or is only tried.
+    fn is_repeating(&self) -> bool {
+        self.context.speculations > 0 || self.replay.is_replaying()
     }
 
     /// The trackers, and what they may see.

@@ -19,8 +19,8 @@ use cudalint_symbolic::{Answer, Condition, Poly, Range, Source};
 
 use super::formula::{Formula, Sibling};
 use super::names::{NamedNumber, Names, Object, Place};
-use super::records::{Made, Slot, Sort};
-use super::search::Search;
+use super::records::{self, Made, Slot, Sort};
+use super::search::{Search, Stored};
 use super::solve::Invariant;
 use crate::exec::Executor;
 use crate::model::primitive::memory_kind;
@@ -58,8 +58,10 @@ impl Executor<'_, '_> {
     /// Before host code reads or writes through a pointer. That is so common that only a field or a global is worth a
     /// survey.
     pub(crate) fn apply_before_access(&mut self, id: RegionId) {
-        if self.unknown_place(id).is_some_and(Place::is_kept) {
-            self.apply_invariant(id);
+        match self.unknown_place(id) {
+            Some(place) if place.is_kept() => self.apply_invariant(id),
+            Some(place) if !place.is_watched => self.apply_container(id, |kind| kind != MemoryKind::Pageable),
+            _ => {}
         }
     }
 
@@ -94,7 +96,7 @@ impl Executor<'_, '_> {
     }
 
     fn apply(&mut self, id: RegionId, purpose: Purpose) {
-        self.apply_container(id);
+        self.apply_container(id, |_| true);
         let Some(place) =
             self.unknown_place(id).filter(|_| !self.is_surveying() && self.context.speculations == 0).cloned()
         else {
@@ -143,14 +145,19 @@ impl Executor<'_, '_> {
     }
 
     /// A model of a container says what kind of memory it has, with `__kind`, and for how many elements, with `__size`.
-    pub(super) fn apply_container(&mut self, id: RegionId) {
-        let Some(Place { object: Some(object), address, ty, .. }) =
+    /// With `__takes_resource`, the kind is only the usual one.
+    pub(super) fn apply_container(&mut self, id: RegionId, is_wanted: fn(MemoryKind) -> bool) {
+        let Some(Place { slot, object: Some(object), address, ty, .. }) =
             self.unknown_place(id).filter(|it| !it.is_watched).cloned()
         else {
             return;
         };
         let Some(Entity::Constant(kind, _)) = self.resolver().member(object.class, "__kind".into()) else { return };
-        let Some(kind) = memory_kind(&Value::from(&kind)) else { return };
+        let Some(kind) = memory_kind(&Value::from(&kind)).filter(|it| is_wanted(*it)) else { return };
+        let takes_resource = self.resolver().member(object.class, "__takes_resource".into()).is_some();
+        if takes_resource && !self.is_surveying() && self.is_given_other_memory(slot, kind) {
+            return;
+        }
         let is_still_held = self.held_at(&address, 8) == Value::Unknown(id.0);
         let size = self.resolver().field(object.class, "__size".into()).filter(|_| is_still_held);
         let count = size.map(|size| {
@@ -166,6 +173,19 @@ impl Executor<'_, '_> {
             ..self.context.site(self.unit.sema.class(object.class).name, span)
         };
         self.take_as(id, Some(kind), extent, Allocation::new(site, Allocator::Container), Claim::AsMade);
+    }
+
+    /// Whether code in sight may give a container that is a member another kind of memory than its usual one.
+    fn is_given_other_memory(&mut self, slot: Slot, usual: MemoryKind) -> bool {
+        let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
+        let is_other =
+            |stored: Stored| !matches!(stored.source, records::Source::Made(made) if made.kind == Some(usual));
+        slot.object.is_some_and(|it| it.sort == Sort::Field)
+            && self
+                .unit
+                .invariants
+                .has_other_memory
+                .get(slot, || search.stores(slot, |_| false).into_iter().flatten().any(is_other))
     }
 
     fn variable_span(&self, object: &Object) -> Span {

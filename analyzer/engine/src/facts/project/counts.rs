@@ -151,12 +151,19 @@ impl Executor<'_, '_> {
         self.unit.invariants.quantities.get(slot, || Solver { search, known: FxHashMap::default() }.quantity(slot))
     }
 
-    /// A count that is raised or lowered may differ from what it was when a buffer was allocated.
+    /// A count that is ever lowered may be less than it was when a buffer was allocated.
     fn is_steady(&mut self, root: Slot) -> bool {
         let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
         let has_stores = !root.variable.span.is_built_in() && root.variable.sort != Sort::Parameter;
         !has_stores
-            || self.unit.invariants.is_steady.get(root, || search.stores(root, |it| *it == Source::Adjusted).is_some())
+            || self.unit.invariants.is_steady.get(root, || {
+                let mut is_lowered = false;
+                search.stores(root, |it| {
+                    is_lowered |= *it == Source::Lowered;
+                    is_lowered
+                });
+                !is_lowered
+            })
     }
 
     /// Two objects of one class have counts of their own. Those of a `relative` root must be parts of one object.

@@ -39,7 +39,7 @@ pub(super) struct Place {
     pub object: Option<Object>,
     /// What the untouched bytes round it held when it was named.
     pub rest: Rest,
-    /// Surveys see what is stored there. They do not for a container's own block.
+    /// Surveys see all that is stored there. They do not for a container's own block.
     pub is_watched: bool,
 }
 
@@ -335,7 +335,7 @@ impl<'p> Executor<'_, 'p> {
             || slot.object.is_some() && !slot.variable.is_open && !object.as_ref().is_some_and(is_container);
         let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest, is_watched };
         self.note_unknown(&place);
-        if is_watched {
+        if is_watched || slot.object.is_some_and(|it| it.sort == Sort::Field) {
             self.names.pointers.insert((address.region, address.offset.id()), place);
         }
     }

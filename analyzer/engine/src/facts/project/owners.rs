@@ -50,12 +50,14 @@ impl Executor<'_, '_> {
             (variable != left_out || !field.is_variant).then_some(())?;
             let records = Search::new(self.unit.facts, &self.unit.sema.program).records(variable, |_| false);
             for record in records.unwrap_or_default() {
-                if let Record::Released { by, is_destructor } = record {
-                    seen.push((by, is_destructor));
+                if let Record::Released { by, is_destructor } = record
+                    && !seen.contains(&(by, is_destructor, variable))
+                {
+                    seen.push((by, is_destructor, variable));
                 }
             }
         }
-        seen.iter().find(|it| it.1 || seen.iter().filter(|other| other == it).count() > 1).map(|it| it.0)
+        seen.iter().find(|it| it.1 || seen.iter().filter(|other| other.0 == it.0).count() > 1).map(|it| it.0)
     }
 
     /// Before a release by a destructor that runs on an unknown object. Returns the path on which the object has only been

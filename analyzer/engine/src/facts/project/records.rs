@@ -118,8 +118,8 @@ pub(super) enum Source {
     Made(Made),
     Copied(Slot),
     Number(Formula<Slot>),
-    /// A number that is computed from the variable's own old value.
-    Adjusted,
+    /// A number that may be less than what the variable held, being computed from that or put in its place.
+    Lowered,
     Unknown,
 }
 

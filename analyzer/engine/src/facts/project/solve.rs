@@ -26,6 +26,7 @@ pub(crate) struct Invariants {
     pub(super) pointers: Answers<Option<Rc<Invariant>>>,
     pub(super) device_memory: Answers<Option<Made>>,
     pub(super) quantities: Answers<Quantity>,
+    pub(super) has_other_memory: Answers<bool>,
     pub(super) is_steady: Answers<bool>,
     pub(super) may_check: Answers<bool>,
     pub(super) may_register: Option<bool>,

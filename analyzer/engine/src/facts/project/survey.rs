@@ -55,8 +55,8 @@ pub(super) struct CountStore {
     pub slot: Slot,
     /// `None` where it is not known.
     pub value: Option<Poly>,
-    /// It is computed from what the variable held before.
-    pub is_adjustment: bool,
+    /// See [`Source::Lowered`].
+    pub is_lowered: bool,
 }
 
 /// A field or a global that holds a number.
@@ -66,6 +66,8 @@ pub(super) struct Number {
     pub first: Option<Poly>,
     /// The distinct values, other than 0, that have been stored; `None` for one that is not known.
     pub stored: Vec<Option<Poly>>,
+    /// How many pointers had been stored when the function last replaced a value of its own.
+    pub stores_before: usize,
     /// It has been set after its object was made.
     pub is_changed: bool,
 }
@@ -190,7 +192,8 @@ impl<'p> Executor<'_, 'p> {
                 let object = store.place.object.as_ref();
                 object.is_some_and(|object| self.sibling(object, number).is_some())
             };
-            let mut slots = Vec::from_iter(seen.stores.iter().filter(is_beside).map(|it| it.place.slot));
+            let mut slots =
+                Vec::from_iter(seen.stores[number.stores_before..].iter().filter(is_beside).map(|it| it.place.slot));
             slots.dedup();
             self.record(number.slot.variable, Record::Changes(slots));
         }
@@ -229,7 +232,7 @@ impl<'p> Executor<'_, 'p> {
 
     fn count_source(&self, store: &CountStore, stored: &[(Slot, Poly)]) -> Source {
         match store.value.as_ref().and_then(|value| Formula::of(value, &self.leaves_in(value, stored))) {
-            _ if store.is_adjustment => Source::Adjusted,
+            _ if store.is_lowered => Source::Lowered,
             Some(Formula::Leaf(own)) if own == store.slot => Source::Unknown,
             formula => formula.map_or(Source::Unknown, Source::Number),
         }

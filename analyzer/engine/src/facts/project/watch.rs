@@ -5,7 +5,7 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Birth, Pointer, Region, RegionId, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Type};
-use cudalint_symbolic::{AtomKind, Poly};
+use cudalint_symbolic::{Atom, AtomKind, Poly};
 use cudalint_syntax::ir::TypeExpr;
 
 use super::names::Object;
@@ -33,7 +33,14 @@ impl<'p> Executor<'_, 'p> {
             let first = typed(self.held_at(address, size), ty).poly().cloned();
             let Some(seen) = self.unit.survey.as_mut().map(|survey| &mut survey.function) else { return };
             seen.number_at.insert(key, seen.numbers.len());
-            seen.numbers.push(Number { slot, object: object.cloned(), first, stored: Vec::new(), is_changed: false });
+            seen.numbers.push(Number {
+                slot,
+                object: object.cloned(),
+                first,
+                stored: Vec::new(),
+                stores_before: 0,
+                is_changed: false,
+            });
         }
     }
 
@@ -45,6 +52,7 @@ impl<'p> Executor<'_, 'p> {
         let is_variable = |it: &Region| matches!(it.birth, Birth::Local(..)) && it.extent == Some(8.into());
         if let Some(value) = value.filter(|_| !self.state.region(address.region).is_some_and(is_variable)) {
             self.watch_leaving(value);
+            self.watch_address_leaving(value);
         }
         if let Some(choice) = address.offset.atoms().find(|it| matches!(it.kind(), AtomKind::Choice(..)))
             && let AtomKind::Choice(_, yes, no) = choice.kind()
@@ -82,23 +90,38 @@ impl<'p> Executor<'_, 'p> {
         let at = seen.number_at.get(&(address.region, address.offset.id()));
         let Some(number) = at.map(|at| &mut seen.numbers[*at]) else { return };
         let value = value.and_then(Value::poly).cloned();
-        if !number.stored.contains(&value) {
+        let held = self.state.region(address.region).and_then(|it| it.cell(&address.offset)?.value.poly().cloned());
+        // What was allocated for the first of two values that a function gives it is not for the second.
+        let is_replaced = held.as_ref().is_some_and(|it| it.as_constant().is_none())
+            && held != value
+            && number.stored.contains(&held);
+        if is_replaced {
+            number.stores_before = seen.stores.len();
+        }
+        let is_lowered =
+            is_replaced || value.as_ref().zip(number.first.as_ref()).is_some_and(|(new, old)| may_lower(old, new));
+        if is_lowered || !number.stored.contains(&value) {
             number.stored.push(value.clone());
-            let first = number.first.as_ref().and_then(Poly::as_atom);
-            let is_adjustment = value.as_ref().is_some_and(|it| it.find(&|atom| Some(atom) == first).is_some());
             if (value.is_none() || value != number.first) && self.names.pointer_at(address).is_none() {
-                seen.counts.push(CountStore { slot: number.slot, value, is_adjustment });
+                seen.counts.push(CountStore { slot: number.slot, value, is_lowered });
             }
         }
         let owners = number.object.iter().flat_map(|object| self.names.owners(object));
         let classes = Vec::from_iter(owners.map(|it| self.unit.sema.class(it.0.class).name));
-        number.is_changed |= !self.context.stack.chain().any(|frame| classes.contains(&frame.function));
+        number.is_changed |= is_replaced || !self.context.stack.chain().any(|frame| classes.contains(&frame.function));
     }
 
     /// The value is released, or goes where it may be.
     pub(crate) fn watch_leaving(&mut self, value: &Value) {
         if let Some(holder) = self.holder_of(value) {
             self.record(holder, Record::Leaves);
+        }
+    }
+
+    /// Whoever has the address of a variable may release what it holds.
+    fn watch_address_leaving(&mut self, value: &Value) {
+        if let Some(place) = self.names.pointer_at(&value.address()) {
+            self.record(place.slot.variable, Record::Leaves);
         }
     }
 
@@ -123,6 +146,10 @@ impl<'p> Executor<'_, 'p> {
     /// A constructor that is the entry point has returned on these paths.
     fn watch_constructed(&mut self, class: ClassId, ends: &[State], constructor: Span) {
         let Some((instances, this)) = self.instances(class).zip(self.frame.this.clone()) else { return };
+        // A factory or a derived class may then finish the object.
+        if self.unit.sema.class(class).ir.hides_constructor {
+            return;
+        }
         for field in
             self.resolver().layout(class).fields.iter().filter(|it| it.ty.pointee().is_some() && !it.is_variant)
         {
@@ -149,9 +176,7 @@ impl<'p> Executor<'_, 'p> {
             || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
         for end in ends.iter().filter(|it| it.failure.is_none() && it.result != Value::ZERO) {
             self.watch_leaving(&end.result);
-            if let Some(place) = self.names.pointer_at(&end.result.address()) {
-                self.record(place.slot.variable, Record::Leaves);
-            }
+            self.watch_address_leaving(&end.result);
             // Whoever has the address of a variable may store anything there.
             if let Value::Pointer(address) = &end.result
                 && !is_constant
@@ -184,7 +209,7 @@ impl<'p> Executor<'_, 'p> {
 
     fn source_of(&mut self, value: &Value) -> Source {
         let pointer = value.address();
-        self.apply_container(pointer.region);
+        self.apply_container(pointer.region, |_| true);
         let made = self.state.region(pointer.region).filter(|it| it.kind.is_some() || it.handle().is_some());
         let Some(region) = made.filter(|it| it.kind != Some(MemoryKind::Symbol) && it.ending().is_none()) else {
             let place = self.names.read_from.get(&pointer.region).filter(|it| it.is_watched);
@@ -233,7 +258,7 @@ impl<'p> Executor<'_, 'p> {
             let value = self.peek(operand);
             if value != Value::ZERO && operand.ty.is_arithmetic() {
                 let slot = Slot::of(self.parameter(callee, Some(at)));
-                let store = CountStore { slot, value: value.poly().cloned(), is_adjustment: false };
+                let store = CountStore { slot, value: value.poly().cloned(), is_lowered: false };
                 if let Some(counts) =
                     self.unit.survey.as_mut().map(|it| &mut it.function.counts).filter(|it| !it.contains(&store))
                 {
@@ -308,4 +333,12 @@ impl<'p> Executor<'_, 'p> {
         let class = operand.ty.pointee().unwrap_or(&operand.ty).class()?;
         Some(Object { address: self.peek(operand).address(), class })
     }
+}
+
+/// Whether a number is computed from an unknown one by more than adding and multiplying.
+fn may_lower(old: &Poly, new: &Poly) -> bool {
+    let is_old = |atom: &Atom| old.as_atom() == Some(atom);
+    let is_operand = |atom: &Atom| !is_old(atom) && Poly::from(atom.clone()).find(&is_old).is_some();
+    new.find(&is_old).is_some()
+        && (new.constant_part() < 0 || new.monomials().any(|term| term.0 < 0) || new.atoms().any(is_operand))
 }

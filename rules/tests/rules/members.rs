@@ -1,0 +1,215 @@
+//! What a class does with its members as a whole, and where its objects lie.
+
+use crate::check;
+
+#[test]
+fn a_field_that_no_code_releases_is_lost_if_a_function_releases_two_others() {
+    let program = |more: &str, mark: &str| {
+        format!(
+            "struct Model {{ void *weights, *inputs, *loss; }};
+            void make(Model* model) {{
+                cudaMalloc(&model->weights, 4);
+                cudaMalloc(&model->inputs, 4);
+                cudaMalloc(&model->loss, 4); // {mark}
+                void* lost;
+                cudaMalloc(&lost, 4); // expect: leak
+            }}
+            void drop(Model* model) {{ cudaFree(model->weights); {more} }}"
+        )
+    };
+    check(&program("cudaFree(model->inputs);", "expect: leak"));
+    check(&program("", ""));
+    check(&program("cudaFree(model->inputs); void** all[] = {&model->loss, 0}; release(all);", ""));
+    check(&program("cudaFree(model->inputs); } void* const& take(Model* model) { return model->loss;", ""));
+}
+
+#[test]
+fn a_destructor_may_not_release_what_a_constructor_leaves_unset() {
+    let program = |constructor: &str, release: &str, mark: &str| {
+        format!(
+            "struct Stage {{
+                void* data;
+                bool is_started = false;
+                void start() {{ cudaMalloc(&data, 4); is_started = true; }}
+                ~Stage() {{ {release} cudaFree(data); }} // {mark}
+                {constructor}
+            }};"
+        )
+    };
+    let mark = "expect: unallocated-pointer:warning";
+    check(&program("Stage() {}", "", mark));
+    check(&program("Stage() {}", "if (data)", mark));
+    check(&program("Stage() {}", "if (is_started)", ""));
+    check(&program("Stage() : data(nullptr) {}", "", ""));
+    check(&program("Stage() { start(); }", "", ""));
+    check(&program("protected: Stage() {}", "", ""));
+}
+
+#[test]
+fn an_array_member_lies_where_the_objects_of_its_class_do() {
+    let program = |make: &str, mark: &str| {
+        format!(
+            "__global__ void weigh(float* out, const float* weights) {{ out[0] = weights[0]; }}
+            struct Filter {{ Filter() {{}} void run(float* out); float weights[4]; }};
+            void Filter::run(float* out) {{ weigh<<<1, 1>>>(out, weights); }} // {mark}
+            {make}"
+        )
+    };
+    let on_heap = "Filter* make() { return new Filter; }";
+    let managed = "Filter* share() { void* at; cudaMallocManaged(&at, sizeof(Filter)); return new (at) Filter; }";
+    check(&program(on_heap, "expect: host-memory-in-kernel:warning"));
+    check(&program(&format!("{on_heap} {managed}"), ""));
+    check(&program("", ""));
+}
+
+#[test]
+fn a_pointer_that_may_be_device_memory_cannot_serve_both_sides() {
+    let program = |other: &str, guard: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out) {{ out[0] = 1; }}
+            struct Field {{
+                float* data;
+                bool is_shared;
+                void make() {{ cudaMalloc(&data, 4); }}
+                void adopt() {{ {other}; }}
+                void run() {{
+                    {guard} data[0] = 0; // {mark}
+                    fill<<<1, 1>>>(data);
+                }}
+            }};"
+        )
+    };
+    check(&program("data = borrow()", "", "expect: host-access-to-device-memory:warning"));
+    check(&program("data = borrow()", "if (is_shared)", ""));
+    check(&program("cudaMallocManaged(&data, 4)", "", ""));
+}
+
+#[test]
+fn a_flag_may_keep_inferred_memory_from_code_for_another_kind() {
+    let program = |more: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out) {{ out[0] = 1; }}
+            struct Block {{
+                float* data;
+                void make() {{ cudaMalloc(&data, 4); }}
+                virtual bool is_on_device() const = 0;
+                void clear() {{
+                    if (is_on_device()) {{
+                        cudaMemset(data, 0, 4);
+                    }} else {{
+                        data[0] = 0; // {mark}
+                        {more}
+                    }}
+                }}
+            }};"
+        )
+    };
+    check(&program("", ""));
+    check(&program("fill<<<1, 1>>>(data);", "expect: host-access-to-device-memory:warning"));
+}
+
+#[test]
+fn a_smart_pointer_holds_what_it_is_given() {
+    let program = |allocate: &str, mark: &str| {
+        format!(
+            "struct Free {{ void operator()(float* it) const {{ cudaFree(it); }} }};
+            struct Field {{
+                std::unique_ptr<float, Free> data;
+                void make() {{ float* made; {allocate}(&made, 4); data.reset(made); }}
+                float first() {{ cudaDeviceSynchronize(); return *data; }} // {mark}
+            }};"
+        )
+    };
+    check(&program("cudaMalloc", "expect: host-access-to-device-memory:warning"));
+    check(&program("cudaMallocManaged", ""));
+}
+
+#[test]
+fn the_entries_of_a_table_hold_what_any_of_them_is_given() {
+    let program = |table: &str, more: &str, mark: &str| {
+        format!(
+            "struct Shards {{
+                {table};
+                void make(int count) {{ for (int at = 0; at < count; at++) cudaMalloc(&parts[at], 4); }}
+                {more}
+                float first(int at) {{ cudaDeviceSynchronize(); return parts[at][0]; }} // {mark}
+            }};"
+        )
+    };
+    for table in ["float* parts[8]", "float** parts", "std::vector<float*> parts"] {
+        check(&program(table, "", "expect: host-access-to-device-memory:warning"));
+        check(&program(table, "void share() { cudaMallocManaged(&parts[1], 4); }", ""));
+    }
+}
+
+#[test]
+fn a_container_that_is_a_member_has_the_memory_of_its_resource() {
+    let program = |resource: &str, mark: &str| {
+        format!(
+            "struct Counts {{
+                rmm::mr::managed_memory_resource managed;
+                rmm::device_uvector<int> all;
+                Counts(rmm::cuda_stream_view stream) : all(4, stream{resource}) {{}}
+                int first() {{ cudaDeviceSynchronize(); return all.data()[0]; }} // {mark}
+            }};"
+        )
+    };
+    check(&program("", "expect: host-access-to-device-memory:warning"));
+    check(&program(", &managed", ""));
+}
+
+#[test]
+fn a_field_that_undeclared_code_may_set_is_not_inferred() {
+    check(
+        r"
+        struct Pair { float *first, *second; };
+        void clear(float* device) {
+            static float spare[4];
+            Pair pair = {spare, spare};
+            auto member = &Pair::second;
+            pair.*member = device;
+            cudaMemset(pair.second, 0, 4);
+        }",
+    );
+}
+
+#[test]
+fn a_call_covers_a_status_only_if_an_overrider_looks_at_the_last_error() {
+    let program = |body: &str, mark: &str| {
+        format!(
+            "struct Pool {{ virtual void grow() = 0; }};
+            struct Idle : Pool {{ void grow() override {{}} }};
+            struct Eager : Pool {{ void grow() override {{ if ({body}) abort(); }} }};
+            void clear(Pool& pool, void* data) {{
+                cudaMemset(data, 0, 4); // {mark}
+                pool.grow();
+                cudaMemset(data, 1, 4); // expect: unchecked-status
+            }}"
+        )
+    };
+    check(&program("cudaDeviceSynchronize()", "expect: unchecked-status"));
+    check(&program("cudaGetLastError()", ""));
+}
+
+#[test]
+fn one_event_cannot_stand_for_all_the_streams_of_a_loop() {
+    let program = |event: &str, inside: &str, mark: &str| {
+        format!(
+            "struct Pipe {{
+                std::vector<cudaStream_t> streams;
+                std::vector<cudaEvent_t> events;
+                cudaEvent_t done;
+                void join(cudaStream_t last) {{
+                    for (size_t at = 0; at < streams.size(); at++) {{
+                        cudaEventRecord({event}, streams[at]);
+                        {inside}
+                    }}
+                    cudaStreamWaitEvent(last, done); // {mark}
+                }}
+            }};"
+        )
+    };
+    check(&program("done", "", "expect: stream-race"));
+    check(&program("done", "cudaStreamWaitEvent(last, done);", ""));
+    check(&program("events[at]", "", ""));
+}
