@@ -276,3 +276,18 @@ fn a_launch_that_is_reached_only_through_a_template_argument() {
         ",
     );
 }
+
+#[test]
+fn an_undeclared_check_with_a_message_may_bound_a_block() {
+    let program = |check: &str, mark: &str| {
+        format!(
+            "__global__ void work(int) {{}}
+            void run(int ranks) {{
+                {check}
+                work<<<1, ranks>>>(ranks); // {mark}
+            }}"
+        )
+    };
+    check(&program("", "expect: launch-limit:warning"));
+    check(&program(r#"REQUIRE(ranks <= 64) << "too many";"#, ""));
+}

@@ -205,8 +205,8 @@ impl<'p> Executor<'_, 'p> {
         self.out_of_sight(true, |exec| exec.call_unseen(None, given, may_use_cuda, span))
     }
 
-    /// `REQUIRE(n > 0)` may return or throw.
-    fn take_as_returning(&mut self, given: &[CallArgument<'p>]) {
+    /// `REQUIRE(n > 0)` may return or throw, and so may `REQUIRE(n > 0) << "message"`, which is no statement.
+    fn take_as_returning(&mut self, given: &[CallArgument<'p>], is_statement: bool) {
         let is_test = |it: &&CallArgument| {
             it.operand.ty == Type::Bool
                 && !it.operand.is_place()
@@ -216,6 +216,7 @@ impl<'p> Executor<'_, 'p> {
             let Some(value) = test.operand.value.poly() else { continue };
             match self.state.facts.decide(&Condition::truth(value)) {
                 Answer::Unknown => self.state.facts.restrict(value),
+                _ if !is_statement => {}
                 known => self.assume_here(Claim::Returns(known == Answer::Yes), test.operand.span),
             }
         }
@@ -408,8 +409,8 @@ impl<'p> Executor<'_, 'p> {
         } else if !may_be_a_check {
             self.unseen_work_ran(given);
         }
-        if is_statement {
-            self.take_as_returning(given);
+        if path.segments.len() == 1 {
+            self.take_as_returning(given, is_statement);
         }
         let argument_effect = modelled.argument_effect();
         let may_use_cuda = may_be_a_check && self.context.launch.is_none();
