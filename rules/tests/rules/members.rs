@@ -213,3 +213,40 @@ fn one_event_cannot_stand_for_all_the_streams_of_a_loop() {
     check(&program("done", "cudaStreamWaitEvent(last, done);", ""));
     check(&program("events[at]", "", ""));
 }
+
+#[test]
+fn a_release_that_no_path_comes_to_may_be_of_any_member_that_its_function_names() {
+    check(
+        r"
+        struct Model { void *weights, *inputs, *loss; };
+        void make(Model* model) {
+            cudaMalloc(&model->loss, 4);
+            void* lost;
+            cudaMalloc(&lost, 4); // expect: leak
+        }
+        void drop(Model* model) {
+            cudaFree(model->weights);
+            cudaFree(model->inputs);
+            if (sizeof(long) == 4) cudaFree(model->loss);
+        }",
+    );
+}
+
+#[test]
+fn a_release_in_a_lambda_counts() {
+    check(
+        r"
+        struct Cache {
+            void *keys, *values;
+            std::function<void()> close;
+            Cache() {
+                cudaMalloc(&keys, 4);
+                cudaMalloc(&values, 4);
+                close = [this] { cudaFree(values); };
+                void* lost;
+                cudaMalloc(&lost, 4); // expect: leak
+            }
+            ~Cache() { cudaFree(keys); }
+        };",
+    );
+}

@@ -40,7 +40,7 @@ impl Executor<'_, '_> {
     }
 
     pub(crate) fn end_life(&mut self, target: &Argument, site: &Site, cause: Cause) {
-        self.watch_release(&target.value);
+        self.watch_release(&target.value, site);
         if let Some((state, target)) = self.as_constructed(site, target) {
             let own = std::mem::replace(&mut self.state, state);
             self.emit(&Event::Release { site, releaser: Releaser::Other, target: &target });

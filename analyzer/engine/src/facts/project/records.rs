@@ -152,6 +152,8 @@ pub(super) struct Records {
     by_variable: FxHashMap<VariableId, Vec<Record>>,
     /// The function could not be followed to its end.
     pub is_unfinished: bool,
+    /// No path has come to one of its own calls that release something.
+    pub has_unreached_release: bool,
     /// The limits that have left it unfinished.
     pub cuts: Vec<Limit>,
 }

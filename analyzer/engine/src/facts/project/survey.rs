@@ -4,6 +4,7 @@ use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::{self, Limit};
 use cudalint_base::source::{FileId, Span};
+use cudalint_cuda::api;
 use cudalint_domain::RegionId;
 use cudalint_events::{Event, Observer, PathView};
 use cudalint_project::Project;
@@ -36,6 +37,8 @@ pub(super) struct Seen {
     pub stores: Vec<Store>,
     /// The numbers that fields, globals and parameters are given.
     pub counts: Vec<CountStore>,
+    /// The names of the calls that have released something.
+    pub releases: Vec<Span>,
     /// The results of the calls that may use CUDA and have not been followed.
     pub skipped: Vec<Variable>,
     /// The objects that have been constructed.
@@ -172,6 +175,10 @@ impl<'p> Executor<'_, 'p> {
         let Some(survey) = &mut self.unit.survey else { return };
         let (seen, names) = (std::mem::take(&mut survey.function), function.decl.mentions());
         survey.records.is_unfinished = is_unfinished;
+        let is_unreached = |(name, span): &(Name, Span)| {
+            api::lookup(*name).is_some_and(|it| it.cleanup) && !seen.releases.contains(span)
+        };
+        survey.records.has_unreached_release = function.decl.cuda_calls().iter().any(is_unreached);
         survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
         let stored = self.unnamed_counts(&seen.counts);
         for store in &seen.counts {

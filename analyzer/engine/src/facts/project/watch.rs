@@ -3,7 +3,7 @@
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Birth, Pointer, Region, RegionId, Value, typed};
+use cudalint_domain::{Birth, Pointer, Region, RegionId, Site, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Type};
 use cudalint_symbolic::{Atom, AtomKind, Poly};
 use cudalint_syntax::ir::TypeExpr;
@@ -136,7 +136,10 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    pub(crate) fn watch_release(&mut self, value: &Value) {
+    pub(crate) fn watch_release(&mut self, value: &Value, site: &Site) {
+        if let Some(survey) = &mut self.unit.survey {
+            survey.function.releases.push(site.name_span);
+        }
         self.watch_leaving(value);
         if let Some((holder, entry)) = self.holder_of(value).zip(self.context.stack.chain().last()) {
             self.record(holder, Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') });
