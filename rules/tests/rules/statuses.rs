@@ -185,3 +185,17 @@ fn a_method_of_an_unknown_object_may_check_a_launch_whatever_its_name() {
         program(method, "return 0;", "// expect: unchecked-launch");
     }
 }
+
+#[test]
+fn a_thrust_algorithm_checks_the_launch_before_it_but_no_other_call() {
+    check_statuses(
+        r"
+        #include <thrust/fill.h>
+        __global__ void work(float*) {}
+        void run(float* data) {
+            cudaMemset(data, 0, 64); // expect: unchecked-status
+            work<<<1, 16>>>(data);
+            thrust::fill(thrust::device, data, data + 16, 1.0f);
+        }",
+    );
+}

@@ -95,9 +95,8 @@ impl Tracker for Statuses {
                 self.note_stale_error(cx, site);
                 await_check(cx, site);
             }
-            Call::Unseen(Unseen::Cuda { may_check: true }) | Call::CheckedLaunch if !cx.is_in_kernel() => {
-                self.cover_unchecked(cx)
-            }
+            Call::Unseen(Unseen::Cuda { may_check: true }) if !cx.is_in_kernel() => self.cover_unchecked(cx),
+            Call::CheckedLaunch if !cx.is_in_kernel() => cover_launches(cx),
             // Whatever the path has launched is for other code to check.
             Call::Unseen(Unseen::Meanwhile) => cx.state.statuses = Unchecked::default(),
             _ => {}
@@ -130,6 +129,16 @@ impl Tracker for Statuses {
 
 fn emit(cx: &mut Cx, site: &Site, event: StatusEvent) {
     cx.emit(&Event::Status(site, event));
+}
+
+/// The last error is the only place where a launch's failure shows. A call that drops its status is still unchecked,
+/// since a library would report its failure as one of its own.
+fn cover_launches(cx: &mut Cx) {
+    let awaited = cx.state.statuses.0.clone();
+    for (key, site) in awaited.entries().into_iter().filter(|(_, site)| site.api.is_none()) {
+        cx.state.statuses.0.remove(key);
+        emit(cx, site, StatusEvent::Covered);
+    }
 }
 
 fn await_check(cx: &mut Cx, site: &Site) {
