@@ -47,10 +47,7 @@ impl<'p> Prover<'p> {
             if !seen.insert(name) {
                 continue;
             }
-            let mut bodies = self.program.named(unit, name).to_vec();
-            if bodies.iter().any(|it| it.kind == DeclKind::Prototype) {
-                bodies.extend(self.program.defined_elsewhere(name, unit).iter().flatten());
-            }
+            let mut bodies = self.program.named_with_definitions(unit, name);
             bodies.retain(|it| it.kind == DeclKind::Function && !it.decl.is_device_code);
             if is_release(name)
                 || bodies.iter().any(|it| it.decl.has_word("delete"))

@@ -178,10 +178,7 @@ impl<'p> Run<'_, 'p> {
             if !seen.insert(name) {
                 continue;
             }
-            let mut bodies = self.program.named(unit, name).to_vec();
-            if bodies.iter().any(|it| it.kind == DeclKind::Prototype) {
-                bodies.extend(self.program.defined_elsewhere(name, unit).iter().flatten());
-            }
+            let mut bodies = self.program.named_with_definitions(unit, name);
             bodies.retain(|it| matches!(it.kind, DeclKind::Function | DeclKind::Type));
             let is_harmless = standard::is_known(&name) || StatusType::of_library(&name).is_some();
             if (bodies.is_empty() && !is_harmless) || seen.len() > Limit::FunctionsOfCheck.value() {

@@ -145,6 +145,15 @@ impl<'p> Program<'p> {
         &self.table(unit).directives
     }
 
+    /// All that a unit declares by a name, and the definitions elsewhere if one of those is a prototype.
+    pub fn named_with_definitions(&mut self, unit: UnitId, name: Name) -> Vec<Declared<'p>> {
+        let mut all = self.named(unit, name).to_vec();
+        if all.iter().any(|it| it.kind == DeclKind::Prototype) {
+            all.extend(self.defined_elsewhere(name, unit).iter().flatten());
+        }
+        all
+    }
+
     /// Definitions of a name in the source files of other units, in groups of equal distance, nearest first.
     pub fn defined_elsewhere(&mut self, name: Name, from: UnitId) -> Rc<[Vec<Declared<'p>>]> {
         let from = if from == UnitId::PRELUDE { UnitId::OWN } else { from };
