@@ -15,11 +15,13 @@ pub struct Case<'a> {
     /// How far each index is above its least value.
     steps: SmallVec<[(u64, i128); 6]>,
     guesses: SmallVec<[(u64, bool); Limit::OpenTests.value()]>,
+    /// A remainder of a number that cannot be seen is taken at its highest, as the slot of a ring buffer gets to be.
+    pub(super) fills_rings: bool,
 }
 
 impl<'a> Case<'a> {
     pub fn new(facts: &'a Facts) -> Case<'a> {
-        Case { facts, inputs: SmallVec::new(), steps: SmallVec::new(), guesses: SmallVec::new() }
+        Case { facts, inputs: SmallVec::new(), steps: SmallVec::new(), guesses: SmallVec::new(), fills_rings: false }
     }
 
     pub(super) fn step(&self, index: &Atom) -> i128 {
@@ -58,6 +60,9 @@ impl<'a> Case<'a> {
             AtomKind::Symbol(Source::Status) => Some(0),
             AtomKind::Symbol(_) => None,
             AtomKind::Index { low, .. } => Some(self.value(low)? + self.step(atom)),
+            AtomKind::Op(Op::Rem, a, b) if self.fills_rings && !a.sources().has_index() && self.value(a).is_none() => {
+                self.value(b).filter(|slots| *slots > 0 && !self.inputs_in(&[b]).is_empty()).map(|slots| slots - 1)
+            }
             AtomKind::Op(op, a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 // The program's operand may have wrapped, as in a hash, and then the exact result is not its result.

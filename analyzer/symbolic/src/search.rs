@@ -144,6 +144,7 @@ impl Search<'_> {
         };
         let start = |size: i128, switch: i128| {
             let mut case = Case::new(facts);
+            case.fills_rings = self.sizes == Sizes::Round;
             case.inputs.extend(unknowns.sizes.iter().map(|it| (it.id(), if is_width(it) { WIDTH } else { size })));
             case.inputs.extend(unknowns.switches.iter().map(|it| (it.id(), switch)));
             case

@@ -13,6 +13,8 @@ use crate::report::Report;
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
 /// In bytes.
 const WIDEST_VECTOR: i128 = 16;
+/// Whole blocks of any size.
+const LEAST_ROUND_COUNT: i128 = 1024;
 
 pub(super) struct Overrun {
     /// "thread 3 of block 1 writes element 1000 of 1000"
@@ -52,14 +54,23 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     for_all_sizes(access, launch, extent, report).or_else(|| {
         // The project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
         let counts = Vec::from_iter(extent.symbols().into_iter().filter(|it| it.sources().has(Source::Opaque)));
-        let reaches_with_all = |case: &Case| case.inputs_in(&[offset]).len() == case.inputs_in(&[extent]).len();
-        // A little too far may show only that the count is never this one, as where it is always odd.
-        let is_far = |case: &Case| case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end);
-        let accepts = |case: &Case| is_likely(case) && reaches_with_all(case) && is_far(case);
-        let is_odd_share = |atom: &Atom| matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1));
         let is_whole = launch.grid.iter().all(|blocks| blocks.poly.find(&is_odd_share).is_none());
+        let accepts = |case: &Case| is_likely(case) && is_far_with_round_counts(case, offset, extent);
         (!counts.is_empty() && is_whole).then(|| shown(&past_end, Inputs::Round(&counts), &accepts))?
     })
+}
+
+/// A division that leaves a remainder of a round count.
+fn is_odd_share(atom: &Atom) -> bool {
+    matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1))
+}
+
+/// A little too far may show only that the count is never this one, as where it is always odd.
+fn is_far_with_round_counts(case: &Case, offset: &Poly, extent: &Poly) -> bool {
+    let counts = case.inputs_in(&[extent]);
+    counts.iter().all(|(_, count)| *count >= LEAST_ROUND_COUNT)
+        && case.inputs_in(&[offset]).len() == counts.len()
+        && case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end)
 }
 
 fn verb(access: &Access) -> &'static str {

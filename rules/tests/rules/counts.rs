@@ -174,3 +174,36 @@ fn a_draw_uses_its_generator_s_state() {
         }",
     );
 }
+
+#[test]
+fn a_ring_buffer_needs_room_for_its_last_slot() {
+    let program = |size: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out, int count) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < count) out[i] = 0;
+            }}
+            struct History {{
+                int atoms, slots;
+                float* data;
+                void make() {{ cudaMalloc(&data, {size} * sizeof(float)); }}
+                void add(int step) {{ fill<<<(atoms + 127) / 128, 128>>>(data + step % slots * atoms, atoms); }} // {mark}
+            }};"
+        )
+    };
+    check(&program("(atoms * slots / 2)", OVERRUN));
+    check(&program("(atoms * slots)", ""));
+}
+
+#[test]
+fn an_inferred_extent_may_be_larger_than_an_int() {
+    check(
+        r"
+        struct Base { size_t bytes; void set(size_t wanted) { bytes = wanted; } };
+        struct Test : Base {
+            void* data;
+            void make() { cudaMalloc(&data, bytes); }
+            void run() { cudaMemset(data, 0, 3ull << 30); }
+        };",
+    );
+}

@@ -215,7 +215,7 @@ impl Executor<'_, '_> {
         let element = self.element_size(&place.ty);
         formula.value(element.as_ref(), &mut |&slot| {
             let symbol = mix(id.0, slot.key());
-            let value = Poly::symbol(symbol, Source::Opaque, Range::new(0, i32::MAX.into()));
+            let value = Poly::symbol(symbol, Source::Opaque, Range::new(0, i64::MAX.into()));
             let number = NamedNumber::unread(slot, place.object.clone());
             self.names.numbers.insert(symbol, number);
             Some(value)

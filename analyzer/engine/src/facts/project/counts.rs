@@ -47,7 +47,7 @@ impl Solver<'_, '_> {
         if let Some(known) = self.known.get(&slot.key()) {
             return known.clone();
         }
-        let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i32::MAX.into()));
+        let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i64::MAX.into()));
         let root = Quantity { value, roots: vec![slot], is_relative: true, terms: None };
         self.known.insert(slot.key(), root.clone());
         let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
