@@ -26,6 +26,8 @@ pub struct Search<'a> {
     pub widths: &'a [&'a Poly],
     /// Symbols that cannot be seen, and that are taken to be as free as inputs.
     pub counts: &'a [Atom],
+    /// Symbols that cannot be seen, and that are taken at their least, as the size of a buffer before its first use.
+    pub empty: &'a [Atom],
     pub sizes: Sizes,
 }
 
@@ -109,7 +111,8 @@ impl Search<'_> {
         context: &[&Poly],
         accepts: &dyn Fn(&Case) -> bool,
     ) -> Option<Case<'f>> {
-        let mut unknowns = Unknowns { sizes: self.counts.to_vec(), ..Unknowns::default() };
+        let mut unknowns =
+            Unknowns { sizes: self.counts.to_vec(), switches: self.empty.to_vec(), ..Unknowns::default() };
         [excess].iter().chain(context).for_each(|poly| unknowns.gather(poly, false));
         self.required.iter().for_each(|condition| unknowns.gather(condition.poly(), false));
         let mut inputs = unknowns.sizes.iter().chain(&unknowns.switches);

@@ -8,6 +8,7 @@ use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 use super::guard::LastAccess;
 use super::witness::{self, Inputs};
 use crate::report::Report;
+use crate::sizes::former_sizes;
 
 /// A larger buffer than this is no likely result of an input.
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
@@ -56,7 +57,14 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
         let counts = Vec::from_iter(extent.symbols().into_iter().filter(|it| it.sources().has(Source::Opaque)));
         let is_whole = launch.grid.iter().all(|blocks| blocks.poly.find(&is_odd_share).is_none());
         let accepts = |case: &Case| is_likely(case) && is_far_with_round_counts(case, offset, extent);
-        (!counts.is_empty() && is_whole).then(|| shown(&past_end, Inputs::Round(&counts), &accepts))?
+        let round = |counts: &[Atom], empty: &[Atom]| {
+            (!counts.is_empty() && is_whole).then(|| shown(&past_end, Inputs::Round { counts, empty }, &accepts))?
+        };
+        round(&counts, &[]).or_else(|| {
+            let empty = former_sizes(extent, &[&[offset][..], &witness::shape(launch)].concat());
+            let counts = Vec::from_iter(counts.into_iter().filter(|it| !empty.contains(it)));
+            (!empty.is_empty()).then(|| round(&counts, &empty))?
+        })
     })
 }
 

@@ -14,8 +14,8 @@ pub(super) enum Inputs<'a> {
     Defaults,
     /// Any inputs, and any numbers for these unknown counts.
     Any(&'a [Atom]),
-    /// One round number for all the inputs and these unknown counts.
-    Round(&'a [Atom]),
+    /// One round number for all the inputs and unknown `counts`, and 0 for those that are `empty`.
+    Round { counts: &'a [Atom], empty: &'a [Atom] },
 }
 
 /// The grid's sizes, and then the block's.
@@ -45,12 +45,12 @@ pub(super) fn thread<'a>(
     let (path, shape) = (report.path, shape(launch));
     let required: Vec<_> = path.decisions_since(launch.decisions).collect();
     let earlier = path.decisions_since(0).skip(required.len()).collect();
-    let (counts, sizes) = match inputs {
-        Inputs::Defaults => (&[][..], Sizes::Defaults),
-        Inputs::Any(counts) => (counts, Sizes::Any),
-        Inputs::Round(counts) => (counts, Sizes::Round),
+    let (counts, empty, sizes) = match inputs {
+        Inputs::Defaults => (&[][..], &[][..], Sizes::Defaults),
+        Inputs::Any(counts) => (counts, &[][..], Sizes::Any),
+        Inputs::Round { counts, empty } => (counts, empty, Sizes::Round),
     };
-    let search = Search { required, earlier, widths: &shape[3..], counts, sizes };
+    let search = Search { required, earlier, widths: &shape[3..], counts, empty, sizes };
     search.positive(report.facts(), excess, &shape, &|case| {
         let sizes = shape.map(|size| case.value(size).map_or(1, |size| u64::try_from(size).unwrap_or(0)));
         let [a, b, c, x, y, z] = sizes;

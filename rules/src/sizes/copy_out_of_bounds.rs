@@ -2,7 +2,7 @@ use cudalint_cuda::facts::{self, Verdict};
 use cudalint_domain::{Region, Site};
 use cudalint_events::finding::Severity;
 use cudalint_events::{Argument, End, Event, Form, Transfer};
-use cudalint_symbolic::{Facts, Poly};
+use cudalint_symbolic::{Condition, Facts, Poly};
 
 use crate::report::Report;
 use crate::{Rule, schedule, wording};
@@ -22,7 +22,7 @@ allow for, and two buffers of different lengths.
 
 The rule covers 1D, 2D and 3D transfers, arrays, symbols and graph nodes, and the ranges that Thrust and CUB use on
 the device. The last row of a pitched transfer needs only its width. It is silent unless the overrun holds for every
-value that the sizes can have on the path.",
+value that the sizes can have on the path. A buffer that grows on demand is also judged at its first use, for a warning.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
@@ -52,11 +52,15 @@ fn check_range(site: &Site, argument: &Argument, size: &Poly, writes: bool, repo
 fn check_transfer(transfer: &Transfer, report: &mut Report) {
     let overruns = transfer.ends().filter_map(|end| {
         let region = report.live_target(&end.argument)?;
-        Some((end, region, overrun(report.facts(), transfer, end, region)?))
+        let proved = overrun(report.facts(), transfer, end, region).map(|sizes| (Severity::Error, sizes));
+        let at_first = || {
+            Some((Severity::Warning, overrun(&first_use(report.facts(), transfer, region)?, transfer, end, region)?))
+        };
+        Some((end, region, proved.or_else(at_first)?))
     });
     let verdict = |region: &Region| region.kind.map_or(Verdict::Unknown, facts::overrun);
-    let Some((end, region, [reached, extent])) =
-        overruns.max_by_key(|(_, region, _)| verdict(region).refusal().is_some())
+    let Some((end, region, (severity, [reached, extent]))) = overruns
+        .max_by_key(|(_, region, (severity, _))| (*severity == Severity::Error, verdict(region).refusal().is_some()))
     else {
         return;
     };
@@ -69,13 +73,23 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     };
     let edge =
         if reached.as_constant().is_some_and(|reached| reached < 0) { "before the start" } else { "past the end" };
+    let when = if severity == Severity::Error { "" } else { ", when the buffer has just been allocated" };
     report
-        .error(&transfer.site, format!("`{}` {verb} {edge} of {buffer}{figures}", transfer.site.name))
+        .draft(severity, &transfer.site, format!("`{}` {verb} {edge} of {buffer}{figures}{when}", transfer.site.name))
         .up(end.argument.hops.min(transfer.amount.hops))
         .history(region)
         .verdict(verdict(region))
         .caused_by(end.argument.pointer().region, reached.id())
         .help("make the size agree with the allocation; both are in bytes");
+}
+
+/// What holds where a buffer that grows on demand was empty before.
+fn first_use(facts: &Facts, transfer: &Transfer, region: &Region) -> Option<Facts> {
+    let sizes = [&transfer.width, &transfer.height, &transfer.depth];
+    let former = super::former_sizes(region.extent.as_ref()?, &sizes);
+    (!former.is_empty()).then_some(())?;
+    let mut facts = facts.with_sizes(&sizes);
+    former.into_iter().all(|size| facts.assume(&Condition::Zero(size.into()))).then_some(facts)
 }
 
 /// How far the transfer reaches, and how far the buffer does.

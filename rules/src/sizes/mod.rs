@@ -11,7 +11,7 @@ pub mod uninitialized_params;
 
 use cudalint_domain::{Element, Region, Unit};
 use cudalint_events::Argument;
-use cudalint_symbolic::{Facts, Poly};
+use cudalint_symbolic::{Atom, AtomKind, Facts, Poly, Source};
 
 /// Values that both have together, on this path, where the first is the greater. `sizes` are taken to be positive.
 pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Poly]) -> Option<[Poly; 2]> {
@@ -29,6 +29,19 @@ pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Po
         // Ranges allow more than any input gives.
         taken.proves_less(extent, reached) && taken.has_model([])
     })
+}
+
+/// The numbers that decide whether a buffer is kept or allocated anew, as in `if (size < n) resize(n)`, and that its use
+/// does not depend on. Such a test expects them to be 0 at the first use.
+pub(crate) fn former_sizes(extent: &Poly, used: &[&Poly]) -> Vec<Atom> {
+    let is_unused =
+        |symbol: &Atom| symbol.sources().has(Source::Opaque) && used.iter().all(|it| !it.symbols().contains(symbol));
+    let is_kept = |arm: &Poly| arm.symbols().iter().any(is_unused);
+    let tested = extent.atoms().flat_map(|atom| match atom.kind() {
+        AtomKind::Choice(test, yes, no) if is_kept(yes) != is_kept(no) => test.poly().symbols().into_iter().collect(),
+        _ => Vec::new(),
+    });
+    tested.filter(|it| is_unused(it) && it.bounds().high > 1).collect()
 }
 
 /// What a buffer holds: by the pointer's type, by the type that it was allocated as, or by the `sizeof` in its size.

@@ -207,3 +207,36 @@ fn an_inferred_extent_may_be_larger_than_an_int() {
         };",
     );
 }
+
+#[test]
+fn a_buffer_that_grows_on_demand_is_judged_at_its_first_use() {
+    let program = |test: &str, size: &str, [launch, copy]: [&str; 2]| {
+        format!(
+            "__global__ void fill(float* out, int count) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < count) out[i] = 0;
+            }}
+            struct Buffer {{
+                size_t size = 0, bytes = 0;
+                float* data = nullptr;
+                void resize(size_t n) {{ cudaFree(data); size = n; bytes = n * 4; cudaMalloc(&data, bytes); }}
+            }};
+            struct Stage {{
+                Buffer scratch, input;
+                void clear(int n) {{
+                    if (scratch.{test}) scratch.resize({size});
+                    fill<<<(n + 127) / 128, 128>>>(scratch.data, n); // {launch}
+                }}
+                void load(const float* from, int n) {{
+                    if (input.{test}) input.resize({size});
+                    cudaMemcpy(input.data, from, n * sizeof(float), cudaMemcpyHostToDevice); // {copy}
+                }}
+            }};"
+        )
+    };
+    for test in ["size < n", "size == 0"] {
+        check(&program(test, "n / 2", [OVERRUN, "expect: copy-out-of-bounds:warning"]));
+        check(&program(test, "n", ["", ""]));
+        check(&program(test, "2 * n", ["", ""]));
+    }
+}
