@@ -7,6 +7,7 @@ pub mod kernel_out_of_bounds;
 pub mod launch_args_swapped;
 pub mod launch_limit;
 mod overrun;
+mod round;
 pub mod shared_memory_size;
 mod witness;
 

@@ -6,16 +6,14 @@ use cudalint_events::{Access, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
 use super::guard::LastAccess;
+use super::round;
 use super::witness::{self, Inputs};
 use crate::report::Report;
-use crate::sizes::former_sizes;
 
 /// A larger buffer than this is no likely result of an input.
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
 /// In bytes.
 const WIDEST_VECTOR: i128 = 16;
-/// Whole blocks of any size.
-const LEAST_ROUND_COUNT: i128 = 1024;
 
 pub(super) struct Overrun {
     /// "thread 3 of block 1 writes element 1000 of 1000"
@@ -43,42 +41,19 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     let before_start = (report.facts().range(offset).low < 0).then(|| -offset);
     let counts = rounded_counts(launch, extent);
     let is_likely = |case: &Case| is_likely(case, launch, offset, extent);
-    let shown = |excess: &Poly, inputs: Inputs, accepts: &dyn Fn(&Case) -> bool| {
-        let case = witness::thread(report, launch, excess, inputs, accepts)?;
+    let shown = |excess: &Poly| {
+        let case = witness::thread(report, launch, excess, Inputs::Any(&counts), &is_likely)?;
         Some(in_case(&case, access, launch, [offset, extent, excess], report))
     };
     let mut excesses = can_pass_end.then_some(&past_end).into_iter().chain(&before_start);
-    if let Some(overrun) = excesses.find_map(|excess| shown(excess, Inputs::Any(&counts), &is_likely)) {
+    if let Some(overrun) = excesses.find_map(shown) {
         return Some(overrun);
     }
     (can_pass_end && past_end.sources().has(Source::Opaque)).then_some(())?;
     for_all_sizes(access, launch, extent, report).or_else(|| {
-        // The project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
-        let counts = Vec::from_iter(extent.symbols().into_iter().filter(|it| it.sources().has(Source::Opaque)));
-        let is_whole = launch.grid.iter().all(|blocks| blocks.poly.find(&is_odd_share).is_none());
-        let accepts = |case: &Case| is_likely(case) && is_far_with_round_counts(case, offset, extent);
-        let round = |counts: &[Atom], empty: &[Atom]| {
-            (!counts.is_empty() && is_whole).then(|| shown(&past_end, Inputs::Round { counts, empty }, &accepts))?
-        };
-        round(&counts, &[]).or_else(|| {
-            let empty = former_sizes(extent, &[&[offset][..], &witness::shape(launch)].concat());
-            let counts = Vec::from_iter(counts.into_iter().filter(|it| !empty.contains(it)));
-            (!empty.is_empty()).then(|| round(&counts, &empty))?
-        })
+        let case = round::overrun(report, launch, [offset, extent, &past_end], &is_likely)?;
+        Some(in_case(&case, access, launch, [offset, extent, &past_end], report))
     })
-}
-
-/// A division that leaves a remainder of a round count.
-fn is_odd_share(atom: &Atom) -> bool {
-    matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1))
-}
-
-/// A little too far may show only that the count is never this one, as where it is always odd.
-fn is_far_with_round_counts(case: &Case, offset: &Poly, extent: &Poly) -> bool {
-    let counts = case.inputs_in(&[extent]);
-    counts.iter().all(|(_, count)| *count >= LEAST_ROUND_COUNT)
-        && case.inputs_in(&[offset]).len() == counts.len()
-        && case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end)
 }
 
 fn verb(access: &Access) -> &'static str {

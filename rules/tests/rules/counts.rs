@@ -240,3 +240,24 @@ fn a_buffer_that_grows_on_demand_is_judged_at_its_first_use() {
         check(&program(test, "2 * n", ["", ""]));
     }
 }
+
+#[test]
+fn a_table_that_each_thread_goes_through_needs_all_its_rows() {
+    let program = |size: &str, mark: &str| {
+        format!(
+            "__global__ void weigh(float* out, int count, const float* weights, int rows) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < count)
+                    for (int row = 0; row < rows; row++) out[i] += weights[row];
+            }}
+            struct Filter {{
+                int rows;
+                float* weights;
+                void make() {{ cudaMalloc(&weights, {size} * sizeof(float)); }}
+                void run(float* out, int n) {{ weigh<<<(n + 127) / 128, 128>>>(out, n, weights, rows); }} // {mark}
+            }};"
+        )
+    };
+    check(&program("(rows / 2)", OVERRUN));
+    check(&program("rows", ""));
+}

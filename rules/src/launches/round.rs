@@ -1,0 +1,76 @@
+//! Shows an overrun of a buffer whose counts are not known, with one round number for them all.
+//!
+//! A project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
+
+use cudalint_events::Launch;
+use cudalint_symbolic::{Atom, AtomKind, Case, Op, Poly, Source};
+
+use super::witness::{self, Inputs};
+use crate::report::Report;
+use crate::sizes::former_sizes;
+
+/// Whole blocks of any size.
+const LEAST_ROUND_COUNT: i128 = 1024;
+
+/// `is_likely` judges a case that takes another thread than the first.
+pub(super) fn overrun<'a>(
+    report: &Report<'a>,
+    launch: &Launch,
+    [offset, extent, past_end]: [&Poly; 3],
+    is_likely: &dyn Fn(&Case) -> bool,
+) -> Option<Case<'a>> {
+    let shape = witness::shape(launch);
+    let empty = former_sizes(extent, &[&[offset][..], &shape].concat());
+    let mut counts = unknown_counts(&[extent]);
+    if counts.is_empty() || shape[..3].iter().any(|blocks| blocks.find(&is_odd_share).is_some()) {
+        return None;
+    }
+    let search = |counts: &[Atom], empty: &[Atom], accepts: &dyn Fn(&Case) -> bool| {
+        witness::thread(report, launch, past_end, Inputs::Round { counts, empty }, accepts)
+    };
+    let by_any_thread = |case: &Case| is_likely(case) && is_far(case, offset, extent);
+    if let Some(case) = search(&counts, &[], &by_any_thread) {
+        return Some(case);
+    }
+    counts.retain(|it| !empty.contains(it));
+    if !empty.is_empty()
+        && let Some(case) = search(&counts, &empty, &by_any_thread)
+    {
+        return Some(case);
+    }
+    // The first thread is in every launch, so its overrun owes nothing to the launch's own counts.
+    let of_first = offset.substitute(&mut |atom| {
+        matches!(atom.kind(), AtomKind::Index { source: Source::Thread | Source::Block, .. }).then_some(Poly::ZERO)
+    });
+    of_first.as_constant().is_none().then_some(())?;
+    let indices = launch.thread_index.iter().chain(&launch.block_index);
+    let is_first = |case: &Case| indices.clone().all(|index| case.value(index) == Some(0));
+    counts = unknown_counts(&[&[extent][..], &shape].concat());
+    counts.retain(|it| !empty.contains(it));
+    search(&counts, &empty, &|case| is_first(case) && is_far(case, &of_first, extent))
+}
+
+fn unknown_counts(polys: &[&Poly]) -> Vec<Atom> {
+    let mut counts = Vec::new();
+    for symbol in polys.iter().flat_map(|it| it.symbols()) {
+        if symbol.sources().has(Source::Opaque) && !counts.contains(&symbol) {
+            counts.push(symbol);
+        }
+    }
+    counts
+}
+
+/// A division that leaves a remainder of a round count.
+fn is_odd_share(atom: &Atom) -> bool {
+    matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1))
+}
+
+/// The access and the buffer go by the same counts, and the access is well past the end. A little too far may show only
+/// that the count is never this one, as where it is always odd.
+fn is_far(case: &Case, offset: &Poly, extent: &Poly) -> bool {
+    let (reaching, counts) = (case.inputs_in(&[offset]), case.inputs_in(&[extent]));
+    !counts.is_empty()
+        && reaching.len() == counts.len()
+        && counts.iter().all(|count| count.1 >= LEAST_ROUND_COUNT && reaching.contains(count))
+        && case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| end > 0 && 4 * at >= 5 * end)
+}
