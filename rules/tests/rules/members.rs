@@ -250,3 +250,19 @@ fn a_release_in_a_lambda_counts() {
         };",
     );
 }
+
+#[test]
+fn an_object_that_either_arm_makes_keeps_its_buffer() {
+    check(
+        r"
+        struct Block { void* data; };
+        Block* make(int n) { Block* block = new Block; cudaMalloc(&block->data, n); return block; }
+        void run(bool large) {
+            Block* block;
+            if (large) block = make(1024); else block = make(16);
+            cudaFree(block->data);
+            cudaFree(block->data); // expect: double-free
+            delete block;
+        }",
+    );
+}

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use cudalint_base::hash::mix;
 use cudalint_cuda::MemoryKind;
 use cudalint_symbolic::{Answer, Condition, Poly, Range};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::region::{Cell, Life, Region, Rest};
 use crate::state::PathState;
@@ -152,9 +152,17 @@ impl RegionJoin<'_> {
 
     /// Two allocations that stand in each other's place become one.
     pub fn unify_partners(&mut self) {
-        let mut partners: Vec<_> = self.partners.iter().map(|(second, first)| (*second, *first)).collect();
-        partners.sort_by_key(|(second, _)| second.0);
-        for (second, first) in partners {
+        // Two that are joined may hold further partners.
+        let mut done = FxHashSet::default();
+        let next = |partners: &FxHashMap<RegionId, RegionId>, done: &FxHashSet<RegionId>| {
+            partners
+                .iter()
+                .map(|(second, first)| (*second, *first))
+                .filter(|it| !done.contains(&it.0))
+                .min_by_key(|it| it.0.0)
+        };
+        while let Some((second, first)) = next(&self.partners, &done) {
+            done.insert(second);
             let Some((a, b)) = self.sides[0].region(first).zip(self.sides[1].region(second)) else { continue };
             let mut region = self.region(first, &Region { presence: None, ..a.clone() }, b);
             if a.presence.is_some() || b.presence.is_some() {
