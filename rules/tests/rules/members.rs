@@ -215,6 +215,20 @@ fn one_event_cannot_stand_for_all_the_streams_of_a_loop() {
 }
 
 #[test]
+fn nor_for_streams_that_the_function_has_made() {
+    check(
+        r"
+        void join(int count, cudaEvent_t done, cudaStream_t last) {
+            std::vector<cudaStream_t> streams(count);
+            for (int at = 0; at < count; at++) cudaStreamCreateWithFlags(&streams[at], cudaStreamNonBlocking);
+            for (int at = 0; at < count; at++) cudaEventRecord(done, streams[at]);
+            cudaStreamWaitEvent(last, done); // expect: stream-race
+            for (int at = 0; at < count; at++) cudaStreamDestroy(streams[at]);
+        }",
+    );
+}
+
+#[test]
 fn a_release_that_no_path_comes_to_may_be_of_any_member_that_its_function_names() {
     check(
         r"

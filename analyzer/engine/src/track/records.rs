@@ -4,7 +4,7 @@
 //! this one needs neither.
 
 use cudalint_cuda::api::{Action, Ordering, Role};
-use cudalint_domain::{RegionId, Shared, Site, Value};
+use cudalint_domain::{RegionId, Shared, Site};
 use cudalint_events::Event;
 
 use super::{Call, Cx, PathFact, Tracker};
@@ -71,12 +71,11 @@ fn only_queues(call: &ApiCall) -> bool {
 
 fn record(cx: &mut Cx, call: &ApiCall) {
     let [event, stream] = [Role::Event, Role::Stream].map(|role| call.or_zero(role));
-    let is_unknown = matches!(stream.value, Value::Unknown(_));
     let (event, stream, site) = (event.pointer().region, stream.pointer().region, call.site.clone());
     let earlier = cx.state.records.0.extract_if(.., |it| it.event == event).last();
     let is_same_call = |it: &Record| it.site.id() == site.id() && it.site.stack.id == site.stack.id;
     let hides_earlier = earlier.is_some_and(|it| is_same_call(&it) && (it.stream != stream || it.hides_earlier));
-    if is_unknown && event.is_real() {
+    if stream.is_real() && event.is_real() {
         cx.state.records.0.push(Record { event, stream, site, hides_earlier });
     }
 }
