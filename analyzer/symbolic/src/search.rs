@@ -8,8 +8,7 @@ use smallvec::SmallVec;
 use super::{Atom, AtomKind, Case, Condition, Facts, Poly, Source};
 
 /// Sizes that a user might give: some that no usual block divides, and a round one.
-const SIZES: [i128; 4] = [1000, 1001, 101, ROUND];
-const ROUND: i128 = 1024;
+const SIZES: [i128; 4] = [1000, 1001, 101, 1024];
 /// For an input that is a block's width.
 const WIDTH: i128 = 32;
 /// For an input that only chooses, such as the count of arguments.
@@ -38,8 +37,8 @@ pub enum Sizes {
     Defaults,
     #[default]
     Any,
-    /// Only the one that every usual block divides.
-    Round,
+    /// This one alone.
+    All(i128),
 }
 
 /// The inputs and indices that a question depends on.
@@ -147,12 +146,12 @@ impl Search<'_> {
         };
         let start = |size: i128, switch: i128| {
             let mut case = Case::new(facts);
-            case.fills_rings = self.sizes == Sizes::Round;
+            case.fills_rings = matches!(self.sizes, Sizes::All(_));
             case.inputs.extend(unknowns.sizes.iter().map(|it| (it.id(), if is_width(it) { WIDTH } else { size })));
             case.inputs.extend(unknowns.switches.iter().map(|it| (it.id(), switch)));
             case
         };
-        let mut starts = vec![start(if self.sizes == Sizes::Round { ROUND } else { SIZES[0] }, 0)];
+        let mut starts = vec![start(if let Sizes::All(size) = self.sizes { size } else { SIZES[0] }, 0)];
         if self.sizes == Sizes::Any {
             let sizes = &SIZES[..if unknowns.sizes.is_empty() { 1 } else { SIZES.len() }];
             let has_switch = unknowns.switches.iter().any(|it| !unknowns.sizes.contains(it));

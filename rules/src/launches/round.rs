@@ -1,6 +1,7 @@
 //! Shows an overrun of a buffer whose counts are not known, with one round number for them all.
 //!
-//! A project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule.
+//! A project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule. It may also keep them
+//! small, so the buffer must not be large enough for small ones.
 
 use cudalint_events::Launch;
 use cudalint_symbolic::{Atom, AtomKind, Case, Op, Poly, Source};
@@ -10,7 +11,9 @@ use crate::report::Report;
 use crate::sizes::former_sizes;
 
 /// Whole blocks of any size.
-const LEAST_ROUND_COUNT: i128 = 1024;
+const ROUND: i128 = 1024;
+const ODD: i128 = ROUND + 1;
+const SMALL: i128 = 2;
 
 /// `is_likely` judges a case that takes another thread than the first.
 pub(super) fn overrun<'a>(
@@ -25,16 +28,23 @@ pub(super) fn overrun<'a>(
     if counts.is_empty() || shape[..3].iter().any(|blocks| blocks.find(&is_odd_share).is_some()) {
         return None;
     }
-    let search = |counts: &[Atom], empty: &[Atom], accepts: &dyn Fn(&Case) -> bool| {
-        witness::thread(report, launch, past_end, Inputs::Round { counts, empty }, accepts)
+    let search = |counts: &[Atom], empty: &[Atom], offset: &Poly, accepts: &dyn Fn(&Case) -> bool| {
+        let with = |size: i128, excess: &Poly, accepts: &dyn Fn(&Case) -> bool| {
+            witness::thread(report, launch, excess, Inputs::Equal { size, counts, empty }, accepts)
+        };
+        let is_shown = |size: i128, excess: &Poly| with(size, excess, &|_| true).is_some();
+        let case = with(ROUND, past_end, &|case| accepts(case) && has_same_counts(case, offset, extent))?;
+        // A little too far may show only that the count is never round, as where it is always odd.
+        let is_sure =
+            is_far(&case, offset, extent) || (case.inputs_in(&[extent]).len() == 1 && is_shown(ODD, past_end));
+        (is_sure && (is_shown(SMALL, past_end) || !is_shown(SMALL, &Poly::ONE))).then_some(case)
     };
-    let by_any_thread = |case: &Case| is_likely(case) && is_far(case, offset, extent);
-    if let Some(case) = search(&counts, &[], &by_any_thread) {
+    if let Some(case) = search(&counts, &[], offset, is_likely) {
         return Some(case);
     }
     counts.retain(|it| !empty.contains(it));
     if !empty.is_empty()
-        && let Some(case) = search(&counts, &empty, &by_any_thread)
+        && let Some(case) = search(&counts, &empty, offset, is_likely)
     {
         return Some(case);
     }
@@ -47,7 +57,7 @@ pub(super) fn overrun<'a>(
     let is_first = |case: &Case| indices.clone().all(|index| case.value(index) == Some(0));
     counts = unknown_counts(&[&[extent][..], &shape].concat());
     counts.retain(|it| !empty.contains(it));
-    search(&counts, &empty, &|case| is_first(case) && is_far(case, &of_first, extent))
+    search(&counts, &empty, &of_first, &is_first)
 }
 
 fn unknown_counts(polys: &[&Poly]) -> Vec<Atom> {
@@ -65,12 +75,14 @@ fn is_odd_share(atom: &Atom) -> bool {
     matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1))
 }
 
-/// The access and the buffer go by the same counts, and the access is well past the end. A little too far may show only
-/// that the count is never this one, as where it is always odd.
-fn is_far(case: &Case, offset: &Poly, extent: &Poly) -> bool {
+fn has_same_counts(case: &Case, offset: &Poly, extent: &Poly) -> bool {
     let (reaching, counts) = (case.inputs_in(&[offset]), case.inputs_in(&[extent]));
-    !counts.is_empty()
+    case.value(extent).is_some_and(|bytes| bytes > 0)
+        && !counts.is_empty()
         && reaching.len() == counts.len()
-        && counts.iter().all(|count| count.1 >= LEAST_ROUND_COUNT && reaching.contains(count))
-        && case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| end > 0 && 4 * at >= 5 * end)
+        && counts.iter().all(|count| count.1 >= ROUND && reaching.contains(count))
+}
+
+fn is_far(case: &Case, offset: &Poly, extent: &Poly) -> bool {
+    case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end)
 }

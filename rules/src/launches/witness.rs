@@ -14,8 +14,8 @@ pub(super) enum Inputs<'a> {
     Defaults,
     /// Any inputs, and any numbers for these unknown counts.
     Any(&'a [Atom]),
-    /// One round number for all the inputs and unknown `counts`, and 0 for those that are `empty`.
-    Round { counts: &'a [Atom], empty: &'a [Atom] },
+    /// One `size` for all the inputs and unknown `counts`, and 0 for those that are `empty`.
+    Equal { size: i128, counts: &'a [Atom], empty: &'a [Atom] },
 }
 
 /// The grid's sizes, and then the block's.
@@ -48,7 +48,7 @@ pub(super) fn thread<'a>(
     let (counts, empty, sizes) = match inputs {
         Inputs::Defaults => (&[][..], &[][..], Sizes::Defaults),
         Inputs::Any(counts) => (counts, &[][..], Sizes::Any),
-        Inputs::Round { counts, empty } => (counts, empty, Sizes::Round),
+        Inputs::Equal { size, counts, empty } => (counts, empty, Sizes::All(size)),
     };
     let search = Search { required, earlier, widths: &shape[3..], counts, empty, sizes };
     search.positive(report.facts(), excess, &shape, &|case| {

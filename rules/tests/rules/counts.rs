@@ -259,5 +259,9 @@ fn a_table_that_each_thread_goes_through_needs_all_its_rows() {
         )
     };
     check(&program("(rows / 2)", OVERRUN));
+    check(&program("(rows - 1)", OVERRUN));
+    // Right if the rows are always odd, or few.
+    check(&program("((rows - 1) / 2 * 2 + 1)", ""));
+    check(&program("(rows / 2 + 64)", ""));
     check(&program("rows", ""));
 }
