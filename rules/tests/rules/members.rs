@@ -212,6 +212,11 @@ fn one_event_cannot_stand_for_all_the_streams_of_a_loop() {
     check(&program("done", "", "expect: stream-race"));
     check(&program("done", "cudaStreamWaitEvent(last, done);", ""));
     check(&program("events[at]", "", ""));
+    check(&program(
+        "done",
+        "} for (size_t at = 1; at < streams.size(); at++) { cudaStreamSynchronize(streams[at - 1]);",
+        "",
+    ));
 }
 
 #[test]

@@ -20,19 +20,23 @@ struct Record {
     site: Site,
     /// The same call has recorded it on another stream before, and nothing has waited since.
     hides_earlier: bool,
+    /// Something may have waited since, on some path.
+    is_awaited: bool,
 }
 
-/// The last record of each event since anything has waited.
+/// The last record of each event.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Unawaited(Vec<Record>);
+pub(crate) struct LastRecords(Vec<Record>);
 
-impl PathFact for Unawaited {
+impl PathFact for LastRecords {
     /// A loop that may make several passes is taken to.
     fn join(&mut self, other: &Self) {
         for theirs in &other.0 {
             match self.0.iter_mut().find(|it| it.event == theirs.event) {
-                Some(mine) if theirs.hides_earlier => *mine = theirs.clone(),
-                Some(_) => {}
+                Some(mine) => {
+                    let is_awaited = mine.is_awaited || theirs.is_awaited;
+                    *mine = Record { is_awaited, ..if theirs.hides_earlier { theirs } else { &*mine }.clone() };
+                }
                 None => self.0.push(theirs.clone()),
             }
         }
@@ -40,13 +44,13 @@ impl PathFact for Unawaited {
 }
 
 impl Tracker for Records {
-    type Path = Shared<Unawaited>;
+    type Path = Shared<LastRecords>;
 
     #[inline]
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         let may_wait = match call {
             Call::Api(call) if call.api.action == Action::RecordEvent => return record(cx, call),
-            _ if cx.state.records.0.is_empty() || cx.is_in_kernel() => false,
+            _ if cx.state.records.0.iter().all(|it| it.is_awaited) || cx.is_in_kernel() => false,
             Call::Api(call) => {
                 judge(cx, call);
                 !only_queues(call)
@@ -54,7 +58,7 @@ impl Tracker for Records {
             other => matches!(other, Call::Unseen(_) | Call::CheckedLaunch),
         };
         if may_wait {
-            cx.state.records.0.clear();
+            cx.state.records.0.iter_mut().for_each(|it| it.is_awaited = true);
         }
     }
 }
@@ -72,11 +76,11 @@ fn only_queues(call: &ApiCall) -> bool {
 fn record(cx: &mut Cx, call: &ApiCall) {
     let [event, stream] = [Role::Event, Role::Stream].map(|role| call.or_zero(role));
     let (event, stream, site) = (event.pointer().region, stream.pointer().region, call.site.clone());
-    let earlier = cx.state.records.0.extract_if(.., |it| it.event == event).last();
+    let earlier = cx.state.records.0.extract_if(.., |it| it.event == event).last().filter(|it| !it.is_awaited);
     let is_same_call = |it: &Record| it.site.id() == site.id() && it.site.stack.id == site.stack.id;
     let hides_earlier = earlier.is_some_and(|it| is_same_call(&it) && (it.stream != stream || it.hides_earlier));
     if stream.is_real() && event.is_real() {
-        cx.state.records.0.push(Record { event, stream, site, hides_earlier });
+        cx.state.records.0.push(Record { event, stream, site, hides_earlier, is_awaited: false });
     }
 }
 
@@ -87,7 +91,8 @@ fn judge(cx: &mut Cx, call: &ApiCall) {
         other => other == Action::SynchronizeEvent,
     };
     let event = call.or_zero(Role::Event).pointer().region;
-    if let Some(last) = cx.state.records.0.iter().find(|it| waits && it.event == event && it.hides_earlier).cloned() {
+    let is_hiding = |it: &&Record| it.event == event && it.hides_earlier && !it.is_awaited;
+    if let Some(last) = cx.state.records.0.iter().find(is_hiding).filter(|_| waits).cloned() {
         cx.emit(&Event::WaitsForLastRecord { wait: &call.site, record: &last.site });
     }
 }
