@@ -16,8 +16,8 @@ the device.
 
 Release it on every path, or give it to an owner such as `std::unique_ptr`.
 
-The rule also reports a resource that a program leaves out of its final clean-up, and a member that no code releases
-while others are. It is silent on anything that code out of sight may hold, and on error paths, which `leak-on-exit` reports.",
+The rule also reports a resource that a program leaves out of its final clean-up, and a member that no code releases,
+except to allocate it again, while others are. It is silent on anything that code out of sight may hold, and on error paths, which `leak-on-exit` reports.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {

@@ -285,3 +285,26 @@ fn an_object_that_either_arm_makes_keeps_its_buffer() {
         }",
     );
 }
+
+#[test]
+fn a_release_that_makes_room_for_a_new_buffer_is_no_clean_up() {
+    let program = |between: &str, clean_up: &str, mark: &str| {
+        format!(
+            "struct Pair {{
+                float *keys = nullptr, *values = nullptr;
+                void reserve(int n) {{
+                    cudaFree(keys);
+                    if (values) cudaFree(values);
+                    {between}
+                    cudaMalloc(&keys, n * sizeof(float));
+                    cudaMalloc(&values, n * sizeof(float)); // {mark}
+                }}
+                {clean_up}
+            }};"
+        )
+    };
+    check(&program("", "~Pair() { cudaFree(keys); }", "expect: leak"));
+    check(&program("", "~Pair() { cudaFree(keys); cudaFree(values); }", ""));
+    check(&program("", "", ""));
+    check(&program("keys = values = nullptr; if (n == 0) return;", "~Pair() { cudaFree(keys); }", ""));
+}

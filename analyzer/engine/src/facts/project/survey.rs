@@ -5,7 +5,7 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::{self, Limit};
 use cudalint_base::source::{FileId, Span};
 use cudalint_cuda::api;
-use cudalint_domain::RegionId;
+use cudalint_domain::{Pointer, RegionId, Trail};
 use cudalint_events::{Event, Observer, PathView};
 use cudalint_project::Project;
 use cudalint_sema::{ClassId, Found, Outlines, Program, UnitId};
@@ -39,12 +39,22 @@ pub(super) struct Seen {
     pub counts: Vec<CountStore>,
     /// The names of the calls that have released something.
     pub releases: Vec<Span>,
+    /// Those of variables, except where a new allocation has then taken the old one's place.
+    pub final_releases: Vec<Release>,
     /// The results of the calls that may use CUDA and have not been followed.
     pub skipped: Vec<Variable>,
     /// The objects that have been constructed.
     pub objects: Vec<(ClassId, RegionId)>,
     /// The variable that each known region has been stored in.
     pub holders: FxHashMap<RegionId, Variable>,
+}
+
+pub(super) struct Release {
+    pub holder: Variable,
+    /// Where the pointer was read from.
+    pub address: Option<Pointer>,
+    pub trail: Trail,
+    pub record: Option<Record>,
 }
 
 pub(super) struct Store {
@@ -180,6 +190,9 @@ impl<'p> Executor<'_, 'p> {
         };
         survey.records.has_unreached_release = function.decl.cuda_calls().iter().any(is_unreached);
         survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
+        for Release { holder, record, .. } in &seen.final_releases {
+            [Record::Leaves].into_iter().chain(record.clone()).for_each(|record| self.record(*holder, record));
+        }
         let stored = self.unnamed_counts(&seen.counts);
         for store in &seen.counts {
             let source = self.count_source(store, &stored);

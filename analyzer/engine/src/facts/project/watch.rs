@@ -10,7 +10,7 @@ use cudalint_syntax::ir::TypeExpr;
 
 use super::names::Object;
 use super::records::{Made, Record, Slot, Source, Variable};
-use super::survey::{CountStore, Number, Store};
+use super::survey::{CountStore, Number, Release, Store};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
@@ -80,6 +80,10 @@ impl<'p> Executor<'_, 'p> {
             self.record(place.slot.variable, Record::Leaves);
         }
         if let Some(survey) = &mut self.unit.survey {
+            // With no test since the release, this store follows it on every path.
+            let is_renewed =
+                |it: &Release| it.address.as_ref() == Some(address) && self.state.trail.part(&it.trail).1[0].is_empty();
+            survey.function.final_releases.retain(|it| !(matches!(source, Source::Made(_)) && is_renewed(it)));
             survey.function.holders.extend(id.map(|id| (id, place.slot.variable)));
             survey.function.stores.push(Store { place, source, extent });
         }
@@ -137,12 +141,16 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(crate) fn watch_release(&mut self, value: &Value, site: &Site) {
+        let release = self.holder_of(value).map(|holder| Release {
+            holder,
+            address: self.names.read_from.get(&value.address().region).map(|place| place.address.clone()),
+            trail: self.state.trail.clone(),
+            record: (self.context.stack.chain().last())
+                .map(|entry| Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') }),
+        });
         if let Some(survey) = &mut self.unit.survey {
             survey.function.releases.push(site.name_span);
-        }
-        self.watch_leaving(value);
-        if let Some((holder, entry)) = self.holder_of(value).zip(self.context.stack.chain().last()) {
-            self.record(holder, Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') });
+            survey.function.final_releases.extend(release);
         }
     }
 

@@ -141,8 +141,8 @@ impl<'p> Executor<'_, 'p> {
                 _ => self.argument(given.clone())?,
             };
             self.on_escape(&argument.value);
-            if api.cleanup {
-                self.watch_leaving(&argument.value);
+            // A release of memory is watched where it takes effect.
+if api.cleanup && !matches!(api.action, Action::Release(_)) { self.watch_leaving(&argument.value);
             }
             arguments.push(Passed { parameter, argument, given });
         }
