@@ -291,3 +291,23 @@ fn an_undeclared_check_with_a_message_may_bound_a_block() {
     check(&program("", "expect: launch-limit:warning"));
     check(&program(r#"REQUIRE(ranks <= 64) << "too many";"#, ""));
 }
+
+#[test]
+fn a_forgotten_field_of_a_local_struct_is_not_the_caller_s_to_choose() {
+    let program = |set_up: &str, mark: &str| {
+        format!(
+            "struct Job {{ int ranks; int table[8]; }};
+            void complete(Job*);
+            __global__ void work(int) {{}}
+            static void start(const Job& job) {{ work<<<1, job.ranks>>>(job.ranks); }} // {mark}
+            void run(int ranks) {{
+                Job job{{}};
+                job.ranks = ranks;
+                {set_up}
+                start(job);
+            }}"
+        )
+    };
+    check(&program("", "expect: launch-limit:warning"));
+    check(&program("if (ranks > 64) return; complete(&job);", ""));
+}

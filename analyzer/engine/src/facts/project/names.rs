@@ -101,9 +101,10 @@ impl Names {
         place.is_some_and(|it| matches!(it.ty, Type::Pointer(_)) && it.is_kept())
     }
 
-    /// The project's own code sets this number, and may keep it within any bounds.
+    /// The project's own code sets this number, and may keep it within any bounds. That of a local struct may only have
+    /// been forgotten.
     pub fn is_kept_by_project(&self, id: u64) -> bool {
-        self.numbers.get(&id).is_some_and(|it| it.is_kept)
+        self.numbers.get(&id).is_some_and(|it| it.is_kept || it.slot.object.is_some_and(|it| it.sort == Sort::Local))
     }
 
     /// An object and those that it is a part of, from the inside, each with the name that it has in the next.
