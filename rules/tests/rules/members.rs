@@ -308,3 +308,18 @@ fn a_release_that_makes_room_for_a_new_buffer_is_no_clean_up() {
     check(&program("", "", ""));
     check(&program("keys = values = nullptr; if (n == 0) return;", "~Pair() { cudaFree(keys); }", ""));
 }
+
+#[test]
+fn a_release_through_an_undeclared_type_may_be_of_any_member_of_that_name() {
+    check(
+        r"
+        struct Model { void *weights, *inputs, *loss; };
+        void make(Model* model) {
+            cudaMalloc(&model->loss, 4);
+            void* lost;
+            cudaMalloc(&lost, 4); // expect: leak
+        }
+        void drop(Model* model) { cudaFree(model->weights); cudaFree(model->inputs); }
+        void finish(ModelHandle model) { cudaFree(model->loss); }",
+    );
+}

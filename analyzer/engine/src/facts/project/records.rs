@@ -152,8 +152,8 @@ pub(super) struct Records {
     by_variable: FxHashMap<VariableId, Vec<Record>>,
     /// The function could not be followed to its end.
     pub is_unfinished: bool,
-    /// No path has come to one of its own calls that release something.
-    pub has_unreached_release: bool,
+    /// One of its own calls may release anything: no path has come to it, or its operand has no name.
+    pub has_unknown_release: bool,
     /// The limits that have left it unfinished.
     pub cuts: Vec<Limit>,
 }

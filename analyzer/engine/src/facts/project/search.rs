@@ -63,7 +63,7 @@ impl<'a, 'p> Search<'a, 'p> {
             let functions = self.facts.functions(project, root, self.program.configuration);
             for records in functions.records(project, self.facts, name, in_callee) {
                 records.cuts.iter().for_each(|limit| limit.note());
-                (!records.has_unreached_release || !ends(&Record::Leaves)).then_some(())?;
+                (!records.has_unknown_release || !ends(&Record::Leaves)).then_some(())?;
                 (!records.is_unfinished && !records.of(variable).iter().any(&mut ends)).then_some(())?;
                 all.extend_from_slice(records.of(variable));
             }

@@ -37,7 +37,7 @@ pub(super) struct Seen {
     pub stores: Vec<Store>,
     /// The numbers that fields, globals and parameters are given.
     pub counts: Vec<CountStore>,
-    /// The names of the calls that have released something.
+    /// The names of the calls that have released something that could be told.
     pub releases: Vec<Span>,
     /// Those of variables, except where a new allocation has then taken the old one's place.
     pub final_releases: Vec<Release>,
@@ -188,7 +188,7 @@ impl<'p> Executor<'_, 'p> {
         let is_unreached = |(name, span): &(Name, Span)| {
             api::lookup(*name).is_some_and(|it| it.cleanup) && !seen.releases.contains(span)
         };
-        survey.records.has_unreached_release = function.decl.cuda_calls().iter().any(is_unreached);
+        survey.records.has_unknown_release = function.decl.cuda_calls().iter().any(is_unreached);
         survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
         for Release { holder, record, .. } in &seen.final_releases {
             [Record::Leaves].into_iter().chain(record.clone()).for_each(|record| self.record(*holder, record));

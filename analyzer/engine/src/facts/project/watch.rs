@@ -141,15 +141,18 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(crate) fn watch_release(&mut self, value: &Value, site: &Site) {
+        let id = value.address().region;
         let release = self.holder_of(value).map(|holder| Release {
             holder,
-            address: self.names.read_from.get(&value.address().region).map(|place| place.address.clone()),
+            address: self.names.read_from.get(&id).map(|place| place.address.clone()),
             trail: self.state.trail.clone(),
             record: (self.context.stack.chain().last())
                 .map(|entry| Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') }),
         });
+        let is_told =
+            release.is_some() || !id.is_real() || self.state.region(id).is_some_and(|it| it.allocation().is_some());
         if let Some(survey) = &mut self.unit.survey {
-            survey.function.releases.push(site.name_span);
+            survey.function.releases.extend(is_told.then_some(site.name_span));
             survey.function.final_releases.extend(release);
         }
     }

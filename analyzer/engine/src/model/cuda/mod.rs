@@ -142,7 +142,8 @@ impl<'p> Executor<'_, 'p> {
             };
             self.on_escape(&argument.value);
             // A release of memory is watched where it takes effect.
-if api.cleanup && !matches!(api.action, Action::Release(_)) { self.watch_leaving(&argument.value);
+            if api.cleanup && !matches!(api.action, Action::Release(_)) {
+                self.watch_leaving(&argument.value);
             }
             arguments.push(Passed { parameter, argument, given });
         }
