@@ -1,7 +1,7 @@
 //! Shows an overrun of a buffer whose counts are not known, with one round number for them all.
 //!
 //! A project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule. It may also keep them
-//! small, so the buffer must not be large enough for small ones.
+//! small, or large as a pitch is, so the buffer must not be enough for either.
 
 use cudalint_events::Launch;
 use cudalint_symbolic::{Atom, AtomKind, Case, Op, Poly, Source};
@@ -13,7 +13,7 @@ use crate::sizes::former_sizes;
 /// Whole blocks of any size.
 const ROUND: i128 = 1024;
 const ODD: i128 = ROUND + 1;
-const SMALL: i128 = 2;
+const EXTREMES: [i128; 2] = [2, 1 << 20];
 
 /// `is_likely` judges a case that takes another thread than the first.
 pub(super) fn overrun<'a>(
@@ -37,7 +37,8 @@ pub(super) fn overrun<'a>(
         // A little too far may show only that the count is never round, as where it is always odd.
         let is_sure =
             is_far(&case, offset, extent) || (case.inputs_in(&[extent]).len() == 1 && is_shown(ODD, past_end));
-        (is_sure && (is_shown(SMALL, past_end) || !is_shown(SMALL, &Poly::ONE))).then_some(case)
+        let fits = |size: i128| !is_shown(size, past_end) && is_shown(size, &Poly::ONE);
+        (is_sure && !EXTREMES.into_iter().any(fits)).then_some(case)
     };
     if let Some(case) = search(&counts, &[], offset, is_likely) {
         return Some(case);

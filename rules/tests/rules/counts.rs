@@ -265,3 +265,20 @@ fn a_table_that_each_thread_goes_through_needs_all_its_rows() {
     check(&program("(rows / 2 + 64)", ""));
     check(&program("rows", ""));
 }
+
+#[test]
+fn a_pitch_is_as_large_as_its_rows_need() {
+    let program = |rows: u32, mark: &str| {
+        format!(
+            "__global__ void fill(char* image, size_t pitch) {{ ((float4*)(image + blockIdx.x * pitch))[threadIdx.x].x = 0; }}
+            struct Field {{
+                char* image;
+                size_t pitch;
+                void make() {{ cudaMallocPitch((void**)&image, &pitch, 512 * sizeof(float4), {rows}); }}
+                void clear() {{ fill<<<64, 512>>>(image, pitch); }} // {mark}
+            }};"
+        )
+    };
+    check(&program(32, OVERRUN));
+    check(&program(64, ""));
+}
