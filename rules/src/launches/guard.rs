@@ -16,6 +16,8 @@ pub(super) struct LastAccess<'a> {
     block: Poly,
     /// With the sizes taken to be positive.
     sizes: Facts,
+    /// The kernel also tests a flag or data on the way, which may say how large a buffer is.
+    is_conditional: bool,
     report: &'a Report<'a>,
 }
 
@@ -36,10 +38,14 @@ impl<'a> LastAccess<'a> {
         let reached = (&access.pointer.offset + &access.size).substitute(&mut at_highest);
         let sizes = facts.with_sizes(&Vec::from_iter(extent.into_iter().chain([&grid])));
         let sizes = sizes.given(&Condition::NonNegative(highest.clone()))?;
-        let passes = |it: &&Condition| {
-            it.poly().sources().has_index() && sizes.decide(&it.substitute(&mut at_highest)) == Answer::Yes
-        };
-        decisions.iter().all(passes).then_some(LastAccess { highest, reached, grid, block, sizes, report })
+        let (on_index, others): (Vec<_>, Vec<_>) =
+            decisions.into_iter().partition(|it| it.poly().sources().has_index());
+        let counts = highest.symbols();
+        let is_apart = |it: &&Condition| it.poly().symbols().iter().all(|symbol| !counts.contains(symbol));
+        let passes = |it: &&Condition| sizes.decide(&it.substitute(&mut at_highest)) == Answer::Yes;
+        let (is_reached, is_conditional) =
+            (on_index.iter().all(passes) && others.iter().all(is_apart), !others.is_empty());
+        is_reached.then_some(LastAccess { highest, reached, grid, block, sizes, is_conditional, report })
     }
 
     /// Whether it is past the end. `Some(true)` where the grid is sure to have the thread, and `Some(false)` where it has
@@ -47,7 +53,7 @@ impl<'a> LastAccess<'a> {
     pub fn overruns(&self, extent: &Poly) -> Option<bool> {
         let is_known = |atom: &Atom| [extent, &self.grid].iter().any(|it| it.symbols().contains(atom));
         let is_comparable = self.reached.symbols().iter().all(is_known) && !self.reached.sources().has_index();
-        (is_comparable && self.sizes.proves_less(extent, &self.reached)).then_some(())?;
+        (is_comparable && !self.is_conditional && self.sizes.proves_less(extent, &self.reached)).then_some(())?;
         let threads = &self.grid * &self.block;
         if self.sizes.proves_less(&self.highest, &threads) {
             return Some(true);
