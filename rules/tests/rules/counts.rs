@@ -282,3 +282,39 @@ fn a_pitch_is_as_large_as_its_rows_need() {
     check(&program(32, OVERRUN));
     check(&program(64, ""));
 }
+
+#[test]
+fn a_flag_does_not_keep_a_spare_thread_out() {
+    let program = |test: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out, int count, bool wide) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i {test} count) {{ if (wide) out[i] = 0; }}
+            }}
+            void run(float* out, int n, bool wide) {{ fill<<<(n + 127) / 128, 128>>>(out, n, wide); }} // {mark}"
+        )
+    };
+    check(&program("<=", OVERRUN));
+    check(&program("<", ""));
+}
+
+#[test]
+fn a_count_may_be_in_a_pointer_s_offset_alone() {
+    let program = |size: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out, int count) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < count) out[i] = 0;
+            }}
+            struct History {{
+                int atoms, slots;
+                float* data;
+                void set(int count) {{ slots = count; }}
+                void make() {{ cudaMalloc(&data, {size} * sizeof(float)); }}
+                void add(int step) {{ fill<<<(atoms + 127) / 128, 128>>>(data + step % slots * atoms, atoms); }} // {mark}
+            }};"
+        )
+    };
+    check(&program("(atoms * slots / 2)", OVERRUN));
+    check(&program("(atoms * slots)", ""));
+}

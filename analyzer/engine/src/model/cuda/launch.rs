@@ -216,7 +216,9 @@ impl<'p> Executor<'_, 'p> {
         );
         let copied = self.state.numbers_copied(&objects);
         let numbers = arguments.iter().filter_map(|it| it.value.poly());
-        let counts = Vec::from_iter(grid.iter().chain(&block).map(|it| &it.poly).chain(numbers).chain(&copied));
+        let offsets = Vec::from_iter(pointers.iter().map(|at| arguments[*at].pointer().offset));
+        let shape = grid.iter().chain(&block).map(|it| &it.poly);
+        let counts = Vec::from_iter(shape.chain(numbers).chain(&copied).chain(&offsets));
         inner.extend(pointers.iter().map(|at| arguments[*at].pointer().region));
         self.apply_for_device(&inner, &counts);
         // The kernel's accesses are told only where the path has a region.
