@@ -1,8 +1,10 @@
 use cudalint_cuda::{MemoryKind, facts};
-use cudalint_events::Event;
 use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Launch};
+use cudalint_symbolic::{Condition, Poly};
 
 use crate::Rule;
+use crate::draft::Basis;
 use crate::report::Report;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +19,7 @@ reference or a captured `this`.
 
 Copy the data to the device, or allocate pinned or managed memory.
 
-The rule is silent in a program that asks the device about `pageableMemoryAccess`, and with the `pageable-access`
+It is a warning where only some data leads the kernel to the pointer. The rule is silent in a program that asks the device about `pageableMemoryAccess`, and with the `pageable-access`
 setting, which is for systems with HMM or ATS.",
 };
 
@@ -28,12 +30,30 @@ pub fn check(event: &Event, report: &mut Report) {
     if region.kind == Some(MemoryKind::Pageable) && is_refused {
         let given = launch.arguments.iter().find(|argument| argument.pointer().region == access.pointer.region);
         let what = given.map_or("a pointer".into(), |it| report.quote(it.span, &launch.site, "a pointer"));
+        let (severity, basis, when) = match given.is_some() && is_behind_data(launch, report) {
+            true => (Severity::Warning, Basis::Witness, ", for some data"),
+            false => (Severity::Error, Basis::Values, ""),
+        };
+        let message = format!("the kernel dereferences {what}, which points to pageable host memory{when}");
         report
-            .error(&launch.site, format!("the kernel dereferences {what}, which points to pageable host memory"))
+            .draft(severity, &launch.site, message)
+            .based_on(basis)
             .up(given.map_or(0, |argument| argument.hops))
             .related(access.site.span, "the kernel uses it here")
             .history(region)
             .caused_by(access.pointer.region, 0)
             .help("copy the data to the device, or allocate it as pinned or managed memory");
     }
+}
+
+/// The kernel tests what it has read on the way. Unlike a flag, that does not say which of its arguments are in use.
+fn is_behind_data(launch: &Launch, report: &Report) -> bool {
+    let objects = launch.arguments.iter().filter(|it| it.element.is_none()).filter_map(|it| report.path.target(it));
+    let fields = objects.flat_map(|it| &it.cells).map(|cell| &cell.value);
+    let numbers = launch.arguments.iter().map(|it| &it.value).chain(fields).filter_map(|it| it.poly());
+    let given = Vec::from_iter(numbers.flat_map(Poly::symbols));
+    let is_open = |it: &&Condition| it.poly().sources().has_unknown() && !it.poly().sources().has_index();
+    let tests = Vec::from_iter(report.path.decisions_since(launch.decisions).filter(is_open));
+    let is_of_data = |test: &&Condition| test.poly().symbols().iter().any(|it| !given.contains(it));
+    !tests.is_empty() && tests.iter().all(is_of_data)
 }

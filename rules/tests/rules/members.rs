@@ -323,3 +323,20 @@ fn a_release_through_an_undeclared_type_may_be_of_any_member_of_that_name() {
         void finish(ModelHandle model) { cudaFree(model->loss); }",
     );
 }
+
+#[test]
+fn a_kernel_s_flag_may_leave_an_argument_unused_but_its_data_does_not() {
+    let program = |test: &str, mark: &str| {
+        format!(
+            "__global__ void label(int* out, const int* groups, bool has_groups) {{
+                if ({test}) out[threadIdx.x] = groups[threadIdx.x];
+            }}
+            void run(int* out, bool has_groups) {{
+                std::vector<int> groups(32);
+                label<<<1, 32>>>(out, groups.data(), has_groups); // {mark}
+            }}"
+        )
+    };
+    check(&program("out[threadIdx.x] > 2", "expect: host-memory-in-kernel:warning"));
+    check(&program("has_groups", ""));
+}
