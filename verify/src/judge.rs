@@ -17,6 +17,11 @@ pub fn bears_out(claim: Claim, file: &str, run: &Run) -> bool {
         Behaviour::Returns(status) | Behaviour::LaterReturns(status) => fails(claim.line, status),
         Behaviour::Refused(status) => fails(claim.line + 1, status),
         Behaviour::Signal(signal) => run.ending == Ending::Signalled(signal.into()),
+        Behaviour::Throws(words) => {
+            // The C++ runtime prints this for an exception that nothing catches, and aborts.
+            let mut messages = run.output.lines().filter_map(|line| line.trim_start().strip_prefix("what():"));
+            run.ending == Ending::Signalled("SIGABRT".into()) && messages.any(|message| message.contains(words))
+        }
         Behaviour::WrongResult => complaint.is_some_and(|text| text.starts_with("wrong result")),
         Behaviour::Reports(_, words) => {
             matches!(run.ending, Ending::Exited(1..)) && reports(&run.output, words, &format!("{file}:{}", claim.line))
@@ -76,6 +81,15 @@ mod tests {
     fn a_signal_must_be_the_named_one() {
         assert!(holds(Behaviour::Signal("SIGSEGV"), Ending::Signalled("SIGSEGV".into()), ""));
         assert!(!holds(Behaviour::Signal("SIGSEGV"), Ending::Signalled("SIGABRT".into()), ""));
+    }
+
+    #[test]
+    fn an_exception_must_end_the_program_with_the_words() {
+        let throws = |ending, output| holds(Behaviour::Throws("found Long"), ending, output);
+        let aborted = || Ending::Signalled("SIGABRT".into());
+        assert!(throws(aborted(), "terminate called\n  what():  expected Int but found Long\nframe #0\n"));
+        assert!(!throws(aborted(), "found Long\n  what():  out of memory\n"));
+        assert!(!throws(Ending::Exited(0), "  what():  expected Int but found Long\n"));
     }
 
     #[test]
