@@ -36,7 +36,7 @@ impl Standing {
     }
 }
 
-/// Returns whether every rule that can be shown safely is confirmed.
+/// Returns whether every rule is confirmed, apart from those whose fixtures are never run.
 pub fn run(options: &Options) -> Result<bool> {
     let named = options.record.as_deref().map(record_file::read).transpose()?;
     let rules: Vec<_> = cudalint_rules::RULES.iter().map(|rule| rule.name).collect();
