@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::process::{self, Run};
 use crate::toolkit::Toolkit;
+use crate::torch::{self, Torch};
 use crate::{batch, judge, record_file};
 
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct Options {
     /// The compiler [default: found on PATH or under CUDA_HOME]
     #[arg(long, value_name = "FILE")]
     nvcc: Option<PathBuf>,
+    /// The Python whose PyTorch is used for the fixtures that include its headers
+    #[arg(long, value_name = "PATH", default_value = "python3")]
+    python: PathBuf,
     /// Fixtures to work on at once [default: one a core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -43,9 +47,11 @@ enum Verdict {
     Refuted(Run),
     /// Nothing was learnt about the claim, so its row stays as it is.
     Undecided(anyhow::Error),
+    /// It includes PyTorch's headers, and there is no PyTorch. Its row stays too, and this is no failure.
+    LacksTorch,
 }
 
-/// Returns whether every chosen fixture was confirmed.
+/// Returns whether every chosen fixture that this machine can build was confirmed.
 pub fn run(options: &Options) -> Result<bool> {
     let mut record =
         if options.record.exists() { record_file::read(&options.record)? } else { Record::committed().clone() };
@@ -59,7 +65,10 @@ pub fn run(options: &Options) -> Result<bool> {
     if gpu.reaches_pageable_memory()? {
         eprintln!("Kernels can reach pageable memory here (HMM or ATS), so faults that rest on it will not show");
     }
-    let bench = Bench { toolkit, architecture: gpu.architecture()?, limit: Duration::from_secs(options.time_limit) };
+    let needs_torch = chosen.iter().any(|fixture| torch::is_included_by(fixture.source));
+    let torch = if needs_torch { Torch::find(&options.python) } else { None };
+    let limit = Duration::from_secs(options.time_limit);
+    let bench = Bench { toolkit, torch, architecture: gpu.architecture()?, limit };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get)).build()?;
     let verdicts: Vec<_> = pool.install(|| {
         let verdict = |fixture| bench.examine(fixture).unwrap_or_else(Verdict::Undecided);
@@ -69,7 +78,7 @@ pub fn run(options: &Options) -> Result<bool> {
     merge(&mut record, &verdicts, &machine);
     record.keep_only(cudalint_fixtures::all());
     record_file::write(&options.record, &record)?;
-    report(&verdicts)
+    Ok(report(&verdicts, &mut io::stdout().lock())?)
 }
 
 fn choose<'a>(fixtures: &'a [Fixture], options: &Options, record: &Record) -> Result<Vec<&'a Fixture>> {
@@ -87,6 +96,7 @@ fn choose<'a>(fixtures: &'a [Fixture], options: &Options, record: &Record) -> Re
 
 struct Bench {
     toolkit: Toolkit,
+    torch: Option<Torch>,
     architecture: String,
     limit: Duration,
 }
@@ -94,18 +104,25 @@ struct Bench {
 impl Bench {
     fn examine(&self, fixture: &Fixture) -> Result<Verdict> {
         let claim = fixture.claim().map_err(anyhow::Error::msg)?;
+        let torch_flags = match &self.torch {
+            _ if !torch::is_included_by(fixture.source) => Vec::new(),
+            Some(torch) => torch.nvcc_flags(),
+            None => return Ok(Verdict::LacksTorch),
+        };
+        let flags = Vec::from_iter(torch_flags.iter().map(String::as_str).chain(fixture.nvcc_flags()));
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let execute = |file: &str, text: &str| {
+        let build = |file: &str, text: &str| {
             let source = folder.path().join(file);
             fs::write(&source, text)?;
-            let program = self.toolkit.compile(&source, &self.architecture, &fixture.nvcc_flags())?;
-            self.execute(&program, claim.behaviour, folder.path())
+            self.toolkit.compile(&source, &self.architecture, &flags)
         };
+        let execute = |program: PathBuf| self.execute(&program, claim.behaviour, folder.path());
 
-        let twin = execute(&format!("{}.fixed.cu", fixture.name), fixture.twin).context("the twin")?;
+        let (file, twin_file) = (format!("{}.cu", fixture.name), format!("{}.fixed.cu", fixture.name));
+        let (faulty, twin) = rayon::join(|| build(&file, fixture.source), || build(&twin_file, fixture.twin));
+        let twin = twin.and_then(execute).context("the twin")?;
         ensure!(twin.succeeded(), "the twin {twin}");
-        let file = format!("{}.cu", fixture.name);
-        let run = execute(&file, fixture.source)?;
+        let run = faulty.and_then(execute)?;
         Ok(if judge::bears_out(claim, &file, &run) { Verdict::Confirmed } else { Verdict::Refuted(run) })
     }
 
@@ -125,24 +142,27 @@ fn merge(record: &mut Record, verdicts: &[(&Fixture, Verdict)], machine: &Machin
         match verdict {
             Verdict::Confirmed => record.confirm(fixture, machine),
             Verdict::Refuted(_) => record.withdraw(fixture),
-            Verdict::Undecided(_) => {}
+            Verdict::Undecided(_) | Verdict::LacksTorch => {}
         }
     }
 }
 
-fn report(verdicts: &[(&Fixture, Verdict)]) -> Result<bool> {
-    let mut out = io::stdout().lock();
+fn report(verdicts: &[(&Fixture, Verdict)], out: &mut impl Write) -> io::Result<bool> {
     for (fixture, verdict) in verdicts {
         let (id, claim) = (fixture.id(), fixture.claim().map(|claim| claim.to_string()).unwrap_or_default());
         match verdict {
             Verdict::Confirmed => writeln!(out, "confirmed  {id}: {claim}")?,
             Verdict::Refuted(run) => writeln!(out, "REFUTED    {id}: it claims that {claim}, but it {run}")?,
             Verdict::Undecided(error) => writeln!(out, "UNDECIDED  {id}: {error:#}")?,
+            Verdict::LacksTorch => writeln!(out, "not run    {id}: it needs PyTorch")?,
         }
     }
     let confirmed = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Confirmed)).count();
-    writeln!(out, "{confirmed} of {} fixtures confirmed", verdicts.len())?;
-    Ok(confirmed == verdicts.len())
+    let left_out = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::LacksTorch)).count();
+    let tried = verdicts.len() - left_out;
+    let rest = if left_out == 0 { String::new() } else { format!("; {left_out} not run, as there is no PyTorch") };
+    writeln!(out, "{confirmed} of {tried} fixtures confirmed{rest}")?;
+    Ok(confirmed == tried)
 }
 
 #[cfg(test)]
@@ -165,12 +185,24 @@ mod tests {
         record.confirm(&A, &machine("old"));
         let names = |rule: &[&str], stale| -> Vec<_> {
             let rule = rule.iter().map(ToString::to_string).collect();
-            let options = Options { rule, stale, record: PathBuf::new(), nvcc: None, jobs: None, time_limit: 1 };
+            let (record_file, python) = (PathBuf::new(), PathBuf::new());
+            let options = Options { rule, stale, record: record_file, nvcc: None, python, jobs: None, time_limit: 1 };
             choose(&[A, B, C, UNSAFE], &options, &record).unwrap().iter().map(|fixture| fixture.name).collect()
         };
         assert_eq!(names(&[], false), ["a", "b", "c"]);
         assert_eq!(names(&[], true), ["b", "c"]);
         assert_eq!(names(&["r"], false), ["a", "b"]);
+    }
+
+    #[test]
+    fn a_lack_of_pytorch_neither_confirms_nor_fails() {
+        let verdicts = [(&A, Verdict::Confirmed), (&B, Verdict::LacksTorch)];
+        let (mut record, mut out) = (Record::default(), Vec::new());
+        merge(&mut record, &verdicts, &machine("new"));
+        assert_eq!(B.evidence_in(&record), Evidence::Unconfirmed);
+        assert!(report(&verdicts, &mut out).unwrap());
+        let end = "not run    r/b: it needs PyTorch\n1 of 1 fixtures confirmed; 1 not run, as there is no PyTorch\n";
+        assert!(String::from_utf8(out).unwrap().ends_with(end));
     }
 
     #[test]

@@ -17,3 +17,4 @@ mod record_file;
 mod report;
 pub mod status;
 pub mod toolkit;
+mod torch;

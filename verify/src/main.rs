@@ -22,7 +22,7 @@ enum Command {
     Confirm(confirm::Options),
     /// Put the analyzer's tables to the driver, and list each disagreement
     Model(model::Options),
-    /// Put the probes of small programs to the models of std, Thrust, CUB and rmm, and to the real libraries
+    /// Put the probes of small programs to the models of std, Thrust, CUB, rmm and PyTorch, and to the real libraries
     Libraries(libraries::Options),
     /// Run random programs on the GPU, and compare each one's first failure with cudalint's first error
     Generate(generate::Options),

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use self::probe::{Answers, Probe};
 use crate::toolkit::Toolkit;
+use crate::torch::{self, Torch};
 use crate::{batch, process};
 
 const LIMIT: Duration = Duration::from_secs(120);
@@ -34,6 +35,9 @@ pub struct Options {
     /// One more flag for nvcc, such as those that find rmm
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     nvcc_flag: Vec<String>,
+    /// The Python whose PyTorch is used for the programs that include its headers
+    #[arg(long, value_name = "PATH", default_value = "python3")]
+    python: PathBuf,
 }
 
 /// Returns whether cudalint, and each program that was run, agree with every probe.
@@ -44,7 +48,9 @@ pub fn run(options: &Options) -> Result<bool> {
     if !options.no_gpu && programs.iter().any(|it| needs_gpu(it)) {
         let (gpu, toolkit) = batch::gpu_and_toolkit(options.nvcc.as_deref()).context("try --no-gpu")?;
         eprintln!("Running on {}, driver {}, CUDA {}", gpu.name, gpu.driver, toolkit.version);
-        cuda = Some((toolkit, gpu.architecture()?));
+        let needs_torch = |program| fs::read_to_string(program).is_ok_and(|text| torch::is_included_by(&text));
+        let torch = if programs.iter().any(needs_torch) { Torch::find(&options.python) } else { None };
+        cuda = Some(Cuda { toolkit, architecture: gpu.architecture()?, torch });
     }
     let pool = rayon::ThreadPoolBuilder::new().stack_size(cudalint_analyzer::STACK_BYTES).build()?;
     let examine = |program: &PathBuf| examine(program, options, cuda.as_ref());
@@ -53,9 +59,12 @@ pub fn run(options: &Options) -> Result<bool> {
     let (mut out, mut agrees) = (io::stdout().lock(), true);
     for (program, verdict) in programs.iter().zip(verdicts) {
         let problems = match verdict {
-            Ok(Verdict { probes, was_run, problems }) if problems.is_empty() => {
-                let word = if was_run { "confirmed" } else { "not run" };
-                writeln!(out, "{word:10} {}: {probes} probes", program.display())?;
+            Ok(Verdict { probes, lacks, problems }) if problems.is_empty() => {
+                let program = program.display();
+                match lacks {
+                    None => writeln!(out, "confirmed  {program}: {probes} probes")?,
+                    Some(need) => writeln!(out, "not run    {program}: {probes} probes; it needs {need}")?,
+                }
                 continue;
             }
             Ok(verdict) => verdict.problems,
@@ -78,13 +87,20 @@ fn needs_gpu(program: &Path) -> bool {
     program.extension().is_some_and(|it| it == "cu")
 }
 
+struct Cuda {
+    toolkit: Toolkit,
+    architecture: String,
+    torch: Option<Torch>,
+}
+
 struct Verdict {
     probes: usize,
-    was_run: bool,
+    /// What the program needs in order to run, if it did not.
+    lacks: Option<&'static str>,
     problems: Vec<String>,
 }
 
-fn examine(program: &Path, options: &Options, cuda: Option<&(Toolkit, String)>) -> Result<Verdict> {
+fn examine(program: &Path, options: &Options, cuda: Option<&Cuda>) -> Result<Verdict> {
     let text = fs::read_to_string(program).context("cannot be read")?;
     let probes = probe::all_in(&text)?;
     ensure!(!probes.is_empty(), "has no probe");
@@ -94,22 +110,29 @@ fn examine(program: &Path, options: &Options, cuda: Option<&(Toolkit, String)>) 
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let source = folder.path().join(if needs_gpu(program) { "program.cu" } else { "program.cpp" });
     fs::write(&source, probe::instrumented(&text, &probes))?;
+    let needs_torch = torch::is_included_by(&text);
     let built = match cuda {
-        _ if !needs_gpu(program) => Some(compile_for_host(&options.compiler, &source)?),
-        Some((toolkit, architecture)) => {
-            let flags = ["--extended-lambda", "-lcuda"].into_iter().chain(options.nvcc_flag.iter().map(String::as_str));
-            Some(toolkit.compile(&source, architecture, &Vec::from_iter(flags))?)
+        _ if !needs_gpu(program) => Ok(compile_for_host(&options.compiler, &source)?),
+        None => Err("a GPU"),
+        Some(Cuda { torch: None, .. }) if needs_torch => Err("PyTorch"),
+        Some(Cuda { toolkit, architecture, torch }) => {
+            let torch_flags = torch.as_ref().filter(|_| needs_torch).map(Torch::nvcc_flags).unwrap_or_default();
+            let more = torch_flags.iter().chain(&options.nvcc_flag).map(String::as_str);
+            let flags = Vec::from_iter(["--extended-lambda", "-lcuda"].into_iter().chain(more));
+            Ok(toolkit.compile(&source, architecture, &flags)?)
         }
-        None => None,
     };
-    if let Some(built) = &built {
-        let run = process::run(Command::new(built), LIMIT)?;
+    if let Ok(built) = &built {
+        let mut command = Command::new(built);
+        // Each tensor then has an allocation of its own, whose extent the driver knows.
+        command.env("PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
+        let run = process::run(command, LIMIT)?;
         ensure!(run.succeeded(), "the program {run}");
         // What cudalint does not know may be anything.
         let known = Vec::from_iter(probes.iter().filter(|it| it.value != "?").cloned());
         problems.extend(disagreements(&known, &probe::printed(&run.output), "the library"));
     }
-    Ok(Verdict { probes: probes.len(), was_run: built.is_some(), problems })
+    Ok(Verdict { probes: probes.len(), lacks: built.err(), problems })
 }
 
 fn compile_for_host(compiler: &Path, source: &Path) -> Result<PathBuf> {

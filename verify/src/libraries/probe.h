@@ -1,4 +1,4 @@
-// Prints what a variable really holds. The driver tells of its own memory, and `operator new` keeps a list of the rest.
+// Prints what a variable really holds. The driver tells of its own memory, and `blocks` lists the rest.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +11,17 @@ namespace probe {
 struct Block { uintptr_t start; size_t size; bool is_live; };
 Block blocks[1 << 16];
 size_t block_count;
+
+void *add_block(void *made, size_t size) {
+  if (!made || block_count == sizeof blocks / sizeof *blocks) abort();
+  blocks[__atomic_fetch_add(&block_count, 1, __ATOMIC_RELAXED)] = {(uintptr_t)made, size, true};
+  return made;
+}
+
+// The memory is kept. No address is given out twice, so that a dangling pointer stays so.
+void end_block(void *start) {
+  for (size_t at = 0; at < block_count; at++) blocks[at].is_live &= blocks[at].start != (uintptr_t)start;
+}
 
 void print(int line, const char *name, long long number) { printf("probe %d %s %lld\n", line, name, number); }
 
@@ -50,17 +61,3 @@ void print(int line, const char *name, const void *pointer) {
   printf("\n");
 }
 }  // namespace probe
-
-// No address is given out twice, so that a dangling pointer stays so.
-#ifndef __CUDA_ARCH__
-void *operator new(size_t size) {
-  void *made = malloc(size + 1);
-  if (!made || probe::block_count == sizeof probe::blocks / sizeof *probe::blocks) abort();
-  probe::blocks[__atomic_fetch_add(&probe::block_count, 1, __ATOMIC_RELAXED)] = {(uintptr_t)made, size, true};
-  return made;
-}
-void operator delete(void *pointer) noexcept {
-  for (size_t at = 0; at < probe::block_count; at++) probe::blocks[at].is_live &= probe::blocks[at].start != (uintptr_t)pointer;
-}
-void operator delete(void *pointer, size_t) noexcept { operator delete(pointer); }
-#endif

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
+use crate::torch;
+
 const MARKER: &str = "// probe:";
 
 #[derive(Clone)]
@@ -37,7 +39,8 @@ pub fn all_in(text: &str) -> Result<Vec<Probe>> {
 
 /// The program, with calls that print the variables in place of each probe.
 pub fn instrumented(text: &str, probes: &[Probe]) -> String {
-    let mut program = format!("{}#line 1\n", include_str!("probe.h"));
+    let heap = if torch::is_included_by(text) { include_str!("probe_torch.h") } else { include_str!("probe_new.h") };
+    let mut program = format!("{}{heap}#line 1\n", include_str!("probe.h"));
     for (text, line) in text.lines().zip(1..) {
         program += text.split(MARKER).next().unwrap_or(text);
         for Probe { name, .. } in probes.iter().filter(|it| it.line == line) {
