@@ -62,6 +62,12 @@ catalog! {
     streams::host_access_before_sync,
     streams::stream_race,
     streams::event_timing,
+    streams::stream_ignored,
+
+    tensors::torch_device_guard,
+    tensors::torch_current_stream,
+    tensors::torch_strides,
+    tensors::torch_dtype,
 
     launches::launch_limit,
     launches::launch_args_swapped,
@@ -69,6 +75,8 @@ catalog! {
     launches::shared_memory_size,
     launches::kernel_out_of_bounds,
     launches::index_overflow,
+    launches::empty_launch,
+    launches::large_size,
 
     barriers::divergent_barrier,
     barriers::shared_memory_race,

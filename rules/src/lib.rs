@@ -18,6 +18,7 @@ mod sighting;
 mod sizes;
 mod statuses;
 mod streams;
+mod tensors;
 mod wording;
 
 pub use cudalint_events::finding::Severity;

@@ -130,6 +130,8 @@ limits! {
         "It is not known to be the same as another";
     UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",
         "Its memory's kind and extent are not inferred";
+    Callers "callers" = 256, "Functions that lead to an op, which are searched for a guard or a check",
+        "One of them is taken to have it";
     Declarations "declarations" = 96, "Declarations searched for what a function may lead to",
         "It is taken that it may use CUDA and change any global";
     UnitsOfDefinitions "units-of-definitions" = 8, "Other sources that are opened to find a definition",

@@ -529,6 +529,9 @@ impl Misuse {
     }
 }
 
+/// The flag of a stream that the legacy stream does not order.
+pub const NON_BLOCKING: i128 = 1;
+
 #[cfg(test)]
 mod tests {
     use super::*;

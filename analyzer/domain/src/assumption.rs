@@ -50,6 +50,12 @@ pub enum Claim {
     LikeOtherObjects,
     /// A container has the kind of memory that it has by default, and room for its elements alone.
     AsMade,
+    /// A tensor from out of sight has room for its own elements alone.
+    WholeTensor,
+    /// A tensor that a kernel is given is on the GPU, and not pinned.
+    OnGpu,
+    /// An allocator that caches blocks gives this one to other work.
+    Reused,
     /// A variable of a module that is loaded at run time is not `__managed__`.
     NotManaged,
     /// An object is of the one class in the project that implements this method.

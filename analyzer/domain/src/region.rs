@@ -83,6 +83,8 @@ pub enum Allocator {
     NewArray,
     /// A container, which releases it.
     Container,
+    /// A tensor library, which releases it with its last tensor.
+    Tensor,
     /// One that takes no known releaser: a user's allocator, or an address that CUDA lends.
     Other,
 }
@@ -186,6 +188,10 @@ impl Region {
 
     pub fn allocator(&self) -> Option<Allocator> {
         self.allocation().map(|allocation| allocation.allocator)
+    }
+
+    pub fn is_of_tensor(&self) -> bool {
+        self.allocator() == Some(Allocator::Tensor)
     }
 
     pub fn handle(&self) -> Option<HandleKind> {

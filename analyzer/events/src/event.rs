@@ -12,6 +12,7 @@ use cudalint_symbolic::{Atom, Poly};
 
 use crate::hazard::Hazard;
 use crate::schedule::Observation;
+use crate::tensor::TensorEvent;
 
 #[derive(Debug)]
 pub enum Event<'a> {
@@ -88,6 +89,13 @@ pub enum Event<'a> {
     WaitsForLastRecord {
         wait: &'a Site,
         record: &'a Site,
+    },
+    Tensor(&'a Site, TensorEvent<'a>),
+    /// Work goes to the default stream, in a function that has this parameter for a stream. With none, the host has since
+    /// waited for that work.
+    IgnoredStream {
+        site: &'a Site,
+        stream: Option<(Name, Span)>,
     },
     /// All that a call or a host access shows about streams, captures and graphs.
     Schedule {
@@ -311,6 +319,8 @@ pub(crate) enum Aspect {
     UnsetFields,
     Status,
     Schedule,
+    Stream,
+    Tensor(u8),
     Use { position: usize },
     Range { position: usize },
 }
@@ -332,6 +342,8 @@ impl Event<'_> {
             Event::Count { site, .. } | Event::Advance { site, .. } => (*site, Aspect::Count),
             Event::UnsetFields { site, .. } => (*site, Aspect::UnsetFields),
             Event::WaitsForLastRecord { wait, .. } => (*wait, Aspect::Lifetime),
+            Event::Tensor(site, event) => (*site, Aspect::Tensor(event.kind())),
+            Event::IgnoredStream { site, .. } => (*site, Aspect::Stream),
             Event::Status(site, _) => (*site, Aspect::Status),
             Event::Schedule { site, .. } => (*site, Aspect::Schedule),
             Event::Use(used) => (used.site, Aspect::Use { position: used.position }),

@@ -6,6 +6,7 @@
 mod architectures;
 mod branches;
 mod build;
+mod callers;
 mod given;
 mod graph;
 mod index;
@@ -40,6 +41,8 @@ pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
 pub use self::build::is_build_file;
+use self::callers::Doers;
+pub use self::callers::Topic;
 use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
@@ -72,6 +75,7 @@ pub struct Project {
     branches: PerFile<OnceLock<Vec<Branch>>>,
     indirect_users: OnceLock<FxHashSet<FileId>>,
     models: Models,
+    doers: Doers,
 }
 
 /// A file with everything that it includes.
@@ -122,6 +126,7 @@ impl Project {
             branches: PerFile::default(),
             indirect_users: OnceLock::new(),
             models: Models::default(),
+            doers: Doers::default(),
         }
     }
 

@@ -1,9 +1,11 @@
 //! Rules about a launch's shape, and about how far its threads reach.
 
+pub mod empty_launch;
 pub mod grid_too_small;
 mod guard;
 pub mod index_overflow;
 pub mod kernel_out_of_bounds;
+pub mod large_size;
 pub mod launch_args_swapped;
 pub mod launch_limit;
 mod overrun;

@@ -2,6 +2,7 @@
 
 pub mod event_timing;
 pub mod host_access_before_sync;
+pub mod stream_ignored;
 pub mod stream_race;
 
 use cudalint_events::schedule::Mode;

@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Region, RegionId};
+use cudalint_project::Topic;
 use cudalint_sema::{Found, UnitId};
 use cudalint_syntax::DeclKind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +19,10 @@ pub(crate) struct Entry<'p> {
     /// `None` while only names are resolved.
     found: Option<Found<'p>>,
     is_root: OnceCell<bool>,
+    /// It takes tensors.
+    pub is_op: bool,
+    /// By topic.
+    callers_may: [OnceCell<bool>; 3],
     /// In a trial, the function whose arguments to its callees may be anything.
     pub masked: Option<Span>,
     /// What each global holds on a path that has not touched it.
@@ -40,6 +45,13 @@ impl<'p> Entry<'p> {
     /// Whether this is a piece of its own text.
     pub fn contains(&self, span: Span) -> bool {
         self.found.as_ref().is_some_and(|found| found.decl.span.contains(span))
+    }
+
+    /// Whether a function that leads to it may do something for it.
+    pub fn callers_may(&self, unit: &UnitAnalysis<'p>, context: &Context, topic: Topic) -> bool {
+        let Some(found) = self.found.as_ref().filter(|_| !context.has_no_caller) else { return true };
+        let search = || !context.in_main && unit.sema.program.project.callers_may(found.name, topic);
+        *self.callers_may[topic as usize].get_or_init(search)
     }
 
     /// Whether nothing in the project calls it.

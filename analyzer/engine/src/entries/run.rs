@@ -118,6 +118,11 @@ impl<'p> Executor<'_, 'p> {
                 )?;
             }
             self.name_parameter(candidate, at, region.start(), &ty);
+            let start = if ty.is_reference() { self.read(&region.start(), &ty).address() } else { region.start() };
+            if let Some(tensor) = self.tensor_in(&Operand::place(start, ty.referent().clone(), parameter.span)) {
+                self.entry.is_op = true;
+                self.trackers.tensors.inputs.push(tensor);
+            }
             if ty.class().is_some() {
                 self.escape(region);
             } else {

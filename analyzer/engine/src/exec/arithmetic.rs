@@ -191,6 +191,9 @@ impl Executor<'_, '_> {
                 }
                 let exact = self.int(&value);
                 let is_narrower = from.integer().is_some_and(|own| !Range::of(own).within(Range::of(*int)));
+                if int.bits == 32 && is_narrower && self.context.launch.is_none() {
+                    self.on_flow(&Flow::Narrowed { value: &exact.poly, span: self.context.statement_span });
+                }
                 self.fitted(exact, *int, is_narrower).into()
             }
             (Type::Float(bits), Value::Int(int)) => match int.poly.as_constant() {

@@ -112,6 +112,8 @@ impl<'p> Executor<'_, 'p> {
         let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
         let value = self.peek(operand);
         self.on_escape(&value);
+        let names_device = self.has_mark(&operand.ty, "__names_device");
+        self.on_flow(&track::Flow::HandedOver { value: &value, names_device });
         let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
         let awaits_value = matches!(value, Value::Unset)
             || value == Value::ZERO
@@ -151,7 +153,10 @@ impl<'p> Executor<'_, 'p> {
                 }
             }
         }
-        let is_kept = access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
+        // Few functions put another tensor in the place of one that they are given.
+        let is_handle = access == Access::Undeclared && self.has_mark(&operand.ty, "__is_handle");
+        let is_kept =
+            is_handle || access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
         // Such as a `dim3`, which is passed by value wherever it goes.
         let class = operand.ty.class().map(|class| self.unit.sema.class(class));
         let is_library_object =
@@ -180,6 +185,11 @@ impl<'p> Executor<'_, 'p> {
                 self.invalidate(root);
             }
         }
+    }
+
+    /// Of a method that is not known. A model's handle has all the methods that change it.
+    fn access_by_method(&mut self, object: &Operand) -> Access {
+        if self.has_mark(&object.ty, "__is_handle") { Access::Constant } else { Access::Reference }
     }
 
     /// Code out of sight may keep the address of a region, and those of the variables that it refers to.
@@ -288,6 +298,7 @@ impl<'p> Executor<'_, 'p> {
         if let Some(decl) = candidate.decl.filter(|decl| !decl.span.is_built_in()) {
             let reach = self.unit.sema.program.reach(decl, candidate.scope.unit);
             self.on_call(&track::Call::Unseen(Unseen::Code));
+            self.may_check_tensors(given, span, false);
             let is_opaque = !candidate.has_body();
             may_use_cuda = reach.cuda || (is_opaque && self.may_hide_cuda(candidate, given));
             self.make_stale(reach.globals.as_deref().filter(|_| !is_opaque));
@@ -341,7 +352,8 @@ impl<'p> Executor<'_, 'p> {
             self.make_stale(None);
         }
         if let Some(this) = &this {
-            self.hand_over(this, Access::Reference, may_use_cuda);
+            let access = self.access_by_method(this);
+            self.hand_over(this, access, may_use_cuda);
         }
         let answer =
             self.out_of_sight(!own.is_empty(), |exec| exec.call_one_of(&callees, None, &given, may_use_cuda, span));
@@ -378,7 +390,8 @@ impl<'p> Executor<'_, 'p> {
             && (self.may_check_through(&object.ty)
                 || self.unit.sema.program.is_cuda_method(name, self.frame.scope.unit));
         self.on_call(&track::Call::Unseen(Unseen::Code));
-        self.hand_over(object, Access::Reference, may_use_cuda);
+        let access = self.access_by_method(object);
+        self.hand_over(object, access, may_use_cuda);
         let is_standard = object.ty.class().is_some_and(|class| self.unit.sema.class(class).ir.span.is_built_in());
         self.out_of_sight(!is_standard, |exec| exec.call_unseen(None, given, may_use_cuda, span))
     }
@@ -411,6 +424,7 @@ impl<'p> Executor<'_, 'p> {
         }
         if path.segments.len() == 1 {
             self.take_as_returning(given, is_statement);
+            self.may_check_tensors(given, span, is_statement);
         }
         let argument_effect = modelled.argument_effect();
         let may_use_cuda = may_be_a_check && self.context.launch.is_none();

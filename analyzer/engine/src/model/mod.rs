@@ -18,6 +18,7 @@ pub(crate) mod registry;
 mod slots;
 mod standard;
 mod string;
+mod tensor;
 mod traits;
 
 use crate::exec::names::Request;

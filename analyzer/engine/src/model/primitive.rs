@@ -41,6 +41,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn call_primitive(&mut self, name: Name, given: &[CallArgument<'p>], span: Span) -> Run<Operand> {
         let verb = name.trim_start_matches("__cudalint_");
         match (verb, given) {
+            ("raise", _) => return self.exit(None).map(|_| Operand::void(span)),
             ("call", []) => return Ok(Operand::void(span)),
             ("call", _) => return Ok(self.call_unseen(None, given, false, span)),
             ("field", [whole, position]) => return Ok(self.field_at(&whole.operand, &position.operand, span)),
@@ -52,6 +53,9 @@ impl<'p> Executor<'_, 'p> {
             _ => {}
         }
         let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
+        if let Some(result) = self.call_on_tensor(verb, &values, span)? {
+            return Ok(result);
+        }
         let site = self.context.site(self.context.library_function(), span);
         let region = values.first().map(|first| first.value.address().region);
         match (verb, &values[..], region) {

@@ -5,10 +5,13 @@ use crate::exec::Executor;
 use crate::facts::project::names::Names;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
-use cudalint_domain::Region;
-use cudalint_domain::{Assumption, Claim, RegionId, Site, Value};
+use cudalint_cuda::MemoryKind;
+use cudalint_domain::{Assumption, Birth, Claim, Region, RegionId, Site, Value};
 use cudalint_events::schedule::Observation;
 use cudalint_events::{Event, Observer, PathView, Surroundings};
+use cudalint_project::Topic;
+use cudalint_sema::{Entity, Type};
+use cudalint_symbolic::Poly;
 
 use crate::entries::entry::Entry;
 use crate::exec::callable::Callable;
@@ -90,8 +93,36 @@ impl<'a, 'p> Cx<'a, 'p> {
         self.entry.is_root(self.unit, self.context)
     }
 
+    /// Whether a function that leads to the entry point may do something for it.
+    pub fn callers_may(&self, topic: Topic) -> bool {
+        self.entry.callers_may(self.unit, self.context, topic)
+    }
+
+    /// Whether the entry point takes tensors.
+    pub fn is_op(&self) -> bool {
+        self.entry.is_op
+    }
+
+    /// The running function's parameters that are streams, with their values.
+    pub fn stream_parameters(&self) -> Vec<(Name, Span, Value)> {
+        let is_stream = |ty: &Type| matches!(ty.pointee(), Some(Type::Named(name) | Type::Class(_, name)) if *name == "CUstream_st");
+        let parameter = |entity: &Entity| {
+            let Entity::Local(local) = entity else { return None };
+            let (id, body) = (RegionId::of(local), self.frame.body?.span);
+            let region = self.state.region(id).filter(|_| is_stream(&local.ty))?;
+            let Birth::Local(name, span) = region.birth else { return None };
+            (!span.is_built_in() && span.end <= body.start).then(|| (name, span, region.read(id, &Poly::ZERO, 8)))
+        };
+        self.frame.scope.entities().filter_map(parameter).collect()
+    }
+
     /// Device memory that the project may give an unknown pointer, unless it gives it memory that the host can use too.
     pub fn device_memory_behind(&mut self, pointer: RegionId) -> Option<Region> {
+        // A tensor that is not on the GPU is seldom pinned.
+        if let Some(region) = self.state.region(pointer).filter(|it| it.is_of_tensor()) {
+            let assumed = region.allocation().map(|it| Assumption { claim: Claim::OnGpu, span: it.site.span }.into());
+            return Some(Region { kind: Some(MemoryKind::Device), assumed, ..region.clone() });
+        }
         self.unit.device_memory_behind(self.names, pointer)
     }
 

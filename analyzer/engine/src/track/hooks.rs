@@ -36,6 +36,10 @@ pub(crate) enum Flow<'a> {
     Passed { parameter: RegionId, argument: &'a Operand },
     /// An integer is about to be used in 64 bits.
     Widened { value: &'a Value, from: &'a Type, span: Span },
+    /// A 64-bit integer that may not fit is converted to 32 bits.
+    Narrowed { value: &'a Poly, span: Span },
+    /// Code that is not followed is given a value, or an object that `names_device`.
+    HandedOver { value: &'a Value, names_device: bool },
     /// The program names a field of one of CUDA's own structs.
     BuiltInField(Name),
     /// The program names a variable that nothing declares, such as `gridDim`.
@@ -61,6 +65,14 @@ pub(crate) enum Call<'a> {
     },
     /// Before a launch with `<<<`, on the host.
     Launch(&'a Site),
+    /// A launch by any means has its arguments.
+    Submitted(&'a Launch),
+    /// An algorithm of Thrust or CUB queues its work.
+    LibraryWork {
+        site: &'a Site,
+        stream: &'a Value,
+    },
+    Tensor(&'a Site, TensorCall<'a>),
     /// All the threads of the block wait here.
     Barrier(&'a Site),
     /// The lanes of a warp make this call together. The mask is there if it may leave some out.
@@ -72,6 +84,22 @@ pub(crate) enum Call<'a> {
     /// A library launches a kernel, and throws if there is then a last error.
     CheckedLaunch,
     Unseen(Unseen),
+}
+
+/// A tensor is known by its number.
+pub(crate) enum TensorCall<'a> {
+    /// A device is made current, or the one before is again.
+    Guard {
+        begins: bool,
+    },
+    /// The current stream of a device is taken; -1 is the current device.
+    TakesStream {
+        index: &'a Poly,
+    },
+    /// The program asks whether it is dense, or gives it to code that may.
+    AsksDensity(&'a Poly),
+    MakesDense(&'a Poly),
+    AsksStrides,
 }
 
 /// Code that is not followed.

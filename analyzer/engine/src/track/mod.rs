@@ -12,18 +12,20 @@ pub(crate) mod graphs;
 mod hooks;
 pub(crate) mod indices;
 mod leaks;
+mod lent_streams;
 mod overwrites;
 mod records;
 mod sides;
 mod statuses;
 pub(crate) mod streams;
+pub(crate) mod tensors;
 
 use std::fmt::Debug;
 
 use cudalint_domain::{PathState, Shared, Value};
 
 pub(crate) use self::cx::Cx;
-pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Pass, Unseen};
+pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Pass, TensorCall, Unseen};
 use crate::exec::Executor;
 
 /// Hooks also run while the path is muted, as in a replay. Events are dropped then, but changes to a tracker are not.
@@ -158,4 +160,6 @@ trackers! {
     overwrites: overwrites::Overwrites,
     sides: sides::Sides,
     records: records::Records,
+    tensors: tensors::Tensors,
+    lent_streams: lent_streams::LentStreams,
 }

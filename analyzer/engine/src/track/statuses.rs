@@ -5,6 +5,7 @@ use cudalint_base::trie::Trie;
 use cudalint_cuda::api::{Action, StatusType};
 use cudalint_domain::{Birth, Site, SiteId, Value};
 use cudalint_events::{Event, StatusEvent};
+use cudalint_project::Topic;
 use cudalint_sema::Type;
 use cudalint_symbolic::{Atom, AtomKind, Poly, Source};
 use cudalint_syntax::ir::{self, ExprKind};
@@ -89,7 +90,8 @@ impl Tracker for Statuses {
             Call::Api(call) => self.before_call(cx, call),
             Call::Returned { call, status } => self.after_call(cx, call, *status),
             Call::Launch(site) => {
-                if cx.state.failure.is_none() && !cx.is_muted && cx.is_root() {
+                let is_last = |cx: &Cx| cx.is_root() || (cx.is_op() && !cx.callers_may(Topic::CheckLaunch));
+                if cx.state.failure.is_none() && !cx.is_muted && is_last(cx) {
                     emit(cx, site, StatusEvent::Launched);
                 }
                 self.note_stale_error(cx, site);

@@ -5,10 +5,13 @@ use std::rc::Rc;
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_syntax::ir::Declaration;
-use cudalint_syntax::{Decl, DeclKind, is_cuda_call};
+use cudalint_syntax::{Decl, DeclKind, Libraries, is_cuda_call};
 use rustc_hash::FxHashSet;
 
 use super::{Program, UnitId};
+
+/// An op that takes PyTorch's stream queues work, also where that lies too far to be found.
+const TAKES_STREAM: &str = "getCurrentCUDAStream";
 
 #[derive(Debug, Default)]
 pub struct Reach {
@@ -99,6 +102,7 @@ impl<'p> Program<'p> {
         let mut bodies: Vec<_> = named
             .iter()
             .filter(|found| has_body(found.kind) && !found.decl.is_device_code)
+            .filter(|found| !(found.decl.span.is_built_in() && Libraries::are_everywhere(found.decl.span.file)))
             .map(|found| (found.decl, unit))
             .collect();
         if bodies.is_empty() && named.iter().any(|found| found.kind == DeclKind::Prototype) {
@@ -114,8 +118,8 @@ impl<'p> Program<'p> {
         while let Some(&(decl, unit)) = pending.get(next) {
             next += 1;
             let settings = &self.project.settings;
-            let is_certain =
-                !decl.cuda_calls().is_empty() || decl.calls().iter().any(|(name, _)| settings.manages_memory(name));
+            let is_certain = !decl.cuda_calls().is_empty()
+                || decl.calls().iter().any(|(name, _)| *name == TAKES_STREAM || settings.manages_memory(name));
             if is_certain || Limit::Declarations.is_passed(next) {
                 return Reach { cuda: true, is_certain, globals: None };
             }

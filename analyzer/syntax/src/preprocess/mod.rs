@@ -43,7 +43,7 @@ pub use self::walk::Preprocessed;
 use self::walk::Walk;
 
 /// The macros of the compiler and of the usual system and toolkit headers, as C text.
-pub const PREDEFINED: &str = include_str!("predefined.h");
+pub const PREDEFINED: &str = concat!(include_str!("predefined.h"), include_str!("extensions.h"));
 
 /// One file, preprocessed. Includers that would get the same result share one.
 #[derive(Debug)]

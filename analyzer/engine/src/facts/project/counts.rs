@@ -76,7 +76,7 @@ impl Solver<'_, '_> {
                 Some(part.value)
             })?;
             if value != own.value {
-                let is_sound = !roots.is_empty() && !has_root(&roots, slot) && !(stored.is_lent && is_relative);
+                let is_sound = !(roots.is_empty() || has_root(&roots, slot) || (stored.is_lent && is_relative));
                 let first = agreed.get_or_insert(Quantity { value: value.clone(), roots, is_relative, terms: None });
                 (is_sound && first.value == value).then_some(())?;
                 first.is_relative |= is_relative;

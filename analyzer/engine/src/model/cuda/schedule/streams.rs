@@ -5,6 +5,7 @@ use std::rc::Rc;
 use cudalint_base::flags::PER_THREAD_MACRO;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
+use cudalint_cuda::facts::NON_BLOCKING;
 use cudalint_cuda::facts::Wait;
 use cudalint_domain::{Pointer, RegionId, Site, Value};
 use cudalint_events::schedule::{Link, Observation, Task, Untimeable};
@@ -19,7 +20,6 @@ use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
 use crate::track::streams::order::{Follower, Order, Stream, StreamKind};
 
-const NON_BLOCKING: i128 = 1;
 const DISABLE_TIMING: i128 = 2;
 
 impl<'p> Executor<'_, 'p> {
@@ -121,6 +121,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Queues a library's work, which a capture takes as some unknown number of nodes.
     pub(in crate::model) fn submit_library_work(&mut self, stream: &Value, task: Task, waits: bool) {
+        self.on_call(&crate::track::Call::LibraryWork { site: &task.site, stream });
         let (stream, site) = (self.stream(stream), task.site.clone());
         self.judge_work_in_capture(stream, false);
         self.submit(stream, task);

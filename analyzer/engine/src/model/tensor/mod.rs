@@ -1,0 +1,145 @@
+//! The primitives on tensors, which `prelude/std/tensors.h` describes.
+
+mod shapes;
+mod storage;
+
+use cudalint_base::hash::mix;
+use cudalint_base::source::Span;
+use cudalint_domain::{RegionId, Site, Value, typed};
+use cudalint_sema::{LONG, Type};
+use cudalint_symbolic::{Condition, Poly, Range, Source};
+
+use crate::exec::Executor;
+use crate::exec::call::CallArgument;
+use crate::exec::operand::Operand;
+use crate::exec::paths::Run;
+use crate::track::tensors::table::{self, ATTRIBUTES, Attribute, CUDA, Layout, Table};
+use crate::track::{Call, Flow, TensorCall};
+
+/// The bytes in an element of each of PyTorch's dtypes, by its number.
+const BYTES: [i128; 30] = [1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4, 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 2, 4, 8];
+
+impl Executor<'_, '_> {
+    fn table(&mut self) -> &mut Table {
+        &mut self.trackers.tensors.table
+    }
+
+    fn attribute(&mut self, handle: &Poly, attribute: Attribute) -> Poly {
+        self.table().get(handle, attribute)
+    }
+
+    /// `None` where the verb is none of these.
+    pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Run<Option<Operand>> {
+        let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return Ok(None) };
+        let numbers = Vec::from_iter(given.iter().map(|it| self.int(&it.value).poly));
+        let numbers = Vec::from_iter(numbers.iter().map(|it| self.state.facts.simplify(it)));
+        let site = self.context.site(self.context.library_function(), span);
+        let mut tell = |call: TensorCall| {
+            self.on_call(&Call::Tensor(&site, call));
+            Ok(Some(Operand::void(span)))
+        };
+        let number = match (family, verb, &numbers[..]) {
+            ("shape", ..) => self.call_on_shape(verb, given, &numbers),
+            ("device", "guard", [change]) => return tell(TensorCall::Guard { begins: *change == Poly::ONE }),
+            ("device", "stream", [index]) => return tell(TensorCall::TakesStream { index }),
+            ("device", ..) => return Ok(None),
+            (_, "note", [handle, what]) => {
+                return tell(match what.as_constant() {
+                    Some(0) => TensorCall::AsksDensity(handle),
+                    Some(2) => TensorCall::MakesDense(handle),
+                    _ => TensorCall::AsksStrides,
+                });
+            }
+            (_, "get", [handle, attribute]) => {
+                let attribute = attribute.as_constant().and_then(|at| ATTRIBUTES.get(usize::try_from(at).ok()?));
+                attribute.map(|it| self.attribute(handle, *it))
+            }
+            (_, "with" | "made" | "part", [handle, changes @ ..]) => Some(self.derive(verb, handle, changes, site)),
+            (_, "bytes_of", [dtype]) => Some(self.bytes_of(dtype)),
+            (_, "stride", [handle, axis]) => Some(self.stride(handle, axis)),
+            (_, "data", [handle, _, bytes, dtype]) => {
+                return self.data_of(handle, &given[1].ty, Some(bytes), dtype, site).map(Some);
+            }
+            (_, "accessed", [handle, _, dtype]) => {
+                return self.data_of(handle, &given[1].ty, None, dtype, site).map(Some);
+            }
+            (_, "release", [handle]) => {
+                self.release_storage(handle, &site);
+                None
+            }
+            _ => None,
+        };
+        let value = number.map_or_else(|| Value::Unknown(self.fresh()), Value::from);
+        Ok(Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span)))
+    }
+
+    /// `changes` are attributes and their values, by turns.
+    fn derive(&mut self, verb: &str, source: &Poly, changes: &[Poly], site: Site) -> Poly {
+        let id = self.fresh();
+        let source = if source.is_zero() { self.opaque(Range::ALL) } else { source.clone() };
+        let mut tensor = self.table().tensor(&source);
+        let was_dense = self.is_certain(&Condition::truth(&tensor.attributes[Attribute::IsDense as usize]));
+        if verb != "with" {
+            (tensor.storage, tensor.maker) = (RegionId(id), (verb == "made").then(|| site.clone()));
+            tensor.layout = Layout::NoSign;
+        }
+        if verb == "made" {
+            tensor.attributes[Attribute::IsDefined as usize] = Poly::ONE;
+            tensor.attributes[Attribute::IsPinned as usize] = Poly::ZERO;
+        }
+        for [attribute, value] in changes.as_chunks().0 {
+            match (tensor.attributes.get_mut(attribute.constant_part() as usize), value.as_constant()) {
+                (Some(attribute), _) => *attribute = value.clone(),
+                (None, Some(1)) if was_dense => tensor.layout = Layout::View(site.clone()),
+                (None, Some(2)) => tensor.layout = Layout::Like(source.id(), site.clone()),
+                (None, _) => tensor.layout = Layout::NoSign,
+            }
+        }
+        // `kCUDA` with no index is the device that is current now.
+        let [side, index, ..] = &mut tensor.attributes;
+        if side.as_constant() == Some(CUDA) && index.as_constant() == Some(-1) {
+            *index = Poly::symbol(id, Source::Opaque, Range::new(0, i8::MAX.into()));
+        }
+        self.table().add(id, tensor)
+    }
+
+    fn bytes_of(&mut self, dtype: &Poly) -> Poly {
+        let known = self.state.facts.constant(dtype).and_then(|it| BYTES.get(usize::try_from(it).ok()?));
+        known.map_or_else(|| Poly::symbol(mix(dtype.id(), 1), Source::Opaque, Range::new(1, 16)), |it| (*it).into())
+    }
+
+    /// A dense tensor may have any stride along an axis of one element, so only one that was made in sight has known ones.
+    fn stride(&mut self, handle: &Poly, axis: &Poly) -> Poly {
+        let (tensor, facts) = (self.table().tensor(handle), self.state.facts.clone());
+        let [shape, is_dense] = [Attribute::Shape, Attribute::IsDense].map(|it| &tensor.attributes[it as usize]);
+        let sizes = self.table().sizes(shape, &facts).filter(|_| tensor.maker.is_some() && *is_dense == Poly::ONE);
+        let later = sizes.as_ref().and_then(|it| Some(&it[table::position(axis.as_constant()?, it.len())? + 1..]));
+        let id = mix(handle.id(), axis.id());
+        later.map_or_else(|| Poly::symbol(id, Source::Opaque, Range::new(0, i64::MAX.into())), table::product)
+    }
+
+    /// Code of the project that is not followed may check the tensors that it is given. What `may_be_a_macro` may also
+    /// declare a guard.
+    pub(crate) fn may_check_tensors(&mut self, given: &[CallArgument], span: Span, may_be_a_macro: bool) {
+        for given in given {
+            if let Some(tensor) = self.tensor_in(&given.operand) {
+                self.on_call(&Call::Tensor(&self.context.site_at(span), TensorCall::AsksDensity(&tensor)));
+                self.on_flow(&Flow::HandedOver { value: &given.operand.value, names_device: may_be_a_macro });
+            }
+        }
+    }
+
+    /// The number that stands for an object, if that is a model's tensor.
+    pub(crate) fn tensor_in(&mut self, object: &Operand) -> Option<Poly> {
+        self.has_mark(&object.ty, "__is_tensor").then_some(())?;
+        let field = self.built_in_field(object, "__id")?;
+        let value = self.read(&field.value.address(), &field.ty);
+        value.poly().map(|it| self.state.facts.simplify(it))
+    }
+
+    /// Whether a type is a class of the prelude with an enumerator of this name.
+    pub(crate) fn has_mark(&mut self, ty: &Type, mark: &str) -> bool {
+        let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
+        class.is_some_and(|class| self.resolver().member(class, mark.into()).is_some())
+    }
+}

@@ -1,0 +1,50 @@
+//! What the engine tells the rules about tensors. A dtype is PyTorch's number for it.
+
+use cudalint_domain::Site;
+use cudalint_symbolic::Poly;
+
+use crate::Argument;
+
+/// `data` is the call that has taken a pointer from a tensor.
+#[derive(Debug)]
+pub enum TensorEvent<'a> {
+    /// A launch, or a call that takes a stream, while nothing has made the tensors' device current.
+    Unguarded { data: Option<&'a Site> },
+    /// A launch, a copy or a fill.
+    OnDefaultStream { data: &'a Site, stream: &'a Argument },
+    /// This call takes a pointer, which a kernel then indexes with no strides.
+    IndexedAsDense { launch: &'a Site, why: Strided<'a> },
+    /// This call checks for another dtype than the tensor's.
+    WrongDtype { own: i128, wanted: i128, maker: Option<&'a Site> },
+    /// This call takes a pointer with no type, which becomes a kernel's argument.
+    Cast { dtype: i128, argument: &'a Argument, launch: &'a Site },
+    /// A count of elements is converted to 32 bits, and the path allows it to need more.
+    Narrowed(&'a Poly),
+    /// A launch whose grid depends on these sizes of tensors.
+    SizedLaunch { grid: [&'a Poly; 3], sizes: &'a [Poly] },
+}
+
+/// Why a tensor may not be dense.
+#[derive(Debug)]
+pub enum Strided<'a> {
+    /// This call has made it a view with other strides.
+    View(&'a Site),
+    /// This call has laid it out as an input, of which the op takes a dense copy.
+    Like(&'a Site),
+    /// It is the only input of the launch that is not checked. One that is gives its pointer here.
+    Unchecked(&'a Site),
+}
+
+impl TensorEvent<'_> {
+    /// Tells apart those at one site.
+    pub(crate) fn kind(&self) -> u8 {
+        match self {
+            TensorEvent::Unguarded { .. } => 0,
+            TensorEvent::OnDefaultStream { .. } => 1,
+            TensorEvent::IndexedAsDense { .. } => 2,
+            TensorEvent::WrongDtype { .. } | TensorEvent::Cast { .. } => 3,
+            TensorEvent::Narrowed(_) => 4,
+            TensorEvent::SizedLaunch { .. } => 5,
+        }
+    }
+}

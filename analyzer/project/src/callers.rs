@@ -1,0 +1,103 @@
+//! What the functions that lead to another may have done, going by their words under every branch of an `#if`.
+
+use std::sync::OnceLock;
+
+use cudalint_base::Name;
+use cudalint_base::limits::Limit;
+use rustc_hash::FxHashSet;
+
+use super::Project;
+use super::summary::Kind;
+use super::words::Word;
+
+/// Something that a caller may do for an op.
+#[derive(Clone, Copy)]
+pub enum Topic {
+    ChooseDevice,
+    MakeDense,
+    CheckLaunch,
+}
+
+impl Topic {
+    fn words(self) -> impl Iterator<Item = &'static str> {
+        let words = match self {
+            Topic::ChooseDevice => {
+                "CUDAGuard OptionalCUDAGuard DeviceGuard OptionalDeviceGuard CUDAStreamGuard OptionalCUDAStreamGuard \
+                 StreamGuard CUDADeviceGuard set_device current_device cudaSetDevice cudaGetDevice cuCtxSetCurrent \
+                 cuCtxPushCurrent"
+            }
+            Topic::MakeDense => {
+                "contiguous is_contiguous IsContiguous checkContiguous checkAllContiguous expect_contiguous"
+            }
+            Topic::CheckLaunch => "cudaGetLastError cudaPeekAtLastError C10_CUDA_KERNEL_LAUNCH_CHECK",
+        };
+        words.split_whitespace()
+    }
+}
+
+/// For each topic, the names of the macros, classes and functions that do it.
+#[derive(Default)]
+pub struct Doers([OnceLock<FxHashSet<Word>>; 3]);
+
+/// How many macros or helpers may stand between a caller and the word.
+const WRAPPERS: usize = 3;
+
+impl Project {
+    /// Whether a function of the project that may lead to one of this name may do this, before the call or after it.
+    pub fn callers_may(&self, callee: Name, topic: Topic) -> bool {
+        let (mut chain, mut callers) = (vec![callee], Vec::new());
+        for next in 0.. {
+            let Some(&name) = chain.get(next) else { break };
+            for (caller, words) in self.definitions_mentioning(name) {
+                // One that binds functions names them all, and calls none.
+                let is_binder = words.contains(&Word::of("def"));
+                chain.extend((!is_binder && !chain.contains(&caller)).then_some(caller));
+                callers.push((words, is_binder));
+            }
+            if Limit::Callers.is_passed(chain.len()) || self.is_beside_loose_word(name, topic) {
+                return true;
+            }
+        }
+        let (own, doers) = (Vec::from_iter(topic.words().map(Word::of)), self.doers(topic));
+        let chain = FxHashSet::from_iter(chain.iter().map(|it| Word::of(it.as_str())));
+        callers.iter().any(|(words, is_binder)| {
+            words.iter().any(|it| own.contains(it) || (!is_binder && doers.contains(it) && !chain.contains(it)))
+        })
+    }
+
+    /// The body of `main`, or of a macro such as `TEST` or `PYBIND11_MODULE`, is no definition in the index.
+    fn is_beside_loose_word(&self, name: Name, topic: Topic) -> bool {
+        self.files_mentioning(name).into_iter().any(|file| {
+            let summary = self.summary(file);
+            let is_loose = |word: &str| {
+                let word = Word::of(word);
+                let mut places = (0..summary.stream.len()).filter(|at| summary.stream[*at] == word);
+                places.any(|at| summary.definitions.iter().all(|it| !it.words.contains(&at)))
+            };
+            topic.words().any(|it| summary.mentions(Word::of(it)) && is_loose(it)) && is_loose(&name)
+        })
+    }
+
+    fn doers(&self, topic: Topic) -> &FxHashSet<Word> {
+        self.doers.0[topic as usize].get_or_init(|| {
+            let (mut doers, mut last) = (FxHashSet::default(), Vec::from_iter(topic.words().map(Name::from)));
+            for _ in 0..WRAPPERS {
+                let users = last.into_iter().flat_map(|name| self.definitions_mentioning(name));
+                last = users.map(|(name, _)| name).filter(|name| doers.insert(Word::of(name.as_str()))).collect();
+            }
+            doers
+        })
+    }
+
+    /// With the words of each. A constructor goes by its class's name.
+    fn definitions_mentioning(&self, name: Name) -> impl Iterator<Item = (Name, &[Word])> {
+        let word = Word::of(name.as_str());
+        self.files_mentioning(name).into_iter().flat_map(move |file| {
+            let summary = self.summary(file);
+            let others = summary.definitions.iter().filter(move |it| it.name != name && it.kind != Kind::Type);
+            others
+                .map(|it| (it.name, &summary.stream[it.words.clone()]))
+                .filter(move |(_, words)| words.contains(&word))
+        })
+    }
+}

@@ -1,0 +1,33 @@
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, TensorEvent};
+
+use crate::Rule;
+use crate::report::Report;
+
+pub static RULE: Rule = Rule {
+    name: "torch-current-stream",
+    severity: Severity::Warning,
+    enabled_by_default: true,
+    summary: "Work on tensors goes to the default stream",
+    explanation: "\
+PyTorch queues a tensor's work on its current stream, which a caller changes with `torch.cuda.stream()`. Those streams do
+not wait for the default stream. A kernel on the default stream then reads what is not yet written, and is left out of a
+captured graph.
+
+Give the launch, copy or fill `at::cuda::getCurrentCUDAStream()`.
+
+The rule is silent on any other stream, and after the op has waited for the device, a stream or an event.",
+};
+
+pub fn check(event: &Event, report: &mut Report) {
+    let Event::Tensor(site, TensorEvent::OnDefaultStream { data, .. }) = event else { return };
+    let (what, tensor) = (crate::wording::subject(site), super::tensor_at(data, report));
+    let help = match site.api.filter(|api| !api.asynchronous) {
+        Some(_) => "use its `Async` form, on `at::cuda::getCurrentCUDAStream()`",
+        None => "give it `at::cuda::getCurrentCUDAStream()`",
+    };
+    report
+        .warning(site, format!("{what} uses {tensor} on the default stream, and not on the framework's current one"))
+        .related(data.span, "the tensor's memory")
+        .help(help);
+}

@@ -1,0 +1,75 @@
+use cudalint_domain::Element;
+use cudalint_events::finding::Severity;
+use cudalint_events::{Event, TensorEvent};
+
+use crate::Rule;
+use crate::report::Report;
+
+pub static RULE: Rule = Rule {
+    name: "torch-dtype",
+    severity: Severity::Error,
+    enabled_by_default: true,
+    summary: "A tensor is used with another type than its dtype",
+    explanation: "\
+`data_ptr<T>()` and the accessors throw unless `T` is the tensor's dtype. A cast of the untyped `data_ptr()` is not
+checked, so a kernel reads other numbers than the tensor holds, and may leave it.
+
+Make the tensor with the dtype that the kernel uses, or convert it with `to`.
+
+A cast is a warning, where both types are real numbers or both are integers of 32 bits or more, and their widths differ.
+The rule is silent on tensors of bytes, on vector types, and where the dtype is not known.",
+};
+
+/// PyTorch's number and name for a dtype, the bytes of an element, and whether that is a real number.
+const DTYPES: [(i128, &str, i128, bool); 10] = [
+    (0, "Byte", 1, false),
+    (1, "Char", 1, false),
+    (2, "Short", 2, false),
+    (3, "Int", 4, false),
+    (4, "Long", 8, false),
+    (5, "Half", 2, true),
+    (6, "Float", 4, true),
+    (7, "Double", 8, true),
+    (11, "Bool", 1, false),
+    (15, "BFloat16", 2, true),
+];
+
+fn name(dtype: i128) -> String {
+    DTYPES.iter().find(|it| it.0 == dtype).map_or("another dtype".into(), |it| format!("`{}`", it.1))
+}
+
+pub fn check(event: &Event, report: &mut Report) {
+    match *event {
+        Event::Tensor(site, TensorEvent::WrongDtype { own, wanted, maker }) => {
+            let tensor = super::tensor_at(site, report);
+            let message =
+                format!("`{}` throws: it asks for {}, and {tensor} holds {}", site.name, name(wanted), name(own));
+            let draft = report.error(site, message).help("make the tensor with that dtype, or convert it with `to`");
+            if let Some(maker) = maker {
+                draft.related(maker.span, "the tensor is made here");
+            }
+        }
+        Event::Tensor(site, TensorEvent::Cast { dtype, argument, launch }) => {
+            let Some(bytes) = argument.element.as_ref().and_then(|element| other_width(dtype, element)) else { return };
+            let tensor = super::tensor_at(site, report);
+            report
+                .warning(
+                    site,
+                    format!("{tensor} holds {}, and the kernel takes it for numbers of {bytes} bytes", name(dtype)),
+                )
+                .related(launch.span, "launched here")
+                .help("use `data_ptr<T>()`, which checks the dtype");
+        }
+        _ => {}
+    }
+}
+
+/// Narrow integers are often packed into wider ones, and any number may be moved as an integer.
+fn other_width(dtype: i128, element: &Element) -> Option<i128> {
+    let (&(.., own, is_real), bytes) = (DTYPES.iter().find(|it| it.0 == dtype)?, element.size.as_constant()?);
+    let is_alike = match element.ty.integer() {
+        Some(_) => !is_real && own.min(bytes) >= 4,
+        None => is_real && element.ty.is_arithmetic(),
+    };
+    (is_alike && own != bytes).then_some(bytes)
+}
