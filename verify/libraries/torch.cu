@@ -69,7 +69,7 @@ void memory() {
 }
 
 void copies() {
-    at::Tensor a = at::zeros({2, 3}, at::kCUDA), host = at::zeros({5}, at::kInt);
+    at::Tensor a = at::zeros({2, 3}, at::device(at::kCUDA).dtype(at::kFloat)), host = at::zeros({5}, at::kInt);
     at::Tensor dense = a.contiguous(), same_type = a.to(at::kFloat), same_device = a.to(at::kCUDA), still = a.cuda();
     long is_same = dense.data_ptr() == a.data_ptr(); // probe: is_same = 1
     is_same = same_type.data_ptr() == a.data_ptr(); // probe: is_same = 1

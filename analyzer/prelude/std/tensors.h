@@ -6,6 +6,8 @@
 //   __cudalint_tensor_part(t, attribute, value, ...)  another over some part of the same storage
 //   __cudalint_tensor_data(t, (T *)0, bytes, dtype)   its first element; `bytes` is the size of one, and `dtype` is -1 for any
 //   __cudalint_tensor_accessed(t, (T *)0, dtype)      the same, for an accessor, which knows its strides
+//   __cudalint_tensor_dtype_of((T *)0)                -1 for a type that is none; __cudalint_tensor_bytes_of(dtype)
+//   __cudalint_tensor_stride(t, axis)
 //   __cudalint_tensor_release(t)                      the last owner of its storage is gone
 //   __cudalint_tensor_note(t, what)                   the program does this with it
 //   __cudalint_shape_of(sizes, count)                 one size may be -1, if `__cudalint_shape_filled` follows
@@ -13,7 +15,6 @@
 //   __cudalint_shape_rank(s), __cudalint_shape_size(s, axis), __cudalint_shape_count(s)
 //   __cudalint_shape_swapped(s, a, b), __cudalint_shape_without(s, axis), __cudalint_shape_inserted(s, axis),
 //   __cudalint_shape_resized(s, axis, size)
-//   __cudalint_shape_count_after(s, axis)             the elements along all later axes
 //   __cudalint_device_guard(change)                   a guard begins with 1, or ends with -1
 //   __cudalint_device_stream(index)                   the current stream of this device is taken; -1 is the current device
 //   __cudalint_raise()                                a check has failed, and throws to the library's caller

@@ -33,6 +33,7 @@ struct __owners { long __unused, count; __owners() : count(1) {} };
 #define __LIKE_SOURCE __tensor_is_dense, __GET(is_dense) || (bool)__cudalint_unknown(), __tensor_layout, __strided_like_source
 #define __KEEPS_TYPE(name) Tensor name() const { return __made(__cudalint_tensor_made(__id, __LIKE_SOURCE)); }
 #define __GIVES(name, dtype) template <class... As> Tensor name(const As &...) const { return __of_type(dtype); }
+#define __TESTS(name) Tensor name() const { return __of_type(__cudalint_is_certain(__GET(dtype) != (int)kByte) ? (int)kBool : __cudalint_unknown()); }
 // A second argument may be a dtype.
 #define __SUMS(name) Tensor name() const { return __summed(); } Tensor name(long) const { return __summed(); }
 #define __IN_PLACE(name) template <class... As> Tensor &name(const As &...) const { __cudalint_device_work(); return (Tensor &)*this; }
@@ -118,13 +119,13 @@ class Tensor {
   void *data_ptr() const { return __cudalint_tensor_data(__id, (void *)0, __cudalint_tensor_bytes_of(__GET(dtype)), -1); }
   void *mutable_data_ptr() const { return data_ptr(); }
   const void *const_data_ptr() const { return data_ptr(); }
-  template <class T> T *data_ptr() const { return __cudalint_tensor_data(__id, (T *)0, sizeof(T), __dtype_of<T>::value); }
+  template <class T> T *data_ptr() const { return __cudalint_tensor_data(__id, (T *)0, sizeof(T), __DTYPE_OF(T)); }
   template <class T> T *mutable_data_ptr() const { return data_ptr<T>(); }
   template <class T> const T *const_data_ptr() const { return data_ptr<T>(); }
   template <class T> T *data() const { return data_ptr<T>(); }
   template <class T, size_t N> TensorAccessor<T, N> accessor() const { return generic_packed_accessor<T, N>(); }
   template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = long> TensorAccessor<T, N, P, I> generic_packed_accessor() const {
-    return TensorAccessor<T, N, P, I>(__cudalint_tensor_accessed(__id, (T *)0, __dtype_of<T>::value));
+    return TensorAccessor<T, N, P, I>(__cudalint_tensor_accessed(__id, (T *)0, __DTYPE_OF(T)));
   }
   template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = long> TensorAccessor<T, N, P, I> packed_accessor() const {
     return generic_packed_accessor<T, N, P, I>();
@@ -139,25 +140,27 @@ class Tensor {
   template <class T> T item() const { __fetch(); return __cudalint_unknown(); }
   auto item() const { __fetch(); return __cudalint_unknown(); }
 
-  // Where it may or may not copy, it is taken to.
+  // Where it may or may not copy, nothing is known of the new storage but who owns it.
   Tensor contiguous() const {
     __cudalint_tensor_note(__id, __makes_dense);
     if (__cudalint_is_certain(__GET(is_dense))) return *this;
-    return __made(__cudalint_tensor_made(__id, __tensor_is_dense, true, __tensor_is_pinned, (bool)__cudalint_unknown()));
+    return __made(__cudalint_tensor_part(__id, __tensor_is_dense, true, __tensor_is_pinned, __GET(is_pinned) && (bool)__cudalint_unknown()));
   }
   Tensor to(const TensorOptions &options, bool is_queued = false, bool copies = false) const {
     bool stays = options.__side == -1 || (options.__side == __GET(side) && (options.__index == __GET(index) || options.__side == __on_cpu));
     if (__cudalint_is_certain(!copies && stays && (options.__dtype == -1 || options.__dtype == __GET(dtype)))) return *this;
     if (__cudalint_is_certain(!is_queued && options.__side == __on_cpu)) __fetch(); else __cudalint_device_work();
-    // It may be this tensor after all, and a queued copy to the host is pinned.
+    // A queued copy to the host is pinned.
     bool is_pageable = __cudalint_is_certain(!is_queued && is_cuda());
-    return __made(__cudalint_tensor_with(__with_options(options, __GET(shape)), __tensor_is_pinned, !is_pageable && (bool)__cudalint_unknown()));
+    long copy = __cudalint_tensor_with(__with_options(options, __GET(shape)), __tensor_is_pinned, !is_pageable && (bool)__cudalint_unknown());
+    bool differs = (options.__side != -1 && options.__side != __GET(side)) || (options.__dtype != -1 && options.__dtype != __GET(dtype));
+    return __made(__cudalint_is_certain(copies || differs) ? copy : __cudalint_tensor_part(copy));
   }
   Tensor to(Device device, ScalarType dtype, bool is_queued = false, bool copies = false) const { return to(TensorOptions(device).dtype(dtype), is_queued, copies); }
   Tensor toType(ScalarType dtype) const { return to(TensorOptions(dtype)); }
   Tensor type_as(const Tensor &other) const { return to(other.options()); }
   Tensor cpu() const { return to(TensorOptions(kCPU)); }
-  Tensor cuda() const { return __cudalint_is_certain(is_cuda()) ? __view(__cudalint_tensor_part(__id)) : to(TensorOptions(kCUDA)); }
+  Tensor cuda() const { return to(TensorOptions(kCUDA)); }
   Tensor pin_memory() const { return __made(__cudalint_tensor_made(__id, __tensor_is_pinned, true)); }
   Tensor detach() const { return *this; }
   Tensor new_empty(IntArrayRef shape, const TensorOptions &options = TensorOptions()) const { return __new(shape, options); }
@@ -168,6 +171,7 @@ class Tensor {
   Tensor view(IntArrayRef shape) const { return __shaped(__cudalint_shape_filled(shape.__shape, numel())); }
   Tensor view(ScalarType dtype) const { return __view(__cudalint_tensor_part(__id, __tensor_dtype, (int)dtype, __tensor_shape, (long)__cudalint_unknown())); }
   Tensor reshape(IntArrayRef shape) const { return view(shape); }
+  Tensor abs() const { return __of_type(__cudalint_is_certain(__GET(dtype) <= (int)kDouble) ? __GET(dtype) : __cudalint_unknown()); }
   Tensor flatten() const { return view(IntArrayRef(numel())); }
   Tensor unsqueeze(long axis) const { return __view(__cudalint_tensor_with(__id, __tensor_shape, __cudalint_shape_inserted(__GET(shape), axis))); }
   Tensor transpose(long a, long b) const { return __permuted(__cudalint_shape_swapped(__GET(shape), a, b)); }
@@ -183,7 +187,7 @@ class Tensor {
   __KEEPS_TYPE(clone) __KEEPS_TYPE(neg)
   __GIVES(eq, (int)kBool) __GIVES(ne, (int)kBool) __GIVES(lt, (int)kBool) __GIVES(le, (int)kBool) __GIVES(gt, (int)kBool) __GIVES(ge, (int)kBool)
   __GIVES(argmax, (int)kLong) __GIVES(argmin, (int)kLong) __GIVES(argsort, (int)kLong) __GIVES(nonzero, (int)kLong)
-  __SUMS(sum) __SUMS(prod) __SUMS(cumsum)
+  __TESTS(any) __TESTS(all) __SUMS(sum) __SUMS(prod) __SUMS(cumsum)
   __IN_PLACE(zero_) __IN_PLACE(fill_) __IN_PLACE(copy_)
   __RESHAPES(resize_) __RESHAPES(resize_as_) __RESHAPES(set_) __RESHAPES(set_data) __RESHAPES(reset) __RESHAPES(squeeze_)
   __RESHAPES(unsqueeze_) __RESHAPES(transpose_) __RESHAPES(t_) __RESHAPES(as_strided_)

@@ -16,25 +16,14 @@ constexpr ScalarType kByte = ScalarType::Byte, kChar = ScalarType::Char, kShort 
   kUInt16 = ScalarType::UInt16, kUInt32 = ScalarType::UInt32, kUInt64 = ScalarType::UInt64;
 inline size_t elementSize(ScalarType dtype) { return __cudalint_tensor_bytes_of(dtype); }
 
-template <class T> struct __dtype_of { enum { value = -1 }; };
-template <class T> struct __dtype_of<const T> : __dtype_of<T> {};
-template <> struct __dtype_of<unsigned char> { enum { value = 0 }; };
-template <> struct __dtype_of<signed char> { enum { value = 1 }; };
-template <> struct __dtype_of<short> { enum { value = 2 }; };
-template <> struct __dtype_of<int> { enum { value = 3 }; };
-template <> struct __dtype_of<long> { enum { value = 4 }; };
-template <> struct __dtype_of<Half> { enum { value = 5 }; };
-template <> struct __dtype_of<float> { enum { value = 6 }; };
-template <> struct __dtype_of<double> { enum { value = 7 }; };
-template <> struct __dtype_of<bool> { enum { value = 11 }; };
-template <> struct __dtype_of<BFloat16> { enum { value = 15 }; };
+#define __DTYPE_OF(T) __cudalint_tensor_dtype_of((T *)0)
 
 // `AT_DISPATCH_*` runs its lambda for the narrowest and the widest of its types, or once for any other that is known.
 template <class T> struct __like { typedef T type; };
 template <class Narrow, class Wide, class F> auto __dispatch(ScalarType dtype, F run) {
-  if (__cudalint_is_certain((int)dtype != __dtype_of<Narrow>::value && (int)dtype != __dtype_of<Wide>::value)) return run(__cudalint_unknown());
-  if ((int)dtype == __dtype_of<Narrow>::value) return run(__like<Narrow>());
-  if ((int)dtype != __dtype_of<Wide>::value) __cudalint_raise();
+  if (__cudalint_is_certain((int)dtype != __DTYPE_OF(Narrow) && (int)dtype != __DTYPE_OF(Wide))) return run(__cudalint_unknown());
+  if ((int)dtype == __DTYPE_OF(Narrow)) return run(__like<Narrow>());
+  if ((int)dtype != __DTYPE_OF(Wide)) __cudalint_raise();
   return run(__like<Wide>());
 }
 

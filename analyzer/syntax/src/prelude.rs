@@ -86,7 +86,7 @@ impl Libraries {
 
     /// Whether a built-in file's names say nothing of what a function that uses them leads to.
     pub fn are_everywhere(file: FileId) -> bool {
-        Libraries::ALL.files().zip(MODELS).any(|(own, model)| own == file && model.is_everywhere)
+        file.is_built_in() && Libraries::ALL.files().zip(MODELS).any(|(own, model)| own == file && model.is_everywhere)
     }
 
     /// Whether a unit with these libraries sees a built-in file.

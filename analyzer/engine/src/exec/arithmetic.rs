@@ -459,8 +459,9 @@ impl Executor<'_, '_> {
     fn on_addresses(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Operand {
         let (x, y) = (a.value.address(), b.value.address());
         let is_null = |operand: &Operand| operand.value == Value::ZERO;
-        let is_own =
-            |exec: &Self, pointer: &Pointer| exec.state.region(pointer.region).is_some_and(|it| it.extent.is_some());
+        let is_own = |exec: &Self, pointer: &Pointer| {
+            exec.state.region(pointer.region).is_some_and(|it| it.extent.is_some() && it.assumed.is_none())
+        };
         let condition = match (op, &a.value, &b.value) {
             (BinaryOp::Eq | BinaryOp::Ne, ..) if is_null(a) || is_null(b) => {
                 let truth = self.truth(if is_null(a) { &b.value } else { &a.value });

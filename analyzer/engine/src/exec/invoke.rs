@@ -9,7 +9,7 @@ use cudalint_domain::{Birth, Region, RegionId, StackFrame, Value};
 use cudalint_sema::{Candidate, Category, Entity, Scope, Type, deduced};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::{Body, Expr, Function, StmtKind, TypeExpr};
-use cudalint_syntax::walk;
+use cudalint_syntax::{Libraries, walk};
 
 use super::Executor;
 use super::binding::Binding;
@@ -210,6 +210,11 @@ impl<'p> Executor<'_, 'p> {
             self.frame.jumps.truncate(jumps);
             (self.state, self.budget.dropped_paths, self.assumed.exits) = (before, dropped, exits);
             return Err(Limit::StepsOfPlainCallee);
+        }
+        // A tensor's method is one operation to the program, however many steps its model takes.
+        let runs_callback = given.iter().any(|it| it.operand.ty == Type::Function);
+        if Libraries::are_everywhere(candidate.function.span.file) && !runs_callback {
+            self.budget.steps = steps;
         }
         self.budget.note_cost(candidate.function, self.budget.steps.saturating_sub(steps));
         if self.frame.jumps.len() == jumps && self.context.exceptions.uncaught == uncaught {

@@ -102,7 +102,7 @@ impl<'p> Program<'p> {
         let mut bodies: Vec<_> = named
             .iter()
             .filter(|found| has_body(found.kind) && !found.decl.is_device_code)
-            .filter(|found| !(found.decl.span.is_built_in() && Libraries::are_everywhere(found.decl.span.file)))
+            .filter(|found| !Libraries::are_everywhere(found.decl.span.file))
             .map(|found| (found.decl, unit))
             .collect();
         if bodies.is_empty() && named.iter().any(|found| found.kind == DeclKind::Prototype) {

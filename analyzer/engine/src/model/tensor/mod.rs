@@ -55,6 +55,7 @@ impl Executor<'_, '_> {
                 attribute.map(|it| self.attribute(handle, *it))
             }
             (_, "with" | "made" | "part", [handle, changes @ ..]) => Some(self.derive(verb, handle, changes, site)),
+            (_, "dtype_of", [_]) => Some(self.dtype_of(given[0].ty.pointee()).unwrap_or(-1).into()),
             (_, "bytes_of", [dtype]) => Some(self.bytes_of(dtype)),
             (_, "stride", [handle, axis]) => Some(self.stride(handle, axis)),
             (_, "data", [handle, _, bytes, dtype]) => {
@@ -78,7 +79,11 @@ impl Executor<'_, '_> {
         let id = self.fresh();
         let source = if source.is_zero() { self.opaque(Range::ALL) } else { source.clone() };
         let mut tensor = self.table().tensor(&source);
-        let was_dense = self.is_certain(&Condition::truth(&tensor.attributes[Attribute::IsDense as usize]));
+        let (before, facts) = (tensor.attributes[Attribute::Shape as usize].clone(), self.state.facts.clone());
+        // Any view of a single row is dense.
+        let has_rows =
+            self.table().sizes(&before, &facts).is_none_or(|all| all.iter().filter(|it| **it != Poly::ONE).count() > 1);
+        let was_dense = has_rows && self.is_certain(&Condition::truth(&tensor.attributes[Attribute::IsDense as usize]));
         if verb != "with" {
             (tensor.storage, tensor.maker) = (RegionId(id), (verb == "made").then(|| site.clone()));
             tensor.layout = Layout::NoSign;
@@ -95,12 +100,31 @@ impl Executor<'_, '_> {
                 (None, _) => tensor.layout = Layout::NoSign,
             }
         }
+        if verb == "part" && tensor.attributes[Attribute::Shape as usize] == before {
+            tensor.layout = Layout::NoSign;
+        }
         // `kCUDA` with no index is the device that is current now.
         let [side, index, ..] = &mut tensor.attributes;
         if side.as_constant() == Some(CUDA) && index.as_constant() == Some(-1) {
             *index = Poly::symbol(id, Source::Opaque, Range::new(0, i8::MAX.into()));
         }
         self.table().add(id, tensor)
+    }
+
+    fn dtype_of(&self, element: Option<&Type>) -> Option<i128> {
+        Some(match element? {
+            Type::Bool => 11,
+            Type::Float(32) => 6,
+            Type::Float(64) => 7,
+            Type::Int(int) if int.signed => 1 + i128::from((int.bits / 8).checked_ilog2()?),
+            Type::Int(int) if int.bits == 8 => 0,
+            Type::Class(class, name) if self.unit.sema.class(*class).is_built_in() => match name.as_str() {
+                "Half" => 5,
+                "BFloat16" => 15,
+                _ => return None,
+            },
+            _ => return None,
+        })
     }
 
     fn bytes_of(&mut self, dtype: &Poly) -> Poly {

@@ -14,7 +14,11 @@ impl Executor<'_, '_> {
         let (facts, (shape, rest)) = (self.state.facts.clone(), numbers.split_first()?);
         let mut sizes = match (verb, rest) {
             ("rank", []) => return Some(self.table().rank(shape)),
-            ("count", []) => return Some(self.table().count(shape, &facts)),
+            ("count", []) => {
+                let count = self.table().count(shape, &facts);
+                self.table().counts.insert(count.id());
+                return Some(count);
+            }
             ("size", [axis]) => return Some(self.table().size(shape, axis.as_constant()?, &facts)),
             ("of", [count]) => self.sizes_at(&given[0], count)?,
             _ => self.table().sizes(shape, &facts)?,

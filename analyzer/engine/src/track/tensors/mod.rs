@@ -66,7 +66,7 @@ impl Tracker for Tensors {
             Flow::HandedOver { value, names_device } if names_device || self.has_input_device(value) => {
                 cx.state.tensors.guards.may_have_chosen()
             }
-            Flow::Narrowed { value, span } if !self.table.sizes.is_empty() => self.judge_narrowing(cx, value, span),
+            Flow::Narrowed { value, span } if !self.table.is_empty() => self.judge_narrowing(cx, value, span),
             _ => {}
         }
     }
@@ -117,7 +117,7 @@ impl Tensors {
     fn before_launch(&mut self, cx: &mut Cx, launch: &Launch) {
         let used = cx.reachable(launch.arguments.iter().filter_map(|it| it.value.region()));
         let grid = launch.grid.each_ref().map(|it| &it.poly);
-        let sizes = grid.iter().flat_map(|it| it.symbols()).filter(|it| self.table.sizes.contains_key(&it.id()));
+        let sizes = grid.iter().flat_map(|it| it.symbols()).filter(|it| self.table.sizes.contains(&it.id()));
         let sizes = Vec::from_iter(sizes.map(Poly::from));
         cx.emit(&Event::Tensor(&launch.site, TensorEvent::SizedLaunch { grid, sizes: &sizes }));
         self.judge_device(cx, &launch.site, &used);
@@ -145,12 +145,9 @@ impl Tensors {
     }
 
     fn judge_narrowing(&mut self, cx: &mut Cx, value: &Poly, span: Span) {
-        let is_size = |it: &Atom| self.table.sizes.contains_key(&it.id());
-        let is_count = |it: &Atom| self.table.sizes.get(&it.id()) == Some(&true);
-        let counts_elements = |(_, factors): (i128, &[Atom])| {
-            factors.iter().all(is_size) && (factors.len() > 1 || factors.iter().any(is_count))
-        };
-        if value.monomials().any(counts_elements) {
+        let is_size = |it: &Atom| self.table.sizes.contains(&it.id());
+        let is_product = |(_, factors): (i128, &[Atom])| factors.len() > 1 && factors.iter().all(is_size);
+        if value.monomials().any(is_product) || self.table.counts.contains(&value.id()) {
             cx.emit(&Event::Tensor(&cx.site_at(span), TensorEvent::Narrowed(value)));
         }
     }

@@ -3,7 +3,7 @@
 use cudalint_base::hash::mix;
 use cudalint_domain::{RegionId, Site};
 use cudalint_symbolic::{Atom, AtomKind, Facts, Poly, Range, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// As the prelude's `__tensor_attribute`, without the layout.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +50,10 @@ pub(crate) struct Tensor {
 pub(crate) struct Table {
     tensors: FxHashMap<u64, Tensor>,
     shapes: FxHashMap<u64, Vec<Poly>>,
-    /// The unknown sizes and counts, each with whether it counts all of a tensor's elements.
-    pub sizes: FxHashMap<u64, bool>,
+    /// The symbols of unknown sizes and counts.
+    pub sizes: FxHashSet<u64>,
+    /// The counts of elements that the program has asked for.
+    pub counts: FxHashSet<u64>,
 }
 
 fn handle(id: u64) -> Poly {
@@ -82,6 +84,10 @@ pub(crate) fn position(axis: i128, rank: usize) -> Option<usize> {
 }
 
 impl Table {
+    pub fn is_empty(&self) -> bool {
+        self.sizes.is_empty() && self.counts.is_empty()
+    }
+
     pub fn add(&mut self, id: u64, tensor: Tensor) -> Poly {
         let handle = handle(tensor.attributes.iter().map(Poly::id).fold(mix(id, tensor.storage.0), mix));
         self.tensors.insert(handle.id(), tensor);
@@ -128,7 +134,7 @@ impl Table {
         let axis = at.map_or(axis, |at| at as i128);
         across(shape, &mut |id| {
             let known = self.shapes.get(&id).and_then(|sizes| Some(sizes[position(axis, sizes.len())?].clone()));
-            known.unwrap_or_else(|| self.unknown_size(mix(mix(id, 1), axis as u64), false))
+            known.unwrap_or_else(|| self.unknown_size(mix(mix(id, 1), axis as u64)))
         })
     }
 
@@ -137,13 +143,13 @@ impl Table {
             Some(sizes) => product(&sizes),
             None => across(shape, &mut |id| match self.shapes.get(&id) {
                 Some(sizes) => product(sizes),
-                None => self.unknown_size(mix(id, 2), true),
+                None => self.unknown_size(mix(id, 2)),
             }),
         }
     }
 
-    fn unknown_size(&mut self, id: u64, is_count: bool) -> Poly {
-        self.sizes.insert(id, is_count);
+    fn unknown_size(&mut self, id: u64) -> Poly {
+        self.sizes.insert(id);
         Poly::symbol(id, Source::Opaque, Range::new(0, i64::MAX.into()))
     }
 }
