@@ -121,6 +121,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::AsConstructed => "the object is destroyed as this constructor leaves it",
         Claim::WholeTensor => "the tensor's storage holds nothing else",
         Claim::OnGpu => "the tensor is on the GPU",
+        Claim::Reads => "an undeclared function reads what it is given",
         Claim::Reused => "the allocator gives its block to other work",
         Claim::AsMade => "the container has its usual memory, with no spare room",
         Claim::NotManaged => "the module's variable is not `__managed__`",

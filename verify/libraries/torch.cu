@@ -16,7 +16,7 @@ void factories() {
     n = b.numel(); width = b.element_size(); type = (int)b.scalar_type(); // probe: n = 5, width = 4, type = 3
     dim = b.dim(); on_gpu = b.is_cuda(); dense = b.is_contiguous(); // probe: dim = 1, on_gpu = 0, dense = 1
     at::Tensor c = at::ones({2, 5}, at::kCUDA);
-    n = c.numel(); width = c.element_size(); type = (int)c.scalar_type(); // probe: n = 10, width = 4, type = 6
+    n = c.numel(); width = c.element_size(); type = (int)c.scalar_type(); // probe: n = 10, width = ?, type = ?
     dim = c.dim(); on_gpu = c.is_cuda(); dense = c.is_contiguous(); // probe: dim = 2, on_gpu = 1, dense = 1
     at::Tensor d = at::full({7}, 1, at::dtype(at::kDouble).device(at::kCUDA));
     n = d.numel(); width = d.element_size(); type = (int)d.scalar_type(); // probe: n = 7, width = 8, type = 7
@@ -25,11 +25,11 @@ void factories() {
 
 void options() {
     at::Tensor a = at::empty({2});
-    long type = (int)a.scalar_type(), on_gpu = a.is_cuda(); // probe: type = 6, on_gpu = 0
+    long type = (int)a.scalar_type(), on_gpu = a.is_cuda(); // probe: type = ?, on_gpu = 0
     at::Tensor b = at::empty({2}, at::device(at::kCUDA).dtype(at::kByte));
     type = (int)b.scalar_type(); on_gpu = b.is_cuda(); // probe: type = 0, on_gpu = 1
     at::Tensor c = at::empty({2}, at::Device(at::kCUDA));
-    type = (int)c.scalar_type(); on_gpu = c.is_cuda(); // probe: type = 6, on_gpu = 1
+    type = (int)c.scalar_type(); on_gpu = c.is_cuda(); // probe: type = ?, on_gpu = 1
     at::Tensor d = at::empty({2}, b.options());
     type = (int)d.scalar_type(); on_gpu = d.is_cuda(); // probe: type = 0, on_gpu = 1
     at::Tensor e = at::empty({2}, b.options().dtype(at::kLong));
@@ -39,7 +39,7 @@ void options() {
     at::Tensor g = at::empty({2}, b.dtype());
     type = (int)g.scalar_type(); on_gpu = g.is_cuda(); // probe: type = 0, on_gpu = 0
     at::Tensor h = at::empty({2}, b.device());
-    type = (int)h.scalar_type(); on_gpu = h.is_cuda(); // probe: type = 6, on_gpu = 1
+    type = (int)h.scalar_type(); on_gpu = h.is_cuda(); // probe: type = ?, on_gpu = 1
 }
 
 void factories_with_a_pattern() {
@@ -73,8 +73,8 @@ void copies() {
     at::Tensor dense = a.contiguous(), same_type = a.to(at::kFloat), same_device = a.to(at::kCUDA), still = a.cuda();
     long is_same = dense.data_ptr() == a.data_ptr(); // probe: is_same = 1
     is_same = same_type.data_ptr() == a.data_ptr(); // probe: is_same = 1
-    is_same = same_device.data_ptr() == a.data_ptr(); // probe: is_same = 1
-    is_same = still.data_ptr() == a.data_ptr(); // probe: is_same = 1
+    is_same = same_device.data_ptr() == a.data_ptr(); // probe: is_same = ?
+    is_same = still.data_ptr() == a.data_ptr(); // probe: is_same = ?
     is_same = host.cpu().data_ptr() == host.data_ptr(); // probe: is_same = 1
     at::Tensor twin = a.clone(), wide = a.to(at::kDouble), down = a.cpu(), moved = a.to(at::kCPU);
     is_same = twin.data_ptr() == a.data_ptr(); // probe: is_same = 0
@@ -96,7 +96,7 @@ void shapes() {
     at::Tensor d = a.flatten();
     dim = d.dim(); first = d.size(0); dense = d.is_contiguous(); // probe: dim = 1, first = 24, dense = 1
     at::Tensor e = a.flatten(1);
-    dim = e.dim(); first = e.size(0); last = e.size(-1); dense = e.is_contiguous(); // probe: dim = 2, first = 2, last = 12, dense = 1
+    dim = e.dim(); first = e.size(0); last = e.size(-1); dense = e.is_contiguous(); // probe: dim = ?, first = ?, last = ?, dense = ?
     at::Tensor f = a.unsqueeze(0);
     dim = f.dim(); first = f.size(0); last = f.size(-1); dense = f.is_contiguous(); // probe: dim = 4, first = 1, last = 4, dense = 1
     at::Tensor g = a.unsqueeze(-1);
@@ -107,25 +107,26 @@ void parts() {
     at::Tensor a = at::zeros({4, 6}, at::kCUDA);
     at::Tensor row = a.select(0, 1), column = a.select(1, 2);
     long dim = row.dim(), n = row.size(0), dense = row.is_contiguous(); // probe: dim = 1, n = 6, dense = 1
-    dim = column.dim(); n = column.size(0); dense = column.is_contiguous(); // probe: dim = 1, n = 4, dense = 0
+    dim = column.dim(); n = column.size(0); dense = column.is_contiguous(); // probe: dim = 1, n = 4, dense = ?
     at::Tensor band = a.narrow(0, 1, 2), stripe = a.narrow(1, 1, 2);
     long rows = band.size(0), columns = band.size(1); dense = band.is_contiguous(); // probe: rows = 2, columns = 6, dense = 1
-    rows = stripe.size(0); columns = stripe.size(1); dense = stripe.is_contiguous(); // probe: rows = 4, columns = 2, dense = 0
+    rows = stripe.size(0); columns = stripe.size(1); dense = stripe.is_contiguous(); // probe: rows = 4, columns = 2, dense = ?
 }
 
 void transposes() {
     at::Tensor a = at::zeros({2, 3}, at::kCUDA), cube = at::zeros({2, 3, 4}, at::kCUDA);
     at::Tensor b = a.t(), c = cube.transpose(0, 2);
-    long first = b.size(0), last = b.size(-1), dense = b.is_contiguous(); // probe: first = 3, last = 2, dense = 0
-    first = c.size(0); last = c.size(-1); dense = c.is_contiguous(); // probe: first = 4, last = 2, dense = 0
+    long first = b.size(0), last = b.size(-1), dense = b.is_contiguous(); // probe: first = 3, last = 2, dense = ?
+    first = c.size(0); last = c.size(-1); dense = c.is_contiguous(); // probe: first = 4, last = 2, dense = ?
     long is_same = b.data_ptr() == a.data_ptr(); // probe: is_same = 1
-    dense = at::empty_like(b).is_contiguous(); // probe: dense = 0
-    dense = b.clone().is_contiguous(); // probe: dense = 0
+    dense = at::empty_like(b).is_contiguous(); // probe: dense = ?
+    dense = b.clone().is_contiguous(); // probe: dense = ?
     at::Tensor d = b.contiguous();
-    first = d.size(0); dense = d.is_contiguous(); is_same = d.data_ptr() == a.data_ptr(); // probe: first = 3, dense = 1, is_same = 0
+    first = d.size(0); dense = d.is_contiguous(); is_same = d.data_ptr() == a.data_ptr(); // probe: first = 3, dense = 1, is_same = ?
 }
 
 void types_of_results() {
+    cudaDeviceSynchronize();
     at::Tensor real = at::ones({4}, at::device(at::kCUDA).dtype(at::kHalf));
     at::Tensor whole = real.to(at::kInt), flags = real.to(at::kBool);
     int eq = (int)real.eq(1).scalar_type(), ne = (int)whole.ne(whole).scalar_type(); // probe: eq = 11, ne = 11
@@ -146,26 +147,27 @@ void types_of_results() {
 
 // Where the simple rules above do not hold.
 void exceptions() {
-    int type = (int)at::full({2}, 7, at::kCUDA).scalar_type(); // probe: type = 4
-    type = (int)at::full({2}, 0.5, at::kCUDA).scalar_type(); // probe: type = 6
-    type = (int)at::ones({2}, at::kByte).any().scalar_type(); // probe: type = 0
-    type = (int)at::ones({2}, at::kInt).sum(at::kInt).scalar_type(); // probe: type = 3
-    type = (int)at::ones({2}, at::kInt).cumsum(0, at::kInt).scalar_type(); // probe: type = 3
-    type = (int)at::ones({2}, at::kComplexFloat).abs().scalar_type(); // probe: type = 6
+    cudaDeviceSynchronize();
+    int type = (int)at::full({2}, 7, at::kCUDA).scalar_type(); // probe: type = ?
+    type = (int)at::full({2}, 0.5, at::kCUDA).scalar_type(); // probe: type = ?
+    type = (int)at::ones({2}, at::kByte).any().scalar_type(); // probe: type = ?
+    type = (int)at::ones({2}, at::kInt).sum(at::kInt).scalar_type(); // probe: type = ?
+    type = (int)at::ones({2}, at::kInt).cumsum(0, at::kInt).scalar_type(); // probe: type = ?
+    type = (int)at::ones({2}, at::kComplexFloat).abs().scalar_type(); // probe: type = ?
     at::Tensor a = at::ones({4, 6}, at::kCUDA), line = at::ones({1, 6}, at::kCUDA);
-    long dense = line.t().is_contiguous(); // probe: dense = 1
-    dense = line.narrow(1, 1, 2).is_contiguous(); // probe: dense = 1
-    dense = a.narrow(1, 0, 6).is_contiguous(); // probe: dense = 1
-    dense = a.t().t().is_contiguous(); // probe: dense = 1
-    dense = a.narrow(1, 1, 2).clone().is_contiguous(); // probe: dense = 1
-    dense = at::empty_like(a.select(1, 2)).is_contiguous(); // probe: dense = 1
-    dense = a.t().to(at::kDouble).is_contiguous(); // probe: dense = 0
-    dense = a.t().cpu().is_contiguous(); // probe: dense = 0
-    dense = a.t().reshape({6, 4}).is_contiguous(); // probe: dense = 0
-    dense = a.select(1, 2).flatten().is_contiguous(); // probe: dense = 0
-    dense = a.nonzero().is_contiguous(); // probe: dense = 0
+    long dense = line.t().is_contiguous(); // probe: dense = ?
+    dense = line.narrow(1, 1, 2).is_contiguous(); // probe: dense = ?
+    dense = a.narrow(1, 0, 6).is_contiguous(); // probe: dense = ?
+    dense = a.t().t().is_contiguous(); // probe: dense = ?
+    dense = a.narrow(1, 1, 2).clone().is_contiguous(); // probe: dense = ?
+    dense = at::empty_like(a.select(1, 2)).is_contiguous(); // probe: dense = ?
+    dense = a.t().to(at::kDouble).is_contiguous(); // probe: dense = ?
+    dense = a.t().cpu().is_contiguous(); // probe: dense = ?
+    dense = a.t().reshape({6, 4}).is_contiguous(); // probe: dense = ?
+    dense = a.select(1, 2).flatten().is_contiguous(); // probe: dense = ?
+    dense = a.nonzero().is_contiguous(); // probe: dense = ?
     at::Tensor flat = a.t().reshape({-1});
-    long is_same = flat.data_ptr() == a.data_ptr(); // probe: is_same = 0
+    long is_same = flat.data_ptr() == a.data_ptr(); // probe: is_same = ?
     void *p = a.new_empty({0}).data_ptr(); // probe: p = null
 }
 

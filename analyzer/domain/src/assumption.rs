@@ -64,6 +64,8 @@ pub enum Claim {
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.
     ByValue,
+    /// It reads an element that it is given.
+    Reads,
     /// An undeclared call returns. It may be a macro that tests a condition, which has this value, or stand where a
     /// program leaves.
     Returns(bool),

@@ -19,6 +19,8 @@ use crate::{Assumption, Site};
 #[derive(Clone, Debug, Default)]
 pub struct Region {
     pub kind: Option<MemoryKind>,
+    /// Its kind is not known, but is pageable or pinned.
+    pub is_on_host: bool,
     /// In bytes.
     pub extent: Option<Poly>,
     /// For a container's block that has not grown since it was made: the bytes that it has room for.
@@ -182,7 +184,7 @@ impl Region {
     /// Drops all that rests on [`Region::like`].
     pub fn forget_likeness(&mut self) {
         if self.like.take().is_some() {
-            (self.kind, self.extent, self.assumed) = (None, None, None);
+            (self.kind, self.is_on_host, self.extent, self.assumed) = (None, false, None, None);
         }
     }
 

@@ -30,7 +30,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let ends: Vec<_> = linear
         .filter_map(|end| {
             let region = report.live_target(&end.argument).filter(|region| !super::is_device_variable(region))?;
-            Some((end, end.side?, region, region.kind?))
+            Some((end, end.side?, region, region.kind.or(region.is_on_host.then_some(MemoryKind::Pageable))?))
         })
         .collect();
     let reaches_pageable = report.path.has_pageable_access();
@@ -45,10 +45,11 @@ pub fn check(event: &Event, report: &mut Report) {
         "`{}` is told that {} is {called} memory, but {operand} is {}",
         transfer.site.name,
         wording::role(end),
-        wording::memory(kind)
+        if region.kind.is_some() { wording::memory(kind) } else { "host memory" }
     );
-    let draft =
-        if refused.is_some() { report.error(&transfer.site, message) } else { report.warning(&transfer.site, message) };
+    // Host memory that has been registered is accepted on either side.
+    let is_refused = refused.is_some() && region.kind.is_some();
+    let draft = report.draft(if is_refused { Severity::Error } else { Severity::Warning }, &transfer.site, message);
     let help = match transfer.typed {
         true => "use the function, or the memory type, that matches the operands",
         false => "swap the operands or the direction, or pass `cudaMemcpyDefault`",
@@ -57,6 +58,6 @@ pub fn check(event: &Event, report: &mut Report) {
         .up(end.argument.hops)
         .history(region)
         .based_on(Basis::Pointer(end.argument.pointer().region))
-        .verdict(facts::copy_operand(side, kind))
+        .verdict(region.kind.map_or(facts::Verdict::Unknown, |kind| facts::copy_operand(side, kind)))
         .help(help);
 }

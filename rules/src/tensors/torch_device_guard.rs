@@ -25,7 +25,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Tensor(site, TensorEvent::Unguarded { data }) = event else { return };
     let message = match data {
         Some(data) => {
-            format!("this launch uses {}, but nothing has made its device current", super::tensor_at(data, report))
+            format!("a launch uses {}, but nothing has made its device current", super::tensor_at(data, report))
         }
         None => "this op takes a stream, but nothing has made its tensors' device current".into(),
     };
@@ -33,6 +33,9 @@ pub fn check(event: &Event, report: &mut Report) {
     if let Some(data) = data {
         draft.related(data.span, "the tensor's memory");
     }
-    draft.callers(site, u8::MAX, "through this call");
+    // The guard belongs in the op, and not in a helper that several share.
+    if site.stack.chain().last().is_some_and(|entry| entry.function != "main") {
+        draft.up(u8::MAX);
+    }
     draft.help("declare a `CUDAGuard` for the tensors' device at the start of the op");
 }

@@ -340,3 +340,32 @@ fn a_kernel_s_flag_may_leave_an_argument_unused_but_its_data_does_not() {
     check(&program("out[threadIdx.x] > 2", "expect: host-memory-in-kernel:warning"));
     check(&program("has_groups", ""));
 }
+
+#[test]
+fn a_member_that_may_be_registered_is_still_on_the_host() {
+    let program = |direction: &str, mark: &str| {
+        format!(
+            "__global__ void sum(const float* cells) {{ float first = cells[0]; }}
+            struct Table {{
+                std::vector<float> cells;
+                void pin() {{ cudaHostRegister(cells.data(), cells.size() * 4, 0); }}
+                void read() {{ sum<<<1, 1>>>(cells.data()); }}
+                void send(float* to) {{ cudaMemcpy(to, cells.data(), cells.size() * 4, {direction}); }} // {mark}
+            }};"
+        )
+    };
+    check(&program("cudaMemcpyDeviceToHost", "expect: copy-direction-mismatch:warning"));
+    check(&program("cudaMemcpyHostToDevice", ""));
+}
+
+#[test]
+fn a_function_out_of_sight_is_taken_to_read_an_element() {
+    check(
+        r"
+        __global__ void rate(float* out, const float* scores) { out[0] = metrics::loss(scores[0]); }
+        void run(float* out) {
+            float scores[4] = {};
+            rate<<<1, 1>>>(out, scores); // expect: host-memory-in-kernel:warning
+        }",
+    );
+}

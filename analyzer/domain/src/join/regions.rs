@@ -68,6 +68,7 @@ impl RegionJoin<'_> {
         }
         region.contents_assumed = a.contents_assumed.clone().or_else(|| b.contents_assumed.clone());
         region.capacity.take_if(|_| a.capacity != b.capacity);
+        region.is_on_host &= b.is_on_host;
         region.escaped |= b.escaped;
         region.seen_by_cuda |= b.seen_by_cuda;
         region.overwritten = a.overwritten.or(b.overwritten);

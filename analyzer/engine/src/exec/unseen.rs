@@ -232,6 +232,21 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
+    /// A function that is given a number in a kernel's buffer is taken to read it.
+    fn read_elements(&mut self, given: &[CallArgument<'p>], span: Span) {
+        let since = self.now();
+        for CallArgument { operand, expr, .. } in given {
+            if expr.is_some_and(|it| matches!(it.kind, ExprKind::Index(..)))
+                && operand.is_place()
+                && operand.ty.is_arithmetic()
+            {
+                self.assume_here(Claim::Reads, span);
+                _ = self.load(operand.clone());
+                self.state.assumptions.discharge(since, |it| it.claim == Claim::Reads);
+            }
+        }
+    }
+
     /// Few functions change a variable that has a value, so it is kept, on an assumption.
     fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
         let holder = match value {
@@ -416,6 +431,9 @@ impl<'p> Executor<'_, 'p> {
         let may_be_a_check = may_be_a_check
             || (is_discarded && path.segments.len() > 1 && self.is_type_parameter(path.segments[0].name));
         if self.context.launch.is_some() {
+            if path.segments.len() > 1 && !modelled.is_known() {
+                self.read_elements(given, span);
+            }
             if !modelled.never_waits() && (is_discarded || !is_arithmetic(path, given)) {
                 self.on_call(&track::Call::Unseen(Unseen::Code));
             }

@@ -201,8 +201,9 @@ impl Executor<'_, '_> {
         like: Allocation,
         claim: Claim,
     ) {
-        let kind = kind.filter(|kind| *kind != MemoryKind::Pageable || !self.unit.may_register());
-        let region = self.state.region_mut(id);
+        let is_on_host = kind == Some(MemoryKind::Pageable) && self.unit.may_register();
+        let (kind, region) = (kind.filter(|_| !is_on_host), self.state.region_mut(id));
+        region.is_on_host = is_on_host;
         region.assumed = Some(Rc::new(Assumption { claim, span: like.site.span }));
         (region.kind, region.extent, region.like) = (kind, extent, Some(Rc::new(like)));
     }

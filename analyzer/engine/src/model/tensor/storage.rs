@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
-use cudalint_domain::{Allocation, Allocator, Assumption, Cause, Claim, Ending, Life, Site};
+use cudalint_domain::{Allocation, Allocator, Assumption, Cause, Claim, Ending, Life, Site, Value};
 use cudalint_events::{Event, TensorEvent};
 use cudalint_sema::Type;
 use cudalint_symbolic::{Condition, Poly};
@@ -41,6 +41,9 @@ impl Executor<'_, '_> {
         };
         let each = bytes.filter(|it| it.bounds().low > 0 && facts.constant(is_dense) == Some(1));
         let extent = each.map(|each| &self.table().count(shape, &facts) * each);
+        if maker.is_some() && extent.as_ref().is_some_and(Poly::is_zero) {
+            return Ok(Operand::value(Value::ZERO, pointer.clone(), site.span));
+        }
         let made = maker.clone().unwrap_or_else(|| site.clone());
         let assumed = maker.is_none().then(|| Rc::new(Assumption { claim: Claim::WholeTensor, span: site.span }));
         let like = Allocation { element: self.element_of(pointer), ..Allocation::new(made, Allocator::Tensor) };
