@@ -91,12 +91,8 @@ pub enum Event<'a> {
         record: &'a Site,
     },
     Tensor(&'a Site, TensorEvent<'a>),
-    /// Work goes to the default stream, in a function that has this parameter for a stream. With none, the host has since
-    /// waited for that work.
-    IgnoredStream {
-        site: &'a Site,
-        stream: Option<(Name, Span)>,
-    },
+    /// This work goes to the default stream.
+    IgnoredStream(&'a Site, Ignored<'a>),
     /// All that a call or a host access shows about streams, captures and graphs.
     Schedule {
         site: &'a Site,
@@ -137,6 +133,16 @@ pub enum StatusEvent<'a> {
     Compared(StatusType, StatusType),
     /// This call reads, as the last error, a failure that the program has already handled.
     Stale(&'a Site),
+}
+
+/// What shows that a function has another stream.
+#[derive(Debug)]
+pub enum Ignored<'a> {
+    Parameter(Name, Span),
+    /// This work of the function uses one of the same buffers there.
+    SameBuffer(&'a Site),
+    /// Takes back the finding: the host has since waited for the work.
+    Awaited,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -343,7 +349,7 @@ impl Event<'_> {
             Event::UnsetFields { site, .. } => (*site, Aspect::UnsetFields),
             Event::WaitsForLastRecord { wait, .. } => (*wait, Aspect::Lifetime),
             Event::Tensor(site, event) => (*site, Aspect::Tensor(event.kind())),
-            Event::IgnoredStream { site, .. } => (*site, Aspect::Stream),
+            Event::IgnoredStream(site, _) => (*site, Aspect::Stream),
             Event::Status(site, _) => (*site, Aspect::Status),
             Event::Schedule { site, .. } => (*site, Aspect::Schedule),
             Event::Use(used) => (used.site, Aspect::Use { position: used.position }),

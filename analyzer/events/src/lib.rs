@@ -9,7 +9,9 @@ pub mod schedule;
 pub mod sighting;
 mod tensor;
 
-pub use self::event::{Access, Argument, Bound, End, Event, Form, Guard, Launch, Leak, StatusEvent, Transfer, Use};
+pub use self::event::{
+    Access, Argument, Bound, End, Event, Form, Guard, Ignored, Launch, Leak, StatusEvent, Transfer, Use,
+};
 pub use self::observer::{Judge, Observer, Rules, Visit, When};
 pub use self::path::{MeetingPoint, PathView, Surroundings};
 pub use self::tensor::{Strided, TensorEvent};

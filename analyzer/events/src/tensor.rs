@@ -1,6 +1,6 @@
 //! What the engine tells the rules about tensors. A dtype is PyTorch's number for it.
 
-use cudalint_domain::Site;
+use cudalint_domain::{Region, Site};
 use cudalint_symbolic::Poly;
 
 use crate::Argument;
@@ -18,6 +18,8 @@ pub enum TensorEvent<'a> {
     WrongDtype { own: i128, wanted: i128, maker: Option<&'a Site> },
     /// This call takes a pointer with no type, which becomes a kernel's argument.
     Cast { dtype: i128, argument: &'a Argument, launch: &'a Site },
+    /// Code that may use CUDA is given a struct, which on some path holds a pointer to this storage.
+    Dangling { storage: &'a Region, release: &'a Site },
     /// A count of elements is converted to 32 bits, and the path allows it to need more.
     Narrowed(&'a Poly),
     /// A launch whose grid depends on these sizes of tensors.
@@ -45,6 +47,7 @@ impl TensorEvent<'_> {
             TensorEvent::WrongDtype { .. } | TensorEvent::Cast { .. } => 3,
             TensorEvent::Narrowed(_) => 4,
             TensorEvent::SizedLaunch { .. } => 5,
+            TensorEvent::Dangling { .. } => 6,
         }
     }
 }

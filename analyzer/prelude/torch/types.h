@@ -19,12 +19,12 @@ inline size_t elementSize(ScalarType dtype) { return __cudalint_tensor_bytes_of(
 #define __DTYPE_OF(T) __cudalint_tensor_dtype_of((T *)0)
 
 // `AT_DISPATCH_*` runs its lambda for the narrowest and the widest of its types, or once for any other that is known.
-template <class T> struct __like { typedef T type; };
+
 template <class Narrow, class Wide, class F> auto __dispatch(ScalarType dtype, F run) {
   if (__cudalint_is_certain((int)dtype != __DTYPE_OF(Narrow) && (int)dtype != __DTYPE_OF(Wide))) return run(__cudalint_unknown());
-  if ((int)dtype == __DTYPE_OF(Narrow)) return run(__like<Narrow>());
+  if ((int)dtype == __DTYPE_OF(Narrow)) return run((Narrow *)0);
   if ((int)dtype != __DTYPE_OF(Wide)) __cudalint_raise();
-  return run(__like<Wide>());
+  return run((Wide *)0);
 }
 
 enum class DeviceType : signed char { CPU, CUDA };

@@ -7,7 +7,7 @@ use cudalint_base::limits::Limit;
 use rustc_hash::FxHashSet;
 
 use super::Project;
-use super::summary::Kind;
+use super::summary::{Definition, Kind};
 use super::words::Word;
 
 /// Something that a caller may do for an op.
@@ -22,16 +22,21 @@ impl Topic {
     fn words(self) -> impl Iterator<Item = &'static str> {
         let words = match self {
             Topic::ChooseDevice => {
-                "CUDAGuard OptionalCUDAGuard DeviceGuard OptionalDeviceGuard CUDAStreamGuard OptionalCUDAStreamGuard \
-                 StreamGuard CUDADeviceGuard set_device current_device cudaSetDevice cudaGetDevice cuCtxSetCurrent \
-                 cuCtxPushCurrent"
+                "set_device current_device cudaSetDevice cudaGetDevice cuCtxSetCurrent cuCtxPushCurrent"
             }
             Topic::MakeDense => {
                 "contiguous is_contiguous IsContiguous checkContiguous checkAllContiguous expect_contiguous"
             }
             Topic::CheckLaunch => "cudaGetLastError cudaPeekAtLastError C10_CUDA_KERNEL_LAUNCH_CHECK",
         };
-        words.split_whitespace()
+        words.split_whitespace().chain(self.scoped_words())
+    }
+
+    /// What these do ends with the function that declares them, so only a macro or a class can pass it on.
+    fn scoped_words(self) -> impl Iterator<Item = &'static str> {
+        let guards = "CUDAGuard OptionalCUDAGuard DeviceGuard OptionalDeviceGuard CUDAStreamGuard OptionalCUDAStreamGuard \
+                      StreamGuard CUDADeviceGuard";
+        guards.split_whitespace().filter(move |_| matches!(self, Topic::ChooseDevice))
     }
 }
 
@@ -48,10 +53,10 @@ impl Project {
         let (mut chain, mut callers) = (vec![callee], Vec::new());
         for next in 0.. {
             let Some(&name) = chain.get(next) else { break };
-            for (caller, words) in self.definitions_mentioning(name) {
+            for (caller, words) in self.definitions_mentioning(name).filter(|it| it.0.kind != Kind::Type) {
                 // One that binds functions names them all, and calls none.
                 let is_binder = words.contains(&Word::of("def"));
-                chain.extend((!is_binder && !chain.contains(&caller)).then_some(caller));
+                chain.extend((!is_binder && !chain.contains(&caller.name)).then_some(caller.name));
                 callers.push((words, is_binder));
             }
             if Limit::Callers.is_passed(chain.len()) || self.is_beside_loose_word(name, topic) {
@@ -80,24 +85,30 @@ impl Project {
 
     fn doers(&self, topic: Topic) -> &FxHashSet<Word> {
         self.doers.0[topic as usize].get_or_init(|| {
-            let (mut doers, mut last) = (FxHashSet::default(), Vec::from_iter(topic.words().map(Name::from)));
+            let is_scoped = |word: &str| topic.scoped_words().any(|it| it == word);
+            let mut last = Vec::from_iter(topic.words().map(|word| (Name::from(word), is_scoped(word))));
+            let mut doers = FxHashSet::default();
             for _ in 0..WRAPPERS {
-                let users = last.into_iter().flat_map(|name| self.definitions_mentioning(name));
-                last = users.map(|(name, _)| name).filter(|name| doers.insert(Word::of(name.as_str()))).collect();
+                for (name, is_scoped) in std::mem::take(&mut last) {
+                    for (user, _) in self.definitions_mentioning(name) {
+                        let passes_on = !is_scoped || matches!(user.kind, Kind::Macro | Kind::Type);
+                        // A field stands for its class.
+                        let name = user.qualifier.filter(|_| user.kind == Kind::Type).unwrap_or(user.name);
+                        last.extend((passes_on && doers.insert(Word::of(name.as_str()))).then_some((name, is_scoped)));
+                    }
+                }
             }
             doers
         })
     }
 
-    /// With the words of each. A constructor goes by its class's name.
-    fn definitions_mentioning(&self, name: Name) -> impl Iterator<Item = (Name, &[Word])> {
+    /// With the words of each.
+    fn definitions_mentioning(&self, name: Name) -> impl Iterator<Item = (&Definition, &[Word])> {
         let word = Word::of(name.as_str());
         self.files_mentioning(name).into_iter().flat_map(move |file| {
             let summary = self.summary(file);
-            let others = summary.definitions.iter().filter(move |it| it.name != name && it.kind != Kind::Type);
-            others
-                .map(|it| (it.name, &summary.stream[it.words.clone()]))
-                .filter(move |(_, words)| words.contains(&word))
+            let others = summary.definitions.iter().filter(move |it| it.name != name);
+            others.map(|it| (it, &summary.stream[it.words.clone()])).filter(move |(_, words)| words.contains(&word))
         })
     }
 }

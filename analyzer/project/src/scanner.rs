@@ -383,7 +383,7 @@ impl<'a> Scanner<'a> {
         for (name, body) in self.macros {
             let words = summary.stream.len()..summary.stream.len() + body.len();
             summary.stream.extend(body);
-            summary.definitions.push(Definition { name, kind: Kind::Included, qualifier: None, words });
+            summary.definitions.push(Definition { name, kind: Kind::Macro, qualifier: None, words });
         }
         summary.stream.shrink_to_fit();
         summary.definitions.shrink_to_fit();

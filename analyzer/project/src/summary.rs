@@ -53,8 +53,10 @@ pub struct Definition {
 pub enum Kind {
     /// A function or a variable that other units can name.
     External,
-    /// A macro, a method inside its class, or anything `static`: only those who include it can name it.
+    /// A method inside its class, or anything `static`: only those who include it can name it.
     Included,
+    /// So it is with these.
+    Macro,
     /// A class or an enum, once for its heading and once for each field.
     Type,
 }
@@ -92,7 +94,7 @@ impl Summary {
                 let own = match it.kind {
                     Kind::External => Some((it.name, NameUse::Export)),
                     Kind::Type => Some((it.name, NameUse::Type)),
-                    Kind::Included => None,
+                    Kind::Included | Kind::Macro => None,
                 };
                 own.into_iter().chain(it.qualifier.map(|class| (class, NameUse::Qualifier)))
             };

@@ -177,6 +177,10 @@ impl Type {
         self.integer().is_some() || matches!(self.unqualified(), Type::Float(_))
     }
 
+    pub fn is_stream(&self) -> bool {
+        matches!(self.pointee(), Some(Type::Named(name) | Type::Class(_, name)) if *name == "CUstream_st")
+    }
+
     pub fn is_unknown(&self) -> bool {
         matches!(self.unqualified(), Type::Named(_) | Type::Unknown)
     }

@@ -14,7 +14,7 @@ pub mod shared_memory_size;
 mod witness;
 
 use cudalint_domain::Int;
-use cudalint_symbolic::{AtomKind, Op, Poly};
+use cudalint_symbolic::{AtomKind, Condition, Op, Poly};
 
 const WARP: i128 = 32;
 
@@ -25,6 +25,19 @@ fn total(sizes: &[Int; 3]) -> Poly {
 
 /// The count that a number of blocks is rounded up from, and the share of each block.
 fn rounded_up(blocks: &Poly) -> Option<(Poly, Poly)> {
+    // `n / 128 + (n % 128 > 0)`
+    let with_remainder = blocks.atoms().find_map(|atom| {
+        let AtomKind::Op(Op::Div, count, share) = atom.kind() else { return None };
+        let rest = Poly::apply(Op::Rem, count, share);
+        let tests = [Condition::less(&Poly::ZERO, &rest), Condition::truth(&rest)];
+        tests
+            .iter()
+            .any(|test| *blocks == &Poly::from(atom.clone()) + &test.value())
+            .then(|| (count.clone(), share.clone()))
+    });
+    if with_remainder.is_some() {
+        return with_remainder;
+    }
     let whole = blocks.constant_part();
     let quotient = blocks.plus(-whole);
     let AtomKind::Op(Op::Div, dividend, share) = quotient.as_atom()?.kind() else { return None };

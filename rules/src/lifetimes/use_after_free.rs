@@ -1,9 +1,9 @@
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, Releaser, Role};
 use cudalint_cuda::facts::Misuse;
-use cudalint_domain::{Cause, Site};
-use cudalint_events::Event;
+use cudalint_domain::{Cause, Region, Site};
 use cudalint_events::finding::Severity;
+use cudalint_events::{Event, TensorEvent};
 
 use crate::draft::Basis;
 use crate::report::Report;
@@ -35,6 +35,9 @@ pub fn check(event: &Event, report: &mut Report) {
                 return;
             };
             (&transfer.site, end.argument.pointer().region, Some(&end.argument))
+        }
+        Event::Tensor(site, TensorEvent::Dangling { storage, release }) => {
+            return check_field(site, storage, release, report);
         }
         Event::Access(access) => {
             (access.launch.as_ref().map_or(&access.site, |launch| &launch.site), access.pointer.region, None)
@@ -92,4 +95,15 @@ pub fn check(event: &Event, report: &mut Report) {
 fn only_asks(site: &Site, event: &Event) -> bool {
     let is_opaque = matches!(event, Event::Use(used) if used.role == Role::Opaque);
     site.api.is_some_and(|api| api.action == Action::Unregister || (is_opaque && api.cleanup))
+}
+
+fn check_field(site: &Site, storage: &Region, release: &Site, report: &mut Report) {
+    let what = report.quote(site.span, site, "this argument");
+    report
+        .warning(site, format!("{what} may hold a pointer to a tensor that is gone, whose block goes to other work"))
+        .history(storage)
+        .based_on(Basis::Text)
+        .caused_by_text(release.span)
+        .callers(site, u8::MAX, "through this call")
+        .help("keep the tensor in a variable until its work is queued");
 }

@@ -1,5 +1,5 @@
-use cudalint_events::Event;
 use cudalint_events::finding::Severity;
+use cudalint_events::{Event, Ignored};
 
 use crate::Rule;
 use crate::report::Report;
@@ -16,24 +16,34 @@ also left out of a capture.
 
 Give the stream to each launch, fill and copy, and to Thrust and CUB.
 
-The rule is silent where the stream is known to be a blocking one, and on work that a wait orders before or after it. A copy
+The rule also reports a function that uses one buffer on the default stream and on a stream from out of sight. It
+is silent where the stream is known to be a blocking one, and on work that a wait orders before or after it. A copy
 that the host waits for is reported only if it reads back while the stream still has work.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    match *event {
-        Event::IgnoredStream { site, stream: Some((name, span)) } => {
-            let help = match site.api.filter(|api| !api.asynchronous) {
-                Some(_) => format!("use its `Async` form, on `{name}`"),
-                None => format!("give it `{name}`"),
-            };
-            let what = crate::wording::subject(site);
-            report
-                .warning(site, format!("{what} goes to the default stream, though the function is given `{name}`"))
-                .related(span, "the caller's stream")
-                .help(help);
+    let Event::IgnoredStream(site, ignored) = event else { return };
+    let (stream, though, (span, note)) = match *ignored {
+        Ignored::Parameter(name, span) => {
+            (format!("`{name}`"), format!("is given `{name}`"), (span, "the caller's stream"))
         }
-        Event::IgnoredStream { site, stream: None } => report.retract(site),
-        _ => {}
-    }
+        Ignored::SameBuffer(other) => (
+            "that stream".into(),
+            "uses its buffer on another".into(),
+            (other.span, "this uses the buffer on another stream"),
+        ),
+        Ignored::Awaited => return report.retract(site),
+    };
+    let help = match site.api.filter(|api| !api.asynchronous) {
+        Some(_) => format!("use its `Async` form, on {stream}"),
+        None => format!("give it {stream}"),
+    };
+    report
+        .warning(
+            site,
+            format!("{} goes to the default stream, though the function {though}", crate::wording::subject(site)),
+        )
+        .related(span, note)
+        .caused_by_text(site.span)
+        .help(help);
 }

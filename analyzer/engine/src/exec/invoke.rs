@@ -57,6 +57,7 @@ impl<'p> Executor<'_, 'p> {
             let result = self.skip(candidate, this.as_ref(), &given, span);
             return self.returning(candidate, result);
         }
+        self.note_given_to_cuda(&given, false, true);
         // What has been learnt changes between replays, so the choice of a shortcut is logged too.
         let is_labelled =
             given.iter().any(|it| it.operand.value.poly().is_some_and(|it| it.sources().has(Source::Status)));

@@ -65,6 +65,7 @@ impl<'p> Executor<'_, 'p> {
         span: Span,
     ) -> Operand {
         let asked = self.values_of(given);
+        self.note_given_to_cuda(given, may_use_cuda, false);
         for (at, given) in given.iter().enumerate() {
             let parameter = declared.and_then(|function| {
                 function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
@@ -85,6 +86,16 @@ impl<'p> Executor<'_, 'p> {
         let answer = self.unknown(Type::Unknown, span);
         self.note_question(&answer.value, asked);
         answer
+    }
+
+    /// A function that takes a stream is taken to queue work.
+    pub(super) fn note_given_to_cuda(&mut self, given: &[CallArgument<'p>], may_use_cuda: bool, is_followed: bool) {
+        if may_use_cuda || given.iter().any(|it| it.operand.ty.is_stream()) {
+            for CallArgument { operand, .. } in given.iter().filter(|it| it.list().is_none()) {
+                let region = self.peek(operand).address().region;
+                self.on_flow(&track::Flow::GivenToCuda { region, span: operand.span, is_followed });
+            }
+        }
     }
 
     /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.

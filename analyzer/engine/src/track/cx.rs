@@ -6,11 +6,11 @@ use crate::facts::project::names::Names;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Assumption, Birth, Claim, Region, RegionId, Site, Value};
+use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Site, Value};
 use cudalint_events::schedule::Observation;
 use cudalint_events::{Event, Observer, PathView, Surroundings};
 use cudalint_project::Topic;
-use cudalint_sema::{Entity, Type};
+use cudalint_sema::Entity;
 use cudalint_symbolic::Poly;
 
 use crate::entries::entry::Entry;
@@ -105,11 +105,10 @@ impl<'a, 'p> Cx<'a, 'p> {
 
     /// The running function's parameters that are streams, with their values.
     pub fn stream_parameters(&self) -> Vec<(Name, Span, Value)> {
-        let is_stream = |ty: &Type| matches!(ty.pointee(), Some(Type::Named(name) | Type::Class(_, name)) if *name == "CUstream_st");
         let parameter = |entity: &Entity| {
             let Entity::Local(local) = entity else { return None };
             let (id, body) = (RegionId::of(local), self.frame.body?.span);
-            let region = self.state.region(id).filter(|_| is_stream(&local.ty))?;
+            let region = self.state.region(id).filter(|_| local.ty.is_stream())?;
             let Birth::Local(name, span) = region.birth else { return None };
             (!span.is_built_in() && span.end <= body.start).then(|| (name, span, region.read(id, &Poly::ZERO, 8)))
         };
@@ -139,6 +138,25 @@ impl<'a, 'p> Cx<'a, 'p> {
     /// The regions and all that they point to, directly or not.
     pub fn reachable(&self, roots: impl IntoIterator<Item = RegionId>) -> Vec<RegionId> {
         self.state.reachable(roots, &self.unit.callables)
+    }
+
+    /// The memory that these values point to, and that which is behind the pointers in their objects and captures.
+    pub fn buffers_of<'v>(&self, values: impl Iterator<Item = &'v Value>) -> Vec<RegionId> {
+        let roots = values.flat_map(|value| match value {
+            Value::Function(id) => self.unit.callables.captured_by(*id),
+            Value::Pointer(_) | Value::Unknown(_) => vec![value.address().region],
+            _ => Vec::new(),
+        });
+        let mut all = self.reachable(roots);
+        let held = all.iter().filter_map(|id| self.state.region(*id)).flat_map(|it| &it.cells);
+        let unknown = Vec::from_iter(
+            held.filter(|it| it.size == 8 && matches!(it.value, Value::Unknown(_))).map(|it| it.value.address().region),
+        );
+        all.extend(unknown);
+        all.retain(|id| {
+            self.state.region(*id).is_none_or(|it| matches!(it.birth, Birth::Foreign | Birth::Allocated(_)))
+        });
+        all
     }
 
     /// The name of the function that a value stands for.

@@ -1,10 +1,13 @@
-//! Finds work on the default stream in a function that its caller has given a stream.
+//! Finds work on the default stream in a function that is given a stream, or that has one for the same buffers.
 
+use std::rc::Rc;
+
+use cudalint_base::limits::Limit;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, HandleKind, Role};
 use cudalint_cuda::facts::NON_BLOCKING;
-use cudalint_domain::{Int, Site, Value};
-use cudalint_events::Event;
+use cudalint_domain::{Int, RegionId, Shared, Site, Value};
+use cudalint_events::{Event, Ignored};
 use cudalint_symbolic::{Answer, Condition, Range};
 
 use super::{Call, Cx, PathFact, Tracker, Unseen};
@@ -21,12 +24,22 @@ pub(crate) struct Order {
     is_busy: bool,
     /// The work that has been reported since the last wait.
     reported: Vec<Site>,
+    /// All the work since then, on the default stream and on streams from out of sight.
+    queued: Vec<Rc<Work>>,
+}
+
+#[derive(Debug)]
+struct Work {
+    site: Site,
+    is_on_default: bool,
+    buffers: Vec<RegionId>,
 }
 
 impl PathFact for Order {
     fn join(&mut self, other: &Self) {
         self.has_waited |= other.has_waited;
         self.is_busy &= other.is_busy;
+        self.queued.retain(|own| other.queued.iter().any(|it| Rc::ptr_eq(it, own)));
         let more =
             Vec::from_iter(other.reported.iter().filter(|it| self.reported.iter().all(|own| own.id() != it.id())));
         self.reported.extend(more.into_iter().cloned());
@@ -34,15 +47,21 @@ impl PathFact for Order {
 }
 
 impl Tracker for LentStreams {
-    type Path = Order;
+    type Path = Shared<Order>;
 
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         match call {
             _ if cx.is_in_kernel() => {}
-            Call::Submitted(launch) => queue(cx, &launch.site, &launch.stream.value),
+            Call::Submitted(launch) => {
+                compare(cx, &launch.site, &launch.stream.value, launch.arguments.iter().map(|it| &it.value));
+                queue(cx, &launch.site, &launch.stream.value);
+            }
             Call::LibraryWork { site, stream } => queue(cx, site, stream),
             Call::Api(call) => before_call(cx, call),
-            Call::Unseen(Unseen::Cuda { .. }) => cx.state.lent_streams.has_waited = true,
+            Call::Unseen(Unseen::Cuda { .. }) => {
+                cx.state.lent_streams.has_waited = true;
+                cx.state.lent_streams.queued.clear();
+            }
             _ => {}
         }
     }
@@ -53,13 +72,21 @@ fn before_call(cx: &mut Cx, call: &ApiCall) {
     match call.api.action {
         // A copy that the host waits for is in order, unless the stream has yet to write its source.
         Action::Copy if !call.api.asynchronous && !(cx.state.lent_streams.is_busy && ends_on_host(cx, call)) => {}
-        Action::Copy | Action::Fill => queue(cx, &call.site, &stream),
+        Action::Copy | Action::Fill => {
+            compare(
+                cx,
+                &call.site,
+                &stream,
+                [Role::Dst, Role::Src].into_iter().filter_map(|role| Some(&call.get(role)?.value)),
+            );
+            queue(cx, &call.site, &stream);
+        }
         Action::SynchronizeDevice | Action::SynchronizeStream | Action::SynchronizeEvent | Action::WaitEvent => {
             let covers_default = call.api.action != Action::SynchronizeStream || stream == Value::ZERO;
-            let Order { reported, .. } = std::mem::take(&mut cx.state.lent_streams);
+            let Order { reported, .. } = std::mem::take(&mut *cx.state.lent_streams);
             cx.state.lent_streams.has_waited = true;
             for site in reported.iter().filter(|_| covers_default) {
-                cx.emit(&Event::IgnoredStream { site, stream: None });
+                cx.emit(&Event::IgnoredStream(site, Ignored::Awaited));
             }
         }
         _ => {}
@@ -78,9 +105,30 @@ fn queue(cx: &mut Cx, site: &Site, stream: &Value) {
         && let [(name, span, lent)] = &cx.stream_parameters()[..]
         && may_not_wait_for_default(cx, lent)
     {
-        cx.emit(&Event::IgnoredStream { site, stream: Some((*name, *span)) });
+        cx.emit(&Event::IgnoredStream(site, Ignored::Parameter(*name, *span)));
         cx.state.lent_streams.reported.push(site.clone());
     }
+}
+
+/// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
+fn compare<'v>(cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
+    let is_on_default = *stream == Value::ZERO;
+    if !is_on_default && !(matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream)) {
+        return;
+    }
+    let work = Rc::new(Work { site: site.clone(), is_on_default, buffers: cx.buffers_of(operands) });
+    for earlier in cx.state.lent_streams.queued.clone().iter().filter(|it| it.is_on_default != is_on_default) {
+        let (default, other) = if is_on_default { (&work, earlier) } else { (earlier, &work) };
+        let has_both = other.site.stack.chain().any(|frame| frame.id == default.site.stack.id);
+        if has_both && default.buffers.iter().any(|it| other.buffers.contains(it)) {
+            cx.emit(&Event::IgnoredStream(&default.site, Ignored::SameBuffer(&other.site)));
+        }
+    }
+    let queued = &mut cx.state.lent_streams.queued;
+    if Limit::Queued.is_passed(queued.len() + 1) {
+        queued.remove(0);
+    }
+    queued.push(work);
 }
 
 /// A stream that was made without flags is ordered with the default stream.

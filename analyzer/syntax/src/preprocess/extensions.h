@@ -45,7 +45,7 @@
 #define TVMFFIEnvGetStream ::tvm::ffi::__stream_of
 
 #define __CUDALINT_DISPATCH(alias, narrow, wide, dtype, ...) \
-  ::c10::__dispatch<narrow, wide>(dtype, [&](auto __like) { using alias = typename decltype(__like)::type; return __VA_ARGS__(); })
+  ::c10::__dispatch<narrow, wide>(dtype, [&](auto __like) { using alias = ::std::remove_pointer_t<decltype(__like)>; return __VA_ARGS__(); })
 #define AT_DISPATCH_FLOATING_TYPES(dtype, name, ...) __CUDALINT_DISPATCH(scalar_t, float, double, dtype, __VA_ARGS__)
 #define AT_DISPATCH_FLOATING_TYPES_AND(a, dtype, name, ...) __CUDALINT_DISPATCH(scalar_t, float, double, dtype, __VA_ARGS__)
 #define AT_DISPATCH_FLOATING_TYPES_AND2(a, b, dtype, name, ...) __CUDALINT_DISPATCH(scalar_t, float, double, dtype, __VA_ARGS__)

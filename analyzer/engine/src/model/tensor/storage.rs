@@ -14,6 +14,7 @@ use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 use crate::track::tensors::Storage;
 use crate::track::tensors::table::{CPU, CUDA, Tensor};
+use crate::track::{Call, TensorCall};
 
 impl Executor<'_, '_> {
     /// `bytes` is the size of an element: negative where it is not known, and `None` for an accessor. `wanted` is the dtype
@@ -76,6 +77,7 @@ impl Executor<'_, '_> {
             region.life = Life::Ended(Rc::new(Ending { site: site.clone(), cause: Cause::Released(Releaser::Other) }));
             region.assumed = Some(Rc::new(Assumption { claim: Claim::Reused, span: site.span }));
             region.seen_by_cuda = true;
+            self.on_call(&Call::Tensor(site, TensorCall::Released(storage)));
         }
     }
 }

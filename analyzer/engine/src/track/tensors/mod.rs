@@ -1,5 +1,6 @@
 //! Follows an op's tensors to the work that uses their memory: on which device, on which stream, and with which strides.
 
+mod dangling;
 mod guards;
 mod strides;
 pub(crate) mod table;
@@ -11,6 +12,7 @@ use cudalint_events::{Argument, Event, Launch, TensorEvent};
 use cudalint_symbolic::{Atom, Poly};
 use rustc_hash::FxHashMap;
 
+use self::dangling::Dangling;
 use self::guards::Guards;
 use self::strides::Strides;
 use self::table::{Attribute, CPU, Table};
@@ -39,6 +41,7 @@ pub(crate) struct Storage {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Op {
     guards: Guards,
+    dangling: Dangling,
     /// The host has waited for the whole device or for a stream, which may order the default stream by hand.
     has_waited: bool,
 }
@@ -46,6 +49,7 @@ pub(crate) struct Op {
 impl PathFact for Op {
     fn join(&mut self, other: &Self) {
         self.guards.join(&other.guards);
+        self.dangling.join(&other.dangling);
         self.has_waited |= other.has_waited;
     }
 }
@@ -66,6 +70,10 @@ impl Tracker for Tensors {
             Flow::HandedOver { value, names_device } if names_device || self.has_input_device(value) => {
                 cx.state.tensors.guards.may_have_chosen()
             }
+            Flow::GivenToCuda { region, span, is_followed } => dangling::judge(cx, region, span, is_followed),
+            Flow::Stored { address, .. } if cx.state.tensors.dangling.is_at(address) => {
+                cx.state.tensors.dangling.forget(address)
+            }
             Flow::Narrowed { value, span } if !self.table.is_empty() => self.judge_narrowing(cx, value, span),
             _ => {}
         }
@@ -77,6 +85,7 @@ impl Tracker for Tensors {
             Call::Tensor(_, TensorCall::Guard { begins }) => cx.state.tensors.guards.change(*begins),
             Call::Tensor(site, TensorCall::TakesStream { index }) => self.judge_taken_stream(cx, site, index),
 
+            Call::Tensor(site, TensorCall::Released(storage)) => dangling::note_release(cx, *storage, site),
             Call::Tensor(_, call) => self.strides.note(call),
             Call::Unseen(Unseen::Cuda { .. } | Unseen::Meanwhile) => cx.state.tensors.guards.may_have_chosen(),
             Call::Api(call) => self.before_call(cx, call),
@@ -103,7 +112,8 @@ impl Tensors {
                 cx.state.tensors.guards.change(true)
             }
             Action::SynchronizeDevice | Action::SynchronizeStream | Action::SynchronizeEvent | Action::WaitEvent => {
-                cx.state.tensors.has_waited = true
+                // A wait inside `item()` or `cpu()` is for the value, and orders nothing that the op does next.
+                cx.state.tensors.has_waited |= cx.context.stack.function != "__wait"
             }
             Action::Copy | Action::Fill if !self.storages.is_empty() => {
                 let operands = [Role::Dst, Role::Src].into_iter().filter_map(|role| call.get(role));
