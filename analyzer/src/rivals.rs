@@ -45,11 +45,11 @@ impl Trial<'_> {
     }
 
     /// Runs the entry points that found these again.
-    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Severities {
+    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Analyzed {
         let (entries, inferred): (Vec<_>, Vec<_>) = found.map(|it| (it.entry, it.is_inferred)).unzip();
         let none = ProjectFacts::none();
         let tools = if inferred.contains(&true) { self.tools } else { Tools { facts: &none, ..self.tools } };
-        Analyzed::of_entries(self.project, job, self.default, Some(&entries), tools).severities()
+        Analyzed::of_entries(self.project, job, self.default, Some(&entries), tools)
     }
 
     fn weigh_macros(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {
@@ -68,10 +68,14 @@ impl Trial<'_> {
             if !output.kept.iter().any(is_at_stake) {
                 continue;
             }
-            let found = self.analyze(rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
+            let other = self.analyze(rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
+            let found = other.severities();
             output.kept.retain_mut(|kept| {
                 let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
-                if there >= Some(kept.finding.severity) || !is_at_stake(kept) {
+                // A function that the macro makes refuse all work is as good as compiled out.
+                let is_disabled =
+                    other.summary.dead_ends.contains(&kept.entry) && !summary.dead_ends.contains(&kept.entry);
+                if there >= Some(kept.finding.severity) || is_disabled || !is_at_stake(kept) {
                     return true;
                 }
                 let undefined = added.assignments().map(|(name, _)| (name, None));
@@ -108,7 +112,11 @@ impl Trial<'_> {
             return;
         }
         let analyze = |Architecture { value, is_built, job, .. }| {
-            (value, is_built, job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_at_stake(it)))))
+            (
+                value,
+                is_built,
+                job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_at_stake(it))).severities()),
+            )
         };
         let architectures = project.architectures(job, units, &summary.read);
         // What the device's pass makes of a launch bound or a tile's size is then out of sight.

@@ -25,6 +25,8 @@ pub struct Summary {
     pub operands: FxHashMap<(Span, usize), bool>,
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
+    /// The entry points that no path gets through.
+    pub dead_ends: Vec<Span>,
     /// The roots of the units that were opened, in the order of opening.
     pub units: Vec<FileId>,
     /// The declarations that were parsed, in no order. No other code can have had a part in a finding.

@@ -33,6 +33,8 @@ pub enum Strided<'a> {
     View(&'a Site),
     /// This call has laid it out as an input, of which the op takes a dense copy.
     Like(&'a Site),
+    /// The op takes a dense copy of this input, and then uses the input itself.
+    Original,
     /// It is the only input of the launch that is not checked. One that is gives its pointer here.
     Unchecked(&'a Site),
 }

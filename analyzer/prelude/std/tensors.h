@@ -1,5 +1,6 @@
 // What the models of tensor libraries share. A tensor and a shape are each known by a number that stands for attributes which
 // never change. Those of a number from out of sight are unknown, and the same at each look.
+//   __cudalint_tensor_now(t, owners)                  t, or one of another shape if its owners' first field is no longer 0
 //   __cudalint_tensor_get(t, attribute)
 //   __cudalint_tensor_with(t, attribute, value, ...)  another tensor over the same storage
 //   __cudalint_tensor_made(t, attribute, value, ...)  another over storage of its own; `t` is 0 for one that is like no other

@@ -5,7 +5,7 @@ inline Tensor __fresh(long shape, const TensorOptions &options) {
   return Tensor::__made(__cudalint_tensor_made(
     0, __tensor_side, __cudalint_is_certain(options.__side == -1) ? (int)__on_cpu : options.__side, __tensor_index, options.__index,
     __tensor_dtype, __cudalint_is_certain(options.__dtype == -1) ? (int)__cudalint_unknown() : options.__dtype,
-    __tensor_is_pinned, options.__is_pinned, __tensor_shape, shape, __tensor_is_dense, true));
+    __tensor_is_pinned, options.__is_pinned, __tensor_shape, shape, __tensor_is_dense, options.__keeps(true)));
 }
 #define __FACTORY(name) \
   inline Tensor name(IntArrayRef shape, const TensorOptions &options = TensorOptions()) { return __fresh(shape.__shape, options); } \
@@ -26,7 +26,7 @@ typedef const char *CheckedFrom;
 struct TensorArg {
   long __id;
   enum { __is_handle };
-  TensorArg(const Tensor &tensor, const char *, int) : __id(tensor.__id) {}
+  TensorArg(const Tensor &tensor, const char *, int) : __id(__cudalint_tensor_now(tensor.__id, tensor.__shared)) {}
   TensorArg(const TensorArg &other) : __id(other.__id) {}
   long __get(__tensor_attribute attribute) const { return __cudalint_tensor_get(__id, attribute); }
 };

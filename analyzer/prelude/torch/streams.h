@@ -32,6 +32,7 @@ inline CUDAStream getCurrentCUDAStream(DeviceIndex index = -1) {
   __cudalint_device_stream(index);
   return CUDAStream(__current_stream, __tensor_side);
 }
+inline CUDAStream getDefaultCUDAStream(DeviceIndex index = -1) { return CUDAStream(nullptr, __tensor_side); }
 inline CUDAStream getStreamFromPool(int priority = 0, DeviceIndex index = -1) {
   cudaStream_t stream;
   __cudalint_succeeds(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

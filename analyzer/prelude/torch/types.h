@@ -62,20 +62,39 @@ struct IntArrayRef {
   bool operator!=(const IntArrayRef &) const { return __cudalint_unknown(); }
 };
 
+struct DeprecatedTypeProperties {
+  long __id;
+  enum { __is_handle };
+  DeprecatedTypeProperties(long id) : __id(id) {}
+  bool is_cuda() const { return __cudalint_tensor_get(__id, __tensor_side) == __on_cuda; }
+  ScalarType scalarType() const { return (ScalarType)__cudalint_tensor_get(__id, __tensor_dtype); }
+  operator ScalarType() const { return scalarType(); }
+};
+
 // What is not set is -1, and is then taken from another tensor or from PyTorch's defaults.
 struct TensorOptions {
   int __side, __index, __dtype, __is_pinned;
+  // No method that is left out here, such as `memory_format`, has gone into it.
+  bool __is_plain = true;
   enum { __is_handle };
+  bool __keeps(bool is_dense) const { return __cudalint_is_certain(__is_plain) ? is_dense : (bool)__cudalint_unknown(); }
+  TensorOptions __with(int side, int index, int dtype, int is_pinned) const {
+    TensorOptions changed(side, index, dtype, is_pinned);
+    changed.__is_plain = __is_plain;
+    return changed;
+  }
   TensorOptions(int side, int index, int dtype, int is_pinned) : __side(side), __index(index), __dtype(dtype), __is_pinned(is_pinned) {}
   TensorOptions() : __side(-1), __index(-1), __dtype(-1), __is_pinned(0) {}
   TensorOptions(ScalarType dtype) : __side(-1), __index(-1), __dtype((int)dtype), __is_pinned(0) {}
   TensorOptions(Device device) : __side((int)device.__side), __index(device.__index), __dtype(-1), __is_pinned(0) {}
   TensorOptions(DeviceType side) : __side((int)side), __index(-1), __dtype(-1), __is_pinned(0) {}
-  TensorOptions dtype(ScalarType dtype) const { return TensorOptions(__side, __index, (int)dtype, __is_pinned); }
-  TensorOptions device(Device device) const { return TensorOptions((int)device.__side, device.__index, __dtype, __is_pinned); }
-  TensorOptions device(DeviceType side, DeviceIndex index) const { return TensorOptions((int)side, index, __dtype, __is_pinned); }
-  TensorOptions pinned_memory(bool is_pinned) const { return TensorOptions(__side, __index, __dtype, is_pinned); }
-  TensorOptions requires_grad(bool) const { return TensorOptions(__side, __index, __dtype, __is_pinned); }
+  TensorOptions(const DeprecatedTypeProperties &type)
+    : __side(__cudalint_tensor_get(type.__id, __tensor_side)), __index(-1), __dtype((int)type.scalarType()), __is_pinned(0) {}
+  TensorOptions dtype(ScalarType dtype) const { return __with(__side, __index, (int)dtype, __is_pinned); }
+  TensorOptions device(Device device) const { return __with((int)device.__side, device.__index, __dtype, __is_pinned); }
+  TensorOptions device(DeviceType side, DeviceIndex index) const { return __with((int)side, index, __dtype, __is_pinned); }
+  TensorOptions pinned_memory(bool is_pinned) const { return __with(__side, __index, __dtype, is_pinned); }
+  TensorOptions requires_grad(bool) const { return __with(__side, __index, __dtype, __is_pinned); }
 };
 inline TensorOptions dtype(ScalarType dtype) { return TensorOptions(dtype); }
 inline TensorOptions device(Device device) { return TensorOptions(device); }

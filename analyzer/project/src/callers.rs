@@ -59,7 +59,10 @@ impl Project {
                 chain.extend((!is_binder && !chain.contains(&caller.name)).then_some(caller.name));
                 callers.push((words, is_binder));
             }
-            if Limit::Callers.is_passed(chain.len()) || self.is_beside_loose_word(name, topic) {
+            if Limit::Callers.is_passed(chain.len())
+                || self.is_beside_loose_word(name, topic)
+                || self.is_given_to_doer(name, topic)
+            {
                 return true;
             }
         }
@@ -67,6 +70,20 @@ impl Project {
         let chain = FxHashSet::from_iter(chain.iter().map(|it| Word::of(it.as_str())));
         callers.iter().any(|(words, is_binder)| {
             words.iter().any(|it| own.contains(it) || (!is_binder && doers.contains(it) && !chain.contains(it)))
+        })
+    }
+
+    /// As in `&guarded<op>` or `Guarded<op>::call`, where the word before the name is a function or a class that does it.
+    fn is_given_to_doer(&self, name: Name, topic: Topic) -> bool {
+        let doers = topic.words().flat_map(|word| self.definitions_mentioning(word.into()));
+        let names = doers.filter(|it| it.0.name != name).flat_map(|(it, _)| [it.name].into_iter().chain(it.qualifier));
+        let (doers, word) = (FxHashSet::from_iter(names.map(|it| Word::of(it.as_str()))), Word::of(name.as_str()));
+        self.files_mentioning(name).into_iter().any(|file| {
+            let summary = self.summary(file);
+            // The word before a method's own definition is its class.
+            let is_heading = |at: usize| summary.definitions.iter().any(|it| it.name == name && it.words.contains(&at));
+            let mut pairs = summary.stream.windows(2).enumerate();
+            pairs.any(|(at, pair)| pair[1] == word && doers.contains(&pair[0]) && !is_heading(at))
         })
     }
 

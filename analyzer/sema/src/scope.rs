@@ -42,13 +42,15 @@ pub struct Local {
     pub uncast: Option<Type>,
     /// A name in `auto [a, b]`. It is kept as a reference, which `decltype` does not show.
     pub is_binding: bool,
+    /// It is a parameter, or a lambda's capture of one.
+    pub is_parameter: bool,
 }
 
 impl Local {
     /// `ty` may be `const`.
     pub fn new(id: impl Into<LocalId>, ty: Type) -> Local {
         let (ty, is_const) = ty.split_const();
-        Local { id: id.into(), ty, is_const, hops: 0, uncast: None, is_binding: false }
+        Local { id: id.into(), ty, is_const, hops: 0, uncast: None, is_binding: false, is_parameter: false }
     }
 
     /// With its `const`.

@@ -16,8 +16,8 @@ also left out of a capture.
 
 Give the stream to each launch, fill and copy, and to Thrust and CUB.
 
-The rule also reports a function that uses one buffer on the default stream and on a stream from out of sight. It
-is silent where the stream is known to be a blocking one, and on work that a wait orders before or after it. A copy
+The rule also reports a function that uses one buffer on the default stream and on another, in a source that
+makes non-blocking streams. It is silent where the stream is known to be a blocking one, and on work that a wait orders before or after it. A copy
 that the host waits for is reported only if it reads back while the stream still has work.",
 };
 

@@ -25,9 +25,9 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Tensor(site, TensorEvent::Unguarded { data }) = event else { return };
     let message = match data {
         Some(data) => {
-            format!("a launch uses {}, but nothing has made its device current", super::tensor_at(data, report))
+            format!("a launch uses {} before anything has made its device current", super::tensor_at(data, report))
         }
-        None => "this op takes a stream, but nothing has made its tensors' device current".into(),
+        None => "this op takes a stream before anything has made its tensors' device current".into(),
     };
     let draft = report.warning(site, message).caused_by(RegionId::NULL, 0);
     if let Some(data) = data {

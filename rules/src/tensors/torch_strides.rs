@@ -15,38 +15,35 @@ tensor has other strides than a dense one, so a kernel that ignores them uses th
 
 Call `contiguous()` and keep the result, check `is_contiguous()`, or give the kernel the strides.
 
-The rule reports a view that the op makes of a dense tensor, an `empty_like` of an input that the op expects to be strided,
-and the one input that a kernel reads unchecked beside checked ones. It is silent on accessors, on an op that reads any
-strides, on one that checks no input, and where a caller may check.",
+The rule reports a view that the op makes of a dense tensor. Where the op calls `contiguous()` on an input, it reports that
+input itself and an `empty_like` of it. It also reports the one input that a kernel reads unchecked beside checked ones. It is
+silent on accessors, on an op that reads any strides, on one that checks no input, and where a caller may check.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Tensor(data, TensorEvent::IndexedAsDense { launch, why }) = event else { return };
-    let (but, place, note, help) = match why {
+    let (but, place, help) = match why {
         Strided::View(site) => (
             "it is a strided view",
-            site,
-            "this gives it other strides",
+            Some((site, "this gives it other strides")),
             "call `contiguous()` on it, or pass its strides",
         ),
         Strided::Like(site) => (
             "it has the strides of an input",
-            site,
-            "this keeps the input's strides",
+            Some((site, "this keeps the input's strides")),
             "make it from the input's sizes, or from its dense copy",
         ),
+        Strided::Original => ("only its copy is", None, "use the tensor that `contiguous()` returns"),
         Strided::Unchecked(site) => (
             "it is the only input that is not checked",
-            site,
-            "this input is checked",
+            Some((site, "this input is checked")),
             "check `is_contiguous()`, or call `contiguous()` on it",
         ),
     };
     let tensor = super::tensor_at(data, report);
-    report
-        .warning(launch, format!("the kernel indexes {tensor} as dense, but {but}"))
-        .related(data.span, "its pointer is taken here")
-        .related(place.span, note)
-        .caused_by_text(data.span)
-        .help(help);
+    let draft = report.warning(launch, format!("the kernel indexes {tensor} as dense, but {but}"));
+    draft.related(data.span, "its pointer is taken here").caused_by_text(data.span).help(help);
+    if let Some((site, note)) = place {
+        draft.related(site.span, note);
+    }
 }

@@ -88,6 +88,7 @@ impl<'p> Executor<'_, 'p> {
             self.cut(self.budget.soft, span);
         }
         ends.append(&mut self.exited);
+        self.unit.coverage.summary.dead_ends.extend((ends.is_empty() && !self.context.is_syntactic).then_some(span));
         self.on_control(&Control::Ended { ends: &ends, is_callback: false });
         self.run_idle_callbacks();
         self.judge_members();
@@ -128,7 +129,7 @@ impl<'p> Executor<'_, 'p> {
             } else {
                 binding.parameters.push(Cleanup { region, ty: ty.clone() });
             }
-            binding.scope.bind(name, Entity::Local(Local::new(region, ty)));
+            binding.scope.bind(name, Entity::Local(Local { is_parameter: true, ..Local::new(region, ty) }));
         }
         Ok(binding)
     }

@@ -87,6 +87,14 @@ impl<'p> Executor<'_, 'p> {
         // As in the Itanium ABI, the caller destroys an object that is passed by value.
         let owner = if ty.class().is_some() { &mut self.temporaries } else { &mut binding.parameters };
         owner.push(Cleanup { region, ty: ty.clone() });
-        Ok(Entity::Local(Local { id: region.into(), ty, is_const, hops, uncast, is_binding: false }))
+        Ok(Entity::Local(Local {
+            id: region.into(),
+            ty,
+            is_const,
+            hops,
+            uncast,
+            is_binding: false,
+            is_parameter: true,
+        }))
     }
 }

@@ -16,7 +16,9 @@ use super::paths::Run;
 impl<'p> Executor<'_, 'p> {
     pub(super) fn closure(&mut self, lambda: &'p Lambda, span: Span) -> Run<Operand> {
         let key = mix(mix(self.frame.result_region.0, self.context.loops.pass), span.start.into());
-        let mut mentioned: Vec<Name> = Vec::new();
+        // A copy that the body never names still keeps what it owns alive.
+        let copies = lambda.captures.iter().filter(|it| it.mode == CaptureMode::Value && it.name != "this");
+        let mut mentioned: Vec<Name> = copies.map(|it| it.name).collect();
         if let Body::Code(body) = &lambda.function.body {
             walk::statement(body, &mut |expr| {
                 mentioned.extend(walk::name(expr).filter(|name| !mentioned.contains(name)))
@@ -50,7 +52,8 @@ impl<'p> Executor<'_, 'p> {
             }
             captured.push(region);
             let is_const = source.is_const || !lambda.function.qualifiers.is_mutable;
-            scope.bind(name, Entity::Local(Local::new(region, ty.const_if(is_const))));
+            let is_parameter = matches!(self.frame.scope.own(name), Some(Entity::Local(it)) if it.is_parameter);
+            scope.bind(name, Entity::Local(Local { is_parameter, ..Local::new(region, ty.const_if(is_const)) }));
         }
         let mut this = self.frame.this.clone();
         let copies_this =

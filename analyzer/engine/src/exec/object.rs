@@ -265,6 +265,11 @@ impl<'p> Executor<'_, 'p> {
                 if matches!(choice, Choice::Undecided) || !(is_own || operators.is_empty()) =>
             {
                 self.call_unseen(None, &[given], false, span);
+                // As in `std::tie(a, b) = unknown()`.
+                for field in self.resolver().layout(class).fields.iter().filter(|it| it.ty.is_reference()) {
+                    let referent = self.read(&place.value.address().at(field.offset), &field.ty).address();
+                    self.invalidate_object(&referent, field.ty.referent());
+                }
                 self.invalidate_object(&place.value.address(), &place.ty);
                 Ok(())
             }

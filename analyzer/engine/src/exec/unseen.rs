@@ -198,9 +198,15 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Of a method that is not known. A model's handle has all the methods that change it.
-    fn access_by_method(&mut self, object: &Operand) -> Access {
-        if self.has_mark(&object.ty, "__is_handle") { Access::Constant } else { Access::Reference }
+    /// To a method that is not known. A model's handle has all the methods that change it, but the result may share what it
+    /// owns.
+    fn hand_over_object(&mut self, object: &Operand, may_use_cuda: bool) {
+        if self.has_mark(&object.ty, "__is_handle") {
+            self.escape(object.value.address().region);
+            self.unseen_work_ran(&[]);
+        } else {
+            self.hand_over(object, Access::Reference, may_use_cuda);
+        }
     }
 
     /// Code out of sight may keep the address of a region, and those of the variables that it refers to.
@@ -378,8 +384,7 @@ impl<'p> Executor<'_, 'p> {
             self.make_stale(None);
         }
         if let Some(this) = &this {
-            let access = self.access_by_method(this);
-            self.hand_over(this, access, may_use_cuda);
+            self.hand_over_object(this, may_use_cuda);
         }
         let answer =
             self.out_of_sight(!own.is_empty(), |exec| exec.call_one_of(&callees, None, &given, may_use_cuda, span));
@@ -416,8 +421,7 @@ impl<'p> Executor<'_, 'p> {
             && (self.may_check_through(&object.ty)
                 || self.unit.sema.program.is_cuda_method(name, self.frame.scope.unit));
         self.on_call(&track::Call::Unseen(Unseen::Code));
-        let access = self.access_by_method(object);
-        self.hand_over(object, access, may_use_cuda);
+        self.hand_over_object(object, may_use_cuda);
         let is_standard = object.ty.class().is_some_and(|class| self.unit.sema.class(class).ir.span.is_built_in());
         self.out_of_sight(!is_standard, |exec| exec.call_unseen(None, given, may_use_cuda, span))
     }

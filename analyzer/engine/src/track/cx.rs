@@ -10,7 +10,7 @@ use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Site
 use cudalint_events::schedule::Observation;
 use cudalint_events::{Event, Observer, PathView, Surroundings};
 use cudalint_project::Topic;
-use cudalint_sema::Entity;
+use cudalint_sema::{Entity, UnitId};
 use cudalint_symbolic::Poly;
 
 use crate::entries::entry::Entry;
@@ -98,6 +98,12 @@ impl<'a, 'p> Cx<'a, 'p> {
         self.entry.callers_may(self.unit, self.context, topic)
     }
 
+    /// Whether the unit, with its headers, has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        let program = &self.unit.sema.program;
+        program.project.unit_mentions(program.root(UnitId::OWN), word)
+    }
+
     /// Whether the entry point takes tensors.
     pub fn is_op(&self) -> bool {
         self.entry.is_op
@@ -107,10 +113,12 @@ impl<'a, 'p> Cx<'a, 'p> {
     pub fn stream_parameters(&self) -> Vec<(Name, Span, Value)> {
         let parameter = |entity: &Entity| {
             let Entity::Local(local) = entity else { return None };
-            let (id, body) = (RegionId::of(local), self.frame.body?.span);
-            let region = self.state.region(id).filter(|_| local.ty.is_stream())?;
-            let Birth::Local(name, span) = region.birth else { return None };
-            (!span.is_built_in() && span.end <= body.start).then(|| (name, span, region.read(id, &Poly::ZERO, 8)))
+            (local.is_parameter && local.ty.referent().is_stream()).then_some(())?;
+            let held = |id: RegionId| self.state.region(id).map(|it| it.read(id, &Poly::ZERO, 8));
+            let own = RegionId::of(local);
+            let Birth::Local(name, span) = self.state.region(own)?.birth else { return None };
+            let value = if local.ty.is_reference() { held(held(own)?.region()?) } else { held(own) }?;
+            (!span.is_built_in()).then_some((name, span, value))
         };
         self.frame.scope.entities().filter_map(parameter).collect()
     }

@@ -40,8 +40,8 @@ pub(crate) enum Flow<'a> {
     Narrowed { value: &'a Poly, span: Span },
     /// Code that is not followed is given a value, or an object that `names_device`.
     HandedOver { value: &'a Value, names_device: bool },
-    /// Code that is not followed, and that may use CUDA or takes a stream, is given an object.
-    GivenToCuda { region: RegionId, span: Span },
+    /// A function that may use CUDA, or that takes a stream, is given an object.
+    GivenToCuda { region: RegionId, span: Span, is_followed: bool },
     /// The program names a field of one of CUDA's own structs.
     BuiltInField(Name),
     /// The program names a variable that nothing declares, such as `gridDim`.

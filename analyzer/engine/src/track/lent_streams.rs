@@ -1,5 +1,6 @@
 //! Finds work on the default stream in a function that is given a stream, or that has one for the same buffers.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use cudalint_base::limits::Limit;
@@ -14,7 +15,10 @@ use super::{Call, Cx, PathFact, Tracker, Unseen};
 use crate::model::cuda::ApiCall;
 
 #[derive(Default)]
-pub(crate) struct LentStreams;
+pub(crate) struct LentStreams {
+    /// The unit makes streams that do not wait for the default one.
+    has_non_blocking: OnceCell<bool>,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Order {
@@ -53,11 +57,11 @@ impl Tracker for LentStreams {
         match call {
             _ if cx.is_in_kernel() => {}
             Call::Submitted(launch) => {
-                compare(cx, &launch.site, &launch.stream.value, launch.arguments.iter().map(|it| &it.value));
+                self.compare(cx, &launch.site, &launch.stream.value, launch.arguments.iter().map(|it| &it.value));
                 queue(cx, &launch.site, &launch.stream.value);
             }
             Call::LibraryWork { site, stream } => queue(cx, site, stream),
-            Call::Api(call) => before_call(cx, call),
+            Call::Api(call) => self.before_call(cx, call),
             Call::Unseen(Unseen::Cuda { .. }) => {
                 cx.state.lent_streams.has_waited = true;
                 cx.state.lent_streams.queued.clear();
@@ -67,29 +71,55 @@ impl Tracker for LentStreams {
     }
 }
 
-fn before_call(cx: &mut Cx, call: &ApiCall) {
-    let stream = call.or_zero(Role::Stream).value;
-    match call.api.action {
-        // A copy that the host waits for is in order, unless the stream has yet to write its source.
-        Action::Copy if !call.api.asynchronous && !(cx.state.lent_streams.is_busy && ends_on_host(cx, call)) => {}
-        Action::Copy | Action::Fill => {
-            compare(
-                cx,
-                &call.site,
-                &stream,
-                [Role::Dst, Role::Src].into_iter().filter_map(|role| Some(&call.get(role)?.value)),
-            );
-            queue(cx, &call.site, &stream);
+impl LentStreams {
+    fn before_call(&self, cx: &mut Cx, call: &ApiCall) {
+        let stream = call.or_zero(Role::Stream).value;
+        match call.api.action {
+            // A copy that the host waits for is in order, unless the stream has yet to write its source.
+            Action::Copy if !call.api.asynchronous && !(cx.state.lent_streams.is_busy && ends_on_host(cx, call)) => {}
+            Action::Copy | Action::Fill => {
+                self.compare(
+                    cx,
+                    &call.site,
+                    &stream,
+                    [Role::Dst, Role::Src].into_iter().filter_map(|role| Some(&call.get(role)?.value)),
+                );
+                queue(cx, &call.site, &stream);
+            }
+            Action::SynchronizeDevice | Action::SynchronizeStream | Action::SynchronizeEvent | Action::WaitEvent => {
+                let covers_default = call.api.action != Action::SynchronizeStream || stream == Value::ZERO;
+                let Order { reported, .. } = std::mem::take(&mut *cx.state.lent_streams);
+                cx.state.lent_streams.has_waited = true;
+                for site in reported.iter().filter(|_| covers_default) {
+                    cx.emit(&Event::IgnoredStream(site, Ignored::Awaited));
+                }
+            }
+            _ => {}
         }
-        Action::SynchronizeDevice | Action::SynchronizeStream | Action::SynchronizeEvent | Action::WaitEvent => {
-            let covers_default = call.api.action != Action::SynchronizeStream || stream == Value::ZERO;
-            let Order { reported, .. } = std::mem::take(&mut *cx.state.lent_streams);
-            cx.state.lent_streams.has_waited = true;
-            for site in reported.iter().filter(|_| covers_default) {
-                cx.emit(&Event::IgnoredStream(site, Ignored::Awaited));
+    }
+
+    /// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
+    fn compare<'v>(&self, cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
+        let is_on_default = *stream == Value::ZERO;
+        if !is_on_default && !(matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream)) {
+            return;
+        }
+        let work = Rc::new(Work { site: site.clone(), is_on_default, buffers: cx.buffers_of(operands) });
+        for earlier in cx.state.lent_streams.queued.clone().iter().filter(|it| it.is_on_default != is_on_default) {
+            let (default, other) = if is_on_default { (&work, earlier) } else { (earlier, &work) };
+            let has_both = other.site.stack.chain().any(|frame| frame.id == default.site.stack.id);
+            if has_both
+                && default.buffers.iter().any(|it| other.buffers.contains(it))
+                && *self.has_non_blocking.get_or_init(|| cx.mentions("cudaStreamNonBlocking"))
+            {
+                cx.emit(&Event::IgnoredStream(&default.site, Ignored::SameBuffer(&other.site)));
             }
         }
-        _ => {}
+        let queued = &mut cx.state.lent_streams.queued;
+        if Limit::Queued.is_passed(queued.len() + 1) {
+            queued.remove(0);
+        }
+        queued.push(work);
     }
 }
 
@@ -108,27 +138,6 @@ fn queue(cx: &mut Cx, site: &Site, stream: &Value) {
         cx.emit(&Event::IgnoredStream(site, Ignored::Parameter(*name, *span)));
         cx.state.lent_streams.reported.push(site.clone());
     }
-}
-
-/// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
-fn compare<'v>(cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
-    let is_on_default = *stream == Value::ZERO;
-    if !is_on_default && !(matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream)) {
-        return;
-    }
-    let work = Rc::new(Work { site: site.clone(), is_on_default, buffers: cx.buffers_of(operands) });
-    for earlier in cx.state.lent_streams.queued.clone().iter().filter(|it| it.is_on_default != is_on_default) {
-        let (default, other) = if is_on_default { (&work, earlier) } else { (earlier, &work) };
-        let has_both = other.site.stack.chain().any(|frame| frame.id == default.site.stack.id);
-        if has_both && default.buffers.iter().any(|it| other.buffers.contains(it)) {
-            cx.emit(&Event::IgnoredStream(&default.site, Ignored::SameBuffer(&other.site)));
-        }
-    }
-    let queued = &mut cx.state.lent_streams.queued;
-    if Limit::Queued.is_passed(queued.len() + 1) {
-        queued.remove(0);
-    }
-    queued.push(work);
 }
 
 /// A stream that was made without flags is ordered with the default stream.

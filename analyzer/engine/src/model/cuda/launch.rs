@@ -271,7 +271,7 @@ impl<'p> Executor<'_, 'p> {
             decisions,
         });
         self.emit(&Event::Launch(&launch));
-        self.on_call(&track::Call::Submitted(&launch));
+
         Ok(Prepared { launch, kernel: bound })
     }
 

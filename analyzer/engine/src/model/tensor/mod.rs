@@ -13,7 +13,7 @@ use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
-use crate::track::tensors::table::{self, ATTRIBUTES, Attribute, CUDA, Layout, Table};
+use crate::track::tensors::table::{self, ATTRIBUTES, Attribute, CUDA, Layout, Table, Tensor};
 use crate::track::{Call, Flow, TensorCall};
 
 /// The bytes in an element of each of PyTorch's dtypes, by its number.
@@ -31,7 +31,9 @@ impl Executor<'_, '_> {
     /// `None` where the verb is none of these.
     pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Run<Option<Operand>> {
         let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return Ok(None) };
-        let numbers = Vec::from_iter(given.iter().map(|it| self.int(&it.value).poly));
+        // A pointer that is taken for a number would escape.
+        let mut number = |it: &Operand| if it.value.region().is_some() { Poly::ZERO } else { self.int(&it.value).poly };
+        let numbers = Vec::from_iter(given.iter().map(&mut number));
         let numbers = Vec::from_iter(numbers.iter().map(|it| self.state.facts.simplify(it)));
         let site = self.context.site(self.context.library_function(), span);
         let mut tell = |call: TensorCall| {
@@ -50,6 +52,7 @@ impl Executor<'_, '_> {
                     _ => TensorCall::AsksStrides,
                 });
             }
+            (_, "now", [handle, _]) => Some(self.as_resized(handle, &given[1].value)),
             (_, "get", [handle, attribute]) => {
                 let attribute = attribute.as_constant().and_then(|at| ATTRIBUTES.get(usize::try_from(at).ok()?));
                 attribute.map(|it| self.attribute(handle, *it))
@@ -109,6 +112,15 @@ impl Executor<'_, '_> {
             *index = Poly::symbol(id, Source::Opaque, Range::new(0, i8::MAX.into()));
         }
         self.table().add(id, tensor)
+    }
+
+    /// Only the owners of a tensor that was made in sight are followed.
+    fn as_resized(&mut self, handle: &Poly, owners: &Value) -> Poly {
+        let version = owners.region().and_then(|id| Some(self.state.region(id)?.read(id, &Poly::ZERO, 8)));
+        let Some(version) = version.filter(|it| *it != Value::ZERO) else { return handle.clone() };
+        let (id, mut tensor) = (mix(handle.id(), version.key()), self.table().tensor(handle));
+        tensor.attributes[Attribute::Shape as usize] = table::unknown_attribute(id, Attribute::Shape);
+        self.table().add(id, Tensor { storage: RegionId(id), maker: None, layout: Layout::NoSign, ..tensor })
     }
 
     fn dtype_of(&self, element: Option<&Type>) -> Option<i128> {

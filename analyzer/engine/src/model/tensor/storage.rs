@@ -48,6 +48,11 @@ impl Executor<'_, '_> {
         let made = maker.clone().unwrap_or_else(|| site.clone());
         let assumed = maker.is_none().then(|| Rc::new(Assumption { claim: Claim::WholeTensor, span: site.span }));
         let like = Allocation { element: self.element_of(pointer), ..Allocation::new(made, Allocator::Tensor) };
+        // The program may have registered the memory since it last took a pointer.
+        let kind = match self.state.region(storage) {
+            Some(known) if kind == Some(MemoryKind::Pageable) => known.kind,
+            _ => kind,
+        };
         let region = self.state.region_mut(storage);
         if region.is_live() {
             (region.kind, region.extent, region.assumed, region.like) = (kind, extent, assumed, Some(Rc::new(like)));

@@ -148,7 +148,9 @@ impl Tensors {
     }
 
     fn judge_stream(&mut self, cx: &mut Cx, site: &Site, used: &[RegionId], stream: &Argument) {
-        let is_default = stream.value == Value::ZERO && !cx.state.tensors.has_waited;
+        // A function that is given a stream is told to use that one.
+        let is_default =
+            stream.value == Value::ZERO && !cx.state.tensors.has_waited && cx.stream_parameters().is_empty();
         if let Some(storage) = self.on_gpu(cx, used).first().filter(|_| is_default) {
             cx.emit(&Event::Tensor(site, TensorEvent::OnDefaultStream { data: &storage.site, stream }));
         }

@@ -58,7 +58,9 @@ impl Tensors {
             let layout = self.table.tensor(&storage.tensor).layout;
             let why = match (&layout, checked) {
                 _ if !is_indexed(true) && !is_indexed(false) => continue,
-                (Layout::View(site), _) => Strided::View(site),
+                // By itself, a permuted tensor may have its elements visited in any order.
+                (Layout::View(site), _) if indexed.iter().any(|it| it.0 != id) => Strided::View(site),
+                _ if self.is_left_strided(storage.tensor.id()) => Strided::Original,
                 (Layout::Like(source, site), _) if self.is_left_strided(*source) => Strided::Like(site),
                 // An op's caller makes its outputs for it, and seldom makes them strided.
                 (_, Some(sibling)) if is_only_unchecked && is_input(storage) && is_indexed(true) => {

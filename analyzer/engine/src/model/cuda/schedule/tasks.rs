@@ -2,7 +2,7 @@
 
 use cudalint_base::hash::mix;
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{HandleKind, NodeKind, Role};
+use cudalint_cuda::api::{Action, HandleKind, NodeKind, Role};
 use cudalint_cuda::facts::Side;
 use cudalint_domain::{Allocation, Allocator, Birth, Life, RegionId, Rest, Site, Value};
 use cudalint_events::schedule::{Link, Mode, Task, Touch};
@@ -15,6 +15,7 @@ use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
 use crate::model::cuda::parameters::Parameters;
+use crate::track::Call;
 use crate::track::graphs::graph::Graph;
 
 /// Each kind's value in `cudaGraphNodeType` and `CUgraphNodeType`, and its member in the tagged parameters.
@@ -43,6 +44,9 @@ impl<'p> Executor<'_, 'p> {
         let sources = if is_kept { self.sources_of(given.iter()) } else { Vec::new() };
         let prepared = self.prepare_launch(site, configuration, given)?;
         let launch = prepared.launch.clone();
+        if site.api.is_none_or(|api| api.action == Action::Launch) {
+            self.on_call(&Call::Submitted(&launch));
+        }
         let mut holds = self.reached_by(&launch);
         let key = self.launch_key(&launch, &holds);
         self.trackers.streams.footprints.begin(&self.state, &holds);
