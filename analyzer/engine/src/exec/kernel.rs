@@ -142,7 +142,9 @@ impl<'p> Executor<'_, 'p> {
             )
         });
         let kernel = mix(launch.site.id().key(), launch.kernel.map_or(0, |id| id.0.into()));
-        shape.chain(values).chain(regions).fold(kernel, mix)
+        // The arguments' types choose the instance of a template.
+        let widths = launch.arguments.iter().filter_map(|it| Some(it.element.as_ref()?.size.id()));
+        shape.chain(values).chain(widths).chain(regions).fold(kernel, mix)
     }
 
     /// Sets the built-in variables, and moves the parameters to the device.
