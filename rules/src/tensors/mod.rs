@@ -13,7 +13,8 @@ use crate::report::Report;
 /// The user's text for a tensor, from a call of one of its methods: `x` of `x.data_ptr<float>()`.
 fn tensor_at(site: &Site, report: &Report) -> String {
     let text = report.path.sources().snippet(site.span);
-    let object = text.rfind(site.name.as_str()).map(|at| text[..at].trim_end().trim_end_matches(['.', '-', '>']));
+    let before = text.rfind(site.name.as_str()).map(|at| text[..at].trim_end());
+    let object = before.map(|it| it.trim_end_matches("template").trim_end().trim_end_matches(['.', '-', '>']));
     let end = object.filter(|it| !it.is_empty()).map(|it| site.span.start + it.len() as u32);
     let span = end.map(|end| Span { end, ..site.span });
     span.and_then(|it| crate::wording::quote(it, report.path.sources())).unwrap_or_else(|| "a tensor".into())
