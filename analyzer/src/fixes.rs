@@ -8,6 +8,7 @@ use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::extensions;
 use crate::recovery::guarded;
 
 const CLEAR: &str = "(void)cudaGetLastError();";
@@ -29,6 +30,10 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
                     finding.no_fix = Some(RIGHT_ELSEWHERE);
                 }
             }
+            Some(Wanted::CurrentStream { launch, arguments }) => {
+                settle(&mut finding, extensions::current_stream(project, launch, arguments))
+            }
+            Some(Wanted::Guard { body, tensor }) => settle(&mut finding, extensions::guard(project, body, tensor)),
             Some(Wanted::Refused(reason)) => finding.no_fix = Some(reason),
             None => {}
         }
@@ -47,6 +52,13 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
         }
     }
     findings
+}
+
+fn settle(finding: &mut Finding, fix: Result<Fix, &'static str>) {
+    match fix {
+        Ok(fix) => finding.fix = Some(fix),
+        Err(reason) => finding.no_fix = Some(reason),
+    }
 }
 
 fn fix(repair: Repair, call: Span, sources: &Sources) -> Fix {

@@ -4,6 +4,7 @@
 
 mod configurations;
 mod coverage;
+mod extensions;
 mod fixes;
 mod recovery;
 mod rivals;

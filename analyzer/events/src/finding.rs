@@ -97,6 +97,16 @@ pub enum Wanted {
         name: Span,
         to: &'static str,
     },
+    /// Put PyTorch's current stream in this launch, which has this many arguments between its chevrons.
+    CurrentStream {
+        launch: Span,
+        arguments: usize,
+    },
+    /// Start this body with a guard for the device of this parameter.
+    Guard {
+        body: Span,
+        tensor: Name,
+    },
     /// There is a usual fix, which is not made for this reason.
     Refused(&'static str),
 }
@@ -131,7 +141,7 @@ impl Wanted {
             (Wanted::Check(request), Caution::Intended) => Wanted::Check(Request { must_go_on: true, ..request }),
             (Wanted::Check(request), _) => Wanted::Check(Request { may_see_old_error: true, ..request }),
             (Wanted::Rename { .. }, _) => Wanted::Refused(RIGHT_ELSEWHERE),
-            (refused @ Wanted::Refused(_), _) => refused,
+            (other, _) => other,
         }
     }
 }

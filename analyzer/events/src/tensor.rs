@@ -1,17 +1,19 @@
 //! What the engine tells the rules about tensors. A dtype is PyTorch's number for it.
 
+use cudalint_base::Name;
+use cudalint_base::source::Span;
 use cudalint_domain::{Region, Site};
 use cudalint_symbolic::Poly;
 
-use crate::Argument;
+use crate::{Argument, Launch};
 
 /// `data` is the call that has taken a pointer from a tensor.
 #[derive(Debug)]
 pub enum TensorEvent<'a> {
     /// A launch, or a call that takes a stream, while nothing has made the tensors' device current.
-    Unguarded { data: Option<&'a Site> },
+    Unguarded { data: Option<&'a Site>, input: Option<Input> },
     /// A launch, a copy or a fill.
-    OnDefaultStream { data: &'a Site, stream: &'a Argument },
+    OnDefaultStream { data: &'a Site, launch: Option<&'a Launch> },
     /// This call takes a pointer, which a kernel then indexes with no strides.
     IndexedAsDense { launch: &'a Site, why: Strided<'a> },
     /// This call checks for another dtype than the tensor's.
@@ -24,6 +26,14 @@ pub enum TensorEvent<'a> {
     Narrowed(&'a Poly),
     /// A launch whose grid depends on these sizes of tensors.
     SizedLaunch { grid: [&'a Poly; 3], sizes: &'a [Poly] },
+}
+
+/// A parameter of the entry point that is one of PyTorch's tensors.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    pub name: Name,
+    /// Of the entry point.
+    pub body: Span,
 }
 
 /// Why a tensor may not be dense.

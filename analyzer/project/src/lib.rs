@@ -47,6 +47,7 @@ use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
 use self::models::Models;
+pub use self::models::{TORCH_CUDA_HEADERS, TORCH_HEADERS};
 use self::programs::Programs;
 pub use self::rivals::{Rival, Rivals};
 pub use self::sight::Sight;

@@ -9,6 +9,11 @@ use memchr::memmem::Finder;
 
 use super::{Project, words};
 
+/// Each declares `at::cuda::getCurrentCUDAStream` and the `C10_CUDA_*` checks.
+pub const TORCH_CUDA_HEADERS: [&str; 3] = ["ATen/cuda/CUDAContext.h", "c10/cuda/CUDAGuard.h", "c10/cuda/CUDAStream.h"];
+/// Each declares `at::OptionalDeviceGuard` and `at::device_of`.
+pub const TORCH_HEADERS: [&str; 4] = ["torch/extension.h", "torch/torch.h", "torch/all.h", "ATen/ATen.h"];
+
 #[derive(Default)]
 pub struct Models {
     outlines: PerFile<OnceLock<Arc<Outline>>>,
@@ -22,6 +27,14 @@ impl Project {
             FileId::PRELUDE => self.outlines.outline(self.preprocessor.prelude(&self.sources)),
             _ => self.outlines.outline(&self.preprocessor.model(&self.sources, file)),
         }))
+    }
+
+    /// Whether a file has an `#include` of one of these among those that it starts with, before any `#if`.
+    pub fn includes_any(&self, file: FileId, headers: &[&str]) -> bool {
+        let directives =
+            self.text(file).lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(str::trim_start);
+        let included = directives.take_while(|it| !it.starts_with("if")).filter_map(|it| it.strip_prefix("include"));
+        included.filter_map(|it| it.split(['<', '>', '"']).nth(1)).any(|header| headers.contains(&header))
     }
 
     /// Whether a macro is defined before the first line of a source.

@@ -6,7 +6,7 @@ use cudalint_base::Name;
 use cudalint_base::source::{FileId, Span};
 use cudalint_cuda::api::{self, StatusType};
 use cudalint_events::finding::Request;
-use cudalint_project::Project;
+use cudalint_project::{Project, TORCH_CUDA_HEADERS};
 use cudalint_sema::UnitId;
 use cudalint_syntax::ir::{Function, TypeExpr};
 use cudalint_syntax::preprocess::TokenKind;
@@ -20,6 +20,8 @@ use super::{Prover, Repair, functions};
 
 /// Stands for the call in a candidate's text.
 pub const CALL: &str = "__cudalint_call";
+
+pub const TORCH_LAUNCH_CHECK: &str = "C10_CUDA_KERNEL_LAUNCH_CHECK";
 
 pub struct Candidate {
     pub name: Name,
@@ -150,6 +152,9 @@ impl Prover<'_> {
             }));
         }
         candidates.extend(names.into_iter().map(|name| Candidate::round_call(&name, counts(name) != [0, 0])));
+        if request.api.is_none() && self.project.includes_any(request.span.file, &TORCH_CUDA_HEADERS) {
+            candidates.push(alone(TORCH_LAUNCH_CHECK.into(), format!("{TORCH_LAUNCH_CHECK}()")));
+        }
         candidates
     }
 }

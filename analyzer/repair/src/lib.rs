@@ -28,7 +28,7 @@ use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
 use rustc_hash::FxHashMap;
 
 use self::behaviour::{Behaviour, Returned};
-use self::candidates::{Candidate, Uses};
+use self::candidates::{Candidate, TORCH_LAUNCH_CHECK, Uses};
 use self::expansion::Proof;
 use self::place::Place;
 
@@ -201,7 +201,8 @@ impl<'p> Prover<'p> {
         if users.iter().any(|user| std::ptr::eq(*user, place.innermost)) {
             return Ok(());
         }
-        require(!*throws || !callers.may_be_foreign, Refusal::Throws)?;
+        // Python's bindings expect an op to throw.
+        require(!*throws || !callers.may_be_foreign || candidate.name == TORCH_LAUNCH_CHECK, Refusal::Throws)?;
         let result = functions::status_type(&place.innermost.result);
         let is_alike = |returned| match returned {
             Returned::Status => result == Some(request.status()),

@@ -25,6 +25,9 @@ const GROUPS: [(&str, &str, bool); 9] = [
     (MEMORY_ORDERS, "atomic", false),
 ];
 
+/// What PyTorch's checks of a status expand to. They are candidates only where the file shows that they are in scope.
+pub const THROWS_ON_FAILURE: &str = "__cudalint_succeeds";
+
 const EXITS: [&str; 7] = ["exit", "abort", "_Exit", "quick_exit", "terminate", "__builtin_trap", "__cudalint_assert"];
 
 fn has(list: &str, word: &str) -> bool {
@@ -43,6 +46,7 @@ pub fn exits(name: &str) -> bool {
 pub fn is_declared(path: &[Name], sight: &Sight) -> bool {
     let name = match path {
         [name] if BUILT_IN.iter().any(|start| name.starts_with(start)) => return true,
+        [name] if *name == THROWS_ON_FAILURE => return true,
         [name] if has("size_t __func__ __FUNCTION__ __PRETTY_FUNCTION__", name) => {
             return true;
         }

@@ -1,4 +1,4 @@
-use cudalint_events::finding::Severity;
+use cudalint_events::finding::{Severity, Wanted};
 use cudalint_events::{Event, TensorEvent};
 
 use crate::Rule;
@@ -14,20 +14,27 @@ PyTorch queues a tensor's work on its current stream, which a caller changes wit
 not wait for the default stream. A kernel on the default stream then reads what is not yet written, and is left out of a
 captured graph.
 
-Give the launch, copy or fill `at::cuda::getCurrentCUDAStream()`.
+Give the launch, copy or fill `at::cuda::getCurrentCUDAStream()`. `--fix` adds it to a launch.
 
 The rule is silent on any other stream, and after the op has waited for the device, a stream or an event.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let Event::Tensor(site, TensorEvent::OnDefaultStream { data, .. }) = event else { return };
+    let Event::Tensor(site, TensorEvent::OnDefaultStream { data, launch }) = event else { return };
     let (what, tensor) = (crate::wording::subject(site), super::tensor_at(data, report));
     let help = match site.api.filter(|api| !api.asynchronous) {
         Some(_) => "use its `Async` form, on `at::cuda::getCurrentCUDAStream()`",
         None => "give it `at::cuda::getCurrentCUDAStream()`",
     };
-    report
+    let draft = report
         .warning(site, format!("{what} uses {tensor} on the default stream, and not on the framework's current one"))
         .related(data.span, "the tensor's memory")
         .help(help);
+    // What a launch leaves out has the launch's own place.
+    if let Some(launch) = launch.filter(|it| site.api.is_none() && it.stream.span == site.span) {
+        draft.fix(Wanted::CurrentStream {
+            launch: site.span,
+            arguments: if launch.shared_bytes.span == site.span { 2 } else { 3 },
+        });
+    }
 }

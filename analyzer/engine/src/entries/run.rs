@@ -6,6 +6,7 @@ use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_domain::{Birth, Claim, RegionId, Rest, StackFrame};
+use cudalint_events::Input;
 use cudalint_sema::{Candidate, Entity, Found, INT, Local, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 use cudalint_syntax::ir::Body;
@@ -122,6 +123,9 @@ impl<'p> Executor<'_, 'p> {
             let start = if ty.is_reference() { self.read(&region.start(), &ty).address() } else { region.start() };
             if let Some(tensor) = self.tensor_in(&Operand::place(start, ty.referent().clone(), parameter.span)) {
                 self.entry.is_op = true;
+                if let (Body::Code(body), true) = (&candidate.function.body, self.has_mark(ty.referent(), "__shared")) {
+                    self.trackers.tensors.named.push((tensor.clone(), Input { name, body: body.span }));
+                }
                 self.trackers.tensors.inputs.push(tensor);
             }
             if ty.class().is_some() {

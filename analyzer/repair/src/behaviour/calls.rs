@@ -48,6 +48,10 @@ impl<'p> Run<'_, 'p> {
         }
         match (&*name, &values[..]) {
             ("__builtin_expect", [value, _]) => Ok(*value),
+            (standard::THROWS_ON_FAILURE, [_]) => {
+                self.found.throws |= self.fails;
+                if self.fails { self.effect() } else { Ok(Value::Other) }
+            }
             _ if standard::exits(&name) => {
                 self.found.exits = true;
                 self.effect()

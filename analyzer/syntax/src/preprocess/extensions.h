@@ -33,13 +33,13 @@
 #define TORCH_WARN(...) (void)0
 #define TORCH_WARN_ONCE(...) (void)0
 
-#define C10_CUDA_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define AT_CUDA_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define C10_CUDA_DRIVER_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define AT_CUDA_DRIVER_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define TORCH_CUDABLAS_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define TORCH_CUDASPARSE_CHECK(...) __cudalint_succeeds(__VA_ARGS__)
-#define TVM_FFI_CHECK_CUDA_ERROR(...) __cudalint_succeeds(__VA_ARGS__)
+#define C10_CUDA_CHECK(status) __cudalint_succeeds(status)
+#define AT_CUDA_CHECK(status) __cudalint_succeeds(status)
+#define C10_CUDA_DRIVER_CHECK(status) __cudalint_succeeds(status)
+#define AT_CUDA_DRIVER_CHECK(status) __cudalint_succeeds(status)
+#define TORCH_CUDABLAS_CHECK(status) __cudalint_succeeds(status)
+#define TORCH_CUDASPARSE_CHECK(status) __cudalint_succeeds(status)
+#define TVM_FFI_CHECK_CUDA_ERROR(status) __cudalint_succeeds(status)
 #define C10_CUDA_KERNEL_LAUNCH_CHECK() __cudalint_succeeds(cudaGetLastError())
 #define C10_CUDA_ERROR_HANDLED(...) __VA_ARGS__
 #define TVMFFIEnvGetStream ::tvm::ffi::__stream_of

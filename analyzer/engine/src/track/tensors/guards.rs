@@ -17,7 +17,7 @@ pub(super) struct Guards {
     /// Code that is not followed may have chosen one.
     is_in_doubt: bool,
     /// Where the op has taken the stream of a tensor's device, which it has not made current since.
-    stream: Option<Site>,
+    stream: Option<(Site, Poly)>,
 }
 
 impl Guards {
@@ -55,7 +55,7 @@ impl Tensors {
         let storage = self.on_gpu(cx, used).into_iter().find(|it| is_elsewhere(&it.tensor));
         if let Some(storage) = storage.filter(|_| cx.state.tensors.guards.are_absent()) {
             cx.state.tensors.guards.stream = None;
-            report(cx, site, Some(&storage.site));
+            self.report(cx, site, Some(&storage.site), &self.table.get(&storage.tensor, Attribute::Index));
         }
     }
 
@@ -64,26 +64,28 @@ impl Tensors {
         if !cx.state.tensors.guards.are_absent() {
             return;
         }
-        if index.as_constant() == Some(-1) && self.inputs.iter().any(is_on_gpu) {
-            report(cx, site, None);
+        if let Some(input) = self.inputs.iter().find(|it| index.as_constant() == Some(-1) && is_on_gpu(it)) {
+            self.report(cx, site, None, &self.table.get(input, Attribute::Index));
         } else if self.has_input_device(&index.clone().into()) {
-            cx.state.tensors.guards.stream = Some(site.clone());
+            cx.state.tensors.guards.stream = Some((site.clone(), index.clone()));
         }
     }
 
     /// An op that takes a stream means to queue work, also where that is out of sight.
     pub(super) fn judge_ends(&mut self, cx: &mut Cx, ends: &[State]) {
         for end in ends.iter().filter(|it| it.failure.is_none()) {
-            if let Some(site) = &end.tensors.guards.stream {
+            if let Some((site, index)) = &end.tensors.guards.stream {
                 *cx.state = end.clone();
-                report(cx, site, None);
+                self.report(cx, site, None, index);
             }
         }
     }
-}
 
-fn report(cx: &mut Cx, site: &Site, data: Option<&Site>) {
-    if !cx.is_muted && !cx.callers_may(Topic::ChooseDevice) {
-        cx.emit(&Event::Tensor(site, TensorEvent::Unguarded { data }));
+    /// `index` is that of the device which should be current.
+    fn report(&self, cx: &mut Cx, site: &Site, data: Option<&Site>, index: &Poly) {
+        if !cx.is_muted && !cx.callers_may(Topic::ChooseDevice) {
+            let input = self.named.iter().find(|it| self.table.get(&it.0, Attribute::Index) == *index).map(|it| it.1);
+            cx.emit(&Event::Tensor(site, TensorEvent::Unguarded { data, input }));
+        }
     }
 }

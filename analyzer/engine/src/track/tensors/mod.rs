@@ -8,7 +8,7 @@ pub(crate) mod table;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::{Action, Role};
 use cudalint_domain::{RegionId, Site, Value};
-use cudalint_events::{Argument, Event, Launch, TensorEvent};
+use cudalint_events::{Argument, Event, Input, Launch, TensorEvent};
 use cudalint_symbolic::{Atom, Poly};
 use rustc_hash::FxHashMap;
 
@@ -26,6 +26,8 @@ pub(crate) struct Tensors {
     pub storages: FxHashMap<RegionId, Storage>,
     /// The tensors that are the entry point's parameters.
     pub inputs: Vec<Poly>,
+    /// Those of them that a fix can name.
+    pub named: Vec<(Poly, Input)>,
     strides: Strides,
 }
 
@@ -118,7 +120,7 @@ impl Tensors {
             Action::Copy | Action::Fill if !self.storages.is_empty() => {
                 let operands = [Role::Dst, Role::Src].into_iter().filter_map(|role| call.get(role));
                 let used = Vec::from_iter(operands.map(|it| it.pointer().region));
-                self.judge_stream(cx, &call.site, &used, &call.or_zero(Role::Stream));
+                self.judge_stream(cx, &call.site, &used, &call.or_zero(Role::Stream), None);
             }
             _ => {}
         }
@@ -131,7 +133,7 @@ impl Tensors {
         let sizes = Vec::from_iter(sizes.map(Poly::from));
         cx.emit(&Event::Tensor(&launch.site, TensorEvent::SizedLaunch { grid, sizes: &sizes }));
         self.judge_device(cx, &launch.site, &used);
-        self.judge_stream(cx, &launch.site, &used, &launch.stream);
+        self.judge_stream(cx, &launch.site, &used, &launch.stream, Some(launch));
         for argument in &launch.arguments {
             let Some(storage) = self.storages.get(&argument.pointer().region) else { continue };
             if let Some(dtype) = storage.untyped {
@@ -147,12 +149,19 @@ impl Tensors {
         regions.iter().filter_map(|id| self.storages.get(id)).filter(|it| !is_on_cpu(it)).collect()
     }
 
-    fn judge_stream(&mut self, cx: &mut Cx, site: &Site, used: &[RegionId], stream: &Argument) {
+    fn judge_stream(
+        &mut self,
+        cx: &mut Cx,
+        site: &Site,
+        used: &[RegionId],
+        stream: &Argument,
+        launch: Option<&Launch>,
+    ) {
         // A function that is given a stream is told to use that one.
         let is_default =
             stream.value == Value::ZERO && !cx.state.tensors.has_waited && cx.stream_parameters().is_empty();
         if let Some(storage) = self.on_gpu(cx, used).first().filter(|_| is_default) {
-            cx.emit(&Event::Tensor(site, TensorEvent::OnDefaultStream { data: &storage.site, stream }));
+            cx.emit(&Event::Tensor(site, TensorEvent::OnDefaultStream { data: &storage.site, launch }));
         }
     }
 
