@@ -318,3 +318,18 @@ fn a_count_may_be_in_a_pointer_s_offset_alone() {
     check(&program("(atoms * slots / 2)", OVERRUN));
     check(&program("(atoms * slots)", ""));
 }
+
+#[test]
+fn a_grid_may_be_rounded_up_by_its_remainder() {
+    let program = |test: &str, mark: &str| {
+        format!(
+            "__global__ void fill(float* out, int count) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i {test} count) out[i] = 0;
+            }}
+            void run(float* out, int n) {{ fill<<<n / 128 + (n % 128 > 0), 128>>>(out, n); }} // {mark}"
+        )
+    };
+    check(&program("<=", OVERRUN));
+    check(&program("<", ""));
+}

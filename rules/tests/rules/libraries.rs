@@ -164,7 +164,7 @@ fn a_vector_that_outgrows_its_block_moves() {
                 {make};
                 int* raw = {raw};
                 {resize};
-                cudaMemset(raw, 0, 4); // {mark}
+                cudaMemsetAsync(raw, 0, 4, stream); // {mark}
             }}"
         )
     };

@@ -29,6 +29,7 @@ mod probes;
 mod silence;
 mod statuses;
 mod streams;
+mod tensors;
 mod unseen;
 
 use harness::{check, check_files, check_with, findings};
