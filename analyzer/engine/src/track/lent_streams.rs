@@ -6,7 +6,7 @@ use std::rc::Rc;
 use cudalint_base::limits::Limit;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, HandleKind, Role};
-use cudalint_cuda::facts::NON_BLOCKING;
+use cudalint_cuda::facts::{NON_BLOCKING, Operand, Wait, transfer_wait};
 use cudalint_domain::{Int, RegionId, Shared, Site, Value};
 use cudalint_events::{Event, Ignored};
 use cudalint_symbolic::{Answer, Condition, Range};
@@ -75,8 +75,17 @@ impl LentStreams {
     fn before_call(&self, cx: &mut Cx, call: &ApiCall) {
         let stream = call.or_zero(Role::Stream).value;
         match call.api.action {
+            Action::Copy if !call.api.asynchronous && !cx.state.lent_streams.is_busy => {
+                // The host waits for the copy, and so for the default stream's earlier work. In a loop, that
+                // work may come once more after the last copy.
+                if !is_within_device(cx, call) && !cx.is_in_loop() {
+                    for site in std::mem::take(&mut cx.state.lent_streams.reported) {
+                        cx.emit(&Event::IgnoredStream(&site, Ignored::Awaited));
+                    }
+                }
+            }
             // A copy that the host waits for is in order, unless the stream has yet to write its source.
-            Action::Copy if !call.api.asynchronous && !(cx.state.lent_streams.is_busy && ends_on_host(cx, call)) => {}
+            Action::Copy if !call.api.asynchronous && !ends_on_host(cx, call) => {}
             Action::Copy | Action::Fill => {
                 self.compare(
                     cx,
@@ -123,9 +132,17 @@ impl LentStreams {
     }
 }
 
+fn kind_of(cx: &Cx, call: &ApiCall, role: Role) -> Option<MemoryKind> {
+    cx.state.region(call.or_zero(role).pointer().region).and_then(|it| it.kind)
+}
+
 fn ends_on_host(cx: &Cx, call: &ApiCall) -> bool {
-    let kind = cx.state.region(call.or_zero(Role::Dst).pointer().region).and_then(|it| it.kind);
-    matches!(kind, Some(MemoryKind::Pageable | MemoryKind::Pinned))
+    matches!(kind_of(cx, call, Role::Dst), Some(MemoryKind::Pageable | MemoryKind::Pinned))
+}
+
+fn is_within_device(cx: &Cx, call: &ApiCall) -> bool {
+    let operand = |role| Operand { kind: kind_of(cx, call, role), side: None };
+    transfer_wait(Some(operand(Role::Src)), operand(Role::Dst), false, false) == Wait::Nothing
 }
 
 fn queue(cx: &mut Cx, site: &Site, stream: &Value) {
