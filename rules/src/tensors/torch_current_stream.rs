@@ -16,7 +16,8 @@ captured graph.
 
 Give the launch, copy or fill `at::cuda::getCurrentCUDAStream()`. `--fix` adds it to a launch.
 
-The rule is silent on any other stream, and after the op has waited for the device, a stream or an event.",
+The rule is silent on any other stream, after the op has waited for the device, a stream or an event, and in a program with
+a `main` that sets no stream.",
 };
 
 pub fn check(event: &Event, report: &mut Report) {

@@ -106,6 +106,18 @@ impl Tracker for Tensors {
     }
 }
 
+/// The current stream is the default one until something sets it, and `main` has no caller that may.
+fn may_have_other_stream(cx: &Cx, site: &Site) -> bool {
+    const SETTERS: [&str; 5] = [
+        "CUDAStreamGuard",
+        "OptionalCUDAStreamGuard",
+        "CUDAMultiStreamGuard",
+        "setCurrentCUDAStream",
+        "TVMFFIEnvSetStream",
+    ];
+    site.stack.chain().last().is_none_or(|entry| entry.function != "main") || SETTERS.iter().any(|it| cx.mentions(it))
+}
+
 impl Tensors {
     fn before_call(&mut self, cx: &mut Cx, call: &ApiCall) {
         match call.api.action {
@@ -160,7 +172,7 @@ impl Tensors {
         // A function that is given a stream is told to use that one.
         let is_default =
             stream.value == Value::ZERO && !cx.state.tensors.has_waited && cx.stream_parameters().is_empty();
-        if let Some(storage) = self.on_gpu(cx, used).first().filter(|_| is_default) {
+        if let Some(storage) = self.on_gpu(cx, used).first().filter(|_| is_default && may_have_other_stream(cx, site)) {
             cx.emit(&Event::Tensor(site, TensorEvent::OnDefaultStream { data: &storage.site, launch }));
         }
     }
