@@ -75,15 +75,7 @@ impl LentStreams {
     fn before_call(&self, cx: &mut Cx, call: &ApiCall) {
         let stream = call.or_zero(Role::Stream).value;
         match call.api.action {
-            Action::Copy if !call.api.asynchronous && !cx.state.lent_streams.is_busy => {
-                // The host waits for the copy, and so for the default stream's earlier work. In a loop, that
-                // work may come once more after the last copy.
-                if !is_within_device(cx, call) && !cx.is_in_loop() {
-                    for site in std::mem::take(&mut cx.state.lent_streams.reported) {
-                        cx.emit(&Event::IgnoredStream(&site, Ignored::Awaited));
-                    }
-                }
-            }
+            Action::Copy if !call.api.asynchronous && !cx.state.lent_streams.is_busy => await_default(cx, call),
             // A copy that the host waits for is in order, unless the stream has yet to write its source.
             Action::Copy if !call.api.asynchronous && !ends_on_host(cx, call) => {}
             Action::Copy | Action::Fill => {
@@ -110,7 +102,8 @@ impl LentStreams {
     /// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
     fn compare<'v>(&self, cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
         let is_on_default = *stream == Value::ZERO;
-        if !is_on_default && !(matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream)) {
+        let is_foreign = matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream);
+        if !is_on_default && !is_foreign {
             return;
         }
         let work = Rc::new(Work { site: site.clone(), is_on_default, buffers: cx.buffers_of(operands) });
@@ -140,9 +133,14 @@ fn ends_on_host(cx: &Cx, call: &ApiCall) -> bool {
     matches!(kind_of(cx, call, Role::Dst), Some(MemoryKind::Pageable | MemoryKind::Pinned))
 }
 
-fn is_within_device(cx: &Cx, call: &ApiCall) -> bool {
-    let operand = |role| Operand { kind: kind_of(cx, call, role), side: None };
-    transfer_wait(Some(operand(Role::Src)), operand(Role::Dst), false, false) == Wait::Nothing
+/// A copy that the host waits for ends the default stream's earlier work. In a loop, more may come after the last copy.
+fn await_default(cx: &mut Cx, copy: &ApiCall) {
+    let operand = |role| Operand { kind: kind_of(cx, copy, role), side: None };
+    if transfer_wait(Some(operand(Role::Src)), operand(Role::Dst), false, false) != Wait::Nothing && !cx.is_in_loop() {
+        for site in std::mem::take(&mut cx.state.lent_streams.reported) {
+            cx.emit(&Event::IgnoredStream(&site, Ignored::Awaited));
+        }
+    }
 }
 
 fn queue(cx: &mut Cx, site: &Site, stream: &Value) {
