@@ -44,9 +44,6 @@ impl Topic {
 #[derive(Default)]
 pub struct Doers([OnceLock<FxHashSet<Word>>; 3]);
 
-/// How many macros or helpers may stand between a caller and the word.
-const WRAPPERS: usize = 3;
-
 impl Project {
     /// Whether a function of the project that may lead to one of this name may do this, before the call or after it.
     pub fn callers_may(&self, callee: Name, topic: Topic) -> bool {
@@ -105,7 +102,7 @@ impl Project {
             let is_scoped = |word: &str| topic.scoped_words().any(|it| it == word);
             let mut last = Vec::from_iter(topic.words().map(|word| (Name::from(word), is_scoped(word))));
             let mut doers = FxHashSet::default();
-            for _ in 0..WRAPPERS {
+            while !last.is_empty() {
                 for (name, is_scoped) in std::mem::take(&mut last) {
                     for (user, _) in self.definitions_mentioning(name) {
                         let passes_on = !is_scoped || matches!(user.kind, Kind::Macro | Kind::Type);

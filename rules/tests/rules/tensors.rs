@@ -150,6 +150,35 @@ fn a_guard_belongs_in_the_op_that_calls_a_launcher() {
 }
 
 #[test]
+fn a_caller_may_set_the_device_through_any_number_of_helpers() {
+    let op = |mark: &str| {
+        format!(
+            "{HEAD}void op(at::Tensor x) {{
+                fill<<<1, 1, 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<float>(), 1); // {mark}
+            }}"
+        )
+    };
+    let binding = |first: &str| {
+        format!(
+            "void op(at::Tensor);
+            void a(int device) {{ {first} }}
+            void b(int device) {{ a(device); }}
+            void c(int device) {{ b(device); }}
+            void d(int device) {{ c(device); }}
+            void bound(at::Tensor x) {{
+            #ifdef WITH_CUDA
+                d(x.get_device());
+                op(x); // probe: unreached
+            #endif
+            }}"
+        )
+    };
+    let rules = ["torch-device-guard"];
+    check_with(&rules, &[("op.cu", &op("expect: torch-device-guard")), ("bind.cpp", &binding(""))]);
+    check_with(&rules, &[("op.cu", &op("")), ("bind.cpp", &binding("cudaSetDevice(device);"))]);
+}
+
+#[test]
 fn tvm_s_tensors_have_the_same_rules() {
     let program = |guard: &str, mark: &str| {
         format!(
