@@ -94,6 +94,14 @@ pub(crate) fn subject(site: &Site) -> String {
     if site.name.is_empty() { "this launch".into() } else { format!("`{}`", site.name) }
 }
 
+/// How to move this work from the default stream to another.
+pub(crate) fn move_to_stream(site: &Site, stream: &str) -> String {
+    match site.api.filter(|api| !api.asynchronous) {
+        Some(_) => format!("use its `Async` form, on {stream}"),
+        None => format!("give it {stream}"),
+    }
+}
+
 /// The user's own text on one line and in backquotes, unless it is long.
 pub(crate) fn quote(span: Span, sources: &Sources) -> Option<String> {
     const LONGEST: usize = 48;

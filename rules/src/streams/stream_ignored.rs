@@ -34,10 +34,7 @@ pub fn check(event: &Event, report: &mut Report) {
         ),
         Ignored::Awaited => return report.retract(site),
     };
-    let help = match site.api.filter(|api| !api.asynchronous) {
-        Some(_) => format!("use its `Async` form, on {stream}"),
-        None => format!("give it {stream}"),
-    };
+    let help = crate::wording::move_to_stream(site, &stream);
     report
         .warning(
             site,

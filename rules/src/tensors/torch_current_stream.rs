@@ -23,10 +23,7 @@ a `main` that sets no stream.",
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Tensor(site, TensorEvent::OnDefaultStream { data, launch }) = event else { return };
     let (what, tensor) = (crate::wording::subject(site), super::tensor_at(data, report));
-    let help = match site.api.filter(|api| !api.asynchronous) {
-        Some(_) => "use its `Async` form, on `at::cuda::getCurrentCUDAStream()`",
-        None => "give it `at::cuda::getCurrentCUDAStream()`",
-    };
+    let help = crate::wording::move_to_stream(site, "`at::cuda::getCurrentCUDAStream()`");
     let draft = report
         .warning(site, format!("{what} uses {tensor} on the default stream, and not on the framework's current one"))
         .related(data.span, "the tensor's memory")

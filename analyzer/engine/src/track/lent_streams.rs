@@ -89,11 +89,10 @@ impl LentStreams {
             }
             Action::SynchronizeDevice | Action::SynchronizeStream | Action::SynchronizeEvent | Action::WaitEvent => {
                 let covers_default = call.api.action != Action::SynchronizeStream || stream == Value::ZERO;
-                let Order { reported, .. } = std::mem::take(&mut *cx.state.lent_streams);
-                cx.state.lent_streams.has_waited = true;
-                for site in reported.iter().filter(|_| covers_default) {
-                    cx.emit(&Event::IgnoredStream(site, Ignored::Awaited));
+                if covers_default {
+                    retract_reported(cx);
                 }
+                *cx.state.lent_streams = Order { has_waited: true, ..Order::default() };
             }
             _ => {}
         }
@@ -137,9 +136,13 @@ fn ends_on_host(cx: &Cx, call: &ApiCall) -> bool {
 fn await_default(cx: &mut Cx, copy: &ApiCall) {
     let operand = |role| Operand { kind: kind_of(cx, copy, role), side: None };
     if transfer_wait(Some(operand(Role::Src)), operand(Role::Dst), false, false) != Wait::Nothing && !cx.is_in_loop() {
-        for site in std::mem::take(&mut cx.state.lent_streams.reported) {
-            cx.emit(&Event::IgnoredStream(&site, Ignored::Awaited));
-        }
+        retract_reported(cx);
+    }
+}
+
+fn retract_reported(cx: &mut Cx) {
+    for site in std::mem::take(&mut cx.state.lent_streams.reported) {
+        cx.emit(&Event::IgnoredStream(&site, Ignored::Awaited));
     }
 }
 
