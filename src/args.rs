@@ -68,6 +68,13 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = thread_count, help_heading = "Input")]
     pub jobs: Option<NonZeroUsize>,
 
+    /// Neither read nor write the cache
+    #[arg(long, help_heading = "Cache")]
+    pub no_cache: bool,
+    /// Keep the cache here [default: .cudalint_cache at the project's root]
+    #[arg(long, value_name = "DIR", help_heading = "Cache")]
+    pub cache_dir: Option<PathBuf>,
+
     /// Report only the findings that are not in this baseline
     #[arg(long, value_name = "FILE", help_heading = "Old findings")]
     pub baseline: Option<PathBuf>,

@@ -89,7 +89,7 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
     }
     let is_last = found.scopes.len() == 1 && !args.fix && !args.diff;
     let mut results = progress::show(!args.quiet && io::stderr().is_terminal(), |progress| {
-        pool.install(|| analyze(args, &found, &Linter { catalog, cwd: &cwd, progress, is_last }))
+        pool.install(|| analyze(args, &found, &Linter { args, catalog, cwd: &cwd, progress, is_last }))
     });
 
     let conclusion = deliver(args, &found, &results, catalog, &cwd);

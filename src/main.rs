@@ -2,6 +2,7 @@
 
 mod args;
 mod atomic;
+mod cache;
 mod catalog;
 mod command;
 mod coverage;

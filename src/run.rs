@@ -9,17 +9,20 @@ use cudalint_project::Project;
 use cudalint_rules::{RULES, Selection};
 use rayon::prelude::*;
 
+use crate::args::Args;
+use crate::cache::CacheFile;
 use crate::catalog::Catalog;
 use crate::coverage::Coverage;
 use crate::document::count_lines;
 use crate::input::discover::Scope;
 use crate::input::disk::Disk;
 use crate::locate::Locator;
-use crate::paths;
 use crate::report::Report;
 use crate::triage::{suppress, triage};
+use crate::{panics, paths};
 
 pub struct Linter<'a> {
+    pub args: &'a Args,
     pub catalog: &'a Catalog,
     pub cwd: &'a Path,
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
@@ -35,7 +38,10 @@ impl Linter<'_> {
             return report;
         }
         let started = Instant::now();
-        let project = Project::new(Box::new(disk.clone()), scope.sources.clone(), scope.options.settings.clone());
+        let cache = CacheFile::of(scope, self.args);
+        let (files, settings) = (Box::new(disk.clone()), scope.options.settings.clone());
+        let project =
+            Project::with_cache(files, scope.sources.clone(), settings, cache.as_ref().map(CacheFile::read).as_deref());
         let sources = &project.sources;
         let named: Vec<FileId> = named.iter().map(|path| sources.id(path)).collect();
         let readable: Vec<_> = named.par_iter().copied().filter(|&file| sources.text(file).is_ok()).collect();
@@ -45,6 +51,10 @@ impl Linter<'_> {
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
         let outcome = cudalint_analyzer::lint(&project, &readable, &Selection::of(&rules), self.progress);
         report.phases.extend(outcome.phases);
+        // A run that took its results from one that failed would not say so.
+        if let Some((cache, bytes)) = cache.zip(outcome.cache).filter(|_| panics::describe().is_empty()) {
+            _ = cache.write(&bytes);
+        }
 
         let started = Instant::now();
         let mut locator = Locator::new(sources, self.cwd);

@@ -8,18 +8,22 @@ use cudalint_base::source::Span;
 use cudalint_engine::Summary;
 
 use cudalint_events::finding::{Caution, Finding, KeptFinding, Severity, UnitFindings, Wanted};
+use cudalint_project::cache::Reads;
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::recovery::{analyze_guarded, guarded};
 use crate::rivals::Trial;
 
 /// One unit in one configuration.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Analyzed {
     pub job: Job,
     pub output: UnitFindings,
     pub summary: Summary,
+    #[serde(skip)]
     pub time: Duration,
 }
 
@@ -39,7 +43,7 @@ impl Analyzed {
         let start = Instant::now();
         let (mut output, summary) = analyze_guarded(project, &job, default, only, tools);
         let retracted: FxHashSet<_> = output.retractions.iter().copied().collect();
-        output.kept.retain(|it| !retracted.contains(&(it.finding.rule, it.origin)));
+        output.kept.retain(|it| !retracted.contains(&(it.finding.rule.into(), it.origin)));
         let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());
         output.kept.iter_mut().for_each(|it| it.finding.configuration = configuration);
         Analyzed { job, output, summary, time: start.elapsed() }
@@ -73,8 +77,9 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools)
     weigh(&mut default, None);
     // Another architecture changes kernels whose launches the default has reached already.
     let covered = |job: &Job| job.configuration.value(ARCHITECTURE).is_none().then_some(&default.summary);
-    let analyze = |job: Job| Analyzed::new(project, job.clone(), covered(&job), tools);
-    let mut all: Vec<_> = variants.jobs.into_par_iter().map(analyze).collect();
+    let analyze = |job: Job| Reads::of(|| Analyzed::new(project, job.clone(), covered(&job), tools));
+    let (mut all, reads): (Vec<_>, Vec<_>) = variants.jobs.into_par_iter().map(analyze).unzip();
+    reads.iter().for_each(Reads::replay);
     for variant in &mut all {
         let is_new = |it: &Finding| known.get(&(it.rule, it.span)).is_none_or(|&severity| severity < it.severity);
         variant.output.kept.retain(|it| is_new(&it.finding));
@@ -111,13 +116,13 @@ pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option
         for KeptFinding { mut finding, origin, mut wanted_fix, is_assumed, .. } in output.kept {
             if [Configuration::default(), job.configuration]
                 .iter()
-                .any(|it| retracted.contains(&(*it, (finding.rule, origin))))
+                .any(|it| retracted.contains(&(*it, (finding.rule.into(), origin))))
             {
                 continue;
             }
             let is_proved = !is_assumed && finding.configuration.is_none() && finding.chain.is_empty();
             wanted_fix.take_if(|it| matches!(it, Wanted::Rename { .. }) && !is_proved);
-            for caution in heeded.clone().filter(|it| cautions.contains(&(finding.rule, origin, *it))) {
+            for caution in heeded.clone().filter(|it| cautions.contains(&(finding.rule.into(), origin, *it))) {
                 wanted_fix = wanted_fix.map(|wanted| wanted.with(caution));
             }
             if is_assumed {

@@ -4,6 +4,7 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::source::{FileId, Sources, Span};
 use cudalint_events::finding::{Edit, Finding, Fix, RIGHT_ELSEWHERE, Request, Wanted};
 use cudalint_project::Project;
+use cudalint_project::cache::{Subject, no_surveys};
 use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -23,7 +24,10 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
                 by_file.entry((request.span.file, configuration)).or_default().push((at, request))
             }
             Some(Wanted::Rename { call, name, to }) => {
-                if guarded(|| cudalint_repair::may_replace_release(project, configuration, call)).unwrap_or_default() {
+                let prove = || cudalint_repair::may_replace_release(project, configuration, call);
+                if guarded(|| project.cached(&(Subject::Release, (configuration, call)), &no_surveys, prove))
+                    .unwrap_or_default()
+                {
                     let edits = vec![Edit { span: name, text: to.into() }];
                     finding.fix = Some(Fix { message: format!("call `{to}` instead"), edits });
                 } else {
@@ -44,7 +48,10 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
     }
     let prove = |((_, configuration), requests): (_, Vec<(usize, Request)>)| {
         let (indices, requests): (Vec<_>, Vec<_>) = requests.into_iter().unzip();
-        let repairs = guarded(|| cudalint_repair::prove(project, configuration, &requests)).unwrap_or_default();
+        let (key, prove) = ((Subject::Checks, (configuration, &requests)), || {
+            cudalint_repair::prove(project, configuration, &requests)
+        });
+        let repairs = guarded(|| project.cached(&key, &no_surveys, prove)).unwrap_or_default();
         indices.into_iter().zip(repairs)
     };
     for (at, repair) in Vec::from_iter(by_file).into_par_iter().flat_map_iter(prove).collect::<Vec<_>>() {

@@ -119,7 +119,7 @@ mod tests {
         fn event(&mut self, event: &Event, _: &PathView) {
             assert!(!matches!(event, Event::Allocate { .. }));
             if let Event::Release { site, .. } = event {
-                self.0.retractions.push(("", site.span));
+                self.0.retractions.push((Name::default(), site.span));
             }
         }
 

@@ -8,6 +8,7 @@ use cudalint_base::source::{FileId, Skipped, Span};
 use cudalint_events::Rules;
 use cudalint_events::finding::Finding;
 use cudalint_events::sighting::Sighting;
+use cudalint_project::cache::Subject;
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashSet;
 use crate::configurations::{Analyzed, analyze_configurations, distinct_findings, drop_imagined};
 use crate::coverage::{Coverage, coverage};
 use crate::fixes::add_fixes;
+use crate::recovery::guarded;
 
 /// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
 pub fn lint(
@@ -29,8 +31,10 @@ pub fn lint(
     let jobs = project.jobs(&named, &plain);
     let planning = start.elapsed();
     let (done, facts) = (AtomicUsize::new(0), ProjectFacts::default());
+    let surveyor = |survey| guarded(|| facts.answer(project, survey)).unwrap_or_default();
     let analyze_all = |job: &Job| {
-        let all = analyze_configurations(project, job, Tools { rules, facts: &facts });
+        let analyze = || analyze_configurations(project, job, Tools { rules, facts: &facts });
+        let all = project.cached(&(Subject::Job, job), &surveyor, analyze);
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
     };
@@ -61,7 +65,11 @@ pub fn lint(
     let mut findings = add_fixes(project, findings);
     phases.push(("proving fixes", start.elapsed()));
     findings.sort_by_key(|finding| (place(finding.span), finding.rule));
-    Outcome { findings, coverage, skipped, sightings, phases }
+    let start = Instant::now();
+    facts.keep(project);
+    let cache = guarded(|| project.saved_cache(&surveyor)).flatten();
+    phases.push(("updating the cache", start.elapsed()));
+    Outcome { findings, coverage, skipped, sightings, phases, cache }
 }
 
 #[derive(Debug, Default)]
@@ -74,6 +82,8 @@ pub struct Outcome {
     pub sightings: Vec<Sighting>,
     /// Time by phase, summed over threads.
     pub phases: Vec<(&'static str, Duration)>,
+    /// For the next run, if the project has a cache and this run has added to it.
+    pub cache: Option<Vec<u8>>,
 }
 
 /// The stack that each thread of the rayon pool needs for [`lint`].

@@ -1,5 +1,6 @@
 //! What a rule is handed with each event: the path to ask about, and a way to draft findings.
 
+use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Region, RegionId, Site};
 use cudalint_events::finding::{Caution, Finding, Severity};
@@ -14,9 +15,9 @@ pub(crate) struct Report<'a> {
     pub rule: &'static str,
     pub drafts: &'a mut Vec<Draft>,
     /// The sites whose findings a rule has taken back, on every path.
-    pub retractions: &'a mut Vec<(&'static str, Span)>,
+    pub retractions: &'a mut Vec<(Name, Span)>,
     /// What the paths have shown that a fix must respect.
-    pub cautions: &'a mut FxHashSet<(&'static str, Span, Caution)>,
+    pub cautions: &'a mut FxHashSet<(Name, Span, Caution)>,
 }
 
 impl<'a> Report<'a> {
@@ -52,11 +53,11 @@ impl<'a> Report<'a> {
     }
 
     pub fn retract(&mut self, site: &Site) {
-        self.retractions.push((self.rule, site.name_span));
+        self.retractions.push((self.rule.into(), site.name_span));
     }
 
     pub fn caution(&mut self, site: &Site, caution: Caution) {
-        self.cautions.insert((self.rule, site.name_span, caution));
+        self.cautions.insert((self.rule.into(), site.name_span, caution));
     }
 
     pub fn draft(&mut self, severity: Severity, site: &Site, message: String) -> &mut Draft {

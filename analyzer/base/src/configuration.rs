@@ -1,5 +1,6 @@
 //! The macros that are assigned beside a unit's flags.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 use super::standard;
@@ -14,7 +15,7 @@ pub const ARCHITECTURE: &str = "__CUDA_ARCH__";
 pub type Assignment = (&'static str, Option<&'static str>);
 
 /// A set of assignments for all files. The default has none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Configuration {
     /// Sorted lines: `NAME` for the value 1, `NAME=VALUE`, or `!NAME`.
     lines: Name,

@@ -23,7 +23,7 @@ pub struct Row {
 
 macro_rules! limits {
     ($([$topic:literal] $($limit:ident $name:literal = $value:literal, $what:literal, $past:literal;)*)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum Limit { $($($limit,)*)* }
 
         pub const TABLE: &[Row] =

@@ -1,11 +1,13 @@
 //! What the analyzer knows about CUDA: the API table, and what the driver accepts.
 
+use serde::{Deserialize, Serialize};
+
 pub mod api;
 pub mod facts;
 pub mod shapes;
 
 /// Where memory lives, as the driver tells it apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MemoryKind {
     /// Ordinary host memory: the heap, the stack and globals.
     Pageable,

@@ -10,6 +10,7 @@ use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, HandleKind, Releaser};
 use cudalint_sema::Type;
 use cudalint_symbolic::{Condition, Poly};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::value::{Int, RegionId, Value};
@@ -78,7 +79,7 @@ impl Allocation {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Allocator {
     Cuda,
     Handle(HandleKind),

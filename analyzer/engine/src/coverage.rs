@@ -7,15 +7,18 @@ use cudalint_domain::Site;
 use cudalint_events::{Argument, Launch};
 use cudalint_syntax::Decl;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-#[derive(Debug, Default)]
+/// The cache leaves out what only the other configurations of the same job need.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// The CUDA calls and launches in the job's own files, by the span of their name.
     pub calls: Vec<(Span, Name)>,
     /// Those that some path got to, in any file, if only for the rules on statuses.
+    #[serde(skip)]
     pub reached: FxHashSet<(Span, Name)>,
     /// Those that the rules on memory saw, at full precision.
     pub analyzed: FxHashSet<(Span, Name)>,
@@ -30,15 +33,18 @@ pub struct Summary {
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
     /// The entry points that no path gets through.
+    #[serde(skip)]
     pub dead_ends: Vec<Span>,
     /// The roots of the units that were opened, in the order of opening.
+    #[serde(skip)]
     pub units: Vec<FileId>,
     /// The declarations that were parsed, in no order. No other code can have had a part in a finding.
+    #[serde(skip)]
     pub read: Vec<Span>,
 }
 
 /// How far a launch was checked, from the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum LaunchCheck {
     Unreached,
     KernelUnknown,

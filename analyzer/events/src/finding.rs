@@ -6,18 +6,31 @@ use cudalint_base::source::{Origin, Span};
 use cudalint_cuda::api::{Api, StatusType};
 use cudalint_domain::Site;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::sighting::Sighting;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Text from cudalint's own code. What the cache gives back is interned.
+type Text = &'static str;
+
+fn text<'de, D: Deserializer<'de>>(from: D) -> Result<Text, D::Error> {
+    Name::deserialize(from).map(|name| name.as_str())
+}
+
+fn optional_text<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Text>, D::Error> {
+    Option::<Name>::deserialize(from).map(|name| name.map(|name| name.as_str()))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Severity {
     Warning,
     Error,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub rule: &'static str,
+    #[serde(deserialize_with = "text")]
+    pub rule: Text,
     pub severity: Severity,
     pub message: String,
     /// Where the user should edit.
@@ -27,7 +40,8 @@ pub struct Finding {
     pub related: Vec<Related>,
     pub help: Option<String>,
     /// The status that the call returns on a GPU.
-    pub predicted: Option<&'static str>,
+    #[serde(deserialize_with = "optional_text")]
+    pub predicted: Option<Text>,
     /// The function that holds `span`.
     pub function: Name,
     /// Where `span` is a caller's, the calls that lead on from it, and last the one that fails.
@@ -36,37 +50,39 @@ pub struct Finding {
     pub configuration: Option<Configuration>,
     pub fix: Option<Fix>,
     /// Why the usual fix is not made.
-    pub no_fix: Option<&'static str>,
+    #[serde(deserialize_with = "optional_text")]
+    pub no_fix: Option<Text>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
     pub span: Span,
     /// The function that holds it.
     pub function: Name,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Related {
     pub span: Span,
     pub message: String,
 }
 
 /// The one right change, which never touches a macro's body.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fix {
     pub message: String,
     pub edits: Vec<Edit>,
 }
 
 /// Replaces a span, or inserts at an empty one. Line ends in `text` are the file's own.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edit {
     pub span: Span,
     pub text: String,
 }
 
 /// A finding, with what the run needs to finish it.
+#[derive(Serialize, Deserialize)]
 pub struct KeptFinding {
     pub finding: Finding,
     /// The name of the call that it is about.
@@ -82,22 +98,24 @@ pub struct KeptFinding {
     pub is_routine: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct UnitFindings {
     pub kept: Vec<KeptFinding>,
-    pub retractions: Vec<(&'static str, Span)>,
-    pub cautions: FxHashSet<(&'static str, Span, Caution)>,
+    pub retractions: Vec<(Name, Span)>,
+    pub cautions: FxHashSet<(Name, Span, Caution)>,
+    #[serde(skip)]
     pub sightings: Vec<Sighting>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Wanted {
     Check(Request),
     /// Release with this function in place of the one whose name is there.
     Rename {
         call: Span,
         name: Span,
-        to: &'static str,
+        #[serde(deserialize_with = "text")]
+        to: Text,
     },
     /// Put PyTorch's current stream in this launch, which has this many arguments between its chevrons.
     CurrentStream {
@@ -115,11 +133,11 @@ pub enum Wanted {
         is_signed: bool,
     },
     /// There is a usual fix, which is not made for this reason.
-    Refused(&'static str),
+    Refused(#[serde(deserialize_with = "text")] Text),
 }
 
 /// What some path shows about a site.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Caution {
     /// The program means what it does there.
     Intended,
@@ -154,7 +172,7 @@ impl Wanted {
 }
 
 /// A statement that is nothing but a call or a launch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Request {
     /// Without the semicolon.
     pub span: Span,

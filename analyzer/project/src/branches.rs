@@ -112,6 +112,7 @@ fn tests_for_absence(lexed: &LexedFile, directive: usize) -> bool {
 
 impl Project {
     pub(super) fn branches(&self, file: FileId) -> &[Branch] {
+        self.note_text(file);
         let lexed = || self.preprocessor.lexed(&self.sources, file);
         self.branches.get(file).get_or_init(|| lexed().map(|it| branches(it, self.text(file))).unwrap_or_default())
     }

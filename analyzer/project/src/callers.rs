@@ -5,13 +5,15 @@ use std::sync::OnceLock;
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::Project;
+use super::cache::Question;
 use super::summary::{Definition, Kind, Summary};
 use super::words::Word;
 
 /// Something that a caller may do for an op.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Topic {
     ChooseDevice,
     MakeDense,
@@ -47,6 +49,10 @@ pub struct Doers([OnceLock<FxHashSet<Word>>; 3]);
 impl Project {
     /// Whether a function of the project that may lead to one of this name may do this, before the call or after it.
     pub fn callers_may(&self, callee: Name, topic: Topic) -> bool {
+        self.ask(Question::CallersMay(callee, topic), || self.search_callers(callee, topic))
+    }
+
+    fn search_callers(&self, callee: Name, topic: Topic) -> bool {
         if self.is_bound(callee) {
             return false;
         }
@@ -75,6 +81,10 @@ impl Project {
 
     /// Whether Python can call the only function of this name, as after `m.def("scale", &scale)`.
     pub fn is_bound(&self, name: Name) -> bool {
+        self.ask(Question::IsBound(name), || self.search_bindings(name))
+    }
+
+    fn search_bindings(&self, name: Name) -> bool {
         const BLOCKS: [&str; 4] = ["PYBIND11_MODULE", "TORCH_LIBRARY", "TORCH_LIBRARY_FRAGMENT", "TORCH_LIBRARY_IMPL"];
         let summaries = Vec::from_iter(self.files_mentioning(name).into_iter().map(|file| self.summary(file)));
         let (word, binders) = (Word::of(name.as_str()), ["def", "impl", "TORCH_FN"].map(Word::of));

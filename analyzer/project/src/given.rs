@@ -7,6 +7,7 @@ use cudalint_base::source::{FileId, Skipped, Span};
 use rustc_hash::FxHashSet;
 
 use super::Project;
+use super::cache::Question;
 
 /// The values of `__CUDA_ARCH__` that are tried: the default, the older from the newest down, and the newer.
 const ARCHITECTURES: [u32; 18] =
@@ -38,6 +39,7 @@ impl Given {
 
 impl Project {
     pub(super) fn given(&self, root: FileId) -> &Given {
+        self.note(|| [Question::Text(root), Question::Build(root)]);
         self.given.get(root).get_or_init(|| {
             let path = self.sources.path(root);
             let entry = self.settings.flags_by_file.get(path);

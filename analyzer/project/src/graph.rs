@@ -10,6 +10,7 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::Project;
+use super::cache::{Question, Subject, no_surveys};
 
 #[derive(Default)]
 pub struct Graph {
@@ -94,7 +95,9 @@ impl Project {
 
     /// The file and all that it may include, directly or not.
     pub(super) fn closure(&self, file: FileId) -> &FileSet {
-        self.graph.nodes.get(file).closure.get_or_init(|| reachable(&[file], |it| self.includes(it)))
+        let files = self.graph.nodes.get(file).closure.get_or_init(|| reachable(&[file], |it| self.includes(it)));
+        self.note(|| files.iter().map(Question::Text));
+        files
     }
 
     /// The files and all that may include them, directly or not.
@@ -115,17 +118,18 @@ impl Project {
     pub fn owner(&self, file: FileId) -> FileId {
         let reaches = |&root: &FileId| self.entered(root).contains(file);
         let choose = || self.candidates(file).iter().copied().find(reaches).unwrap_or(file);
-        *self.graph.nodes.get(file).owner.get_or_init(choose)
+        *self.ask(Question::Owner(file), || self.graph.nodes.get(file).owner.get_or_init(choose))
     }
 
     /// Like comparing with the owner, but for most roots nothing is preprocessed.
     pub fn owns(&self, root: FileId, file: FileId) -> bool {
-        root == file || self.candidates(file).contains(&root) && self.owner(file) == root
+        let is_owner = || self.candidates(file).contains(&root) && self.owner(file) == root;
+        root == file || self.ask(Question::Owner(file), is_owner)
     }
 
     /// The owner, unless an `#if` keeps it from the file. It takes no preprocessing.
     pub(super) fn likely_owner(&self, file: FileId) -> FileId {
-        self.candidates(file).first().copied().unwrap_or(file)
+        self.ask(Question::LikelyOwner(file), || self.candidates(file).first().copied().unwrap_or(file))
     }
 
     pub(super) fn is_widely_included(&self, file: FileId) -> bool {
@@ -157,8 +161,9 @@ impl Project {
         })
     }
 
-    pub(super) fn entered(&self, root: FileId) -> &FileSet {
-        let files = || self.prepared(root, Configuration::default()).preprocessed.files.iter().copied().collect();
-        self.graph.nodes.get(root).entered.get_or_init(files)
+    fn entered(&self, root: FileId) -> &FileSet {
+        let files = || self.prepared(root, Configuration::default()).preprocessed.files.clone();
+        let known = || FileSet::from_iter(self.cached(&(Subject::EnteredFiles, root), &no_surveys, files));
+        self.graph.nodes.get(root).entered.get_or_init(known)
     }
 }

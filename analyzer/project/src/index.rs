@@ -11,6 +11,7 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cache::Question;
 use super::summary::Summary;
 use super::words::{self, Word};
 use super::{Project, scanner};
@@ -31,10 +32,17 @@ pub struct Index {
 
 impl Project {
     pub(super) fn text(&self, file: FileId) -> &str {
+        self.note_text(file);
         self.sources.text(file).unwrap_or_default()
     }
 
+    /// Whatever hands out something that it has made of a file calls this.
+    pub(super) fn note_text(&self, file: FileId) {
+        self.note(|| [Question::Text(file)]);
+    }
+
     pub(super) fn summary(&self, file: FileId) -> &Summary {
+        self.note_text(file);
         self.index.summaries.get(file).get_or_init(|| Box::new(scanner::summarize(self.text(file))))
     }
 

@@ -6,6 +6,7 @@
 mod architectures;
 mod branches;
 mod build;
+pub mod cache;
 mod callers;
 mod given;
 mod graph;
@@ -13,7 +14,6 @@ mod index;
 mod jobs;
 mod models;
 mod programs;
-
 mod rivals;
 mod scanner;
 pub mod settings;
@@ -36,11 +36,13 @@ use cudalint_base::source::{FileId, Files, PerFile, Skipped, Sources, Span};
 use cudalint_syntax::preprocess::Preprocessor;
 use cudalint_syntax::{Libraries, Outline, OutlineCache, PRELUDE};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
 pub use self::build::is_build_file;
+use self::cache::{Cache, fingerprint};
 use self::callers::Doers;
 pub use self::callers::Topic;
 use self::given::Given;
@@ -77,6 +79,7 @@ pub struct Project {
     indirect_users: OnceLock<FxHashSet<FileId>>,
     models: Models,
     doers: Doers,
+    cache: Option<Cache>,
 }
 
 /// A file with everything that it includes.
@@ -90,7 +93,7 @@ pub struct Unit {
 }
 
 /// One unit to analyze, independently of all others.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub root: FileId,
     pub configuration: Configuration,
@@ -101,8 +104,17 @@ pub struct Job {
 impl Project {
     /// `paths` are all the sources and build files under the project's root: absolute, sorted, and not yet read.
     pub fn new(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings) -> Project {
-        let sources = Sources::new(files, PRELUDE);
+        Project::with_cache(files, paths, settings, None)
+    }
+
+    /// `cache` is what [`Project::saved_cache`] gave in a run of the same program with the same rules. Any other bytes make
+    /// an empty cache.
+    pub fn with_cache(files: Box<dyn Files>, paths: Vec<PathBuf>, settings: Settings, cache: Option<&[u8]>) -> Project {
+        let (sources, count) = (Sources::new(files, PRELUDE), paths.len() + settings.other_files.len());
         let (build_files, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_build_file(path));
+        let folder = common_folder(&paths);
+        let environment = || fingerprint(&(folder.as_os_str(), settings.fingerprint()));
+        let cache = cache.map(|bytes| Cache::open(bytes, environment(), &sources, count));
         Project {
             preprocessor: Preprocessor::new(
                 &sources,
@@ -116,7 +128,8 @@ impl Project {
             sources,
             settings,
             watched: Vec::new(),
-            folder: common_folder(&paths),
+            folder,
+            cache,
             file_keys: PerFile::default(),
             index: Index::default(),
             graph: Graph::default(),

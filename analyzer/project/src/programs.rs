@@ -1,5 +1,6 @@
 //! Which units are linked into one program, judged with no build: by where the `main`s are and by shared headers.
 
+use super::cache::Question;
 use super::words;
 use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use memchr::memmem::Finder;
@@ -54,6 +55,10 @@ impl Project {
     /// The other units that may define a function or a global of this name, in groups of equal distance from `from`,
     /// nearest first. For a method, `name` is its last identifier. Units that belong to another program are left out.
     pub fn definers(&self, name: Name, from: FileId) -> Vec<Vec<FileId>> {
+        self.ask(Question::Definers(name, from), || self.search_definers(name, from))
+    }
+
+    fn search_definers(&self, name: Name, from: FileId) -> Vec<Vec<FileId>> {
         let name = Name::from(name.trim_start_matches('~'));
         let name = if is_operator(&name) { Name::from("operator") } else { name };
         let exporters = self.exporters(name);
@@ -72,21 +77,22 @@ impl Project {
 
     /// The other units of the same program as `from` whose own files mention this name, sorted by path.
     pub fn mentioners(&self, name: Name, from: FileId) -> Vec<FileId> {
-        self.sharers(name, from, |_| true)
+        self.ask(Question::Mentioners(name, from), || self.sharers(name, from, |_| true))
     }
 
     /// The units whose own files define members of a class of the file `from`, sorted by path.
     pub fn definers_of_members(&self, class: Name, from: FileId) -> Vec<FileId> {
-        let files = self.files_mentioning(class).into_iter();
         let is_definer = |&file: &FileId| {
             self.summary(file).defines_member_of(class) && self.closure(self.likely_owner(file)).contains(from)
         };
-        self.units_of(files.filter(is_definer))
+        let search = || self.units_of(self.files_mentioning(class).into_iter().filter(is_definer));
+        self.ask(Question::DefinersOfMembers(class, from), search)
     }
 
     /// The other units of the same program as `from` that have a class with a member of this name, sorted by path.
     pub fn declarers_of_member(&self, name: Name, from: FileId) -> Vec<FileId> {
-        self.sharers(name, from, |summary| summary.has_member(Word::of(name)))
+        let search = || self.sharers(name, from, |summary| summary.has_member(Word::of(name)));
+        self.ask(Question::DeclarersOfMember(name, from), search)
     }
 
     fn sharers(&self, name: Name, from: FileId, is_wanted: impl Fn(&Summary) -> bool) -> Vec<FileId> {

@@ -1,6 +1,6 @@
 //! What the user can tell the analyzer about a project.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use cudalint_base::flags::Flags;
@@ -27,6 +27,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Of those that hold for all files. The cache weighs the others file by file.
+    pub fn fingerprint(&self) -> u64 {
+        let common = Settings { flags_by_file: HashMap::new(), other_files: Vec::new(), ..self.clone() };
+        crate::cache::fingerprint(&format!("{common:?}"))
+    }
     /// Whether this is the last name of one of the allocators or the releasers.
     pub fn manages_memory(&self, name: &str) -> bool {
         let mut all = self.allocators.iter().map(|it| &it.name).chain(self.releasers.iter().map(|it| &it.name));
@@ -38,7 +43,7 @@ impl Settings {
 #[derive(Clone, Debug, Default)]
 pub struct FixSettings {
     /// The name of a macro or a function.
-    pub checks: HashMap<StatusType, String>,
+    pub checks: BTreeMap<StatusType, String>,
     /// The same, with its arguments if it has any.
     pub launch_check: Option<String>,
 }

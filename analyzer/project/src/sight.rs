@@ -161,6 +161,7 @@ fn holds_place(lexed: &LexedFile, branch: usize, place: Span) -> bool {
 
 impl Project {
     pub fn lexed(&self, file: FileId) -> Option<&LexedFile> {
+        self.note_text(file);
         self.preprocessor.lexed(&self.sources, file).ok()
     }
 

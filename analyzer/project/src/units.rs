@@ -11,6 +11,7 @@ use cudalint_syntax::preprocess::{Preprocessed, lexer};
 use cudalint_syntax::{Item, Outline};
 use rustc_hash::FxHashMap;
 
+use super::cache::Question;
 use super::{Project, Unit, words};
 
 /// How many tokens of roots are kept. With its share of parsed declarations, a token takes over 100 bytes.
@@ -117,6 +118,13 @@ impl Project {
     }
 
     pub(super) fn prepared(&self, root: FileId, configuration: Configuration) -> Arc<Prepared> {
+        let prepared = self.recent_or_new(root, configuration);
+        let Preprocessed { files, guarded, .. } = &prepared.preprocessed;
+        self.note(|| files.iter().chain(guarded).copied().map(Question::Text).chain([Question::Build(root)]));
+        prepared
+    }
+
+    fn recent_or_new(&self, root: FileId, configuration: Configuration) -> Arc<Prepared> {
         let key = (root, configuration);
         let recent = || self.units.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = recent().get(key) {

@@ -163,7 +163,8 @@ impl Search<'_> {
         let shown = self.tried.get(&configuration).into_iter().flatten().flatten();
         shown.for_each(|mark| _ = self.hidden.remove(mark));
         let Job { root, owned, .. } = self.job;
-        let (project, entered) = (self.project, self.project.entered(*root));
+        let (project, default) = (self.project, self.prepared(Configuration::default()));
+        let entered = FileSet::from_iter(default.preprocessed.files.iter().copied());
         let prepared = self.prepared(configuration);
         let files = FileSet::from_iter(prepared.preprocessed.files.iter().copied());
         let is_adopted = |&file: &FileId| !entered.contains(file) && project.likely_owner(file) == *root;

@@ -26,12 +26,14 @@ use cudalint_project::{Project, Sight};
 use cudalint_sema::{NamespaceId, Outlines, Program};
 use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::behaviour::{Behaviour, Returned};
 use self::candidates::{Candidate, TORCH_LAUNCH_CHECK, Uses};
 use self::expansion::Proof;
 use self::place::Place;
 
+#[derive(Serialize, Deserialize)]
 pub enum Repair {
     /// Make the call the argument of this macro or function.
     Wrap(String),
@@ -45,7 +47,7 @@ pub enum Repair {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
     NoCheck,
     NotStatement,

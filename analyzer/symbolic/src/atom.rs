@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use cudalint_base::hash::mix;
 use cudalint_base::limits::Limit;
+use serde::{Deserialize, Serialize};
 
 use super::facts::Memo;
 use super::poly::divide;
@@ -70,7 +71,7 @@ impl Sources {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Op {
     Div,
     Rem,

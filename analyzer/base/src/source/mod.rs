@@ -13,6 +13,7 @@ pub use file_set::FileSet;
 pub use layout::{FileRole, SOURCE_EXTENSIONS, is_source, steps};
 pub use per_file::PerFile;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::limits::Limit;
 
@@ -33,7 +34,7 @@ impl Files for HashMap<PathBuf, Vec<u8>> {
 }
 
 /// Ids depend on which thread met a file first, so they have no order: sort by path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileId(u32);
 
 impl FileId {
@@ -58,7 +59,7 @@ impl FileId {
 }
 
 /// A range of bytes in a file's decoded text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub file: FileId,
     pub start: u32,
@@ -78,7 +79,7 @@ impl Span {
 }
 
 /// A place that was not analyzed, and why.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Skipped {
     pub span: Span,
     pub reason: String,
@@ -144,6 +145,11 @@ impl Sources {
         let id = FileId(self.entries.push(entry) as u32);
         ids.insert(path.to_owned(), id);
         id
+    }
+
+    /// Of all but the built-in files, in the order of their ids.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        (FileId::BUILT_IN..self.entries.count()).map(|at| &*self.entries[at].path)
     }
 
     pub fn is_file(&self, path: &Path) -> bool {

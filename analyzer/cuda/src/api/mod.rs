@@ -2,9 +2,11 @@
 
 mod convention;
 mod row;
+mod stored;
 mod table;
 
 use cudalint_base::Name;
+use serde::{Deserialize, Serialize};
 
 pub use self::convention::is_cuda_type;
 pub use self::table::{lookup, rows};
@@ -61,7 +63,7 @@ impl Api {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum StatusType {
     Runtime,
     Driver,
@@ -205,7 +207,7 @@ pub enum Ordering {
     Signals,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HandleKind {
     Stream,
     Event,

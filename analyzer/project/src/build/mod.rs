@@ -76,7 +76,7 @@ impl BuildFile {
 }
 
 /// What holds for a source in every build.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq, serde::Serialize)]
 pub struct Settled {
     pub macros: Vec<(Name, Name)>,
     pub standard: Option<&'static str>,

@@ -3,16 +3,18 @@
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{OnceLock, PoisonError, RwLock};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
 use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{self, FileId, FileRole, PerFile, Sources};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::{installed, lexer};
 
 /// What an `#include` asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Header {
     pub name: Name,
     pub angled: bool,
@@ -33,9 +35,17 @@ impl Header {
     }
 }
 
-/// One of the project's distinct lists of `-I` folders.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SearchId(usize);
+/// A list of `-I` folders, by its hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SearchId(u64);
+
+/// A header that a file has asked for, and what it got.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lookup {
+    search: SearchId,
+    header: Header,
+    found: Option<FileId>,
+}
 
 /// Folders up, words that the folders' names share, whether it is private, and folders down. Likelier sorts first.
 type Rank = (usize, Reverse<usize>, bool, usize);
@@ -45,13 +55,14 @@ type Request = (SearchId, Name, Header);
 
 #[derive(Default)]
 pub struct Includes {
-    search_paths: Vec<Vec<PathBuf>>,
+    search_paths: FxHashMap<SearchId, Vec<PathBuf>>,
     by_file_name: FxHashMap<OsString, Vec<PathBuf>>,
     /// Folders that hold source files, whose headers are likely to be private to them.
     source_folders: FxHashMap<PathBuf, SourceFolder>,
     /// Each file's folder and name.
     folders: PerFile<OnceLock<Option<(Name, Name)>>>,
     found: RwLock<FxHashMap<Request, Option<FileId>>>,
+    lookups: PerFile<Mutex<FxHashSet<Lookup>>>,
 }
 
 #[derive(Default)]
@@ -79,13 +90,28 @@ impl Includes {
                 || sources.is_file(&folder.join("stdio.h")) && sources.is_file(&folder.join("unistd.h"))
         };
         folders.retain(|folder| !is_installed(folder));
-        SearchId(self.search_paths.iter().position(|known| *known == folders).unwrap_or_else(|| {
-            self.search_paths.push(folders);
-            self.search_paths.len() - 1
-        }))
+        let id = SearchId(folders.iter().map(|it| name_key(&it.to_string_lossy())).fold(0, mix));
+        self.search_paths.insert(id, folders);
+        id
+    }
+
+    /// All that a file has asked for so far.
+    pub fn lookups(&self, from: FileId) -> Vec<Lookup> {
+        self.lookups.get(from).lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect()
+    }
+
+    /// Whether a lookup of an earlier run finds the same now.
+    pub fn repeats(&self, sources: &Sources, from: FileId, Lookup { search, header, found }: Lookup) -> bool {
+        self.search_paths.contains_key(&search) && self.find(sources, search, from, header) == found
     }
 
     pub fn find(&self, sources: &Sources, search: SearchId, from: FileId, header: Header) -> Option<FileId> {
+        let found = self.find_for_folder(sources, search, from, header);
+        self.lookups.get(from).lock().unwrap_or_else(PoisonError::into_inner).insert(Lookup { search, header, found });
+        found
+    }
+
+    fn find_for_folder(&self, sources: &Sources, search: SearchId, from: FileId, header: Header) -> Option<FileId> {
         let path = sources.path(from);
         let search_now = || self.search(sources, search, path, header).map(|path| sources.id(&path));
         // The files of a folder get the same answer, except that none is sent to itself.
@@ -117,7 +143,7 @@ impl Includes {
         if installed::is_toolkit(&header.name) {
             return None;
         }
-        let mut folders = self.search_paths.get(search.0).map_or(&[][..], Vec::as_slice);
+        let mut folders = self.search_paths.get(&search).map_or(&[][..], Vec::as_slice);
         if header.next {
             folders = &folders[folders.iter().position(|folder| from.starts_with(folder))? + 1..];
         }

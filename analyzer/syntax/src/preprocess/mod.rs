@@ -138,7 +138,7 @@ struct Command {
 
 /// Preprocesses the units of one project, from any number of threads.
 pub struct Preprocessor {
-    includes: Includes,
+    pub includes: Includes,
     default_command: Command,
     commands: HashMap<PathBuf, Command>,
     files: PerFile<OnceLock<Result<Box<CachedFile>, String>>>,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 
 use cudalint_base::limits::Limit;
-use cudalint_base::source::{FileId, Skipped, Sources, Span};
+use cudalint_base::source::{FileId, FileSet, Skipped, Sources, Span};
 use rustc_hash::FxHashSet;
 
 use super::file::LexedFile;
@@ -21,6 +21,8 @@ pub struct Preprocessed {
     pub expansion: Arc<Expansion>,
     /// Every file that was entered, the root first.
     pub files: Vec<FileId>,
+    /// Those that were passed over, since something else had defined their guards.
+    pub guarded: Vec<FileId>,
     /// The `#error` lines that were reached.
     pub errors: Vec<Span>,
     /// From all its files.
@@ -68,6 +70,7 @@ pub struct Walk<'a> {
     stack: Vec<FileId>,
     once: FxHashSet<FileId>,
     entered: Vec<FileId>,
+    guarded: FileSet,
     errors: Vec<Span>,
     skipped: Vec<Skipped>,
     work: usize,
@@ -86,6 +89,7 @@ impl<'a> Walk<'a> {
             stack: Vec::new(),
             once: FxHashSet::default(),
             entered: Vec::new(),
+            guarded: FileSet::default(),
             errors: Vec::new(),
             skipped: Vec::new(),
             work: 0,
@@ -104,8 +108,10 @@ impl<'a> Walk<'a> {
 
     pub fn root(&mut self, file: FileId, first_headers: &[FileId]) -> Preprocessed {
         let visit = self.visit(file, first_headers);
+        let entered = FileSet::from_iter(self.entered.iter().copied());
         Preprocessed {
             expansion: visit.into_expansion(file, [].iter()),
+            guarded: self.guarded.iter().filter(|file| !entered.contains(*file)).collect(),
             files: std::mem::take(&mut self.entered),
             errors: std::mem::take(&mut self.errors),
             skipped: std::mem::take(&mut self.skipped),
@@ -211,6 +217,7 @@ impl<'a> Walk<'a> {
         if guard.is_some_and(|guard| self.state.macros.get(guard).is_some())
             || self.refuses_recursion && self.stack.contains(&file)
         {
+            self.guarded.insert(file);
             return;
         }
         if self.stack.len() >= Limit::IncludeDepth.value() {

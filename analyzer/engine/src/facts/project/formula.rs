@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly};
+use serde::{Deserialize, Serialize};
 
 use super::records::{Slot, Variable};
 
@@ -15,7 +16,7 @@ pub(super) trait Leaf: Clone + PartialEq {
 }
 
 /// A number field, as it is reached from the object that holds a pointer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sibling {
     /// How many objects further out the path starts.
     pub up: usize,
@@ -41,7 +42,7 @@ impl Leaf for Poly {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Formula<L> {
     Number(i128),
     /// The size of what the pointer points to.

@@ -16,6 +16,7 @@ mod apply;
 mod checks;
 mod counts;
 mod formula;
+mod functions;
 pub(crate) mod names;
 mod owners;
 mod records;
@@ -32,9 +33,11 @@ use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::source::FileId;
 use cudalint_project::Project;
+use cudalint_project::cache::{Question, Reads, Survey, fingerprint};
 use rustc_hash::FxHashMap;
 
-use self::survey::Functions;
+use self::functions::Functions;
+use self::records::{Records, VariableId};
 
 /// What all the units of one run share. Each entry depends on its key alone, and not on who asks first.
 #[derive(Default)]
@@ -42,7 +45,7 @@ pub struct ProjectFacts {
     /// Nothing is inferred.
     is_off: bool,
     units: Cache<(FileId, Configuration), Functions>,
-    users: Cache<(Name, Option<Name>, FileId), Vec<FileId>>,
+    users: Cache<(Name, Option<Name>, FileId), (Vec<FileId>, Reads)>,
     configurations: Cache<(FileId, Configuration), Configuration>,
 }
 
@@ -51,6 +54,30 @@ impl ProjectFacts {
     pub fn none() -> ProjectFacts {
         ProjectFacts { is_off: true, ..ProjectFacts::default() }
     }
+
+    /// Hands the surveys of this run to the project's cache.
+    pub fn keep(&self, project: &Project) {
+        self.units.values().iter().for_each(|functions| functions.keep(project));
+    }
+
+    /// Stands for all that [`ProjectFacts::surveyed`] says of a variable. An edit that leaves it as it is costs nothing
+    /// in the units that have asked.
+    pub fn answer(&self, project: &Project, survey: Survey) -> u64 {
+        self.surveyed(project, survey, |all| {
+            let told =
+                all.iter().map(|it| (it.of(VariableId(survey.variable)), it.is_unfinished, it.has_unknown_release));
+            fingerprint(&Vec::from_iter(told.filter(|it| *it != (&[][..], false, false))))
+        })
+    }
+
+    /// `read` is given the records of the functions that the question is about.
+    fn surveyed<T>(&self, project: &Project, survey: Survey, read: impl FnOnce(&[&Records]) -> T) -> T {
+        project.ask(Question::Survey(survey), || {
+            let functions = self.functions(project, survey.root, survey.configuration);
+            read(&functions.records(project, self, survey.name, survey.in_callee))
+        })
+    }
+
     /// One entry serves all the configurations that a unit cannot tell apart.
     fn functions(&self, project: &Project, root: FileId, configuration: Configuration) -> Arc<Functions> {
         let own = *self.configurations.get((root, configuration), || project.host_configuration(root, configuration));
@@ -58,13 +85,16 @@ impl ProjectFacts {
     }
 
     /// The units that may use a name which this file declares, with its own first. With a class, only its members count.
-    fn units_with(&self, project: &Project, name: Name, class: Option<Name>, file: FileId) -> Arc<Vec<FileId>> {
-        self.users.get((name, class, file), || {
+    fn units_with(&self, project: &Project, name: Name, class: Option<Name>, file: FileId) -> Vec<FileId> {
+        let search = || {
             let home = project.owner(file);
             let others =
                 class.map_or_else(|| project.mentioners(name, file), |it| project.definers_of_members(it, file));
             [home].into_iter().chain(others.into_iter().filter(|unit| *unit != home)).collect()
-        })
+        };
+        let (units, reads) = &*self.users.get((name, class, file), || Reads::of(search));
+        reads.replay();
+        units.clone()
     }
 }
 
@@ -78,6 +108,9 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Eq + Hash, V> Cache<K, V> {
+    fn values(&self) -> Vec<Arc<V>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().filter_map(|slot| slot.get().cloned()).collect()
+    }
     fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
         let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
         Arc::clone(slot.get_or_init(|| Arc::new(make())))

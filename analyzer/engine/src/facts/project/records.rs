@@ -2,19 +2,20 @@
 
 use cudalint_base::Name;
 use cudalint_base::hash::mix;
-use cudalint_base::limits::Limit;
+
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;
 use cudalint_sema::Program;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::formula::{Formula, Sibling};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct VariableId(pub u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Sort {
     Field,
     Global,
@@ -29,7 +30,7 @@ pub(super) enum Sort {
     Instances,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Variable {
     pub id: VariableId,
     /// The same for a field of the classes of one name, as when two programs each have their own round a shared library.
@@ -74,7 +75,7 @@ impl PartialEq for Variable {
 
 /// A place that holds a pointer or a number. Two objects of one container class may hold different kinds of memory, so a field goes
 /// with the variable that its object is, where that is known: `Solver::forces` with `Buffer::data`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Slot {
     pub object: Option<Variable>,
     pub variable: Variable,
@@ -95,7 +96,7 @@ impl Slot {
 }
 
 /// Memory or a handle whose making is in sight.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Made {
     /// `None` for a handle.
     pub kind: Option<MemoryKind>,
@@ -113,7 +114,7 @@ pub(super) struct Made {
     pub counted: Option<Formula<Slot>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Source {
     Made(Made),
     Copied(Slot),
@@ -123,7 +124,7 @@ pub(super) enum Source {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Record {
     /// Under a pointer or a number: a function that names it stores this, in any object.
     Stores(Source),
@@ -147,15 +148,13 @@ pub(super) enum Record {
     LeavesUnset(VariableId, Span),
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Records {
     by_variable: FxHashMap<VariableId, Vec<Record>>,
     /// The function could not be followed to its end.
     pub is_unfinished: bool,
     /// One of its own calls may release anything: no path has come to it, or its operand has no name.
     pub has_unknown_release: bool,
-    /// The limits that have left it unfinished.
-    pub cuts: Vec<Limit>,
 }
 
 impl Records {
@@ -166,7 +165,7 @@ impl Records {
         }
     }
 
-    pub fn of(&self, variable: Variable) -> &[Record] {
-        self.by_variable.get(&variable.id).map_or(&[], Vec::as_slice)
+    pub fn of(&self, variable: VariableId) -> &[Record] {
+        self.by_variable.get(&variable).map_or(&[], Vec::as_slice)
     }
 }

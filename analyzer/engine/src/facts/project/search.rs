@@ -2,6 +2,7 @@
 
 use cudalint_base::limits::Limit;
 use cudalint_base::source::FileId;
+use cudalint_project::cache::Survey;
 use cudalint_sema::{Program, UnitId};
 use rustc_hash::FxHashSet;
 
@@ -53,20 +54,29 @@ impl<'a, 'p> Search<'a, 'p> {
         let class = variable.class.filter(|_| !has_callers);
         let mut roots = match sort {
             Sort::Local => vec![project.owner(span.file)],
-            _ => self.facts.units_with(project, name, class, span.file).to_vec(),
+            _ => self.facts.units_with(project, name, class, span.file),
         };
         roots.extend(Some(self.program.root(UnitId::OWN)).filter(|own| class.is_none() && !roots.contains(own)));
         self.units.extend(&roots);
         (!Limit::UnitsOfWriters.is_passed(self.units.len())).then_some(())?;
         let mut all = Vec::new();
         for root in roots {
-            let functions = self.facts.functions(project, root, self.program.configuration);
-            for records in functions.records(project, self.facts, name, in_callee) {
-                records.cuts.iter().for_each(|limit| limit.note());
-                (!records.has_unknown_release || !ends(&Record::Leaves)).then_some(())?;
-                (!records.is_unfinished && !records.of(variable).iter().any(&mut ends)).then_some(())?;
-                all.extend_from_slice(records.of(variable));
-            }
+            let configuration = self.program.configuration;
+            self.facts.surveyed(
+                project,
+                Survey { root, configuration, name, in_callee, variable: variable.id.0 },
+                |surveyed| {
+                    for records in surveyed {
+                        if records.is_unfinished {
+                            Limit::AllSteps.note();
+                        }
+                        (!records.has_unknown_release || !ends(&Record::Leaves)).then_some(())?;
+                        (!records.is_unfinished && !records.of(variable.id).iter().any(&mut ends)).then_some(())?;
+                        all.extend_from_slice(records.of(variable.id));
+                    }
+                    Some(())
+                },
+            )?;
         }
         Some(all)
     }

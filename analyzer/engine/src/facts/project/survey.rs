@@ -1,25 +1,17 @@
 //! Runs a function for its records alone.
 
 use cudalint_base::Name;
-use cudalint_base::configuration::Configuration;
-use cudalint_base::limits::{self, Limit};
-use cudalint_base::source::{FileId, Span};
+use cudalint_base::source::Span;
 use cudalint_cuda::api;
 use cudalint_domain::{Pointer, RegionId, Trail};
-use cudalint_events::{Event, Observer, PathView};
-use cudalint_project::Project;
-use cudalint_sema::{ClassId, Found, Outlines, Program, UnitId};
+use cudalint_sema::{ClassId, Found};
 use cudalint_symbolic::{AtomKind, Poly};
-use cudalint_syntax::Decl;
 use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
 
-use super::ProjectFacts;
 use super::formula::{Formula, Sibling, atoms_in};
 use super::names::{Object, Place};
 use super::records::{Record, Records, Slot, Sort, Source, Variable};
 use crate::exec::Executor;
-use crate::unit::UnitAnalysis;
 
 /// What is kept while a function is surveyed.
 #[derive(Default)]
@@ -95,82 +87,6 @@ impl Number {
     }
 }
 
-struct Deaf;
-
-impl Observer for Deaf {
-    fn event(&mut self, _: &Event, _: &PathView) {}
-
-    fn entry_ended(&mut self) -> Vec<Span> {
-        Vec::new()
-    }
-}
-
-/// The host functions of one unit, and the records of those that have been surveyed.
-pub(super) struct Functions {
-    root: FileId,
-    configuration: Configuration,
-    records: Vec<OnceLock<Records>>,
-    by_mention: FxHashMap<Name, Vec<usize>>,
-    by_name: FxHashMap<Name, Vec<usize>>,
-}
-
-impl Functions {
-    pub fn new(project: &Project, facts: &ProjectFacts, root: FileId, configuration: Configuration) -> Functions {
-        let (records, by_mention, by_name) = Default::default();
-        let mut all = Functions { root, configuration, records, by_mention, by_name };
-        open(project, facts, root, configuration, |_, functions| {
-            for (at, found) in functions.iter().enumerate() {
-                let names = found.decl.mentions().iter().filter(|it| **it != found.name).chain([&found.name]);
-                names.for_each(|name| all.by_mention.entry(*name).or_default().push(at));
-                all.by_name.entry(found.name).or_default().push(at);
-                all.records.push(OnceLock::new());
-            }
-        });
-        all
-    }
-
-    /// Of the functions that mention a name, or only of those that `have` it.
-    pub fn records(&self, project: &Project, facts: &ProjectFacts, name: Name, have: bool) -> Vec<&Records> {
-        let wanted = if have { &self.by_name } else { &self.by_mention }.get(&name).map_or(&[][..], Vec::as_slice);
-        if wanted.iter().any(|at| self.records[*at].get().is_none()) {
-            open(project, facts, self.root, self.configuration, |unit, functions| {
-                for at in wanted {
-                    self.records[*at].get_or_init(|| survey(unit, &functions[*at]));
-                }
-            });
-        }
-        wanted.iter().filter_map(|at| self.records[*at].get()).collect()
-    }
-}
-
-/// Gives `run` the unit's own host functions, in the same order each time.
-fn open(
-    project: &Project,
-    facts: &ProjectFacts,
-    root: FileId,
-    configuration: Configuration,
-    run: impl for<'p> FnOnce(&mut UnitAnalysis<'p>, &[Found<'p>]),
-) {
-    let (outlines, mut deaf) = (Outlines::new(), Deaf);
-    let Some(program) = Program::new(project, root, configuration, &outlines) else { return };
-    let mut unit = UnitAnalysis::new(program, facts, &mut deaf);
-    unit.survey = Some(Box::default());
-    let mut is_owned = FxHashMap::default();
-    let mut own = unit.sema.program.declarations(UnitId::OWN).to_vec();
-    own.retain(|it| *is_owned.entry(it.decl.span.file).or_insert_with_key(|file| project.owns(root, *file)));
-    limits::apart(|| {
-        let functions = Executor::new(&mut unit).functions_in(&own, &mut |_, decl: &Decl, _| !decl.is_device_code);
-        run(&mut unit, &functions);
-    });
-}
-
-fn survey<'p>(unit: &mut UnitAnalysis<'p>, function: &Found<'p>) -> Records {
-    let mut exec = Executor::new(unit);
-    exec.run_entry(function, false, None);
-    exec.record_function(function);
-    unit.survey.replace(Box::default()).map(|survey| survey.records).unwrap_or_default()
-}
-
 impl<'p> Executor<'_, 'p> {
     pub(super) fn record(&mut self, variable: Variable, record: Record) {
         if let Some(survey) = &mut self.unit.survey {
@@ -180,7 +96,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// What a callee does to a variable that the function does not name is recorded in general when the callee is
     /// surveyed, so here it counts only for the object that it is done to.
-    fn record_function(&mut self, function: &Found<'p>) {
+    pub(super) fn record_function(&mut self, function: &Found<'p>) {
         let is_unfinished = self.is_over_budget();
         let Some(survey) = &mut self.unit.survey else { return };
         let (seen, names) = (std::mem::take(&mut survey.function), function.decl.mentions());
@@ -189,7 +105,6 @@ impl<'p> Executor<'_, 'p> {
             api::lookup(*name).is_some_and(|it| it.cleanup) && !seen.releases.contains(span)
         };
         survey.records.has_unknown_release = function.decl.cuda_calls().iter().any(is_unreached);
-        survey.records.cuts.extend(is_unfinished.then_some(Limit::AllSteps));
         for Release { holder, record, .. } in &seen.final_releases {
             [Record::Leaves].into_iter().chain(record.clone()).for_each(|record| self.record(*holder, record));
         }
