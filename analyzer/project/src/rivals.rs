@@ -2,12 +2,14 @@
 //!
 //! A finding that one of them lacks rests on a macro being undefined, which nothing in sight has said.
 
+use std::sync::Arc;
+
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{FileId, FileSet, Span};
 use cudalint_cuda::api;
-use cudalint_syntax::preprocess::{Token, TokenKind};
+use cudalint_syntax::preprocess::{Expansion, Token, TokenKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::branches::{Branch, BranchId};
@@ -115,38 +117,15 @@ impl Project {
     /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.
     pub(super) fn differs(&self, job: &Job, roots: &[FileId], read: &[Span], other: Configuration) -> bool {
         let own = job.configuration;
-        let (mut differs, mut had_calls, mut has_calls) = (false, false, false);
+        let mut pairs = Vec::new();
         for &root in roots {
             let Some(after) = self.accepted(root, other) else { return false };
-            let before = self.prepared(root, own);
-            differs |= !before.preprocessed.expansion.is_like(&after.preprocessed.expansion);
-            for (found, unit) in [(&mut had_calls, before), (&mut has_calls, after)] {
-                unit.preprocessed
-                    .expansion
-                    .each_file(&mut |_, tokens| *found = *found || calls(tokens).next().is_some());
-            }
+            pairs.push([self.prepared(root, own), after].map(|it| Arc::clone(&it.preprocessed.expansion)));
         }
-        differs && (has_calls || !had_calls) && self.tokens_in(read, roots, own) != self.tokens_in(read, roots, other)
-    }
-
-    fn tokens_in(&self, places: &[Span], roots: &[FileId], configuration: Configuration) -> Vec<(Span, Name)> {
-        let (mut by_file, mut found): (FxHashMap<FileId, Vec<Span>>, _) = (FxHashMap::default(), Vec::new());
-        places.iter().for_each(|place| by_file.entry(place.file).or_default().push(*place));
-        // Without the places that lie in another, the last to start before a token is the one that may hold it.
-        for places in by_file.values_mut() {
-            places.sort_unstable_by_key(|place| (place.start, std::cmp::Reverse(place.end)));
-            places.dedup_by(|inner, outer| outer.contains(*inner));
-        }
-        for &root in roots {
-            self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
-                let Some(places) = by_file.get(&file) else { return };
-                let nearest = |span: Span| places[..places.partition_point(|place| place.start <= span.start)].last();
-                let inside =
-                    tokens.iter().filter(|token| nearest(token.span).is_some_and(|place| place.contains(token.span)));
-                found.extend(inside.map(|token| (token.span, token.text)));
-            });
-        }
-        found
+        let has_calls =
+            |side: usize| pairs.iter().any(|it| it[side].parts().iter().any(|part| calls(part.1).next().is_some()));
+        let places = Places::new(read);
+        pairs.iter().any(|[before, after]| places.differ(before, after)) && (has_calls(1) || !has_calls(0))
     }
 
     /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.
@@ -166,6 +145,41 @@ impl Project {
             return true;
         };
         names(root, other).is_some_and(|after| after.is_superset(&before))
+    }
+}
+
+/// Stretches of text by file, in order. None lies in another, so only the last to start before a token may hold it.
+struct Places(FxHashMap<FileId, Vec<Span>>);
+
+impl Places {
+    fn new(places: &[Span]) -> Places {
+        let mut by_file: FxHashMap<FileId, Vec<Span>> = FxHashMap::default();
+        places.iter().for_each(|place| by_file.entry(place.file).or_default().push(*place));
+        for places in by_file.values_mut() {
+            places.sort_unstable_by_key(|place| (place.start, std::cmp::Reverse(place.end)));
+            places.dedup_by(|inner, outer| outer.contains(*inner));
+        }
+        Places(by_file)
+    }
+
+    /// Whether two expansions have other tokens in these places. Most headers have the very same list in both.
+    fn differ(&self, before: &Expansion, after: &Expansion) -> bool {
+        let [before, after] = [before, after].map(Expansion::parts);
+        !self.tokens_in(&before, &after).eq(self.tokens_in(&after, &before))
+    }
+
+    fn tokens_in<'a>(
+        &'a self,
+        parts: &'a [(FileId, &[Token])],
+        others: &[(FileId, &[Token])],
+    ) -> impl Iterator<Item = (Span, Name)> + use<'a> {
+        let shared = FxHashSet::from_iter(others.iter().map(|it| it.1.as_ptr()));
+        let own = parts.iter().filter(move |it| !shared.contains(&it.1.as_ptr()));
+        own.filter_map(|(file, tokens)| Some((self.0.get(file)?, tokens))).flat_map(|(places, tokens)| {
+            let nearest = |span: Span| places[..places.partition_point(|place| place.start <= span.start)].last();
+            let inside = tokens.iter().filter(move |it| nearest(it.span).is_some_and(|place| place.contains(it.span)));
+            inside.map(|token| (token.span, token.text))
+        })
     }
 }
 

@@ -71,17 +71,16 @@ impl Expansion {
     }
 
     /// Calls `visit` with the tokens of this file and of each that it includes.
-    pub fn each_file(&self, visit: &mut dyn FnMut(FileId, &[Token])) {
+    pub fn each_file<'a>(&'a self, visit: &mut dyn FnMut(FileId, &'a [Token])) {
         visit(self.file, &self.tokens);
         self.includes.iter().for_each(|(_, included)| included.each_file(visit));
     }
 
-    /// Whether both have the same tokens in the same files.
-    pub fn is_like(&self, other: &Expansion) -> bool {
-        let mut pairs = self.includes.iter().zip(&other.includes);
-        self.tokens == other.tokens
-            && self.includes.len() == other.includes.len()
-            && pairs.all(|(a, b)| a.0 == b.0 && (Arc::ptr_eq(&a.1, &b.1) || a.1.is_like(&b.1)))
+    /// The same as a list.
+    pub fn parts(&self) -> Vec<(FileId, &[Token])> {
+        let mut parts = Vec::new();
+        self.each_file(&mut |file, tokens| parts.push((file, tokens)));
+        parts
     }
 
     /// Whether a place holds a launch, or lies in a function that runs only on the device.
