@@ -3,6 +3,8 @@
 //! An error needs a path and operands with no assumption. A fault that rests on one is a warning that names it, or is not
 //! reported where there is a sign that the assumption is what keeps the program right.
 
+use std::rc::Rc;
+
 use cudalint_base::source::Span;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::host_reaches;
@@ -16,8 +18,12 @@ use crate::draft::{Basis, Draft};
 /// The outcomes of tests that a path has assumed, by [`Branch::fork`].
 type Sides = Vec<(ForkId, bool)>;
 
-/// One side of a test puts a region to use, or releases it.
-type Handling = ((ForkId, bool), RegionId, bool);
+/// A place where a path uses or releases a region. It may be listed once as seen, and again as faulty.
+struct Handling {
+    sides: Rc<Sides>,
+    place: Span,
+    is_faulty: bool,
+}
 
 /// A fault on one of several rival paths.
 struct RivalFault {
@@ -59,8 +65,10 @@ pub(crate) struct Gate {
     arrivals: FxHashMap<MeetingPoint, usize>,
     /// The paths among them on which a rule has found a fault.
     faults: FxHashMap<(MeetingPoint, &'static str), Vec<RivalFault>>,
-    /// The places of each handling, and whether a rule has found fault there.
-    handled: FxHashMap<Handling, FxHashMap<Span, bool>>,
+    /// By a region, and whether it is released or only used.
+    handled: FxHashMap<(RegionId, bool), Vec<Handling>>,
+    /// Those of the latest handling, which the next mostly shares.
+    last_sides: Rc<Sides>,
     /// The places that have been given real memory.
     served: FxHashSet<Span>,
     /// The device memory that one side of a test gives to a kernel.
@@ -145,11 +153,21 @@ impl Gate {
                 self.used_in_mode.entry((mode.id(), region)).or_default().entry(site.name_span).or_default();
             }
         }
-        for side in sides(path.assumptions()) {
-            self.launched.extend(launched_memory(event, path).map(|region| (side, region)));
-            for (site, region) in regions(event) {
-                self.handled.entry((side, region, releases(event))).or_default().entry(site.name_span).or_default();
-            }
+        if let Some(region) = launched_memory(event, path) {
+            self.launched.extend(sides(path.assumptions()).map(|side| (side, region)));
+        }
+        for (site, region) in regions(event) {
+            self.note_handling(event, path, region, site.name_span, false);
+        }
+    }
+
+    fn note_handling(&mut self, event: &Event, path: &PathView, region: RegionId, place: Span, is_faulty: bool) {
+        if !sides(path.assumptions()).eq(self.last_sides.iter().copied()) {
+            self.last_sides = Rc::new(sides(path.assumptions()).collect());
+        }
+        if !self.last_sides.is_empty() {
+            let handling = Handling { sides: self.last_sides.clone(), place, is_faulty };
+            self.handled.entry((region, releases(event))).or_default().push(handling);
         }
     }
 
@@ -170,9 +188,7 @@ impl Gate {
         let case = |draft: Draft| {
             let mut assumptions: Vec<_> = path.assumptions().cloned().collect();
             if let Basis::Pointer(region) = draft.basis {
-                for side in sides(assumptions.iter()) {
-                    self.handled.entry((side, region, releases(event))).or_default().insert(draft.site.name_span, true);
-                }
+                self.note_handling(event, path, region, draft.site.name_span, true);
             }
             let modes = if draft.regions.iter().any(has_inferred_kind) { modes(path) } else { Vec::new() };
             if let Some(region) = draft.basis.pointer() {
@@ -246,7 +262,13 @@ impl Gate {
     /// Whether a test may be there to keep this pointer from this use.
     fn may_protect(&self, branch: &Branch, case: &Case) -> bool {
         let Basis::Pointer(region) = case.draft.basis else { return branch.in_kernel };
-        let other_side = ((branch.fork, !branch.side), region, case.releases);
+        let is_sound_on_other_side = || {
+            let all = self.handled.get(&(region, case.releases)).into_iter().flatten();
+            let (faulty, seen): (Vec<_>, Vec<_>) =
+                all.filter(|it| it.sides.contains(&(branch.fork, !branch.side))).partition(|it| it.is_faulty);
+            let faulty = FxHashSet::from_iter(faulty.iter().map(|it| it.place));
+            seen.iter().any(|it| it.place != case.draft.site.name_span && !faulty.contains(&it.place))
+        };
         // A side that gives device memory to a kernel is not there for other memory.
         let is_meant = self.launched.contains(&((branch.fork, branch.side), region))
             && case.draft.regions.iter().all(Region::is_live);
@@ -254,9 +276,6 @@ impl Gate {
         branch.in_kernel
             || (region == RegionId::NULL && self.may_mean_unused(case))
             || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
-            || (!is_meant
-                && self.handled.get(&other_side).is_some_and(|places| {
-                    places.iter().any(|(place, is_faulty)| !is_faulty && *place != case.draft.site.name_span)
-                }))
+            || (!is_meant && is_sound_on_other_side())
     }
 }
