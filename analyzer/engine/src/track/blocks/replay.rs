@@ -81,6 +81,8 @@ pub(super) struct Replay<'t, 'w> {
     uniform: FxHashSet<u64>,
     /// Those of them that test the thread's index.
     exits: FxHashSet<u64>,
+    /// For each decision, whether it rests on a guess, and whether all threads make it alike.
+    natures: FxHashMap<u64, (bool, bool)>,
     /// For each thread, the barriers that it has passed, and the times that it has met its warp.
     barriers: [u32; WIDTH],
     meetings: [u32; WIDTH],
@@ -140,6 +142,7 @@ impl<'t, 'w> Replay<'t, 'w> {
             values: world.values.clone(),
             uniform,
             exits,
+            natures: FxHashMap::default(),
             barriers: [0; WIDTH],
             meetings: [0; WIDTH],
             ahead: 0,
@@ -184,12 +187,17 @@ impl<'t, 'w> Replay<'t, 'w> {
         for condition in conditions {
             let (truth, sources) = (self.values.truth(condition), condition.poly().sources());
             let unsure = active.threads & !(truth.yes | truth.no);
-            let is_hidden =
-                self.world.hides(condition.poly()) || (sources.has(Source::Block) && !self.world.is_grid_certain);
+            let id = decision_id(condition);
+            let (is_guessed, is_uniform) = *self.natures.entry(id).or_insert_with(|| {
+                (
+                    self.world.hides(condition.poly()),
+                    self.uniform.contains(&id) || self.trace.uniform.has(condition.poly()),
+                )
+            });
+            let is_hidden = is_guessed || (sources.has(Source::Block) && !self.world.is_grid_certain);
             // With no launch, a test that all threads make alike only says which launches have the hazard.
             let picks_launch = self.world.is_imagined() && !sources.has_index() && !sources.has(Source::Widened);
             active.is_proved &= !is_hidden || picks_launch || (truth.yes | truth.no) == 0;
-            let id = decision_id(condition);
             match self.exits.contains(&id) {
                 true => active.bypassing |= active.certain & truth.no,
                 false => active.bypassing &= truth.yes,
@@ -199,9 +207,7 @@ impl<'t, 'w> Replay<'t, 'w> {
             match unsure {
                 0 => {}
                 _ if active.open_tests.common.contains(&id) || active.open_tests.own.contains(&id) => {}
-                _ if self.uniform.contains(&id) || self.trace.uniform.has(condition.poly()) => {
-                    Rc::make_mut(&mut active.open_tests).common.push(id)
-                }
+                _ if is_uniform => Rc::make_mut(&mut active.open_tests).common.push(id),
                 _ if sources.has(Source::Thread) && (sources.has(Source::Widened) || self.trace.is_of_function) => {
                     active.lost |= unsure
                 }
@@ -385,9 +391,9 @@ impl<'t, 'w> Replay<'t, 'w> {
 
     fn warp_call(&mut self, masked: Option<&'t (Site, Poly)>, active: &ActiveThreads) {
         let threads = &self.world.threads;
-        for (at, thread) in threads.iter().enumerate() {
-            let meets = members(active.threads).any(|other| threads[other].warp() == thread.warp());
-            self.meetings[at] += u32::from(meets);
+        let warps = members(active.threads).fold(0u64, |warps, at| warps | 1 << threads[at].warp());
+        for (meetings, thread) in self.meetings.iter_mut().zip(threads) {
+            *meetings += (warps >> thread.warp() & 1) as u32;
         }
         // Lanes in two branches may meet at two calls with one mask.
         let has_met = self.awaited.take_if(|it| it.absent & active.threads != 0).is_some();
