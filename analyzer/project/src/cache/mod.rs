@@ -19,8 +19,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 pub use self::question::{Question, Survey, Surveyor};
-pub use self::reads::Reads;
-pub(crate) use self::reads::unrecorded;
+pub use self::reads::{Reads, unrecorded};
 use self::store::{Entry, Store, encode};
 use crate::Project;
 
@@ -109,14 +108,14 @@ impl Cache {
 
 impl Project {
     /// The running work rests on the answers to these.
-    pub(crate) fn note<I: IntoIterator<Item = Question>>(&self, questions: impl FnOnce() -> I) {
+    pub fn note<I: IntoIterator<Item = Question>>(&self, questions: impl FnOnce() -> I) {
         if let Some(cache) = &self.cache {
             reads::note(|| questions().into_iter().map(|it| cache.number(it)));
         }
     }
 
     /// The running work rests on what `answer` gives, and not on how it comes to that.
-    pub fn ask<T>(&self, question: Question, answer: impl FnOnce() -> T) -> T {
+    pub(crate) fn ask<T>(&self, question: Question, answer: impl FnOnce() -> T) -> T {
         self.note(|| [question]);
         unrecorded(answer)
     }

@@ -36,6 +36,8 @@ pub struct Survey {
     /// Only the functions of that name count.
     pub in_callee: bool,
     pub variable: u64,
+    /// Only so many functions count, from the first, of those that do anything to it.
+    pub count: Option<usize>,
 }
 
 /// Answers the one kind of question that takes the engine.

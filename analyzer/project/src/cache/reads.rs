@@ -43,7 +43,7 @@ pub(super) fn note<I: IntoIterator<Item = u32>>(questions: impl FnOnce() -> I) {
 }
 
 /// For work whose answer is checked as a whole.
-pub(crate) fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
+pub fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
     let _outer = Outer(CURRENT.take());
     work()
 }

@@ -1,5 +1,6 @@
 //! The host functions of one unit. Each is surveyed when a question first leads to it, unless the cache has its records.
 
+use std::ops::ControlFlow;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cudalint_base::configuration::Configuration;
@@ -64,21 +65,33 @@ impl Functions {
         Functions { root, configuration, index, records, reads: Mutex::new((reads, is_new)) }
     }
 
-    /// Of the functions that mention a name, or only of those that `have` it.
-    pub fn records(&self, project: &Project, facts: &ProjectFacts, name: Name, have: bool) -> Vec<&Records> {
+    /// Shows `read` the records of the functions that mention a name, or only of those that `have` it, until it breaks
+    /// off. The later ones are then not surveyed.
+    pub fn read(
+        &self,
+        project: &Project,
+        facts: &ProjectFacts,
+        name: Name,
+        have: bool,
+        mut read: impl FnMut(&Records) -> ControlFlow<()>,
+    ) {
         let places = if have { &self.index.by_name } else { &self.index.by_mention };
-        let wanted = places.get(&name).map_or(&[][..], Vec::as_slice);
-        if wanted.iter().any(|at| self.records[*at].get().is_none()) {
+        let mut wanted = places.get(&name).map_or(&[][..], Vec::as_slice);
+        while let Some((known, rest)) =
+            wanted.split_first().and_then(|(at, rest)| Some((self.records[*at].get()?, rest)))
+        {
+            wanted = if read(known).is_break() { &[] } else { rest };
+        }
+        if !wanted.is_empty() {
             let more = open(project, facts, self.root, self.configuration, |unit, functions| {
-                for at in wanted {
-                    self.records[*at].get_or_init(|| survey(unit, &functions[*at]));
-                }
+                _ = wanted
+                    .iter()
+                    .try_for_each(|at| read(self.records[*at].get_or_init(|| survey(unit, &functions[*at]))));
             });
             let (reads, is_new) = &mut *self.reads.lock().unwrap_or_else(PoisonError::into_inner);
             reads.add(&more);
             *is_new = true;
         }
-        wanted.iter().filter_map(|at| self.records[*at].get()).collect()
     }
 
     pub fn keep(&self, project: &Project) {

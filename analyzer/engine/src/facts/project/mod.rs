@@ -27,17 +27,21 @@ mod tables;
 pub(crate) mod watch;
 
 use std::hash::Hash;
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::source::FileId;
 use cudalint_project::Project;
-use cudalint_project::cache::{Question, Reads, Survey, fingerprint};
+use cudalint_project::cache::{Question, Reads, Survey, fingerprint, unrecorded};
 use rustc_hash::FxHashMap;
 
 use self::functions::Functions;
 use self::records::{Records, VariableId};
+
+/// The roots of some units, and what the search for them has read.
+type Users = (Vec<FileId>, Reads);
 
 /// What all the units of one run share. Each entry depends on its key alone, and not on who asks first.
 #[derive(Default)]
@@ -45,7 +49,7 @@ pub struct ProjectFacts {
     /// Nothing is inferred.
     is_off: bool,
     units: Cache<(FileId, Configuration), Functions>,
-    users: Cache<(Name, Option<Name>, FileId), (Vec<FileId>, Reads)>,
+    users: Cache<(Name, Option<Name>, FileId), Users>,
     configurations: Cache<(FileId, Configuration), Configuration>,
 }
 
@@ -63,19 +67,37 @@ impl ProjectFacts {
     /// Stands for all that [`ProjectFacts::surveyed`] says of a variable. An edit that leaves it as it is costs nothing
     /// in the units that have asked.
     pub fn answer(&self, project: &Project, survey: Survey) -> u64 {
-        self.surveyed(project, survey, |all| {
-            let told =
-                all.iter().map(|it| (it.of(VariableId(survey.variable)), it.is_unfinished, it.has_unknown_release));
-            fingerprint(&Vec::from_iter(told.filter(|it| *it != (&[][..], false, false))))
-        })
+        let mut said = Vec::new();
+        self.surveyed(project, survey, |records| {
+            said.push(fingerprint(&(
+                records.of(VariableId(survey.variable)),
+                records.is_unfinished,
+                records.has_unknown_release,
+            )));
+            if Some(said.len()) == survey.count { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        fingerprint(&said)
     }
 
-    /// `read` is given the records of the functions that the question is about.
-    fn surveyed<T>(&self, project: &Project, survey: Survey, read: impl FnOnce(&[&Records]) -> T) -> T {
-        project.ask(Question::Survey(survey), || {
-            let functions = self.functions(project, survey.root, survey.configuration);
-            read(&functions.records(project, self, survey.name, survey.in_callee))
-        })
+    /// Shows `read` the records of each function that has something to say on the question, until it breaks off.
+    fn surveyed(&self, project: &Project, survey: Survey, mut read: impl FnMut(&Records) -> ControlFlow<()>) {
+        let (mut shown, mut count) = (0, None);
+        unrecorded(|| {
+            self.functions(project, survey.root, survey.configuration).read(
+                project,
+                self,
+                survey.name,
+                survey.in_callee,
+                |it| {
+                    if !it.is_unfinished && !it.has_unknown_release && it.of(VariableId(survey.variable)).is_empty() {
+                        return ControlFlow::Continue(());
+                    }
+                    shown += 1;
+                    read(it).map_break(|()| count = Some(shown))
+                },
+            )
+        });
+        project.note(|| [Question::Survey(Survey { count, ..survey })]);
     }
 
     /// One entry serves all the configurations that a unit cannot tell apart.

@@ -1,5 +1,7 @@
 //! Gathers the records of a variable from all the functions that name it, and of an object under all its names.
 
+use std::ops::ControlFlow;
+
 use cudalint_base::limits::Limit;
 use cudalint_base::source::FileId;
 use cudalint_project::cache::Survey;
@@ -61,22 +63,20 @@ impl<'a, 'p> Search<'a, 'p> {
         (!Limit::UnitsOfWriters.is_passed(self.units.len())).then_some(())?;
         let mut all = Vec::new();
         for root in roots {
-            let configuration = self.program.configuration;
-            self.facts.surveyed(
-                project,
-                Survey { root, configuration, name, in_callee, variable: variable.id.0 },
-                |surveyed| {
-                    for records in surveyed {
-                        if records.is_unfinished {
-                            Limit::AllSteps.note();
-                        }
-                        (!records.has_unknown_release || !ends(&Record::Leaves)).then_some(())?;
-                        (!records.is_unfinished && !records.of(variable.id).iter().any(&mut ends)).then_some(())?;
-                        all.extend_from_slice(records.of(variable.id));
-                    }
-                    Some(())
-                },
-            )?;
+            let (configuration, mut has_ended, mut is_unfinished) = (self.program.configuration, false, false);
+            let survey = Survey { root, configuration, name, in_callee, variable: variable.id.0, count: None };
+            self.facts.surveyed(project, survey, |records| {
+                is_unfinished |= records.is_unfinished;
+                has_ended = records.has_unknown_release && ends(&Record::Leaves)
+                    || records.is_unfinished
+                    || records.of(variable.id).iter().any(&mut ends);
+                all.extend_from_slice(records.of(variable.id));
+                if has_ended { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            if is_unfinished {
+                Limit::AllSteps.note();
+            }
+            (!has_ended).then_some(())?;
         }
         Some(all)
     }
