@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::recovery::{analyze_guarded, guarded};
+use crate::recovery::{Focus, analyze_guarded, guarded};
 use crate::rivals::Trial;
 
 /// One unit in one configuration.
@@ -30,18 +30,18 @@ pub(crate) struct Analyzed {
 impl Analyzed {
     /// With the summary of the default configuration, only what this one adds to it is analyzed.
     pub fn new(project: &Project, job: Job, default: Option<&Summary>, tools: Tools) -> Analyzed {
-        Analyzed::of_entries(project, job, default, None, tools)
+        Analyzed::focused(project, job, default, None, tools)
     }
 
-    pub fn of_entries(
+    pub fn focused(
         project: &Project,
         job: Job,
         default: Option<&Summary>,
-        only: Option<&[Span]>,
+        focus: Option<&Focus>,
         tools: Tools,
     ) -> Analyzed {
         let start = Instant::now();
-        let (mut output, summary) = analyze_guarded(project, &job, default, only, tools);
+        let (mut output, summary) = analyze_guarded(project, &job, default, focus, tools);
         let retracted: FxHashSet<_> = output.retractions.iter().copied().collect();
         output.kept.retain(|it| !retracted.contains(&(it.finding.rule.into(), it.origin)));
         let configuration = Some(job.configuration).filter(|it| *it != Configuration::default());

@@ -9,29 +9,46 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::{Summary, analyze};
 use cudalint_events::finding::UnitFindings;
-use cudalint_events::{Event, Judge, Observer, PathView, Visit};
+use cudalint_events::{Event, EventKind, Judge, Observer, PathView, Visit};
 use cudalint_project::{Job, Project};
 
 use crate::run::Tools;
+
+/// What an analysis is narrowed to, if it only asks whether some findings are still there.
+pub(crate) struct Focus {
+    /// The names of their entry points.
+    pub entries: Vec<Span>,
+    pub rules: Vec<&'static str>,
+    pub needs_kernels: bool,
+}
 
 /// Tracks the entry point that is running, and turns away those that have failed.
 struct Attempt<'a> {
     judge: Box<dyn Judge + 'a>,
     failed: &'a [(Name, Span)],
-    only: Option<&'a [Span]>,
+    focus: Option<&'a Focus>,
     running: Option<(Name, Span)>,
 }
 
 impl Observer for Attempt<'_> {
     fn admits_entry(&mut self, name: Name, span: Span) -> bool {
         self.running = Some((name, span)).filter(|entry| {
-            !self.failed.contains(entry) && self.only.is_none_or(|only| only.iter().any(|it| span.contains(*it)))
+            !self.failed.contains(entry)
+                && self.focus.is_none_or(|focus| focus.entries.iter().any(|it| span.contains(*it)))
         });
         self.running.is_some()
     }
 
     fn event(&mut self, event: &Event, path: &PathView) {
         self.judge.event(event, path);
+    }
+
+    fn wants(&self, kind: EventKind) -> bool {
+        self.judge.wants(kind)
+    }
+
+    fn awaits(&self, launch: Option<Span>) -> bool {
+        self.judge.awaits(launch) && (launch.is_none() || self.focus.is_none_or(|it| it.needs_kernels))
     }
 
     fn visit(&mut self, visit: &Visit, path: &PathView) {
@@ -56,19 +73,23 @@ impl Observer for Attempt<'_> {
     }
 }
 
-/// Analyzes one unit, or `only` the entry points with these names. What fails is listed among the summary's skipped places.
+/// Analyzes one unit. What fails is listed among the summary's skipped places.
 pub(crate) fn analyze_guarded(
     project: &Project,
     job: &Job,
     default: Option<&Summary>,
-    only: Option<&[Span]>,
+    focus: Option<&Focus>,
     tools: Tools,
 ) -> (UnitFindings, Summary) {
     let mut failed = Vec::new();
     loop {
         let (result, running, output) = {
-            let mut attempt =
-                Attempt { judge: tools.rules.judge(&project.sources), failed: &failed, only, running: None };
+            let mut attempt = Attempt {
+                judge: tools.rules.judge(&project.sources, focus.map(|it| &it.rules[..])),
+                failed: &failed,
+                focus,
+                running: None,
+            };
             (
                 guarded(|| analyze(project, tools.facts, job, default, &mut attempt)),
                 attempt.running,
@@ -137,7 +158,7 @@ mod tests {
     struct FaultyRules;
 
     impl Rules for FaultyRules {
-        fn judge<'a>(&'a self, _: &'a Sources) -> Box<dyn Judge + 'a> {
+        fn judge<'a>(&'a self, _: &'a Sources, _: Option<&'a [&'static str]>) -> Box<dyn Judge + 'a> {
             Box::new(Faulty::default())
         }
     }

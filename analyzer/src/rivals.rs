@@ -14,6 +14,7 @@ use cudalint_project::{Architecture, Job, Project, Rival};
 use rustc_hash::FxHashMap;
 
 use crate::configurations::Analyzed;
+use crate::recovery::Focus;
 
 pub(crate) struct Trial<'a> {
     pub project: &'a Project,
@@ -44,12 +45,19 @@ impl Trial<'_> {
         }
     }
 
-    /// Runs the entry points that found these again.
-    fn analyze<'k>(&self, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Analyzed {
-        let (entries, inferred): (Vec<_>, Vec<_>) = found.map(|it| (it.entry, it.is_inferred)).unzip();
+    /// Runs the entry points that found these again. `summary` is of the analysis that found them.
+    fn analyze<'k>(&self, summary: &Summary, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Analyzed {
+        let found = Vec::from_iter(found);
+
+        let focus = Focus {
+            entries: found.iter().map(|it| it.entry).collect(),
+            rules: found.iter().map(|it| it.finding.rule).collect(),
+            needs_kernels: summary.has_storing_launch || found.iter().any(|it| it.needs_kernels),
+        };
         let none = ProjectFacts::none();
-        let tools = if inferred.contains(&true) { self.tools } else { Tools { facts: &none, ..self.tools } };
-        Analyzed::of_entries(self.project, job, self.default, Some(&entries), tools)
+        let tools =
+            if found.iter().any(|it| it.is_inferred) { self.tools } else { Tools { facts: &none, ..self.tools } };
+        Analyzed::focused(self.project, job, self.default, Some(&focus), tools)
     }
 
     fn weigh_macros(&self, Analyzed { job, output, summary, .. }: &mut Analyzed) {
@@ -70,7 +78,7 @@ impl Trial<'_> {
             if !output.kept.iter().any(is_at_stake) {
                 continue;
             }
-            let other = self.analyze(rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
+            let other = self.analyze(summary, rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
             let found = other.severities();
             output.kept.retain_mut(|kept| {
                 let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
@@ -113,11 +121,13 @@ impl Trial<'_> {
         if !output.kept.iter().any(is_at_stake) {
             return;
         }
-        let analyze = |Architecture { value, is_built, job, .. }| {
+        let analyze = |Architecture { value, is_built, job: other, .. }| {
             (
                 value,
                 is_built,
-                job.map(|job| self.analyze(job, output.kept.iter().filter(|it| is_at_stake(it))).severities()),
+                other.map(|other| {
+                    self.analyze(summary, other, output.kept.iter().filter(|it| is_at_stake(it))).severities()
+                }),
             )
         };
         let architectures = project.architectures(job, units, &summary.read);

@@ -60,6 +60,9 @@ pub(crate) struct Attribution {
     /// The faults that are left when each function passes any values.
     trials: FxHashMap<Span, FxHashSet<Fault>>,
     running: Option<Span>,
+    /// The faults that the running trial is for and has not shown, each with the calls that lead to it.
+    /// `None` where any launch may matter.
+    awaited: Vec<(Fault, Option<Vec<Span>>)>,
 }
 
 impl Attribution {
@@ -70,7 +73,26 @@ impl Attribution {
     pub fn note(&mut self, drafts: &[Draft]) {
         if let Some(caller) = self.running {
             self.trials.entry(caller).or_default().extend(drafts.iter().map(fault));
+            self.awaited.retain(|(awaited, _)| drafts.iter().all(|it| fault(it) != *awaited));
         }
+    }
+
+    /// Of these drafts, the trial that has just been asked for can move only those that come through its function.
+    pub fn await_faults<'d>(&mut self, drafts: impl Iterator<Item = &'d Draft>) {
+        let awaited =
+            drafts.filter(|it| it.may_move && it.site.stack.chain().any(|frame| Some(frame.span) == self.running));
+        let calls = |site: &Site| {
+            site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0)).chain([site.span]).collect()
+        };
+        self.awaited = awaited.map(|it| (fault(it), (!it.rests_on_kernels).then(|| calls(&it.site)))).collect();
+    }
+
+    pub fn awaits_rule(&self, rule: &str) -> bool {
+        self.awaited.iter().any(|(fault, _)| fault.0 == rule)
+    }
+
+    pub fn awaits(&self, call: Option<Span>) -> bool {
+        self.awaited.iter().any(|(_, calls)| call.zip(calls.as_ref()).is_none_or(|(call, calls)| calls.contains(&call)))
     }
 
     /// Moves a draft to its place, unless that takes a trial which has not been made. Then it returns the trial's function.

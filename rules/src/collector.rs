@@ -3,7 +3,7 @@
 use cudalint_base::source::{Sources, Span};
 use cudalint_domain::{Claim, RegionId};
 use cudalint_events::finding::{KeptFinding, Severity, UnitFindings};
-use cudalint_events::{Event, Judge, Observer, PathView, Rules, Visit};
+use cudalint_events::{Event, EventKind, Judge, Observer, PathView, Rules, Visit};
 use rustc_hash::FxHashSet;
 
 use crate::attribution::{Attribution, is_about_values};
@@ -15,7 +15,8 @@ use crate::schedule;
 use crate::sighting::sighting;
 
 pub(crate) struct Collector<'a> {
-    checks: &'a [(&'static str, Check)],
+    selection: &'a Selection,
+    only: Option<&'a [&'static str]>,
     sources: &'a Sources,
     pub output: UnitFindings,
 
@@ -30,29 +31,38 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(checks: &'a [(&'static str, Check)], sources: &'a Sources) -> Collector<'a> {
+    pub fn new(selection: &'a Selection, only: Option<&'a [&'static str]>, sources: &'a Sources) -> Collector<'a> {
         let (output, gate, cases, textual, given_to_cuda, unplaced, attribution) = Default::default();
-        Collector { checks, sources, output, gate, cases, textual, given_to_cuda, unplaced, attribution }
+        Collector { selection, only, sources, output, gate, cases, textual, given_to_cuda, unplaced, attribution }
     }
 
-    /// Only the rules that have a draft waiting are asked, and nothing else is kept.
-    fn try_event(&mut self, event: &Event, path: &PathView) {
+    fn applies(&self, rule: &str) -> bool {
+        match self.attribution.is_in_trial() {
+            true => self.attribution.awaits_rule(rule),
+            false => self.only.is_none_or(|only| only.contains(&rule)),
+        }
+    }
+
+    /// What these rules make of an event. Nothing of it is kept.
+    fn drafts_of<'c>(
+        checks: impl Iterator<Item = &'c (&'static str, Check)>,
+        event: &Event,
+        path: &PathView,
+    ) -> Vec<Draft> {
         let (mut drafts, mut retractions, mut cautions) = Default::default();
-        for &(rule, check) in
-            self.checks.iter().filter(|it| self.unplaced.iter().any(|(draft, _)| draft.finding.rule == it.0))
-        {
+        for &(rule, check) in checks {
             check(
                 event,
                 &mut Report { path, rule, drafts: &mut drafts, retractions: &mut retractions, cautions: &mut cautions },
             );
         }
-        self.attribution.note(&drafts);
+        drafts
     }
 }
 
 impl Rules for Selection {
-    fn judge<'a>(&'a self, sources: &'a Sources) -> Box<dyn Judge + 'a> {
-        Box::new(Collector::new(&self.checks, sources))
+    fn judge<'a>(&'a self, sources: &'a Sources, only: Option<&'a [&'static str]>) -> Box<dyn Judge + 'a> {
+        Box::new(Collector::new(self, only, sources))
     }
 }
 
@@ -64,24 +74,45 @@ impl Judge for Collector<'_> {
 
 impl Observer for Collector<'_> {
     fn event(&mut self, event: &Event, path: &PathView) {
+        let checks = self.selection.subscribers(event.kind());
+        debug_assert!(
+            Collector::drafts_of(self.selection.others(event.kind()).iter(), event, path).is_empty(),
+            "a rule reports on {:?}, which the catalog does not list for it",
+            event.kind()
+        );
         if self.attribution.is_in_trial() {
-            return self.try_event(event, path);
+            let awaited = checks.iter().filter(|it| self.applies(it.0));
+            return self.attribution.note(&Collector::drafts_of(awaited, event, path));
         }
         if let Event::Transfer(transfer) = event {
             self.given_to_cuda.extend(transfer.ends().map(|end| end.argument.pointer().region));
         }
         self.gate.note(event, path);
         let mut drafts = Vec::new();
-        for &(rule, check) in self.checks {
+        for &(rule, check) in checks {
+            if !self.applies(rule) {
+                continue;
+            }
             let UnitFindings { retractions, cautions, .. } = &mut self.output;
             check(event, &mut Report { path, rule, drafts: &mut drafts, retractions, cautions });
             if !drafts.is_empty() {
                 drafts.retain(|draft| draft.basis != Basis::Text || self.textual.insert((rule, draft.site.name_span)));
                 schedule::leave_wrappers(event, &mut drafts);
-                drafts.iter_mut().for_each(|draft| draft.may_move = is_about_values(draft, event));
+                for draft in &mut drafts {
+                    (draft.may_move, draft.rests_on_kernels) =
+                        (is_about_values(draft, event), event.kind().rests_on_kernels());
+                }
                 self.cases.extend(self.gate.admit(&mut drafts, event, path));
             }
         }
+    }
+
+    fn wants(&self, kind: EventKind) -> bool {
+        self.selection.subscribers(kind).iter().any(|it| self.applies(it.0))
+    }
+
+    fn awaits(&self, launch: Option<Span>) -> bool {
+        !self.attribution.is_in_trial() || self.attribution.awaits(launch)
     }
 
     fn visit(&mut self, visit: &Visit, path: &PathView) {
@@ -134,13 +165,15 @@ impl Observer for Collector<'_> {
         while let Some((mut draft, is_assumed)) = self.unplaced.pop() {
             if let Some(caller) = self.attribution.settle(&mut draft) {
                 self.unplaced.push((draft, is_assumed));
+                self.attribution.await_faults(self.unplaced.iter().map(|it| &it.0));
                 return Some(caller);
             }
-            let Draft { finding, site, wanted_fix, is_inferred, .. } = draft;
+            let Draft { finding, site, wanted_fix, is_inferred, rests_on_kernels, .. } = draft;
             let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
             let is_routine = finding.rule.starts_with("unchecked-");
             self.output.kept.push(KeptFinding {
                 is_routine,
+                needs_kernels: rests_on_kernels || site.stack.is_device_code,
                 finding,
                 origin: site.name_span,
                 entry,

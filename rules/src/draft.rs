@@ -22,6 +22,8 @@ pub(crate) struct Draft {
     pub regions: Vec<Region>,
     /// A caller's values may be to blame.
     pub may_move: bool,
+    /// It may be gone if any kernel before it is not run.
+    pub rests_on_kernels: bool,
     /// The kernel is at fault, even if a trial with unknown arguments no longer shows that.
     pub stays: bool,
     /// It rests on what other functions of the project do to a variable.

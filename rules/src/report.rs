@@ -86,6 +86,7 @@ impl<'a> Report<'a> {
             basis: Basis::Values,
             regions: Vec::new(),
             may_move: false,
+            rests_on_kernels: false,
             stays: false,
             is_inferred: false,
             order_decided_at: None,

@@ -32,6 +32,9 @@ pub struct Summary {
     pub imagined: FxHashSet<Span>,
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
+    /// A kernel has stored a pointer or a function, which a finding on the host may rest on.
+    #[serde(skip)]
+    pub has_storing_launch: bool,
     /// The entry points that no path gets through.
     #[serde(skip)]
     pub dead_ends: Vec<Span>,

@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Coverage;
 use crate::exec::callable::Callables;
+use crate::exec::changes::Changes;
 use crate::exec::globals::Global;
 use crate::facts::effects::{Globals, Loggers};
 use crate::facts::failing::Failing;
@@ -51,6 +52,9 @@ pub(crate) struct UnitAnalysis<'p> {
     pub loggers: Loggers,
     pub failing: Failing,
     pub liveness: Liveness,
+    /// The launches whose kernels have stored a pointer or a function, in the last entry point.
+    pub storing_launches: FxHashSet<Span>,
+    pub changes: Changes,
     /// The statement at which the last entry point ended.
     pub last_place: Span,
 }
@@ -77,6 +81,8 @@ impl<'p> UnitAnalysis<'p> {
             loggers: Default::default(),
             failing: Default::default(),
             liveness: Default::default(),
+            storing_launches: Default::default(),
+            changes: Default::default(),
             last_place: Span::BUILT_IN,
         }
     }

@@ -94,6 +94,8 @@ pub struct KeptFinding {
     pub is_assumed: bool,
     /// It rests on what other functions of the project do to a variable.
     pub is_inferred: bool,
+    /// It is in a kernel, or rests on what one has done.
+    pub needs_kernels: bool,
     /// Nearly every unit has such a finding, so it is not worth analyzing the unit in another configuration.
     pub is_routine: bool,
 }

@@ -8,12 +8,13 @@ use cudalint_sema::Type;
 
 use crate::event::Event;
 use crate::finding::UnitFindings;
+use crate::kind::EventKind;
 use crate::path::PathView;
 
 /// What the analyzer needs of the rules.
 pub trait Rules: Sync {
-    /// A new judge, for one unit.
-    fn judge<'a>(&'a self, sources: &'a Sources) -> Box<dyn Judge + 'a>;
+    /// A new judge, for one unit. It may be told to apply `only` some of the rules.
+    fn judge<'a>(&'a self, sources: &'a Sources, only: Option<&'a [&'static str]>) -> Box<dyn Judge + 'a>;
 }
 
 /// Makes findings of one unit's events.
@@ -27,6 +28,10 @@ pub trait Observer {
         true
     }
     fn event(&mut self, event: &Event, path: &PathView);
+    /// Whether such events can lead to anything now. The engine may leave out the work that only makes the others.
+    fn wants(&self, _kind: EventKind) -> bool {
+        true
+    }
     /// A path is at a statement that the project watches.
     fn visit(&mut self, _visit: &Visit, _moment: &PathView) {}
     /// How much it has made of the running entry point's events so far.
@@ -42,6 +47,11 @@ pub trait Observer {
     /// its callees.
     fn next_trial(&mut self) -> Option<Span> {
         None
+    }
+    /// Whether a fault that it is looking for may yet come: anywhere, or in the kernel of this launch. A run that is made
+    /// again looks only for the faults of the first.
+    fn awaits(&self, _launch: Option<Span>) -> bool {
+        true
     }
 }
 

@@ -10,6 +10,7 @@
 use cudalint_base::limits;
 use cudalint_base::source::Span;
 use cudalint_domain::{Int, Value};
+use cudalint_events::Launch;
 use cudalint_sema::{Candidate, Scope, Type};
 use cudalint_symbolic::{AtomKind, Poly, Range, Source};
 use cudalint_syntax::ir::Function;
@@ -26,7 +27,9 @@ impl<'p> UnitAnalysis<'p> {
         &mut self,
         run: impl Fn(&mut Executor<'_, 'p>, Option<Span>) -> Vec<Span>,
     ) -> Vec<Span> {
+        self.storing_launches.clear();
         let suspects = run(&mut Executor::new(self), None);
+        self.coverage.summary.has_storing_launch |= !self.storing_launches.is_empty();
         while let Some(caller) = self.observer.next_trial() {
             let kept = (std::mem::take(&mut self.coverage), std::mem::take(&mut self.liveness));
             run(&mut Executor::new(self), Some(caller));
@@ -38,6 +41,17 @@ impl<'p> UnitAnalysis<'p> {
 }
 
 impl<'p> Executor<'_, 'p> {
+    /// A trial ends when it has shown all its faults again. A speculation goes on, since its result may be cached.
+    pub(crate) fn is_trial_over(&self) -> bool {
+        self.entry.masked.is_some() && self.context.speculations == 0 && !self.unit.observer.awaits(None)
+    }
+
+    /// A run that is made again needs only the kernels that hold its faults, or that leave something behind which those
+    /// may rest on.
+    pub(crate) fn is_beside_faults(&self, launch: &Launch) -> bool {
+        !self.unit.observer.awaits(Some(launch.site.span)) && !self.unit.storing_launches.contains(&launch.site.span)
+    }
+
     fn is_masked(&self) -> bool {
         self.entry.masked == Some(self.context.stack.span) && self.context.launch.is_none()
     }

@@ -15,10 +15,11 @@ use cudalint_syntax::ir::{Body, Declaration, Expr, ExprKind, Function, Lambda, S
 use cudalint_syntax::walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Executor;
 use super::callable::Callable;
+use super::changes::Part;
 use super::frame::Frame;
 use super::paths::Stop;
-use super::{Executor, changes};
 use crate::state::State;
 use crate::track::{self, Control, Unseen};
 
@@ -133,7 +134,7 @@ impl<'p> Executor<'_, 'p> {
         if Limit::RunsOfCallback.is_passed(*runs) {
             return;
         }
-        let (kept, outer) = (self.steady_captures(id, &|span| span.end > body.span.end), self.context.in_main);
+        let (kept, outer) = (self.steady_captures(id, Part::EndingAfter(body.span.end)), self.context.in_main);
         let (globals, frame) = (self.entry.initial_globals.clone(), Frame::new(candidate.scope.clone()));
         let frame = std::mem::replace(&mut self.frame, frame);
         self.context.in_main = false;
@@ -168,10 +169,10 @@ impl<'p> Executor<'_, 'p> {
         (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, outer, globals);
     }
 
-    /// A closure's own copies, and the variables that it refers to and that neither it nor the code which `counts` changes.
-    pub(super) fn steady_captures(&self, id: FunctionId, counts: &dyn Fn(Span) -> bool) -> Vec<RegionId> {
+    /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker changes.
+    pub(super) fn steady_captures(&mut self, id: FunctionId, part: Part) -> Vec<RegionId> {
         let Callable::Closure { captured, this, .. } = &self.unit.callables[id] else { return Vec::new() };
-        let changed = self.callbacks.makers.get(&id).map(|maker| changes::by(maker, counts));
+        let changed = self.callbacks.makers.get(&id).map(|maker| self.unit.changes.by(maker, part));
         let mut steady = Vec::new();
         for &capture in captured.iter().filter(|id| this.as_ref().is_none_or(|this| this.value.region() != Some(**id)))
         {

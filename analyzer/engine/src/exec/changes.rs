@@ -1,10 +1,12 @@
 //! Which variables some part of a function may change, judged from its text.
 
+use std::rc::Rc;
+
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_syntax::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Stmt, StmtKind, TypeExpr, UnaryOp};
 use cudalint_syntax::{is_cuda_call, walk};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The variable that an expression is a part of.
 fn root(expr: &Expr) -> Option<Name> {
@@ -37,28 +39,61 @@ fn changed_by(expr: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// The names that the code in `body` for which `counts` holds may change, itself or through an alias or a lambda that is
-/// made anywhere in `body`.
-pub(super) fn by(body: &Stmt, counts: &dyn Fn(Span) -> bool) -> FxHashSet<Name> {
+/// What has been found for each body and part of it. Dispatch macros nest hundreds of lambdas, each of which asks.
+#[derive(Default)]
+pub(crate) struct Changes(FxHashMap<(*const Stmt, Part), Rc<FxHashSet<Name>>>);
+
+/// The code of a body whose changes count.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    All,
+    Nothing,
+    EndingAfter(u32),
+    Within(Span),
+}
+
+impl Part {
+    fn holds(self, span: Span) -> bool {
+        match self {
+            Part::All => true,
+            Part::Nothing => false,
+            Part::EndingAfter(end) => span.end > end,
+            Part::Within(outer) => outer.contains(span),
+        }
+    }
+}
+
+impl Changes {
+    /// The names that a part of `body` may change, itself or through an alias or a lambda that is made anywhere in `body`.
+    pub(super) fn by(&mut self, body: &Stmt, part: Part) -> Rc<FxHashSet<Name>> {
+        if let Some(known) = self.0.get(&(std::ptr::from_ref(body), part)) {
+            return known.clone();
+        }
+        let changed = Rc::new(search(body, part, self));
+        self.0.entry((body, part)).or_insert(changed).clone()
+    }
+}
+
+fn search(body: &Stmt, part: Part, known: &mut Changes) -> FxHashSet<Name> {
     let (mut changed, mut lent) = (FxHashSet::default(), FxHashSet::default());
     walk::statement(body, &mut |expr| {
         if let ExprKind::Call(call) = &expr.kind {
             lent.extend(call.args.iter().map(|argument| std::ptr::from_ref(walk::without_casts(argument))));
         }
         let is_alias = address_taken(expr).is_some() && !lent.contains(&std::ptr::from_ref(expr));
-        if is_alias || counts(expr.span) {
+        if is_alias || part.holds(expr.span) {
             changed.extend(changed_by(expr).into_iter().filter_map(root));
         }
         if let ExprKind::Lambda(lambda) = &expr.kind
             && let Body::Code(inner) = &lambda.function.body
         {
-            changed.extend(by(inner, &|_| true));
+            changed.extend(known.by(inner, Part::All).iter());
         }
     });
     let mut constants = Vec::new();
     walk::statements(body, &mut |stmt| match &stmt.kind {
         StmtKind::Unknown { mentions, .. } => changed.extend(mentions),
-        StmtKind::RangeFor { range, .. } if counts(stmt.span) => changed.extend(root(range)),
+        StmtKind::RangeFor { range, .. } if part.holds(stmt.span) => changed.extend(root(range)),
         StmtKind::Declare(declarations) => {
             for declaration in declarations {
                 let Declaration::Variable(variable) = declaration else { continue };

@@ -8,6 +8,7 @@ use cudalint_sema::Type;
 use super::Executor;
 use super::call::CallArgument;
 use super::callable::Callable;
+use super::changes::Part;
 use super::operand::Operand;
 use super::paths::Run;
 use crate::track::{Control, Start};
@@ -46,7 +47,7 @@ impl<'p> Executor<'_, 'p> {
         if Limit::RunsOfCallback.is_passed(*runs) {
             return;
         }
-        let mut kept = self.steady_captures(*id, &|it| it.end > span.end);
+        let mut kept = self.steady_captures(*id, Part::EndingAfter(span.end));
         let copy = |operand: Operand| match operand.ty.class() {
             Some(_) => {
                 kept.extend(operand.value.region());

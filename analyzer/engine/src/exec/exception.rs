@@ -7,6 +7,7 @@ use cudalint_symbolic::{Answer, Condition, Range};
 use cudalint_syntax::ir::{Handler, Stmt};
 
 use super::Executor;
+use super::changes::Part;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use super::statement::Jump;
@@ -154,7 +155,7 @@ impl<'p> Executor<'_, 'p> {
     /// the block cannot have changed. Returns whether it may carry on after the `try`.
     fn handle_unseen(&mut self, handler: &'p Handler, block: &'p Stmt, before: State) -> bool {
         let mut carries_on = false;
-        let changed = crate::exec::changes::by(self.frame.body.unwrap_or(block), &|span| block.span.contains(span));
+        let changed = self.unit.changes.by(self.frame.body.unwrap_or(block), Part::Within(block.span));
         self.state = before;
         self.run_detached(|exec| {
             let scope = exec.frame.scope.clone();

@@ -38,6 +38,17 @@ pub(crate) struct Kernels {
     pub addresses: Addresses,
 }
 
+/// Whether a kernel has put a pointer or a function where the host may come upon it.
+fn has_stored_identity(before: &State, after: &State) -> bool {
+    before.regions.differences(&after.regions).into_iter().any(|(_, old, new)| {
+        let cells = new
+            .filter(|it| !matches!(it.kind, Some(MemoryKind::Local | MemoryKind::Shared)))
+            .into_iter()
+            .flat_map(|it| &it.cells);
+        cells.filter(|it| it.value.is_identity()).any(|it| old.is_none_or(|old| old.cell(&it.offset) != Some(it)))
+    })
+}
+
 impl<'p> Executor<'_, 'p> {
     /// Any index in a grid or a block of these sizes.
     pub(crate) fn any_index(&mut self, sizes: &[Int; 3], source: Source) -> [Poly; 3] {
@@ -54,11 +65,15 @@ impl<'p> Executor<'_, 'p> {
             let (reached, mut outcome) = (exec.reached_by(&launch), None);
             match kernel.filter(|(it, _)| matches!(it.function.body, Body::Code(_))) {
                 _ if exec.context.is_syntactic || exec.is_muted() || exec.state.failure.is_some() => {}
+                _ if exec.is_beside_faults(&launch) => {}
                 None => exec.note_launch(&launch, LaunchCheck::KernelUnknown),
                 Some(kernel) if exec.is_new_launch(&launch, &reached) => {
                     outcome = exec.run_kernel(&launch, kernel, None, &reached)
                 }
                 Some(_) => {}
+            }
+            if outcome.as_ref().is_some_and(|after| has_stored_identity(&exec.state, after)) {
+                exec.unit.storing_launches.insert(launch.site.span);
             }
             exec.apply_kernel(&reached, outcome.as_ref());
             parameters.iter().for_each(|parameter| exec.state.regions.remove(parameter.region.0));

@@ -40,7 +40,7 @@ pub(crate) struct Cleanup {
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn run(&mut self, stmt: &'p Stmt, mut states: Vec<State>) -> Vec<State> {
-        if self.is_over_budget() {
+        if self.is_over_budget() || self.is_trial_over() {
             self.budget.dropped_paths += u64::from(!states.is_empty());
             return Vec::new();
         }

@@ -12,6 +12,7 @@ use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
 
 use super::Executor;
 use super::call::CallArgument;
+use super::changes::Part;
 use super::globals::DEFINED_OUT_OF_SIGHT;
 use super::list::values_of;
 use super::operand::Operand;
@@ -156,7 +157,7 @@ impl<'p> Executor<'_, 'p> {
                 self.state.has_lent_function |= self.context.is_out_of_sight;
                 self.make_stale(None);
                 // A variable that the lambda only reads keeps its value.
-                let steady = self.steady_captures(*id, &|_| false);
+                let steady = self.steady_captures(*id, Part::Nothing);
                 let captured = self.unit.callables.captured_by(*id).into_iter().filter(|id| !steady.contains(id));
                 let held = steady.iter().flat_map(|id| self.state.held_by(*id, &self.unit.callables));
                 held.filter(|id| !steady.contains(id)).chain(captured).collect()

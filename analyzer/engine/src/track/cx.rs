@@ -8,7 +8,7 @@ use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Site, Value};
 use cudalint_events::schedule::Observation;
-use cudalint_events::{Event, Observer, PathView, Surroundings};
+use cudalint_events::{Event, EventKind, Observer, PathView, Surroundings};
 use cudalint_project::Topic;
 use cudalint_sema::{Entity, UnitId};
 use cudalint_symbolic::Poly;
@@ -41,6 +41,11 @@ impl<'a, 'p> Cx<'a, 'p> {
         let (is_muted, has_dropped_paths) = (exec.is_muted(), exec.budget.dropped_paths > 0);
         let Executor { unit, entry, trackers, context, state, frame, names, .. } = exec;
         (trackers, Cx { state, context, is_muted, has_dropped_paths, unit, entry, names, frame })
+    }
+
+    /// Whether a rule may make something of such an event.
+    pub fn is_wanted(&self, kind: EventKind) -> bool {
+        self.unit.observer.wants(kind)
     }
 
     /// Tells the rules, unless the path is muted.

@@ -3,7 +3,7 @@
 use cudalint_base::limits::Limit;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::RegionId;
-use cudalint_events::{Event, Footprint};
+use cudalint_events::{Event, EventKind, Footprint};
 use cudalint_symbolic::{Atom, Condition, Poly, Source};
 
 use super::{Control, Cx, Flow, MemoryAccess, Tracker};
@@ -26,7 +26,10 @@ impl Tracker for Footprints {
         let Some(launch) = cx.context.launch.as_ref().filter(|_| !cx.is_muted && !is_own(cx, address.region)) else {
             return;
         };
-        if address.offset.sources().has_index() && !Limit::Footprints.is_passed(self.all.len() + 1) {
+        if address.offset.sources().has_index()
+            && cx.is_wanted(EventKind::Footprint)
+            && !Limit::Footprints.is_passed(self.all.len() + 1)
+        {
             self.all.push(Footprint {
                 site: cx.site_at(span),
                 region: address.region,

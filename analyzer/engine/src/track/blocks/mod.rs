@@ -16,7 +16,7 @@ mod uniform;
 mod updates;
 mod world;
 
-use cudalint_events::Event;
+use cudalint_events::{Event, EventKind};
 
 use self::trace::{Action, Trace};
 use self::uniform::Uniform;
@@ -73,12 +73,13 @@ impl Tracker for Blocks {
     fn control(&mut self, cx: &mut Cx, control: &Control) {
         match *control {
             Control::KernelBegins { reached, is_kernel } => {
-                self.trace = cx.context.launch.as_ref().map(|launch| Trace {
-                    fields: if is_kernel { cx.state.numbers_copied(reached) } else { Vec::new() },
-                    uniform: Uniform::new(launch, cx.state, reached, is_kernel),
-                    is_of_function: !is_kernel,
-                    ..Trace::default()
-                });
+                self.trace =
+                    cx.context.launch.as_ref().filter(|_| cx.is_wanted(EventKind::Hazard)).map(|launch| Trace {
+                        fields: if is_kernel { cx.state.numbers_copied(reached) } else { Vec::new() },
+                        uniform: Uniform::new(launch, cx.state, reached, is_kernel),
+                        is_of_function: !is_kernel,
+                        ..Trace::default()
+                    });
             }
             _ if self.trace.is_none() => {}
             Control::Statement { stmt, states } => self.record_statement(cx, stmt, states),
