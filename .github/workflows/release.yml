@@ -35,7 +35,7 @@ jobs:
           python-version: "3.13"
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --out dist
+          args: --out dist
           manylinux: auto
       - name: The wheel installs and finds a fault
         shell: bash
