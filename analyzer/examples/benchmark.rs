@@ -6,7 +6,7 @@ mod checkout;
 
 use std::io::{Read, Seek};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,9 @@ struct Args {
     /// Run each tool this often, and show the run with the median CPU time
     #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroUsize,
+    /// Edit this many .cu files, one by one, to measure runs with a cache and runs on one named file
+    #[arg(long, value_name = "N", default_value = "9")]
+    edits: usize,
     /// cudalint's threads; the others have one
     #[arg(long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
@@ -65,20 +68,68 @@ fn main() -> Result<()> {
             costs.push(measure(command).with_context(|| format!("cannot measure {name}"))?);
         }
     }
-    let medians: Vec<_> = tools.into_iter().map(|((name, _), costs)| (name, median(costs))).collect();
+    let mut medians: Vec<_> = tools.into_iter().map(|((name, _), costs)| (name, median(costs))).collect();
+    if args.edits > 0 {
+        medians.extend(with_cache(&args, &files)?);
+    }
     let bytes: u64 = files.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
     println!("{}: {} files, {:.1} MiB, median of {}\n", args.folder.display(), files.len(), mib(bytes), args.runs);
     print_table(&medians);
     Ok(())
 }
 
+fn cudalint(args: &Args) -> Result<Command> {
+    let built = std::env::current_exe()?.with_file_name(format!("../cudalint{}", std::env::consts::EXE_SUFFIX));
+    let mut command = Command::new(args.cudalint.clone().unwrap_or(built));
+    command.args(["--isolated", "--format=text", "--fail-on=never", &format!("--jobs={}", args.jobs)]);
+    Ok(command)
+}
+
+/// Runs with a cache. An edit puts a function before the first line of a .cu file. All is done in a copy of the folder.
+fn with_cache(args: &Args, files: &[PathBuf]) -> Result<Vec<(&'static str, Cost)>> {
+    let copy = tempfile::tempdir()?;
+    let copied = |path: &Path| Ok::<_, anyhow::Error>(copy.path().join(path.strip_prefix(&args.folder)?));
+    std::fs::create_dir(copy.path().join(".git"))?;
+    for entry in walkdir::WalkDir::new(&args.folder)
+        .into_iter()
+        .filter_entry(|it| it.file_name() != ".git" && it.file_name() != ".cudalint_cache")
+    {
+        match entry? {
+            entry if entry.file_type().is_dir() => std::fs::create_dir_all(copied(entry.path())?)?,
+            entry if entry.file_type().is_file() => _ = std::fs::copy(entry.path(), copied(entry.path())?)?,
+            _ => {}
+        }
+    }
+    let run = |path: &Path, options: &[&str]| measure(cudalint(args)?.args(options).arg(path));
+    let (cold, warm) = (run(copy.path(), &[])?, run(copy.path(), &[])?);
+    let sources = Vec::from_iter(files.iter().filter(|path| FileRole::of(path) == FileRole::CudaSource));
+    let count = args.edits.min(sources.len());
+    ensure!(count > 0, "found no .cu file to edit");
+    let (mut edited, mut named) = (Vec::new(), Vec::new());
+    for at in 0..count {
+        let file = copied(sources[(2 * at + 1) * sources.len() / (2 * count)])?;
+        std::fs::write(
+            &file,
+            [&b"static int added_by_an_edit() { return 1; }\n"[..], &std::fs::read(&file)?].concat(),
+        )?;
+        edited.push(run(copy.path(), &[])?);
+        named.push(run(&file, &["--no-cache"])?);
+    }
+    let worst = edited.iter().copied().max_by_key(|cost| cost.cpu).unwrap_or(cold);
+    Ok(vec![
+        ("cold cache", cold),
+        ("warm cache", warm),
+        ("after an edit", median(edited)),
+        ("worst edit", worst),
+        ("one named file", median(named)),
+    ])
+}
+
 /// cudalint comes first.
 fn commands(args: &Args, files: &[PathBuf]) -> Result<Vec<(&'static str, Command)>> {
     let own = std::env::current_exe()?;
-    let built = || own.with_file_name(format!("../cudalint{}", std::env::consts::EXE_SUFFIX));
-    let mut cudalint = Command::new(args.cudalint.clone().unwrap_or_else(built));
-    cudalint.args(["--isolated", "--format=text", "--fail-on=never", &format!("--jobs={}", args.jobs)]);
-    cudalint.args(if args.cu_only { files } else { std::slice::from_ref(&args.folder) });
+    let mut cudalint = cudalint(args)?;
+    cudalint.arg("--no-cache").args(if args.cu_only { files } else { std::slice::from_ref(&args.folder) });
 
     let mut bare = Command::new(&own);
     bare.arg("--parse").args(args.cu_only.then_some("--cu-only")).arg(&args.folder);
@@ -129,10 +180,10 @@ fn mib(bytes: u64) -> f64 {
 }
 
 fn print_table(rows: &[(&str, Cost)]) {
-    println!("{:12}{:>11}{:>11}{:>14}{:>18}", "", "CPU", "wall", "peak memory", "CPU / cudalint's");
+    println!("{:16}{:>11}{:>11}{:>14}{:>18}", "", "CPU", "wall", "peak memory", "CPU / cudalint's");
     for (name, cost) in rows {
         let (cpu, wall, ratio) =
             (cost.cpu.as_secs_f64(), cost.wall.as_secs_f64(), cost.cpu.div_duration_f64(rows[0].1.cpu));
-        println!("{name:12}{cpu:>9.3} s{wall:>9.3} s{:>10.0} MiB{ratio:>18.2}", mib(cost.peak_bytes));
+        println!("{name:16}{cpu:>9.3} s{wall:>9.3} s{:>10.0} MiB{ratio:>18.2}", mib(cost.peak_bytes));
     }
 }
