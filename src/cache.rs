@@ -6,10 +6,9 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::time::UNIX_EPOCH;
 
 use cudalint_project::cache::fingerprint;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::args::Args;
 use crate::input::discover::Scope;
@@ -22,8 +21,13 @@ const PREFIX: &str = "cudalint-results-";
 const MOST_FILES: usize = 16;
 const MOST_BYTES: u64 = 1 << 30;
 
-static PROGRAM: LazyLock<Option<u64>> =
-    LazyLock::new(|| std::env::current_exe().and_then(fs::read).ok().map(|bytes| xxh3_64(&bytes)));
+/// Tells this build from any other, with no need to read it.
+fn program() -> io::Result<u64> {
+    let path = std::env::current_exe()?;
+    let metadata = path.metadata()?;
+    let time = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(fingerprint(&(env!("CARGO_PKG_VERSION"), path.as_os_str(), metadata.len(), time)))
+}
 
 pub struct CacheFile {
     folder: PathBuf,
@@ -34,7 +38,8 @@ impl CacheFile {
     pub fn of(scope: &Scope, args: &Args) -> Option<CacheFile> {
         (!args.no_cache).then_some(())?;
         let options = &scope.options;
-        let key = fingerprint(&((*PROGRAM)?, scope.root.as_os_str(), &options.rules, options.settings.fingerprint()));
+        let key =
+            fingerprint(&(program().ok()?, scope.root.as_os_str(), &options.rules, options.settings.fingerprint()));
         let folder = args.cache_dir.clone().unwrap_or_else(|| scope.root.join(FOLDER));
         // A checkout may hold a link of that name to anywhere.
         (args.cache_dir.is_some() || !folder.is_symlink())

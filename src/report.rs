@@ -93,6 +93,8 @@ pub struct Report {
     pub coverage: Coverage,
     pub skipped: BTreeSet<Skip>,
     pub phases: Vec<(&'static str, Duration)>,
+    pub units: usize,
+    pub cached_units: usize,
     /// How many findings comments hid, and how many a baseline did.
     pub suppressed: usize,
     pub in_baseline: usize,
@@ -110,6 +112,8 @@ impl Report {
         // A project sees into those nested in it, so both may find the same fault.
         self.diagnostics.dedup_by(|a, b| a.order() == b.order());
         self.files += other.files;
+        self.units += other.units;
+        self.cached_units += other.cached_units;
         self.lines += other.lines;
         self.coverage.merge(other.coverage);
         self.skipped.extend(other.skipped);

@@ -51,6 +51,7 @@ impl Linter<'_> {
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
         let outcome = cudalint_analyzer::lint(&project, &readable, &Selection::of(&rules), self.progress);
         report.phases.extend(outcome.phases);
+        (report.units, report.cached_units) = (outcome.units, outcome.cached_units);
         // A run that took its results from one that failed would not say so.
         if let Some((cache, bytes)) = cache.zip(outcome.cache).filter(|_| panics::describe().is_empty()) {
             _ = cache.write(&bytes);

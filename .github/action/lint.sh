@@ -19,7 +19,8 @@ add_words() {
 
 # The arguments that are given here come after the user's options, and so override them.
 lint() {
-    arguments=(--format github)
+    # The checkout may come from anyone, and so may a cache in it.
+    arguments=(--format github "--cache-dir=$RUNNER_TEMP/cudalint-cache")
     add_words options "$INPUT_OPTIONS"
     arguments+=("$@" --)
     add_words paths "$INPUT_PATHS"

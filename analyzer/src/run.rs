@@ -30,10 +30,13 @@ pub fn lint(
     let start = Instant::now();
     let jobs = project.jobs(&named, &plain);
     let planning = start.elapsed();
-    let (done, facts) = (AtomicUsize::new(0), ProjectFacts::default());
+    let (done, analyzed_anew, facts) = (AtomicUsize::new(0), AtomicUsize::new(0), ProjectFacts::default());
     let surveyor = |survey| guarded(|| facts.answer(project, survey)).unwrap_or_default();
     let analyze_all = |job: &Job| {
-        let analyze = || analyze_configurations(project, job, Tools { rules, facts: &facts });
+        let analyze = || {
+            analyzed_anew.fetch_add(1, Ordering::Relaxed);
+            analyze_configurations(project, job, Tools { rules, facts: &facts })
+        };
         let all = project.cached(&(Subject::Job, job), &surveyor, analyze);
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
@@ -69,7 +72,8 @@ pub fn lint(
     facts.keep(project);
     let cache = guarded(|| project.saved_cache(&surveyor)).flatten();
     phases.push(("updating the cache", start.elapsed()));
-    Outcome { findings, coverage, skipped, sightings, phases, cache }
+    let (units, cached_units) = (jobs.len(), jobs.len() - analyzed_anew.into_inner());
+    Outcome { findings, coverage, skipped, sightings, phases, units, cached_units, cache }
 }
 
 #[derive(Debug, Default)]
@@ -82,6 +86,9 @@ pub struct Outcome {
     pub sightings: Vec<Sighting>,
     /// Time by phase, summed over threads.
     pub phases: Vec<(&'static str, Duration)>,
+    pub units: usize,
+    /// Those whose results the cache had.
+    pub cached_units: usize,
     /// For the next run, if the project has a cache and this run has added to it.
     pub cache: Option<Vec<u8>>,
 }

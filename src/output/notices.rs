@@ -103,6 +103,7 @@ pub(super) fn statistics(report: &Report, elapsed: Duration) -> Vec<String> {
     lines.push("Time (the analysis's phases are summed over threads)".into());
     lines.extend(report.phases.iter().map(|&(phase, spent)| time(phase, spent)));
     lines.push(time("wall clock", elapsed));
+    lines.push(share("sources taken from the cache", report.cached_units, report.units));
     lines
 }
 

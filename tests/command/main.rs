@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod action;
 mod adoption;
+mod cache;
 mod coverage;
 #[cfg(unix)]
 mod fix_safety;
