@@ -1,7 +1,9 @@
 //! Every rule that a user can name: the analysis's, and the command's own.
 
+use std::collections::BTreeSet;
+
 use cudalint_events::finding::Severity;
-use cudalint_rules::{RULES, Rule};
+use cudalint_rules::{GROUPS, RULES, Rule};
 
 pub static UNUSED_SUPPRESSION: Rule = Rule {
     name: "unused-suppression",
@@ -17,6 +19,10 @@ rule are reported too, since they hide nothing.
 Silent on rules that did not run, on files of which a part was skipped, on comments under an `#if` (their code may \
 belong to another configuration), and on names in `NOLINT` that belong to other tools.",
 };
+
+pub fn group_of(rule: &Rule) -> &'static str {
+    RULES.iter().zip(GROUPS).find(|(it, _)| it.name == rule.name).map_or("comments", |(_, group)| group)
+}
 
 pub struct Catalog {
     /// Sorted by name.
@@ -53,8 +59,15 @@ impl Catalog {
         match item.trim() {
             "" => Ok(Vec::new()),
             "all" | "ALL" => Ok(self.rules.iter().map(|rule| rule.name).collect()),
+            name if self.groups().contains(name) => {
+                Ok(self.rules.iter().filter(|rule| group_of(rule) == name).map(|rule| rule.name).collect())
+            }
             name => Ok(vec![self.find(name)?.name]),
         }
+    }
+
+    pub fn groups(&self) -> BTreeSet<&'static str> {
+        self.rules.iter().map(|rule| group_of(rule)).collect()
     }
 }
 
@@ -76,6 +89,16 @@ pub mod tests {
             rule("unchecked-status", Severity::Warning, true),
         ];
         Catalog::of(&RULES.each_ref())
+    }
+
+    #[test]
+    fn a_group_stands_for_all_its_rules() {
+        let catalog = Catalog::built_in();
+        assert_eq!(
+            catalog.expand("torch").unwrap(),
+            ["torch-current-stream", "torch-device-guard", "torch-dtype", "torch-strides"]
+        );
+        assert!(catalog.groups().iter().all(|group| catalog.get(group).is_none()));
     }
 
     #[test]

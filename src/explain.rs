@@ -3,7 +3,7 @@
 use cudalint_fixtures::{Evidence, Fixture};
 use cudalint_rules::Rule;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, group_of};
 use crate::report::severity_name;
 
 const FIX_CONTEXT_LINES: usize = 2;
@@ -14,7 +14,9 @@ fn level(rule: &Rule) -> &'static str {
 
 pub fn list(catalog: &Catalog) -> String {
     let width = catalog.rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
-    catalog.rules.iter().map(|rule| format!("{:width$}  {:7}  {}\n", rule.name, level(rule), rule.summary)).collect()
+    let line =
+        |rule: &&Rule| format!("{:width$}  {:7}  {:9}  {}\n", rule.name, level(rule), group_of(rule), rule.summary);
+    catalog.rules.iter().map(line).collect()
 }
 
 /// In Markdown.
@@ -72,12 +74,18 @@ mod tests {
 
     fn index(catalog: &Catalog) -> String {
         let row = |rule: &&Rule| {
-            format!("| [`{0}`]({0}.md) | {1} | {2} |\n", rule.name, level(rule), rule.summary.replace('|', r"\|"))
+            format!(
+                "| [`{0}`]({0}.md) | {1} | {2} | {3} |\n",
+                rule.name,
+                group_of(rule),
+                level(rule),
+                rule.summary.replace('|', r"\|")
+            )
         };
         format!(
             "# Rules\n\nAn **error** is proved on some path. A **warning** is wrong by the API's contract, or very likely a \
              mistake. A rule that is **off** runs only when selected. `cudalint --explain RULE` prints a rule's page.\n\n\
-             | Rule | Highest severity | Reports |\n|---|---|---|\n{}",
+             | Rule | Group | Highest severity | Reports |\n|---|---|---|---|\n{}",
             catalog.rules.iter().map(row).collect::<String>()
         )
     }

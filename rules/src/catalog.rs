@@ -10,6 +10,8 @@ pub(crate) type Check = fn(&Event, &mut Report);
 macro_rules! catalog {
     ($($family:ident::$rule:ident: $($kind:ident)+,)*) => {
         pub static RULES: &[&Rule] = &[$(&crate::$family::$rule::RULE),*];
+        /// The family of each, which users know as its group.
+pub static GROUPS: &[&str] = &[$(stringify!($family)),*];
         static CHECKS: &[(Check, &[EventKind])] = &[$((crate::$family::$rule::check, &[$(EventKind::$kind),+])),*];
     };
 }
@@ -76,10 +78,10 @@ catalog! {
 
     libraries::library_argument: Library,
 
-    tensors::torch_device_guard: Tensor,
-    tensors::torch_current_stream: Tensor,
-    tensors::torch_strides: Tensor,
-    tensors::torch_dtype: Tensor,
+    torch::torch_device_guard: Tensor,
+    torch::torch_current_stream: Tensor,
+    torch::torch_strides: Tensor,
+    torch::torch_dtype: Tensor,
 
     launches::launch_limit: Launch,
     launches::launch_args_swapped: Launch,

@@ -19,13 +19,14 @@ mod sighting;
 mod sizes;
 mod statuses;
 mod streams;
-mod tensors;
+
 mod threads;
+mod torch;
 mod wording;
 
 pub use cudalint_events::finding::Severity;
 
-pub use self::catalog::{RULES, Selection};
+pub use self::catalog::{GROUPS, RULES, Selection};
 pub use self::wording::assumption as describe_assumption;
 
 pub struct Rule {
