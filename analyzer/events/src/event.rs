@@ -312,6 +312,8 @@ pub struct Launch {
     pub stream: Argument,
     /// An object's value is its address.
     pub arguments: Vec<Argument>,
+    /// The names of the kernel's parameters, if it is in sight.
+    pub parameters: Vec<Option<Name>>,
     /// The kernel may reach pageable memory: the settings say so, or the program has asked the device.
     pub pageable_access: bool,
     /// How many decisions the path had made before it.

@@ -50,5 +50,8 @@ pub fn check(event: &Event, report: &mut Report) {
         .with_inputs(&inputs)
         .based_on(Basis::Witness)
         .caused_by_call(RegionId::dynamic_shared(), &launch.site)
-        .help("give the size in bytes, as the launch's third parameter");
+        .help(match extent.is_zero() {
+            true => "give the size in bytes, as the launch's third parameter",
+            false => "raise the launch's shared size to all that the kernel uses, counted in bytes",
+        });
 }

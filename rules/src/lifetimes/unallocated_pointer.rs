@@ -49,15 +49,16 @@ pub fn check(event: &Event, report: &mut Report) {
             let Some(launch) = &access.launch else {
                 return;
             };
-            let mut given = launch
-                .arguments
-                .iter()
-                .filter(|it| it.element.is_some() && it.pointer().region == access.pointer.region);
-            let Some(first) = given.next() else { return };
-            let what = if given.next().is_none() {
-                report.quote(first.span, &launch.site, "an argument")
-            } else {
-                "an argument".into()
+            let is_it =
+                |(_, it): &(usize, &Argument)| it.element.is_some() && it.pointer().region == access.pointer.region;
+            let mut given = launch.arguments.iter().enumerate().filter(is_it);
+            let Some((at, first)) = given.next() else { return };
+            let is_literal = is_literal(first, report);
+            let what = match launch.parameters.get(at) {
+                _ if given.next().is_some() => "an argument".into(),
+                Some(Some(name)) if is_literal => format!("its parameter `{name}`"),
+                _ if is_literal => format!("its argument {}", at + 1),
+                _ => report.quote(first.span, &launch.site, "an argument"),
             };
             report
                 .error(
@@ -67,13 +68,22 @@ pub fn check(event: &Event, report: &mut Report) {
                 .up(first.hops)
                 .based_on(Basis::Pointer(access.pointer.region))
                 .related(access.site.span, "the kernel uses it here")
-                .help(HELP);
+                .help(if is_literal { HELP_FOR_LITERAL } else { HELP });
         }
         _ => {}
     }
 }
 
 const HELP: &str = "allocate it first; a helper that allocates must take the pointer by reference";
+
+const HELP_FOR_LITERAL: &str = "pass a pointer to memory or a handle that has been made";
+
+/// It is written with no variable, as `nullptr` and `(float*)0` are.
+fn is_literal(argument: &Argument, report: &Report) -> bool {
+    let text = report.path.sources().snippet(argument.span).trim_end_matches([')', ' ']);
+    let last = text.rsplit(['(', ')', ' ']).next().unwrap_or_default();
+    matches!(last, "nullptr" | "NULL" | "0" | "0L" | "0UL" | "{}")
+}
 
 fn state_of(id: RegionId) -> &'static str {
     if id == RegionId::NULL { "is null" } else { "was never set" }
@@ -103,7 +113,17 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
 }
 
 fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut Draft {
-    let operand = report.quote(argument.span, site, "an argument");
+    let (what, help) = match is_literal(argument, report) {
+        true => ("a null pointer".to_owned(), HELP_FOR_LITERAL),
+        false => (
+            format!("{}, which {state}", report.quote(argument.span, site, "an argument")),
+            if argument.pointer().region.is_real() {
+                "allocate it on the other paths too, or skip the call there"
+            } else {
+                HELP
+            },
+        ),
+    };
     let text = report
         .path
         .sources()
@@ -111,9 +131,9 @@ fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Rep
         .bytes()
         .fold(0, |key: u64, byte| key.rotate_left(7) ^ u64::from(byte));
     report
-        .error(site, format!("`{}` is given {operand}, which {state}", site.name))
+        .error(site, format!("`{}` is given {what}", site.name))
         .up(argument.hops)
         .based_on(Basis::Pointer(argument.pointer().region))
         .caused_by(argument.pointer().region, text)
-        .help(HELP)
+        .help(help)
 }

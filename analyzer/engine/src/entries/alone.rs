@@ -115,6 +115,7 @@ impl<'p> Executor<'_, 'p> {
             shared_bytes: argument(Value::Unknown(self.fresh())),
             stream: argument(Value::ZERO),
             arguments,
+            parameters: Vec::new(),
             pageable_access: true,
             decisions: self.state.trail.depth(),
             bound: self.launch_bound(code),

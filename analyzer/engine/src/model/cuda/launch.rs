@@ -287,6 +287,7 @@ impl<'p> Executor<'_, 'p> {
         let (site, decisions) = (site.clone(), self.state.trail.depth());
         let candidate = bound.as_ref().map(|(candidate, _)| candidate);
         let launch = Rc::new(Launch {
+            parameters: candidate.iter().flat_map(|it| &it.function.parameters).map(|it| it.name).collect(),
             unbounded: self.unbounded_in(grid.iter().chain(&block)),
             bound: candidate.and_then(|it| self.launch_bound(it)),
             grouping: self.grouping_of(candidate, grouping),
