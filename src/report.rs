@@ -95,9 +95,10 @@ pub struct Report {
     pub phases: Vec<(&'static str, Duration)>,
     pub units: usize,
     pub cached_units: usize,
-    /// How many findings comments hid, and how many a baseline did.
+    /// How many findings comments hid, how many a baseline did, and how many `--since` did.
     pub suppressed: usize,
     pub in_baseline: usize,
+    pub in_revision: usize,
 }
 
 impl Report {
@@ -119,6 +120,7 @@ impl Report {
         self.skipped.extend(other.skipped);
         self.suppressed += other.suppressed;
         self.in_baseline += other.in_baseline;
+        self.in_revision += other.in_revision;
         for (phase, time) in other.phases {
             match self.phases.iter_mut().find(|(known, _)| *known == phase) {
                 Some((_, total)) => *total += time,

@@ -1,6 +1,7 @@
 //! `--format text`: each finding with its source lines, and a summary.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use codespan_reporting::diagnostic::{self, Label, LabelStyle};
@@ -9,22 +10,26 @@ use codespan_reporting::term::{self, Config};
 use cudalint_events::finding::Severity;
 
 use super::excerpt::Excerpts;
-use super::{concise, is_routine, plural, tally};
+use super::{is_routine, plural, tally};
 use crate::coverage::Coverage;
 use crate::document::Place;
 use crate::escape::{printable, shortened};
-use crate::report::{Diagnostic, Report};
+use crate::report::{Diagnostic, Report, severity_name};
 
 /// This many unchecked calls in one function fold into one block, which shows the source of the first few.
 const FOLD_FROM: usize = 3;
 const FOLDED_LINES_SHOWN: usize = 4;
 const FOLDED_LINES_LISTED: usize = 20;
 const MAX_MESSAGE_CHARACTERS: usize = 500;
+/// From this many findings on, the summary counts them by rule and says how to live with them.
+const MANY: usize = 6;
 
 pub fn render(report: &Report, color: bool, quiet: bool) -> Result<String> {
     let mut buffer = if color { Buffer::ansi() } else { Buffer::no_color() };
     let config = Config::default();
-    let groups = fold(&report.diagnostics);
+    let mut groups = fold(&report.diagnostics);
+    // A terminal leaves the end in view.
+    groups.sort_by_key(|group| (group[0].severity, !is_routine(group[0])));
     for group in &groups {
         let mut block = match group[..] {
             [only] => single(only),
@@ -36,7 +41,7 @@ pub fn render(report: &Report, color: bool, quiet: bool) -> Result<String> {
     }
     let mut text = String::from_utf8(buffer.into_inner())?;
     if !quiet {
-        text += &summary(report, &groups);
+        text += &summary(report);
     }
     Ok(text)
 }
@@ -132,20 +137,16 @@ fn folded(first: &Diagnostic, group: &[&Diagnostic]) -> Block {
     block
 }
 
-fn summary(report: &Report, groups: &[Vec<&Diagnostic>]) -> String {
-    /// About what fits on a screen.
-    const BLOCKS_IN_SIGHT: usize = 3;
-    let mut text = String::new();
-    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    if groups.len() > BLOCKS_IN_SIGHT && report.count(Severity::Error) > 0 && report.count(Severity::Warning) > 0 {
-        text += "The errors again:\n";
-        text.extend(errors.map(|error| format!("  {}\n", concise(error))));
-        text += "\n";
-    }
+fn summary(report: &Report) -> String {
+    let is_long = report.diagnostics.len() >= MANY;
+    let mut text = if is_long { by_rule(report) } else { String::new() };
     if report.files > 0 {
         text += &format!("Checked {}: {}", plural(report.files, "file"), tally(report));
         if report.in_baseline > 0 {
             text += &format!(", apart from {} in the baseline", report.in_baseline);
+        }
+        if report.in_revision > 0 {
+            text += &format!(", apart from {} that the revision has too", report.in_revision);
         }
         text += &format!(".{}\n", how_much(&report.coverage));
     }
@@ -153,7 +154,19 @@ fn summary(report: &Report, groups: &[Vec<&Diagnostic>]) -> String {
     if fixable > 0 {
         text += &format!("--fix can mend {}; --diff shows how.\n", plural(fixable, "finding"));
     }
+    if is_long && report.in_baseline + report.in_revision == 0 {
+        text += "To hear only of new findings, record these with --write-baseline FILE, or give --since REV.\n";
+    }
     text
+}
+
+fn by_rule(report: &Report) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    report.diagnostics.iter().for_each(|it| *counts.entry((it.severity, it.rule)).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&((severity, _), count)| (severity, Reverse(count)));
+    let line = |((severity, rule), count)| format!("{count:>6}  {:7}  {rule}\n", severity_name(severity));
+    counts.into_iter().map(line).collect::<String>() + "\n"
 }
 
 /// Launches where there are any, and otherwise calls.
