@@ -5,12 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ColorChoice, Parser, ValueEnum};
+use clap_complete::Shell;
 use cudalint_base::source::is_source;
 use cudalint_events::finding::Severity;
 use serde::Deserialize;
 
 /// Finds the CUDA calls that will fail or corrupt data, with no build and no toolkit.
-#[derive(Debug, Parser)]
+#[derive(Clone, Debug, Parser)]
 #[command(name = "cudalint", version, args_override_self = true, max_term_width = 120)]
 #[command(after_help = "Exit status: 0 nothing at or above --fail-on, 1 findings, 2 the run itself failed.")]
 pub struct Args {
@@ -18,13 +19,13 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// Run only these rules, or `all`
+    /// Run only these rules or groups, or `all`
     #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
     pub select: Option<Vec<String>>,
-    /// Run these rules too
+    /// Run these rules or groups too
     #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
     pub extend_select: Vec<String>,
-    /// Do not run these rules
+    /// Do not run these rules or groups
     #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
     pub ignore: Vec<String>,
     /// The lowest severity that gives exit status 1 [default: warning]
@@ -33,7 +34,7 @@ pub struct Args {
     /// Show a rule's page: the fault, an example, its fix, and what the GPU did
     #[arg(long, value_name = "RULE", conflicts_with_all = ["list_rules", "paths"], help_heading = "Rules")]
     pub explain: Option<String>,
-    /// List every rule
+    /// List every rule, with its group
     #[arg(long, conflicts_with = "paths", help_heading = "Rules")]
     pub list_rules: bool,
 
@@ -108,6 +109,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE:LINE", value_parser = file_and_line, help_heading = "Output")]
     #[arg(conflicts_with_all = ["paths", "explain", "list_rules", "fix", "diff", "format", "write_baseline", "stdin_filename"])]
     pub inspect: Option<(PathBuf, NonZeroUsize)>,
+
+    /// Print a script that completes cudalint's options in this shell
+    #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "Editors and shells")]
+    pub completions: Option<Shell>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
@@ -118,6 +123,8 @@ pub enum Format {
     Json,
     Github,
     Sarif,
+    Gitlab,
+    Junit,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize)]

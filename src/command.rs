@@ -19,7 +19,7 @@ use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
 use crate::triage::baseline;
-use crate::{atomic, explain, inspect, panics, paths, progress};
+use crate::{atomic, completions, explain, inspect, panics, paths, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -49,12 +49,13 @@ pub fn execute(args: &Args) -> Result<Status> {
         ensure!(!is_other, "--write-baseline will not replace {}, which is not a baseline", file.display());
     }
     let catalog = Catalog::built_in();
-    let page = match &args.explain {
-        Some(name) => explain::page(catalog.find(name).map_err(anyhow::Error::msg)?),
-        None if args.list_rules => explain::list(&catalog),
-        None => return lint(args, &catalog),
+    let page = match (&args.explain, args.completions) {
+        (Some(name), _) => explain::page(catalog.find(name).map_err(anyhow::Error::msg)?).into_bytes(),
+        (_, Some(shell)) => completions::script(shell, &catalog),
+        _ if args.list_rules => explain::list(&catalog).into_bytes(),
+        _ => return lint(args, &catalog),
     };
-    Destination::of(args).write(page.as_bytes())?;
+    Destination::of(args).write(&page)?;
     Ok(Status::Clean)
 }
 

@@ -5,6 +5,7 @@ mod atomic;
 mod cache;
 mod catalog;
 mod command;
+mod completions;
 mod coverage;
 mod document;
 mod escape;

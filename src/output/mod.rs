@@ -2,7 +2,9 @@
 
 mod excerpt;
 mod github;
+mod gitlab;
 mod json;
+mod junit;
 pub mod notices;
 pub mod patch;
 mod sarif;
@@ -86,6 +88,8 @@ pub fn write(
         Format::Json => json::render(report)?,
         Format::Github => github::annotations(report, &repository),
         Format::Sarif => sarif::render(report, catalog, &repository)?,
+        Format::Gitlab => gitlab::render(report, &repository)?,
+        Format::Junit => junit::render(report, &repository)?,
     };
     to.write(rendered.as_bytes())?;
     if let Some(overflow) = sarif::overflow(report).filter(|_| format == Format::Sarif && !args.quiet) {
@@ -117,6 +121,14 @@ impl Repository<'_> {
 fn concise(diagnostic: &Diagnostic) -> String {
     let Diagnostic { place, rule, message, .. } = diagnostic;
     format!("{place}: {}: {} [{rule}]", severity_name(diagnostic.severity), printable(message))
+}
+
+/// With the status that the call returns and the way out, each on a line of its own.
+pub fn full_message(diagnostic: &Diagnostic) -> String {
+    let mut text = diagnostic.message.clone();
+    text.extend(diagnostic.predicted.map(|status| format!("\nreturns {status}")));
+    text.extend(diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")));
+    text
 }
 
 /// Such as "1 error and 2 warnings".

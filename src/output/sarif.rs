@@ -7,7 +7,7 @@ use cudalint_rules::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::{Repository, is_routine};
+use super::{Repository, full_message, is_routine};
 use crate::catalog::Catalog;
 use crate::document::Place;
 use crate::escape::{printable_json, shortened};
@@ -74,9 +74,7 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn result(diagnostic: &Diagnostic, catalog: &Catalog, repository: &Repository) -> Value {
     let physical = |place: &Place| json!({"artifactLocation": artifact(place, repository), "region": region(place)});
-    let mut text = diagnostic.message.clone();
-    text.extend(diagnostic.predicted.map(|status| format!("\nreturns {status}")));
-    text.extend(diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")));
+
     let related = diagnostic.related.iter().enumerate().map(
         |(index, (place, text))| json!({"id": index + 1, "physicalLocation": physical(place), "message": message(text)}),
     );
@@ -84,7 +82,7 @@ fn result(diagnostic: &Diagnostic, catalog: &Catalog, repository: &Repository) -
         "ruleId": diagnostic.rule,
         "ruleIndex": catalog.rules.iter().position(|rule| rule.name == diagnostic.rule).map_or(-1, |index| index as i64),
         "level": severity_name(diagnostic.severity),
-        "message": message(&text),
+        "message": message(&full_message(diagnostic)),
         "locations": [{"physicalLocation": physical(&diagnostic.place)}],
         "relatedLocations": Value::from_iter(related),
         "partialFingerprints": {"cudalint/v1": diagnostic.identity.fingerprint},

@@ -88,6 +88,9 @@ fn each_format() {
         "github",
         github::annotations(&report, &repository()) + &github::summary(&report, &repository(), 9999)
     );
+    assert_snapshot!("gitlab", gitlab::render(&report, &repository()).unwrap());
+    assert_snapshot!("junit", junit::render(&report, &repository()).unwrap());
+    assert_snapshot!("junit-clean", junit::render(&Report::default(), &repository()).unwrap());
     assert_snapshot!("stats", notices::statistics(&report, Duration::from_millis(20)).join("\n"));
 }
 
