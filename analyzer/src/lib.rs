@@ -13,4 +13,4 @@ mod run;
 pub use cudalint_engine::LaunchCheck;
 
 pub use self::coverage::Coverage;
-pub use self::run::{Outcome, STACK_BYTES, lint};
+pub use self::run::{Outcome, STACK_BYTES, Urgency, lint, lint_with};

@@ -28,12 +28,14 @@ struct Attempt<'a> {
     failed: &'a [(Name, Span)],
     focus: Option<&'a Focus>,
     running: Option<(Name, Span)>,
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl Observer for Attempt<'_> {
     fn admits_entry(&mut self, name: Name, span: Span) -> bool {
         self.running = Some((name, span)).filter(|entry| {
-            !self.failed.contains(entry)
+            !(self.is_cancelled)()
+                && !self.failed.contains(entry)
                 && self.focus.is_none_or(|focus| focus.entries.iter().any(|it| span.contains(*it)))
         });
         self.running.is_some()
@@ -89,6 +91,7 @@ pub(crate) fn analyze_guarded(
                 failed: &failed,
                 focus,
                 running: None,
+                is_cancelled: tools.is_cancelled,
             };
             (
                 guarded(|| analyze(project, tools.facts, job, default, &mut attempt)),
@@ -171,7 +174,13 @@ mod tests {
         let jobs = project.jobs(&[project.sources.id(&path)], &[]);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().unwrap();
         let (output, summary) = pool.install(|| {
-            analyze_guarded(&project, &jobs[0], None, None, Tools { rules: &FaultyRules, facts: &Default::default() })
+            analyze_guarded(
+                &project,
+                &jobs[0],
+                None,
+                None,
+                Tools { rules: &FaultyRules, facts: &Default::default(), is_cancelled: &|| false },
+            )
         });
         let mut found = Vec::from_iter(output.retractions.iter().map(|it| project.sources.snippet(it.1).to_owned()));
         found.sort();

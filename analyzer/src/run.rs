@@ -8,7 +8,7 @@ use cudalint_base::source::{FileId, Skipped, Span};
 use cudalint_events::Rules;
 use cudalint_events::finding::Finding;
 use cudalint_events::sighting::Sighting;
-use cudalint_project::cache::Subject;
+use cudalint_project::cache::{Reads, Subject};
 use cudalint_project::{Job, Project};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -18,6 +18,19 @@ use crate::coverage::{Coverage, coverage};
 use crate::fixes::add_fixes;
 use crate::recovery::guarded;
 
+/// What a caller that cannot wait wants of a run.
+#[derive(Clone, Copy)]
+pub struct Urgency<'a> {
+    /// Only the units of the named files are analyzed, and not those that call into them.
+    pub skips_callers: bool,
+    /// Asked before each entry point. Once it holds, the outcome is good only for its cache.
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Urgency<'_> {
+    pub const NONE: Urgency<'static> = Urgency { skips_callers: false, is_cancelled: &|| false };
+}
+
 /// Runs `rules` on the current rayon pool. `progress` hears how many units are done, and of how many.
 pub fn lint(
     project: &Project,
@@ -25,19 +38,40 @@ pub fn lint(
     rules: &dyn Rules,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Outcome {
+    lint_with(project, named, rules, progress, Urgency::NONE)
+}
+
+pub fn lint_with(
+    project: &Project,
+    named: &[FileId],
+    rules: &dyn Rules,
+    progress: &(dyn Fn(usize, usize) + Sync),
+    Urgency { skips_callers, is_cancelled }: Urgency,
+) -> Outcome {
     // Of a file that uses no CUDA, only the findings in CUDA code that touch it are given.
     let (named, plain): (Vec<FileId>, Vec<FileId>) = named.par_iter().partition(|&&file| project.uses_cuda(file));
     let start = Instant::now();
-    let jobs = project.jobs(&named, &plain);
+    let jobs = if skips_callers { project.own_jobs(named.clone()) } else { project.jobs(&named, &plain) };
     let planning = start.elapsed();
     let (done, analyzed_anew, facts) = (AtomicUsize::new(0), AtomicUsize::new(0), ProjectFacts::default());
     let surveyor = |survey| guarded(|| facts.answer(project, survey)).unwrap_or_default();
     let analyze_all = |job: &Job| {
-        let analyze = || {
-            analyzed_anew.fetch_add(1, Ordering::Relaxed);
-            analyze_configurations(project, job, Tools { rules, facts: &facts })
+        // The cache has no sightings.
+        let (key, is_cached) = ((Subject::Job, job), project.watched.is_empty());
+        let known = if is_cancelled() {
+            Some(Vec::new())
+        } else {
+            is_cached.then(|| project.recall(&key, &surveyor)).flatten().map(|it| it.0)
         };
-        let all = project.cached(&(Subject::Job, job), &surveyor, analyze);
+        let all = known.unwrap_or_else(|| {
+            analyzed_anew.fetch_add(1, Ordering::Relaxed);
+            let (all, reads) =
+                Reads::of(|| analyze_configurations(project, job, Tools { rules, facts: &facts, is_cancelled }));
+            if is_cached && !is_cancelled() {
+                project.keep(&key, &all, &reads);
+            }
+            all
+        });
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         all
     };
@@ -59,6 +93,7 @@ pub fn lint(
     drop_imagined(&mut analyzed);
     let mut findings = distinct_findings(analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
+    findings.retain(|_| !is_cancelled());
     findings.retain(|(it, ..)| {
         let spans = || it.related.iter().map(|it| it.span).chain([it.span]);
         let touches = |files: &FxHashSet<FileId>| spans().any(|span| files.contains(&span.file));
@@ -101,4 +136,5 @@ pub const STACK_BYTES: usize = 256 << 20;
 pub(crate) struct Tools<'a> {
     pub rules: &'a dyn Rules,
     pub facts: &'a ProjectFacts,
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }

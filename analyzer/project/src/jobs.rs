@@ -32,7 +32,11 @@ impl Project {
             affected.extend(self.affected_by(&changed));
             files.extend(affected.iter().filter(|&file| !is_named(file) && self.uses_cuda(file)));
         }
-        let mut files = Vec::from_iter(files);
+        self.own_jobs(Vec::from_iter(files))
+    }
+
+    /// The jobs in which the functions of these files are entry points, sorted by path.
+    pub fn own_jobs(&self, mut files: Vec<FileId>) -> Vec<Job> {
         files.sort_by_key(|&file| self.sources.path(file).as_os_str());
         let owners: Vec<FileId> = files.par_iter().map(|&file| self.owner(file)).collect();
         let mut jobs: FxHashMap<FileId, Job> = FxHashMap::default();
