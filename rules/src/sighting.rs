@@ -44,10 +44,11 @@ fn content(ty: &Type, value: &Value, path: &PathView) -> Content {
                 noun: crate::wording::noun(region),
                 extent: region.extent.as_ref().map_or(Number::Unknown, |extent| number(extent, path)),
                 offset: number(&pointer.offset, path),
+                size_span: region.allocation().and_then(|it| it.size_span),
                 origin: match &region.birth {
                     Birth::Allocated(allocation) => Some((allocation.site.name, allocation.site.span)),
                     Birth::Local(name, span) | Birth::Global(name, span) => Some((*name, *span)),
-                    Birth::Foreign | Birth::Unnamed => None,
+                    Birth::Foreign | Birth::Unnamed => region.allocation().map(|it| (it.site.name, it.site.span)),
                 },
                 ended: region.ending().map(|ending| ending.site.span),
             }),

@@ -68,6 +68,8 @@ pub struct Allocation {
     pub allocator: Allocator,
     /// As the program computed it, in bytes.
     pub size: Option<Int>,
+    /// Where that size is written.
+    pub size_span: Option<Span>,
     pub element: Option<Element>,
     pub shape: Option<Shape>,
     pub flags: Option<Poly>,
@@ -75,7 +77,7 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn new(site: Site, allocator: Allocator) -> Allocation {
-        Allocation { site, hops: 0, allocator, size: None, element: None, shape: None, flags: None }
+        Allocation { site, hops: 0, allocator, size: None, size_span: None, element: None, shape: None, flags: None }
     }
 }
 

@@ -50,6 +50,8 @@ pub struct Memory {
     /// In bytes, as is the offset.
     pub extent: Number,
     pub offset: Number,
+    /// Where the allocation has its size.
+    pub size_span: Option<Span>,
     /// The function that allocated it, or the variable that it is.
     pub origin: Option<(Name, Span)>,
     pub ended: Option<Span>,

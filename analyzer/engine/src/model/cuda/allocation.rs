@@ -50,6 +50,7 @@ impl<'p> Executor<'_, 'p> {
                     element: Poly::ONE,
                 }
             });
+            allocation.size_span = allocation.shape.is_none().then_some(width.span);
             allocation.size = Some(bytes);
         }
         let shape = allocation.shape.clone();
