@@ -11,6 +11,9 @@ inputs:
   options:
     description: Further options for cudalint, written the same way.
     default: ""
+  since:
+    description: Report only the findings that this git revision has not, such as the base of a pull request.
+    default: ""
   sarif-file:
     description: Also write the findings to this file as SARIF.
     default: ""
@@ -48,5 +51,6 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_OPTIONS: ${{ inputs.options }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/lint.sh"

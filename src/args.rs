@@ -82,6 +82,9 @@ pub struct Args {
     /// Record the findings as a baseline instead of reporting them
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"], help_heading = "Old findings")]
     pub write_baseline: Option<PathBuf>,
+    /// Report only the findings that this git revision has not
+    #[arg(long, value_name = "REV", conflicts_with_all = ["write_baseline", "inspect"], help_heading = "Old findings")]
+    pub since: Option<String>,
     /// Make the edits that have one right answer, and report what is left
     #[arg(long, help_heading = "Old findings")]
     pub fix: bool,
@@ -110,6 +113,10 @@ pub struct Args {
     #[arg(conflicts_with_all = ["paths", "explain", "list_rules", "fix", "diff", "format", "write_baseline", "stdin_filename"])]
     pub inspect: Option<(PathBuf, NonZeroUsize)>,
 
+    /// Be a language server on standard input and output
+    #[arg(long, help_heading = "Editors and shells")]
+    #[arg(conflicts_with_all = ["paths", "explain", "list_rules", "fix", "diff", "write_baseline", "since", "stdin_filename", "inspect", "output_file"])]
+    pub lsp: bool,
     /// Print a script that completes cudalint's options in this shell
     #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "Editors and shells")]
     pub completions: Option<Shell>,

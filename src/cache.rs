@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use cudalint_project::cache::fingerprint;
@@ -13,6 +14,7 @@ use cudalint_project::cache::fingerprint;
 use crate::args::Args;
 use crate::input::discover::Scope;
 use crate::input::disk;
+use crate::panics;
 
 const FOLDER: &str = ".cudalint_cache";
 /// Starts the name of every file that is the cache's to delete, be it whole or half written.
@@ -29,41 +31,77 @@ fn program() -> io::Result<u64> {
     Ok(fingerprint(&(env!("CARGO_PKG_VERSION"), path.as_os_str(), metadata.len(), time)))
 }
 
-pub struct CacheFile {
-    folder: PathBuf,
-    name: String,
+/// What the runs of one project hand to each other.
+#[derive(Clone)]
+pub struct Cache {
+    key: u64,
+    /// `None` where nothing is read from the disk or written to it.
+    folder: Option<PathBuf>,
+    /// `None` where nothing is kept in memory either.
+    bytes: Option<Arc<Vec<u8>>>,
+    is_changed: bool,
 }
 
-impl CacheFile {
-    pub fn of(scope: &Scope, args: &Args) -> Option<CacheFile> {
-        (!args.no_cache).then_some(())?;
-        let options = &scope.options;
-        let key =
-            fingerprint(&(program().ok()?, scope.root.as_os_str(), &options.rules, options.settings.fingerprint()));
-        let folder = args.cache_dir.clone().unwrap_or_else(|| scope.root.join(FOLDER));
+fn key(Scope { root, options, .. }: &Scope) -> u64 {
+    fingerprint(&(root.as_os_str(), &options.rules, options.settings.fingerprint(), program().ok()))
+}
+
+impl Cache {
+    pub fn open(scope: &Scope, args: &Args) -> Cache {
         // A checkout may hold a link of that name to anywhere.
-        (args.cache_dir.is_some() || !folder.is_symlink())
-            .then(|| CacheFile { folder, name: format!("{PREFIX}{key:016x}") })
+        let usual = Some(scope.root.join(FOLDER)).filter(|folder| !folder.is_symlink());
+        let folder = args.cache_dir.clone().or(usual).filter(|_| !args.no_cache && program().is_ok());
+        let mut cache = Cache { key: key(scope), folder, bytes: None, is_changed: false };
+        if cache.folder.is_some() || args.lsp || args.since.is_some() {
+            let mut bytes = Vec::new();
+            if let Some(Ok((file, _))) = cache.folder.as_ref().map(|folder| disk::open(&folder.join(cache.name()))) {
+                _ = file.take(MOST_BYTES).read_to_end(&mut bytes);
+            }
+            cache.bytes = Some(bytes.into());
+        }
+        cache
     }
 
-    pub fn read(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        _ = disk::open(&self.folder.join(&self.name))
-            .and_then(|(file, _)| file.take(MOST_BYTES).read_to_end(&mut bytes));
-        bytes
+    fn name(&self) -> String {
+        format!("{PREFIX}{:016x}", self.key)
+    }
+
+    pub fn is_for(&self, scope: &Scope) -> bool {
+        self.key == key(scope)
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        self.bytes.as_deref().map(Vec::as_slice)
+    }
+
+    pub fn replace(&mut self, bytes: Vec<u8>) {
+        (self.bytes, self.is_changed) = (Some(bytes.into()), true);
     }
 
     /// Of two runs at once, the later leaves its file. Each file is whole by itself.
-    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        // In a folder that has the user's files, this would hide them from git.
-        if fs::read_dir(&self.folder)?.next().is_none() {
-            _ = fs::write(self.folder.join(".gitignore"), "# Made by cudalint.\n*\n");
+    pub fn save(&mut self) {
+        // A run that took its results from one that has failed would not say so.
+        if std::mem::take(&mut self.is_changed)
+            && panics::describe().is_empty()
+            && let Some(bytes) = &self.bytes
+        {
+            self.write(&self.name(), bytes);
+            _ = self.folder.as_deref().map(prune);
         }
-        let mut new = tempfile::Builder::new().prefix(PREFIX).make_in(&self.folder, |path| File::create_new(path))?;
-        new.write_all(bytes)?;
-        new.persist(self.folder.join(&self.name))?;
-        prune(&self.folder)
+    }
+
+    /// Puts a file into the folder, and gives its path.
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Option<PathBuf> {
+        let folder = self.folder.as_ref()?;
+        fs::create_dir_all(folder).ok()?;
+        // In a folder that has the user's files, this would hide them from git.
+        if fs::read_dir(folder).ok()?.next().is_none() {
+            _ = fs::write(folder.join(".gitignore"), "# Made by cudalint.\n*\n");
+        }
+        let mut new = tempfile::Builder::new().prefix(PREFIX).make_in(folder, |path| File::create_new(path)).ok()?;
+        new.write_all(bytes).ok()?;
+        new.persist(folder.join(name)).ok()?;
+        std::path::absolute(folder.join(name)).ok()
     }
 }
 

@@ -1,25 +1,28 @@
 //! One invocation from start to end: what was asked for, in which order, and the exit status.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use cudalint_analyzer::STACK_BYTES;
+use cudalint_analyzer::{STACK_BYTES, Urgency};
 use cudalint_base::source::{Files, is_source};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::args::{Args, Format};
+use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::fix::{self, Change};
 use crate::input::discover::{Discovery, discover};
 use crate::input::disk::Disk;
+use crate::input::revision;
 use crate::output::{self, Destination, notices, plural};
 use crate::report::Report;
 use crate::run::Linter;
-use crate::triage::baseline;
-use crate::{atomic, completions, explain, inspect, panics, paths, progress};
+use crate::triage::{baseline, since};
+use crate::{atomic, completions, explain, inspect, lsp, panics, paths, progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -53,6 +56,7 @@ pub fn execute(args: &Args) -> Result<Status> {
         (Some(name), _) => explain::page(catalog.find(name).map_err(anyhow::Error::msg)?).into_bytes(),
         (_, Some(shell)) => completions::script(shell, &catalog),
         _ if args.list_rules => explain::list(&catalog).into_bytes(),
+        _ if args.lsp => return lsp::serve(args),
         _ => return lint(args, &catalog),
     };
     Destination::of(args).write(&page)?;
@@ -88,9 +92,13 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
         Destination::of(args).write(page.as_bytes())?;
         return Ok(Status::Clean);
     }
-    let is_last = found.scopes.len() == 1 && !args.fix && !args.diff;
+    let is_last = found.scopes.len() == 1 && !args.fix && !args.diff && args.since.is_none();
+    let old_disk = |scope| args.since.as_ref().map(|it| revision::disk_at(it, scope, &found.disk)).transpose();
+    let old_disks = found.scopes.iter().map(old_disk).collect::<Result<Vec<_>>>()?;
     let mut results = progress::show(!args.quiet && io::stderr().is_terminal(), |progress| {
-        pool.install(|| analyze(args, &found, &Linter { args, catalog, cwd: &cwd, progress, is_last }))
+        pool.install(|| {
+            analyze(args, &found, &old_disks, &Linter { catalog, cwd: &cwd, progress, urgency: Urgency::NONE, is_last })
+        })
     });
 
     let conclusion = deliver(args, &found, &results, catalog, &cwd);
@@ -124,7 +132,7 @@ fn lint(args: &Args, catalog: &Catalog) -> Result<Status> {
 }
 
 /// Each thread reserves a large stack, so under a memory limit fewer threads may be all there is room for.
-fn thread_pool(jobs: Option<NonZeroUsize>) -> Result<ThreadPool> {
+pub fn thread_pool(jobs: Option<NonZeroUsize>) -> Result<ThreadPool> {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let mut threads = jobs.map_or(cores, |jobs| jobs.get().min(cores * 4));
     loop {
@@ -135,19 +143,29 @@ fn thread_pool(jobs: Option<NonZeroUsize>) -> Result<ThreadPool> {
     }
 }
 
-fn analyze(args: &Args, found: &Discovery, linter: &Linter) -> Results {
+fn analyze(args: &Args, found: &Discovery, old_disks: &[Option<Disk>], linter: &Linter) -> Results {
     let mut results = Results::default();
-    for scope in &found.scopes {
+    for (scope, old_disk) in found.scopes.iter().zip(old_disks) {
         results.notices.extend(scope.options.notices.iter().cloned());
+        let (mut cache, mut old) = (Cache::open(scope, args), None);
+        let mut lint = |disk: &Disk, named: &BTreeSet<PathBuf>| {
+            let mut report = linter.lint(scope, disk, named, &mut cache);
+            cache.save();
+            if let Some(old_disk) = old_disk.as_ref().filter(|_| !report.diagnostics.is_empty()) {
+                let old = old.get_or_insert_with(|| linter.lint_revision(scope, old_disk, &cache));
+                report.in_revision = since::remove_old(&mut report.diagnostics, old);
+            }
+            report
+        };
         let report = if args.fix || args.diff {
             let save = !args.diff && found.stdin.is_none();
-            let fixed = fix::fix(&found.disk, &scope.named, save, |disk, named| linter.lint(scope, disk, named));
+            let fixed = fix::fix(&found.disk, &scope.named, save, lint);
             results.changes.extend(fixed.changes);
             results.notices.extend(fixed.refusals);
             results.failures.extend(fixed.failures);
             fixed.report
         } else {
-            linter.lint(scope, &found.disk, &scope.named)
+            lint(&found.disk, &scope.named)
         };
         results.fails |= report.diagnostics.iter().any(|found| scope.options.fail_on.is_met_by(found.severity));
         results.report.merge(report);

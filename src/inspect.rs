@@ -8,10 +8,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{Sources, Span};
 use cudalint_events::When;
-use cudalint_events::sighting::{Content, Memory, Number, Sighting};
-use cudalint_project::Project;
+use cudalint_events::sighting::Sighting;
+
 use cudalint_rules::{Selection, describe_assumption};
 
+use crate::contents;
 use crate::coverage::describe;
 use crate::document::count_lines;
 use crate::escape::printable;
@@ -27,7 +28,7 @@ const MOST_CUTS: usize = 6;
 pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<String> {
     let scope = found.scopes.iter().find(|scope| scope.named.contains(path));
     let scope = scope.with_context(|| format!("{} is not a source file that would be linted", path.display()))?;
-    let mut project = Project::new(Box::new(found.disk.clone()), scope.sources.clone(), scope.options.settings.clone());
+    let mut project = scope.project(&found.disk, None);
     let file = project.sources.id(path);
     project.sources.text(file).map_err(|reason| anyhow!("{}: {reason}", path.display()))?;
     let document = Locator::new(&project.sources, cwd).document(file).clone();
@@ -83,15 +84,6 @@ fn cut(limit: Limit) -> String {
     format!("{} ({}): {}", row.name, row.value, row.past.split(". ").next().unwrap_or_default())
 }
 
-fn number(number: Number) -> Option<String> {
-    match number {
-        Number::Exactly(value) => Some(value.to_string()),
-        Number::Between(low, high) => Some(format!("{low} to {high}")),
-        Number::Symbolic => Some("a run-time number of".to_owned()),
-        Number::Unknown => None,
-    }
-}
-
 impl Writer<'_> {
     fn section(&mut self, heading: &str) {
         self.lines.extend([String::new(), heading.to_owned()]);
@@ -102,14 +94,8 @@ impl Writer<'_> {
         let seen = if path.is_exact { "" } else { ", on a path that the rules on memory do not see" };
         self.section(&format!("Reached from {}{seen}:", chain.join(" > ")));
         for (name, content) in &path.variables {
-            let content = match content {
-                Content::Unknown | Content::Number(Number::Unknown | Number::Symbolic) => "unknown".to_owned(),
-                Content::Unset => "never set".to_owned(),
-                Content::Null => "null".to_owned(),
-                Content::Number(value) => number(*value).unwrap_or_default(),
-                Content::Memory(memory) => self.memory(memory),
-            };
-            self.lines.push(format!("  {name}: {content}"));
+            let content = contents::describe(content, self.sources, &mut self.locator);
+            self.lines.push(format!("  {name}: {}", content.as_deref().unwrap_or("unknown")));
         }
         for assumption in &path.assumptions {
             let (claim, place) = (describe_assumption(assumption, self.sources), self.locator.line(assumption.span));
@@ -118,20 +104,5 @@ impl Writer<'_> {
         for &(limit, span) in &path.cuts[path.cuts.len().saturating_sub(MOST_CUTS)..] {
             self.lines.push(format!("  after a cut at {}, by {}", self.locator.line(span), cut(limit)));
         }
-    }
-
-    fn memory(&mut self, memory: &Memory) -> String {
-        let mut parts = vec![memory.noun.to_owned()];
-        if memory.kind.is_some() {
-            parts.push(number(memory.extent).map_or("extent unknown".to_owned(), |extent| format!("{extent} bytes")));
-        }
-        if memory.offset != Number::Exactly(0) {
-            parts.push(
-                number(memory.offset).map_or("at an unknown offset".to_owned(), |offset| format!("{offset} bytes in")),
-            );
-        }
-        parts.extend(memory.origin.map(|(name, span)| format!("from `{name}` at {}", self.locator.line(span))));
-        parts.extend(memory.ended.map(|span| format!("ended at {}", self.locator.line(span))));
-        parts.join(", ")
     }
 }

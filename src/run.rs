@@ -4,44 +4,49 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use cudalint_base::source::{FileId, Skipped, Span};
-use cudalint_project::Project;
+use cudalint_analyzer::Urgency;
+use cudalint_base::source::{FileId, Skipped, Span, is_source};
+
 use cudalint_rules::{RULES, Selection};
 use rayon::prelude::*;
 
-use crate::args::Args;
-use crate::cache::CacheFile;
+use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::coverage::Coverage;
 use crate::document::count_lines;
 use crate::input::discover::Scope;
 use crate::input::disk::Disk;
 use crate::locate::Locator;
-use crate::report::Report;
+use crate::paths;
+use crate::report::{Diagnostic, Report};
 use crate::triage::{suppress, triage};
-use crate::{panics, paths};
 
 pub struct Linter<'a> {
-    pub args: &'a Args,
     pub catalog: &'a Catalog,
     pub cwd: &'a Path,
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
+    pub urgency: Urgency<'a>,
     /// The process ends after this one analysis, and the system frees memory much faster than destructors do.
     pub is_last: bool,
 }
 
 impl Linter<'_> {
+    /// The findings of an earlier revision, in the named files and in those that have gone since. The cache keeps the
+    /// results of the work tree.
+    pub fn lint_revision(&self, scope: &Scope, disk: &Disk, cache: &Cache) -> Vec<Diagnostic> {
+        let kept = scope.named.iter().filter(|path| !disk.removed.contains(*path));
+        let named = kept.chain(disk.restored.iter().filter(|path| is_source(path))).cloned().collect();
+        self.lint(scope, disk, &named, &mut cache.clone()).diagnostics
+    }
+
     /// Gives the findings that touch `named`, which are some or all of the scope's named files.
-    pub fn lint(&self, scope: &Scope, disk: &Disk, named: &BTreeSet<PathBuf>) -> Report {
+    pub fn lint(&self, scope: &Scope, disk: &Disk, named: &BTreeSet<PathBuf>, cache: &mut Cache) -> Report {
         let mut report = Report { skipped: scope.skipped.iter().cloned().collect(), ..Report::default() };
         if named.is_empty() {
             return report;
         }
         let started = Instant::now();
-        let cache = CacheFile::of(scope, self.args);
-        let (files, settings) = (Box::new(disk.clone()), scope.options.settings.clone());
-        let project =
-            Project::with_cache(files, scope.sources.clone(), settings, cache.as_ref().map(CacheFile::read).as_deref());
+        let project = scope.project(disk, cache.bytes());
         let sources = &project.sources;
         let named: Vec<FileId> = named.iter().map(|path| sources.id(path)).collect();
         let readable: Vec<_> = named.par_iter().copied().filter(|&file| sources.text(file).is_ok()).collect();
@@ -49,13 +54,11 @@ impl Linter<'_> {
         report.phases.push(("find files", scope.search_time + started.elapsed()));
 
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| scope.options.rules.contains(rule.name)).collect();
-        let outcome = cudalint_analyzer::lint(&project, &readable, &Selection::of(&rules), self.progress);
+        let outcome =
+            cudalint_analyzer::lint_with(&project, &readable, &Selection::of(&rules), self.progress, self.urgency);
         report.phases.extend(outcome.phases);
         (report.units, report.cached_units) = (outcome.units, outcome.cached_units);
-        // A run that took its results from one that failed would not say so.
-        if let Some((cache, bytes)) = cache.zip(outcome.cache).filter(|_| panics::describe().is_empty()) {
-            _ = cache.write(&bytes);
-        }
+        outcome.cache.into_iter().for_each(|bytes| cache.replace(bytes));
 
         let started = Instant::now();
         let mut locator = Locator::new(sources, self.cwd);

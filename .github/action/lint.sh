@@ -27,8 +27,9 @@ lint() {
     "$cudalint" "${arguments[@]}"
 }
 
+# SARIF gets all findings, since code scanning takes one that is missing to be mended.
 status=0
-lint || status=$?
+lint ${INPUT_SINCE:+"--since=$INPUT_SINCE"} || status=$?
 if [[ -n $INPUT_SARIF_FILE && $status -le 1 ]]; then
     lint --format sarif "--output-file=$INPUT_SARIF_FILE" --fail-on never --quiet
 fi

@@ -78,7 +78,7 @@ pub struct Fixed {
 }
 
 /// Only the `named` files are edited, and only with `save` on the disk. `lint` is told which files matter.
-pub fn fix(disk: &Disk, named: &Paths, save: bool, lint: impl Fn(&Disk, &Paths) -> Report) -> Fixed {
+pub fn fix(disk: &Disk, named: &Paths, save: bool, mut lint: impl FnMut(&Disk, &Paths) -> Report) -> Fixed {
     let mut editable = without_aliases(named);
     let mut changes = BTreeMap::<PathBuf, Change>::new();
     let mut fixed = Fixed::default();

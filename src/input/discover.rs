@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use cudalint_project::is_build_file;
+use cudalint_base::source::is_source;
+use cudalint_project::settings::Settings;
+use cudalint_project::{Project, is_build_file};
 
 use super::config;
 use super::disk::{self, Disk};
@@ -30,6 +32,24 @@ pub struct Scope {
     pub given: Vec<PathBuf>,
     pub skipped: Vec<Skip>,
     pub search_time: Duration,
+}
+
+impl Scope {
+    /// The project as `disk` has it.
+    pub fn project(&self, disk: &Disk, cache: Option<&[u8]>) -> Project {
+        let listed = |now: &[PathBuf], are_sources: bool| {
+            let restored = disk.restored.iter().filter(|path| (is_source(path) || is_build_file(path)) == are_sources);
+            let mut all =
+                Vec::from_iter(now.iter().filter(|path| !disk.removed.contains(*path)).chain(restored).cloned());
+            if !disk.restored.is_empty() {
+                all.sort();
+            }
+            all
+        };
+        let settings = &self.options.settings;
+        let settings = Settings { other_files: listed(&settings.other_files, false), ..settings.clone() };
+        Project::with_cache(Box::new(disk.clone()), listed(&self.sources, true), settings, cache)
+    }
 }
 
 #[derive(Default)]
@@ -87,6 +107,25 @@ pub fn discover(args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery>
         }
     }
 
+    search_all(found, projects, args, catalog, cwd)
+}
+
+/// The projects of the files that `disk` lays over the real ones, which need not exist.
+pub fn discover_buffers(disk: Disk, args: &Args, catalog: &Catalog, cwd: &Path) -> Result<Discovery> {
+    let mut projects = BTreeMap::<PathBuf, Named>::new();
+    for path in disk.overlay.keys() {
+        projects.entry(root_of(path.parent().unwrap_or(cwd), cwd)).or_default().files.insert(path.clone());
+    }
+    search_all(Discovery { disk, ..Discovery::default() }, projects, args, catalog, cwd)
+}
+
+fn search_all(
+    mut found: Discovery,
+    mut projects: BTreeMap<PathBuf, Named>,
+    args: &Args,
+    catalog: &Catalog,
+    cwd: &Path,
+) -> Result<Discovery> {
     // A project sorts before those nested in it, so each is complete when its turn comes.
     while let Some((root, named)) = projects.pop_first() {
         let options = Options::load(args, catalog, cwd, &root, &named.paths(), &found.disk)?;

@@ -1,4 +1,4 @@
-//! The analyzer's view of files: the disk, with standard input and pending fixes laid over it.
+//! The analyzer's view of files: the disk, with standard input, buffers, pending fixes or a revision laid over it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -12,6 +12,9 @@ use cudalint_base::source::{Files, decode};
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     pub overlay: BTreeMap<PathBuf, Arc<[u8]>>,
+    /// The files that an earlier revision lacks, and those that only it has. The overlay holds the latter.
+    pub removed: BTreeSet<PathBuf>,
+    pub restored: BTreeSet<PathBuf>,
     /// All that the run has read or depends on, shared with every clone.
     pub inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
@@ -43,13 +46,16 @@ impl Files for Disk {
         if let Some(bytes) = self.overlay.get(path) {
             return Ok(bytes.to_vec());
         }
+        if self.removed.contains(path) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         self.note_inputs([path.to_owned()]);
         let (file, size) = open(path)?;
         read_source(file, size)
     }
 
     fn is_file(&self, path: &Path) -> bool {
-        self.overlay.contains_key(path) || path.is_file()
+        self.overlay.contains_key(path) || !self.removed.contains(path) && path.is_file()
     }
 }
 

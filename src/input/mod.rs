@@ -6,6 +6,7 @@ pub mod discover;
 pub mod disk;
 pub mod options;
 mod patterns;
+pub mod revision;
 pub mod roots;
 mod tracked;
 mod walk;

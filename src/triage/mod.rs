@@ -4,6 +4,7 @@ pub mod baseline;
 pub mod identity;
 mod outline;
 mod scan;
+pub mod since;
 pub mod suppress;
 
 use std::path::Path;

@@ -34,6 +34,14 @@ fn findings_fail_the_step_and_still_give_sarif() {
 }
 
 #[test]
+fn the_since_input_leaves_out_old_findings() {
+    let project = crate::since::committed(&[("a.cu", OVERRUN)]);
+    assert_eq!(lint(&project, "", "", "").status, 1);
+    let inputs = [("INPUT_PATHS", ""), ("INPUT_OPTIONS", ""), ("INPUT_SARIF_FILE", ""), ("INPUT_SINCE", "HEAD")];
+    assert_eq!(step(&project, "lint.sh", &inputs).status, 0);
+}
+
+#[test]
 fn inputs_are_words_and_never_shell_code() {
     let project = Project::new(&[]);
     assert_eq!(lint(&project, "", "", "").status, 0);

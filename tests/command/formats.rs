@@ -87,3 +87,9 @@ fn every_listed_rule_is_explained() {
         assert!(project.run(&format!("--explain {name}")).stdout.starts_with(&format!("# {name}\n")));
     }
 }
+
+#[test]
+fn completions_know_the_options_rules_and_groups() {
+    let run = Project::new(&[]).run("--completions bash");
+    assert!(["--since", "copy-out-of-bounds", " torch "].iter().all(|it| run.stdout.contains(it)), "{run:?}");
+}

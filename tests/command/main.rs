@@ -11,6 +11,9 @@ mod fixes;
 mod fixtures;
 mod formats;
 mod inputs;
+#[cfg(unix)]
+mod lsp;
 mod project;
 mod refusals;
 mod settings;
+mod since;

@@ -1,0 +1,76 @@
+//! `--since`: only what the work tree has brought.
+
+use std::fs;
+
+use crate::project::{OVERRUN, Project, Run, UNCHECKED, correct};
+
+fn git(project: &Project, arguments: &str) {
+    let mut git = project.program("git");
+    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]);
+    let output = git.args(arguments.split_whitespace()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+pub fn committed(files: &[(&str, &str)]) -> Project {
+    let project = Project::new(files);
+    ["init -q", "add -A", "commit -qm old"].iter().for_each(|it| git(&project, it));
+    project
+}
+
+#[test]
+fn old_findings_are_left_out_and_git_is_left_alone() {
+    let project = committed(&[("a/a.cu", UNCHECKED), ("b/b.cu", &correct())]);
+    let index = fs::read(project.path(".git/index")).unwrap();
+    let run = project.run("--since HEAD");
+    assert!(run.status == 0 && run.stdout.contains("no findings, apart from 1 that the revision has too"), "{run:?}");
+
+    project.write(
+        "a/a.cu",
+        UNCHECKED.replace("  CHECK(cudaFree", "  int gap = 0;\n  cudaMemset(device, 0, 64);\n  CHECK(cudaFree"),
+    );
+    project.write("b/b.cu", OVERRUN);
+    project.write("c/untracked.cu", UNCHECKED);
+    let new = ["a/a.cu:8 unchecked-status", "b/b.cu:6 copy-out-of-bounds", "c/untracked.cu:6 unchecked-status"];
+    assert_eq!(project.findings("--since HEAD"), new);
+    assert_eq!(project.findings("--since HEAD --no-cache b"), new[1..2]);
+    assert_eq!(fs::read(project.path(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn a_finding_is_followed_through_renames_and_edits() {
+    let library = "#include <cuda_runtime.h>\nvoid clear(float* p) {\n  cudaMemset(p, 0, 64);\n  int done = 1;\n}\n";
+    let project = committed(&[("a/a.cu", OVERRUN), ("b.cu", library), ("c.cu", &library.replace("clear", "wipe"))]);
+    fs::remove_file(project.path("a/a.cu")).unwrap();
+    project.write("moved/z.cu", format!("// moved\n{OVERRUN}"));
+    project.write("b.cu", library.replace("clear", "reset"));
+    project.write("c.cu", library.replace("clear", "wipe").replace("64", "128"));
+    assert_eq!(project.findings("").len(), 3);
+    assert_eq!(project.findings("--since HEAD"), [""; 0]);
+}
+
+#[test]
+fn a_change_to_a_header_brings_the_faults_of_its_users() {
+    let source = format!("#include \"count.def\"\n{}", OVERRUN.replace("16 *", "COUNT *"));
+    let project = committed(&[("a.cu", &source), ("count.def", "#define COUNT 64\n")]);
+    project.write("count.def", "#define COUNT 16\n");
+    assert_eq!(project.findings("--since HEAD"), ["a.cu:7 copy-out-of-bounds"]);
+}
+
+#[test]
+fn only_new_findings_are_fixed() {
+    let project = committed(&[("a/a.cu", UNCHECKED)]);
+    project.write("b/b.cu", UNCHECKED);
+    assert_eq!(project.run("--since HEAD --fix").status, 0);
+    assert!(project.read("a/a.cu") == UNCHECKED && project.read("b/b.cu").contains("CHECK(cudaMemset"));
+}
+
+#[test]
+fn a_missing_revision_gets_the_way_out() {
+    let project = committed(&[("a.cu", OVERRUN)]);
+    project.run("--since mian").assert_refused("git knows no revision `mian`");
+    project.run("--since=--output=x").assert_refused("git knows no revision");
+    git(&project, "commit -qm new --allow-empty");
+    git(&project, &format!("clone -q --depth 1 file://{} shallow", project.path("").display()));
+    Run::of(project.command("--since HEAD~1").current_dir(project.path("shallow"))).assert_refused("fetch-depth: 0");
+    Project::new(&[("a.cu", OVERRUN)]).run("--since HEAD").assert_refused("needs a git repository");
+}
