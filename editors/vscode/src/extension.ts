@@ -18,8 +18,8 @@ export function activate(context: ExtensionContext): Promise<void> {
       .then(stop)
       .then(() => start(log))
       .catch((error: unknown) => {
-        // The client has shown this to the user already.
         log.error(String(error));
+        void offerSettings('cudalint did not start. The Output panel says why, under "cudalint".');
       });
     return pending;
   };
@@ -43,7 +43,7 @@ async function start(log: LogOutputChannel): Promise<void> {
   const command = settings.get("path", "").trim() || "cudalint";
   const args = ["--lsp", ...settings.get<string[]>("arguments", [])];
 
-  const problem = await whyItCannotRun(command);
+  const problem = await whyItCannotRun(command, args);
   if (problem !== undefined) {
     log.error(problem);
     void offerSettings(problem);
@@ -66,20 +66,21 @@ async function stop(): Promise<void> {
   await stopping?.dispose().catch(() => undefined);
 }
 
-async function whyItCannotRun(command: string): Promise<string | undefined> {
+/** Tries the command line with `--version` last, which also catches an unknown option or a cudalint without `--lsp`. */
+async function whyItCannotRun(command: string, args: string[]): Promise<string | undefined> {
   try {
-    await promisify(execFile)(command, ["--version"], { timeout: VERSION_TIMEOUT_MS });
+    await promisify(execFile)(command, [...args, "--version"], { timeout: VERSION_TIMEOUT_MS });
     return undefined;
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
+    const { code, message, stderr } = error as NodeJS.ErrnoException & { stderr?: string };
     return code === "ENOENT"
       ? `"${command}" was not found. Install cudalint, or set cudalint.path to its absolute path.`
-      : `"${command}" could not be run: ${message}`;
+      : `"${command}" could not be run: ${stderr?.split("\n")[0] || message}`;
   }
 }
 
 async function offerSettings(message: string): Promise<void> {
   if (await window.showErrorMessage(message, "Open Settings")) {
-    await commands.executeCommand("workbench.action.openSettings", "cudalint.path");
+    await commands.executeCommand("workbench.action.openSettings", "cudalint");
   }
 }
