@@ -77,7 +77,11 @@ impl<'a> Publisher<'a> {
         self.corrections.retain(|path, _| buffers.contains_key(path));
         let found = match self.workspace.discover(&buffers) {
             Ok(found) => found,
-            Err(error) => return self.say(MessageType::ERROR, format!("{error:#}")),
+            Err(error) => {
+                // The old findings would stay behind as the text moves on.
+                buffers.keys().for_each(|path| self.send(path, Vec::new(), Vec::new(), changes));
+                return self.say(MessageType::ERROR, format!("{error:#}"));
+            }
         };
         self.workspace.close_all_but(&found.scopes);
         let notices = BTreeSet::from_iter(
@@ -138,6 +142,10 @@ impl<'a> Publisher<'a> {
         let Some(buffer) = buffers.get(path) else { return };
         let lines = Lines::new(buffer.text.trim_start_matches('\u{feff}'), self.workspace.encoding);
         let diagnostics = findings.iter().map(|it| self.diagnostic(it, &lines, buffers, cache)).collect();
+        self.send(path, findings, diagnostics, changes);
+    }
+
+    fn send(&self, path: &Path, findings: Vec<Diagnostic>, diagnostics: Vec<lsp_types::Diagnostic>, changes: u64) {
         // Under the lock, so that nothing is published for a file that has been closed or edited.
         let mut open = self.workspace.buffers();
         if let Some(open) = open.get_mut(path).filter(|_| self.workspace.changes() == changes) {

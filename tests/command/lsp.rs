@@ -218,10 +218,11 @@ fn the_configuration_is_read_again() {
     client.expect("a.cu", &["unchecked-status"]);
     project.write("cudalint.toml", "ignroe = []");
     client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
-    assert!(client.wait(|it| it["method"] == "window/showMessage").to_string().contains("cudalint.toml:1"));
-    project.write("cudalint.toml", "ignore = ['statuses']");
-    client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
     client.expect("a.cu", &[]);
+    assert!(client.wait(|it| it["method"] == "window/showMessage").to_string().contains("cudalint.toml:1"));
+    project.write("cudalint.toml", "[severity]\nunchecked-status = 'error'");
+    client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    assert_eq!(client.expect("a.cu", &["unchecked-status"])[0]["severity"], 1);
     client.stop();
 }
 
