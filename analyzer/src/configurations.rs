@@ -88,6 +88,7 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools)
         known.extend(variant.severities());
     }
     all.insert(0, default);
+    all.iter_mut().for_each(|it| it.summary.shed());
     all
 }
 

@@ -46,6 +46,13 @@ pub struct Summary {
     pub read: Vec<Span>,
 }
 
+impl Summary {
+    /// Drops what the cache leaves out, which is most of it.
+    pub fn shed(&mut self) {
+        (self.reached, self.dead_ends, self.units, self.read) = Default::default();
+    }
+}
+
 /// How far a launch was checked, from the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum LaunchCheck {
