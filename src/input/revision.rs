@@ -1,12 +1,12 @@
 //! A project's files as a git revision has them. It reads only git's objects: never the index, and no filter is run.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{BufRead, Read, Seek, Write};
+use std::io::{BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use cudalint_base::limits::Limit;
+
 use cudalint_base::source::is_source;
 use cudalint_project::is_build_file;
 
@@ -16,7 +16,6 @@ use super::tracked::git;
 
 struct Blob {
     id: String,
-    size: usize,
     is_link: bool,
 }
 
@@ -30,7 +29,7 @@ pub fn disk_at(revision: &str, scope: &Scope, disk: &Disk) -> Result<Disk> {
     old.removed = listed.filter(is_new).cloned().collect();
     old.overlay.retain(|path, _| !old.removed.contains(path));
 
-    let is_readable = |it: &(&PathBuf, &Blob)| !it.1.is_link && it.1.size <= Limit::FileSize.value() << 20;
+    let is_readable = |it: &(&PathBuf, &Blob)| !it.1.is_link;
     let (mut due, mut others): (Vec<_>, Vec<_>) =
         blobs.iter().filter(is_readable).partition(|it| is_source(it.0) || is_build_file(it.0));
     // Of the files that are neither, only those matter that something includes.
@@ -62,12 +61,13 @@ fn read(blobs: &[(&PathBuf, &Blob)], folder: &Path) -> Result<Vec<Arc<[u8]>>> {
     ids.rewind()?;
     let output = git(folder).args(["cat-file", "--batch"]).stdin(ids).output()?;
     let mut rest = &output.stdout[..];
-    let next = |(path, blob): &(&PathBuf, &Blob)| {
-        let (mut heading, mut bytes) = (String::new(), vec![0; blob.size + 1]);
+    let next = |(path, _): &(&PathBuf, &Blob)| {
+        let mut heading = String::new();
         rest.read_line(&mut heading)?;
-        ensure!(heading.contains(" blob "), "git lacks {}", path.display());
-        rest.read_exact(&mut bytes)?;
-        Ok(bytes[..blob.size].into())
+        let size = heading.split_once(" blob ").and_then(|(_, size)| size.trim().parse::<usize>().ok());
+        let text = size.and_then(|size| rest.get(..size)).with_context(|| format!("git lacks {}", path.display()))?;
+        rest = rest.get(text.len() + 1..).unwrap_or_default();
+        Ok(text.into())
     };
     blobs.iter().map(next).collect()
 }
@@ -98,15 +98,14 @@ fn resolve(revision: &str, folder: &Path) -> Result<String> {
     }
 }
 
-/// The files of a commit under `folder`, and its submodules there.
+/// The files of a commit under `folder`, and its submodules there. A partial clone lacks most blobs, so none is touched.
 fn list(commit: &str, folder: &Path) -> Result<(BTreeMap<PathBuf, Blob>, Vec<PathBuf>)> {
-    let listing = ask(folder, &["ls-tree", "-r", "-l", "-z", commit])?.map_err(anyhow::Error::msg)?;
+    let listing = ask(folder, &["ls-tree", "-r", "-z", commit])?.map_err(anyhow::Error::msg)?;
     let (mut blobs, mut submodules) = (BTreeMap::new(), Vec::new());
     for (fields, name) in listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t')) {
         match Vec::from_iter(fields.split_whitespace())[..] {
-            [mode, "blob", id, size] => {
-                let size = size.parse().with_context(|| format!("git lacks {name} at {commit}; fetch it in full"))?;
-                blobs.insert(folder.join(name), Blob { id: id.to_owned(), size, is_link: mode == "120000" });
+            [mode, "blob", id] => {
+                blobs.insert(folder.join(name), Blob { id: id.to_owned(), is_link: mode == "120000" });
             }
             _ => submodules.push(folder.join(name)),
         }

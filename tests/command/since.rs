@@ -74,3 +74,11 @@ fn a_missing_revision_gets_the_way_out() {
     Run::of(project.command("--since HEAD~1").current_dir(project.path("shallow"))).assert_refused("fetch-depth: 0");
     Project::new(&[("a.cu", OVERRUN)]).run("--since HEAD").assert_refused("needs a git repository");
 }
+
+#[test]
+fn a_clone_may_lack_the_files_that_are_no_code() {
+    let project = committed(&[("a.cu", OVERRUN), ("data.bin", "data")]);
+    let id = Run::from(project.program("git").args(["rev-parse", "HEAD:data.bin"]).output().unwrap()).stdout;
+    fs::remove_file(project.path(&format!(".git/objects/{}/{}", &id[..2], id[2..].trim()))).unwrap();
+    assert_eq!(project.run("--since HEAD").status, 0);
+}
