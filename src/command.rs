@@ -152,8 +152,8 @@ fn analyze(args: &Args, found: &Discovery, old_disks: &[Option<Disk>], linter: &
             let mut report = linter.lint(scope, disk, named, &mut cache);
             cache.save();
             if let Some(old_disk) = old_disk.as_ref().filter(|_| !report.diagnostics.is_empty()) {
-                let old = old.get_or_insert_with(|| linter.lint_revision(scope, old_disk, &cache));
-                report.in_revision = since::remove_old(&mut report.diagnostics, old);
+                let old = old.get_or_insert_with(|| linter.lint_revision(scope, &found.disk, old_disk, &cache));
+                since::remove_old(&mut report, old);
             }
             report
         };

@@ -88,6 +88,8 @@ pub struct Skip {
 pub struct Report {
     /// In path and line order.
     pub diagnostics: Vec<Diagnostic>,
+    /// The same with those that a baseline hides, if there is one.
+    pub before_baseline: Option<Vec<Diagnostic>>,
     pub files: usize,
     pub lines: usize,
     pub coverage: Coverage,
@@ -102,6 +104,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn all_findings(&self) -> &[Diagnostic] {
+        self.before_baseline.as_ref().unwrap_or(&self.diagnostics)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cudalint_analyzer::Urgency;
-use cudalint_base::source::{FileId, Skipped, Span, is_source};
+use cudalint_base::source::{FileId, Files, Skipped, Span, is_source};
 
 use cudalint_rules::{RULES, Selection};
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ use crate::input::disk::Disk;
 use crate::locate::Locator;
 use crate::paths;
 use crate::report::{Diagnostic, Report};
-use crate::triage::{suppress, triage};
+use crate::triage::{since, suppress, triage};
 
 pub struct Linter<'a> {
     pub catalog: &'a Catalog,
@@ -31,12 +31,23 @@ pub struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    /// The findings of an earlier revision, in the named files and in those that have gone since. The cache keeps the
-    /// results of the work tree.
-    pub fn lint_revision(&self, scope: &Scope, disk: &Disk, cache: &Cache) -> Vec<Diagnostic> {
-        let kept = scope.named.iter().filter(|path| !disk.removed.contains(*path));
-        let named = kept.chain(disk.restored.iter().filter(|path| is_source(path))).cloned().collect();
-        self.lint(scope, disk, &named, &mut cache.clone()).diagnostics
+    /// The findings of an earlier revision that the named files may have now: their own, and those that have left the other
+    /// files. The cache keeps the results of the work tree.
+    pub fn lint_revision(&self, scope: &Scope, now: &Disk, then: &Disk, cache: &Cache) -> Vec<Diagnostic> {
+        let is_changed =
+            |path: &&PathBuf| then.overlay.get(*path).is_some_and(|old| now.read(path).is_ok_and(|new| new != **old));
+        let others = BTreeSet::from_iter(
+            scope.sources.iter().filter(|it| is_source(it) && !scope.named.contains(*it)).filter(is_changed).cloned(),
+        );
+        let kept = scope.named.iter().filter(|path| !then.removed.contains(*path));
+        let named = kept.chain(&others).chain(then.restored.iter().filter(|path| is_source(path))).cloned().collect();
+        let (old, beside) =
+            (self.lint(scope, then, &named, &mut cache.clone()), self.lint(scope, now, &others, &mut cache.clone()));
+        let touches_named = |it: &Diagnostic| {
+            it.places().chain(it.related.iter().map(|it| &it.0)).any(|it| scope.named.contains(&it.document.path))
+        };
+        let beside = Vec::from_iter(beside.all_findings().iter().filter(|it| !touches_named(it)).cloned());
+        since::pair(&beside, old.all_findings()).1.into_iter().cloned().collect()
     }
 
     /// Gives the findings that touch `named`, which are some or all of the scope's named files.

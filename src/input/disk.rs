@@ -43,7 +43,8 @@ impl Disk {
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if let Some(bytes) = self.overlay.get(path) {
+        let through_links = || self.overlay.get(&(!self.overlay.is_empty()).then(|| dunce::canonicalize(path).ok())??);
+        if let Some(bytes) = self.overlay.get(path).or_else(through_links) {
             return Ok(bytes.to_vec());
         }
         if self.removed.contains(path) {

@@ -5,7 +5,7 @@ use std::io::{BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use cudalint_base::source::is_source;
 use cudalint_project::is_build_file;
@@ -13,6 +13,7 @@ use cudalint_project::is_build_file;
 use super::discover::Scope;
 use super::disk::Disk;
 use super::tracked::git;
+use crate::paths;
 
 struct Blob {
     id: String,
@@ -21,8 +22,9 @@ struct Blob {
 
 /// `disk` with the revision laid over the project's files. Submodules and what git ignores stay as they are.
 pub fn disk_at(revision: &str, scope: &Scope, disk: &Disk) -> Result<Disk> {
-    let commit = resolve(revision, &scope.root)?;
-    let (blobs, submodules) = list(&commit, &scope.root)?;
+    // A project may include headers from above its root.
+    let top = paths::repository(&scope.root).unwrap_or(&scope.root);
+    let (blobs, submodules) = list(&resolve(revision, top)?, top)?;
     let mut old = disk.clone();
     let listed = scope.sources.iter().chain(&scope.options.settings.other_files);
     let is_new = |path: &&PathBuf| !blobs.contains_key(*path) && !submodules.iter().any(|it| path.starts_with(it));
@@ -34,8 +36,7 @@ pub fn disk_at(revision: &str, scope: &Scope, disk: &Disk) -> Result<Disk> {
         blobs.iter().filter(is_readable).partition(|it| is_source(it.0) || is_build_file(it.0));
     // Of the files that are neither, only those matter that something includes.
     while !due.is_empty() {
-        let texts =
-            read(&due, &scope.root).with_context(|| format!("--since: cannot read `{revision}`; fetch it in full"))?;
+        let texts = read(&due, top).with_context(|| format!("--since: cannot read `{revision}`; fetch it in full"))?;
         let included = HashSet::<_>::from_iter(texts.iter().flat_map(|text| included_names(text)));
         let next = others
             .extract_if(.., |it| it.0.file_name().is_some_and(|name| included.contains(name.as_encoded_bytes())))

@@ -28,6 +28,7 @@ pub fn triage(report: &mut Report, commented: &[Arc<Document>], options: &Option
     }
     diagnostics.sort_by(|a, b| a.order().cmp(&b.order()));
     identity::assign(diagnostics, anchor);
+    report.before_baseline = options.baseline.as_ref().map(|_| diagnostics.clone());
     report.in_baseline = options.baseline.as_ref().map_or(0, |baseline| baseline.remove_known(diagnostics));
 }
 

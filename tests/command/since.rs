@@ -82,3 +82,45 @@ fn a_clone_may_lack_the_files_that_are_no_code() {
     fs::remove_file(project.path(&format!(".git/objects/{}/{}", &id[..2], id[2..].trim()))).unwrap();
     assert_eq!(project.run("--since HEAD").status, 0);
 }
+
+#[test]
+fn a_fault_that_is_mended_hides_none_in_another_function() {
+    let source = |load: &str, save: &str| {
+        format!("void load() {{ {load}cudaDeviceSynchronize(); }}\nvoid save() {{ {save} }}\n")
+    };
+    let project = committed(&[("a.cu", &source("", ""))]);
+    project.write("a.cu", source("(void)", "cudaDeviceSynchronize();"));
+    assert_eq!(project.findings("--since HEAD"), ["a.cu:2 unchecked-status"]);
+}
+
+#[test]
+fn one_named_file_tells_a_moved_function_from_a_copied_one() {
+    let function = "static void wait() { cudaDeviceSynchronize(); }\n";
+    let project = committed(&[("a.cu", function)]);
+    project.write("b.cu", function);
+    project.write("a.cu", format!("// edited\n{function}"));
+    assert_eq!(project.findings("--since HEAD b.cu"), ["b.cu:1 unchecked-status"]);
+    project.write("a.cu", "// moved\n");
+    assert_eq!(project.findings("--since HEAD b.cu"), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_header_counts_behind_a_link_and_above_the_root() {
+    let source = |header: &str| format!("#include \"{header}\"\n{}", OVERRUN.replace("16 *", "COUNT *"));
+    let (linked, above) = (source("link.h"), source("../n.h"));
+    let project =
+        committed(&[("a.cu", &linked), ("sub/b.cu", &above), ("sub/cudalint.toml", ""), ("n.h", "#define COUNT 64\n")]);
+    std::os::unix::fs::symlink("n.h", project.path("link.h")).unwrap();
+    ["add -A", "commit -qm link"].iter().for_each(|it| git(&project, it));
+    project.write("n.h", "#define COUNT 16\n");
+    assert_eq!(project.findings("--since HEAD"), ["a.cu:7 copy-out-of-bounds", "sub/b.cu:7 copy-out-of-bounds"]);
+}
+
+#[test]
+fn a_baseline_does_not_undo_a_rename() {
+    let project = committed(&[("src/a.cu", OVERRUN), ("src/cudalint.toml", "")]);
+    project.run("--write-baseline old.json");
+    git(&project, "mv src lib");
+    assert_eq!(project.findings("--since HEAD --baseline old.json"), [""; 0]);
+}
