@@ -43,11 +43,6 @@ pub fn check(event: &Event, report: &mut Report) {
         Birth::Local(name, _) | Birth::Global(name, _) => format!("`{name}`"),
         _ => "its buffer".to_owned(),
     };
-    let is_tested = report.path.decisions_since(launch.decisions).any(|it| it.poly().sources().has_index());
-    let help = match is_tested {
-        true => "narrow the tests that lead here, or allocate for all that they let through",
-        false => "test the index before the access, or allocate for all that the threads reach",
-    };
     let side = if overrun.is_before_start { "before the start" } else { "past the end" };
 
     let what = report.quote(access.site.span, &access.site, "this access");
@@ -58,7 +53,7 @@ pub fn check(event: &Event, report: &mut Report) {
         .history(region)
         .with_inputs(&overrun.inputs)
         .caused_by_call(if overrun.needs_spare_threads { RegionId::NULL } else { id }, &launch.site)
-        .help(help);
+        .help("keep the index within the buffer's own length, or allocate for all that the threads reach");
 }
 
 /// Where the buffer's extent decides nothing, the launch still says how many elements it is for.
