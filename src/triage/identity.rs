@@ -38,6 +38,13 @@ pub struct Identity {
     pub fingerprint: String,
 }
 
+impl Identity {
+    /// On how many of its two sides the code is as in this context.
+    pub fn same_sides(&self, context: &[String; 2]) -> usize {
+        self.context.iter().zip(context).filter(|(a, b)| a == b).count()
+    }
+}
+
 /// `diagnostics` are in path and line order.
 pub fn assign(diagnostics: &mut [Diagnostic], anchor: &Path) {
     diagnostics.par_chunk_by_mut(|a, b| a.place.document.path == b.place.document.path).for_each(|in_file| {

@@ -53,8 +53,7 @@ pub fn pair<'a>(new: &'a [Diagnostic], old: &'a [Diagnostic]) -> (Vec<&'a Diagno
         unclaimed.iter().for_each(|it| alike.entry(shared(it)).or_default().push(*it));
         paired.extend(single.extract_if(.., |found| {
             let is_it = |old: &&Diagnostic| {
-                let same_sides =
-                    old.identity.context.iter().zip(&found.identity.context).filter(|(a, b)| a == b).count();
+                let same_sides = found.identity.same_sides(&old.identity.context);
                 // Between two functions that both revisions have, a fault is mended in one and made in the other.
                 let may_be_same = old.function == found.function
                     || !has_function(found, old.function)

@@ -87,9 +87,8 @@ impl Baseline {
             for ((found, entry), claim) in diagnostics.iter().zip(&entries).zip(&mut claimed) {
                 let Some((key, copies)) = entry.filter(|_| claim.is_none()) else { continue };
                 let copies = unclaimed.entry(key).or_insert_with(|| Vec::from_iter(copies));
-                let context = &found.identity.context;
-                let same_sides = |old: &[String; 2]| old.iter().zip(context).filter(|(a, b)| a == b).count();
-                if let Some(index) = copies.iter().position(|old| same_sides(old) >= sides_needed) {
+
+                if let Some(index) = copies.iter().position(|old| found.identity.same_sides(old) >= sides_needed) {
                     copies.swap_remove(index);
                     *claim = Some(key);
                 }
