@@ -11,7 +11,7 @@ use crate::report::Diagnostic;
 
 /// An editor's cursor is seldom on the very call, so all findings on the range's lines count.
 pub fn actions(buffer: &Buffer, range: Range, encoding: Encoding) -> Vec<CodeAction> {
-    let text = buffer.text.trim_start_matches('\u{feff}');
+    let text = buffer.source();
     let lines = Lines::new(text, encoding);
     let is_near = |it: &&Diagnostic| {
         let own = lines.range(&it.place.range);

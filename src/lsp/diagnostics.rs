@@ -140,7 +140,7 @@ impl<'a> Publisher<'a> {
 
     fn publish(&mut self, path: &Path, findings: Vec<Diagnostic>, (buffers, changes): (&Buffers, u64), cache: &Cache) {
         let Some(buffer) = buffers.get(path) else { return };
-        let lines = Lines::new(buffer.text.trim_start_matches('\u{feff}'), self.workspace.encoding);
+        let lines = Lines::new(buffer.source(), self.workspace.encoding);
         let diagnostics = findings.iter().map(|it| self.diagnostic(it, &lines, buffers, cache)).collect();
         self.send(path, findings, diagnostics, changes);
     }

@@ -33,7 +33,7 @@ pub fn hover(
     is_cancelled: &(dyn Fn() -> bool + Sync),
 ) -> Option<Hover> {
     let (buffers, _) = workspace.snapshot();
-    let text = buffers.get(path)?.text.trim_start_matches('\u{feff}');
+    let text = buffers.get(path)?.source();
     let lines = Lines::new(text, workspace.encoding);
     let at = lines.offset(position);
     let word =

@@ -28,6 +28,13 @@ pub struct Buffer {
     pub findings: Arc<[Diagnostic]>,
 }
 
+impl Buffer {
+    /// The text that the analyzer's offsets count in, which has no byte-order mark.
+    pub fn source(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
+    }
+}
+
 pub type Buffers = BTreeMap<PathBuf, Buffer>;
 
 pub struct Workspace {
