@@ -28,15 +28,19 @@ pub(crate) struct Level {
     pub step: Step,
 }
 
+/// The site, and the calls that lead to it, innermost first.
+fn steps(site: &Site) -> impl Iterator<Item = Span> {
+    [site.span].into_iter().chain(site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0)))
+}
+
 /// From the entry point down to the site, without the models of libraries.
 pub(crate) fn levels(site: &Site) -> Vec<Level> {
-    let calls = site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0));
     let level = |(frame, span): (&StackFrame, Span)| Level {
         depth: frame.depth,
         function: frame.span,
         step: Step { span, function: frame.function },
     };
-    let mut levels = Vec::from_iter(site.stack.chain().zip([site.span].into_iter().chain(calls)).map(level));
+    let mut levels = Vec::from_iter(site.stack.chain().zip(steps(site)).map(level));
     levels.retain(|level| !level.step.span.is_built_in());
     levels.reverse();
     levels
@@ -81,10 +85,9 @@ impl Attribution {
     pub fn await_faults<'d>(&mut self, drafts: impl Iterator<Item = &'d Draft>) {
         let awaited =
             drafts.filter(|it| it.may_move && it.site.stack.chain().any(|frame| Some(frame.span) == self.running));
-        let calls = |site: &Site| {
-            site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0)).chain([site.span]).collect()
-        };
-        self.awaited = awaited.map(|it| (fault(it), (!it.rests_on_kernels).then(|| calls(&it.site)))).collect();
+
+        self.awaited =
+            awaited.map(|it| (fault(it), (!it.rests_on_kernels).then(|| steps(&it.site).collect()))).collect();
     }
 
     pub fn awaits_rule(&self, rule: &str) -> bool {
