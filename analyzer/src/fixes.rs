@@ -4,7 +4,7 @@ use cudalint_base::configuration::Configuration;
 use cudalint_base::source::{FileId, Sources, Span};
 use cudalint_events::finding::{Edit, Finding, Fix, RIGHT_ELSEWHERE, Request, Wanted};
 use cudalint_project::Project;
-use cudalint_project::cache::{Subject, no_surveys};
+use cudalint_project::cache::Subject;
 use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -25,9 +25,7 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
             }
             Some(Wanted::Rename { call, name, to }) => {
                 let prove = || cudalint_repair::may_replace_release(project, configuration, call);
-                if guarded(|| project.cached(&(Subject::Release, (configuration, call)), &no_surveys, prove))
-                    .unwrap_or_default()
-                {
+                if guarded(|| project.cached(&(Subject::Release, (configuration, call)), prove)).unwrap_or_default() {
                     let edits = vec![Edit { span: name, text: to.into() }];
                     finding.fix = Some(Fix { message: format!("call `{to}` instead"), edits });
                 } else {
@@ -51,7 +49,7 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
         let (key, prove) = ((Subject::Checks, (configuration, &requests)), || {
             cudalint_repair::prove(project, configuration, &requests)
         });
-        let repairs = guarded(|| project.cached(&key, &no_surveys, prove)).unwrap_or_default();
+        let repairs = guarded(|| project.cached(&key, prove)).unwrap_or_default();
         indices.into_iter().zip(repairs)
     };
     for (at, repair) in Vec::from_iter(by_file).into_par_iter().flat_map_iter(prove).collect::<Vec<_>>() {

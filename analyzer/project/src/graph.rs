@@ -10,7 +10,7 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::Project;
-use super::cache::{Question, Subject, no_surveys};
+use super::cache::{Question, Subject};
 
 #[derive(Default)]
 pub struct Graph {
@@ -163,7 +163,7 @@ impl Project {
 
     fn entered(&self, root: FileId) -> &FileSet {
         let files = || self.prepared(root, Configuration::default()).preprocessed.files.clone();
-        let known = || FileSet::from_iter(self.cached(&(Subject::EnteredFiles, root), &no_surveys, files));
+        let known = || FileSet::from_iter(self.cached(&(Subject::EnteredFiles, root), files));
         self.graph.nodes.get(root).entered.get_or_init(known)
     }
 }

@@ -140,14 +140,14 @@ impl Project {
         }
     }
 
-    /// The result of `work`, from an earlier run if it can be. The key holds all that `work` is given.
+    /// The result of `work`, from an earlier run if it can be. The key holds all that `work` is given, and `work` does
+    /// not run the engine.
     pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         key: &(Subject, impl Serialize),
-        surveyor: Surveyor,
         work: impl FnOnce() -> T,
     ) -> T {
-        self.recall(key, surveyor).map(|it| it.0).unwrap_or_else(|| {
+        self.recall(key, &no_surveys).map(|it| it.0).unwrap_or_else(|| {
             let (value, reads) = Reads::of(work);
             self.keep(key, &value, &reads);
             value
