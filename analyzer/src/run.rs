@@ -93,7 +93,9 @@ pub fn lint_with(
     drop_imagined(&mut analyzed);
     let mut findings = distinct_findings(analyzed);
     let plain: FxHashSet<_> = plain.iter().copied().collect();
-    findings.retain(|_| !is_cancelled());
+    if is_cancelled() {
+        findings.clear();
+    }
     findings.retain(|(it, ..)| {
         let spans = || it.related.iter().map(|it| it.span).chain([it.span]);
         let touches = |files: &FxHashSet<FileId>| spans().any(|span| files.contains(&span.file));
