@@ -2,7 +2,7 @@
 
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
-use cudalint_sema::UnitId;
+use cudalint_sema::{Outlines, Program, UnitId};
 use cudalint_syntax::ir::{ExprKind, Function};
 use cudalint_syntax::{Decl, walk};
 use rustc_hash::FxHashSet;
@@ -47,26 +47,34 @@ impl<'p> Prover<'p> {
         callers
     }
 
-    /// The functions that have this name in them, in the units where it can mean the same.
-    pub(super) fn functions_with(&mut self, name: Name) -> Vec<Defined<'p>> {
-        let others = self.project.mentioners(name, self.root);
-        let units = Vec::from_iter(others.into_iter().filter_map(|root| self.program.open(root)).chain([UnitId::OWN]));
-        let mentions = |decl: &Decl| decl.mentions().contains(&name);
-        let all = units.into_iter().flat_map(|unit| self.program.declarations(unit));
-        all.flat_map(|it| functions::defined_in(&self.program, it.unit, it.decl, &mentions)).collect()
+    /// Whether `is_it` holds for a function that has this name in it, in the units where it can mean the same. They are opened
+    /// one at a time, since a header's function may have callers in thousands.
+    pub(super) fn any_function_with(&self, name: Name, mut is_it: impl FnMut(&Defined) -> bool) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut search = |program: &Program| {
+            let mentions = |decl: &Decl| decl.mentions().contains(&name);
+            let found = program.declarations(UnitId::OWN).iter().filter(|it| mentions(it.decl));
+            // The units share a header's declaration wherever they expand it alike.
+            let mut new = found.filter(|it| {
+                it.decl.span.file == program.root(UnitId::OWN) || seen.insert((it.decl.span, std::ptr::from_ref(it.decl)))
+            });
+            new.any(|it| functions::defined_in(program, it.unit, it.decl, &mentions).iter().any(&mut is_it))
+        };
+        search(&self.program)
+            || self.project.mentioners(name, self.root).into_iter().any(|root| {
+                let outlines = Outlines::new();
+                Program::new(self.project, root, self.program.configuration, &outlines).is_some_and(|it| search(&it))
+            })
     }
 
-    fn search_callers(&mut self, start: Name) -> Callers {
+    fn search_callers(&self, start: Name) -> Callers {
         let (mut callers, mut pending, mut seen) = (Callers::default(), vec![start], FxHashSet::from_iter([start]));
         while let Some(name) = pending.pop().filter(|_| !callers.has_destructor) {
             if name == "main" {
                 continue;
             }
-            if seen.len() > Limit::FunctionsOfCheck.value() {
-                return Callers { has_destructor: true, has_noexcept: true, may_be_foreign: true };
-            }
-            for user in self.functions_with(name) {
-                let Some(body) = functions::body(user.function) else { continue };
+            self.any_function_with(name, |user| {
+                let Some(body) = functions::body(user.function) else { return false };
                 let (mut calls, mut names) = (0, 0);
                 walk::statement(body, &mut |expr| match &expr.kind {
                     ExprKind::Call(call) => calls += usize::from(walk::callee_name(&call.callee) == Some(name)),
@@ -81,10 +89,14 @@ impl<'p> Prover<'p> {
                     is_passed || functions::with_lambdas(user.function)[1..].iter().any(in_lambda);
                 callers.has_destructor |= user.decl.has_words(&["atexit", "(", &name]);
                 if user.decl.calls().iter().any(|it| it.0 == name) {
-                    callers.add(&user);
+                    callers.add(user);
                     pending.extend(Some(user.function.name.last_name()).filter(|&name| seen.insert(name)));
                 }
-            }
+                if seen.len() > Limit::FunctionsOfCheck.value() {
+                    callers = Callers { has_destructor: true, has_noexcept: true, may_be_foreign: true };
+                }
+                callers.has_destructor
+            });
         }
         callers
     }

@@ -146,7 +146,8 @@ impl<'p> Prover<'p> {
         let (own, sources) = (walk::name(output.variable), &self.project.sources);
         if let Some(at) = function.parameters.iter().position(|it| own.is_some() && it.name == own) {
             let name = function.name.last_name();
-            return self.functions_with(name).iter().filter_map(|it| functions::body(it.function)).any(|body| {
+            return self.any_function_with(name, |caller| {
+                let Some(body) = functions::body(caller.function) else { return false };
                 let mut found = false;
                 walk::statement(body, &mut |expr| {
                     let ExprKind::Call(call) = &expr.kind else { return };
@@ -163,8 +164,8 @@ impl<'p> Prover<'p> {
         }
         let is_local = own.is_some_and(|own| functions::declared_names(function).contains(&own));
         last_name(output.variable).filter(|_| !is_local).is_some_and(|name| {
-            self.functions_with(name).iter().any(|other| {
-                !std::ptr::eq(other.function, *function)
+            self.any_function_with(name, |other| {
+                other.function.span != function.span
                     && !functions::declared_names(other.function).contains(&name)
                     && functions::body(other.function).is_some_and(|body| asks_for_null(body, name))
             })

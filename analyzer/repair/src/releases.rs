@@ -9,6 +9,7 @@ use cudalint_syntax::ir::{Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKin
 use cudalint_syntax::{DeclKind, walk};
 use rustc_hash::FxHashSet;
 
+use super::functions::Defined;
 use super::outputs::{is_null, last_name, outputs};
 use super::place::{self, Place, api_of};
 use super::{Prover, functions};
@@ -72,9 +73,10 @@ impl<'p> Prover<'p> {
         });
         let Some(name) = operand.and_then(last_name) else { return false };
         let is_local = functions::declared_names(own.function).contains(&name);
-        let (mut allocators, mut is_assigned) = (Vec::new(), false);
-        for function in if is_local { vec![own] } else { self.functions_with(name) }.iter().map(|it| it.function) {
-            let Some(body) = functions::body(function) else { continue };
+        let mut allocators = Vec::new();
+        let mut assigns = |Defined { function, .. }: &Defined| {
+            let Some(body) = functions::body(function) else { return false };
+            let mut is_assigned = false;
             let is_set = |init: &Init| match init {
                 Init::Braces(Expr { kind: ExprKind::List(all), .. }) => !all.iter().all(|it| is_null(&it.value)),
                 _ => !walk::initializers(init).iter().all(is_null),
@@ -91,7 +93,9 @@ impl<'p> Prover<'p> {
                 ExprKind::Call(call) => allocators.extend(allocator_of(call, name)),
                 _ => {}
             });
-        }
+            is_assigned
+        };
+        let is_assigned = if is_local { assigns(&own) } else { self.any_function_with(name, assigns) };
         allocators.dedup();
         !is_assigned && matches!(allocators[..], [Action::Allocate(_)])
     }
