@@ -161,6 +161,8 @@ impl Records {
     pub fn add(&mut self, variable: Variable, record: Record) {
         let records = self.by_variable.entry(variable.id).or_default();
         if !records.contains(&record) {
+            // A record is large, and most variables have one.
+            records.reserve_exact(usize::from(records.is_empty()));
             records.push(record);
         }
     }
