@@ -19,7 +19,8 @@ pub(crate) struct Focus {
     /// The names of their entry points.
     pub entries: Vec<Span>,
     pub rules: Vec<&'static str>,
-    pub needs_kernels: bool,
+    /// Those whose kernels are run, among other calls. `None` for all.
+    pub launches: Option<Vec<Span>>,
 }
 
 /// Tracks the entry point that is running, and turns away those that have failed.
@@ -50,7 +51,8 @@ impl Observer for Attempt<'_> {
     }
 
     fn awaits(&self, launch: Option<Span>) -> bool {
-        self.judge.awaits(launch) && (launch.is_none() || self.focus.is_none_or(|it| it.needs_kernels))
+        let wanted = self.focus.and_then(|it| it.launches.as_ref());
+        self.judge.awaits(launch) && launch.zip(wanted).is_none_or(|(launch, wanted)| wanted.contains(&launch))
     }
 
     fn visit(&mut self, visit: &Visit, path: &PathView) {

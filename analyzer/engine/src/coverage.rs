@@ -32,9 +32,9 @@ pub struct Summary {
     pub imagined: FxHashSet<Span>,
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
-    /// A kernel has stored a pointer or a function, which a finding on the host may rest on.
+    /// Those whose kernels have stored a pointer or a function, which a finding elsewhere may rest on.
     #[serde(skip)]
-    pub has_storing_launch: bool,
+    pub storing_launches: FxHashSet<Span>,
     /// The entry points that no path gets through.
     #[serde(skip)]
     pub dead_ends: Vec<Span>,
