@@ -150,7 +150,29 @@ struct Data {
 
 /// Atoms compare by a hash of their structure.
 #[derive(Clone, Debug)]
-pub struct Atom(Rc<(Data, Memo)>);
+pub struct Atom(Rc<(Data, Memo, Filter)>);
+
+/// A Bloom filter of atoms. It tells at once that most polynomials lack a given one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Filter(u64);
+
+impl Filter {
+    pub fn of(atoms: &[Atom]) -> Filter {
+        atoms.iter().map(|atom| Filter::of_id(atom.id())).fold(Filter::default(), Filter::with)
+    }
+
+    fn of_id(id: u64) -> Filter {
+        Filter(1 << (id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58))
+    }
+
+    pub fn with(self, other: Filter) -> Filter {
+        Filter(self.0 | other.0)
+    }
+
+    pub fn meets(self, other: Filter) -> bool {
+        self.0 & other.0 != 0
+    }
+}
 
 impl PartialEq for Atom {
     fn eq(&self, other: &Atom) -> bool {
@@ -160,7 +182,18 @@ impl PartialEq for Atom {
 
 impl Atom {
     fn new(data: Data) -> Atom {
-        Atom(Rc::new((data, Memo::default())))
+        let inner = match &data.kind {
+            AtomKind::Op(_, a, b) => a.filter().with(b.filter()),
+            AtomKind::Choice(test, a, b) => test.poly().filter().with(a.filter()).with(b.filter()),
+            AtomKind::Symbol(_) | AtomKind::Index { .. } => Filter::default(),
+        };
+        let filter = Filter::of_id(data.id).with(inner);
+        Atom(Rc::new((data, Memo::default(), filter)))
+    }
+
+    /// Of itself, and of the atoms that [`Poly::find`] comes to inside it.
+    pub(super) fn filter(&self) -> Filter {
+        self.0.2
     }
 
     pub(super) fn memo(&self) -> &Memo {

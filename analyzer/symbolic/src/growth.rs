@@ -47,7 +47,7 @@ impl Growth<'_> {
                 extents.extend(high.symbols());
             }
         }
-        let tests = self.facts.conditions_on(&|atom| extents.contains(atom));
+        let tests = self.facts.conditions_on_any(&extents);
         let mut bounds = tests.iter().flat_map(Condition::conjuncts).filter(|it| !it.poly().sources().has_index());
         bounds.any(|it| (self.holds(&it, SMALL_SIZE), self.holds(&it, size)) == (Some(true), Some(false)))
     }

@@ -9,6 +9,7 @@ use cudalint_base::hash::mix;
 use cudalint_base::limits::Limit;
 use smallvec::{SmallVec, smallvec};
 
+use super::atom::Filter;
 use super::facts::Memo;
 use super::{Atom, AtomKind, Condition, Op, Range, Source, Sources};
 
@@ -36,6 +37,7 @@ struct Terms {
     id: u64,
     sources: Sources,
     weight: u32,
+    filter: Filter,
     /// What [`Poly::primitive`] gives, unless that is these terms themselves.
     primitive: OnceCell<Option<Box<(Poly, i128)>>>,
     range: Memo,
@@ -121,15 +123,16 @@ impl Poly {
         if list.is_empty() {
             return constant.into();
         }
-        let (mut id, mut sources, mut weight) = (0, Sources::default(), 0);
+        let (mut id, mut sources, mut weight, mut filter) = (0, Sources::default(), 0, Filter::default());
         for term in &list {
             id = wide_mix(id ^ term.id, term.coefficient);
             for factor in &term.factors {
                 sources = sources.with(factor.sources());
                 weight += factor.weight();
+                filter = filter.with(factor.filter());
             }
         }
-        let terms = Terms { list, id, sources, weight, primitive: OnceCell::new(), range: Memo::default() };
+        let terms = Terms { list, id, sources, weight, filter, primitive: OnceCell::new(), range: Memo::default() };
         Poly { constant, terms: Some(Rc::new(terms)) }
     }
 
@@ -170,6 +173,10 @@ impl Poly {
 
     pub(super) fn weight(&self) -> u32 {
         self.terms.as_ref().map_or(0, |terms| terms.weight)
+    }
+
+    pub(super) fn filter(&self) -> Filter {
+        self.terms.as_ref().map(|terms| terms.filter).unwrap_or_default()
     }
 
     pub fn id(&self) -> u64 {
@@ -226,6 +233,22 @@ impl Poly {
             }
             AtomKind::Symbol(_) | AtomKind::Index { .. } => None,
         })
+    }
+
+    /// Whether one of these is in it, looking inside operations and choices too.
+    pub fn has_any(&self, atoms: &[Atom]) -> bool {
+        self.has_among(atoms, Filter::of(atoms))
+    }
+
+    pub(super) fn has_among(&self, atoms: &[Atom], filter: Filter) -> bool {
+        let has = |poly: &Poly| poly.has_among(atoms, filter);
+        self.filter().meets(filter)
+            && self.atoms().any(|atom| match atom.kind() {
+                _ if atoms.contains(atom) => true,
+                AtomKind::Op(_, a, b) => has(a) || has(b),
+                AtomKind::Choice(test, a, b) => has(test.poly()) || has(a) || has(b),
+                AtomKind::Symbol(_) | AtomKind::Index { .. } => false,
+            })
     }
 
     /// Each symbol and index in it once, looking inside operations and choices too.
@@ -403,6 +426,9 @@ impl Poly {
     }
 
     pub fn replace(&self, atom: &Atom, value: &Poly) -> Poly {
+        if !self.has_any(std::slice::from_ref(atom)) {
+            return self.clone();
+        }
         self.substitute(&mut |found| (found == atom).then(|| value.clone()))
     }
 

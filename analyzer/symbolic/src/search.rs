@@ -88,7 +88,7 @@ impl Unknowns {
     /// Whether a case agrees with an earlier decision. One that compares its numbers with something that cannot be seen
     /// may be what rules them out, unless that is the result of a loop, such as a checksum.
     fn allows(&self, decision: &Condition, case: &Case) -> bool {
-        let mentions = |atoms: &[Atom]| decision.poly().find(&|atom| atoms.contains(atom)).is_some();
+        let mentions = |atoms: &[Atom]| decision.poly().has_any(atoms);
         if ![&self.sizes, &self.switches, &self.indices].into_iter().any(|atoms| mentions(atoms)) {
             return true;
         }

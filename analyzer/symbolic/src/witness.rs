@@ -5,6 +5,7 @@
 
 use cudalint_base::limits::Limit;
 
+use super::atom::Filter;
 use super::{Answer, Atom, AtomKind, Condition, Facts, Op, Poly, Source};
 
 impl Facts {
@@ -58,16 +59,32 @@ impl Facts {
 
     /// Whether every fact about `atom` is still `acceptable` when it has this value.
     pub fn allows(&self, atom: &Atom, value: &Poly, acceptable: impl Fn(Answer) -> bool) -> bool {
-        self.conditions_on(&|found| found == atom)
+        self.conditions_on_any(std::slice::from_ref(atom))
             .iter()
             .all(|condition| acceptable(self.decide(&condition.replace(atom, value))))
     }
 
-    /// All that the path has decided about the atoms that are `wanted`.
+    /// All that the path has decided about these atoms.
+    pub fn conditions_on_any(&self, atoms: &[Atom]) -> Vec<Condition> {
+        let filter = Filter::of(atoms);
+        self.conditions_where(&|poly| poly.has_among(atoms, filter))
+    }
+
+    /// The same for the indices that are `wanted`.
+    pub fn conditions_on_indices(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        let is_it = |atom: &Atom| matches!(atom.kind(), AtomKind::Index { .. }) && wanted(atom);
+        self.conditions_where(&|poly| poly.sources().has_index() && poly.find(&is_it).is_some())
+    }
+
+    /// The same for any atoms that are `wanted`, which takes a walk through every fact.
     pub fn conditions_on(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        self.conditions_where(&|poly| poly.find(wanted).is_some())
+    }
+
+    fn conditions_where(&self, is_wanted: &dyn Fn(&Poly) -> bool) -> Vec<Condition> {
         let mut conditions = Vec::new();
         self.known.for_each(&mut |_, fact| {
-            if fact.poly.find(wanted).is_some() {
+            if is_wanted(&fact.poly) {
                 let bounds = fact.poly.bounds();
                 conditions.extend(
                     (fact.range.low > bounds.low).then(|| Condition::at_most(&fact.range.low.into(), &fact.poly)),

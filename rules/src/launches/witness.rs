@@ -3,7 +3,7 @@
 use cudalint_base::source::Span;
 use cudalint_cuda::facts;
 use cudalint_events::Launch;
-use cudalint_symbolic::{Atom, AtomKind, Case, Poly, Search, Sizes, Source};
+use cudalint_symbolic::{Atom, Case, Poly, Search, Sizes, Source};
 
 use crate::draft::Draft;
 use crate::report::Report;
@@ -75,7 +75,7 @@ pub(super) fn thread_with<'a>(
 
 /// That a loop is entered is a fact of the path, and not one of its decisions.
 fn enters_loops(report: &Report, case: &Case) -> bool {
-    let conditions = report.facts().conditions_on(&|atom| matches!(atom.kind(), AtomKind::Index { .. }));
+    let conditions = report.facts().conditions_on_indices(&|_| true);
     conditions.iter().all(|condition| {
         let sources = condition.poly().sources();
         case.test(condition).unwrap_or(!sources.has(Source::Thread) && !sources.has(Source::Block))

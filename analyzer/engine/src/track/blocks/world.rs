@@ -203,7 +203,7 @@ impl Open {
         });
         placing.into_iter().for_each(|atom| collect(&atom.into(), &mut symbols));
         passed.retain(|atom| !symbols.contains(atom));
-        let conditions = facts.conditions_on(&|atom| symbols.contains(atom) || passed.contains(atom));
+        let conditions = facts.conditions_on_any(&[&symbols[..], &passed].concat());
         let claims = trace.claims();
         let ranged = |atom: Atom| {
             let range = facts.range(&atom.clone().into());
@@ -232,6 +232,7 @@ impl Open {
         values: &mut Values,
     ) -> Option<()> {
         for ((atom, range), step) in symbols.iter().zip((0..).step_by(WIDTH)) {
+            let own = std::slice::from_ref(atom);
             let likely = match atom.kind() {
                 AtomKind::Index { low, .. } => values.one_of(low)?.into(),
                 AtomKind::Symbol(Source::Status) => 0,
@@ -246,14 +247,14 @@ impl Open {
             };
             let others = OTHER_SIZES.into_iter().filter(|size| range.contains(*size));
             let tried = [likely.min(range.high).max(range.low)].into_iter().chain(others);
-            let claims = Vec::from_iter(self.claims.iter().filter(|it| it.poly().symbols() == [atom.clone()]));
+            let claims =
+                Vec::from_iter(self.claims.iter().filter(|it| it.poly().has_any(own) && it.poly().symbols() == own));
+            // The others have passed with the symbols before this one.
+            let conditions = Vec::from_iter(self.conditions.iter().filter(|it| step == 0 || it.poly().has_any(own)));
             [&claims[..], &[]].into_iter().find_map(|claims| {
                 tried.clone().find(|value| {
                     values.bind(atom, Numbers::all(*value));
-                    self.conditions
-                        .iter()
-                        .chain(claims.iter().copied())
-                        .all(|condition| values.truth(condition).no == 0)
+                    conditions.iter().chain(claims).all(|condition| values.truth(condition).no == 0)
                 })
             })?;
         }

@@ -159,7 +159,7 @@ fn spread(cx: &Cx, offset: &Poly, size: &Poly) -> Option<(Poly, Poly)> {
         }
         poly
     };
-    let guards = facts.conditions_on(&varies);
+    let guards = facts.conditions_on_indices(&varies);
     let first = at_bound(offset, false);
     // What grows by this much from one index to the next.
     let grows_by = |poly: &Poly, is_it: &dyn Fn(Poly) -> bool| {

@@ -33,7 +33,8 @@ fn last_allowed(guard: &Condition, offset: &Poly, size: &Poly) -> Option<Poly> {
 pub(super) fn hull(facts: &Facts, offset: &Poly, size: &Poly, common: impl Fn(&Atom) -> bool) -> Bytes {
     let is_common = |it: &Poly| it.symbols().iter().all(&common);
     let [first, last] = [false, true].map(|is_high| extreme(facts, offset, is_high).filter(is_common));
-    let allowed = facts.conditions_on(&is_index).iter().find_map(|it| last_allowed(it, offset, size).filter(is_common));
+    let allowed =
+        facts.conditions_on_indices(&|_| true).iter().find_map(|it| last_allowed(it, offset, size).filter(is_common));
     let last = match (last, allowed) {
         (Some(last), Some(allowed)) if facts.proves_at_most(&last, &allowed) => Some(last),
         (last, allowed) => allowed.or(last),
@@ -44,7 +45,7 @@ pub(super) fn hull(facts: &Facts, offset: &Poly, size: &Poly, common: impl Fn(&A
 
 /// Some bytes that it is sure to use: those of the first and of the last index that get to it.
 pub(super) fn reached(facts: &Facts, offset: &Poly, size: &Poly) -> Vec<Bytes> {
-    let guards = facts.conditions_on(&is_index);
+    let guards = facts.conditions_on_indices(&|_| true);
     let at_corner = |poly: &Poly, is_high: bool| {
         let mut corner = |atom: &Atom| match atom.kind() {
             AtomKind::Index { low, .. } if !is_high => Some(low.clone()),
