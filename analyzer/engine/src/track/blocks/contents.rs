@@ -12,13 +12,17 @@
 use std::cell::Cell;
 
 use cudalint_domain::RegionId;
+use cudalint_events::hazard::Touch;
 use cudalint_symbolic::Poly;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::{Numbers, Set, members};
+use super::trace::{Action, Trace, each_step};
 
 #[derive(Default)]
 pub(super) struct Contents {
+    /// The regions that the kernel reads integers from. Nothing asks what the others hold.
+    read: FxHashSet<RegionId>,
     /// Whether the last store that was seen to a place was of data.
     places: FxHashMap<(RegionId, i64), bool>,
     /// The regions that have been given data, and those that have been given a number of the kernel's own.
@@ -29,6 +33,17 @@ pub(super) struct Contents {
 }
 
 impl Contents {
+    pub fn new(trace: &Trace) -> Contents {
+        let mut read = FxHashSet::default();
+        each_step(&trace.steps, &mut |step| match &step.action {
+            Action::Access(access) if access.touch == Touch::Read && access.value.is_some() => {
+                read.insert(access.region);
+            }
+            _ => {}
+        });
+        Contents { read, ..Contents::default() }
+    }
+
     /// The threads for which a value depends on a number that the kernel chose and stored.
     pub fn fixed_in(&self, value: &Poly) -> Set {
         let threads = Cell::new(0);
@@ -41,6 +56,9 @@ impl Contents {
 
     /// `own` are the threads whose value is not data.
     pub fn store(&mut self, region: RegionId, offsets: &Numbers, threads: Set, own: Set) {
+        if !self.read.contains(&region) {
+            return;
+        }
         self.with_data.extend((threads & !own != 0).then_some(region));
         self.with_own.extend((threads & own != 0).then_some(region));
         if threads & own & !offsets.known != 0 {

@@ -37,6 +37,11 @@ impl Numbers {
         (self.known >> thread & 1 == 1).then(|| self.values[thread])
     }
 
+    /// Those whose values pass a test, be they known or not.
+    fn lanes(&self, test: impl Fn(i64) -> bool) -> Set {
+        self.values.iter().enumerate().fold(0, |set, (at, value)| set | Set::from(test(*value)) << at)
+    }
+
     pub fn are_distinct(&self, set: Set) -> bool {
         let is_alone = |at: usize| members(set).take_while(|other| *other < at).all(|it| self.get(it) != self.get(at));
         members(set).all(is_alone)
@@ -48,11 +53,24 @@ impl Numbers {
         Numbers { known: self.known & set | others.known & !set, values }
     }
 
+    /// No number is further from zero by more than one.
+    fn magnitude(&self) -> i64 {
+        self.values.iter().fold(0, |bits, value| bits | (value ^ value >> 63))
+    }
+
+    fn is_uniform(&self) -> bool {
+        self.known == Set::MAX && self.values.iter().fold(0, |bits, value| bits | (value ^ self.values[0])) == 0
+    }
+
     /// Adds a multiple of other numbers.
     fn add(&mut self, factor: i64, other: &Numbers) {
         self.known &= other.known;
         if self.known == 0 {
             return;
+        }
+        // Most numbers are far from overflow, and a loop with no test in it is made in vectors.
+        if i32::try_from(factor).is_ok() && (self.magnitude() >> 30 | other.magnitude()) >> 31 == 0 {
+            return self.values.iter_mut().zip(&other.values).for_each(|(sum, value)| *sum += value * factor);
         }
         let mut overflows = 0;
         for (at, (sum, value)) in self.values.iter_mut().zip(&other.values).enumerate() {
@@ -65,6 +83,10 @@ impl Numbers {
     }
 
     fn combine(&mut self, other: &Numbers, operation: impl Fn(i64, i64) -> Option<i64>) {
+        if self.is_uniform() && other.is_uniform() {
+            *self = operation(self.values[0], other.values[0]).map_or(Numbers::UNKNOWN, |it| Numbers::all(it.into()));
+            return;
+        }
         self.known &= other.known;
         for at in members(self.known) {
             match operation(self.values[at], other.values[at]) {
@@ -136,7 +158,12 @@ impl Values {
                 result
             }
             AtomKind::Choice(test, yes, no) => {
-                let (test, yes, no) = (self.truth(test), self.of(yes), self.of(no));
+                let test = self.truth(test);
+                if test.yes == Set::MAX || test.no == Set::MAX {
+                    let numbers = self.of(if test.no == 0 { yes } else { no });
+                    return *self.derived.entry(atom.id()).or_insert(numbers);
+                }
+                let (yes, no) = (self.of(yes), self.of(no));
                 let agree = members(yes.known & no.known).filter(|at| yes.values[*at] == no.values[*at]);
                 let decided = agree.fold(test.yes | test.no, |set, at| set | 1 << at);
                 let chosen = yes.or_else(test.yes, &no);
@@ -152,12 +179,12 @@ impl Values {
             return *known;
         }
         let numbers = self.of(condition.poly());
-        let holds = |at: &usize| match condition {
-            Condition::NonNegative(_) => numbers.values[*at] >= 0,
-            Condition::Zero(_) => numbers.values[*at] == 0,
-            Condition::NonZero(_) => numbers.values[*at] != 0,
+        let holds = match condition {
+            Condition::NonNegative(_) => numbers.lanes(|value| value >= 0),
+            Condition::Zero(_) => numbers.lanes(|value| value == 0),
+            Condition::NonZero(_) => numbers.lanes(|value| value != 0),
         };
-        let yes = members(numbers.known).filter(holds).fold(0, |set, at| set | 1 << at);
+        let yes = holds & numbers.known;
         *self.truths.entry(condition.id()).or_insert(Truth { yes, no: numbers.known & !yes })
     }
 }

@@ -73,30 +73,40 @@ impl Visit<'_> {
 struct Interval<'t> {
     /// Reads cannot race among themselves, so they wait here until something else comes.
     reads: Vec<Visit<'t>>,
-    by_word: FxHashMap<i64, SmallVec<[Visit<'t>; 1]>>,
+    /// The others, each once.
+    visits: Vec<Visit<'t>>,
+    /// Positions in `visits`.
+    by_word: FxHashMap<i64, SmallVec<[u32; 4]>>,
 }
 
 impl<'t> Interval<'t> {
-    fn enter(&mut self, visit: &Visit<'t>, trusts_warps: bool) -> Option<Visit<'t>> {
-        let mut rival = None;
+    fn enter(&mut self, visit: Visit<'t>, trusts_warps: bool) -> Option<Visit<'t>> {
+        let (mut rival, position) = (None, self.visits.len() as u32);
+        self.visits.push(visit);
+        let visit = &self.visits[position as usize];
         for word in visit.words() {
-            let earlier = self.by_word.entry(word).or_default();
+            let positions = self.by_word.entry(word).or_default();
+            if positions.is_empty() {
+                positions.push(position);
+                continue;
+            }
+            let earlier = &positions.iter().map(|at| &self.visits[*at as usize]).collect::<SmallVec<[_; 16]>>();
             let is_idle = |it: &Visit| trusts_warps && (is_idle_lane(it, visit) || is_idle_lane(visit, it));
             let races =
                 |it: &&Visit| conflict(it, visit, earlier) && !are_in_step(it, visit, trusts_warps) && !is_idle(it);
-            rival = rival.or_else(|| earlier.iter().find(races).cloned());
+            rival = rival.or_else(|| earlier.iter().copied().find(races).cloned());
             // Many threads may read one word. One from each warp tells as much as all.
             let is_like = |it: &&Visit| it.is_at(visit) && it.access.touch == visit.access.touch;
             let is_told = |it: &&Visit| it.thread.warp() == visit.thread.warp() && it.bytes == visit.bytes;
             let is_needed = match visit.access.touch {
-                Touch::Write => !earlier.iter().filter(|it| it.is_by(&visit.thread)).any(|it| is_like(&it)),
+                Touch::Write => !earlier.iter().filter(|it| it.is_by(&visit.thread)).any(is_like),
                 _ => {
-                    earlier.iter().filter(is_like).filter(is_told).count() < 2
+                    earlier.iter().copied().filter(is_like).filter(is_told).count() < 2
                         && !Limit::Visits.is_passed(earlier.len() + 1)
                 }
             };
             if is_needed {
-                earlier.push(visit.clone());
+                positions.push(position);
             }
         }
         rival
@@ -107,18 +117,23 @@ pub(super) struct AccessLog<'t> {
     trace: &'t Trace,
     /// By region, the number of barriers before, and whether the threads may be past one more.
     intervals: FxHashMap<(RegionId, u32, bool), Interval<'t>>,
+    /// Emptied ones, whose room is used again.
+    spare: Vec<Interval<'t>>,
     /// Kept only where a thread may leave before it has filled its place.
     written: FxHashSet<(RegionId, i64)>,
 }
 
 impl<'t> AccessLog<'t> {
     pub fn new(trace: &'t Trace) -> AccessLog<'t> {
-        AccessLog { trace, intervals: FxHashMap::default(), written: FxHashSet::default() }
+        AccessLog { trace, intervals: FxHashMap::default(), spare: Vec::new(), written: FxHashSet::default() }
     }
 
     /// Enters a visit after this many barriers, and returns an earlier one that it races with.
     pub fn enter(&mut self, visit: &Visit<'t>, barriers: u32, is_ahead: bool) -> Option<Visit<'t>> {
-        let interval = self.intervals.entry((visit.access.region, barriers, is_ahead)).or_default();
+        let interval = self
+            .intervals
+            .entry((visit.access.region, barriers, is_ahead))
+            .or_insert_with(|| self.spare.pop().unwrap_or_default());
         if visit.access.touch == Touch::Read && interval.by_word.is_empty() {
             interval.reads.push(visit.clone());
             return None;
@@ -127,14 +142,19 @@ impl<'t> AccessLog<'t> {
             self.written.extend(visit.words().map(|word| (visit.access.region, word)));
         }
         for read in std::mem::take(&mut interval.reads) {
-            interval.enter(&read, self.trace.trusts_warps);
+            interval.enter(read, self.trace.trusts_warps);
         }
-        interval.enter(visit, self.trace.trusts_warps)
+        interval.enter(visit.clone(), self.trace.trusts_warps)
     }
 
     /// No thread has passed fewer barriers than this.
     pub fn forget_before(&mut self, barriers: u32) {
-        self.intervals.retain(|(_, before, _), _| *before >= barriers);
+        for (_, mut interval) in self.intervals.extract_if(|(_, before, _), _| *before < barriers) {
+            interval.reads.clear();
+            interval.visits.clear();
+            interval.by_word.clear();
+            self.spare.push(interval);
+        }
     }
 
     pub fn is_written(&self, region: RegionId, offset: i64) -> bool {
@@ -156,7 +176,7 @@ fn is_idle_lane(reader: &Visit, writer: &Visit) -> bool {
 }
 
 /// `all` are the visits to the word so far.
-fn conflict(first: &Visit, second: &Visit, all: &[Visit]) -> bool {
+fn conflict(first: &Visit, second: &Visit, all: &[&Visit]) -> bool {
     let touches = (first.access.touch, second.access.touch);
     let is_harmless = match touches {
         (Touch::Read, Touch::Read | Touch::Atomic) | (Touch::Atomic, Touch::Atomic) => true,

@@ -147,7 +147,7 @@ impl<'t, 'w> Replay<'t, 'w> {
             meetings: [0; WIDTH],
             ahead: 0,
             log: AccessLog::new(trace),
-            contents: Contents::default(),
+            contents: Contents::new(trace),
             skipped: None,
             unwritten: FxHashMap::default(),
             with_unplaced_store: FxHashSet::default(),
