@@ -262,6 +262,14 @@ impl Region {
         self.cells.iter().find(|cell| cell.offset == *offset)
     }
 
+    /// The same as [`Region::cell`], for a walk through the cells of another version of this region. Both have most of
+    /// them in one order, so the search starts after the last that was found.
+    pub fn next_cell(&self, offset: &Poly, last: &mut usize) -> Option<&Cell> {
+        let at = (*last..self.cells.len()).chain(0..*last).find(|at| self.cells[*at].offset == *offset)?;
+        *last = at + 1;
+        self.cells.get(at)
+    }
+
     /// `id` is this region's own.
     pub fn read(&self, id: RegionId, offset: &Poly, size: u32) -> Value {
         let unknown = |epoch| Value::Unknown(mix(mix(id.0, epoch), mix(offset.id(), size.into())));

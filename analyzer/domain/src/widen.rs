@@ -62,10 +62,12 @@ pub fn changes(
         let Some(old) = old.or(matches!(new.birth, Birth::Foreign | Birth::Global(..)).then_some(untouched)) else {
             continue;
         };
-        let cells = new.cells.iter().map(|cell| (id, old.read(id, &cell.offset, cell.size), cell.clone()));
+        let (mut in_old, mut in_new) = (0, 0);
+        let cells = new.cells.iter().filter(|cell| old.next_cell(&cell.offset, &mut in_old) != Some(cell));
+        let cells = cells.map(|cell| (id, old.read(id, &cell.offset, cell.size), cell.clone()));
         changes.extend(cells.filter(|(_, earlier, cell)| *earlier != cell.value));
         // A value that was there and has been wiped out.
-        let wiped = old.cells.iter().filter(|cell| new.cell(&cell.offset).is_none());
+        let wiped = old.cells.iter().filter(|cell| new.next_cell(&cell.offset, &mut in_new).is_none());
         let wiped = wiped.map(|cell| {
             (id, cell.value.clone(), Cell { value: new.read(id, &cell.offset, cell.size), ..cell.clone() })
         });

@@ -79,7 +79,14 @@ impl RegionJoin<'_> {
         }
         if a.cells != b.cells {
             region.cells.clear();
-            for cell in a.cells.iter().chain(b.cells.iter().filter(|cell| a.cell(&cell.offset).is_none())) {
+            let (mut in_a, mut in_b) = (0, 0);
+            for cell in
+                a.cells.iter().chain(b.cells.iter().filter(|cell| a.next_cell(&cell.offset, &mut in_a).is_none()))
+            {
+                if b.next_cell(&cell.offset, &mut in_b).is_some_and(|it| it == cell && !std::ptr::eq(it, cell)) {
+                    region.cells.push(cell.clone());
+                    continue;
+                }
                 let [mine, theirs] = [a, b].map(|side| side.read(id, &cell.offset, cell.size));
                 let value = self.value(&mine, &theirs, mix(id.0, cell.offset.id()));
                 region.cells.push(Cell { value, ..cell.clone() });
