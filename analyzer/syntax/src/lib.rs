@@ -45,6 +45,8 @@ use crate::ir::Declaration;
 pub struct Outline {
     pub file: FileId,
     pub items: Vec<Item>,
+    /// How many there are, with those of the files that it includes.
+    pub declarations: usize,
     pub skipped: Vec<Skipped>,
 }
 

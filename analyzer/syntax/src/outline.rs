@@ -100,7 +100,7 @@ impl OutlineCache {
 
     fn assemble(&self, expansion: &Expansion, split: &Split, includes: &[Include]) -> Outline {
         let items = self.items(&split.parts, usize::MAX, &mut includes.iter().peekable());
-        Outline { file: expansion.file, items, skipped: split.skipped.clone() }
+        Outline { file: expansion.file, declarations: count(&items), items, skipped: split.skipped.clone() }
     }
 
     fn items(&self, parts: &[Part], end: usize, includes: &mut Peekable<slice::Iter<Include>>) -> Vec<Item> {
@@ -127,6 +127,16 @@ impl OutlineCache {
         include_before(end, includes, &mut all);
         all
     }
+}
+
+fn count(items: &[Item]) -> usize {
+    let of = |item: &Item| match item {
+        Item::Include(outline) => outline.declarations,
+        Item::Namespace { items, .. } => count(items),
+        Item::Decl(_) => 1,
+        Item::NamespaceAlias { .. } | Item::UsingNamespace(_) => 0,
+    };
+    items.iter().map(of).sum()
 }
 
 /// Whether an include before token `at` lies inside a declaration.

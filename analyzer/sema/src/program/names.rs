@@ -101,6 +101,8 @@ impl<'p> NameTable<'p> {
 
     pub fn extend(&mut self, outline: &'p Outline, namespaces: &mut Namespaces) {
         self.by_place.take();
+        self.in_order.reserve(outline.declarations);
+        self.by_name.reserve(outline.declarations / 2);
         self.add(&outline.items, NamespaceId::GLOBAL, namespaces, &mut FxHashSet::default());
     }
 
