@@ -1,6 +1,5 @@
 //! Loads, stores and copies, and invalidating what code out of sight may have changed.
 
-use cudalint_base::Name;
 use std::rc::Rc;
 
 use cudalint_base::source::Span;
@@ -266,7 +265,7 @@ impl Executor<'_, '_> {
         let room = self.own_room(address);
         if room.is_none() && ty.is_arithmetic() {
             self.apply_before_access(address.region);
-            self.note_dereference(address.region, Name::default(), span);
+            self.note_dereference(address.region, None, span);
         }
         if room.is_none() && self.context.launch.is_some() && address.region.is_real() && !self.is_muted() {
             let is_bounded = |it: &Region| it.extent.is_some() || matches!(it.birth, Birth::Local(..) | Birth::Unnamed);

@@ -214,7 +214,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn touch_by(&mut self, name: Name, pointer: &Value, size: &Poly, writes: bool, span: Span) {
         self.apply_invariant(pointer.address().region);
         if !size.is_zero() {
-            self.note_dereference(pointer.address().region, name, span);
+            self.note_dereference(pointer.address().region, Some(name), span);
         }
         if self.context.launch.is_some() && !size.is_zero() {
             self.on_access(&MemoryAccess { address: &pointer.address(), size, writes, span });

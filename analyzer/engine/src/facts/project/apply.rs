@@ -66,13 +66,13 @@ impl Executor<'_, '_> {
     }
 
     /// After all that is known of a pointer has been applied.
-    pub(crate) fn note_dereference(&mut self, region: RegionId, by: Name, span: Span) {
+    pub(crate) fn note_dereference(&mut self, region: RegionId, by: Option<Name>, span: Span) {
         let is_named = self.names.read_from.get(&region).is_some_and(|it| it.slot.variable.sort != Sort::Instances);
         if (is_named || self.state.region(region).is_some_and(Region::is_of_tensor))
             && self.state.region(region).is_none_or(|it| it.kind.is_none() && matches!(it.birth, Birth::Foreign))
             && !self.is_surveying()
         {
-            self.on_flow(&Flow::DereferencedUnknown { region, by, span });
+            self.on_flow(&Flow::DereferencedUnknown { region, by: by.unwrap_or_default(), span });
         }
     }
 
