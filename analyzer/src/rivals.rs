@@ -52,7 +52,8 @@ impl Trial<'_> {
         let focus = Focus {
             entries: found.iter().map(|it| it.entry).collect(),
             rules: found.iter().map(|it| it.finding.rule).collect(),
-            launches: calls.map(|calls| calls.concat().into_iter().chain(summary.storing_launches.iter().copied()).collect()),
+            launches: calls
+                .map(|calls| calls.concat().into_iter().chain(summary.storing_launches.iter().copied()).collect()),
         };
         let none = ProjectFacts::none();
         let tools =

@@ -56,7 +56,8 @@ impl<'p> Prover<'p> {
             let found = program.declarations(UnitId::OWN).iter().filter(|it| mentions(it.decl));
             // The units share a header's declaration wherever they expand it alike.
             let mut new = found.filter(|it| {
-                it.decl.span.file == program.root(UnitId::OWN) || seen.insert((it.decl.span, std::ptr::from_ref(it.decl)))
+                it.decl.span.file == program.root(UnitId::OWN)
+                    || seen.insert((it.decl.span, std::ptr::from_ref(it.decl)))
             });
             new.any(|it| functions::defined_in(program, it.unit, it.decl, &mentions).iter().any(&mut is_it))
         };
