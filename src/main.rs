@@ -27,10 +27,7 @@ mod triage;
 use std::process::ExitCode;
 
 use command::Status;
-
-/// The engine makes very many small allocations.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use cudalint_allocator as _;
 
 fn main() -> ExitCode {
     let args = args::Args::from_command_line();
