@@ -254,10 +254,12 @@ thread_local! {
 const _: () = assert!(TABLE.len() <= u128::BITS as usize);
 
 impl Limit {
+    #[inline]
     pub const fn row(self) -> &'static Row {
         &TABLE[self as usize]
     }
 
+    #[inline]
     pub const fn value(self) -> usize {
         self.row().value
     }
@@ -268,11 +270,13 @@ impl Limit {
         Vec::from_iter(digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy)).join(",")
     }
 
+    #[inline]
     pub const fn steps(self) -> u64 {
         self.value() as u64
     }
 
     /// Whether `count` is above the limit, which is then noted as a cut.
+    #[inline]
     pub fn is_passed(self, count: usize) -> bool {
         let is_passed = count > self.value();
         if is_passed {
@@ -292,11 +296,13 @@ impl Limit {
     }
 
     /// The limit has cut the analysis.
+    #[inline]
     pub fn note(self) {
         NOTES.set(NOTES.get() | 1 << self as u32);
     }
 }
 
+#[inline]
 pub fn take_notes() -> impl Iterator<Item = Limit> {
     let notes = NOTES.take();
     TABLE

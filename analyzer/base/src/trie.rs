@@ -40,6 +40,7 @@ impl<V> Default for Trie<V> {
     }
 }
 
+#[inline]
 fn slot(key: u64, level: u32) -> usize {
     (key >> (level * FAN_BITS)) as usize % FAN
 }

@@ -258,6 +258,7 @@ impl Region {
         self.cells.iter().filter_map(|cell| cell.value.region())
     }
 
+    #[inline]
     pub fn cell(&self, offset: &Poly) -> Option<&Cell> {
         self.cells.iter().find(|cell| cell.offset == *offset)
     }

@@ -59,6 +59,7 @@ pub struct Failure {
 }
 
 impl PathState {
+    #[inline]
     pub fn region(&self, id: RegionId) -> Option<&Region> {
         self.regions.get(id.0)
     }

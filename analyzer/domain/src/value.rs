@@ -122,6 +122,7 @@ impl Value {
     }
 
     /// This value as an address. What is not known points into a region of its own, of which nothing is known.
+    #[inline]
     pub fn address(&self) -> Pointer {
         match self {
             Value::Pointer(pointer) => pointer.clone(),

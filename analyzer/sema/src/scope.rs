@@ -157,6 +157,7 @@ impl<'p> Scope<'p> {
         }
     }
 
+    #[inline]
     pub fn own(&self, name: Name) -> Option<&Entity<'p>> {
         self.names.get(name.precomputed_hash())
     }

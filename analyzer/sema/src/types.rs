@@ -97,6 +97,7 @@ impl Type {
     }
 
     /// The type without its `const`, and whether it had one.
+    #[inline]
     pub fn split_const(self) -> (Type, bool) {
         if let Type::Const(inner) = &self { ((**inner).clone(), true) } else { (self, false) }
     }

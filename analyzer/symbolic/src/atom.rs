@@ -85,6 +85,7 @@ pub enum Op {
 }
 
 impl Op {
+    #[inline]
     pub fn evaluate(self, a: i128, b: i128) -> Option<i128> {
         let shift = u32::try_from(b).ok().filter(|&bits| bits < 64);
         match self {

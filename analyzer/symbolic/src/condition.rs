@@ -120,6 +120,7 @@ impl Condition {
         !matches!(self, Condition::NonNegative(_)) && self.poly().sources().has(Source::Opaque)
     }
 
+    #[inline]
     pub fn id(&self) -> u64 {
         let relation = match self {
             Condition::NonNegative(_) => 20,

@@ -65,6 +65,7 @@ impl std::fmt::Debug for Poly {
 }
 
 impl PartialEq for Poly {
+    #[inline]
     fn eq(&self, other: &Poly) -> bool {
         self.constant_part() == other.constant_part() && self.terms_id() == other.terms_id()
     }
@@ -99,6 +100,7 @@ fn gcd(a: i128, b: i128) -> i128 {
 }
 
 /// The quotient and the remainder. Division in 128 bits is slow, and seldom needed.
+#[inline]
 pub(super) fn divide(a: i128, b: i128) -> (i128, i128) {
     match (i64::try_from(a), i64::try_from(b)) {
         _ if b == 1 => (a, 0),
@@ -179,6 +181,7 @@ impl Poly {
         self.terms.as_ref().map(|terms| terms.filter).unwrap_or_default()
     }
 
+    #[inline]
     pub fn id(&self) -> u64 {
         wide_mix(self.terms_id(), self.constant)
     }
@@ -199,6 +202,7 @@ impl Poly {
         self.as_constant() == Some(0)
     }
 
+    #[inline]
     pub fn as_atom(&self) -> Option<&Atom> {
         match self.terms() {
             [term] if self.constant == 0 && term.coefficient == 1 && term.factors.len() == 1 => term.factors.first(),
@@ -219,6 +223,7 @@ impl Poly {
     }
 
     /// Its own factors, with repeats, and not those inside them.
+    #[inline]
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.terms().iter().flat_map(|term| &term.factors)
     }
@@ -264,6 +269,7 @@ impl Poly {
     }
 
     /// What holds on every path.
+    #[inline]
     pub fn bounds(&self) -> Range {
         self.as_constant().map_or_else(|| self.range_with(&mut Atom::bounds), Range::exactly)
     }

@@ -22,6 +22,7 @@ pub struct Path {
 }
 
 impl Path {
+    #[inline]
     pub fn last_name(&self) -> Name {
         self.segments.last().map(|last| last.name).unwrap_or_default()
     }

@@ -87,12 +87,14 @@ pub fn statement<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Expr)) {
 
 /// It has no call and no assignment that can be seen.
 pub fn is_pure(expr: &Expr) -> bool {
-    let mut pure = true;
-    expression(expr, &mut |inner| {
-        use ExprKind::{Block, Call, Delete, New, Throw, Unknown};
-        pure &= written(inner).is_none()
-            && !matches!(inner.kind, Call(_) | New(_) | Delete { .. } | Throw(_) | Block(_) | Unknown(_));
-    });
+    use ExprKind::{Block, Call, Delete, New, Throw, Unknown};
+    let has_effect = |it: &Expr| {
+        written(it).is_some() || matches!(it.kind, Call(_) | New(_) | Delete { .. } | Throw(_) | Block(_) | Unknown(_))
+    };
+    let mut pure = !has_effect(expr);
+    if pure {
+        expression(expr, &mut |inner| pure &= !has_effect(inner));
+    }
     pure
 }
 

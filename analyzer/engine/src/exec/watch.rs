@@ -20,7 +20,14 @@ fn is_simple(stmt: &Stmt) -> bool {
 }
 
 impl<'p> Executor<'_, 'p> {
+    #[inline]
     pub(super) fn watch(&mut self, stmt: &'p Stmt, when: When, states: &[State]) {
+        if !self.unit.sema.program.project.watched.is_empty() {
+            self.show_if_watched(stmt, when, states);
+        }
+    }
+
+    fn show_if_watched(&mut self, stmt: &'p Stmt, when: When, states: &[State]) {
         // A simple statement is on each of its lines, and any other on its first.
         let span = if is_simple(stmt) { stmt.span } else { Span { end: stmt.span.start + 1, ..stmt.span } };
         if !self
