@@ -48,6 +48,9 @@ pub struct Program<'p> {
     by_root: FxHashMap<FileId, Option<UnitId>>,
     elsewhere: FxHashMap<(Name, UnitId), Rc<[Vec<Declared<'p>>]>>,
     reaches: FxHashMap<*const Decl, Rc<Reach>>,
+    links: FxHashMap<(*const Decl, UnitId), Rc<[reach::Link<'p>]>>,
+    /// Whether each declaration has a CUDA call in its own text.
+    cuda_users: FxHashMap<*const Decl, bool>,
     /// The names of the methods that may lead to CUDA, in any class.
     cuda_methods: FxHashMap<UnitId, FxHashSet<Name>>,
     member_owners: FxHashMap<(UnitId, Name), Rc<[&'p Decl]>>,
@@ -71,6 +74,8 @@ impl<'p> Program<'p> {
             by_root: FxHashMap::from_iter([(root, Some(UnitId::OWN))]),
             elsewhere: FxHashMap::default(),
             reaches: FxHashMap::default(),
+            links: FxHashMap::default(),
+            cuda_users: FxHashMap::default(),
             cuda_methods: FxHashMap::default(),
             member_owners: FxHashMap::default(),
         };

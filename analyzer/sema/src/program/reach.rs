@@ -23,6 +23,13 @@ pub struct Reach {
     pub globals: Option<Vec<Name>>,
 }
 
+/// A name that a declaration mentions and its unit declares.
+pub(super) struct Link<'p> {
+    name: Name,
+    is_variable: bool,
+    bodies: Vec<(&'p Decl, UnitId)>,
+}
+
 /// CUB's `Device` classes queue work, and have no rows in the API table.
 fn names_cub_algorithm(decl: &Decl) -> bool {
     decl.mentions().iter().any(|it| *it == "cub")
@@ -131,27 +138,41 @@ impl<'p> Program<'p> {
         bodies
     }
 
+    fn is_cuda_itself(&mut self, decl: &'p Decl) -> bool {
+        let settings = &self.project.settings;
+        *self.cuda_users.entry(decl).or_insert_with(|| {
+            !decl.cuda_calls().is_empty()
+                || decl.calls().iter().any(|(name, _)| *name == TAKES_STREAM || settings.manages_memory(name))
+                || names_cub_algorithm(decl)
+        })
+    }
+
+    /// Kept, since most searches go through the same large classes.
+    fn links(&mut self, decl: &'p Decl, unit: UnitId) -> Rc<[Link<'p>]> {
+        if let Some(known) = self.links.get(&(std::ptr::from_ref(decl), unit)) {
+            return known.clone();
+        }
+        let link = |&name: &Name| {
+            let named = Some(self.named(unit, name)).filter(|named| !named.is_empty())?;
+            let is_variable = named.iter().any(|found| found.kind == DeclKind::Variable);
+            Some(Link { name, is_variable, bodies: self.bodies(name, unit) })
+        };
+        let links: Rc<[_]> = decl.mentions().iter().filter_map(link).collect();
+        self.links.entry((decl, unit)).or_insert(links).clone()
+    }
+
     fn search(&mut self, start: &'p Decl, unit: UnitId) -> Reach {
         let (mut pending, mut next) = (vec![(start, unit)], 0);
         let (mut seen, mut globals) = (FxHashSet::default(), Vec::new());
         while let Some(&(decl, unit)) = pending.get(next) {
             next += 1;
-            let settings = &self.project.settings;
-            let is_certain = !decl.cuda_calls().is_empty()
-                || decl.calls().iter().any(|(name, _)| *name == TAKES_STREAM || settings.manages_memory(name))
-                || names_cub_algorithm(decl);
+            let is_certain = self.is_cuda_itself(decl);
             if is_certain || Limit::Declarations.is_passed(next) {
                 return Reach { cuda: true, is_certain, globals: None };
             }
-            for &name in decl.mentions() {
-                let named = self.named(unit, name);
-                if named.is_empty() || !seen.insert(name) {
-                    continue;
-                }
-                if named.iter().any(|found| found.kind == DeclKind::Variable) {
-                    globals.push(name);
-                }
-                pending.extend(self.bodies(name, unit));
+            for Link { name, is_variable, bodies } in self.links(decl, unit).iter().filter(|it| seen.insert(it.name)) {
+                globals.extend(is_variable.then_some(*name));
+                pending.extend(bodies);
             }
             // The methods that the first declaration calls may be defined in other units.
             if next > 1 && !decl.is_template && decl.names.iter().any(|(_, kind)| *kind == DeclKind::Type) {
