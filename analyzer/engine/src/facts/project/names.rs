@@ -145,6 +145,11 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
+        let mut known = self.unit.invariants.fields.borrow_mut();
+        *known.entry((class, field.variable.span, field.name)).or_insert_with(|| self.new_field_variable(class, field))
+    }
+
+    fn new_field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
         let info = self.unit.sema.class(class);
         let aggregate = (info.ir.private.is_empty() && !self.unit.sema.has_constructors(class)).then_some(info.name);
         let class = info.ir.private.contains(&field.name).then_some(info.name);

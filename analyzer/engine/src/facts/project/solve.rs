@@ -1,10 +1,14 @@
 //! Follows the records from a pointer variable to all that it may hold.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use cudalint_base::Name;
 use cudalint_base::limits::{self, Limit};
+use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::facts::host_reaches;
+use cudalint_sema::ClassId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::Quantity;
@@ -30,6 +34,8 @@ pub(crate) struct Invariants {
     pub(super) is_steady: Answers<bool>,
     pub(super) may_check: Answers<bool>,
     pub(super) may_register: Option<bool>,
+    /// By the class of the object, and the declaration.
+    pub(super) fields: RefCell<FxHashMap<(ClassId, Span, Name), Variable>>,
 }
 
 /// By slot, each with the limits that its search has met.
