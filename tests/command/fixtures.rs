@@ -14,3 +14,14 @@ fn each_fixture_is_rendered_as_its_snapshot() {
         });
     }
 }
+
+#[test]
+fn a_null_pointer_is_named_unless_it_is_a_literal() {
+    for (argument, words) in
+        [("(float*)0", "a null pointer"), ("NULL", "a null pointer"), ("p + 0", "`p + 0`, which is null")]
+    {
+        let source = format!("void f() {{ float* p = nullptr; cudaMemset({argument}, 0, 4); }}");
+        let run = crate::project::Project::new(&[("a.cu", &source)]).run("--select unallocated-pointer");
+        assert!(run.stdout.contains(&format!("`cudaMemset` is given {words}")), "{run:?}");
+    }
+}

@@ -195,9 +195,16 @@ pub struct Argument {
     /// Through how many small wrappers it has been passed down.
     pub hops: u8,
     pub element: Option<Element>,
+    /// It is written as `0` or `nullptr`, with or without a cast.
+    pub is_null_literal: bool,
 }
 
 impl Argument {
+    /// One that the program has not written as an argument, or of which no more is known.
+    pub fn new(value: Value, span: Span) -> Argument {
+        Argument { value, span, hops: 0, element: None, is_null_literal: false }
+    }
+
     pub fn int(&self) -> Option<&Int> {
         match &self.value {
             Value::Int(int) => Some(int),

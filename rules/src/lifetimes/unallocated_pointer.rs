@@ -53,7 +53,7 @@ pub fn check(event: &Event, report: &mut Report) {
                 |(_, it): &(usize, &Argument)| it.element.is_some() && it.pointer().region == access.pointer.region;
             let mut given = launch.arguments.iter().enumerate().filter(is_it);
             let Some((at, first)) = given.next() else { return };
-            let is_literal = is_literal(first, report);
+            let is_literal = first.is_null_literal;
             let what = match launch.parameters.get(at) {
                 _ if given.next().is_some() => "an argument".into(),
                 Some(Some(name)) if is_literal => format!("its parameter `{name}`"),
@@ -77,13 +77,6 @@ pub fn check(event: &Event, report: &mut Report) {
 const HELP: &str = "allocate it first; a helper that allocates must take the pointer by reference";
 
 const HELP_FOR_LITERAL: &str = "pass a pointer to memory or a handle that has been made";
-
-/// It is written with no variable, as `nullptr` and `(float*)0` are.
-fn is_literal(argument: &Argument, report: &Report) -> bool {
-    let text = report.path.sources().snippet(argument.span).trim_end_matches([')', ' ']);
-    let last = text.rsplit(['(', ')', ' ']).next().unwrap_or_default();
-    matches!(last, "nullptr" | "NULL" | "0" | "0L" | "0UL" | "{}")
-}
 
 fn state_of(id: RegionId) -> &'static str {
     if id == RegionId::NULL { "is null" } else { "was never set" }
@@ -113,7 +106,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
 }
 
 fn refuse<'r>(site: &Site, argument: &Argument, state: &str, report: &'r mut Report) -> &'r mut Draft {
-    let (what, help) = match is_literal(argument, report) {
+    let (what, help) = match argument.is_null_literal {
         true => ("a null pointer".to_owned(), HELP_FOR_LITERAL),
         false => (
             format!("{}, which {state}", report.quote(argument.span, site, "an argument")),

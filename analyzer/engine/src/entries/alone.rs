@@ -76,7 +76,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     fn any_launch(&mut self, code: &Candidate<'p>, binding: &Binding<'p>, this: Option<&Operand>) -> Rc<Launch> {
-        let argument = |value| Argument { value, span: Span::BUILT_IN, hops: 0, element: None };
+        let argument = |value| Argument::new(value, Span::BUILT_IN);
         let (mut arguments, mut pointers) = (Vec::new(), Vec::new());
         let names = code.function.parameters.iter().filter_map(|it| it.name);
         let places = names.filter_map(|name| match binding.scope.own(name)? {

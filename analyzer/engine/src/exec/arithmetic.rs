@@ -460,7 +460,7 @@ impl Executor<'_, '_> {
         if matches!(index.unit(), Unit::Bytes(_)) && !self.is_muted() {
             let site = self.context.site_at(span);
             let element = self.element_of(&pointer.ty);
-            let pointer = Argument { value: pointer.value.clone(), span: pointer.span, hops: 0, element };
+            let pointer = Argument { element, ..Argument::new(pointer.value.clone(), pointer.span) };
             self.emit(&Event::Advance { site: &site, pointer: &pointer, by: &index });
         }
         let step = step.unwrap_or_else(|| {

@@ -90,12 +90,8 @@ impl<'p> Executor<'_, 'p> {
         if let Some(operator) = self.class_operator(&ty, "delete", array, &given) {
             return self.invoke(&operator, None, given, span);
         }
-        let target = Argument {
-            value: pointer.value,
-            span: expr.span,
-            hops: self.hops(expr),
-            element: self.element_of(&pointer.ty),
-        };
+        let (hops, element) = (self.hops(expr), self.element_of(&pointer.ty));
+        let target = Argument { hops, element, ..Argument::new(pointer.value, expr.span) };
         let (releaser, name) = if array { (Releaser::DeleteArray, "delete[]") } else { (Releaser::Delete, "delete") };
         let releaser = if ty.is_unknown()
             && !ty.is_arithmetic()

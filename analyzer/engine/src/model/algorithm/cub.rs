@@ -66,8 +66,7 @@ impl<'p> Executor<'_, 'p> {
         let mut ranges = Vec::new();
         for sequence in &operands.sequences {
             let Some(pointer) = sequence.start.pointer() else { continue };
-            let start =
-                Argument { value: pointer.value.clone(), span: sequence.given.operand.span, hops: 0, element: None };
+            let start = Argument::new(pointer.value.clone(), sequence.given.operand.span);
             // A range of unknown length is taken to have its first byte.
             let bytes = self.sure_size(operands, sequence).unwrap_or(Poly::ONE);
             let stretch = Stretch { start, bytes, dimensions: Vec::from_iter(operands.count.clone()) };

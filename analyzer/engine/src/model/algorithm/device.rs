@@ -37,7 +37,12 @@ impl<'p> Executor<'_, 'p> {
     ) {
         let (address, site, position) = (pointer.value.address(), &work.task.site, work.given);
         let (hops, element) = (given.expr.map_or(0, |expr| self.hops(expr)), self.element_of(&pointer.ty));
-        let argument = &Argument { value: pointer.value.clone(), span: given.operand.span, hops, element };
+        let argument = &Argument {
+            hops,
+            element,
+            is_null_literal: given.is_null_literal(),
+            ..Argument::new(pointer.value.clone(), given.operand.span)
+        };
         work.given += 1;
         self.apply_invariant(address.region);
         self.emit(&Event::Use(&Use { site, argument, position, role, required: true, side: None }));
@@ -74,7 +79,7 @@ impl<'p> Executor<'_, 'p> {
         for (_, given) in operands.others.iter().filter(|(letter, _)| *letter == b'f' && is_run) {
             for value in self.pointers_in(&given.operand) {
                 let (site, position) = (&work.task.site, work.given);
-                let argument = &Argument { value, span: given.operand.span, hops: 0, element: None };
+                let argument = &Argument::new(value, given.operand.span);
                 work.given += 1;
                 self.emit(&Event::Use(&Use {
                     site,

@@ -46,7 +46,7 @@ impl<'p> Executor<'_, 'p> {
         let kernel = self.rvalue(&call.callee)?.value;
         let mut slots = self.arguments(written)?.into_iter();
         let (grid, block) = (self.dimensions(slots.next(), span)?, self.dimensions(slots.next(), span)?);
-        let zero = Argument { value: Value::ZERO, span, hops: 0, element: None };
+        let zero = Argument::new(Value::ZERO, span);
         let shared_bytes = slots.next().map_or(Ok(zero.clone()), |it| self.argument(it))?;
         let stream = slots.next().map_or(Ok(zero), |it| self.argument(it))?;
         let given = self.arguments(&call.args)?;

@@ -57,7 +57,7 @@ impl<'p> ApiCall<'p> {
 
     /// Stands for an argument that was left to its default, which is zero.
     pub fn or_zero(&self, role: Role) -> Argument {
-        let zero = || Argument { value: Value::ZERO, span: self.site.span, hops: 0, element: None };
+        let zero = || Argument::new(Value::ZERO, self.site.span);
         self.get(role).cloned().unwrap_or_else(zero)
     }
 }
@@ -96,17 +96,21 @@ fn is_address(role: Role) -> bool {
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn argument(&mut self, given: CallArgument<'p>) -> Run<Argument> {
-        let (span, hops) = (given.operand.span, given.expr.map_or(0, |expr| self.hops(expr)));
+        let written = self.object_argument(&given);
         let operand = self.scalar(given.operand)?;
         let ty = if given.uncast.class().is_some() { &operand.ty } else { &given.uncast };
         let element = self.element_of(ty);
-        Ok(Argument { value: operand.value, span, hops, element })
+        Ok(Argument { value: operand.value, element, ..written })
     }
 
     /// An argument of class type, given by its address.
     pub(super) fn object_argument(&mut self, given: &CallArgument<'p>) -> Argument {
         let hops = given.expr.map_or(0, |expr| self.hops(expr));
-        Argument { value: given.operand.value.clone(), span: given.operand.span, hops, element: None }
+        Argument {
+            hops,
+            is_null_literal: given.is_null_literal(),
+            ..Argument::new(given.operand.value.clone(), given.operand.span)
+        }
     }
 
     pub(crate) fn call_api(

@@ -20,7 +20,7 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// `size` is that of an element, where the function's name tells it.
     pub fn of_call(state: &'a State, call: &ApiCall, row: &Row, size: Option<i128>) -> Scope<'a> {
-        let computed = |value| Argument { value, span: call.site.span, hops: 0, element: None };
+        let computed = |value| Argument::new(value, call.site.span);
         let given = row.parameters.iter().zip(&call.arguments).map(|(name, it)| (*name, it.argument.clone()));
         let size = size.map(|size| ("size", computed(Value::number(size))));
         let mut scope = Scope { state, bindings: given.chain(size).collect() };
