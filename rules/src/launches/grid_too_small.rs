@@ -31,6 +31,10 @@ pub fn check(event: &Event, report: &mut Report) {
 }
 
 fn check_guards(launch: &Launch, guards: &[Guard], report: &mut Report) {
+    // A launch with no blocks is refused, which `launch-limit` says.
+    if launch.grid.iter().any(|axis| report.facts().constant(&axis.poly) == Some(0)) {
+        return;
+    }
     // A count that is tested says more than the length of a buffer, which may be padded.
     let has_tests = guards.iter().any(|guard| guard.is_test);
     for guard in guards.iter().filter(|guard| guard.is_test == has_tests) {
