@@ -104,3 +104,25 @@ fn the_settings_name_the_check_and_a_notice_says_what_is_left() {
         Project::new(&[("cudalint.toml", config)]).run("").assert_refused(cause);
     }
 }
+
+#[test]
+fn a_check_need_not_suit_a_configuration_that_the_flags_rule_out() {
+    let source = "\
+#include <cstdlib>
+#ifdef OTHER_VENDOR
+#define Status otherError_t
+#else
+#define Status cudaError_t
+#endif
+#define CHECK(call) do { Status status = call; if (status != 0) exit(1); } while (0)
+void clear(void* device) {
+  CHECK(cudaMemset(device, 1, 4));
+  cudaMemset(device, 0, 4);
+}
+";
+    for (flags, is_fixed) in [("", false), ("-U ANOTHER", false), ("-U OTHER_VENDOR", true)] {
+        let project = Project::new(&[("a.cu", source)]);
+        let run = project.run(&format!("--fix {flags}"));
+        assert_eq!(project.read("a.cu").contains("CHECK(cudaMemset(device, 0, 4));"), is_fixed, "{run:?}");
+    }
+}

@@ -130,6 +130,13 @@ impl Project {
         files.iter().flat_map(|&file| self.branches(file).iter().enumerate().map(move |(at, it)| ((file, at), it)))
     }
 
+    /// The innermost that holds a file's directive.
+    pub(super) fn branch_round(&self, file: FileId, directive: usize) -> Option<BranchId> {
+        let (branches, lexed) = (self.branches(file), self.lexed(file)?);
+        let before = &branches[..branches.partition_point(|it| it.directive < directive)];
+        Some((file, before.iter().rposition(|it| directive < lexed.directives[it.directive].branch_end)?))
+    }
+
     /// The tests that lead to a branch's condition, and that condition with the outcome that is `wanted`. The
     /// innermost comes first.
     pub(super) fn path(&self, (file, branch): BranchId, wanted: bool) -> impl Iterator<Item = Test<'_>> {

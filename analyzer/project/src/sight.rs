@@ -7,6 +7,7 @@ use cudalint_base::source::{FileId, FileRole, FileSet, Span};
 use cudalint_syntax::preprocess::file::{Command, Directive, LexedFile};
 use cudalint_syntax::preprocess::includes::Header;
 use cudalint_syntax::preprocess::snapshot::{Definition, Snapshot};
+use cudalint_syntax::preprocess::trial::Trial;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
@@ -181,11 +182,39 @@ impl Project {
         sight
     }
 
-    /// Every `#define` that the unit may have, in any branch, by the macro's name. `None` stands for an `#undef` that no
+    /// Whether the flags or the build keep the unit from a directive, as `-U HIP` does from those under `#ifdef HIP`.
+    /// `trial` has the unit's macros, of which its own text may set those that are `own`.
+    fn is_ruled_out(
+        &self,
+        root: FileId,
+        (file, directive): (FileId, usize),
+        trial: &mut Trial,
+        own: &FxHashSet<Name>,
+    ) -> bool {
+        let fixed = &self.given(root).fixed;
+        let is_settled =
+            |names: &[Name]| !names.is_empty() && names.iter().all(|it| fixed.contains(it) && !own.contains(it));
+        let mut tests = self.branch_round(file, directive).into_iter().flat_map(|branch| self.path(branch, true));
+        tests.any(|test| {
+            is_settled(test.words) && {
+                let verdict = trial.test(test.file, test.lexed, test.directive);
+                is_settled(&verdict.macros) && verdict.holds != test.wanted
+            }
+        })
+    }
+
+    /// Every `#define` that the unit may have, in any branch that its flags allow, by the macro's name. `None` stands for an `#undef` that no
     /// `#define` follows at once.
     pub fn definitions(&self, root: FileId) -> FxHashMap<Name, Vec<(Span, Option<Definition>)>> {
         let mut all = FxHashMap::<_, Vec<_>>::default();
-        for lexed in self.closure(root).iter().filter_map(|file| self.lexed(file)) {
+        let files = Vec::from_iter(self.closure(root).iter().filter_map(|file| Some((file, self.lexed(file)?))));
+        let own = FxHashSet::from_iter(files.iter().flat_map(|(_, lexed)| {
+            let changes = lexed.directives.iter().filter(|it| matches!(it.command, Command::Define | Command::Undef));
+            changes.filter_map(|it| Some(lexed.operands(it).first()?.text))
+        }));
+        let unit = self.prepared(root, Configuration::default());
+        let mut trial = Trial::new(&self.preprocessor, &self.sources, &unit.preprocessed, false);
+        for (file, lexed) in files {
             let name = |directive: &Directive| lexed.operands(directive).first().map(|name| name.text);
             for (at, directive) in lexed.directives.iter().enumerate() {
                 let is_redefined = || {
@@ -197,6 +226,9 @@ impl Project {
                     Command::Undef if !is_redefined() => None,
                     _ => continue,
                 };
+                if self.is_ruled_out(root, (file, at), &mut trial, &own) {
+                    continue;
+                }
                 all.entry(name(directive).unwrap_or_default())
                     .or_default()
                     .push((lexed.line_span(directive), definition));
