@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use lsp_types::{CodeAction, CodeActionKind, Range, TextEdit, WorkspaceEdit};
+use lsp_types::{CodeAction, CodeActionDisabled, CodeActionKind, Range, TextEdit, WorkspaceEdit};
 
 use super::lines::{Encoding, Lines};
 use super::workspace::Buffer;
 use crate::catalog::UNUSED_SUPPRESSION;
 use crate::report::Diagnostic;
 
-/// An editor's cursor is seldom on the very call, so all findings on the range's lines count.
-pub fn actions(buffer: &Buffer, range: Range, encoding: Encoding) -> Vec<CodeAction> {
+/// An editor's cursor is seldom on the very call, so all findings on the range's lines count. A client that
+/// `shows_disabled` actions is told why a finding has no fix.
+pub fn actions(buffer: &Buffer, range: Range, encoding: Encoding, shows_disabled: bool) -> Vec<CodeAction> {
     let text = buffer.source();
     let lines = Lines::new(text, encoding);
     let is_near = |it: &&Diagnostic| {
@@ -31,6 +32,11 @@ pub fn actions(buffer: &Buffer, range: Range, encoding: Encoding) -> Vec<CodeAct
             let edits = fix.edits.iter().map(|(place, text)| TextEdit::new(lines.range(&place.range), text.clone()));
             fixes.push(action(format!("cudalint: {}", fix.message), edits.collect(), true));
         }
+        fixes.extend(found.no_fix.filter(|_| shows_disabled).map(|reason| CodeAction {
+            edit: None,
+            disabled: Some(CodeActionDisabled { reason: reason.to_owned() }),
+            ..action(format!("cudalint: fix this {}", found.rule), Vec::new(), false)
+        }));
         if found.rule != UNUSED_SUPPRESSION.name {
             let (at, comment) = ignore_comment(text, found);
             let edit = TextEdit::new(lines.range(&(at..at)), comment);

@@ -45,6 +45,7 @@ struct Server {
     hovers: Sender<HoverRequest>,
     latest_hover: Option<(RequestId, Arc<AtomicBool>)>,
     may_watch_files: bool,
+    shows_disabled_actions: bool,
     is_shut_down: bool,
 }
 
@@ -106,6 +107,7 @@ impl Server {
         let (name, encoding) =
             offered.find_map(|it| Some((it.as_str(), Encoding::named(it)?))).unwrap_or(("utf-16", Encoding::Utf16));
         let watching = capabilities.workspace.as_ref().and_then(|it| it.did_change_watched_files?.dynamic_registration);
+        let disabling = capabilities.text_document.as_ref().and_then(|it| it.code_action.as_ref()?.disabled_support);
         let workspace = Arc::new(Workspace::new(args, folder_of(&parameters), encoding));
         let ((changes, changed), (hovers, hovered)) = (mpsc::channel(), mpsc::channel());
         // A pool each, so that a hover does not wait for a long run.
@@ -127,6 +129,7 @@ impl Server {
             hovers,
             latest_hover: None,
             may_watch_files: watching == Some(true),
+            shows_disabled_actions: disabling == Some(true),
             is_shut_down: false,
         }))
     }
@@ -146,9 +149,10 @@ impl Server {
                     .workspace
                     .path_of(&text_document.uri)
                     .and_then(|path| self.workspace.buffers().get(&path).cloned());
+                let (encoding, shows_disabled) = (self.workspace.encoding, self.shows_disabled_actions);
                 wire::answer(
                     id,
-                    buffer.map(|it| actions::actions(&it, range, self.workspace.encoding)).unwrap_or_default(),
+                    buffer.map(|it| actions::actions(&it, range, encoding, shows_disabled)).unwrap_or_default(),
                 );
             }
             "textDocument/hover" => {

@@ -96,13 +96,16 @@ impl Client<'_> {
         self.request("textDocument/hover", place)["result"]["contents"]["value"].clone()
     }
 
-    /// Makes the edits of the action on a line whose title has this word.
-    fn act(&mut self, name: &str, line: u32, word: &str) {
+    fn actions(&mut self, name: &str, line: u32) -> Value {
         let at = json!({"line": line, "character": 0});
         let parameters = json!({"textDocument": {"uri": self.uri(name)}, "range": {"start": at, "end": at}, "context": {"diagnostics": []}});
-        let actions = self.request("textDocument/codeAction", parameters);
-        let action =
-            actions["result"].as_array().unwrap().iter().find(|it| it["title"].as_str().unwrap().contains(word));
+        self.request("textDocument/codeAction", parameters)["result"].take()
+    }
+
+    /// Makes the edits of the action on a line whose title has this word.
+    fn act(&mut self, name: &str, line: u32, word: &str) {
+        let actions = self.actions(name, line);
+        let action = actions.as_array().unwrap().iter().find(|it| it["title"].as_str().unwrap().contains(word));
         for edit in action.unwrap()["edit"]["changes"][self.uri(name)].as_array().unwrap().iter().rev() {
             self.change(name, json!({"range": edit["range"], "text": edit["newText"]}));
         }
@@ -241,4 +244,18 @@ fn half_typed_code_and_broken_messages_are_survived() {
     client.change("a.cu", json!({"text": OVERRUN}));
     client.expect("a.cu", &["copy-out-of-bounds"]);
     client.stop();
+}
+
+#[test]
+fn a_client_that_shows_it_is_told_why_there_is_no_fix() {
+    for is_shown in [true, false] {
+        let project = Project::new(&[]);
+        let mut client =
+            Client::start(&project, json!({"textDocument": {"codeAction": {"disabledSupport": is_shown}}}));
+        client.open("a.cu", "void clear(void* device) { cudaMemset(device, 0, 4); }");
+        client.expect("a.cu", &["unchecked-status"]);
+        let reason = client.actions("a.cu", 0)[0]["disabled"]["reason"].take();
+        assert_eq!(reason.as_str(), is_shown.then_some("no check for this type of status is in sight"));
+        client.stop();
+    }
 }
