@@ -92,7 +92,9 @@ fn held_at<'a>(sightings: &'a [Sighting], place: Span, text: &str) -> Option<Vec
     let has_memory =
         |all: &[&Content]| all.iter().any(|it| matches!(it, Content::Memory(memory) if memory.ended.is_none()));
     let is_set_here = before.is_empty() || has_memory(&after);
-    Some(if is_set_here && !best.0 { after } else { before }).filter(|it| !it.is_empty())
+    // That `float* p;` has not set `p` is no news.
+    let is_only_declared = before.is_empty() && after.iter().all(|it| matches!(it, Content::Unset));
+    Some(if is_set_here && !best.0 { after } else { before }).filter(|it| !it.is_empty() && !is_only_declared)
 }
 
 fn list(answers: &[&str]) -> String {

@@ -196,7 +196,9 @@ void run(int n, float* other) {
         );
     }
     assert_eq!(client.hover("grid.cu", 9, 20), "a stream, from `cudaStreamCreate` at grid.cu:8");
-    assert_eq!([client.hover("grid.cu", 10, 12), client.hover("grid.cu", 99, 99)], [Value::Null, Value::Null]);
+    for (line, character) in [(5, 10), (10, 12), (99, 99)] {
+        assert_eq!(client.hover("grid.cu", line, character), Value::Null, "line {line}");
+    }
     client.stop();
 }
 
