@@ -15,6 +15,7 @@ use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::input::discover::{Discovery, Scope, discover_buffers};
 use crate::input::disk::Disk;
+use crate::input::roots;
 use crate::paths;
 use crate::report::Diagnostic;
 
@@ -98,7 +99,11 @@ impl Workspace {
 
     pub fn cache(&self, scope: &Scope) -> Cache {
         let known = self.caches().get(&scope.root).filter(|it| it.is_for(scope)).cloned();
-        known.unwrap_or_else(|| Cache::open(scope, &self.args))
+        // To look at a file in some other folder, such as the toolkit's, leaves nothing there.
+        let is_stray = self.args.cache_dir.is_none() && scope.root != self.folder && !roots::is_marked(&scope.root);
+        known.unwrap_or_else(|| {
+            Cache::open(scope, &Args { no_cache: self.args.no_cache || is_stray, ..self.args.clone() })
+        })
     }
 
     pub fn keep_cache(&self, root: &Path, cache: Cache) {

@@ -261,3 +261,14 @@ fn a_client_that_shows_it_is_told_why_there_is_no_fix() {
         client.stop();
     }
 }
+
+#[test]
+fn a_file_outside_any_project_gets_no_cache_beside_it() {
+    let (project, elsewhere) = (Project::new(&[]), tempfile::tempdir().unwrap());
+    let path = elsewhere.path().join("a.cu").display().to_string();
+    let mut client = Client::start(&project, json!({}));
+    client.open(&path, OVERRUN);
+    client.expect(&path, &["copy-out-of-bounds"]);
+    client.stop();
+    assert_eq!(elsewhere.path().read_dir().unwrap().count(), 0);
+}
