@@ -57,7 +57,7 @@ impl<'p> Executor<'_, 'p> {
         let is_cuda = candidate.decl.is_none_or(|decl| {
             decl.span.is_built_in() || self.unit.sema.program.reach(decl, candidate.scope.unit).cuda
         }) || self.has_cuda_argument(candidate);
-        if !self.is_worth_following(candidate, this.as_ref(), &given, is_cuda) {
+        if !self.is_worth_following(candidate, this.is_some(), &given, is_cuda) {
             let result = self.skip(candidate, this.as_ref(), &given, span);
             return self.returning(candidate, result);
         }
@@ -136,19 +136,18 @@ impl<'p> Executor<'_, 'p> {
     fn is_worth_following(
         &mut self,
         candidate: &Candidate<'p>,
-        this: Option<&Operand>,
+        is_method: bool,
         given: &[CallArgument<'p>],
         is_cuda: bool,
     ) -> bool {
         let Body::Code(body) = &candidate.function.body else { return false };
         let (tokens, small) = (candidate.decl.map_or(0, |decl| decl.token_count()), Limit::SizeOfPlainCallee.value());
-        let is_method = this.is_some();
         if candidate.function.span.is_built_in() || self.context.launch.is_some() {
             return true;
         }
         if self.context.is_syntactic
             || candidate.function.qualifiers.global
-            || (self.is_surveying() && !self.is_worth_surveying(candidate, this, given))
+            || (self.is_surveying() && !self.is_worth_surveying(candidate, is_method, tokens))
         {
             return false;
         }
@@ -169,6 +168,17 @@ impl<'p> Executor<'_, 'p> {
             && (!has_loop
                 || self.is_given(given, |region| region.extent.is_some())
                 || given.iter().all(|it| is_constant(self, it) || it.operand.ty.class().is_some()))
+    }
+
+    /// Each function is surveyed by itself, so a survey follows only what a caller's values may matter to.
+    fn is_worth_surveying(&mut self, callee: &Candidate<'p>, is_method: bool, tokens: usize) -> bool {
+        let has_cuda_call =
+            callee.decl.is_none_or(|decl| self.unit.sema.program.reach(decl, callee.scope.unit).is_certain);
+        let is_on_part = is_method && callee.scope.class != self.entry.class();
+        match has_cuda_call {
+            true => tokens <= Limit::SizeOfPlainCallee.value() * if is_on_part { 3 } else { 1 },
+            false => tokens <= Limit::SizeOfAccessor.value(),
+        }
     }
 
     /// Where the call is too deep or too costly, the path stays as it was.

@@ -21,7 +21,6 @@ pub(crate) mod names;
 mod owners;
 mod records;
 mod search;
-mod slice;
 pub(crate) mod solve;
 pub(crate) mod survey;
 mod tables;
