@@ -19,8 +19,7 @@ pub(crate) struct Focus {
     /// The names of their entry points.
     pub entries: Vec<Span>,
     pub rules: Vec<&'static str>,
-    /// Those whose kernels are run, among other calls. `None` for all.
-    pub launches: Option<Vec<Span>>,
+    pub needs_kernels: bool,
 }
 
 /// Tracks the entry point that is running, and turns away those that have failed.
@@ -51,8 +50,7 @@ impl Observer for Attempt<'_> {
     }
 
     fn awaits(&self, launch: Option<Span>) -> bool {
-        let wanted = self.focus.and_then(|it| it.launches.as_ref());
-        self.judge.awaits(launch) && launch.zip(wanted).is_none_or(|(launch, wanted)| wanted.contains(&launch))
+        self.judge.awaits(launch) && (launch.is_none() || self.focus.is_none_or(|it| it.needs_kernels))
     }
 
     fn visit(&mut self, visit: &Visit, path: &PathView) {

@@ -48,12 +48,11 @@ impl Trial<'_> {
     /// Runs the entry points that found these again. `summary` is of the analysis that found them.
     fn analyze<'k>(&self, summary: &Summary, job: Job, found: impl Iterator<Item = &'k KeptFinding>) -> Analyzed {
         let found = Vec::from_iter(found);
-        let calls: Option<Vec<_>> = found.iter().map(|it| it.calls.as_deref()).collect();
+
         let focus = Focus {
             entries: found.iter().map(|it| it.entry).collect(),
             rules: found.iter().map(|it| it.finding.rule).collect(),
-            launches: calls
-                .map(|calls| calls.concat().into_iter().chain(summary.storing_launches.iter().copied()).collect()),
+            needs_kernels: summary.has_storing_launch || found.iter().any(|it| it.needs_kernels),
         };
         let none = ProjectFacts::none();
         let tools =

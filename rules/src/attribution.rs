@@ -33,11 +33,6 @@ fn steps(site: &Site) -> impl Iterator<Item = Span> {
     [site.span].into_iter().chain(site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0)))
 }
 
-/// Where the kernels that a draft rests on are launched, if at all. `None` where that may be anywhere.
-pub(crate) fn calls_of(draft: &Draft) -> Option<Vec<Span>> {
-    (!draft.rests_on_kernels).then(|| steps(&draft.site).collect())
-}
-
 /// From the entry point down to the site, without the models of libraries.
 pub(crate) fn levels(site: &Site) -> Vec<Level> {
     let level = |(frame, span): (&StackFrame, Span)| Level {
@@ -90,7 +85,9 @@ impl Attribution {
     pub fn await_faults<'d>(&mut self, drafts: impl Iterator<Item = &'d Draft>) {
         let awaited =
             drafts.filter(|it| it.may_move && it.site.stack.chain().any(|frame| Some(frame.span) == self.running));
-        self.awaited = awaited.map(|it| (fault(it), calls_of(it))).collect();
+
+        self.awaited =
+            awaited.map(|it| (fault(it), (!it.rests_on_kernels).then(|| steps(&it.site).collect()))).collect();
     }
 
     pub fn awaits_rule(&self, rule: &str) -> bool {

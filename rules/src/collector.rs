@@ -6,7 +6,7 @@ use cudalint_events::finding::{KeptFinding, Severity, UnitFindings};
 use cudalint_events::{Event, EventKind, Judge, Observer, PathView, Rules, Visit};
 use rustc_hash::FxHashSet;
 
-use crate::attribution::{Attribution, calls_of, is_about_values};
+use crate::attribution::{Attribution, is_about_values};
 use crate::catalog::{Check, Selection};
 use crate::draft::{Basis, Draft};
 use crate::gate::{Case, Gate};
@@ -99,6 +99,8 @@ impl Observer for Collector<'_> {
                 drafts.retain(|draft| draft.basis != Basis::Text || self.textual.insert((rule, draft.site.name_span)));
                 schedule::leave_wrappers(event, &mut drafts);
                 for draft in &mut drafts {
+                    draft.is_from_kernel =
+                        draft.site.stack.is_device_code || matches!(event, Event::Access(it) if it.launch.is_some());
                     (draft.may_move, draft.rests_on_kernels) =
                         (is_about_values(draft, event), event.kind().rests_on_kernels());
                 }
@@ -168,13 +170,12 @@ impl Observer for Collector<'_> {
                 self.attribution.await_faults(self.unplaced.iter().map(|it| &it.0));
                 return Some(caller);
             }
-            let calls = calls_of(&draft);
-            let Draft { finding, site, wanted_fix, is_inferred, .. } = draft;
+            let Draft { finding, site, wanted_fix, is_inferred, rests_on_kernels, is_from_kernel, .. } = draft;
             let entry = site.stack.chain().last().map_or(site.span, |frame| frame.span);
             let is_routine = finding.rule.starts_with("unchecked-");
             self.output.kept.push(KeptFinding {
                 is_routine,
-                calls,
+                needs_kernels: rests_on_kernels || is_from_kernel,
                 finding,
                 origin: site.name_span,
                 entry,

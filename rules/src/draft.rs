@@ -24,6 +24,8 @@ pub(crate) struct Draft {
     pub may_move: bool,
     /// It may be gone if any kernel before it is not run.
     pub rests_on_kernels: bool,
+    /// A kernel has shown it, though it may stand at the launch.
+    pub is_from_kernel: bool,
     /// The kernel is at fault, even if a trial with unknown arguments no longer shows that.
     pub stays: bool,
     /// It rests on what other functions of the project do to a variable.

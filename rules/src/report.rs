@@ -87,6 +87,7 @@ impl<'a> Report<'a> {
             regions: Vec::new(),
             may_move: false,
             rests_on_kernels: false,
+            is_from_kernel: false,
             stays: false,
             is_inferred: false,
             order_decided_at: None,

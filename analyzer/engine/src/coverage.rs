@@ -32,9 +32,9 @@ pub struct Summary {
     pub imagined: FxHashSet<Span>,
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
-    /// Those whose kernels have stored a pointer or a function, which a finding elsewhere may rest on.
+    /// A kernel has stored a pointer or a function, which a finding on the host may rest on.
     #[serde(skip)]
-    pub storing_launches: FxHashSet<Span>,
+    pub has_storing_launch: bool,
     /// The entry points that no path gets through.
     #[serde(skip)]
     pub dead_ends: Vec<Span>,

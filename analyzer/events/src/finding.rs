@@ -94,9 +94,8 @@ pub struct KeptFinding {
     pub is_assumed: bool,
     /// It rests on what other functions of the project do to a variable.
     pub is_inferred: bool,
-    /// The calls that lead to it, of which only a launch has a kernel that matters. `None` where any kernel may.
-    #[serde(skip)]
-    pub calls: Option<Vec<Span>>,
+    /// It is in a kernel, or rests on what one has done.
+    pub needs_kernels: bool,
     /// Nearly every unit has such a finding, so it is not worth analyzing the unit in another configuration.
     pub is_routine: bool,
 }

@@ -29,7 +29,7 @@ impl<'p> UnitAnalysis<'p> {
     ) -> Vec<Span> {
         self.storing_launches.clear();
         let suspects = run(&mut Executor::new(self), None);
-        self.coverage.summary.storing_launches.extend(&self.storing_launches);
+        self.coverage.summary.has_storing_launch |= !self.storing_launches.is_empty();
         while let Some(caller) = self.observer.next_trial() {
             let kept = (std::mem::take(&mut self.coverage), std::mem::take(&mut self.liveness));
             run(&mut Executor::new(self), Some(caller));
