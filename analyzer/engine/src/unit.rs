@@ -1,6 +1,5 @@
 //! What lives as long as the analysis of one unit. None of it depends on a path.
 
-use cudalint_sema::ClassId;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -8,7 +7,7 @@ use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::Ids;
 use cudalint_events::Observer;
-use cudalint_sema::{InstanceId, Program, Sema, Type};
+use cudalint_sema::{ClassId, InstanceId, Program, Sema, Type};
 use cudalint_syntax::Decl;
 use cudalint_syntax::ir::{Expr, Stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,6 +16,7 @@ use crate::coverage::Coverage;
 use crate::exec::callable::Callables;
 use crate::exec::changes::Changes;
 use crate::exec::globals::Global;
+use crate::exec::loops::Shape;
 use crate::facts::effects::{Globals, Loggers};
 use crate::facts::failing::Failing;
 use crate::facts::liveness::Liveness;
@@ -36,7 +36,7 @@ pub(crate) struct UnitAnalysis<'p> {
     /// Of the arms of `?:` that a path does not take.
     pub arm_types: FxHashMap<(*const Expr, InstanceId), Type>,
     pub globals: FxHashMap<(*const Decl, u64), Option<Rc<Global<'p>>>>,
-    pub loop_shapes: FxHashMap<*const Stmt, Rc<crate::exec::loops::Shape<'p>>>,
+    pub loop_shapes: FxHashMap<*const Stmt, Rc<Shape<'p>>>,
     /// What each initializer that runs code may change, beside its own variable.
     pub changed_before_main: Vec<Globals>,
     /// One of them may use CUDA.

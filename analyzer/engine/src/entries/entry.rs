@@ -1,13 +1,12 @@
 //! The entry point that is running, and what all its paths have in common.
 
-use cudalint_sema::ClassId;
 use std::cell::OnceCell;
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Region, RegionId};
 use cudalint_project::Topic;
-use cudalint_sema::{Found, UnitId};
+use cudalint_sema::{ClassId, Found, UnitId};
 use cudalint_syntax::DeclKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,7 +6,6 @@ mod run;
 mod startup;
 mod trial;
 
-use crate::ProjectFacts;
 use cudalint_base::source::Span;
 use cudalint_base::{Name, limits};
 use cudalint_events::Observer;
@@ -16,7 +15,8 @@ use cudalint_syntax::ir::Declaration;
 use cudalint_syntax::{Decl, DeclKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::coverage::{Summary, canonical};
+use crate::ProjectFacts;
+use crate::coverage::{Summary, canonical};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 

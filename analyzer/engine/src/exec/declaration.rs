@@ -8,7 +8,7 @@ use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Category, Entity, Field, Found, INT, Local, Scope, Type, deduced_from, has_auto, shaped_like};
 use cudalint_symbolic::{Atom, Poly, Range, Source};
-use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
+use cudalint_syntax::ir::{Declaration, Element, Expr, ExprKind, Init, TypeExpr, Variable};
 use cudalint_syntax::walk;
 
 use super::Executor;
@@ -30,10 +30,7 @@ fn with_length(ty: Type, variable: &Variable) -> Type {
         ExprKind::List(elements) if elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_))) => None,
         ExprKind::List(elements) if is_flat || elements.iter().all(|it| matches!(it.value.kind, ExprKind::List(_))) => {
             Some(elements.len() as u64).filter(|_| {
-                !matches!(
-                    elements[..],
-                    [cudalint_syntax::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }]
-                )
+                !matches!(elements[..], [Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }])
             })
         }
         ExprKind::LongList(length) if is_flat => Some(*length),

@@ -3,11 +3,10 @@
 
 use cudalint_base::Name;
 use cudalint_cuda::api::is_cuda_type;
-use cudalint_sema::Entity;
-use cudalint_sema::Type;
+use cudalint_sema::{Entity, Type};
 use cudalint_syntax::ir::{Init, TypeExpr};
 
-use crate::exec::Executor;
+use super::Executor;
 use crate::track::{self, Unseen};
 
 impl Executor<'_, '_> {

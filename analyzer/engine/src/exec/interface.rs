@@ -6,11 +6,11 @@ use cudalint_base::source::Span;
 use cudalint_domain::{Assumption, Birth, Claim, RegionId, Value};
 use cudalint_sema::{Candidate, Entity, Found, Type};
 
+use super::Executor;
 use super::call::CallArgument;
 use super::names::Request;
 use super::operand::Operand;
 use super::paths::Run;
-use crate::exec::Executor;
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {

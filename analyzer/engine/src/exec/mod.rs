@@ -58,6 +58,7 @@ use self::context::Context;
 use self::failure::Failures;
 use self::frame::Frame;
 use self::kernel::Kernels;
+use self::paths::Replay;
 use self::statement::Cleanup;
 use crate::entries::entry::Entry;
 use crate::facts::project::names::Names;
@@ -79,7 +80,7 @@ pub(crate) struct Executor<'u, 'p> {
     pub frame: Frame<'p>,
     /// The functions on the stack.
     pub running: Vec<(*const Function, InstanceId)>,
-    replay: self::paths::Replay,
+    replay: Replay,
     temporaries: Vec<Cleanup>,
     /// The paths that have called `exit`.
     pub exited: Vec<State>,

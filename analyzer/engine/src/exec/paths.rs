@@ -8,7 +8,7 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::Ids;
 use cudalint_sema::Scope;
-use cudalint_symbolic::{Answer, Condition, Poly, Source};
+use cudalint_symbolic::{Answer, AtomKind, Condition, Poly, Source};
 use smallvec::SmallVec;
 
 use super::Executor;
@@ -170,11 +170,10 @@ impl<'p> Executor<'_, 'p> {
 
     /// The constant that a value has on this path, forking where it is a choice among constants.
     pub(crate) fn settle(&mut self, poly: &Poly) -> Run<Option<i128>> {
-        use cudalint_symbolic::AtomKind::Choice;
         for _ in 0..3 {
             let simpler = self.state.facts.simplify(poly);
             match simpler.as_atom().map(|atom| atom.kind()) {
-                Some(Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => {
+                Some(AtomKind::Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => {
                     self.branch_in_place(test)?
                 }
                 _ => return Ok(self.state.facts.constant(&simpler)),

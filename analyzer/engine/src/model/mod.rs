@@ -21,7 +21,6 @@ mod string;
 mod tensor;
 mod traits;
 
-use crate::exec::names::Request;
 use std::rc::Rc;
 
 use cudalint_base::Name;
@@ -35,7 +34,7 @@ use smallvec::SmallVec;
 use self::registry::{ArgumentEffect, Model, Qualifiers, Row};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
-use crate::exec::names::types_of;
+use crate::exec::names::{Request, types_of};
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 

@@ -1,15 +1,15 @@
 //! The `__cudalint_*` functions that the prelude's C++ models are built on.
 
+use std::rc::Rc;
+
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
-use cudalint_domain::{Allocation, Allocator, Rest, Unwritten, Value};
-use cudalint_domain::{Assumption, Claim};
+use cudalint_domain::{Allocation, Allocator, Assumption, Claim, Rest, Unwritten, Value};
 use cudalint_sema::{Category, INT, LONG, Type};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::Expr;
-use std::rc::Rc;
 
 use super::traits::truth;
 use crate::exec::Executor;

@@ -1,8 +1,5 @@
 //! What a tracker may see and do. It cannot evaluate anything.
 
-use super::Trackers;
-use crate::exec::Executor;
-use crate::facts::project::names::Names;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
@@ -13,12 +10,15 @@ use cudalint_project::Topic;
 use cudalint_sema::{Entity, UnitId};
 use cudalint_symbolic::Poly;
 
+use super::Trackers;
 use crate::entries::entry::Entry;
+use crate::exec::Executor;
 use crate::exec::callable::Callable;
 use crate::exec::context::Context;
 use crate::exec::frame::Frame;
 use crate::exec::globals::DEFINED_OUT_OF_SIGHT;
 use crate::exec::statement::Jump;
+use crate::facts::project::names::Names;
 use crate::state::State;
 use crate::unit::UnitAnalysis;
 

@@ -1,20 +1,16 @@
 //! Gives a pointer of which a path knows nothing what is known of the variable that it was read from.
 
-use crate::track::Flow;
-use crate::unit::UnitAnalysis;
-use cudalint_base::Name;
-use cudalint_base::source::Origin;
-use cudalint_cuda::api::{self, Action};
-use cudalint_sema::UnitId;
 use std::rc::Rc;
 
+use cudalint_base::Name;
 use cudalint_base::hash::mix;
-use cudalint_base::source::Span;
+use cudalint_base::source::{Origin, Span};
 use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{self, Action};
 use cudalint_domain::{
     Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
 };
-use cudalint_sema::{Entity, Type};
+use cudalint_sema::{Entity, Type, UnitId};
 use cudalint_symbolic::{Answer, Condition, Poly, Range, Source};
 
 use super::formula::{Formula, Sibling};
@@ -24,6 +20,8 @@ use super::search::{Search, Stored};
 use super::solve::Invariant;
 use crate::exec::Executor;
 use crate::model::primitive::memory_kind;
+use crate::track::Flow;
+use crate::unit::UnitAnalysis;
 
 /// What a pointer is about to be used for.
 #[derive(Clone, Copy, PartialEq)]

@@ -7,11 +7,12 @@
 //!
 //! Both `flux.size()` and `last` are only ever given `mesh.cells`, so the buffer has `last` elements.
 
+use std::rc::Rc;
+
 use cudalint_base::limits::Limit;
 use cudalint_domain::RegionId;
 use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
 
 use super::formula::{Formula, atoms_in};
 use super::names::{NamedNumber, Object};

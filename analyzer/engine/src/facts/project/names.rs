@@ -1,6 +1,5 @@
 //! Which variable an object is, and which one an unknown pointer was read from.
 
-use super::tables::Table;
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::integer::{IntKind, IntType};
@@ -9,11 +8,11 @@ use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Field, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::DeclKind;
-use cudalint_syntax::ir::Class;
-use cudalint_syntax::ir::TypeExpr;
+use cudalint_syntax::ir::{Class, TypeExpr};
 use rustc_hash::FxHashMap;
 
 use super::records::{Slot, Sort, Variable, VariableId};
+use super::tables::Table;
 use crate::exec::Executor;
 use crate::exec::globals::Global;
 

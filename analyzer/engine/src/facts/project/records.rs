@@ -2,7 +2,6 @@
 
 use cudalint_base::Name;
 use cudalint_base::hash::mix;
-
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;

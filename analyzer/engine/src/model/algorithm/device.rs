@@ -11,6 +11,7 @@ use super::operands::{Operands, Sequence};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
+use crate::track::Call;
 
 /// A task that is being put together.
 pub(super) struct Work {
@@ -45,7 +46,7 @@ impl<'p> Executor<'_, 'p> {
             self.emit(&Event::Range { site, argument, position, size, writes });
         }
         if role == Role::DeviceIn && size.is_some() && !site.name.contains("copy") {
-            self.on_call(&crate::track::Call::Reads { site, argument, size: size.as_ref() });
+            self.on_call(&Call::Reads { site, argument, size: size.as_ref() });
         }
         if address.region.is_real() {
             self.show_to_cuda(&pointer.value);

@@ -1,6 +1,5 @@
 //! Where a Thrust algorithm runs. Its policy says so, or else the types of its iterators do.
 
-use crate::track::Call;
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
@@ -14,6 +13,7 @@ use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
+use crate::track::Call;
 
 /// With this macro, a build may have Thrust's "device" be the host's threads.
 const DEVICE_SYSTEM: &str = "THRUST_DEVICE_SYSTEM";

@@ -18,7 +18,7 @@ use cudalint_domain::{Birth, Pointer, Region, Site, Value};
 use cudalint_events::{Argument, Event, Use};
 use cudalint_sema::{INT, Type};
 use cudalint_symbolic::{Poly, Range, Source};
-use cudalint_syntax::ir::{Call, Expr};
+use cudalint_syntax::ir::{Call, Expr, ExprKind, UnaryOp};
 use cudalint_syntax::walk;
 
 use crate::exec::Executor;
@@ -327,6 +327,5 @@ impl<'p> Executor<'_, 'p> {
 
 /// `&x` or `&x.y`, as against an array or a pointer into one.
 fn is_address_of_one(expr: &Expr) -> bool {
-    use cudalint_syntax::ir::{ExprKind, UnaryOp};
     matches!(&walk::without_casts(expr).kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if !matches!(inner.kind, ExprKind::Index(..)))
 }

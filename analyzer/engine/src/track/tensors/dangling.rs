@@ -2,10 +2,11 @@
 //!
 //! The pointer itself is lost where the branch that made the tensor joins the others, so this keeps its place.
 
+use std::rc::Rc;
+
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Pointer, Region, RegionId, Site};
 use cudalint_events::{Event, TensorEvent};
-use std::rc::Rc;
 
 use crate::track::Cx;
 

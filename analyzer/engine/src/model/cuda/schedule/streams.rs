@@ -5,8 +5,7 @@ use std::rc::Rc;
 use cudalint_base::flags::PER_THREAD_MACRO;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
-use cudalint_cuda::facts::NON_BLOCKING;
-use cudalint_cuda::facts::Wait;
+use cudalint_cuda::facts::{NON_BLOCKING, Wait};
 use cudalint_domain::{Pointer, RegionId, Site, Value};
 use cudalint_events::schedule::{Link, Observation, Task, Untimeable};
 use cudalint_events::{Argument, Transfer};
@@ -18,6 +17,7 @@ use crate::exec::call::CallArgument;
 use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
+use crate::track::Call;
 use crate::track::streams::order::{Follower, Order, Stream, StreamKind};
 
 const DISABLE_TIMING: i128 = 2;
@@ -121,7 +121,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Queues a library's work, which a capture takes as some unknown number of nodes.
     pub(in crate::model) fn submit_library_work(&mut self, stream: &Value, task: Task, waits: bool) {
-        self.on_call(&crate::track::Call::LibraryWork { site: &task.site, stream, used: &task.holds });
+        self.on_call(&Call::LibraryWork { site: &task.site, stream, used: &task.holds });
         let (stream, site) = (self.stream(stream), task.site.clone());
         self.judge_work_in_capture(stream, false);
         self.submit(stream, task);
