@@ -55,7 +55,6 @@ impl<'p> Executor<'_, 'p> {
         self.running.clear();
         self.watch_return(&candidate, &ends);
         self.record_checks(&candidate);
-
         if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);
         }

@@ -14,6 +14,7 @@ impl Executor<'_, '_> {
     pub(super) fn may_have_code(&self, ty: &Type) -> bool {
         matches!(ty, Type::Named(name) if !(is_cuda_type(name) || (self.context.launch.is_some() && self.is_type_parameter(*name))))
     }
+
     pub(crate) fn foreign_code_ran(&mut self) {
         self.on_call(&track::Call::Unseen(Unseen::Code));
         self.unseen_work_ran(&[]);

@@ -80,7 +80,6 @@ impl<'p> Executor<'_, 'p> {
                 }
             }
         }
-
         if may_use_cuda {
             let may_check = self.may_check(callees, given);
             self.on_call(&track::Call::Unseen(Unseen::Cuda { may_check }));

@@ -145,7 +145,6 @@ pub(crate) enum Unseen {
     Cuda { may_check: bool },
     /// A library on the host. It may queue work or wait, but checks nothing.
     Library,
-
     /// All that runs before a callback does, at a time that is not known.
     Meanwhile,
 }

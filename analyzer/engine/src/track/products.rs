@@ -73,7 +73,6 @@ fn is_global(cx: &Cx, region: RegionId) -> bool {
 impl Products {
     fn judge(&mut self, cx: &Cx, index: &Int, span: Span) {
         let Some(launch) = &cx.context.launch else { return };
-
         let degree = |product: &Product| product.value.monomials().map(|it| it.1.len()).max();
         let highest = index.products().iter().filter_map(degree).max();
         for product in index.products() {

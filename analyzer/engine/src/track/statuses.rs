@@ -176,7 +176,6 @@ impl Statuses {
         if let Some(assertion) = cx.context.assertion.clone().filter(|_| !is_repeat) {
             emit(cx, site, StatusEvent::InAssertion(&assertion));
         }
-
         let Some(failure) = cx.state.failure.clone() else {
             if matches!(call.api.action, Action::GetLastError | Action::PeekLastError) {
                 self.read_last_error(cx, call);

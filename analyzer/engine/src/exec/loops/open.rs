@@ -24,7 +24,6 @@ struct Round {
     /// With the variables widened, and the counter at any of its values.
     start: State,
     count: Option<Count>,
-
     tests: Vec<Condition>,
     within: Option<Condition>,
     ends: Vec<State>,

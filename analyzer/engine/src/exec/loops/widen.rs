@@ -156,7 +156,6 @@ impl<'p> Executor<'_, 'p> {
         changes.retain(|(_, _, cell)| cell.offset.as_constant().is_some());
         self.state = state.clone();
         let is_open = |poly: &Poly| poly.as_atom().is_some_and(|it| it.is_symbol(Source::Widened));
-
         for (id, earlier, cell) in changes {
             let value = match (&earlier, &cell.value) {
                 (Value::Unknown(_), _) => continue,

@@ -134,6 +134,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
     fn values(&self) -> Vec<Arc<V>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).values().filter_map(|slot| slot.get().cloned()).collect()
     }
+
     fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
         let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
         Arc::clone(slot.get_or_init(|| Arc::new(make())))

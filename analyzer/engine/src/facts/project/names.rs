@@ -47,6 +47,7 @@ impl Place {
     pub fn is_kept(&self) -> bool {
         matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && self.is_watched
     }
+
     /// What lay at an address of the same region when the pointer was named, if the path had stored nothing there.
     pub fn untouched(&self, address: &Pointer, size: u32) -> Value {
         Region { rest: self.rest, ..Region::default() }.read(address.region, &address.offset, size)
@@ -58,7 +59,6 @@ impl Place {
 pub(super) struct NamedNumber {
     pub slot: Slot,
     pub object: Option<Object>,
-
     /// It is a global, or a field of a class with methods.
     pub is_kept: bool,
     /// The path has read it, and has not only been given an extent in terms of it.
@@ -94,6 +94,7 @@ impl Names {
     pub(super) fn pointer_at(&self, address: &Pointer) -> Option<&Place> {
         self.pointers.get(&(address.region, address.offset.id()))
     }
+
     /// Whether it is a pointer that was read from a field or a global.
     pub fn is_kept_pointer(&self, value: &Value) -> bool {
         let place = if let Value::Unknown(id) = value { self.read_from.get(&RegionId(*id)) } else { None };

@@ -166,7 +166,6 @@ impl<'p> Executor<'_, 'p> {
         let Some(target) = call.get(Role::Target).map(Argument::pointer).filter(|it| it.region.is_real()) else {
             return;
         };
-
         let size = call.get(Role::Bytes).map(|size| self.number(size));
         let region = self.state.region_mut(target.region);
         let is_whole = target.offset.is_zero() && size.is_some() && size == region.extent;

@@ -95,7 +95,6 @@ impl<'p> Executor<'_, 'p> {
         let Some((region, wanted)) = self.state.region(place.region).zip(wanted.as_ref().and_then(bytes)) else {
             return;
         };
-
         if !matches!(region.birth, Birth::Local(..) | Birth::Global(..)) {
             return;
         }

@@ -306,7 +306,6 @@ impl<'p> Executor<'_, 'p> {
             decisions,
         });
         self.emit(&Event::Launch(&launch));
-
         Ok(Prepared { launch, kernel: bound })
     }
 

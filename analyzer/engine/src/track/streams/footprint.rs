@@ -99,7 +99,6 @@ impl Footprints {
     /// whether it polls the host's memory.
     pub fn end(&mut self, key: u64, launch: &Launch, reached: &[RegionId]) -> (Vec<Touch>, bool) {
         let fields = std::mem::take(&mut self.fields);
-
         let (touches, talks_to_host) = (std::mem::take(&mut self.current), self.talks_to_host);
         if touches.is_empty() && !talks_to_host {
             let Some(known) = self.known.get(&key) else { return (touches, false) };

@@ -97,7 +97,6 @@ impl Tracker for Tensors {
             _ if cx.is_in_kernel() => {}
             Call::Tensor(_, TensorCall::Guard { begins }) => cx.state.tensors.guards.change(*begins),
             Call::Tensor(site, TensorCall::TakesStream { index }) => self.judge_taken_stream(cx, site, index),
-
             Call::Tensor(site, TensorCall::Released(storage)) => dangling::note_release(cx, *storage, site),
             Call::Tensor(_, call) => self.strides.note(call),
             Call::Unseen(Unseen::Cuda { .. } | Unseen::Meanwhile) => cx.state.tensors.guards.may_have_chosen(),
@@ -125,6 +124,7 @@ impl Tensors {
             self.inputs.tensors.push(tensor.clone());
         }
     }
+
     fn before_call(&mut self, cx: &mut Cx, call: &ApiCall) {
         match call.api.action {
             Action::SwitchDevice => cx.state.tensors.guards.change(true),

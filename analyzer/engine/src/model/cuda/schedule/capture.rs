@@ -199,7 +199,6 @@ impl<'p> Executor<'_, 'p> {
         };
         let source = captures.iter().rposition(may_be_its).filter(|_| stream != Stream::LEGACY);
         let Some(at) = self.capture_of(stream).or(source) else { return false };
-
         let capture = self.capture_mut(at);
         let is_clear = event != Follower::Any && capture.events.contains(&event) && flags == Some(0);
         if !capture.has(stream) {
