@@ -27,7 +27,7 @@ fn pointers(region: &Region) -> impl Iterator<Item = &Cell> {
 }
 
 /// The cells whose numbers differ, provided that no pointer and no resource does.
-pub(super) fn changed_numbers(before: &State, after: &State) -> Option<Vec<Pointer>> {
+fn changed_numbers(before: &State, after: &State) -> Option<Vec<Pointer>> {
     let mut changed = Vec::new();
     for (id, old, new) in before.regions.differences(&after.regions) {
         let is_same = match (old, new) {

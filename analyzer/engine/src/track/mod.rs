@@ -11,10 +11,10 @@ mod devices;
 mod footprints;
 pub(crate) mod graphs;
 mod hooks;
-pub(crate) mod indices;
+mod indices;
 mod leaks;
 mod lent_streams;
-pub(crate) mod libraries;
+mod libraries;
 mod overwrites;
 mod products;
 mod records;
@@ -24,7 +24,7 @@ pub(crate) mod streams;
 pub(crate) mod tensors;
 pub(crate) mod threads;
 mod unset;
-pub(crate) mod unwritten;
+mod unwritten;
 
 use std::fmt::Debug;
 

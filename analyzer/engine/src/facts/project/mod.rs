@@ -25,7 +25,7 @@ mod slice;
 pub(crate) mod solve;
 pub(crate) mod survey;
 mod tables;
-pub(crate) mod watch;
+mod watch;
 
 use std::hash::Hash;
 use std::ops::ControlFlow;

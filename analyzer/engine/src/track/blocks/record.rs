@@ -15,7 +15,7 @@ use super::trace::{Action, Guard, SharedAccess, Step, Trace, Update};
 use crate::state::State;
 use crate::track::Cx;
 
-pub(crate) fn depends_on_thread(conditions: &[Condition]) -> bool {
+pub(super) fn depends_on_thread(conditions: &[Condition]) -> bool {
     conditions.iter().any(|condition| condition.poly().sources().has(Source::Thread))
 }
 
