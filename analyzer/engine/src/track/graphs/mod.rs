@@ -133,6 +133,23 @@ mod tests {
     }
 
     #[test]
+    fn a_refused_release_gives_up_a_capture_that_was_left_open() {
+        let source = r"
+            void record(cudaStream_t stream, cudaGraph_t* graph, bool is_empty) {
+                cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+                if (is_empty) return;
+                cudaStreamEndCapture(stream, graph);
+            }
+            void run(cudaGraph_t* graph) {
+                void* p; cudaStream_t stream;
+                cudaMalloc(&p, 4); cudaStreamCreate(&stream);
+                record(stream, graph, true);
+                cudaFreeAsync(p, stream);
+            }";
+        assert!(observations(source).contains(&"10: NotEnded".to_owned()));
+    }
+
+    #[test]
     fn unseen_code_may_have_ended_a_capture() {
         let source = r"
             void finish();

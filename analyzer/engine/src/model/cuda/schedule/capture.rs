@@ -213,11 +213,11 @@ impl<'p> Executor<'_, 'p> {
     /// Only what the same graph allocates is known to be freed by each launch.
     pub(super) fn capture_release(&mut self, call: &ApiCall<'p>, stream: Stream, target: &Argument) {
         let (id, Some(at)) = (target.pointer().region, self.capture_of(stream)) else { return };
+        let mut tasks = self.state.graphs.captures[at].graph.nodes.iter().map(|node| &node.task);
+        let is_its_own = tasks.any(|task| task.kind == NodeKind::Allocate && task.holds == [id]);
         if self.state.region(id).is_some_and(|region| region.kind == Some(MemoryKind::Device)) {
             self.judge_call(at, DuringCapture::FreeAsyncOfDeviceMemory, true);
         }
-        let mut tasks = self.state.graphs.captures[at].graph.nodes.iter().map(|node| &node.task);
-        let is_its_own = tasks.any(|task| task.kind == NodeKind::Allocate && task.holds == [id]);
         self.submit(stream, self.memory_task(&call.site, NodeKind::Free, id));
         self.release(&call.site, Releaser::Async, target);
         if !is_its_own {
@@ -271,7 +271,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// What is not known of a capture is taken to be what allows the most.
+    /// What is not known of a capture is taken to be what allows the most. A refused call removes a capture that its
+    /// function has left open, so `at` is not valid afterwards.
     fn judge_call(&mut self, at: usize, call: DuringCapture, is_measured: bool) {
         let capture = self.state.graphs.captures[at].clone();
         let mode = capture.mode.filter(|_| !self.state.graphs.is_relaxed).unwrap_or(CaptureMode::Relaxed);
