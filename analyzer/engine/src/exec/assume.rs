@@ -78,7 +78,7 @@ impl Executor<'_, '_> {
     }
 
     /// Sets a path apart from its siblings by a choice that cannot be seen, where it has parted from them at `base`.
-    pub(super) fn obscure(&mut self, state: &mut State, base: &Trail, span: Span) {
+    pub(super) fn mark_as_rival(&mut self, state: &mut State, base: &Trail, span: Span) {
         let choice = self.opaque(Range::new(0, 1));
         state.trail = base.with(Condition::NonZero(choice.clone()));
         self.assume(state, Claim::Branch(Branch { has_rival: true, ..Branch::unnamed(choice.id(), false) }), span);
@@ -195,7 +195,7 @@ impl Executor<'_, '_> {
     }
 
     /// Whether any such path has left it at all.
-    pub(crate) fn has_lost_paths(&self, checkpoint: Checkpoint) -> bool {
+    pub(crate) fn has_departures_or_exits(&self, checkpoint: Checkpoint) -> bool {
         self.has_departures(checkpoint)
             || self.assumed.exits > checkpoint.exits
             || self.frame.jumps.iter().skip(checkpoint.jumps).any(|(_, state)| state.failure.is_none())
@@ -208,7 +208,7 @@ impl Executor<'_, '_> {
             return;
         }
         let is_alone = states.iter().filter(|state| state.failure.is_none()).count() == 1;
-        let is_whole = is_alone && !self.has_lost_paths(checkpoint);
+        let is_whole = is_alone && !self.has_departures_or_exits(checkpoint);
         for state in states.iter_mut().filter(|state| state.assumptions.any_since(checkpoint.time)) {
             state.assumptions.discharge(checkpoint.time, |it| match &it.claim {
                 Claim::Branch(branch) => is_alone || !branch.has_rival,

@@ -20,7 +20,7 @@ fn address_taken(expr: &Expr) -> Option<&Expr> {
     if let ExprKind::Unary(UnaryOp::AddressOf, inner) = &expr.kind { Some(inner) } else { None }
 }
 
-/// What an expression itself may change, its operands' own effects aside.
+/// What an expression itself may change, without its operands' own effects.
 fn changed_by(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         ExprKind::Call(call) => {

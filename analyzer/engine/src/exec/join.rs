@@ -57,9 +57,9 @@ impl Executor<'_, '_> {
         if !forced && a.disagrees(b, fork.is_by_input()) {
             return None;
         }
-        let (core, lost) = fork.join(&self.entry.initial_globals, forced)?;
+        let (core, invalidated) = fork.join(&self.entry.initial_globals, forced)?;
         let path = std::mem::replace(&mut self.state, a.joined(b, core).into());
-        lost.into_iter().for_each(|region| self.invalidate(region));
+        invalidated.into_iter().for_each(|region| self.invalidate(region));
         Some(std::mem::replace(&mut self.state, path))
     }
 

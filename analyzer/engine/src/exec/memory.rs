@@ -339,14 +339,14 @@ impl Executor<'_, '_> {
 
     /// The same where nothing is stored that the path has not seen.
     pub(super) fn widen_range(&mut self, address: &Pointer, size: Option<&Poly>) {
-        let lost = self.state.invalidate_range(address, size, &mut self.ids);
-        lost.iter().for_each(|value| self.on_escape(value));
+        let invalidated = self.state.invalidate_range(address, size, &mut self.ids);
+        invalidated.iter().for_each(|value| self.on_escape(value));
     }
 
     /// Something out of sight may have changed the region, and all that it points to.
     pub(crate) fn invalidate(&mut self, region: RegionId) {
-        let lost = self.state.invalidate(region, &self.unit.callables, &mut self.ids);
-        lost.iter().for_each(|value| self.on_escape(value));
+        let invalidated = self.state.invalidate(region, &self.unit.callables, &mut self.ids);
+        invalidated.iter().for_each(|value| self.on_escape(value));
     }
 
     pub(crate) fn zero(&mut self, address: &Pointer, size: &Poly) {
@@ -356,8 +356,8 @@ impl Executor<'_, '_> {
     /// Moves what is known of a range to another.
     pub(crate) fn copy_contents(&mut self, to: &Pointer, from: &Pointer, size: &Poly) {
         if to.region.is_real() {
-            let (cells, lost) = self.state.begin_copy(to, from, size, &mut self.ids);
-            lost.iter().for_each(|value| self.on_escape(value));
+            let (cells, invalidated) = self.state.begin_copy(to, from, size, &mut self.ids);
+            invalidated.iter().for_each(|value| self.on_escape(value));
             for cell in cells {
                 let value = self.as_copied(cell.value, from.region);
                 self.write_cell(&to.plus(&(&cell.offset - &from.offset)), cell.size, value);

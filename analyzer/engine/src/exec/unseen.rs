@@ -190,7 +190,7 @@ impl<'p> Executor<'_, 'p> {
             self.watch_store(&value.address(), None);
         }
         if access == Access::Undeclared && is_object {
-            self.watch_lost_variable(value.address().region);
+            self.watch_invalidated_variable(value.address().region);
         }
         self.watch_leaving(&value);
         for root in roots {

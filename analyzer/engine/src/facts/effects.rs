@@ -98,7 +98,7 @@ impl<'p> Executor<'_, 'p> {
                 let ends = exec.run_function(candidate, binding, None, span);
                 if let [(end, _)] = &ends[..]
                     && end.calls == 0
-                    && !exec.has_lost_paths(checkpoint)
+                    && !exec.has_departures_or_exits(checkpoint)
                 {
                     effects = Some(Effects {
                         globals: changed_globals(end),

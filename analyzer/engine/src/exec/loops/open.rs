@@ -173,7 +173,7 @@ impl<'p> Executor<'_, 'p> {
             self.unit.observer.rewind(mark);
             self.kernels.seen = seen.clone();
         };
-        let is_plain = !round.varies && !self.has_lost_paths(checkpoint) && round.breaks.is_empty();
+        let is_plain = !round.varies && !self.has_departures_or_exits(checkpoint) && round.breaks.is_empty();
         if is_plain && plan.shape.reaches_cuda && self.context.launch.is_none() && !self.is_degraded() {
             self.sample_passes(plan, exact.unwrap_or(&entry), &round.start, round.count.as_ref());
         }
@@ -219,7 +219,7 @@ impl<'p> Executor<'_, 'p> {
         (self.context.loops.later_passes, self.context.loops.open_rounds) =
             (self.context.loops.later_passes - u32::from(is_later), self.context.loops.open_rounds - 1);
         let varies = self.context.launch.is_none() && self.assumed.tests_of_counters.get() > tests_before;
-        let may_end_early = varies && self.has_lost_paths(checkpoint);
+        let may_end_early = varies && self.has_departures_or_exits(checkpoint);
         Round { start, count, tests, within, ends, varies, may_end_early, breaks: self.take_jumps(Jump::Break, since) }
     }
 
@@ -264,7 +264,7 @@ impl<'p> Executor<'_, 'p> {
         *state = std::mem::take(&mut self.state);
         // Which way out the loop takes is decided by passes that were not followed.
         if round.may_end_early && state.failure.is_none() {
-            self.obscure(state, &round.start.trail, plan.span);
+            self.mark_as_rival(state, &round.start.trail, plan.span);
         }
     }
 

@@ -81,11 +81,11 @@ impl<'p> Executor<'_, 'p> {
     fn for_events(&mut self, run: impl FnOnce(&mut Self, &dyn Fn(&Self) -> bool)) {
         let (start, jumps, exited, pass) =
             (self.budget.steps, self.frame.jumps.len(), self.exited.len(), self.context.loops.pass);
-        let lost = (self.assumed.exits, self.budget.dropped_paths);
+        let counts = (self.assumed.exits, self.budget.dropped_paths);
         run(self, &|exec| Limit::StepsOfLoop.is_passed(exec.budget.steps.saturating_sub(start) as usize / 2));
         self.frame.jumps.truncate(jumps);
         self.exited.truncate(exited);
-        (self.assumed.exits, self.budget.dropped_paths) = lost;
+        (self.assumed.exits, self.budget.dropped_paths) = counts;
         self.context.loops.pass = Derived::AfterSamples.of(pass);
     }
 }

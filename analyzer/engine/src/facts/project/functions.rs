@@ -19,9 +19,9 @@ use super::records::Records;
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-struct Deaf;
+struct NoObserver;
 
-impl Observer for Deaf {
+impl Observer for NoObserver {
     fn event(&mut self, _: &Event, _: &PathView) {}
 
     fn entry_ended(&mut self) -> Vec<Span> {
@@ -111,9 +111,9 @@ fn open(
     run: impl for<'p> FnOnce(&mut UnitAnalysis<'p>, &[Found<'p>]),
 ) -> Reads {
     let work = || {
-        let (outlines, mut deaf) = (Outlines::new(), Deaf);
+        let (outlines, mut observer) = (Outlines::new(), NoObserver);
         let Some(program) = Program::new(project, root, configuration, &outlines) else { return };
-        let mut unit = UnitAnalysis::new(program, facts, &mut deaf);
+        let mut unit = UnitAnalysis::new(program, facts, &mut observer);
         unit.survey = Some(Box::default());
         let mut is_owned = FxHashMap::default();
         let mut own = unit.sema.program.declarations(UnitId::OWN).to_vec();

@@ -101,8 +101,8 @@ impl Names {
         place.is_some_and(|it| matches!(it.ty, Type::Pointer(_)) && it.is_kept())
     }
 
-    /// The project's own code sets this number, and may keep it within any bounds. That of a local struct may only have
-    /// been forgotten.
+    /// Whether the project's own code sets this number, and so may keep it within any bounds. A field of a local struct
+    /// counts too, since it may be unknown only because it was invalidated.
     pub fn is_kept_by_project(&self, id: u64) -> bool {
         self.numbers.get(&id).is_some_and(|it| it.is_kept || it.slot.object.is_some_and(|it| it.sort == Sort::Local))
     }

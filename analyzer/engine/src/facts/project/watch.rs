@@ -130,7 +130,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Code with no declaration may set any field of this region, if it is a local variable.
-    pub(crate) fn watch_lost_variable(&mut self, id: RegionId) {
+    pub(crate) fn watch_invalidated_variable(&mut self, id: RegionId) {
         if self.is_watching() && self.state.region(id).is_some_and(|it| matches!(it.birth, Birth::Local(..))) {
             for Slot { object, variable } in self.names.pointers_in(id) {
                 object

@@ -147,8 +147,8 @@ impl<'t> AccessLog<'t> {
         interval.enter(visit.clone(), self.trace.trusts_warps)
     }
 
-    /// No thread has passed fewer barriers than this.
-    pub fn forget_before(&mut self, barriers: u32) {
+    /// Drops the intervals that no thread can return to, since all have passed this many barriers.
+    pub fn drop_before(&mut self, barriers: u32) {
         for (_, mut interval) in self.intervals.extract_if(|(_, before, _), _| *before < barriers) {
             interval.reads.clear();
             interval.visits.clear();

@@ -26,7 +26,7 @@ struct ActiveThreads {
     /// Those of them that do whatever the data is.
     certain: Set,
     /// Those of which it is not known even for what data they would.
-    lost: Set,
+    opaque: Set,
     /// Those that would get here, but for a decision that also keeps them from a barrier.
     bypassing: Set,
     open_tests: Rc<OpenTests>,
@@ -41,7 +41,7 @@ struct ActiveThreads {
 impl ActiveThreads {
     /// Those that get here if the tests which all threads make alike allow it.
     fn on_some_launch(&self) -> Set {
-        if self.open_tests.own.is_empty() { self.threads & !self.lost } else { self.certain }
+        if self.open_tests.own.is_empty() { self.threads & !self.opaque } else { self.certain }
     }
 }
 
@@ -160,7 +160,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         let active = ActiveThreads {
             threads: all,
             certain: all,
-            lost: 0,
+            opaque: 0,
             bypassing: 0,
             unbounded: 0,
             is_later_pass: false,
@@ -209,10 +209,10 @@ impl<'t, 'w> Replay<'t, 'w> {
                 _ if active.open_tests.common.contains(&id) || active.open_tests.own.contains(&id) => {}
                 _ if is_uniform => Rc::make_mut(&mut active.open_tests).common.push(id),
                 _ if sources.has(Source::Thread) && (sources.has(Source::Widened) || self.trace.is_of_function) => {
-                    active.lost |= unsure
+                    active.opaque |= unsure
                 }
                 _ => {
-                    active.lost |= unsure & self.contents.fixed_in(condition.poly());
+                    active.opaque |= unsure & self.contents.fixed_in(condition.poly());
                     Rc::make_mut(&mut active.open_tests).own.push(id);
                 }
             }
@@ -270,7 +270,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         for pass in 0.. {
             match &plan.tests {
                 Some(tests) => active = self.narrow(&active, tests),
-                None => (active.certain, active.lost) = (0, Set::MAX),
+                None => (active.certain, active.opaque) = (0, Set::MAX),
             }
             unsure |= active.threads & !active.certain;
             if !may_order {
@@ -323,7 +323,14 @@ impl<'t, 'w> Replay<'t, 'w> {
                 let parts: Vec<_> = several.iter().map(|end| self.narrow(active, end)).collect();
                 let (threads, certain) = parts.iter().fold((0, 0), |all, it| (all.0 | it.threads, all.1 | it.certain));
                 let is_proved = parts.iter().all(|it| it.is_proved);
-                ActiveThreads { threads, certain, lost: threads & !certain, bypassing: 0, is_proved, ..active.clone() }
+                ActiveThreads {
+                    threads,
+                    certain,
+                    opaque: threads & !certain,
+                    bypassing: 0,
+                    is_proved,
+                    ..active.clone()
+                }
             }
         }
     }
@@ -341,7 +348,7 @@ impl<'t, 'w> Replay<'t, 'w> {
     fn order_everything(&mut self) {
         self.barriers = [self.barriers.iter().max().map_or(0, |most| most + 1); WIDTH];
         (self.skipped, self.awaited, self.ahead) = (None, None, 0);
-        self.log.forget_before(self.barriers[0]);
+        self.log.drop_before(self.barriers[0]);
     }
 
     fn barrier(&mut self, site: &'t Site, active: &ActiveThreads) {
@@ -368,7 +375,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         let most = self.barriers.iter().max().copied().unwrap_or_default();
         if members(self.world.everyone()).all(|thread| self.barriers[thread] == most) {
             self.skipped = None;
-            self.log.forget_before(most);
+            self.log.drop_before(most);
         } else if self
             .skipped
             .is_none_or(|earlier| earlier.absent & absent != absent && earlier.absent & active.threads == 0)
@@ -420,7 +427,8 @@ impl<'t, 'w> Replay<'t, 'w> {
 
     fn update(&mut self, update: &'t Update, active: &ActiveThreads) {
         let (offsets, strided, world) = (self.values.of(&update.offset), self.values.of(&update.strided), self.world);
-        let threads = if active.open_tests.own.is_empty() { active.threads & !active.lost & offsets.known } else { 0 };
+        let threads =
+            if active.open_tests.own.is_empty() { active.threads & !active.opaque & offsets.known } else { 0 };
         self.updates.extend(members(threads).map(|at| Made {
             update,
             offset: (offsets.values[at], strided.values[at]),
@@ -443,7 +451,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         let offsets = self.values.of(&access.offset);
         let size = Limit::ReplayedBytes.cap(self.values.one_of(&access.size).unwrap_or(1).max(1) as usize) as i64;
         let extent = access.extent.as_ref().and_then(|extent| self.values.one_of(extent)).unwrap_or(1 << 20);
-        if access.touch != Touch::Read && active.threads & (active.lost | !offsets.known) != 0 {
+        if access.touch != Touch::Read && active.threads & (active.opaque | !offsets.known) != 0 {
             self.with_unplaced_store.insert(access.region);
         }
         self.follow_contents(access, &offsets, active);
@@ -459,7 +467,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         let sources = access.offset.sources();
         let may_stray = sources.has(Source::Opaque) || (active.is_later_pass && sources.has(Source::Counter));
         let threads = active.threads
-            & !active.lost
+            & !active.opaque
             & offsets.known
             & if may_stray && guess.is_none() { !active.unbounded } else { Set::MAX };
         if threads != 0 {
@@ -512,7 +520,7 @@ impl<'t, 'w> Replay<'t, 'w> {
         let is_loaded = |it: &Atom| self.values.of_atom(it).known != 0 || self.trace.uniform.is_data(it.id());
         let is_data = access.touch == Touch::Atomic
             || (!sources.has(Source::Thread) && access.offset.symbols().iter().all(is_loaded));
-        let last = members(active.threads & !active.lost & !self.contents.fixed_in(&access.offset)).last()?;
+        let last = members(active.threads & !active.opaque & !self.contents.fixed_in(&access.offset)).last()?;
         (is_data && !sources.has(Source::Widened) && !self.trace.is_of_function).then_some(())?;
         let mut zero = |atom: &Atom| {
             let is_open = matches!(atom.kind(), AtomKind::Symbol(_)) && self.values.of_atom(atom).known == 0;
@@ -530,7 +538,7 @@ impl<'t, 'w> Replay<'t, 'w> {
             // Where data decides whether a store is made, it decides what the place holds.
             (Touch::Write, Some(value)) if active.open_tests.own.is_empty() => {
                 let own = self.values.of(value).known | self.contents.fixed_in(value);
-                self.contents.store(access.region, offsets, active.threads, own & !active.lost);
+                self.contents.store(access.region, offsets, active.threads, own & !active.opaque);
             }
             _ => self.contents.store(access.region, offsets, active.threads, 0),
         }

@@ -60,8 +60,8 @@ impl Tracker for Libraries {
         if let Flow::HandedOver { value, .. } = flow
             && !cx.state.libraries.descriptors.is_empty()
         {
-            cx.reachable([value.address().region]).into_iter().for_each(|held| forget_held(cx, held));
-            forget(cx, value.address().region);
+            cx.reachable([value.address().region]).into_iter().for_each(|held| invalidate_held(cx, held));
+            invalidate(cx, value.address().region);
         }
     }
 
@@ -94,14 +94,14 @@ fn has_shapes(call: &ApiCall) -> bool {
     matches!(call.api.status, Some(Cublas | Cufft | Cusparse | Nccl))
 }
 
-fn forget(cx: &mut Cx, handle: RegionId) {
+fn invalidate(cx: &mut Cx, handle: RegionId) {
     cx.state.libraries.descriptors.retain(|it| it.handle != handle);
 }
 
 /// Those whose handles have been stored in a region.
-fn forget_held(cx: &mut Cx, holder: RegionId) {
+fn invalidate_held(cx: &mut Cx, holder: RegionId) {
     let cells = cx.state.region(holder).into_iter().flat_map(|it| &it.cells);
-    Vec::from_iter(cells.map(|cell| cell.value.address().region)).into_iter().for_each(|handle| forget(cx, handle));
+    Vec::from_iter(cells.map(|cell| cell.value.address().region)).into_iter().for_each(|handle| invalidate(cx, handle));
 }
 
 /// Before the call acts, while the arrays and tables that it is given still have their contents.
@@ -127,18 +127,19 @@ fn describe(cx: &mut Cx, call: &ApiCall) {
     }
     for (at, passed) in call.arguments.iter().enumerate() {
         if row.is_none_or(|(row, _)| !keeps(row, row.parameters[at])) {
-            forget(cx, passed.argument.pointer().region);
+            invalidate(cx, passed.argument.pointer().region);
         }
     }
     if let Some(made) = made.filter(|it| it.handle.is_real()) {
-        forget(cx, made.handle);
+        invalidate(cx, made.handle);
         cx.state.libraries.descriptors.push(Rc::new(made));
     }
 }
 
 fn keeps(row: &Row, parameter: &'static str) -> bool {
-    let forgets = |it: &Clause| matches!(it, Clause::Check(Verb::Forget, terms) if terms[0] == Term::Name(parameter));
-    parameter != "_" && !row.clauses.iter().any(forgets)
+    let invalidates =
+        |it: &Clause| matches!(it, Clause::Check(Verb::Forget, terms) if terms[0] == Term::Name(parameter));
+    parameter != "_" && !row.clauses.iter().any(invalidates)
 }
 
 fn described(cx: &mut Cx, call: &ApiCall, row: &'static Row, size: Option<i128>) -> Option<Descriptor> {

@@ -1,6 +1,6 @@
 //! Finds a struct that goes to CUDA code with a pointer to a tensor that has died.
 //!
-//! The pointer itself is lost where the branch that made the tensor joins the others, so this keeps its place.
+//! The pointer itself becomes unknown where the branch that made the tensor joins the others, so this keeps its place.
 
 use std::rc::Rc;
 
@@ -31,7 +31,7 @@ impl Dangling {
         self.0.iter().any(|it| it.address == *address)
     }
 
-    pub fn forget(&mut self, address: &Pointer) {
+    pub fn remove(&mut self, address: &Pointer) {
         self.0.retain(|it| it.address != *address);
     }
 }
@@ -51,7 +51,7 @@ pub(super) fn note_release(cx: &mut Cx, id: RegionId, release: &Site) {
 
 /// A callee that `is_followed` shows for itself what it does with a pointer that the path still has.
 pub(super) fn judge(cx: &mut Cx, object: RegionId, span: Span, is_followed: bool) {
-    let is_lost = |it: &Field| {
+    let is_invalidated = |it: &Field| {
         let held = cx.state.region(object).and_then(|region| region.cell(&it.address.offset));
         held.is_none_or(|cell| cell.value.region().is_none())
     };
@@ -61,7 +61,7 @@ pub(super) fn judge(cx: &mut Cx, object: RegionId, span: Span, is_followed: bool
         .dangling
         .0
         .iter()
-        .find(|it| it.address.region == object && (!is_followed || is_lost(it)))
+        .find(|it| it.address.region == object && (!is_followed || is_invalidated(it)))
         .cloned();
     if let Some(field) = field.filter(|_| cx.state.failure.is_none()) {
         cx.emit(&Event::Tensor(

@@ -84,7 +84,7 @@ impl Tracker for Tensors {
             }
             Flow::GivenToCuda { region, span, is_followed } => dangling::judge(cx, region, span, is_followed),
             Flow::Stored { address, .. } if cx.state.tensors.dangling.is_at(address) => {
-                cx.state.tensors.dangling.forget(address)
+                cx.state.tensors.dangling.remove(address)
             }
             Flow::Passed { given, ty, .. } if ty.is_stream() && cx.is_op() => self.note_stream(cx, given),
             Flow::Narrowed { value, span } if !self.table.is_empty() => self.judge_narrowing(cx, value, span),

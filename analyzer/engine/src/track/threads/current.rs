@@ -48,7 +48,7 @@ impl Current {
     }
 
     /// Something may have made a context current, of the device that the thread has had.
-    pub fn forget_bottom(&mut self) {
+    pub fn invalidate_bottom(&mut self) {
         if self.why_unbound().is_some() {
             self.push(self.owner());
         }

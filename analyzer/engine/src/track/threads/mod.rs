@@ -65,7 +65,7 @@ impl PathFact for Thread {
         // With one of the two started, the thread's state is not that of a new program either.
         if self.started.is_some() != other.started.is_some() {
             self.started = None;
-            self.current.forget_bottom();
+            self.current.invalidate_bottom();
         }
         self.fork = self.fork.take().filter(|own| other.fork.as_ref().is_some_and(|it| it.1 == own.1));
         self.is_refused |= other.is_refused;
@@ -86,7 +86,7 @@ fn change(cx: &mut Cx, change: impl FnOnce(&mut Current)) {
     (thread.current, thread.since) = (current, since);
 }
 
-fn forget(cx: &mut Cx) {
+fn invalidate_current(cx: &mut Cx) {
     if !cx.state.threads.current.is_like(&Current::default()) {
         cx.state.threads.current = Current::default();
     }
@@ -137,7 +137,7 @@ impl Threads {
             !is_default_stream(call) || call.api.action == Action::Launch && call.get(Role::Params).is_some();
         if facts::without_context(call.api, has_stream, has_started != Some(false)).refusal().is_some() {
             cx.emit(&Event::Thread(&call.site, ThreadEvent::NoContext { why, has_started, has_stream }));
-            forget(cx);
+            invalidate_current(cx);
         }
     }
 
@@ -181,18 +181,18 @@ impl Threads {
             }
             ContextUse::Destroys => match given().zip(current(cx).owner()) {
                 Some((ended, top)) if ended.owner == top.owner => change(cx, |it| it.pop(site)),
-                _ => forget(cx),
+                _ => invalidate_current(cx),
             },
             ContextUse::Asks => {
                 named = out().filter(|_| !call.api.tentative).map(|id| (id, current_owner(cx)));
                 // The program may see to it that there is one.
                 if current(cx).why_unbound().is_some() {
                     named = None;
-                    forget(cx);
+                    invalidate_current(cx);
                 }
             }
-            _ if call.api.action == Action::SwitchDevice => forget(cx),
-            _ if call.api.by_convention || call.api.signatures.is_empty() => change(cx, Current::forget_bottom),
+            _ if call.api.action == Action::SwitchDevice => invalidate_current(cx),
+            _ if call.api.by_convention || call.api.signatures.is_empty() => change(cx, Current::invalidate_bottom),
             _ => {}
         }
         self.has_switched |= call.api.action == Action::SwitchDevice;
@@ -236,15 +236,15 @@ impl Tracker for Threads {
                 cx.state.threads.fork =
                     cx.state.threads.started.as_ref().map(|_| Rc::new((site.clone(), result.clone())))
             }
-            Call::LibraryWork { .. } | Call::CheckedLaunch => change(cx, Current::forget_bottom),
+            Call::LibraryWork { .. } | Call::CheckedLaunch => change(cx, Current::invalidate_bottom),
             Call::Unseen(ref code) => {
                 self.has_met_unseen |= !matches!(code, Unseen::Meanwhile);
                 if matches!(code, Unseen::Meanwhile) {
                     cx.state.threads.callback = None;
                 }
-                forget(cx);
+                invalidate_current(cx);
             }
-            Call::Tensor(_, TensorCall::Guard { .. }) => forget(cx),
+            Call::Tensor(_, TensorCall::Guard { .. }) => invalidate_current(cx),
             _ => {}
         }
     }

@@ -60,7 +60,7 @@ impl Tracker for Unwritten {
     fn flow(&mut self, cx: &mut Cx, flow: &Flow) {
         match (&mut self.run, flow) {
             (Some(run), _) => run.flow(cx, flow),
-            (None, Flow::HandedOver { value, .. }) if value.region().is_some() => self.lose_tensors(cx),
+            (None, Flow::HandedOver { value, .. }) if value.region().is_some() => self.take_tensors_as_written(cx),
             _ => {}
         }
     }
@@ -78,9 +78,9 @@ impl Tracker for Unwritten {
             Call::Reads { site, argument, size } => _ = calls::judge_operand(cx, site, argument, *size),
             Call::Assert(claim) => self.run.iter_mut().for_each(|run| run.note_assert(cx, claim)),
             Call::Unseen(unseen) if !cx.is_in_kernel() => {
-                self.lose_tensors(cx);
+                self.take_tensors_as_written(cx);
                 if matches!(unseen, Unseen::Cuda { .. }) {
-                    self.lose_globals(cx);
+                    self.take_globals_as_written(cx);
                 }
             }
             _ => {}
@@ -110,7 +110,7 @@ impl Unwritten {
     }
 
     /// A tensor's handle is not its storage, so any code that is not followed may write it through some handle.
-    fn lose_tensors(&self, cx: &mut Cx) {
+    fn take_tensors_as_written(&self, cx: &mut Cx) {
         if cx.is_in_kernel() {
             return;
         } else if !cx.state.unwritten.tensors.is_empty() {
@@ -124,7 +124,7 @@ impl Unwritten {
     }
 
     /// Code that is not followed may write what a global points to.
-    fn lose_globals(&self, cx: &mut Cx) {
+    fn take_globals_as_written(&self, cx: &mut Cx) {
         if self.made.iter().any(|id| cx.state.unwritten_in(*id).is_some()) {
             let mut globals = Vec::new();
             cx.state.regions.for_each(&mut |key, region| {

@@ -90,7 +90,7 @@ impl<'p> Executor<'_, 'p> {
         });
     }
 
-    /// The program's own code has changed the value, as against the engine having lost it.
+    /// Whether the program's own code has changed the value, and the engine has not merely invalidated it.
     fn differs(&self, old: &Value, new: &Value, place: RegionId) -> bool {
         let is_in_sight = self.state.region(place).is_some_and(|region| !region.escaped);
         match (old, new) {
