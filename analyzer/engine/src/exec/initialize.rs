@@ -156,7 +156,7 @@ impl<'p> Executor<'_, 'p> {
             if self.state.region(region).is_some() && self.resolver().needs_destruction(&ty) {
                 self.destroy(&region.start(), &ty, span)?;
             }
-            self.discard(region, span);
+            self.end_variable(region, span);
         }
         Ok(())
     }

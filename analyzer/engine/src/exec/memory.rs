@@ -379,7 +379,7 @@ impl Executor<'_, '_> {
     }
 
     /// Ends a variable's life. It is remembered only if CUDA may still point to it.
-    pub(super) fn discard(&mut self, id: RegionId, span: Span) {
+    pub(super) fn end_variable(&mut self, id: RegionId, span: Span) {
         match self.state.region(id) {
             Some(region) if region.seen_by_cuda && self.context.launch.is_none() => {
                 let ending = Ending { site: self.context.site_at(span), cause: Cause::OutOfScope };

@@ -278,7 +278,7 @@ impl<'p> Executor<'_, 'p> {
             }
             for state in states.iter_mut().filter(|_| !keeps) {
                 std::mem::swap(&mut self.state, state);
-                self.discard(*region, span);
+                self.end_variable(*region, span);
                 std::mem::swap(&mut self.state, state);
             }
         }

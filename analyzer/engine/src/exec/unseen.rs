@@ -22,7 +22,7 @@ use crate::track::{self, Unseen};
 
 /// What a parameter lets the callee do to what it is given.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Access {
+pub(crate) enum ParameterAccess {
     /// The callee has no declaration, so it may take a reference or be a macro.
     Undeclared,
     Value,
@@ -31,16 +31,16 @@ pub(crate) enum Access {
     Reference,
 }
 
-pub(crate) fn access_of(ty: &TypeExpr) -> Access {
+pub(crate) fn access_of(ty: &TypeExpr) -> ParameterAccess {
     match ty {
         TypeExpr::Const(inner) | TypeExpr::Expand(inner) => access_of(inner),
         TypeExpr::Pointer(inner) | TypeExpr::Reference(inner) | TypeExpr::Array(inner, _)
             if matches!(**inner, TypeExpr::Const(_)) =>
         {
-            Access::Constant
+            ParameterAccess::Constant
         }
-        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => Access::Reference,
-        _ => Access::Value,
+        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => ParameterAccess::Reference,
+        _ => ParameterAccess::Value,
     }
 }
 
@@ -65,14 +65,14 @@ impl<'p> Executor<'_, 'p> {
         may_use_cuda: bool,
         span: Span,
     ) -> Operand {
-        let asked = self.values_of(given);
+        let asked = self.asked_values(given);
         self.note_given_to_cuda(given, may_use_cuda, false);
         self.note_unseen_work(callees.first().map(|it| it.function).or(declared), given, span);
         for (at, given) in given.iter().enumerate() {
             let parameter = declared.and_then(|function| {
                 function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
             });
-            let fallback = if declared.is_some() { Access::Value } else { Access::Undeclared };
+            let fallback = if declared.is_some() { ParameterAccess::Value } else { ParameterAccess::Undeclared };
             match given.list() {
                 Some(items) => drop(self.call_unseen(None, &values_of(items), false, span)),
                 None => {
@@ -120,7 +120,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Those that say something.
-    fn values_of(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
+    fn asked_values(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
         let values = given.iter().filter(|it| it.list().is_none()).filter_map(|CallArgument { operand, .. }| {
             let value = self.peek(operand);
             let is_number = value.poly().is_some_and(|it| it.as_constant().is_none());
@@ -130,7 +130,7 @@ impl<'p> Executor<'_, 'p> {
         values.collect()
     }
 
-    fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
+    fn hand_over(&mut self, operand: &Operand, access: ParameterAccess, may_use_cuda: bool) {
         let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
         let value = self.peek(operand);
         self.on_escape(&value);
@@ -141,11 +141,12 @@ impl<'p> Executor<'_, 'p> {
             || value == Value::ZERO
             || is_spent
             || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
-        let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
+        let is_changed =
+            access == ParameterAccess::Reference || (access == ParameterAccess::Undeclared && awaits_value);
         if operand.is_place() && !is_object && is_changed {
             let size = self.room_for(&operand.ty);
             self.invalidate_range(&operand.value.address(), Some(&size));
-        } else if operand.is_place() && !is_object && access == Access::Undeclared {
+        } else if operand.is_place() && !is_object && access == ParameterAccess::Undeclared {
             self.take_as_by_value(operand, &value);
         }
         let roots: Vec<_> = match &value {
@@ -176,27 +177,28 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         // Few functions put another tensor in the place of one that they are given.
-        let is_handle = access == Access::Undeclared && self.has_mark(&operand.ty, "__is_handle");
-        let is_kept =
-            is_handle || access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
+        let is_handle = access == ParameterAccess::Undeclared && self.has_mark(&operand.ty, "__is_handle");
+        let is_kept = is_handle
+            || access == ParameterAccess::Constant
+            || (access == ParameterAccess::Value && operand.ty.class().is_some());
         // Such as a `dim3`, which is passed by value wherever it goes.
         let class = operand.ty.class().map(|class| self.unit.sema.class(class));
         let is_library_object =
             class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
         if matches!(value, Value::Pointer(_) | Value::Unknown(_))
-            && access != Access::Constant
+            && access != ParameterAccess::Constant
             && operand.ty.pointee().unwrap_or(&operand.ty).class().is_none()
         {
             self.watch_store(&value.address(), None);
         }
-        if access == Access::Undeclared && is_object {
+        if access == ParameterAccess::Undeclared && is_object {
             self.watch_invalidated_variable(value.address().region);
         }
         self.watch_leaving(&value);
         for root in roots {
             if is_kept
                 || (is_library_object
-                    && access == Access::Undeclared
+                    && access == ParameterAccess::Undeclared
                     && !self.resolver().needs_destruction(&operand.ty))
             {
                 self.escape(root);
@@ -216,7 +218,7 @@ impl<'p> Executor<'_, 'p> {
             self.escape(object.value.address().region);
             self.unseen_work_ran(&[]);
         } else {
-            self.hand_over(object, Access::Reference, may_use_cuda);
+            self.hand_over(object, ParameterAccess::Reference, may_use_cuda);
         }
     }
 
@@ -357,9 +359,13 @@ impl<'p> Executor<'_, 'p> {
         }
         if let Some(this) = this {
             let is_constant = candidate.declared.qualifiers.is_const_method;
-            self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
+            self.hand_over(
+                this,
+                if is_constant { ParameterAccess::Constant } else { ParameterAccess::Reference },
+                may_use_cuda,
+            );
         }
-        let asked = self.values_of(given);
+        let asked = self.asked_values(given);
         let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
         let callees = if candidate.decl.is_some() { std::slice::from_ref(candidate) } else { &[] };
         self.out_of_sight(is_foreign, |exec| {
@@ -490,7 +496,7 @@ impl<'p> Executor<'_, 'p> {
             for given in
                 given.iter().filter(|it| argument_effect == Some(ArgumentEffect::Changes) && it.list().is_none())
             {
-                exec.hand_over(&given.operand, Access::Reference, false);
+                exec.hand_over(&given.operand, ParameterAccess::Reference, false);
             }
             exec.call_unseen(None, given, may_use_cuda, span)
         })

@@ -21,7 +21,7 @@ pub(crate) struct LentStreams {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Order {
+pub(crate) struct SinceWait {
     /// Something may have waited since work last went to a stream that is not the default.
     has_waited: bool,
     /// Such work has been queued since the last wait.
@@ -39,7 +39,7 @@ struct Work {
     buffers: Vec<RegionId>,
 }
 
-impl PathFact for Order {
+impl PathFact for SinceWait {
     fn join(&mut self, other: &Self) {
         self.has_waited |= other.has_waited;
         self.is_busy &= other.is_busy;
@@ -51,7 +51,7 @@ impl PathFact for Order {
 }
 
 impl Tracker for LentStreams {
-    type Path = Shared<Order>;
+    type Path = Shared<SinceWait>;
 
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         match call {
@@ -92,7 +92,7 @@ impl LentStreams {
                 if covers_default {
                     retract_reported(cx);
                 }
-                *cx.state.lent_streams = Order { has_waited: true, ..Order::default() };
+                *cx.state.lent_streams = SinceWait { has_waited: true, ..SinceWait::default() };
             }
             _ => {}
         }

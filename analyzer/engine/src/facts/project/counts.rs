@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use cudalint_base::limits::Limit;
 use cudalint_domain::RegionId;
-use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
+use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as SymbolSource};
 use rustc_hash::FxHashMap;
 
 use super::formula::{Formula, atoms_in};
@@ -48,7 +48,7 @@ impl Solver<'_, '_> {
         if let Some(known) = self.known.get(&slot.key()) {
             return known.clone();
         }
-        let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i64::MAX.into()));
+        let value = Poly::symbol(slot.namesake(), SymbolSource::Opaque, Range::new(0, i64::MAX.into()));
         let root = Quantity { value, roots: vec![slot], is_relative: true, terms: None };
         self.known.insert(slot.key(), root.clone());
         let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
@@ -106,7 +106,7 @@ impl Executor<'_, '_> {
 
     fn in_terms_of(&mut self, extent: &Poly, atoms: &[Atom]) -> Option<Poly> {
         let (wanted, holders) = self.quantity_of(extent, true)?;
-        let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(Origin::SizeOf)).map(Poly::from);
+        let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(SymbolSource::SizeOf)).map(Poly::from);
         let (mut leaves, mut parts) = (Vec::from_iter(sizes.map(|it| (it.clone(), it))), Vec::new());
         let exact = atoms.iter().find_map(|atom| {
             let count = Poly::from(atom.clone());
@@ -133,7 +133,7 @@ impl Executor<'_, '_> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
             let Some(NamedNumber { slot, object, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
-                is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(Origin::SizeOf));
+                is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(SymbolSource::SizeOf));
                 return None;
             };
             let quantity = self.quantity(slot);

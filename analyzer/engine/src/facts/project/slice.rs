@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
-use crate::exec::unseen::{Access, access_of};
+use crate::exec::unseen::{ParameterAccess, access_of};
 
 impl<'p> Executor<'_, 'p> {
     pub(crate) fn is_worth_surveying(
@@ -42,7 +42,7 @@ impl<'p> Executor<'_, 'p> {
         given: &[CallArgument<'p>],
     ) -> bool {
         let is_own = this.is_some() && callee.scope.class == self.entry.class();
-        let has_output = callee.function.parameters.iter().any(|it| access_of(&it.ty) == Access::Reference);
+        let has_output = callee.function.parameters.iter().any(|it| access_of(&it.ty) == ParameterAccess::Reference);
         let result = self.resolver().resolve_type(&callee.function.result, &callee.scope);
         let operands = this.into_iter().chain(given.iter().map(|it| &it.operand));
         is_own || has_output || self.may_hold_pointer(operands.map(Operand::qualified_type).chain([result]).collect())

@@ -14,7 +14,7 @@ use super::survey::{CountStore, Number, Release, Store};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
-use crate::exec::unseen::{Access, access_of};
+use crate::exec::unseen::{ParameterAccess, access_of};
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {
@@ -186,7 +186,7 @@ impl<'p> Executor<'_, 'p> {
         if let Some(class) = self.constructed_by(entry) {
             self.watch_constructed(class, ends, entry.function.span);
         }
-        let is_constant = access_of(&entry.function.result) == Access::Constant
+        let is_constant = access_of(&entry.function.result) == ParameterAccess::Constant
             || self.frame.result.as_ref().is_some_and(|ty| ty.pointee().unwrap_or(ty.referent()).class().is_some());
         for end in ends.iter().filter(|it| it.failure.is_none() && it.result != Value::ZERO) {
             self.watch_leaving(&end.result);
@@ -326,7 +326,9 @@ impl<'p> Executor<'_, 'p> {
         let arguments = given.iter().enumerate().map(|(at, it)| (Some(at), &it.operand));
         for (position, operand) in this.map(|this| (None, this)).into_iter().chain(arguments) {
             let is_constant = match position {
-                Some(at) => callee.declared.parameters.get(at).is_some_and(|it| access_of(&it.ty) == Access::Constant),
+                Some(at) => {
+                    callee.declared.parameters.get(at).is_some_and(|it| access_of(&it.ty) == ParameterAccess::Constant)
+                }
                 None => callee.declared.qualifiers.is_const_method,
             };
             if let Some(object) =

@@ -11,7 +11,7 @@ use super::scope::Scope;
 const POINTER_BYTES: i128 = 8;
 
 /// The elements of one vector or matrix: `lines` runs of `length`, which start `step` apart.
-struct Layout {
+struct OperandLayout {
     length: Poly,
     lines: Poly,
     step: Poly,
@@ -61,12 +61,12 @@ impl Scope<'_> {
     }
 
     /// Also adds what a matrix asks of its leading dimension.
-    fn layout(&self, verb: Verb, terms: &[Term], demands: &mut Vec<Demand>) -> Option<(&'static str, Layout)> {
+    fn layout(&self, verb: Verb, terms: &[Term], demands: &mut Vec<Demand>) -> Option<(&'static str, OperandLayout)> {
         let operand = name(terms.first()?)?;
         let (rows, lines) = match &terms[1..] {
             [count] => {
                 let step = self.attribute(operand, "inc").map_or(Some(Poly::ONE), |it| self.number_of(&it.value))?;
-                return Some((operand, Layout { length: Poly::ONE, lines: self.number(count)?, step }));
+                return Some((operand, OperandLayout { length: Poly::ONE, lines: self.number(count)?, step }));
             }
             [rows, columns] => (self.number(rows)?, self.number(columns)?),
             [rows, columns, turned] => (self.choose(turned, columns, rows)?, self.choose(turned, rows, columns)?),
@@ -79,10 +79,10 @@ impl Scope<'_> {
             demands.push(Demand::Leading { matrix, leading, given: step.clone(), least: rows.clone() });
         }
         // A band's last column may hold one element alone.
-        Some((operand, Layout { length: if verb == Verb::Band { Poly::ONE } else { rows }, lines, step }))
+        Some((operand, OperandLayout { length: if verb == Verb::Band { Poly::ONE } else { rows }, lines, step }))
     }
 
-    fn stretches(&self, operand: &str, Layout { length, lines, step }: &Layout) -> Option<Vec<Stretch>> {
+    fn stretches(&self, operand: &str, OperandLayout { length, lines, step }: &OperandLayout) -> Option<Vec<Stretch>> {
         if self.attribute(operand, "factor").is_some_and(|it| self.points_to_zero(it) != Some(false)) {
             return None;
         }

@@ -1,6 +1,6 @@
 //! The work that is queued on streams, what comes before what, and the host's accesses that race with it.
 
-mod footprint;
+mod accesses;
 pub(crate) mod order;
 mod pools;
 
@@ -16,7 +16,7 @@ use super::{Call, Cx, MemoryAccess, PathFact, Tracker, Unseen};
 pub(crate) struct Streams {
     /// What the CUDA call that is being made has shown so far.
     pub observations: Vec<Observation>,
-    pub footprints: footprint::Footprints,
+    pub accesses: accesses::KernelAccesses,
     /// The unit names the macro that gives each thread a default stream.
     pub names_per_thread_macro: OnceCell<bool>,
     pub has_per_thread_stream: OnceCell<bool>,
@@ -56,7 +56,7 @@ impl Tracker for Streams {
     type Path = Shared<Queues>;
 
     fn access(&mut self, cx: &mut Cx, access: &MemoryAccess) {
-        self.footprints.note_access(cx, access.address, access.size, access.writes, access.span);
+        self.accesses.note_access(cx, access.address, access.size, access.writes, access.span);
     }
 
     fn call(&mut self, cx: &mut Cx, call: &Call) {

@@ -11,7 +11,7 @@ use crate::state::State;
 use crate::track::Cx;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Guards {
+pub(super) struct DeviceGuards {
     /// Those that are alive, and the calls that have chosen a device for good.
     open: u32,
     /// Code that is not followed may have chosen one.
@@ -20,8 +20,8 @@ pub(super) struct Guards {
     stream: Option<(Site, Poly)>,
 }
 
-impl Guards {
-    pub fn join(&mut self, other: &Guards) {
+impl DeviceGuards {
+    pub fn join(&mut self, other: &DeviceGuards) {
         self.open = self.open.max(other.open);
         self.is_in_doubt |= other.is_in_doubt;
         self.stream.take_if(|_| other.stream.is_none());

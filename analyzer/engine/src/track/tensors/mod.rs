@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use self::dangling::Dangling;
 use self::default_stream::StreamChoices;
-use self::guards::Guards;
+use self::guards::DeviceGuards;
 use self::strides::Strides;
 use self::table::{Attribute, CPU, Table};
 use super::{Call, Control, Cx, Flow, MemoryAccess, PathFact, TensorCall, Tracker, Unseen};
@@ -52,7 +52,7 @@ pub(crate) struct Storage {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Op {
-    guards: Guards,
+    guards: DeviceGuards,
     dangling: Dangling,
     /// The host has waited for the whole device or for a stream, which may order the default stream by hand.
     has_waited: bool,

@@ -16,7 +16,7 @@ use super::{bytes, is_first_time, take_as_written, tell};
 use crate::track::{Cx, Flow, MemoryAccess, Pass};
 
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct KernelRun {
     /// The regions that it is given, be their contents known or not.
     given: FxHashSet<RegionId>,
     /// The symbols in its launch, which all threads share.
@@ -62,18 +62,18 @@ fn key(address: &Pointer) -> u64 {
     mix(address.region.0, address.offset.id())
 }
 
-impl Run {
-    pub fn begin(cx: &Cx, reached: &[RegionId]) -> Option<Run> {
+impl KernelRun {
+    pub fn begin(cx: &Cx, reached: &[RegionId]) -> Option<KernelRun> {
         let launch = cx.context.launch.as_ref()?;
         reached.iter().find(|id| cx.state.unwritten_in(**id).is_some())?;
         let mut numbers = cx.state.numbers_copied(reached);
         numbers.extend(launch.grid.iter().chain(&launch.block).map(|axis| axis.poly.clone()));
         numbers.extend(launch.arguments.iter().map(|it| it.value.poly().cloned().unwrap_or(it.pointer().offset)));
         let buffers = cx.buffers_of(launch.arguments.iter().map(|it| &it.value));
-        Some(Run {
+        Some(KernelRun {
             given: reached.iter().copied().chain(buffers).collect(),
             common: numbers.iter().flat_map(Poly::symbols).collect(),
-            ..Run::default()
+            ..KernelRun::default()
         })
     }
 

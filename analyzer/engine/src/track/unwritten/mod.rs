@@ -13,14 +13,14 @@ use cudalint_domain::{Birth, Pointer, Region, RegionId, Site};
 use cudalint_events::Event;
 use cudalint_events::contents::{ContentsEvent, Reader};
 
-use self::kernel::Run;
+use self::kernel::KernelRun;
 use self::results::Results;
 use super::{Call, Control, Cx, Flow, MemoryAccess, PathFact, Tracker, Unseen};
 
 #[derive(Default)]
 pub(crate) struct Unwritten {
     /// The running kernel, if it can reach unwritten bytes.
-    run: Option<Run>,
+    run: Option<KernelRun>,
     /// The regions that have been made with no contents, on any path.
     made: Vec<RegionId>,
     results: Results,
@@ -90,7 +90,7 @@ impl Tracker for Unwritten {
     #[inline]
     fn control(&mut self, cx: &mut Cx, control: &Control) {
         match (control, &mut self.run) {
-            (Control::KernelBegins { reached, .. }, run) => *run = Run::begin(cx, reached),
+            (Control::KernelBegins { reached, .. }, run) => *run = KernelRun::begin(cx, reached),
             (Control::PassEnded(pass), Some(run)) => run.note_pass(pass),
             (Control::KernelEnded { launch, .. }, run) => {
                 if let Some(outputs) = run.take().and_then(|run| run.end(cx, launch)) {

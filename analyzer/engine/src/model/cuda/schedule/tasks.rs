@@ -49,9 +49,9 @@ impl<'p> Executor<'_, 'p> {
         }
         let mut holds = self.reached_by(&launch);
         let key = self.launch_key(&launch, &holds);
-        self.trackers.streams.footprints.begin(&self.state, &holds);
+        self.trackers.streams.accesses.begin(&self.state, &holds);
         self.run_launch(prepared)?;
-        let (touches, polls) = self.trackers.streams.footprints.end(key, &launch, &holds);
+        let (touches, polls) = self.trackers.streams.accesses.end(key, &launch, &holds);
         // An object or a closure is copied, and only what the kernel uses of it counts.
         let is_pointer = |id| launch.arguments.iter().any(|it| it.element.is_some() && it.value.region() == Some(id));
         holds.retain(|id| is_pointer(*id) || touches.iter().any(|touch| touch.region == *id));

@@ -16,7 +16,7 @@ use crate::track::Cx;
 
 /// A kernel is run once for all the launches that are alike, so what it touches is kept by the launch's key.
 #[derive(Default)]
-pub(crate) struct Footprints {
+pub(crate) struct KernelAccesses {
     /// Of the kernel that is running.
     current: Vec<Touch>,
     /// The numbers in the objects that it was given.
@@ -25,10 +25,10 @@ pub(crate) struct Footprints {
     talks_to_host: bool,
     /// The accesses that it has already made.
     seen: Vec<(Pointer, Mode)>,
-    known: FxHashMap<u64, Footprint>,
+    known: FxHashMap<u64, KnownAccesses>,
 }
 
-struct Footprint {
+struct KnownAccesses {
     /// Each touch with its region's place among those that the launch reaches. Ranges count from the argument.
     touches: Vec<(usize, Touch)>,
     /// The numbers in the objects that the kernel was given, which a launch's key leaves out.
@@ -51,7 +51,7 @@ fn shifted(touch: &Touch, region: RegionId, by: Option<Poly>) -> Touch {
     Touch { region, range, mode: touch.mode }
 }
 
-impl Footprints {
+impl KernelAccesses {
     /// A load or a store, in a kernel or on the host.
     pub(super) fn note_access(&mut self, cx: &mut Cx, address: &Pointer, size: &Poly, writes: bool, span: Span) {
         let Some(region) = cx.state.region(address.region) else { return };
@@ -122,7 +122,7 @@ impl Footprints {
             Some((reached.iter().position(|id| *id == touch.region)?, relative))
         });
         let relative = relative.collect();
-        self.known.insert(key, Footprint { touches: relative, fields, talks_to_host });
+        self.known.insert(key, KnownAccesses { touches: relative, fields, talks_to_host });
         (touches, talks_to_host)
     }
 }
