@@ -26,6 +26,7 @@ mod heap;
 mod hidden_barriers;
 mod host_code;
 mod initialize;
+mod inspect;
 mod interface;
 mod invoke;
 mod join;
@@ -43,7 +44,6 @@ pub(crate) mod paths;
 mod products;
 pub(crate) mod statement;
 pub(crate) mod unseen;
-mod watch;
 
 use cudalint_base::limits::Limit;
 use cudalint_domain::Ids;

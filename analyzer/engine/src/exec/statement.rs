@@ -62,7 +62,7 @@ impl<'p> Executor<'_, 'p> {
             self.context.statement_span = stmt.span;
         }
         self.on_control(&Control::Statement { stmt, states: &states });
-        self.watch(stmt, When::Before, &states);
+        self.inspect(stmt, When::Before, &states);
         let (way_in, checkpoint) = (self.way_in(&states), self.checkpoint());
         let mut after =
             match &stmt.kind {
@@ -111,7 +111,7 @@ impl<'p> Executor<'_, 'p> {
             };
         self.reconverge(way_in, &mut after);
         self.discharge(checkpoint, &mut after);
-        self.watch(stmt, When::After, &after);
+        self.inspect(stmt, When::After, &after);
         after
     }
 

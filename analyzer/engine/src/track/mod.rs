@@ -8,6 +8,7 @@ mod attributes;
 mod blocks;
 mod cx;
 mod devices;
+mod event_records;
 mod footprints;
 pub(crate) mod graphs;
 mod hooks;
@@ -17,7 +18,6 @@ mod lent_streams;
 mod libraries;
 mod overwrites;
 mod products;
-mod records;
 mod sides;
 mod statuses;
 pub(crate) mod streams;
@@ -169,7 +169,7 @@ trackers! {
     leaks: leaks::Leaks,
     overwrites: overwrites::Overwrites,
     sides: sides::Sides,
-    records: records::Records,
+    event_records: event_records::EventRecords,
     tensors: tensors::Tensors,
     lent_streams: lent_streams::LentStreams,
     libraries: libraries::Libraries,

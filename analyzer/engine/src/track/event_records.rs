@@ -11,7 +11,7 @@ use super::{Call, Cx, PathFact, Tracker};
 use crate::model::cuda::ApiCall;
 
 #[derive(Default)]
-pub(crate) struct Records;
+pub(crate) struct EventRecords;
 
 #[derive(Clone, Debug)]
 struct Record {
@@ -43,14 +43,14 @@ impl PathFact for LastRecords {
     }
 }
 
-impl Tracker for Records {
+impl Tracker for EventRecords {
     type Path = Shared<LastRecords>;
 
     #[inline]
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         let may_wait = match call {
             Call::Api(call) if call.api.action == Action::RecordEvent => return record(cx, call),
-            _ if cx.state.records.0.iter().all(|it| it.is_awaited) || cx.is_in_kernel() => false,
+            _ if cx.state.event_records.0.iter().all(|it| it.is_awaited) || cx.is_in_kernel() => false,
             Call::Api(call) => {
                 judge(cx, call);
                 !only_queues(call)
@@ -58,7 +58,7 @@ impl Tracker for Records {
             other => matches!(other, Call::Unseen(_) | Call::CheckedLaunch),
         };
         if may_wait {
-            cx.state.records.0.iter_mut().for_each(|it| it.is_awaited = true);
+            cx.state.event_records.0.iter_mut().for_each(|it| it.is_awaited = true);
         }
     }
 }
@@ -76,11 +76,11 @@ fn only_queues(call: &ApiCall) -> bool {
 fn record(cx: &mut Cx, call: &ApiCall) {
     let [event, stream] = [Role::Event, Role::Stream].map(|role| call.or_zero(role));
     let (event, stream, site) = (event.pointer().region, stream.pointer().region, call.site.clone());
-    let earlier = cx.state.records.0.extract_if(.., |it| it.event == event).last().filter(|it| !it.is_awaited);
+    let earlier = cx.state.event_records.0.extract_if(.., |it| it.event == event).last().filter(|it| !it.is_awaited);
     let is_same_call = |it: &Record| it.site.id() == site.id() && it.site.stack.id == site.stack.id;
     let hides_earlier = earlier.is_some_and(|it| is_same_call(&it) && (it.stream != stream || it.hides_earlier));
     if stream.is_real() && event.is_real() {
-        cx.state.records.0.push(Record { event, stream, site, hides_earlier, is_awaited: false });
+        cx.state.event_records.0.push(Record { event, stream, site, hides_earlier, is_awaited: false });
     }
 }
 
@@ -92,7 +92,7 @@ fn judge(cx: &mut Cx, call: &ApiCall) {
     };
     let event = call.or_zero(Role::Event).pointer().region;
     let is_hiding = |it: &&Record| it.event == event && it.hides_earlier && !it.is_awaited;
-    if let Some(last) = cx.state.records.0.iter().find(is_hiding).filter(|_| waits).cloned() {
+    if let Some(last) = cx.state.event_records.0.iter().find(is_hiding).filter(|_| waits).cloned() {
         cx.emit(&Event::WaitsForLastRecord { wait: &call.site, record: &last.site });
     }
 }

@@ -31,8 +31,8 @@ impl<'p> Executor<'_, 'p> {
         self.compare_watches(&mut executable.watches);
         let whole = together(&call.site, &executable.graph, |_| true);
         self.find_dangling(&executable, &whole);
-        self.replay_allocations(&executable);
-        executable.graph.nodes.iter().for_each(|node| self.replay_writes(&node.task));
+        self.apply_allocations(&executable);
+        executable.graph.nodes.iter().for_each(|node| self.apply_writes(&node.task));
         // The nodes that no record waits for may outlast the graph's events, so they are queued after the others.
         let recorded = executable.graph.nodes_before(|link| matches!(link, Link::Records(_)));
         let mut parts = match recorded {
@@ -67,7 +67,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// Each launch allocates at the same addresses again.
-    fn replay_allocations(&mut self, executable: &Executable) {
+    fn apply_allocations(&mut self, executable: &Executable) {
         let of_kind = |kind| executable.graph.nodes.iter().map(|node| &node.task).filter(move |it| it.kind == kind);
         let is_freed = |id| of_kind(NodeKind::Free).any(|task| task.holds.contains(&id));
         let frees_unknown = of_kind(NodeKind::Free).any(|task| {
@@ -105,7 +105,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    fn replay_writes(&mut self, task: &Task) {
+    fn apply_writes(&mut self, task: &Task) {
         match (&task.transfer, task.kind) {
             (Some(transfer), _) => self.invalidate_destination(transfer),
             (None, NodeKind::Host) => task.holds.iter().for_each(|id| self.invalidate(*id)),

@@ -21,7 +21,7 @@ fn is_simple(stmt: &Stmt) -> bool {
 
 impl<'p> Executor<'_, 'p> {
     #[inline]
-    pub(super) fn watch(&mut self, stmt: &'p Stmt, when: When, states: &[State]) {
+    pub(super) fn inspect(&mut self, stmt: &'p Stmt, when: When, states: &[State]) {
         if !self.unit.sema.program.project.watched.is_empty() {
             self.show_if_watched(stmt, when, states);
         }
