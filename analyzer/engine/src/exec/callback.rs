@@ -134,7 +134,7 @@ impl<'p> Executor<'_, 'p> {
         if Limit::RunsOfCallback.is_passed(*runs) {
             return;
         }
-        let (kept, outer) = (self.steady_captures(id, Part::EndingAfter(body.span.end)), self.context.in_main);
+        let (kept, in_main) = (self.steady_captures(id, Part::EndingAfter(body.span.end)), self.context.in_main);
         let (globals, frame) = (self.entry.initial_globals.clone(), Frame::new(candidate.scope.clone()));
         let frame = std::mem::replace(&mut self.frame, frame);
         self.context.in_main = false;
@@ -166,7 +166,7 @@ impl<'p> Executor<'_, 'p> {
                 Err::<(), _>(Stop)
             });
         });
-        (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, outer, globals);
+        (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, in_main, globals);
     }
 
     /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker changes.
@@ -221,7 +221,7 @@ impl<'p> Executor<'_, 'p> {
     /// draw, stay as they are.
     pub(crate) fn run_detached(&mut self, run: impl FnOnce(&mut Self)) {
         self.callbacks.serial += 1;
-        let serial = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));
+        let ids = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));
         let path = (
             self.state.clone(),
             self.context.statement_span,
@@ -251,6 +251,6 @@ impl<'p> Executor<'_, 'p> {
         (self.budget.steps, self.budget.dropped_paths, self.assumed.exits) = counts;
         (self.state, self.context.statement_span, self.assumed.tested, self.context.stack) = path;
         (self.ids, self.budget.limit, self.context.loops.pass, self.context.exceptions.uncaught) =
-            (serial, limit, pass, uncaught);
+            (ids, limit, pass, uncaught);
     }
 }

@@ -23,7 +23,7 @@ use crate::state::State;
 use crate::track::Control;
 
 /// In tokens.
-const WRAPPER: usize = 260;
+const WRAPPER_TOKENS: usize = 260;
 
 /// A pointer to anything but text.
 fn may_return_buffer(result: &TypeExpr) -> bool {
@@ -32,7 +32,7 @@ fn may_return_buffer(result: &TypeExpr) -> bool {
 }
 
 pub(super) fn is_wrapper(candidate: &Candidate) -> bool {
-    candidate.decl.is_some_and(|decl| decl.token_count() <= WRAPPER) && !candidate.function.qualifiers.global
+    candidate.decl.is_some_and(|decl| decl.token_count() <= WRAPPER_TOKENS) && !candidate.function.qualifiers.global
 }
 
 impl<'p> Executor<'_, 'p> {
@@ -63,9 +63,9 @@ impl<'p> Executor<'_, 'p> {
         }
         self.note_given_to_cuda(&given, false, true);
         // What has been learnt changes between replays, so the choice of a shortcut is logged too.
-        let is_labelled =
+        let is_given_status =
             given.iter().any(|it| it.operand.value.poly().is_some_and(|it| it.sources().has(Source::Status)));
-        if is_labelled {
+        if is_given_status {
             let taken = self.choose(|exec| {
                 let result = exec.call_checker(candidate, &given, span);
                 vec![(

@@ -298,19 +298,19 @@ impl<'p> Executor<'_, 'p> {
 
     /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
     /// the addresses and the functions that such code was given before.
-    fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
+    fn out_of_sight<T>(&mut self, is_foreign: bool, call: impl FnOnce(&mut Self) -> T) -> T {
         self.assumed.unseen_calls += 1;
-        if holds {
+        if is_foreign {
             self.state.assumptions.pass_unseen();
         }
-        let holds = holds && self.context.launch.is_none();
-        if holds && self.state.has_lent_function {
+        let is_on_host = is_foreign && self.context.launch.is_none();
+        if is_on_host && self.state.has_lent_function {
             self.make_stale(None);
-        } else if holds {
+        } else if is_on_host {
             self.make_stale_by_key(&Some([DEFINED_OUT_OF_SIGHT].into_iter().collect()));
         }
         let lent: Vec<_> =
-            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
+            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| is_on_host).collect();
         for id in lent {
             // What is known of an unknown value stays, unless it is that it has been released.
             let is_spent = |region: &Region| {
@@ -326,7 +326,7 @@ impl<'p> Executor<'_, 'p> {
                 None => self.state.lent.remove(id.0),
             }
         }
-        let outer = std::mem::replace(&mut self.context.is_out_of_sight, holds);
+        let outer = std::mem::replace(&mut self.context.is_out_of_sight, is_on_host);
         let result = call(self);
         self.context.is_out_of_sight = outer;
         result

@@ -65,17 +65,17 @@ impl Functions {
         Functions { root, configuration, index, records, reads: Mutex::new((reads, is_new)) }
     }
 
-    /// Shows `read` the records of the functions that mention a name, or only of those that `have` it, until it breaks
-    /// off. The later ones are then not surveyed.
+    /// Shows `read` the records of the functions that mention a name, or `by_own_name` only of those that have it,
+    /// until it breaks off. The later ones are then not surveyed.
     pub fn read(
         &self,
         project: &Project,
         facts: &ProjectFacts,
         name: Name,
-        have: bool,
+        by_own_name: bool,
         mut read: impl FnMut(&Records) -> ControlFlow<()>,
     ) {
-        let places = if have { &self.index.by_name } else { &self.index.by_mention };
+        let places = if by_own_name { &self.index.by_name } else { &self.index.by_mention };
         let mut wanted = places.get(&name).map_or(&[][..], Vec::as_slice);
         while let Some((known, rest)) =
             wanted.split_first().and_then(|(at, rest)| Some((self.records[*at].get()?, rest)))

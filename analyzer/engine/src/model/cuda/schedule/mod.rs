@@ -65,11 +65,10 @@ impl<'p> Executor<'_, 'p> {
         cx.emit_observations(site, hops, &std::mem::take(&mut trackers.streams.observations));
     }
 
-    /// A call that is not modelled may have waited, queued work, or freed something. `is_own` says that it may also have
-    /// ended a capture.
-    pub(super) fn invalidate_work(&mut self, is_own: bool) {
+    /// A call that is not modelled may have waited, queued work, or freed something.
+    pub(super) fn invalidate_work(&mut self, may_end_capture: bool) {
         self.state.streams.pending.finish_all();
-        self.state.graphs.invalidate(is_own);
+        self.state.graphs.invalidate(may_end_capture);
     }
 
     /// The handle that an argument holds, if the path made it and no unseen code has been given it since.
