@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cudalint_base::Name;
+use cudalint_cuda::api::Role;
 use cudalint_domain::{Pointer, Site, Value};
 use cudalint_events::{Argument, Event};
 use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
-use super::Passed;
+use super::{ApiCall, Passed};
 use crate::exec::Executor;
 use crate::exec::operand::Operand;
 
@@ -34,6 +35,11 @@ impl<'p> Executor<'_, 'p> {
         let ty = if by_pointer { passed.given.uncast.pointee() } else { Some(&passed.given.operand.ty) };
         let (argument, ty) = (passed.argument.clone(), ty.cloned().unwrap_or_default());
         Parameters { address: argument.pointer(), argument, ty, unset: Rc::default() }
+    }
+
+    /// The struct that a call is given a pointer to, if it takes one.
+    pub(super) fn parameters_given(&mut self, call: &ApiCall<'p>) -> Option<Parameters> {
+        call.passed(Role::Params).map(|passed| self.parameters(passed, true))
     }
 
     fn member_place(&mut self, of: &Parameters, name: &str) -> Operand {

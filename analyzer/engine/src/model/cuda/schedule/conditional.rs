@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cudalint_base::limits::Limit;
-use cudalint_cuda::api::{HandleKind, Role};
+use cudalint_cuda::api::HandleKind;
 use cudalint_cuda::facts;
 use cudalint_domain::{Allocation, Allocator, Birth, Region, RegionId, Rest};
 use cudalint_events::schedule::Task;
@@ -18,13 +18,13 @@ const CONDITIONAL: i128 = 13;
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn is_conditional(&mut self, call: &ApiCall<'p>) -> bool {
-        let tagged = call.passed(Role::Params).map(|passed| self.parameters(passed, true));
+        let tagged = self.parameters_given(call);
         tagged.is_some_and(|it| it.has(self, "conditional") && self.member_constant(&it, "type") == Some(CONDITIONAL))
     }
 
     /// After a conditional node has been added to `parent`, which owns its bodies.
     pub(super) fn give_bodies(&mut self, call: &ApiCall<'p>, parent: RegionId) {
-        let Some(tagged) = call.passed(Role::Params).map(|passed| self.parameters(passed, true)) else { return };
+        let Some(tagged) = self.parameters_given(call) else { return };
         let table = RegionId(self.fresh()).start();
         let conditional = self.inner(&tagged, "conditional");
         Limit::ConditionalBodies.is_passed_by(self.member_constant(&conditional, "size").unwrap_or(0));

@@ -58,7 +58,7 @@ impl<'p> Executor<'_, 'p> {
         self.judge_graph(&graph, FillStage::Instantiation);
         graph.forbidden.iter().for_each(|task| self.observe(Observation::InConditionalBody(task.clone())));
         self.note_graph_used(source);
-        let flags = match call.passed(Role::Params).map(|passed| self.parameters(passed, true)) {
+        let flags = match self.parameters_given(call) {
             Some(parameters) => self.member_number(&parameters, "flags"),
             None => self.number(&call.or_zero(Role::Flags)),
         };

@@ -17,14 +17,14 @@ impl<'p> Executor<'_, 'p> {
 
     /// After a call that has made a handle, which is a pool's if the call was given a pool's properties.
     pub(super) fn note_pool_created(&mut self, call: &ApiCall<'p>, handle: RegionId) {
-        if let Some(properties) = call.passed(Role::Params).map(|passed| self.parameters(passed, true)) {
+        if let Some(properties) = self.parameters_given(call) {
             let kind = self.pool_described_by(&properties);
             self.state.streams.pools.handles.insert(handle.0, kind);
         }
     }
 
     pub(super) fn give_pool(&mut self, call: &ApiCall<'p>) {
-        let kind = match call.passed(Role::Params).map(|passed| self.parameters(passed, true)) {
+        let kind = match self.parameters_given(call) {
             Some(location) => {
                 let (allocation, location) = (self.flags_given(call), self.member_constant(&location, "type"));
                 allocation.and_then(|allocation| PoolKind::of_values(allocation, location))

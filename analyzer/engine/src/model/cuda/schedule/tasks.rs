@@ -111,7 +111,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// From a call that adds a node or sets its parameters. `None` where even its kind is not known.
     pub(super) fn node_task(&mut self, call: &ApiCall<'p>, kind: NodeKind) -> Run<Option<Task>> {
-        let parameters = call.passed(Role::Params).map(|passed| self.parameters(passed, true));
+        let parameters = self.parameters_given(call);
         let (kind, parameters) = match (kind, parameters) {
             (NodeKind::Tagged, Some(tagged)) => {
                 let tag = self.member_number(&tagged, "type");
