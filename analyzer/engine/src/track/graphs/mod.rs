@@ -38,6 +38,11 @@ pub(crate) struct Built {
 }
 
 impl Built {
+    /// The open captures may have got nodes, edges and streams that were not seen.
+    pub fn invalidate_captures(&mut self) {
+        self.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+    }
+
     /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also have
     /// ended a capture.
     pub fn invalidate(&mut self, may_end: bool) {

@@ -118,7 +118,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// A graph that could not be told has been changed. It may be any, or one that a capture has lent.
     fn invalidate_graphs(&mut self) {
-        self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+        self.state.graphs.invalidate_captures();
         for (id, graph) in self.state.graphs.plain.clone().entries() {
             if graph.is_complete && self.state.region(RegionId(id)).is_some_and(|region| region.escaped) {
                 self.keep_graph(RegionId(id), Graph { is_complete: false, ..(**graph).clone() });
@@ -152,7 +152,7 @@ impl<'p> Executor<'_, 'p> {
         }
         self.edit_unseen_graph(call);
         if call.get(Role::Stream).is_some() {
-            self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+            self.state.graphs.invalidate_captures();
         } else if call.get(Role::Node).is_some() {
             // A graph is kept as unknown, since one that a path lacks is taken from the other where two meet.
             let owner = self.owner_of(call).map(|(id, _)| id.0);

@@ -220,7 +220,7 @@ impl<'p> Executor<'_, 'p> {
                 if call.api.ordering != Ordering::Signals {
                     self.state.streams.pending.invalidate();
                 }
-                self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+                self.state.graphs.invalidate_captures();
             }
             _ if call.api.signatures.is_empty() => self.invalidate_work(false),
             _ => {}
