@@ -158,7 +158,7 @@ fn await_check(cx: &mut Cx, site: &Site) {
 impl Statuses {
     fn after_call(&mut self, cx: &mut Cx, call: &ApiCall, status: u64) {
         let (site, discarded) = (&call.site, cx.context.discarding(call.written));
-        let is_last_error = matches!(call.api.action, Action::GetLastError | Action::PeekLastError);
+        let is_last_error = call.reads_last_error();
         if discarded.is_some_and(|discarded| !discarded.on_purpose) && !is_last_error {
             emit(cx, site, StatusEvent::Dropped);
             await_check(cx, site);
@@ -177,7 +177,7 @@ impl Statuses {
             emit(cx, site, StatusEvent::InAssertion(&assertion));
         }
         let Some(failure) = cx.state.failure.clone() else {
-            if matches!(call.api.action, Action::GetLastError | Action::PeekLastError) {
+            if call.reads_last_error() {
                 self.read_last_error(cx, call);
             }
             return;
@@ -198,7 +198,7 @@ impl Statuses {
         ) && !is_same_text
             && cx.state.calls == failure.calls + failure.cleanups
             && failure.is_open;
-        let reads = matches!(call.api.action, Action::GetLastError | Action::PeekLastError);
+        let reads = call.reads_last_error();
         self.may_hold_error |= failure.pending && !reads && !call.api.cleanup && !is_same_text;
         if reads
             && failure.handled

@@ -12,7 +12,7 @@ mod transfer;
 
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{Action, Api, Parameter, Role};
+use cudalint_cuda::api::{Action, Api, Parameter, Role, StatusType};
 use cudalint_cuda::facts::Side;
 use cudalint_domain::{Birth, Pointer, Region, Site, Value};
 use cudalint_events::{Argument, Event, Use};
@@ -53,6 +53,16 @@ impl<'p> ApiCall<'p> {
 
     pub fn get(&self, role: Role) -> Option<&Argument> {
         self.passed(role).map(|passed| &passed.argument)
+    }
+
+    /// Whether it is a call of a library such as cuBLAS, and not of the runtime or the driver.
+    pub fn is_of_library(&self) -> bool {
+        !matches!(self.api.status, Some(StatusType::Runtime | StatusType::Driver))
+    }
+
+    /// Whether it is `cudaGetLastError` or `cudaPeekAtLastError`.
+    pub fn reads_last_error(&self) -> bool {
+        matches!(self.api.action, Action::GetLastError | Action::PeekLastError)
     }
 
     /// Stands for an argument that was left to its default, which is zero.

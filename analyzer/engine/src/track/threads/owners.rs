@@ -15,7 +15,8 @@ use crate::track::Cx;
 const PEER_ACCESS: [&str; 4] =
     ["cudaDeviceEnablePeerAccess", "cuCtxEnablePeerAccess", "ncclCommInitAll", "cublasXtDeviceSelect"];
 
-fn is_of_library(call: &ApiCall) -> bool {
+/// Whether the call is of a library whose handles belong to one device, as those of cuBLAS do.
+fn has_device_handle(call: &ApiCall) -> bool {
     !matches!(call.api.status, Some(StatusType::Runtime | StatusType::Driver | StatusType::Nccl | StatusType::Nvrtc))
 }
 
@@ -24,7 +25,7 @@ pub(super) fn note_made(cx: &mut Cx, call: &ApiCall) {
         Action::Allocate(kind) => kind == MemoryKind::Device,
         // One that is made in a green context is given that context first.
         Action::Create(HandleKind::Stream) => call.arguments.get(1).is_none_or(|it| it.parameter.role != Role::Value),
-        Action::Create(kind) => kind == HandleKind::Event || is_of_library(call),
+        Action::Create(kind) => kind == HandleKind::Event || has_device_handle(call),
         _ => false,
     };
     if is_owned && let Some(made) = written(cx.state, call, 8).and_then(|it| it.region()) {
@@ -64,7 +65,7 @@ pub(super) fn judge_call(cx: &mut Cx, call: &ApiCall) {
         }
         Action::RecordEvent => (Pair::EventAndStream, of(Role::Event), of(Role::Stream)),
         Action::ElapsedTime => (Pair::Events, of(Role::Event), of(Role::EndEvent)),
-        Action::Compute if is_of_library(call) => (Pair::Handle, of(Role::Handle), current(cx).owner()),
+        Action::Compute if has_device_handle(call) => (Pair::Handle, of(Role::Handle), current(cx).owner()),
         _ => return,
     };
     judge(cx, &call.site, pair, own, other);

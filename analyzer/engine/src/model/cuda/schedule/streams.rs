@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cudalint_base::flags::PER_THREAD_MACRO;
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
+use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role};
 use cudalint_cuda::facts::{NON_BLOCKING, Wait};
 use cudalint_domain::{Pointer, RegionId, Site, Value};
 use cudalint_events::schedule::{Link, Observation, Task, Untimeable};
@@ -191,7 +191,6 @@ impl<'p> Executor<'_, 'p> {
     /// What a call that queues no task of its own does to the order of work.
     pub(super) fn order_by(&mut self, call: &ApiCall<'p>) {
         let (stream, event) = (self.stream_of(call), self.event_of(call, Role::Event));
-        let is_library = !matches!(call.api.status, Some(StatusType::Runtime | StatusType::Driver));
         match call.api.action {
             Action::SynchronizeDevice if self.state.streams.has_left_device => self.state.streams.pending.finish_all(),
             Action::SynchronizeDevice => self.state.streams.pending = Order::default(),
@@ -214,7 +213,7 @@ impl<'p> Executor<'_, 'p> {
                 self.state.streams.has_left_device |= self.state.streams.is_concurrent;
                 self.state.streams.pending.invalidate();
             }
-            _ if is_library && !call.api.asynchronous => self.invalidate_work(false),
+            _ if call.is_of_library() && !call.api.asynchronous => self.invalidate_work(false),
             Action::Compute => {
                 // A signal's gate already stands for all that it orders.
                 if call.api.ordering != Ordering::Signals {

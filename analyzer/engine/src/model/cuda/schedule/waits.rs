@@ -1,7 +1,7 @@
 //! The waits that calls make beside their own job: releases, transfers, and what the API table marks.
 
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{Action, NodeKind, Ordering, Releaser, Role, StatusType};
+use cudalint_cuda::api::{Action, NodeKind, Ordering, Releaser, Role};
 use cudalint_cuda::facts::{self, MAX_STAGED_BYTES, Wait};
 use cudalint_domain::{RegionId, Value};
 use cudalint_events::schedule::Task;
@@ -22,8 +22,7 @@ impl<'p> Executor<'_, 'p> {
             self.state.streams.is_all_synchronous |= flags.is_none_or(|flags| flags & SYNC_MEMOPS != 0);
         }
         // A library's handle owns memory, so making or ending one may free some.
-        let is_library = !matches!(call.api.status, Some(StatusType::Runtime | StatusType::Driver));
-        let may_free = is_library && matches!(call.api.action, Action::Create(_) | Action::Destroy(_));
+        let may_free = call.is_of_library() && matches!(call.api.action, Action::Create(_) | Action::Destroy(_));
         match if may_free { Ordering::Host } else { call.api.ordering } {
             Ordering::None => {}
             Ordering::Streams => self.state.streams.pending.invalidate(),
