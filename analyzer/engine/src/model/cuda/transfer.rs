@@ -18,6 +18,10 @@ fn end(argument: Argument, is_destination: bool, form: Form) -> End {
     End { argument, is_destination, form, side: None, start: ORIGIN, pitch: None, rows: None }
 }
 
+pub(super) fn has_one_row(transfer: &Transfer) -> bool {
+    transfer.height == Poly::ONE && transfer.depth == Poly::ONE
+}
+
 impl<'p> Executor<'_, 'p> {
     /// From the call's own arguments, or from its parameter struct.
     pub(crate) fn transfer_of(&mut self, call: &ApiCall<'p>) -> Run<Option<Transfer>> {
@@ -241,9 +245,7 @@ impl<'p> Executor<'_, 'p> {
     /// Moves the contents.
     pub(crate) fn carry_out(&mut self, transfer: &Transfer) {
         let at = |end: &End| end.argument.pointer().plus(&end.start[0]);
-        let is_flat = transfer.height == Poly::ONE
-            && transfer.depth == Poly::ONE
-            && transfer.ends().all(|end| end.start[1].is_zero());
+        let is_flat = has_one_row(transfer) && transfer.ends().all(|end| end.start[1].is_zero());
         let to = at(&transfer.destination);
         let is_kept = is_flat && !self.state.region(to.region).is_some_and(is_lent);
         match &transfer.source {

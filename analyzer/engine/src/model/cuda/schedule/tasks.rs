@@ -15,6 +15,7 @@ use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
 use crate::model::cuda::parameters::Parameters;
+use crate::model::cuda::transfer::has_one_row;
 use crate::track::Call;
 use crate::track::graphs::graph::Graph;
 
@@ -65,7 +66,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn transfer_task(&self, transfer: Transfer) -> Task {
         let region = |end: &End| end.argument.pointer().region;
         let kind = |end: &End| self.state.region(region(end))?.kind;
-        let is_flat = transfer.height == Poly::ONE && transfer.depth == Poly::ONE;
+        let is_flat = has_one_row(&transfer);
         let touch = |end: &End| {
             let range = end.range(&transfer).filter(|_| end.form != Form::Array);
             // The rows of two transfers may interleave, so only the first row is sure.
@@ -104,7 +105,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn invalidate_destination(&mut self, transfer: &Transfer) {
-        let is_flat = transfer.height == Poly::ONE && transfer.depth == Poly::ONE;
+        let is_flat = has_one_row(transfer);
         let to = transfer.destination.argument.pointer().plus(&transfer.destination.start[0]);
         self.invalidate_range(&to, Some(&transfer.width).filter(|_| is_flat));
     }
