@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use cudalint_base::Name;
 use cudalint_base::source::{Origin, Span};
+use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Api;
 use cudalint_domain::{RegionId, Site, Stack, StackFrame};
 use cudalint_events::Launch;
@@ -111,6 +112,11 @@ impl Default for Context {
 }
 
 impl Context {
+    /// The memory that the running code's variables and temporaries lie in.
+    pub fn kind_of_locals(&self) -> MemoryKind {
+        if self.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable }
+    }
+
     /// A place in the running function, or the user's call that led there if that is the prelude's.
     pub fn site(&self, name: Name, mut span: Span) -> Site {
         let mut stack = &self.stack;

@@ -156,7 +156,7 @@ impl<'p> Executor<'_, 'p> {
     fn string(&mut self, length: Option<u32>, span: Span) -> Operand {
         let id = RegionId(self.fresh());
         let length = length.map(|length| Poly::from(i128::from(length)));
-        let kind = if self.context.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let kind = self.context.kind_of_locals();
         // A literal is only remembered where a CUDA call may be given it.
         if self.context.literals_matter {
             self.state.regions.insert(id.0, Region::new(kind, length.clone(), Birth::Unnamed, Rest::default()));

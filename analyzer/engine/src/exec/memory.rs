@@ -21,7 +21,7 @@ use crate::track::{Flow, MemoryAccess};
 impl Executor<'_, '_> {
     /// A region for a variable or a temporary, on the side where the code runs.
     pub(crate) fn make_storage(&mut self, id: RegionId, ty: &Type, birth: Birth) {
-        let kind = if self.context.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let kind = self.context.kind_of_locals();
         let extent = if ty.is_reference() {
             Some(8.into())
         } else {
@@ -101,7 +101,7 @@ impl Executor<'_, '_> {
     }
 
     fn is_private_variable(&self, region: &Region) -> bool {
-        let own = if self.context.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let own = self.context.kind_of_locals();
         matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..))
             && region.kind == Some(own)
             && !region.seen_by_cuda
