@@ -43,6 +43,11 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// A place that is no field, such as a parameter, a result or an entry of a table.
+    pub fn without_object(slot: Slot, address: Pointer, ty: Type) -> Place {
+        Place { slot, address, ty, object: None, rest: Rest::Unset, is_watched: true }
+    }
+
     /// It is one of the project's fields or globals.
     pub fn is_kept(&self) -> bool {
         matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && self.is_watched
@@ -176,10 +181,7 @@ impl<'p> Executor<'_, 'p> {
         {
             let (slot, ty) =
                 (Slot::of(self.result(callee)), self.resolver().resolve_type(&callee.declared.result, &callee.scope));
-            self.names.read_from.insert(
-                RegionId(id),
-                Place { slot, address: RegionId::UNSET.start(), ty, object: None, rest: Rest::Unset, is_watched: true },
-            );
+            self.names.read_from.insert(RegionId(id), Place::without_object(slot, RegionId::UNSET.start(), ty));
         }
     }
 
@@ -236,14 +238,7 @@ impl<'p> Executor<'_, 'p> {
             let variable = self.parameter(entry, None);
             self.name_object(Object { address: address.clone(), class }, variable, None);
             if let Some(instances) = self.instances(class) {
-                let place = Place {
-                    slot: Slot::of(instances),
-                    address: RegionId::UNSET.start(),
-                    ty: Type::Unknown,
-                    object: None,
-                    rest: Rest::Unset,
-                    is_watched: true,
-                };
+                let place = Place::without_object(Slot::of(instances), RegionId::UNSET.start(), Type::Unknown);
                 self.names.read_from.insert(address.region, place);
             }
         }
@@ -270,14 +265,7 @@ impl<'p> Executor<'_, 'p> {
         if ty.integer().is_some() {
             self.name_number(Slot::of(variable), &address, ty, None, false);
         } else if matches!(ty, Type::Pointer(_)) {
-            self.note_unknown(&Place {
-                slot: Slot::of(variable),
-                address,
-                ty: ty.clone(),
-                object: None,
-                rest: Rest::Unset,
-                is_watched: true,
-            });
+            self.note_unknown(&Place::without_object(Slot::of(variable), address, ty.clone()));
         }
     }
 

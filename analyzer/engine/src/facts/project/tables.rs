@@ -2,7 +2,7 @@
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
-use cudalint_domain::{Cell, Pointer, Rest, Value};
+use cudalint_domain::{Cell, Pointer, Value};
 use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
@@ -30,14 +30,7 @@ impl Names {
                 .is_none_or(|size| Cell { offset: Poly::ZERO, size, value: Value::Unset }.may_overlap(&start, Some(1)))
         };
         let Table { slot, entry, .. } = self.tables.get(&address.region)?.iter().find(holds)?;
-        Some(Place {
-            slot: *slot,
-            address: address.clone(),
-            ty: entry.clone(),
-            object: None,
-            rest: Rest::Unset,
-            is_watched: true,
-        })
+        Some(Place::without_object(*slot, address.clone(), entry.clone()))
     }
 }
 
