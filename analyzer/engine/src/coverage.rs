@@ -112,6 +112,10 @@ impl Executor<'_, '_> {
 }
 
 impl UnitAnalysis<'_> {
+    pub(super) fn has_visited(&self, decl: &Decl) -> bool {
+        self.coverage.visited.contains(&std::ptr::from_ref(decl))
+    }
+
     pub(super) fn has_unreached(&self, decl: &Decl) -> bool {
         let reached = &self.coverage.summary.reached;
         decl.cuda_calls().iter().any(|&(name, span)| !reached.contains(&(span, canonical(name))))

@@ -8,7 +8,7 @@ use cudalint_cuda::MemoryKind;
 use cudalint_cuda::facts::{MAX_BLOCK, MAX_GRID};
 use cudalint_domain::{Birth, Int, Region, RegionId, Rest, Site, StackFrame, Value};
 use cudalint_events::{Argument, Launch};
-use cudalint_sema::{Candidate, Declared, Entity, Found, Type, UnitId};
+use cudalint_sema::{Candidate, Declared, Entity, Found, UnitId};
 use cudalint_symbolic::{Range, Source};
 use cudalint_syntax::Decl;
 use cudalint_syntax::ir::Body;
@@ -42,10 +42,6 @@ impl<'p> UnitAnalysis<'p> {
             due = take_callers(&mut pending);
         }
     }
-
-    fn has_visited(&self, decl: &Decl) -> bool {
-        self.coverage.visited.contains(&std::ptr::from_ref(decl))
-    }
 }
 
 impl<'p> Executor<'_, 'p> {
@@ -67,7 +63,7 @@ impl<'p> Executor<'_, 'p> {
         let this = found.scope.class.map(|class| {
             let object = RegionId(self.fresh());
             self.state.regions.insert(object.0, Region::new(MemoryKind::Local, None, Birth::Unnamed, Rest::default()));
-            Operand::place(object.start(), Type::Class(class, self.unit.sema.class(class).name), function.span)
+            self.object_at(&object.start(), class, function.span)
         });
         let launch = self.any_launch(&candidate, &binding, this.as_ref());
         let reached = self.reached_by(&launch);

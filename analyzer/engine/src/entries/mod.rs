@@ -89,11 +89,9 @@ impl<'p> UnitAnalysis<'p> {
         let mut covered = Vec::new();
         // Callers come first, since they give their callees values.
         while !pending.is_empty() {
-            let (done, due): (Vec<_>, Vec<_>) = take_callers(&mut pending).into_iter().partition(|it| {
-                self.coverage.visited.contains(&std::ptr::from_ref(it.decl))
-                    && !self.has_unreached(it.decl)
-                    && !self.is_bound_op(it)
-            });
+            let (done, due): (Vec<_>, Vec<_>) = take_callers(&mut pending)
+                .into_iter()
+                .partition(|it| self.has_visited(it.decl) && !self.has_unreached(it.decl) && !self.is_bound_op(it));
             covered.extend(done);
             suspects.extend(due.iter().flat_map(|found| self.run_entry(found, false)));
         }

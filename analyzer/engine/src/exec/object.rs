@@ -59,7 +59,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    pub(super) fn object_at(&self, address: &Pointer, class: ClassId, span: Span) -> Operand {
+    pub(crate) fn object_at(&self, address: &Pointer, class: ClassId, span: Span) -> Operand {
         Operand::place(address.clone(), Type::Class(class, self.unit.sema.class(class).name), span)
     }
 
