@@ -67,7 +67,7 @@ impl<'p> Executor<'_, 'p> {
             _ => {}
         }
         let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
-        if let Some(result) = self.call_on_tensor(verb, &values, span)? {
+        if let Some(result) = self.call_on_tensor(verb, &values, span) {
             return Ok(result);
         }
         let site = self.context.site(self.context.library_function(), span);

@@ -166,7 +166,12 @@ impl<'p> Executor<'_, 'p> {
         self.note_call(&site, api.name);
         let call = ApiCall { api, site, arguments, written: call };
         self.on_call(&track::Call::Api(&call));
-        let made = if self.context.launch.is_some() { self.hand_to_unknown_call(&call) } else { self.act(&call)? };
+        let made = if self.context.launch.is_some() {
+            self.hand_to_unknown_call(&call);
+            None
+        } else {
+            self.act(&call)?
+        };
         let status = self.new_status(&call.site, made);
         self.on_call(&track::Call::Returned { call: &call, status });
         let ty = api.status.map(|status| self.resolver().built_in_type(status.type_name())).unwrap_or_default();
@@ -260,7 +265,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// What any call may do to what it is given, by the roles alone. CUDA never takes over the duty to release.
-    pub(super) fn hand_to_unknown_call(&mut self, call: &ApiCall<'p>) -> Option<Pointer> {
+    pub(super) fn hand_to_unknown_call(&mut self, call: &ApiCall<'p>) {
         for Passed { parameter, argument, given } in &call.arguments {
             let Some(id) = self.state.pointee(&argument.value) else {
                 if matches!(argument.value, Value::Function(_)) {
@@ -293,7 +298,6 @@ impl<'p> Executor<'_, 'p> {
                 _ => {}
             }
         }
-        None
     }
 
     fn set_pointer_mode(&mut self, call: &ApiCall<'p>) {

@@ -13,7 +13,6 @@ use cudalint_symbolic::{Condition, Poly, Range, Source};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
-use crate::exec::paths::Run;
 use crate::track::tensors::table::{self, ATTRIBUTES, Attribute, CUDA, Layout, Table, Tensor};
 use crate::track::{Call, Flow, TensorCall};
 
@@ -33,8 +32,8 @@ impl Executor<'_, '_> {
     }
 
     /// `None` where the verb is none of these.
-    pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Run<Option<Operand>> {
-        let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return Ok(None) };
+    pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Option<Operand> {
+        let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return None };
         // A pointer that is taken for a number would escape.
         let mut number = |it: &Operand| if it.value.region().is_some() { Poly::ZERO } else { self.int(&it.value).poly };
         let numbers = Vec::from_iter(given.iter().map(&mut number));
@@ -45,13 +44,13 @@ impl Executor<'_, '_> {
         }
         let mut tell = |call: TensorCall| {
             self.on_call(&Call::Tensor(&site, call));
-            Ok(Some(Operand::void(span)))
+            Some(Operand::void(span))
         };
         let number = match (family, verb, &numbers[..]) {
             ("shape", ..) => self.call_on_shape(verb, given, &numbers),
             ("device", "guard", [change]) => return tell(TensorCall::Guard { begins: *change == Poly::ONE }),
             ("device", "stream", [index]) => return tell(TensorCall::TakesStream { index }),
-            ("device", ..) => return Ok(None),
+            ("device", ..) => return None,
             (_, "note", [handle, what]) => {
                 return tell(match what.as_constant() {
                     Some(0) => TensorCall::AsksDensity(handle),
@@ -69,10 +68,10 @@ impl Executor<'_, '_> {
             (_, "bytes_of", [dtype]) => Some(self.bytes_of(dtype)),
             (_, "stride", [handle, axis]) => Some(self.stride(handle, axis)),
             (_, "data", [handle, _, bytes, dtype]) => {
-                return self.data_of(handle, &given[1].ty, Some(bytes), dtype, site).map(Some);
+                return Some(self.data_of(handle, &given[1].ty, Some(bytes), dtype, site));
             }
             (_, "accessed", [handle, _, dtype]) => {
-                return self.data_of(handle, &given[1].ty, None, dtype, site).map(Some);
+                return Some(self.data_of(handle, &given[1].ty, None, dtype, site));
             }
             (_, "release", [handle]) => {
                 self.release_storage(handle, &site);
@@ -81,7 +80,7 @@ impl Executor<'_, '_> {
             _ => None,
         };
         let value = number.map_or_else(|| Value::Unknown(self.fresh()), Value::from);
-        Ok(Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span)))
+        Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span))
     }
 
     /// `changes` are attributes and their values, by turns.

@@ -11,7 +11,6 @@ use cudalint_symbolic::{Condition, Poly};
 
 use crate::exec::Executor;
 use crate::exec::operand::Operand;
-use crate::exec::paths::Run;
 use crate::track::tensors::Storage;
 use crate::track::tensors::table::{CPU, CUDA, Tensor};
 use crate::track::{Call, TensorCall};
@@ -26,13 +25,13 @@ impl Executor<'_, '_> {
         bytes: Option<&Poly>,
         wanted: &Poly,
         site: Site,
-    ) -> Run<Operand> {
+    ) -> Operand {
         let (Tensor { attributes, storage, maker, .. }, facts) =
             (self.table().tensor(handle), self.state.facts.clone());
         let [side, _, dtype, shape, is_dense, _, is_pinned] = &attributes;
         let wanted = wanted.as_constant().filter(|it| *it >= 0);
         if let Some(wanted) = wanted {
-            self.check_dtype(dtype, wanted, maker.as_ref(), &site)?;
+            self.check_dtype(dtype, wanted, maker.as_ref(), &site);
         }
         let kind = match [side, is_pinned].map(|it| facts.constant(it)) {
             [Some(CUDA), _] => Some(MemoryKind::Device),
@@ -43,7 +42,7 @@ impl Executor<'_, '_> {
         let each = bytes.filter(|it| it.bounds().low > 0 && facts.constant(is_dense) == Some(1));
         let extent = each.map(|each| &self.table().count(shape, &facts) * each);
         if maker.is_some() && extent.as_ref().is_some_and(Poly::is_zero) {
-            return Ok(Operand::value(Value::ZERO, pointer.clone(), site.span));
+            return Operand::value(Value::ZERO, pointer.clone(), site.span);
         }
         let made = maker.clone().unwrap_or_else(|| site.clone());
         let assumed = maker.is_none().then(|| Rc::new(Assumption { claim: Claim::WholeTensor, span: site.span }));
@@ -66,17 +65,16 @@ impl Executor<'_, '_> {
         let span = site.span;
         let taken = Storage { tensor: handle.clone(), site, is_by_accessor: bytes.is_none(), untyped };
         self.trackers.tensors.storages.insert(storage, taken);
-        Ok(Operand::value(storage.start(), pointer.clone(), span))
+        Operand::value(storage.start(), pointer.clone(), span)
     }
 
     /// A typed pointer is refused for any other dtype, so the path goes on only with this one.
-    fn check_dtype(&mut self, dtype: &Poly, wanted: i128, maker: Option<&Site>, site: &Site) -> Run<()> {
+    fn check_dtype(&mut self, dtype: &Poly, wanted: i128, maker: Option<&Site>, site: &Site) {
         if let Some(own) = self.state.facts.constant(dtype).filter(|own| *own != wanted) {
             self.emit(&Event::Tensor(site, TensorEvent::WrongDtype { own, wanted, maker }));
         } else {
             self.state.facts.assume(&Condition::equal(dtype, &wanted.into()));
         }
-        Ok(())
     }
 
     /// The block goes back to PyTorch's allocator, which keeps it for later work on the same stream.
