@@ -64,11 +64,8 @@ impl<'p> Executor<'_, 'p> {
     /// Returns false where the observer turns the entry point away.
     pub(super) fn begin_entry(&mut self, found: &Found<'p>, masked: Option<Span>) -> bool {
         self.context.in_main = found.name == "main" && found.scope.class.is_none();
-        self.budget = Budget::new(match () {
-            () if self.is_surveying() => Limit::StepsOfMain,
-            () if self.context.in_main => Limit::StepsOfMain,
-            () => Limit::Steps,
-        });
+        self.budget =
+            Budget::new(if self.is_surveying() || self.context.in_main { Limit::StepsOfMain } else { Limit::Steps });
         self.unit.liveness.begin_entry(found.name, self.context.in_main);
         if self.unit.sema.renew_instances() {
             (self.unit.arm_types, self.unit.globals) = Default::default();

@@ -88,7 +88,7 @@ impl Executor<'_, '_> {
 
     /// The path on which a call has failed. What it would have made is unknown.
     fn failed(&self, mut state: State, status: &Atom, failing: &Condition) -> Option<State> {
-        let Returned { site, made, order, .. } = self.failures.calls.get(&status.id())?;
+        let Returned { site, made, order } = self.failures.calls.get(&status.id())?;
         let (id, status) = (status.id(), Poly::from(status.clone()));
         (state.facts.assume(&Condition::NonZero(status.clone())) && state.facts.assume(failing)).then_some(())?;
         if let Some(made) = made.as_ref().filter(|made| state.region(made.region).is_some()) {
