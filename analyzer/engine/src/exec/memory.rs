@@ -150,6 +150,10 @@ impl Executor<'_, '_> {
         typed(value, ty)
     }
 
+    pub(crate) fn is_shared_address(&self, value: &Value) -> bool {
+        value.region().and_then(|id| self.state.region(id)).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
+    }
+
     /// Other threads of the running kernel may write it, so the numbers in it are never known.
     fn is_shared_by_threads(&self, region: &Region) -> bool {
         // A variable that lies on neither side is a constant, or a closure's own copy.

@@ -146,6 +146,11 @@ impl<'p> Executor<'_, 'p> {
         Ok(taken.value.constant() == Some(1))
     }
 
+    /// Whether the path has settled that the condition holds.
+    pub(crate) fn is_certain(&self, condition: &Condition) -> bool {
+        self.state.facts.decide(condition) == Answer::Yes
+    }
+
     /// Forks unless the path has settled the condition.
     pub(super) fn branch(&mut self, condition: &Condition) -> Run<bool> {
         if self.context.is_syntactic {

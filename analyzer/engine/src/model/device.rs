@@ -3,7 +3,6 @@
 use cudalint_base::Name;
 use cudalint_base::integer::IntType;
 use cudalint_base::source::Span;
-use cudalint_cuda::MemoryKind;
 use cudalint_domain::Value;
 use cudalint_events::Event;
 use cudalint_sema::{INT, Type, UNSIGNED};
@@ -92,10 +91,6 @@ impl<'p> Executor<'_, 'p> {
         let loaded = self.load(place);
         self.context.is_atomic = false;
         loaded
-    }
-
-    pub(crate) fn is_shared_address(&self, value: &Value) -> bool {
-        value.region().and_then(|id| self.state.region(id)).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
     }
 
     /// `load_matrix_sync` or `store_matrix_sync`, of which only the first element is followed.

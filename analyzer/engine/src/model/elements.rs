@@ -6,7 +6,7 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::{Allocator, Pointer, RegionId, Value};
 use cudalint_sema::Type;
-use cudalint_symbolic::{Answer, Condition, Op, Poly};
+use cudalint_symbolic::{Condition, Op, Poly};
 
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
@@ -183,10 +183,6 @@ impl Executor<'_, '_> {
         self.invalidate_range(&new.at(&kept), None);
         value.filter(|_| !shrinks).inspect(|value| self.keep_object(value));
         Ok(())
-    }
-
-    pub(super) fn is_certain(&self, condition: &Condition) -> bool {
-        self.state.facts.decide(condition) == Answer::Yes
     }
 
     /// Its elements have changed in a way that is not followed, and so may the containers among them.

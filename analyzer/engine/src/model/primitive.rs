@@ -185,6 +185,19 @@ impl<'p> Executor<'_, 'p> {
         Ok(Operand::void(span))
     }
 
+    /// A field of an object whose class is one of the prelude's.
+    pub(super) fn built_in_field(&mut self, object: &Operand, name: &str) -> Option<Operand> {
+        let class = object.ty.class().filter(|it| self.unit.sema.class(*it).is_built_in())?;
+        let field = self.resolver().field(class, name.into())?;
+        Some(Operand::place(object.value.address().at(field.offset), field.ty, object.span))
+    }
+
+    /// Whether a type is a class of the prelude with a member of this name.
+    pub(crate) fn has_mark(&mut self, ty: &Type, mark: &str) -> bool {
+        let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
+        class.is_some_and(|class| self.resolver().member(class, mark.into()).is_some())
+    }
+
     /// The `__memory` of one of the prelude's memory resources, or of one that a pointer points to.
     fn memory_in(&mut self, given: &Operand, span: Span) -> Operand {
         let object = match &given.ty {

@@ -102,13 +102,6 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// A field of an object whose class is one of the prelude's.
-    pub(in crate::model) fn built_in_field(&mut self, object: &Operand, name: &str) -> Option<Operand> {
-        let class = object.ty.class().filter(|it| self.unit.sema.class(*it).is_built_in())?;
-        let field = self.resolver().field(class, name.into())?;
-        Some(Operand::place(object.value.address().at(field.offset), field.ty, object.span))
-    }
-
     pub(super) fn iterator(&mut self, given: &CallArgument<'p>) -> Run<Iter> {
         let operand = &given.operand;
         if matches!(operand.ty, Type::Pointer(_) | Type::Array(..)) {

@@ -218,10 +218,4 @@ impl Executor<'_, '_> {
         let value = self.read(&field.value.address(), &field.ty);
         value.poly().map(|it| self.state.facts.simplify(it))
     }
-
-    /// Whether a type is a class of the prelude with a member of this name.
-    pub(crate) fn has_mark(&mut self, ty: &Type, mark: &str) -> bool {
-        let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
-        class.is_some_and(|class| self.resolver().member(class, mark.into()).is_some())
-    }
 }
