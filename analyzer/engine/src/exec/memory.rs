@@ -13,7 +13,7 @@ use cudalint_sema::{Category, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use super::Executor;
-use super::arithmetic::reinterpreted;
+use super::conversion::reinterpreted;
 use super::operand::Operand;
 use super::paths::Run;
 use crate::track::{Flow, MemoryAccess};

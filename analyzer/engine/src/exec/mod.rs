@@ -3,7 +3,7 @@
 //! Nothing here knows of a rule or of a single tracker. What happens is told to all the trackers, through the hooks of
 //! [`crate::track`].
 
-pub(crate) mod arithmetic;
+mod arithmetic;
 mod assume;
 pub(crate) mod binding;
 pub(crate) mod budget;
@@ -13,6 +13,7 @@ mod callback;
 pub(crate) mod changes;
 mod closure;
 pub(crate) mod context;
+pub(crate) mod conversion;
 mod declaration;
 mod decomposition;
 mod elsewhere;

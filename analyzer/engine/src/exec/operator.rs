@@ -11,8 +11,8 @@ use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, UnaryOp};
 use cudalint_syntax::walk;
 
 use super::Executor;
-use super::arithmetic::common_type;
 use super::call::CallArgument;
+use super::conversion::common_type;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use crate::track::Flow;

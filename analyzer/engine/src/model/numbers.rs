@@ -10,8 +10,8 @@ use cudalint_sema::Type;
 use cudalint_symbolic::{Answer, Condition, Op, Poly};
 
 use crate::exec::Executor;
-use crate::exec::arithmetic::common_type;
 use crate::exec::call::CallArgument;
+use crate::exec::conversion::common_type;
 use crate::exec::operand::Operand;
 
 impl Executor<'_, '_> {
