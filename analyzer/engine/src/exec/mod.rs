@@ -23,6 +23,7 @@ pub(crate) mod failure;
 mod foreign;
 pub(crate) mod frame;
 pub(crate) mod globals;
+pub(crate) mod hand_over;
 mod heap;
 mod hidden_barriers;
 mod host_code;
@@ -44,7 +45,7 @@ mod operator;
 pub(crate) mod paths;
 mod products;
 pub(crate) mod statement;
-pub(crate) mod unseen;
+mod unseen;
 
 use cudalint_base::limits::Limit;
 use cudalint_domain::Ids;

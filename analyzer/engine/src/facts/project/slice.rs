@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
+use crate::exec::hand_over::{ParameterAccess, access_of};
 use crate::exec::operand::Operand;
-use crate::exec::unseen::{ParameterAccess, access_of};
 
 impl<'p> Executor<'_, 'p> {
     pub(crate) fn is_worth_surveying(

@@ -13,8 +13,8 @@ use super::records::{Made, Record, Slot, Source, Variable};
 use super::survey::{CountStore, Number, Release, Store};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
+use crate::exec::hand_over::{ParameterAccess, access_of};
 use crate::exec::operand::Operand;
-use crate::exec::unseen::{ParameterAccess, access_of};
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {
