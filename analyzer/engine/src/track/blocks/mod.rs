@@ -6,10 +6,12 @@
 
 mod contents;
 mod lanes;
+mod open;
 mod passes;
 mod races;
 mod record;
 mod replay;
+mod scenario;
 mod search;
 mod trace;
 mod uniform;

@@ -8,10 +8,12 @@ use cudalint_symbolic::Facts;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::members;
+use super::open::Open;
 use super::replay::{Reach, Replay};
+use super::scenario::Scenario;
 use super::trace::{Action, Place, Trace, each_step, place_of};
 use super::updates;
-use super::world::{Open, Scenario, World};
+use super::world::World;
 
 /// What one replay has shown.
 #[derive(Default)]
