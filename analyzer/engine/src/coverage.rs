@@ -12,15 +12,16 @@ use serde::{Deserialize, Serialize};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-/// The cache leaves out what only the other configurations of the same job need.
+/// What the analysis of one job has covered. The skipped fields serve only the job's other configurations, so the cache
+/// leaves them out.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// The CUDA calls and launches in the job's own files, by the span of their name.
     pub calls: Vec<(Span, Name)>,
-    /// Those that some path got to, in any file, if only for the rules on statuses.
+    /// The calls that some path got to, in any file, if only for the rules on statuses.
     #[serde(skip)]
     pub reached: FxHashSet<(Span, Name)>,
-    /// Those that the rules on memory saw, at full precision.
+    /// The calls that the rules on memory saw, at full precision.
     pub analyzed: FxHashSet<(Span, Name)>,
     /// The best check that each launch had, by the span of its name.
     pub launches: FxHashMap<Span, LaunchCheck>,
@@ -28,11 +29,11 @@ pub struct Summary {
     pub operands: FxHashMap<(Span, usize), bool>,
     /// The names of the kernels and device functions that a launch in sight has gone through.
     pub launched: FxHashSet<Span>,
-    /// Those that were run by themselves.
+    /// The names of the kernels and device functions that were run under an imagined launch.
     pub imagined: FxHashSet<Span>,
     pub cuts: FxHashSet<(Limit, Span)>,
     pub skipped: Vec<Skipped>,
-    /// Those whose kernels have stored a pointer or a function, which a finding elsewhere may rest on.
+    /// The launches whose kernels have stored a pointer or a function, which a finding elsewhere may rest on.
     #[serde(skip)]
     pub storing_launches: FxHashSet<Span>,
     /// The entry points that no path gets through.

@@ -33,13 +33,13 @@ pub(crate) struct UnitAnalysis<'p> {
     pub models: Registry<'p>,
     /// What speculative evaluations make may be cached, so their ids differ from entry point to entry point.
     pub speculative_ids: Ids,
-    /// Of the arms of `?:` that a path does not take.
+    /// The types of the arms of `?:` that a path does not take.
     pub arm_types: FxHashMap<(*const Expr, InstanceId), Type>,
     pub globals: FxHashMap<(*const Decl, u64), Option<Rc<Global<'p>>>>,
     pub loop_shapes: FxHashMap<*const Stmt, Rc<Shape<'p>>>,
     /// What each initializer that runs code may change, beside its own variable.
     pub changed_before_main: Vec<Globals>,
-    /// One of them may use CUDA.
+    /// Some code that runs before `main` may use CUDA.
     pub may_start_early: bool,
     /// The names that the unit's functions call, or take the address of.
     pub called: OnceCell<FxHashSet<Name>>,
@@ -47,7 +47,7 @@ pub(crate) struct UnitAnalysis<'p> {
     pub invariants: Invariants,
     /// The one class that overrides each pure virtual method, if there is only one.
     pub implementations: FxHashMap<(ClassId, Name), Option<ClassId>>,
-    /// Where the unit is run for its records alone.
+    /// Set while the unit is run for surveys, and not for findings.
     pub survey: Option<Box<Survey>>,
     pub loggers: Loggers,
     pub failing: Failing,

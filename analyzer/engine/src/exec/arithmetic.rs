@@ -36,6 +36,7 @@ fn is_comparison(op: BinaryOp) -> bool {
     matches!(op, Lt | Le | Gt | Ge | Eq | Ne)
 }
 
+/// Whether an operator's result counts bytes, given which of its operands do.
 fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
     use BinaryOp::{Add, Mul, Shl, Sub};
     let is_wide = |scale: &Scale| scale.size != Poly::ONE;
@@ -54,7 +55,7 @@ fn unit_of(op: BinaryOp, a: &Int, b: &Int, span: Span) -> Unit {
     }
 }
 
-/// Of an array's innermost elements, as far as its lengths are known.
+/// How many innermost elements an array has, as far as its lengths are known.
 fn element_count(ty: &Type) -> Poly {
     match ty {
         Type::Array(element, Some(length)) => &element_count(element) * length,
@@ -86,7 +87,7 @@ fn ratio(value: &Value) -> Option<(Poly, Poly)> {
 }
 
 impl Executor<'_, '_> {
-    /// Both operands are loaded.
+    /// Applies a built-in operator to two operands that have been loaded.
     pub(crate) fn binary(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Operand {
         if self.context.launch.is_some() {
             if op == BinaryOp::Mul {

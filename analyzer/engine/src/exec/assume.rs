@@ -11,7 +11,7 @@ use super::Executor;
 use super::statement::Jump;
 use crate::state::State;
 
-/// Of one entry point.
+/// What one entry point needs in order to make assumptions and to drop them again.
 #[derive(Default)]
 pub(crate) struct AssumptionLog {
     /// Orders the assumptions.
@@ -48,14 +48,14 @@ impl Executor<'_, '_> {
         state.assumptions.push(self.assumed.clock, Assumption { claim, span });
     }
 
-    /// On the path that is being followed.
+    /// Makes an assumption on the path that is being followed.
     pub(crate) fn assume_here(&mut self, claim: Claim, span: Span) {
         let mut state = std::mem::take(&mut self.state);
         self.assume(&mut state, claim, span);
         self.state = state;
     }
 
-    /// The path has read this value from a region.
+    /// The path has read this value from a region. If the contents rest on an assumption, the path now does too.
     pub(super) fn rely_on(&mut self, id: RegionId, value: &Value) {
         if let Some(assumption) = self.state.region(id).and_then(|it| it.contents_assumed.clone())
             && value.poly().is_some_and(|it| !it.sources().has_unknown())
@@ -65,8 +65,14 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A number is stored whose name nothing declares. It may be a variable, which unseen calls have changed since its
-    /// first use.
+    /// Before a store of a name that nothing declares. The name is assumed to be a constant, though it may be a
+    /// variable that an unseen call has changed since its first use:
+    ///
+    /// ```text
+    /// cudaMalloc(&p, SIZE);
+    /// load_settings();
+    /// size_t bytes = SIZE;
+    /// ```
     pub(super) fn take_as_constant(&mut self, value: &Value) {
         if let Some(&(calls, span)) =
             value.poly().and_then(Poly::as_atom).and_then(|atom| self.entry.undeclared.get(&atom.id()))
@@ -77,14 +83,15 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// Sets a path apart from its siblings by a choice that cannot be seen, where it has parted from them at `base`.
+    /// Makes a path a rival of those that it parted from at `base`, as if a test that cannot be evaluated had chosen
+    /// it.
     pub(super) fn mark_as_rival(&mut self, state: &mut State, base: &Trail, span: Span) {
         let choice = self.opaque(Range::new(0, 1));
         state.trail = base.with(Condition::NonZero(choice.clone()));
         self.assume(state, Claim::Branch(Branch { has_rival: true, ..Branch::unnamed(choice.id(), false) }), span);
     }
 
-    /// The path, after deciding something that it could not tell.
+    /// A copy of the path on which an undecided condition holds, or `None` if it cannot.
     pub(super) fn supposing(&self, condition: Condition) -> Option<State> {
         let mut state = self.state.clone();
         self.suppose(&mut state, condition).then_some(state)
@@ -97,7 +104,7 @@ impl Executor<'_, '_> {
         cases.into_iter().filter_map(|(case, holds)| Some((self.supposing(case)?, holds))).collect()
     }
 
-    /// Returns false on a contradiction.
+    /// Adds an undecided condition to a path, with the assumption that it needs. Returns false on a contradiction.
     pub(super) fn suppose(&self, state: &mut State, condition: Condition) -> bool {
         if !state.facts.assume(&condition) {
             return false;
@@ -122,7 +129,8 @@ impl Executor<'_, '_> {
         result
     }
 
-    /// `None` where the program's inputs, or a thread's or a pass's number, can make the condition hold.
+    /// The assumption that a path makes by taking a condition to hold. It needs none where the program's inputs, or a
+    /// thread's or a pass's number, can make the condition hold.
     fn assumption_for(&self, condition: &Condition, state: &mut State) -> Option<Assumption> {
         let sources = condition.poly().sources();
         let written = self.assumed.tested.as_ref().filter(|(span, _)| !span.is_built_in());
@@ -166,8 +174,13 @@ impl Executor<'_, '_> {
         self.assumed.questions.extend(id.filter(|_| !asked.is_empty()).map(|id| (id, asked)));
     }
 
-    /// A test of unseen code's answer may be a test of what that code was given, so its numbers are no longer free to be
-    /// anything. Returns its pointers.
+    /// A test of unseen code's answer may be a test of what that code was given, so those numbers are no longer free to
+    /// be anything. Returns the pointers that the code was given.
+    ///
+    /// ```text
+    /// if (!is_supported(n)) return;
+    /// work<<<1, n>>>();
+    /// ```
     pub(super) fn vet(&self, condition: &Condition, state: &mut State) -> Vec<RegionId> {
         let symbols = condition.poly().symbols();
         let asked: Vec<_> = symbols.iter().filter_map(|it| self.assumed.questions.get(&it.id())).flatten().collect();
@@ -194,7 +207,7 @@ impl Executor<'_, '_> {
             || left.any(|(jump, state)| state.failure.is_none() && goes_on(*jump))
     }
 
-    /// Whether any such path has left it at all.
+    /// Whether a path on which all went well has left that code in any way, be it to end the program.
     pub(crate) fn has_departures_or_exits(&self, checkpoint: Checkpoint) -> bool {
         self.has_departures(checkpoint)
             || self.assumed.exits > checkpoint.exits

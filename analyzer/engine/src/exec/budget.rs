@@ -13,7 +13,7 @@ const LARGE_RUN: u64 = 600;
 
 pub(crate) struct Budget {
     pub steps: u64,
-    /// The objects whose parts have been gone through.
+    /// How many objects have had their bases and fields visited.
     pub parts: u64,
     /// The step at which the running code is given up.
     pub limit: u64,
@@ -21,9 +21,9 @@ pub(crate) struct Budget {
     pub soft: Limit,
     /// How often a limit has ended paths. What holds on all the others may then not hold on all.
     pub dropped_paths: u64,
-    /// Kernels do not draw on the host's steps.
+    /// The steps of all the kernels, which do not draw on the host's.
     pub kernel_steps: u64,
-    /// Kept only where statements are watched.
+    /// The limits that have been met. They are kept only where statements are watched.
     pub cuts: Vec<(Limit, Span)>,
     /// Functions that have passed [`Limit::StepsOfPlainCallee`].
     pub too_costly: FxHashSet<*const Function>,
@@ -95,6 +95,7 @@ impl Executor<'_, '_> {
         }
     }
 
+    /// Notes for the coverage summary that a limit has cut the analysis short here.
     pub(crate) fn cut(&mut self, limit: Limit, span: Span) {
         if !self.is_surveying() {
             let span = self.context.site_at(span).span;

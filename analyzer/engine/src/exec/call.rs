@@ -26,7 +26,7 @@ pub(crate) struct CallArgument<'p> {
     pub expr: Option<&'p Expr>,
     /// Its type before any cast to an untyped pointer.
     pub uncast: Type,
-    /// Of a brace list, which has no type or value of its own.
+    /// The elements of a brace list, which has no type or value of its own.
     items: Option<Rc<[Item<'p>]>>,
 }
 
@@ -61,7 +61,7 @@ impl<'p> CallArgument<'p> {
         self.expr.is_some_and(|it| matches!(walk::without_casts(it).kind, ExprKind::Null | ExprKind::Int(0, _)))
     }
 
-    /// As where a default argument is used.
+    /// Moves the argument to another place in the source, as a default argument is moved to its call.
     pub fn at(mut self, span: Span) -> CallArgument<'p> {
         self.operand.span = span;
         self
@@ -329,7 +329,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `None` where the object has no such method.
+    /// Calls a method by its name. `None` where the object has no such method.
     pub(super) fn call_method(
         &mut self,
         object: &Operand,
@@ -357,7 +357,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// An operator that is defined for a class or an enum.
+    /// Calls the operator that is defined for a class or an enum. `None` where the built-in one applies.
     pub(super) fn overloaded(&mut self, symbol: &str, given: &[CallArgument<'p>], span: Span) -> Run<Option<Operand>> {
         let has_class = given.iter().any(|it| it.operand.ty.class().is_some());
         let name = Name::from(format!("operator{symbol}").as_str());
@@ -426,7 +426,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// With the object that a closure has captured.
+    /// The function that a callable means for these arguments, and the `this` that a closure has captured.
     pub(crate) fn resolve_callable(
         &mut self,
         callable: &Callable<'p>,

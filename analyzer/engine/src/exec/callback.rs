@@ -23,7 +23,7 @@ use super::paths::Stop;
 use crate::state::State;
 use crate::track::{self, Control, Unseen};
 
-/// Of one entry point.
+/// The lambdas that one entry point has made, and the callbacks that it has run.
 #[derive(Default)]
 pub(crate) struct Callbacks<'p> {
     /// The body of the function that made each closure.
@@ -34,7 +34,7 @@ pub(crate) struct Callbacks<'p> {
     runs: FxHashMap<*const Function, usize>,
     /// How often each call has started a thread or queued a host function.
     pub(super) starts: FxHashMap<Span, usize>,
-    /// How much code has been run apart.
+    /// How many detached runs there have been. Each draws its ids from a series of its own.
     serial: u64,
 }
 
@@ -102,7 +102,7 @@ impl<'p> Executor<'_, 'p> {
             && !self.is_repeating()
     }
 
-    /// The lambdas that the entry point has made, and that nothing has called.
+    /// Runs the lambdas that the entry point has made, and that nothing has called.
     pub(crate) fn run_idle_callbacks(&mut self) {
         self.context.has_no_caller = true;
         for next in 0.. {
@@ -116,11 +116,13 @@ impl<'p> Executor<'_, 'p> {
         self.context.has_no_caller = false;
     }
 
-    /// A function goes where it cannot be followed.
+    /// A function is given to unseen code, which may call it at any time.
     pub(super) fn lend_function(&mut self, id: FunctionId) {
         self.run_apart(id, false);
     }
 
+    /// Runs a closure as an entry point of its own. One that `is_bound` for Python takes its parameters as an op's
+    /// inputs.
     pub(crate) fn run_apart(&mut self, id: FunctionId, is_bound: bool) {
         let callable = self.unit.callables[id].clone();
         let Callable::Closure { lambda, .. } = callable else { return };

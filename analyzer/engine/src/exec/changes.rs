@@ -39,7 +39,8 @@ fn changed_by(expr: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// What has been found for each body and part of it. Dispatch macros nest hundreds of lambdas, each of which asks.
+/// The changed names, by body and part. They are cached, since dispatch macros nest hundreds of lambdas, each of which
+/// asks.
 #[derive(Default)]
 pub(crate) struct Changes(FxHashMap<(*const Stmt, Part), Rc<FxHashSet<Name>>>);
 

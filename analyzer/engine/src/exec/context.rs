@@ -51,19 +51,19 @@ pub(crate) struct Context {
 /// The open loops, in all the running functions.
 #[derive(Default)]
 pub(crate) struct Loops {
-    /// Tells apart their passes.
+    /// An id for the current pass of all the open loops.
     pub pass: u64,
-    /// How many times they are unrolled, all together.
+    /// The product of the numbers of passes for which the loops are unrolled.
     pub nest: u32,
-    /// How many are in a pass that stands for many after the first.
+    /// How many loops are in a widened pass that stands for the passes after the first.
     pub later_passes: u32,
-    /// How many are in a pass that stands for many, be it the first.
+    /// How many loops are in a widened pass, whether or not it stands for the first pass too.
     pub open_rounds: u32,
-    /// How many have no counter and no CUDA call, as a loop that polls a flag has.
+    /// How many loops have no counter and no CUDA call, like one that polls a flag.
     pub polling: u32,
     /// A known number has been read from a table at a loop's counter.
     pub has_read_table: bool,
-    /// The arrays from which they have read what an earlier store or initializer left.
+    /// The arrays from which a widened pass has read what an earlier store or initializer left.
     pub known_reads: FxHashSet<RegionId>,
 }
 
@@ -81,9 +81,10 @@ pub(crate) struct Exceptions {
 pub(crate) struct Discarded {
     pub call: *const Call,
     pub span: Span,
-    /// By a cast to `void`.
+    /// The result is cast to `void`.
     pub on_purpose: bool,
-    /// For a function of the project that may return a failure which nothing has reported, what stands for its row.
+    /// Where the callee is the project's own and may return a failure that nothing has reported: a stand-in for a row
+    /// of the API table.
     pub failing: Option<&'static Api>,
 }
 

@@ -73,7 +73,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// That a value is not zero or null.
+    /// The condition that a value is not zero or null.
     pub(crate) fn truth(&mut self, value: &Value) -> Condition {
         let holds = |holds: bool| Condition::NonZero(i128::from(holds).into());
         match value {
@@ -150,8 +150,9 @@ impl Executor<'_, '_> {
         pointer.plus(&shift.unwrap_or(0).into()).into()
     }
 
-    /// Constants wrap. A symbolic value is taken to fit, except where programs mean it to wrap, or where it is known
-    /// not to fit. The path's facts are asked about that only where it is `likely`, since they are slow to ask.
+    /// Brings an integer into a type's range. Constants wrap. A symbolic value is taken to fit, except where programs
+    /// mean it to wrap, or where it is known not to fit. The path's facts are slow to ask, so they are asked only where
+    /// a wrap is `likely`.
     pub(super) fn fitted(&mut self, int: Int, ty: IntType, likely: bool) -> Int {
         if let Some(constant) = int.poly.as_constant() {
             return Int { poly: wrapped(constant, ty).into(), ..int };

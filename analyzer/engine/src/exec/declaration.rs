@@ -20,7 +20,7 @@ use super::statement::Cleanup;
 use crate::state::State;
 use crate::track::Flow;
 
-/// With an array's length taken from its initializer, where it is not written.
+/// A variable's type, with an array's length taken from its initializer where it is not written.
 fn with_length(ty: Type, variable: &Variable) -> Type {
     let (Type::Array(element, None), Init::Braces(init) | Init::Copy(init)) = (&ty, &variable.init) else {
         return ty;
@@ -71,7 +71,7 @@ impl<'p> Executor<'_, 'p> {
         states
     }
 
-    /// `ty` may be `const`.
+    /// Brings a variable into scope, to be destroyed at the end of its block. `ty` may be `const`.
     pub(super) fn bind_local(&mut self, name: Name, region: RegionId, ty: Type) {
         self.frame.cleanups.push(Cleanup { region, ty: ty.unqualified().clone() });
         self.frame.scope.bind(name, Entity::Local(Local::new(region, ty)));

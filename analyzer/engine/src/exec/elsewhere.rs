@@ -14,7 +14,7 @@ use super::paths::Run;
 use crate::track::{Control, Start};
 
 impl<'p> Executor<'_, 'p> {
-    /// Where an object of this type is made from these arguments.
+    /// Starts a thread if the object that is made from these arguments is a `std::thread`.
     pub(super) fn start_if_thread(&mut self, ty: &Type, given: &[CallArgument<'p>], span: Span) {
         if let Type::Named(name) = ty
             && matches!(name.as_str(), "thread" | "jthread")
@@ -23,7 +23,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// The first argument is called with copies of the others.
+    /// Runs the first argument on a new thread, with copies of the others.
     pub(crate) fn start_thread(&mut self, site: &Site, given: &[CallArgument<'p>]) {
         if let [callee, given @ ..] = given
             && given.iter().chain([callee]).all(|it| it.list().is_none())
@@ -38,7 +38,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// It runs at a time that is not followed, and leaves the path as it is.
+    /// Runs `callee` at a time that is not followed, and leaves the caller's path as it is.
     pub(crate) fn run_elsewhere(&mut self, start: Start, callee: &Value, given: Vec<Operand>, span: Span) {
         let is_followed = !self.is_muted() && !self.context.is_syntactic && self.context.launch.is_none();
         let (Value::Function(id), true, None) = (callee, is_followed, &self.state.failure) else { return };

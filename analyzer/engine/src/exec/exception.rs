@@ -14,7 +14,7 @@ use super::statement::Jump;
 use crate::state::State;
 
 impl<'p> Executor<'_, 'p> {
-    /// With no type, it throws again what is being handled.
+    /// Throws an exception of this type. With no type, it throws again what is being handled.
     pub(super) fn throw(&mut self, ty: Option<Type>) -> Run<Operand> {
         self.state.thrown =
             ty.map(|ty| ty.decayed()).or_else(|| self.context.exceptions.caught.last().cloned()).unwrap_or_default();

@@ -18,7 +18,7 @@ use super::operand::Operand;
 use super::paths::{Run, Stop};
 use crate::track::Flow;
 
-/// Of a type that is not known.
+/// A constant whose value and type are unknown.
 fn constant(id: u64, span: Span) -> Operand {
     Operand::value(Poly::symbol(id, Source::Constant, Range::of(INT)), Type::Unknown, span)
 }

@@ -17,7 +17,7 @@ use crate::state::State;
 /// The value of `cudaErrorNotReady`, which is no failure and never the last error.
 const NOT_READY: i128 = 600;
 
-/// Of one entry point.
+/// The CUDA calls of one entry point that may be made to fail.
 #[derive(Default)]
 pub(crate) struct Failures {
     /// By the id of the status's symbol.
@@ -47,7 +47,7 @@ impl Executor<'_, '_> {
         id
     }
 
-    /// Takes the statuses in a condition to be success, unless they are known not to be. Returns those.
+    /// Takes each undecided status in a condition to be success, and returns those statuses.
     pub(crate) fn assume_success(&mut self, condition: &Condition) -> Vec<Atom> {
         let mut open = statuses_in(condition.poly());
         open.retain(|atom| {

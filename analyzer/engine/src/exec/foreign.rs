@@ -20,8 +20,13 @@ impl Executor<'_, '_> {
         self.unseen_work_ran(&[]);
     }
 
-    /// After an object has been made, with the type that is `written`. One that is copied from a value is taken for a
-    /// number. Returns whether a constructor may have run.
+    /// After an object has been made, with the type that is `written`. Returns whether a constructor out of sight may
+    /// have run. An object that is copied from a value is taken for a number:
+    ///
+    /// ```text
+    /// Timer timer(stream);   // may run code
+    /// index_t n = 4;         // does not
+    /// ```
     pub(super) fn construct_foreign(&mut self, written: &TypeExpr, ty: &Type, init: &Init) -> bool {
         let is_foreign = matches!(written, TypeExpr::Named(path) if path.segments[0].name != "std");
         let may_run = is_foreign && self.may_have_code(ty) && !matches!(init, Init::Copy(_));
@@ -41,7 +46,8 @@ impl Executor<'_, '_> {
             .any(|level| matches!(level.own(name), Some(Entity::Type(Type::Named(own))) if *own == name))
     }
 
-    /// A call on such a type whose result is dropped is made for its effect, which may be a check for errors.
+    /// Whether a call on an open type parameter may be a check for errors. One whose result is dropped is made for its
+    /// effect.
     pub(super) fn may_check_through(&self, ty: &Type) -> bool {
         self.context.discarded.is_some() && matches!(ty, Type::Named(name) if self.is_type_parameter(*name))
     }

@@ -22,7 +22,7 @@ pub(crate) struct Frame<'p> {
     pub cleanups: Vec<Cleanup>,
     /// How many loops are open.
     pub loops: u32,
-    /// So small that its faults belong to its callers.
+    /// The function is so small that its faults belong to its callers.
     pub is_wrapper: bool,
     /// Nothing in sight runs after it returns.
     pub is_entry: bool,

@@ -17,7 +17,8 @@ use crate::facts::effects::Globals;
 use crate::state::State;
 use crate::track::{Call, Unseen};
 
-/// Among the keys of stale names, all the variables that are only declared. Any call out of sight may change them.
+/// The key in `stale` that stands for all the variables which are declared and not defined. Any call out of sight may
+/// change them.
 pub(crate) const DEFINED_OUT_OF_SIGHT: u64 = 1;
 
 #[derive(Clone)]

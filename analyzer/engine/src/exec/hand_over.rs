@@ -118,8 +118,8 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// To a method that is not known. A model's handle has all the methods that change it, but the result may share what it
-    /// owns.
+    /// Hands an object to a method that is not known. The prelude declares all the methods that change one of its
+    /// handles, so a handle only escapes, as the result may share what it owns.
     pub(super) fn hand_over_object(&mut self, object: &Operand, may_use_cuda: bool) {
         if self.has_mark(&object.ty, "__is_handle") {
             self.escape(object.value.address().region);
@@ -139,7 +139,13 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// Few functions change a variable that has a value, so it is kept, on an assumption.
+    /// A function with no declaration may take a reference. Few change a variable that has a value, so the value is
+    /// kept, on an assumption:
+    ///
+    /// ```text
+    /// int n = 256;
+    /// report(n);   // `n` is taken to stay 256
+    /// ```
     fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
         let holder = match value {
             Value::Pointer(pointer) => pointer.region,

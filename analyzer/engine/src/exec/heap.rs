@@ -23,7 +23,7 @@ impl Executor<'_, '_> {
         id.start()
     }
 
-    /// By `malloc` or `new`, on the host or in a kernel.
+    /// Allocates as `malloc` or `new` does, on the host or in a kernel.
     pub(crate) fn allocate_on_heap(
         &mut self,
         allocator: Allocator,

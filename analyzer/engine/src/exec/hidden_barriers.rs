@@ -35,7 +35,8 @@ const WAITS: [&str; 12] = [
 ];
 
 impl<'p> Executor<'_, 'p> {
-    /// `callees` are the project's functions that it may be, if any.
+    /// Tells the trackers that unseen code has run, and in a kernel, whether it may hold a barrier. `callees` are the
+    /// project's functions that it may be, if any.
     pub(super) fn unseen_code_ran(
         &mut self,
         callees: &[&'p Decl],

@@ -15,7 +15,8 @@ use super::Executor;
 use super::callable::Callable;
 use super::operand::Operand;
 
-/// Of one entry point. A function is the same value on both sides, so its side is told from where it has been.
+/// Which side has taken the address of each function, in one entry point. A function is the same value on both sides,
+/// so its side is told from where it has been.
 #[derive(Default)]
 pub(crate) struct Addresses {
     /// The functions that the running kernel has been given.
@@ -59,7 +60,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `callee` is the variable or the value that holds the function.
+    /// A kernel calls through a function pointer, which the host may have taken. `callee` is the variable or the value
+    /// that holds it.
     pub(super) fn note_indirect_call(&mut self, id: FunctionId, callee: &Operand, span: Span) {
         let Callable::Overloads { found, .. } = &self.unit.callables[id] else { return };
         let home = self.state.region(callee.value.address().region).and_then(|it| it.kind);
@@ -104,7 +106,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// The call goes through the table. A destructor sets that anew before its body runs.
+    /// Whether a call is sure to go through the virtual table. One in a destructor does not count, since that sets the
+    /// table anew before its body runs.
     fn is_dispatched(&mut self, class: ClassId, method: &Candidate<'p>, name: Name) -> bool {
         let own = self.unit.sema.class(class).name;
         let is_final =

@@ -43,7 +43,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(result)
     }
 
-    /// Only one that leads to CUDA is worth an assumption.
+    /// The project's only overrider of a pure virtual method. Only one that leads to CUDA is worth an assumption.
     fn sole_implementation(
         &mut self,
         overloads: &[Found<'p>],

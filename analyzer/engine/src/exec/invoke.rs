@@ -22,10 +22,10 @@ use super::statement::{Cleanup, Jump};
 use crate::state::State;
 use crate::track::Control;
 
-/// In tokens.
+/// A function of at most this many tokens is a wrapper, whose faults belong to its callers.
 const WRAPPER_TOKENS: usize = 260;
 
-/// A pointer to anything but text.
+/// Whether a result is a pointer to anything but text.
 fn may_return_buffer(result: &TypeExpr) -> bool {
     let is_text = |ty: &TypeExpr| matches!(ty, TypeExpr::Int(int) if int.bits == 8 && int.signed);
     matches!(result, TypeExpr::Pointer(inner) if !is_text(inner) && !matches!(&**inner, TypeExpr::Const(inner) if is_text(inner)))
@@ -99,6 +99,7 @@ impl<'p> Executor<'_, 'p> {
         self.returning(candidate, result)
     }
 
+    /// Ends the program. A path from `main` whose exit code may be 0 is kept as one of the ends of the entry point.
     pub(crate) fn exit(&mut self, code: Option<&Value>) -> Run<Option<Operand>> {
         self.assumed.exits += u64::from(self.state.failure.is_none());
         if self.context.in_main
@@ -171,7 +172,8 @@ impl<'p> Executor<'_, 'p> {
                 || given.iter().all(|it| is_constant(self, it) || it.operand.ty.class().is_some()))
     }
 
-    /// Where the call is too deep or too costly, the path stays as it was.
+    /// Runs the callee, and returns its paths with their results. Where the call is too deep or too costly, it returns
+    /// the limit, and the path stays as it was.
     fn follow(
         &mut self,
         candidate: &Candidate<'p>,
@@ -327,7 +329,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// With a constructor's initializers before it, and a destructor's members after. Returns the paths that return.
+    /// Runs a body, with a constructor's initializers before it and the destruction of a destructor's members after it.
+    /// Returns the paths that return.
     pub(crate) fn run_body_of(&mut self, candidate: &Candidate<'p>, mut states: Vec<State>) -> Vec<State> {
         let function = candidate.function;
         let name = function.name.last_name();

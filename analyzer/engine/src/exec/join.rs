@@ -50,7 +50,7 @@ impl Executor<'_, '_> {
         kept
     }
 
-    /// `None` where they disagree about CUDA, unless `forced`.
+    /// Joins two paths. `None` where they disagree about CUDA, unless the join is `forced`.
     fn try_join(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
         let fork = Fork::between(a, b, &mut self.ids);
         self.budget.steps += 4 + fork.decisions().saturating_sub(LONG_TRAIL) as u64 / 16;

@@ -89,7 +89,7 @@ impl<'p> Executor<'_, 'p> {
                 || !Limit::StepsOfKernels.is_passed((self.budget.kernel_steps / self.budget.soft.steps()) as usize + 1))
     }
 
-    /// On a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.
+    /// Runs a kernel on a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.
     pub(crate) fn run_kernel(
         &mut self,
         launch: &Rc<Launch>,

@@ -28,7 +28,7 @@ pub(super) fn values_of<'p>(items: &[Item<'p>]) -> Vec<CallArgument<'p>> {
     items.iter().map(|item| item.given.clone()).collect()
 }
 
-/// It may be an object of any class.
+/// Whether an element is of unknown type, and so may be an object of any class.
 fn may_be_object(item: &Item) -> bool {
     let operand = &item.given.operand;
     item.designator.is_none()

@@ -115,7 +115,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A scalar, with no event.
+    /// Reads a scalar, with no event.
     pub(crate) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
         let size = self.resolver().footprint(ty).size as u32;
         let Some(region) = self.state.region(address.region) else {
@@ -154,7 +154,7 @@ impl Executor<'_, '_> {
         value.region().and_then(|id| self.state.region(id)).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
     }
 
-    /// Other threads of the running kernel may write it, so the numbers in it are never known.
+    /// Whether other threads of the running kernel may write the region, so that the numbers in it are never known.
     fn is_shared_by_threads(&self, region: &Region) -> bool {
         // A variable that lies on neither side is a constant, or a closure's own copy.
         let is_variable = matches!(region.birth, Birth::Global(..) | Birth::Local(..));
@@ -230,7 +230,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A scalar, with no event.
+    /// Writes a scalar, with no event.
     pub(crate) fn write(&mut self, address: &Pointer, ty: &Type, value: Value) {
         let size = self.resolver().footprint(ty).size as u32;
         self.write_cell(address, size, value);
@@ -254,7 +254,8 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A number that a kernel stores where all threads can, unless it may overwrite a pointer there.
+    /// Whether a store need not be kept: a kernel stores a number where all threads can, and overwrites no pointer
+    /// there.
     fn is_never_read_back(&self, id: RegionId, value: &Value) -> bool {
         let holds_numbers = |region: &Region| {
             self.is_shared_by_threads(region)
@@ -265,6 +266,8 @@ impl Executor<'_, '_> {
         self.context.launch.is_some() && !value.is_identity() && self.state.region(id).is_some_and(holds_numbers)
     }
 
+    /// Tells the rules of a load or a store of this type, unless it lies safely within one of the running code's own
+    /// variables.
     pub(crate) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
         let room = self.own_room(address);
         if room.is_none() && ty.is_arithmetic() {
@@ -318,7 +321,7 @@ impl Executor<'_, '_> {
         })
     }
 
-    /// The host reads at any address.
+    /// The alignment that an access to this type needs. It is 1 on the host, which reads at any address.
     pub(super) fn alignment_in_kernel(&mut self, ty: &Type) -> u64 {
         let footprint = self.context.launch.is_some().then(|| self.resolver().footprint(ty));
         footprint.filter(|it| it.exact).map_or(1, |it| it.align.min(16))
@@ -341,7 +344,7 @@ impl Executor<'_, '_> {
         self.widen_range(address, size);
     }
 
-    /// The same where nothing is stored that the path has not seen.
+    /// Makes a range's contents unknown without telling a survey, since the path has seen all that is stored there.
     pub(super) fn widen_range(&mut self, address: &Pointer, size: Option<&Poly>) {
         let invalidated = self.state.invalidate_range(address, size, &mut self.ids);
         invalidated.iter().for_each(|value| self.on_escape(value));

@@ -126,12 +126,12 @@ impl<'u, 'p> Executor<'u, 'p> {
         self.ids.fresh()
     }
 
-    /// What happens now has been told before, or is not meant to be told.
+    /// Whether no events are emitted: in a replay, a speculation or a survey.
     pub fn is_muted(&self) -> bool {
         self.is_repeating() || self.is_surveying()
     }
 
-    /// What happens now has happened before, or is only tried.
+    /// Whether this is a replay or a speculation.
     fn is_repeating(&self) -> bool {
         self.context.speculations > 0 || self.replay.is_replaying()
     }

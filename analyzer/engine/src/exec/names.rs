@@ -1,4 +1,5 @@
-//! Where the evaluator and the layer of names meet: it answers that layer's questions, and puts its own in types alone.
+//! The bridge between the evaluator and sema. It evaluates constants and `decltype` for sema, and asks sema for names,
+//! types and overloads.
 
 use std::rc::Rc;
 

@@ -44,7 +44,7 @@ fn spelling(op: BinaryOp) -> &'static str {
     }
 }
 
-/// The program may define operators for it.
+/// Whether the program may define operators for the operand's type.
 fn has_operators(operand: &Operand) -> bool {
     matches!(operand.ty, Type::Class(..) | Type::Enum(..)) && operand.ty.status().is_none()
 }

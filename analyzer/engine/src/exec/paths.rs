@@ -106,8 +106,9 @@ impl<'p> Executor<'_, 'p> {
         self.on_each_of(false, states, run)
     }
 
-    /// Where `run` `writes_last`, all that comes before a fork can be done twice. A replay may then start from the state
-    /// at the first fork, and with no fork no copy is held, so the write changes the state in place.
+    /// [`Self::on_each`], made cheaper where `run` `writes_last`: it changes the state only after its last fork, as
+    /// `x = a + b` does. A replay may then start from the state at the first fork. With no fork no copy is held, so the
+    /// write changes the state in place.
     pub(super) fn on_each_of(
         &mut self,
         writes_last: bool,
@@ -163,7 +164,11 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// The same in the middle of an expression, where both paths go on to the same calls.
+    /// [`Self::branch`] in the middle of an expression, where both paths go on to the same calls:
+    ///
+    /// ```text
+    /// cudaMemcpy(is_input ? in : out, host, bytes, kind);
+    /// ```
     pub(super) fn branch_in_place(&mut self, condition: &Condition) -> Run<bool> {
         let depth = self.state.trail.depth();
         let holds = self.branch(condition)?;

@@ -11,7 +11,7 @@ use cudalint_syntax::ir::BinaryOp;
 use super::Executor;
 
 impl Executor<'_, '_> {
-    /// Those in the result of an operator, whose exact value is `result`.
+    /// The products in the result of an operator, whose exact value is `result`.
     pub(super) fn products_in(
         &self,
         op: BinaryOp,
@@ -65,8 +65,13 @@ impl Executor<'_, '_> {
         int.with_products(products)
     }
 
-    /// Only the statement that has computed a product, itself or by a call, shows what is meant by it. The type of a callee's
-    /// parameter does not.
+    /// Marks a product as widened, if the running statement has computed it, itself or by a call. Only that statement
+    /// shows what is meant by it, and the type of a callee's parameter does not:
+    ///
+    /// ```text
+    /// size_t offset = row * width;   // widened
+    /// advance(row * width);          // not, even if `advance` takes a `size_t`
+    /// ```
     fn widened_by(&self, product: &Product, widening: Widening) -> Product {
         let (statement, stack) = (self.context.statement_span, &self.context.stack);
         let is_fresh = product.site.stack.id == stack.id && statement.contains(product.site.span);

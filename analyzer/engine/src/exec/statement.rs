@@ -44,6 +44,7 @@ impl<'p> Executor<'_, 'p> {
             self.budget.dropped_paths += u64::from(!states.is_empty());
             return Vec::new();
         }
+        // A failed path ends when its fuel is spent. The first test keeps the other paths shared with their copies.
         states.retain_mut(|state| {
             state.failure.is_none()
                 || state.failure.as_mut().is_some_and(|failure| {
@@ -206,7 +207,8 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
-    /// After a call of one of the project's functions, or of CUB's. CUB clears the last error as it returns a failure.
+    /// Tells the trackers that the status of one of the project's functions, or of CUB's, is dropped. CUB clears the
+    /// last error as it returns a failure.
     fn drop_status(&mut self, call: &'p Call, own: Option<&'static Api>, span: Span) {
         if self.context.launch.is_none()
             && let Some(api) =

@@ -18,7 +18,8 @@ use crate::model::registry::ArgumentEffect;
 use crate::track::{self, Unseen};
 
 impl<'p> Executor<'_, 'p> {
-    /// `may_use_cuda` says that the callee is known to, or is the project's own code.
+    /// Invalidates all that a call could reach, and gives an unknown result. `may_use_cuda` says that the callee is
+    /// known to use CUDA, or is the project's own code.
     pub(crate) fn call_unseen(
         &mut self,
         declared: Option<&Function>,
@@ -29,7 +30,7 @@ impl<'p> Executor<'_, 'p> {
         self.call_one_of(&[], declared, given, may_use_cuda, span)
     }
 
-    /// `callees` are the project's functions that it may be.
+    /// [`Self::call_unseen`], where the callee may be any of these functions of the project.
     fn call_one_of(
         &mut self,
         callees: &[Candidate<'p>],
@@ -92,7 +93,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Those that say something.
+    /// The arguments that a later test of the result may be about: pointers, and numbers that are no constants.
     fn asked_values(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
         let values = given.iter().filter(|it| it.list().is_none()).filter_map(|CallArgument { operand, .. }| {
             let value = self.peek(operand);
@@ -150,8 +151,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
-    /// the addresses and the functions that such code was given before.
+    /// Runs a call that is not followed. A callee that `is_foreign` has no body in sight and is not the standard
+    /// library's. It may throw, and it may use the addresses and the functions that such code was given before.
     fn out_of_sight<T>(&mut self, is_foreign: bool, call: impl FnOnce(&mut Self) -> T) -> T {
         self.assumed.unseen_calls += 1;
         if is_foreign {

@@ -30,7 +30,7 @@ struct Round {
     breaks: Vec<State>,
     /// On the host, the body has forked on something that changes from pass to pass.
     varies: bool,
-    /// And some path has left the loop.
+    /// The body `varies`, and some path has left the loop.
     may_end_early: bool,
 }
 
@@ -243,8 +243,8 @@ impl<'p> Executor<'_, 'p> {
             || round.ends.iter().all(|end| value_in(end) == next)
     }
 
-    /// Makes a path of the pass that stands for many into one after the loop. One that leaves `is_early` has passes
-    /// behind it that ran to their end.
+    /// Turns a path of the widened pass into one after the loop. With `is_early`, the path leaves from the middle of a
+    /// pass, and the passes before that have run to their end.
     fn step_out(&mut self, plan: &Loop<'p>, round: &Round, state: &mut State, is_early: bool) {
         self.widen_changes(&round.start, state, plan, false);
         for end in round.ends.iter().filter(|end| is_early && end.failure.is_none()) {
@@ -303,7 +303,7 @@ impl<'p> Executor<'_, 'p> {
         after
     }
 
-    /// Where the counter `is_attained`, it really reaches its last value.
+    /// A value that stands for any of the counter's. `is_attained` says that the counter really reaches its last one.
     fn any_value_of(&mut self, count: &Count, is_attained: bool) -> Poly {
         let Count { first, step, limit, .. } = count;
         let (low, high) = if count.downwards { (limit, first) } else { (first, limit) };

@@ -77,7 +77,7 @@ impl<'p> Executor<'_, 'p> {
         found.map(|(_, found)| found)
     }
 
-    /// The paths of `run` lead nowhere. It is told when it has had its steps.
+    /// Runs code for its events alone, and drops its paths. `run` is given a test of whether it has spent its steps.
     fn for_events(&mut self, run: impl FnOnce(&mut Self, &dyn Fn(&Self) -> bool)) {
         let (start, jumps, exited, pass) =
             (self.budget.steps, self.frame.jumps.len(), self.exited.len(), self.context.loops.pass);
@@ -90,7 +90,7 @@ impl<'p> Executor<'_, 'p> {
     }
 }
 
-/// From the last back.
+/// A counter's values, from the last back.
 fn counted_values(count: &Count, state: &State) -> Option<Vec<i128>> {
     let [first, step, limit] = [&count.first, &count.step, &count.limit].map(|it| state.facts.constant(it));
     let (first, step) = (first?, step.filter(|step| *step > 0)? * if count.downwards { -1 } else { 1 });
