@@ -26,7 +26,7 @@ pub(crate) struct Cx<'a, 'p> {
     /// The path that is being followed.
     pub state: &'a mut State,
     pub context: &'a Context,
-    /// What happens now has been told before, or is not meant to be told.
+    /// No events are emitted: this is a replay, a speculation or a survey.
     pub is_muted: bool,
     /// A limit has ended some paths, so what holds on all the others may not hold on all.
     pub has_dropped_paths: bool,
@@ -55,6 +55,7 @@ impl<'a, 'p> Cx<'a, 'p> {
         }
     }
 
+    /// Gives the observer a view of the path, even while that is muted.
     pub fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer, &PathView)) {
         let premise = match &self.state.failure {
             _ if self.context.is_syntactic => {
@@ -93,7 +94,7 @@ impl<'a, 'p> Cx<'a, 'p> {
         self.context.launch.is_some()
     }
 
-    /// Of the running function.
+    /// Whether a loop of the running function is open.
     pub fn is_in_loop(&self) -> bool {
         self.frame.loops > 0
     }

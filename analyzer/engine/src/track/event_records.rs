@@ -29,7 +29,8 @@ struct Record {
 pub(crate) struct LastRecords(Vec<Record>);
 
 impl PathFact for LastRecords {
-    /// A loop that may make several passes is taken to.
+    /// Keeps a record that hides an earlier one on either path, since a loop that may make several passes is taken to
+    /// make them.
     fn join(&mut self, other: &Self) {
         for theirs in &other.0 {
             match self.0.iter_mut().find(|it| it.event == theirs.event) {

@@ -8,7 +8,7 @@ use cudalint_symbolic::{Atom, Condition, Poly, Source};
 
 use super::{Control, Cx, Flow, MemoryAccess, Tracker};
 
-/// Of the kernel that is running.
+/// The accesses of the running kernel, and the numbers that it has loaded.
 #[derive(Default)]
 pub(crate) struct Footprints {
     all: Vec<Footprint>,

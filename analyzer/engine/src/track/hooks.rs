@@ -22,6 +22,7 @@ pub(crate) struct MemoryAccess<'a> {
     pub span: Span,
 }
 
+/// A value goes from one place to another.
 pub(crate) enum Flow<'a> {
     /// After a load from memory.
     Loaded { address: &'a Pointer, value: &'a Value },
@@ -58,6 +59,7 @@ pub(crate) enum Flow<'a> {
     BuiltInVariable(Name),
 }
 
+/// A built-in operator on two integers.
 pub(crate) struct Operation<'a> {
     pub op: BinaryOp,
     pub operands: [&'a Operand; 2],
@@ -67,6 +69,7 @@ pub(crate) struct Operation<'a> {
     pub span: Span,
 }
 
+/// A call that a tracker may have a use for.
 pub(crate) enum Call<'a> {
     /// Before a call of the API table acts, on the host or in a kernel.
     Api(&'a ApiCall<'a>),
@@ -119,7 +122,7 @@ pub(crate) enum Call<'a> {
     Unseen(Unseen),
 }
 
-/// A tensor is known by its number.
+/// What the prelude's models of tensors tell. A tensor is known by the number that stands for it.
 pub(crate) enum TensorCall<'a> {
     /// A device is made current, or the one before is again.
     Guard {
@@ -129,7 +132,7 @@ pub(crate) enum TensorCall<'a> {
     TakesStream {
         index: &'a Poly,
     },
-    /// The program asks whether it is dense, or gives it to code that may.
+    /// The program asks whether a tensor is dense, or gives it to code that may ask.
     AsksDensity(&'a Poly),
     MakesDense(&'a Poly),
     AsksStrides,
@@ -158,6 +161,7 @@ pub(crate) enum Start<'a> {
     Callback(&'a Site),
 }
 
+/// Execution enters or leaves a statement, a function, a loop or a kernel.
 pub(crate) enum Control<'a> {
     Starts(Start<'a>),
     /// Before a statement runs on these paths.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Control, Cx, Flow, MemoryAccess, Operation, Tracker};
 
-/// Of the kernel that is running.
+/// The bounds that the running kernel holds its index to.
 #[derive(Default)]
 pub(crate) struct Guards {
     found: Vec<Guard>,
@@ -19,7 +19,7 @@ pub(crate) struct Guards {
     strides: bool,
 }
 
-/// Of one entry point, by the ids of values.
+/// The divisions whose remainder one entry point deals with, by the ids of values.
 #[derive(Default)]
 pub(crate) struct Remainders {
     /// Counts whose remainder is taken, and quotients that are multiplied back.

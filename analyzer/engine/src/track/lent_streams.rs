@@ -20,6 +20,7 @@ pub(crate) struct LentStreams {
     has_non_blocking: OnceCell<bool>,
 }
 
+/// The work that one path has queued since it last waited.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SinceWait {
     /// Something may have waited since work last went to a stream that is not the default.
@@ -98,7 +99,8 @@ impl LentStreams {
         }
     }
 
-    /// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
+    /// Reports work that shares a buffer with earlier work, where one is on the default stream and the other on a
+    /// stream from out of sight. The tracker of streams does that for the streams that it has seen made.
     fn compare<'v>(&self, cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
         let is_on_default = *stream == Value::ZERO;
         let is_foreign = matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream);

@@ -34,7 +34,8 @@ pub(crate) use self::cx::Cx;
 pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Pass, Start, TensorCall, Unseen};
 use crate::exec::Executor;
 
-/// Hooks also run while the path is muted, as in a replay. Events are dropped then, but changes to a tracker are not.
+/// Hears what the evaluator does. Its hooks also run while the path is muted, as in a replay. Events are dropped then,
+/// but changes to a tracker are not.
 #[allow(unused_variables)]
 pub(crate) trait Tracker: Default {
     /// What it keeps on each path; `()` for nothing.
@@ -94,7 +95,7 @@ impl<T: PathFact> PathFact for Shared<T> {
 
 macro_rules! trackers {
     ($($name:ident: $tracker:ty,)*) => {
-        /// Of one entry point.
+        /// What each tracker has seen in one entry point.
         #[derive(Default)]
         pub(crate) struct Trackers {
             $(pub $name: $tracker,)*

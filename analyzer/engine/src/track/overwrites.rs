@@ -18,16 +18,17 @@ pub(crate) struct Overwrites;
 struct Unread {
     address: Pointer,
     resource: Region,
-    /// Of the path that stored it.
+    /// The facts and the decisions of the path that stored it.
     facts: Facts,
     trail: Trail,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stores {
-    /// Those of any path that has joined this one. Each says for itself whether its path leads here.
+    /// The stores that nothing has read, on any path that has joined this one. Each says for itself whether its path
+    /// leads here.
     unread: Vec<Rc<Unread>>,
-    /// Those that any such path has read, or may have.
+    /// The stores that any such path has read, or may have.
     read: Vec<Rc<Unread>>,
 }
 

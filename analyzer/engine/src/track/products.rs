@@ -16,7 +16,7 @@ const LARGEST_SIZE: i128 = 1 << 24;
 /// A test against so large a number states the range that the program supports.
 const STATED_RANGE: i128 = 1 << 30;
 
-/// Of the kernel that is running.
+/// The products in the running kernel.
 #[derive(Default)]
 pub(crate) struct Products {
     found: Vec<WideIndex>,

@@ -27,7 +27,12 @@ pub(crate) struct Uses {
 struct Use {
     pointer: RegionId,
     site: Site,
-    /// Stands for the tests of flags that lead to it. One that guards only one side may say what the memory is.
+    /// A hash of the tests of flags that lead to the use. A test that guards only one side may say what the memory is:
+    ///
+    /// ```text
+    /// if (on_gpu) work<<<1, 1>>>(data);
+    /// if (!on_gpu) data[0] = 1;
+    /// ```
     modes: u64,
 }
 

@@ -54,7 +54,7 @@ impl Contents {
         threads.get()
     }
 
-    /// `own` are the threads whose value is not data.
+    /// Notes a store by these threads. `own` are those that store a number which the kernel chose, and no data.
     pub fn store(&mut self, region: RegionId, offsets: &Numbers, threads: Set, own: Set) {
         if !self.read.contains(&region) {
             return;

@@ -37,7 +37,7 @@ impl Numbers {
         (self.known >> thread & 1 == 1).then(|| self.values[thread])
     }
 
-    /// Those whose values pass a test, be they known or not.
+    /// The threads whose values pass a test, whether or not the values are known.
     fn lanes(&self, test: impl Fn(i64) -> bool) -> Set {
         self.values.iter().enumerate().fold(0, |set, (at, value)| set | Set::from(test(*value)) << at)
     }
@@ -53,7 +53,7 @@ impl Numbers {
         Numbers { known: self.known & set | others.known & !set, values }
     }
 
-    /// No number is further from zero by more than one.
+    /// A cheap bound: no number's absolute value exceeds it by more than one.
     fn magnitude(&self) -> i64 {
         self.values.iter().fold(0, |bits, value| bits | (value ^ value >> 63))
     }
@@ -140,7 +140,7 @@ impl Values {
         sum
     }
 
-    /// The first thread's.
+    /// A polynomial's value for the first thread.
     pub fn one_of(&mut self, poly: &Poly) -> Option<i64> {
         poly.as_constant().map_or_else(|| self.of(poly).get(0), |value| value.try_into().ok())
     }

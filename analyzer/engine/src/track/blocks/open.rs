@@ -18,6 +18,7 @@ pub(super) struct Open {
     pub in_shape: usize,
     /// The arguments that place no thread.
     pub flags: Vec<(Atom, Range)>,
+    /// The unknown lengths of the axes that no offset tells threads apart by. Each is taken to be 1.
     pub flat: Vec<Atom>,
     /// The symbols that the kernel reads from memory.
     pub loaded: Vec<Atom>,
@@ -49,7 +50,7 @@ fn collect(poly: &Poly, symbols: &mut Vec<Atom>) {
     }
 }
 
-/// The symbols that are taken from another in what is left for a loop to do.
+/// Finds the `begin` of `end - begin`, in the polynomial for what is left for a loop to do.
 fn collect_starts(left: &Poly, starts: &mut Vec<Atom>) {
     let is_opaque = |atom: &Atom| atom.is_symbol(Source::Opaque);
     let has_end = left.monomials().any(|(sign, factors)| sign > 0 && factors.iter().any(is_opaque));

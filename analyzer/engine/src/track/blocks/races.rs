@@ -16,9 +16,9 @@ const WORD: i64 = 4;
 /// The decisions on the way to an access that the replay could not make.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct OpenTests {
-    /// Those that all threads make alike, as they guard a barrier.
+    /// The decisions that all threads make alike, as one that guards a barrier.
     pub common: SmallVec<[u64; 2]>,
-    /// Those that each thread may make for itself.
+    /// The decisions that each thread may make for itself.
     pub own: SmallVec<[u64; 2]>,
 }
 
@@ -73,7 +73,7 @@ impl Visit<'_> {
 struct Interval<'t> {
     /// Reads cannot race among themselves, so they wait here until something else comes.
     reads: Vec<Visit<'t>>,
-    /// The others, each once.
+    /// The visits that have been entered, each once.
     visits: Vec<Visit<'t>>,
     /// Positions in `visits`.
     by_word: FxHashMap<i64, SmallVec<[u32; 4]>>,
@@ -117,9 +117,9 @@ pub(super) struct AccessLog<'t> {
     trace: &'t Trace,
     /// By region, the number of barriers before, and whether the threads may be past one more.
     intervals: FxHashMap<(RegionId, u32, bool), Interval<'t>>,
-    /// Emptied ones, whose room is used again.
+    /// Emptied intervals, whose room is used again.
     spare: Vec<Interval<'t>>,
-    /// Kept only where a thread may leave before it has filled its place.
+    /// The words that have been written. They are kept only where a thread may leave before it has filled its place.
     written: FxHashSet<(RegionId, i64)>,
 }
 
@@ -175,7 +175,7 @@ fn is_idle_lane(reader: &Visit, writer: &Visit) -> bool {
         && distance.count_ones() == 1
 }
 
-/// `all` are the visits to the word so far.
+/// Whether two visits race if nothing orders them. `all` are the visits to the word so far.
 fn conflict(first: &Visit, second: &Visit, all: &[&Visit]) -> bool {
     let touches = (first.access.touch, second.access.touch);
     let is_harmless = match touches {

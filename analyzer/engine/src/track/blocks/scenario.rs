@@ -8,23 +8,24 @@ use super::open::Open;
 /// A count for which a block that takes many elements at a time makes a second pass.
 const LARGE: i128 = 1 << 16;
 
+/// The values that one replay tries for each sort of open symbol, and the block that it looks at.
 #[derive(Clone, Copy)]
 pub(super) struct Scenario {
     /// What a run-time input is taken to be.
     pub input: i128,
-    /// The same for a value out of sight.
+    /// What a value out of sight is taken to be.
     pub hidden: i128,
-    /// The same for one that the block's shape depends on.
+    /// What a value out of sight is taken to be, if the block's shape depends on it.
     pub hidden_in_shape: i128,
-    /// The same for a constant. `None` is the block's width.
+    /// What an unknown constant is taken to be. `None` is the block's width.
     pub constant: Option<i128>,
-    /// The same for the size of a type.
+    /// What the unknown size of a type is taken to be.
     pub type_size: i128,
     /// No two values out of sight are equal, and those from memory are small.
     pub is_uneven: bool,
     /// The arguments that only choose among branches have no value.
     pub leaves_flags: bool,
-    /// Nor have the numbers that the kernel reads from memory.
+    /// The numbers that the kernel reads from memory are given no value.
     pub leaves_data: bool,
     pub is_last_block: bool,
     /// Its block is the widest that the kernel's arrays and assertions allow.
@@ -54,14 +55,14 @@ impl Scenario {
         }
     }
 
-    /// The first in which the kernel can run is the usual one.
+    /// The scenarios to try in turn. The first in which the kernel can run is the usual one.
     pub fn candidates(open: &Open) -> impl Iterator<Item = Scenario> {
         let fitted = [512, 256, 128].map(|side| Scenario { hidden_in_shape: side, is_fitted: true, ..Scenario::FIRST });
         let fitted = fitted.into_iter().filter(|_| open.in_shape == 1);
         [Scenario::FIRST].into_iter().chain(fitted).chain([64, 32, 8].map(Scenario::round))
     }
 
-    /// Those that may lead to the accesses which this one has not reached.
+    /// The scenarios that may lead to the accesses which this one has not reached.
     pub fn relatives(&self, open: &Open) -> impl Iterator<Item = Scenario> {
         let open_ended = Scenario { leaves_flags: true, ..*self };
         let with_flags = (!open.flags.is_empty()).then_some(open_ended);
@@ -71,20 +72,20 @@ impl Scenario {
             .flatten()
     }
 
-    /// With counts that take a loop round again, if one goes by a count.
+    /// The scenarios with counts so large that a loop comes round again, if some loop goes by a count.
     pub fn enlarged(&self, open: &Open) -> impl Iterator<Item = Scenario> {
         let large = Scenario { input: LARGE, hidden: LARGE, leaves_flags: true, ..*self };
         let with_small_steps = open.has_constant().then_some(Scenario { constant: Some(4), ..large });
         [Some(large), with_small_steps].into_iter().flatten().filter(|_| open.has_passes)
     }
 
-    /// With as few threads as can meet.
+    /// This scenario with as few threads as can meet.
     pub fn narrowest(&self) -> Scenario {
         Scenario { hidden_in_shape: 2, constant: Some(self.hidden), is_uneven: true, ..*self }
     }
 
-    /// With small counts, with small constants, and with types that have room for their members. A narrow block tells only of
-    /// two stores.
+    /// The scenarios with small counts, with small constants, and with types that have room for their members.
+    /// `is_narrow` adds narrow blocks, which tell only of a race between two stores.
     pub fn modest(&self, open: &Open, is_narrow: bool) -> impl Iterator<Item = Scenario> {
         let with_constant = |constant| Scenario { constant: Some(constant), ..*self };
         let narrow = is_narrow.then_some([32, 4].map(|side| Scenario { hidden_in_shape: side, ..*self }));
@@ -95,7 +96,7 @@ impl Scenario {
             .chain(narrow.into_iter().flatten())
     }
 
-    /// With other values for what is out of sight.
+    /// This scenario with other values for what is out of sight.
     pub fn varied(&self, open: &Open, launch: &Launch) -> Scenario {
         let hidden_axes = launch.block.iter().filter(|axis| !axis.poly.sources().is_free()).count();
         let side = if hidden_axes > open.flat.len() + 1 { 8 } else { 64 };

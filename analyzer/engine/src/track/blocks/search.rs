@@ -28,8 +28,9 @@ impl Outcome {
         is_among(hazard, &self.hazards)
     }
 
-    /// Where nothing races, and a race's two threads make its two accesses: whether they do so in its order. Two stores are
-    /// judged by any threads, since a block or a count that is too large makes one part of a buffer run into the next.
+    /// Whether this replay makes a race's two accesses in the race's order. `None` if something races here too, or if
+    /// the race's threads do not make both accesses. For two stores any threads count, since a block or a count that is
+    /// too large makes one part of a buffer run into the next.
     fn repeats(&self, hazard: &Hazard) -> Option<bool> {
         let Hazard::Race { first, second, .. } = hazard else { return None };
         let reach = |party: &Party| {
@@ -55,6 +56,7 @@ fn is_race(hazard: &Hazard) -> bool {
     matches!(hazard, Hazard::Race { .. })
 }
 
+/// Whether a hazard is a race between two stores.
 fn is_clash(hazard: &Hazard) -> bool {
     matches!(hazard, Hazard::Race { first, second, .. } if (first.touch, second.touch) == (Touch::Write, Touch::Write))
 }
@@ -96,7 +98,8 @@ impl Search<'_> {
         Some(Outcome { hazards, reached, threads: world.threads })
     }
 
-    /// What is out of sight was given a value, and a hazard must not come from that.
+    /// The hazards of a scenario that are still there with other values for what is out of sight. `None` where the
+    /// kernel cannot run in the scenario.
     fn confirmed(&self, scenario: &Scenario) -> Option<Vec<Hazard>> {
         let mut found = self.replay(scenario)?.hazards;
         if found.is_empty() || !self.open.has_hidden() {

@@ -16,7 +16,8 @@ pub(super) struct Trace {
     /// The numbers in the objects that the kernel was given.
     pub fields: Vec<Poly>,
     pub uniform: Uniform,
-    /// It is of a device function with no caller, so any pointer that it is given may be to shared memory.
+    /// The trace is of a device function with no caller, so any pointer that the function is given may be to shared
+    /// memory.
     pub is_of_function: bool,
 
     /// The latest loads from global memory, each with the id of its offset and its statement.

@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 
 use crate::state::State;
 
-/// By the ids of symbols and of regions.
+/// The values that all the threads of a block share, by the ids of symbols and of regions.
 #[derive(Default)]
 pub(super) struct Uniform {
     ids: FxHashSet<u64>,
-    /// Those of them that come from global memory, and so may differ from block to block.
+    /// The ids in `ids` that come from global memory, and so may differ from block to block.
     loaded: FxHashSet<u64>,
     /// All the numbers that a thread has read from memory which is not its own.
     data: FxHashSet<u64>,
@@ -91,7 +91,8 @@ impl Uniform {
         self.loaded.contains(&id)
     }
 
-    /// Whether the launch and the indices alone decide a value. One that a loop changes may be allowed.
+    /// Whether the launch and the indices alone decide a value. `may_be_carried` also allows the numbers that a loop
+    /// changes.
     pub fn is_free_of_data(&self, poly: &Poly, may_be_carried: bool) -> bool {
         poly.symbols().iter().all(|atom| match atom.kind() {
             AtomKind::Index { low, .. } => self.is_free_of_data(low, may_be_carried),

@@ -35,7 +35,7 @@ impl Made<'_> {
     }
 }
 
-/// One for each buffer. `own` are the updates of the world's block.
+/// Finds at most one race for each buffer. `own` are the updates of the world's block.
 pub(super) fn races<'t>(trace: &'t Trace, launch: &Launch, world: &World, mut own: Vec<Made<'t>>) -> Vec<Hazard> {
     if !trace.has_update {
         return Vec::new();

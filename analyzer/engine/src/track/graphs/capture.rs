@@ -47,7 +47,7 @@ impl Capture {
         self.origin.key == stream.key || self.forked.iter().any(|own| own.key == stream.key)
     }
 
-    /// It may have nodes, edges and streams that were not seen.
+    /// From now on, the capture may have nodes, edges and streams that were not seen.
     pub fn invalidate(&mut self) {
         self.graph.is_complete = false;
         self.knows_its_streams &= self.events.is_empty();
@@ -56,7 +56,8 @@ impl Capture {
         }
     }
 
-    /// Its own streams are told apart by their keys alone.
+    /// A stream as the capture's own order sees it. There, streams are told apart by their keys alone, and none waits
+    /// for the legacy one.
     pub fn lane(stream: Stream) -> Stream {
         Stream { kind: StreamKind::NonBlocking, ..stream }
     }

@@ -51,7 +51,7 @@ impl Graph {
         Graph { nodes: Vec::new(), is_complete: true, later_passes, cloned_from: None, body_of: None, forbidden: None }
     }
 
-    /// One of which nothing is known.
+    /// A graph of which nothing is known.
     pub fn unknown() -> Graph {
         Graph { is_complete: false, ..Graph::new(0) }
     }

@@ -26,8 +26,9 @@ pub(crate) struct Graphs {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Built {
     pub captures: Vec<Rc<capture::Capture>>,
-    /// These two are by their handles' regions.
+    /// The graphs, by their handles' regions.
     pub plain: Trie<Rc<Graph>>,
+    /// The executable graphs, by their handles' regions.
     pub executables: Trie<Rc<Executable>>,
     /// The graph that each node's handle belongs to.
     pub owners: Trie<RegionId>,

@@ -60,7 +60,8 @@ impl Scope<'_> {
         self.bindings.iter().find(|(name, _)| name.strip_suffix("[]") == Some(operand)).map(|(_, table)| table)
     }
 
-    /// Also adds what a matrix asks of its leading dimension.
+    /// The name and the layout of a vector or a matrix. What a matrix asks of its leading dimension is added to
+    /// `demands`.
     fn layout(&self, verb: Verb, terms: &[Term], demands: &mut Vec<Demand>) -> Option<(&'static str, OperandLayout)> {
         let operand = name(terms.first()?)?;
         let (rows, lines) = match &terms[1..] {

@@ -98,7 +98,7 @@ fn invalidate(cx: &mut Cx, handle: RegionId) {
     cx.state.libraries.descriptors.retain(|it| it.handle != handle);
 }
 
-/// Those whose handles have been stored in a region.
+/// Drops the descriptors whose handles have been stored in a region.
 fn invalidate_held(cx: &mut Cx, holder: RegionId) {
     let cells = cx.state.region(holder).into_iter().flat_map(|it| &it.cells);
     Vec::from_iter(cells.map(|cell| cell.value.address().region)).into_iter().for_each(|handle| invalidate(cx, handle));
@@ -155,7 +155,8 @@ fn described(cx: &mut Cx, call: &ApiCall, row: &'static Row, size: Option<i128>)
     Some(Descriptor { handle, row: maker, bindings })
 }
 
-/// An unknown value keeps its identity through a change to the field beside it only in a cell of its own, so it gets one.
+/// The handle that a call has written through `out`. It is given a cell of its own, since an unknown value would
+/// otherwise change with each store to a field beside it.
 fn made_handle(cx: &mut Cx, out: &Argument) -> Option<RegionId> {
     let (Pointer { region, offset }, size) =
         (out.pointer(), out.element.as_ref()?.size.as_constant()?.try_into().ok()?);

@@ -9,7 +9,7 @@ use super::Descriptor;
 use crate::model::cuda::ApiCall;
 use crate::state::State;
 
-/// Of two with one name, the later counts.
+/// The arguments by their names in a row. Of two with one name, the later counts.
 pub(super) type Bindings = Vec<(&'static str, Argument)>;
 
 pub(super) struct Scope<'a> {
@@ -116,7 +116,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// In bytes, by the first of these that the row has.
+    /// The size of an operand's elements in bytes, by the first of the `sources` below that the row has.
     pub fn element_size(&self, operand: &str) -> Option<Poly> {
         let own = |attribute| self.attribute(operand, attribute);
         let sized: fn(i128) -> Option<i128> = |size| (size > 0).then_some(size);

@@ -17,7 +17,7 @@ use crate::track::Cx;
 /// A kernel is run once for all the launches that are alike, so what it touches is kept by the launch's key.
 #[derive(Default)]
 pub(crate) struct KernelAccesses {
-    /// Of the kernel that is running.
+    /// What the running kernel has touched so far.
     current: Vec<Touch>,
     /// The numbers in the objects that it was given.
     fields: Vec<Poly>,

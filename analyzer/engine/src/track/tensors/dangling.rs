@@ -49,7 +49,8 @@ pub(super) fn note_release(cx: &mut Cx, id: RegionId, release: &Site) {
     cx.state.tensors.dangling.0.extend(fields);
 }
 
-/// A callee that `is_followed` shows for itself what it does with a pointer that the path still has.
+/// An object goes to CUDA code. Where the callee `is_followed` and the path still has the pointer, the callee itself
+/// shows what is done with it.
 pub(super) fn judge(cx: &mut Cx, object: RegionId, span: Span, is_followed: bool) {
     let is_invalidated = |it: &Field| {
         let held = cx.state.region(object).and_then(|region| region.cell(&it.address.offset));

@@ -40,8 +40,8 @@ impl Tensors {
         })
     }
 
-    /// Which tensors such code uses cannot be seen, so the op's first stands for all. A null that is computed may be meant
-    /// for tensors on the CPU.
+    /// Unseen code is given a stream. Which tensors it uses cannot be seen, so the op's first stands for all. Only a
+    /// null that is written counts, since one that is computed may be meant for tensors on the CPU.
     pub(super) fn judge_unseen_work(&mut self, cx: &mut Cx, site: &Site, stream: &Value, is_literal: bool) {
         if !is_literal && !self.choice(site).is_some_and(|it| it.is_written) {
             return;

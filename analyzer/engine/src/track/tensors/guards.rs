@@ -12,7 +12,7 @@ use crate::track::Cx;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct DeviceGuards {
-    /// Those that are alive, and the calls that have chosen a device for good.
+    /// How many guards are alive, plus the calls that have chosen a device for good.
     open: u32,
     /// Code that is not followed may have chosen one.
     is_in_doubt: bool,

@@ -11,7 +11,7 @@ use crate::track::{Cx, MemoryAccess, TensorCall};
 
 const PERMUTES: [&str; 3] = ["transpose", "t", "permute"];
 
-/// Of one entry point.
+/// What one entry point has asked about its tensors' strides, and where its kernels have indexed them.
 #[derive(Default)]
 pub(super) struct Strides {
     /// The op reads some tensor's strides, and so is taken to heed those of all.

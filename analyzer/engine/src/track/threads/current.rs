@@ -5,7 +5,7 @@ use cudalint_domain::Site;
 use cudalint_events::threads::{Owned, Owner, Unbound};
 use cudalint_symbolic::Poly;
 
-/// From the bottom, as far down as it is known.
+/// The contexts of a thread, with the current one last, as far down as they are known.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Current {
     /// Why there is nothing under the stack, if that is so.

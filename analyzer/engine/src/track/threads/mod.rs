@@ -22,7 +22,7 @@ use crate::state::State;
 
 #[derive(Default)]
 pub(crate) struct Threads {
-    /// The one that is running, if memory may be of another device than its own.
+    /// The running kernel, if some memory may be of another device than its own.
     kernel: Option<Kernel>,
     /// Some path has chosen a device.
     has_switched: bool,
@@ -37,7 +37,7 @@ pub(crate) struct Thread {
     current: Current,
     /// When `current` was last known: the clock of stale globals, and how many loops were in a pass that stands for many.
     since: (u64, u32),
-    /// By the region of a handle, of an allocation or of a context.
+    /// The device or the context that each handle, allocation or context belongs to, by its region.
     owners: Trie<Owned>,
     /// A call that has started CUDA.
     started: Option<Rc<Site>>,

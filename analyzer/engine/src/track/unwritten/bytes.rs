@@ -29,7 +29,7 @@ fn last_allowed(guard: &Condition, offset: &Poly, size: &Poly) -> Option<Poly> {
     Some(offset + &(room * size)).filter(|last| !last.sources().has_index())
 }
 
-/// A range that holds all the bytes that it may use, in terms of the symbols that are `common` to all threads.
+/// A range that holds all the bytes that an access may use, in terms of the symbols that are `common` to all threads.
 pub(super) fn hull(facts: &Facts, offset: &Poly, size: &Poly, common: impl Fn(&Atom) -> bool) -> Bytes {
     let is_common = |it: &Poly| it.symbols().iter().all(&common);
     let [first, last] = [false, true].map(|is_high| extreme(facts, offset, is_high).filter(is_common));
@@ -43,7 +43,7 @@ pub(super) fn hull(facts: &Facts, offset: &Poly, size: &Poly, common: impl Fn(&A
     (first.unwrap_or(range.low.into()), &last.unwrap_or(range.high.into()) + size)
 }
 
-/// Some bytes that it is sure to use: those of the first and of the last index that get to it.
+/// Some bytes that an access is sure to use: those of the first and of the last index that get to it.
 pub(super) fn reached(facts: &Facts, offset: &Poly, size: &Poly) -> Vec<Bytes> {
     let guards = facts.conditions_on_indices(&|_| true);
     let at_corner = |poly: &Poly, is_high: bool| {

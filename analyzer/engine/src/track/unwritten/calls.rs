@@ -13,7 +13,8 @@ use super::{is_first_time, take_as_written, tell};
 use crate::model::cuda::{ApiCall, Passed};
 use crate::track::Cx;
 
-/// `made` are all the regions that may have unwritten bytes.
+/// Before a call acts: what it may write in a way that is not followed is taken as written. `made` are all the regions
+/// that may have unwritten bytes.
 pub(super) fn before(cx: &mut Cx, call: &ApiCall, made: &[RegionId]) {
     let is_followed = match call.api.action {
         _ if cx.is_in_kernel() => false,

@@ -135,7 +135,7 @@ impl Unwritten {
     }
 }
 
-/// A path that does not change stays shared with its copies.
+/// Skips the regions with no unwritten bytes, so that a path which does not change stays shared with its copies.
 fn take_as_written(cx: &mut Cx, regions: impl IntoIterator<Item = RegionId>) {
     for id in regions {
         if cx.state.unwritten_in(id).is_some() {
@@ -153,7 +153,7 @@ fn is_history_known(cx: &Cx) -> bool {
         && !cx.state.assumptions.has_rival()
 }
 
-/// Nor can an earlier round of an open loop have run.
+/// Whether the history is known, and no earlier pass of a widened loop can have run either.
 fn is_first_time(cx: &Cx) -> bool {
     is_history_known(cx) && cx.context.loops.open_rounds == 0
 }

@@ -12,18 +12,18 @@ use crate::model::cuda::ApiCall;
 use crate::state::State;
 use crate::track::{Call, Cx, Unseen};
 
-/// Of one entry point, on all its paths.
+/// Where the results of work on unwritten bytes have gone, on all the paths of one entry point.
 #[derive(Default)]
 pub(super) struct Results {
     /// The work whose results have not left the device, with the buffers that they may have spread to.
     unseen: Vec<(Site, Vec<RegionId>)>,
-    /// The work whose results may have, at any time that it ran.
+    /// The work whose results may have left the device, at any time that it ran.
     seen: Vec<Site>,
     /// Stands for the last launch and its arguments. The same again spreads nothing further.
     last_launch: u64,
 }
 
-/// `None` if the host, or code out of sight, has one of these buffers too.
+/// The buffers on the device among these regions. `None` if the host, or code out of sight, may see one of them too.
 fn private_buffers(cx: &Cx, regions: &[RegionId]) -> Option<Vec<RegionId>> {
     let mut buffers = Vec::new();
     for &id in regions {

@@ -21,16 +21,24 @@ use super::world::World;
 /// The threads that get to a step.
 #[derive(Clone)]
 struct ActiveThreads {
-    /// Those that may.
+    /// The threads that may get here.
     threads: Set,
-    /// Those of them that do whatever the data is.
+    /// The threads that get here whatever the data is.
     certain: Set,
-    /// Those of which it is not known even for what data they would.
+    /// The threads behind a test that no choice of data is known to pass, such as one of a number that the kernel
+    /// itself has stored. Their accesses are not judged.
+    ///
+    /// ```text
+    /// if (lane == 0) tags[at] = -1;
+    /// __syncthreads();
+    /// if (tags[at] >= key) tile[0] = 1;
+    /// ```
     opaque: Set,
-    /// Those that would get here, but for a decision that also keeps them from a barrier.
+    /// The threads that would get here, but for a decision that also keeps them from a barrier.
     bypassing: Set,
     open_tests: Rc<OpenTests>,
-    /// Those in a loop with no barrier and an unknown bound, which may have ended before it walks into a neighbour's part.
+    /// The threads in a loop with no barrier and an unknown bound, which may end before it walks into a neighbour's
+    /// part.
     unbounded: Set,
     /// Such a loop is past its first pass.
     is_later_pass: bool,
@@ -39,7 +47,7 @@ struct ActiveThreads {
 }
 
 impl ActiveThreads {
-    /// Those that get here if the tests which all threads make alike allow it.
+    /// The threads that get here if the tests which all threads make alike allow it.
     fn on_some_launch(&self) -> Set {
         if self.open_tests.own.is_empty() { self.threads & !self.opaque } else { self.certain }
     }
@@ -79,14 +87,15 @@ pub(super) struct Replay<'t, 'w> {
     values: Values,
     /// The decisions that guard a barrier, by the ids of their polynomials.
     uniform: FxHashSet<u64>,
-    /// Those of them that test the thread's index.
+    /// The decisions in `uniform` that test the thread's index.
     exits: FxHashSet<u64>,
     /// For each decision, whether it rests on a guess, and whether all threads make it alike.
     natures: FxHashMap<u64, (bool, bool)>,
     /// For each thread, the barriers that it has passed, and the times that it has met its warp.
     barriers: [u32; WIDTH],
     meetings: [u32; WIDTH],
-    /// Those that have run unseen code in a branch of their own. Another branch may yet come to the same named barrier.
+    /// The threads that have run unseen code in a branch of their own. Another branch may yet come to the same named
+    /// barrier.
     ahead: Set,
     log: AccessLog<'t>,
     contents: Contents,
