@@ -15,7 +15,7 @@ pub(crate) enum Effect {
     Copy,
     Set,
     Compare,
-    /// `fread` or `fwrite`
+    /// `fread`, which `writes` to its buffer, or `fwrite`, which does not.
     Stream {
         writes: bool,
     },

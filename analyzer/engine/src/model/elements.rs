@@ -53,12 +53,12 @@ impl Executor<'_, '_> {
         Elements { first: pointer.value.address(), ty, stride, count }
     }
 
-    /// Its copies are those of its bytes.
+    /// Whether a type has no constructor or destructor to run, so that a copy of its bytes is a copy of it.
     pub(super) fn is_plain(&mut self, ty: &Type) -> bool {
         !self.resolver().needs_construction(ty) && !self.resolver().needs_destruction(ty)
     }
 
-    /// Value-initializes them, or copies what `value` points to into each.
+    /// Value-initializes the elements, or copies what `value` points to into each.
     pub(super) fn construct_elements(&mut self, to: &Elements, value: Option<&Operand>, span: Span) -> Run<()> {
         // An allocator that is not modelled may construct them in its own way, or not at all.
         let is_modelled = self.state.region(to.first.region).is_some_and(|block| block.kind.is_some());
@@ -81,8 +81,9 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// False, with nothing done, unless the elements are the whole of their block and few. A long loop over an iterator
-    /// stores through a pointer that is no longer known, which would leave the zeros of a long block standing.
+    /// Sets the elements to zero. Returns false, with nothing done, unless they are the whole of their block and few. A
+    /// long loop over an iterator stores through a pointer that is no longer known, which would leave the zeros of a
+    /// long block standing.
     fn zero_block(&mut self, to: &Elements) -> bool {
         let extent = self.state.region(to.first.region).and_then(|block| block.extent.clone());
         let is_whole = |extent: &Poly| to.first.offset.is_zero() && *extent == to.size();
@@ -90,12 +91,12 @@ impl Executor<'_, '_> {
         whole.inspect(|size| self.zero(&to.first, size)).is_some()
     }
 
-    /// Their count, if each is worth a step.
+    /// The count of the elements, if they are few enough to be followed one by one.
     fn few(&self, elements: &Elements) -> Option<i128> {
         self.state.facts.constant(&elements.count).filter(|count| !Limit::Copies.is_passed_by(*count))
     }
 
-    /// Gives each what `value` points to. They are `new`, or else are assigned to.
+    /// Gives each element what `value` points to. `new` elements are constructed, and others are assigned to.
     pub(super) fn fill_elements(&mut self, to: &Elements, value: &Operand, new: bool, span: Span) -> Run<()> {
         let source = Elements {
             stride: Poly::ZERO,
@@ -143,7 +144,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Copies that are not followed hold whatever its elements point to.
+    /// Lets all that a block's elements point to escape, since copies that are not followed hold it too.
     pub(super) fn keep_pointees(&mut self, block: RegionId) {
         let held: Vec<_> = self.state.region(block).into_iter().flat_map(|it| it.pointees()).collect();
         held.into_iter().for_each(|region| self.escape(region));

@@ -34,7 +34,7 @@ impl Executor<'_, '_> {
         Some(made)
     }
 
-    /// An extent that is unknown stays so, since the block may have more room than its elements take.
+    /// Sets a block's extent. One that is unknown stays so, since the block may have more room than its elements take.
     pub(super) fn resize_block(&mut self, block: RegionId, extent: Option<Poly>) {
         if self.state.region(block).is_some() {
             let capacity = self.state.region(block).and_then(|it| it.capacity.as_ref());

@@ -82,7 +82,7 @@ impl<'p> Executor<'_, 'p> {
         self.unknown(Type::Int(INT), span)
     }
 
-    /// `text` is the value of `argument`.
+    /// Whether text comes from outside the program, as `argv[1]` does. `text` is the value of `argument`.
     pub(super) fn is_outside_text(&mut self, argument: &Operand, text: &Value) -> bool {
         let region = text.address().region;
         if self.entry.inputs.contains_key(&self.text_in(region)) {

@@ -81,7 +81,8 @@ pub(crate) struct Own<'a, 'p> {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `declared` is what the name is found to mean, and `object` what a method is called on.
+    /// The models that a call may mean. `declared` is what the name is found to mean, and `object` what a method is
+    /// called on.
     pub(crate) fn models_of(
         &mut self,
         call: &'p Call,

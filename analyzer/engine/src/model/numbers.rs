@@ -26,7 +26,7 @@ impl Executor<'_, '_> {
         Operand::value(Int::noted(Poly::apply(op, &x.poly, &y.poly), notes), ty, span)
     }
 
-    /// Known where one of the two is a small power of two, as in choosing a vector's width.
+    /// `std::gcd`. It is known where one of the two numbers is a small power of two, as in choosing a vector's width.
     pub(super) fn greatest_divisor(&mut self, operands: [&Operand; 2], span: Span) -> Operand {
         let ty = common_type(&operands[0].ty, &operands[1].ty);
         let [a, b] = operands.map(|it| self.int(&it.value).poly);

@@ -37,7 +37,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// It matters only in a kernel that runs by itself, whose template arguments are given values later.
+    /// `static_assert(claim)`. It matters only in a kernel that runs by itself, whose template arguments are given
+    /// values later.
     pub(super) fn call_static_assert(&mut self, claim: &'p Expr, span: Span) -> Operand {
         if self.context.launch.as_ref().is_some_and(|it| it.is_imagined())
             && let Some((_, claim)) = self.speculate(&self.frame.scope.clone(), |exec| exec.condition(claim))

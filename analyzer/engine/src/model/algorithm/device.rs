@@ -27,7 +27,8 @@ impl Work {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `size` is the bytes that are sure to be used. With [`Role::Opaque`], the memory may lie on either side.
+    /// Tells the rules that the work uses a pointer, and adds that to its task. `size` is the bytes that are sure to be
+    /// used. With [`Role::Opaque`], the memory may lie on either side.
     pub(super) fn use_pointer(
         &mut self,
         work: &mut Work,
@@ -89,7 +90,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Those that a lambda has copied, or the fields of an object that its `operator()` names.
+    /// The pointers that a lambda has copied, or the pointer fields of an object that its `operator()` names.
     fn pointers_in(&mut self, function: &Operand) -> Vec<Value> {
         let mut values = Vec::new();
         if let Value::Function(id) = self.peek(function) {

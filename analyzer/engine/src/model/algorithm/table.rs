@@ -169,7 +169,7 @@ const CUB: &[(&str, &str, &str, Overlap)] = &[
     ("DeviceHistogram", "HistogramRange", "rWiRn|s", Forbidden),
 ];
 
-/// Each with the namespace or the class that holds it, and its names.
+/// Every algorithm, with the namespace or the class that holds it, and its names.
 pub(crate) fn rows() -> impl Iterator<Item = (&'static str, &'static str, Algorithm)> {
     let of = |home, library, own: Rows| {
         let all = COMMON.iter().chain(own);

@@ -118,7 +118,7 @@ impl<'p> Executor<'_, 'p> {
     }
 }
 
-/// With no policy.
+/// Where an algorithm with no policy runs, by its iterators.
 fn system_of(operands: &Operands) -> System {
     let any = |is_it: fn(&Iter) -> bool| operands.sequences.iter().any(|it| is_it(&it.start));
     match (any(|it| matches!(it, Iter::Raw(_))), any(|it| matches!(it, Iter::Device(_)))) {

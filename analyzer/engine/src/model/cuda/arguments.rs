@@ -57,7 +57,8 @@ impl<'p> Executor<'_, 'p> {
         self.state.region(address.region()?)?.is_reservation().then(|| address.address().offset)
     }
 
-    /// What is mapped there later may be of any kind.
+    /// Makes the region of a reserved range of addresses. It has no kind, since what is mapped there later may be of
+    /// any.
     pub(super) fn reserve_addresses(&mut self, call: &ApiCall<'p>) {
         let birth = Birth::Allocated(Allocation::new(call.site.clone(), Allocator::Other).into());
         let id = RegionId(self.fresh());
@@ -65,7 +66,8 @@ impl<'p> Executor<'_, 'p> {
         self.give_out(call, id.start().into());
     }
 
-    /// A range that has not escaped is one that nothing has given access to.
+    /// Lets every reserved range escape. That is how access is noted: a range that has not escaped is one that nothing
+    /// has given access to.
     pub(super) fn grant_access(&mut self) {
         let ranges =
             self.state.regions.entries().into_iter().filter(|it| it.1.is_reservation()).map(|it| RegionId(it.0));

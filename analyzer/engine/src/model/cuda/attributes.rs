@@ -15,7 +15,7 @@ use crate::exec::Executor;
 /// The ids of launch attributes, in both APIs.
 const COOPERATIVE: i128 = 2;
 const CLUSTER: i128 = 4;
-/// There are no more kinds of them.
+/// A launch has no more attributes than this, since there are no more kinds of them.
 const MOST_ATTRIBUTES: i128 = 32;
 
 fn shape(sides: [Option<i128>; 3]) -> Option<[u64; 3]> {
@@ -49,7 +49,7 @@ impl<'p> Executor<'_, 'p> {
         (!setters.any(|api| is_out_of_sight(api.name))).then_some(limit)
     }
 
-    /// At least this much: the variables that the kernel's outermost block declares and uses.
+    /// A lower bound on a kernel's static shared memory: the variables that its outermost block declares and uses.
     fn static_shared_bytes(&mut self, kernel: &Candidate<'p>) -> u64 {
         let Body::Code(body @ Stmt { kind: StmtKind::Block(statements), .. }) = &kernel.function.body else { return 0 };
         let declarations = statements.iter().flat_map(|statement| match &statement.kind {
@@ -68,7 +68,7 @@ impl<'p> Executor<'_, 'p> {
         bytes.fold(0, u64::saturating_add)
     }
 
-    /// From the attributes of a launch's configuration.
+    /// The cluster and the cooperation that the attributes of a launch's configuration ask for.
     pub(super) fn grouping_in(&mut self, of: &Parameters) -> Grouping {
         let mut grouping = Grouping::default();
         let count = of.has(self, "numAttrs").then(|| self.member_constant(of, "numAttrs")).flatten();
@@ -90,7 +90,7 @@ impl<'p> Executor<'_, 'p> {
         grouping
     }
 
-    /// With the kernel's own `__cluster_dims__`.
+    /// Completes a launch's grouping with the kernel's own `__cluster_dims__`.
     pub(super) fn grouping_of(&mut self, kernel: Option<&Candidate<'p>>, given: Grouping) -> Grouping {
         let own = kernel.filter(|it| !it.function.cluster_dims.is_empty()).and_then(|kernel| {
             let side = |at| match kernel.function.cluster_dims.get(at) {

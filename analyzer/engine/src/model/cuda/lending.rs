@@ -27,7 +27,8 @@ impl<'p> Executor<'_, 'p> {
     }
 }
 
-/// Its owner may change it at any time, and another call may give another address for it.
+/// Whether a region is lent memory. Its owner may change it at any time, and another call may give another address for
+/// it.
 pub(super) fn is_lent(region: &Region) -> bool {
     region.allocation().is_some_and(|it| it.allocator == Allocator::Other && it.site.api.is_some())
 }

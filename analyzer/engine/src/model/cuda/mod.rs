@@ -1,4 +1,5 @@
-//! What CUDA calls do to a path. The API table gives each argument its role, so nothing here knows a function's name.
+//! What CUDA calls do to a path. The API table gives each call its action and each argument its role, so nothing here
+//! knows a function's name.
 
 mod allocation;
 mod arguments;
@@ -181,7 +182,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(Operand::value(status, ty, call.site.span))
     }
 
-    /// Returns what the call has made, if anything.
+    /// Carries out a call on the host. Returns the memory or the handle that it has made, if any.
     fn act(&mut self, call: &ApiCall<'p>) -> Run<Option<Pointer>> {
         self.use_arguments(call);
         self.judge_arguments(call);

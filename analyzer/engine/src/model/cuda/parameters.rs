@@ -62,7 +62,7 @@ impl<'p> Executor<'_, 'p> {
         Some(Parameters { address: start.plus(&self.resolver().size_of(&ty)?.times(index)), ty, ..of.clone() })
     }
 
-    /// An unset field is noted, and given as unknown.
+    /// Reads a field. An unset one is noted for [`Self::report_unset`], and given as unknown.
     pub(crate) fn member_argument(&mut self, of: &Parameters, name: &str) -> Argument {
         let place = self.member_place(of, name);
         let mut value = self.read(&place.value.address(), &place.ty);
@@ -81,7 +81,7 @@ impl<'p> Executor<'_, 'p> {
         self.number(&member)
     }
 
-    /// A field whose being unset is not noted.
+    /// A field's value, if that is a constant. An unset field is not noted.
     pub(crate) fn member_constant(&mut self, of: &Parameters, name: &str) -> Option<i128> {
         let place = self.member_place(of, name);
         let value = self.read(&place.value.address(), &place.ty);

@@ -35,7 +35,7 @@ impl<'p> Executor<'_, 'p> {
         self.run_elsewhere(Start::Callback(site), function, given, site.span);
     }
 
-    /// Both processes go on, so the program's user need do nothing for either result.
+    /// Gives `fork` an input as its result. Both processes go on, so a branch on it needs no assumption.
     pub(crate) fn call_fork(&mut self, site: &Site) -> Operand {
         let result = Poly::symbol(self.fresh(), Source::Input, Range::new(-1, 1 << 22));
         self.on_call(&Call::Fork(site, &result));
@@ -58,7 +58,8 @@ impl<'p> Executor<'_, 'p> {
         Some(facts::UNLOADING.into())
     }
 
-    /// At the ends of `main`.
+    /// At the ends of `main`, reports each static object whose destructor does not survive a call after CUDA has shut
+    /// down.
     pub(crate) fn destroy_statics(&mut self, ends: &[State]) {
         if self.unit.may_start_early || self.is_degraded() || self.is_muted() {
             return;

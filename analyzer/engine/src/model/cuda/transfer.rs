@@ -242,7 +242,7 @@ impl<'p> Executor<'_, 'p> {
         transfer.ends().for_each(|end| self.show_to_cuda(&end.argument.value));
     }
 
-    /// Moves the contents.
+    /// Gives the destination what is known of the source's contents, or else invalidates it.
     pub(crate) fn carry_out(&mut self, transfer: &Transfer) {
         let at = |end: &End| end.argument.pointer().plus(&end.start[0]);
         let is_flat = has_one_row(transfer) && transfer.ends().all(|end| end.start[1].is_zero());

@@ -31,7 +31,7 @@ impl Executor<'_, '_> {
         self.table().get(handle, attribute)
     }
 
-    /// `None` where the verb is none of these.
+    /// Runs a primitive on a tensor, a shape or a device. `None` where the verb is none of these.
     pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Option<Operand> {
         let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return None };
         // A pointer that is taken for a number would escape.
@@ -83,7 +83,7 @@ impl Executor<'_, '_> {
         Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span))
     }
 
-    /// `changes` are attributes and their values, by turns.
+    /// A new tensor that is `source` but for the `changes`, which are attributes and their values by turns.
     fn derive(&mut self, verb: &str, source: &Poly, changes: &[Poly], site: Site) -> Poly {
         let id = self.fresh();
         let source = if source.is_zero() { self.opaque(Range::ALL) } else { source.clone() };
@@ -127,7 +127,8 @@ impl Executor<'_, '_> {
         self.table().add(id, tensor)
     }
 
-    /// Only the owners of a tensor that was made in sight are followed.
+    /// A tensor as it is now, which has an unknown shape if its `owners` show that it has been resized. Only the owners
+    /// of a tensor that was made in sight are followed.
     fn as_resized(&mut self, handle: &Poly, owners: &Value) -> Poly {
         let version = owners.region().and_then(|id| Some(self.state.region(id)?.read(id, &Poly::ZERO, 8)));
         let Some(version) = version.filter(|it| *it != Value::ZERO) else { return handle.clone() };

@@ -16,8 +16,8 @@ use crate::track::tensors::table::{CPU, CUDA, Tensor};
 use crate::track::{Call, TensorCall};
 
 impl Executor<'_, '_> {
-    /// `bytes` is the size of an element: negative where it is not known, and `None` for an accessor. `wanted` is the dtype
-    /// that the call checks, or negative.
+    /// A pointer to a tensor's memory. `bytes` is the size of an element: negative where it is not known, and `None`
+    /// for an accessor. `wanted` is the dtype that the call checks, or negative.
     pub(super) fn data_of(
         &mut self,
         handle: &Poly,

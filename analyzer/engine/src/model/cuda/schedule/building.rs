@@ -186,7 +186,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `capacity` is what the call's count held before it.
+    /// Writes the nodes or the roots of a graph to the program's array. `capacity` is what the call's count held before
+    /// it.
     pub(super) fn give_nodes(&mut self, call: &ApiCall<'p>, capacity: Option<i128>) {
         let Some((id, graph)) = self.graph_of(call).filter(|(_, graph)| graph.is_complete) else { return };
         let is_wanted = |node: &&Node| call.api.action == Action::GetNodes || node.ancestors == 0;

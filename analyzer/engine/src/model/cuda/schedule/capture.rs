@@ -210,7 +210,7 @@ impl<'p> Executor<'_, 'p> {
         true
     }
 
-    /// Only what the same graph allocates is known to be freed by each launch.
+    /// A `cudaFreeAsync` goes into a capture. Only what the same graph allocates is known to be freed by each launch.
     pub(super) fn capture_release(&mut self, call: &ApiCall<'p>, stream: Stream, target: &Argument) {
         let (id, Some(at)) = (target.pointer().region, self.capture_of(stream)) else { return };
         let mut tasks = self.state.graphs.captures[at].graph.nodes.iter().map(|node| &node.task);
@@ -262,7 +262,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `is_measured` is false for operations other than a launch, a copy or a fill.
+    /// Work on the legacy stream may be refused beside any open capture. `is_measured` is false for operations other
+    /// than a launch, a copy or a fill.
     pub(super) fn judge_work_in_capture(&mut self, stream: Stream, is_measured: bool) {
         if stream == Stream::LEGACY && self.state.failure.is_none() {
             for at in (0..self.state.graphs.captures.len()).rev() {

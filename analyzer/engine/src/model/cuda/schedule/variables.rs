@@ -67,7 +67,7 @@ impl<'p> Executor<'_, 'p> {
         Some(self.read(&source.place, &source.ty))
     }
 
-    /// At a launch.
+    /// At a launch, reports each argument whose variable has changed since the last launch, and drops its watch.
     pub(super) fn compare_watches(&mut self, watches: &mut Vec<Watch>) {
         watches.retain_mut(|watch| {
             let Some(now) = self.current(&watch.source) else { return false };
