@@ -20,7 +20,8 @@ use crate::exec::operand::Operand;
 use crate::state::State;
 use crate::unit::UnitAnalysis;
 
-/// Any other device function says nothing of its neighbours in the block without its caller's values.
+/// Whether device code is worth running by itself. Without one of these words, a function says nothing of its
+/// neighbours in the block unless it has its caller's values.
 fn is_worth_running(decl: &Decl) -> bool {
     ["__global__", "__shared__", "__syncthreads", "threadIdx"].iter().any(|word| decl.has_word(word))
 }

@@ -21,7 +21,7 @@ pub(crate) struct Entry<'p> {
     is_root: OnceCell<bool>,
     /// It takes tensors.
     pub is_op: bool,
-    /// By topic.
+    /// The answers of [`Entry::callers_may`], by topic.
     callers_may: [OnceCell<bool>; 3],
     /// In a trial, the function whose arguments to its callees may be anything.
     pub masked: Option<Span>,

@@ -20,7 +20,8 @@ use crate::coverage::{Summary, canonical};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-/// With the summary of the default configuration, only what this one adds to it is analyzed.
+/// Analyzes one job, and tells `observer` its events. With the summary of the `default` configuration, only what this
+/// one adds to it is analyzed.
 pub fn analyze(
     project: &Project,
     facts: &ProjectFacts,
@@ -54,7 +55,8 @@ fn takes_memory_of_tensor(decl: &Decl) -> bool {
     decl.mentions().iter().any(|it| *it == "data_ptr")
 }
 
-/// Takes out the functions that the fewest of the others may call: none, unless they all lie in or behind a cycle.
+/// Takes out the functions that the fewest of the others may call. These have no caller at all, unless every function
+/// lies in or behind a cycle.
 fn take_callers<'p>(pending: &mut Vec<Found<'p>>) -> Vec<Found<'p>> {
     let mut mentions: FxHashMap<Name, usize> = FxHashMap::default();
     for found in pending.iter() {
@@ -111,7 +113,7 @@ impl<'p> UnitAnalysis<'p> {
         }
     }
 
-    /// Python calls it too, whatever its callers in sight do for it.
+    /// Whether a function is an op that is bound for Python, which calls it whatever its callers in sight do for it.
     fn is_bound_op(&self, found: &Found<'p>) -> bool {
         found.decl.mentions().iter().any(|it| *it == "Tensor") && self.sema.program.project.is_bound(found.name)
     }

@@ -24,7 +24,7 @@ use crate::state::State;
 use crate::track::Control;
 
 impl<'p> Executor<'_, 'p> {
-    /// Returns the names of the functions that the observer wants to see run alone.
+    /// Runs a function as an entry point. Returns the names of the functions that the observer wants to see run alone.
     pub(crate) fn run_entry(&mut self, found: &Found<'p>, is_syntactic: bool, masked: Option<Span>) -> Vec<Span> {
         self.context.is_syntactic = is_syntactic;
         if !self.begin_entry(found, masked) {

@@ -41,7 +41,7 @@ impl<'p> UnitAnalysis<'p> {
         suspects
     }
 
-    /// For code that is not run.
+    /// The globals that code which is not run may change, judged from its text.
     fn globals_of(&mut self, decl: &'p Decl) -> Globals {
         let reach = self.sema.program.reach(decl, UnitId::OWN);
         self.may_start_early |= reach.cuda || reach.globals.is_none();

@@ -22,7 +22,7 @@ use crate::state::State;
 /// The keys of the names of some globals; `None` for all of them.
 pub(crate) type Globals = Option<Vec<u64>>;
 
-/// Those that a run from a blank state has changed.
+/// The globals that a run from a blank state has changed.
 pub(crate) fn changed_globals(end: &State) -> Globals {
     let mut globals: Vec<_> = end.stale.entries().into_iter().map(|(key, _)| key).collect();
     end.regions.for_each(&mut |_, region| match region.birth {
@@ -32,11 +32,11 @@ pub(crate) fn changed_globals(end: &State) -> Globals {
     (end.all_stale == 0).then_some(globals)
 }
 
-/// Of one unit. Each is found from the function alone, whoever asks first.
+/// The effects of the variadic `void` functions of one unit. Each is found from the function alone, whoever asks first.
 #[derive(Default)]
 pub(crate) struct Loggers(FxHashMap<*const Function, Option<Rc<Effects>>>);
 
-/// Of a function that, whatever its arguments, returns and makes no CUDA call.
+/// The effects of a function that, whatever its arguments, returns and makes no CUDA call.
 struct Effects {
     globals: Globals,
     /// It calls code out of sight that may use CUDA.
@@ -44,7 +44,7 @@ struct Effects {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `None` where the function must be followed.
+    /// Applies the effects of a logger in place of following it. `None` where the function must be followed.
     pub(crate) fn call_logger(
         &mut self,
         candidate: &Candidate<'p>,
@@ -102,6 +102,7 @@ impl<'p> Executor<'_, 'p> {
                 {
                     effects = Some(Effects {
                         globals: changed_globals(end),
+                        // That tracker sets this flag at each unseen call that may use CUDA.
                         hides_cuda: exec.trackers.attributes.is_incomplete,
                     });
                 }

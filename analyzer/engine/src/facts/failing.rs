@@ -27,7 +27,7 @@ enum Cause {
     Other,
 }
 
-/// Of one unit, by the function and by how many others lie between it and the dropped call.
+/// How the functions of one unit may fail, by the function and by how many others lie between it and the dropped call.
 #[derive(Default)]
 pub(crate) struct Failing(FxHashMap<(*const Function, InstanceId, u32), Option<Cause>>);
 
@@ -71,7 +71,7 @@ fn passes_on(expr: &Expr, variable: Name) -> bool {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// What stands for the row of such a function.
+    /// A stand-in for a row of the API table, if the callee may return a failure that nothing has reported.
     pub(crate) fn silent_failure_of(&mut self, callee: &Candidate<'p>) -> Option<&'static Api> {
         (self.context.launch.is_none() && !callee.function.span.is_built_in()).then_some(())?;
         let status = self.resolver().resolve_type(&callee.declared.result, &callee.scope).status()?;
@@ -206,7 +206,13 @@ impl<'p> Executor<'_, 'p> {
         found
     }
 
-    /// It makes a call from the body of a macro, which another definition leaves out and does not replace, as for `NDEBUG`.
+    /// Whether an expression makes a call from the body of a macro, which another definition leaves out and does not
+    /// replace:
+    ///
+    /// ```text
+    /// #define CHECK(s) report(s)
+    /// #define CHECK(s) (s)         // with `NDEBUG`
+    /// ```
     fn is_only_in_some_builds(&self, expr: &Expr) -> bool {
         let project = self.unit.sema.program.project;
         has(expr, |it| {

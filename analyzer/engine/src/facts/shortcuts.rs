@@ -1,4 +1,8 @@
-//! What earlier runs of a function in one entry point show about its later calls.
+//! Learns which functions only check a status, so that their later calls in the entry point need not be followed.
+//!
+//! ```text
+//! void check(cudaError_t status, int line) { if (status != cudaSuccess) exit(1); }
+//! ```
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Cell, Pointer, Region, RegionId, Value};

@@ -33,7 +33,7 @@ enum Purpose {
 }
 
 impl Made {
-    /// As far as it can be told without the path that made it.
+    /// The allocation, as far as it can be told without the path that made it.
     pub(super) fn allocation(&self) -> Allocation {
         let ((name, span), (function, outermost)) = (self.call, self.caller);
         let root = || StackFrame::root(function, outermost.unwrap_or(span));
@@ -210,7 +210,7 @@ impl Executor<'_, '_> {
         pointer.pointee().filter(|ty| **ty != Type::Void).and_then(|ty| self.resolver().size_of(ty))
     }
 
-    /// In symbols of its own, which [`Executor::align_extent`] can relate to the path's.
+    /// An extent in symbols of its own, which [`Executor::align_extent`] can relate to the path's.
     fn extent_counted(&mut self, formula: &Formula<Slot>, id: RegionId, place: &Place) -> Option<Poly> {
         let element = self.element_size(&place.ty);
         formula.value(element.as_ref(), &mut |&slot| {

@@ -9,7 +9,8 @@ use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 
 impl Search<'_, '_> {
-    /// `function` is the result of all that a call may reach, such as the overriders of a method.
+    /// `Some` if no function that a call may reach looks at the last error. `function` is the [`Variable`] of their
+    /// result, which also stands for the overriders of a method.
     fn never_checks(&mut self, function: Variable) -> Option<()> {
         let (mut pending, mut seen) = (vec![function], FxHashSet::from_iter([function.id]));
         while let Some(next) = pending.pop() {
@@ -26,7 +27,8 @@ impl Search<'_, '_> {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// In a survey the answer is left to the callees' own records.
+    /// Whether a call that is not followed may look at the last error. In a survey the answer is left to the callees'
+    /// own records.
     pub(crate) fn may_check(&mut self, callees: &[Candidate<'p>], given: &[CallArgument<'p>]) -> bool {
         let may_run_code = |it: &CallArgument| it.operand.ty.is_unknown() || it.operand.ty == Type::Function;
         if callees.is_empty()

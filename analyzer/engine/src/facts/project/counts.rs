@@ -128,7 +128,7 @@ impl Executor<'_, '_> {
         formula.value(None, &mut |count| Some(count.clone()))
     }
 
-    /// With the object that each of its symbols was read from.
+    /// A number in terms of roots, with the object that each of its symbols was read from.
     fn quantity_of(&mut self, poly: &Poly, opens_sums: bool) -> Option<(Quantity, Vec<Option<Object>>)> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
@@ -167,7 +167,8 @@ impl Executor<'_, '_> {
             })
     }
 
-    /// Two objects of one class have counts of their own. Those of a `relative` root must be parts of one object.
+    /// Whether a count may be that of a buffer, by the objects that hold the two. Two objects of one class have counts
+    /// of their own. With `is_relative`, both holders must be parts of one object.
     fn are_near(&self, buffer: Option<&Object>, count: Option<&Object>, is_relative: bool) -> bool {
         let [mine, theirs] = [buffer, count].map(|it| it.map(|it| self.names.owners(it)).unwrap_or_default());
         let has_twin =

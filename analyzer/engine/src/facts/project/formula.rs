@@ -100,7 +100,8 @@ impl<L: Leaf> Formula<L> {
         Some(Formula::joined(Formula::Sum, terms.collect::<Option<_>>()?, poly.constant_part(), 0))
     }
 
-    /// In an order that does not depend on the symbols, so that two functions give the same formula.
+    /// A sum or a product, with its parts in an order that does not depend on the symbols, so that two functions give
+    /// the same formula.
     fn joined(join: fn(Vec<Self>) -> Self, mut parts: Vec<Self>, number: i128, neutral: i128) -> Self {
         if number != neutral || parts.is_empty() {
             parts.push(Formula::Number(number));

@@ -34,7 +34,7 @@ pub(super) struct Place {
     pub slot: Slot,
     pub address: Pointer,
     pub ty: Type,
-    /// The one that it is a field of.
+    /// The object that it is a field of.
     pub object: Option<Object>,
     /// What the untouched bytes round it held when it was named.
     pub rest: Rest,
@@ -76,7 +76,7 @@ impl NamedNumber {
     }
 }
 
-/// Of one entry point.
+/// The variable behind each object, unknown pointer and unknown number that one entry point has met.
 #[derive(Default)]
 pub(crate) struct Names {
     /// The objects that are parameters, or fields of another.
@@ -87,7 +87,7 @@ pub(crate) struct Names {
     pub(super) tables: FxHashMap<RegionId, Vec<Table>>,
     /// The fields that have been given resources.
     pub(super) filled: Vec<(ClassId, Variable)>,
-    /// By the ids of their atoms.
+    /// Where each unknown number was read from, by the id of its atom.
     pub(super) numbers: FxHashMap<u64, NamedNumber>,
 }
 
@@ -221,7 +221,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Its bases go by the same name.
+    /// Notes which variable an object is. Its bases go by the same name.
     fn name_object(&mut self, object: Object, variable: Variable, owner: Option<&Object>) {
         if self.names.objects.insert(object.key(), (variable, owner.cloned())).is_none() {
             for (base, offset) in &self.resolver().layout(object.class).bases {

@@ -113,6 +113,7 @@ pub(super) struct Made {
     pub counted: Option<Formula<Slot>>,
 }
 
+/// Where a stored value comes from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Source {
     Made(Made),
@@ -123,6 +124,7 @@ pub(super) enum Source {
     Unknown,
 }
 
+/// One thing that a function does. Each is filed under a variable, and its comment says under what sort of one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Record {
     /// Under a pointer or a number: a function that names it stores this, in any object.

@@ -32,8 +32,8 @@ impl<'a, 'p> Search<'a, 'p> {
         Search { facts, program, units: FxHashSet::default(), takes_named_calls: false }
     }
 
-    /// `None` where some of the code that names the variable has no records, or where one of them `ends` the search, which
-    /// saves the surveys of the other units.
+    /// All the records of a variable. `None` where some of the code that names it has no records, or where one of them
+    /// `ends` the search, which saves the surveys of the other units.
     pub fn records(&mut self, variable: Variable, mut ends: impl FnMut(&Record) -> bool) -> Option<Vec<Record>> {
         let mut all = self.records_of(variable, variable.sort == Sort::Result, &mut ends)?;
         if let Some(name) = variable.aggregate.filter(|name| !name.is_empty()) {

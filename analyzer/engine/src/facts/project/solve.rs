@@ -24,7 +24,7 @@ pub(super) struct Invariant {
     pub owns: bool,
 }
 
-/// Of one unit. Each answer is found from the records alone, whoever asks first.
+/// The answers that one unit has had. Each is found from the records alone, whoever asks first.
 #[derive(Default)]
 pub(crate) struct Invariants {
     pub(super) pointers: Answers<Option<Rc<Invariant>>>,
@@ -34,7 +34,7 @@ pub(crate) struct Invariants {
     pub(super) is_steady: Answers<bool>,
     pub(super) may_check: Answers<bool>,
     pub(super) may_register: Option<bool>,
-    /// By the class of the object, and the declaration.
+    /// The variable of each field, by the class of the object and by the declaration.
     pub(super) fields: RefCell<FxHashMap<(ClassId, Span, Name), Variable>>,
 }
 
@@ -59,7 +59,7 @@ impl<T: Clone> Answers<T> {
 impl Search<'_, '_> {
     pub fn invariant(&mut self, slot: Slot) -> Option<Invariant> {
         let (mut made, mut owns, mut is_shared_out) = (Vec::<Made>::new(), true, false);
-        // With whether its pointer gets to `slot` only along with the rest of its object.
+        // Each pending slot has a flag: its pointer gets to `slot` only along with the rest of its object.
         let (mut pending, mut seen, mut kind) = (vec![(slot, true)], FxHashSet::default(), None);
         while let Some((next, is_own)) = pending.pop() {
             if !seen.insert((next.key(), is_own)) {

@@ -23,7 +23,7 @@ pub(crate) struct Survey {
 /// What the function that is running has done so far.
 #[derive(Default)]
 pub(super) struct Seen {
-    /// By their addresses.
+    /// Positions in `numbers`, by address.
     pub number_at: FxHashMap<(RegionId, u64), usize>,
     pub numbers: Vec<Number>,
     pub stores: Vec<Store>,
@@ -31,7 +31,7 @@ pub(super) struct Seen {
     pub counts: Vec<CountStore>,
     /// The names of the calls that have released something that could be told.
     pub releases: Vec<Span>,
-    /// Those of variables, except where a new allocation has then taken the old one's place.
+    /// The releases of variables, except where a new allocation has then taken the old one's place.
     pub final_releases: Vec<Release>,
     /// The results of the calls that may use CUDA and have not been followed.
     pub skipped: Vec<Variable>,
@@ -173,7 +173,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Those over the fields of the pointer's own object, and those over the fields of its owners.
+    /// The formulas for an extent: those over the fields of the pointer's own object, and then those over the fields of
+    /// its owners.
     fn formulas(&mut self, place: &Place, extent: &Poly, numbers: &[Number]) -> Vec<Formula<Sibling>> {
         let known = numbers.iter().filter_map(|it| Some((self.sibling(place.object.as_ref()?, it)?, it.value()?)));
         let (own, outer): (Vec<_>, Vec<_>) = known.partition(|(sibling, _)| sibling.up == 0);

@@ -44,7 +44,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `None` where the contents are only invalidated.
+    /// Before a store. `value` is `None` where the contents are only invalidated.
     pub(crate) fn watch_store(&mut self, address: &Pointer, value: Option<&Value>) {
         if !self.is_watching() || matches!(value, Some(it) if *it == Value::ZERO || *it == Value::Unset) {
             return;
