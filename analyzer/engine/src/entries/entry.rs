@@ -29,7 +29,8 @@ pub(crate) struct Entry<'p> {
     pub initial_globals: FxHashMap<RegionId, Region>,
     /// The static objects that are complete before the path has started CUDA, and so outlive it.
     pub early_statics: Vec<Global<'p>>,
-    /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first use.
+    /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first
+    /// use.
     pub undeclared: FxHashMap<u64, (u64, Span)>,
     /// Where each input is read.
     pub inputs: FxHashMap<u64, Span>,

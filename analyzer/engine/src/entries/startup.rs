@@ -16,8 +16,8 @@ use crate::track::{Control, Start};
 use crate::unit::UnitAnalysis;
 
 impl<'p> UnitAnalysis<'p> {
-    /// Runs the initializers that are `wanted` as entry points, and returns the names of the functions that the observer
-    /// wants to see run alone.
+    /// Runs the initializers that are `wanted` as entry points, and returns the names of the functions that the
+    /// observer wants to see run alone.
     pub(super) fn start_up(
         &mut self,
         own: &[Declared<'p>],

@@ -21,8 +21,8 @@ use crate::exec::operand::Operand;
 use crate::unit::UnitAnalysis;
 
 impl<'p> UnitAnalysis<'p> {
-    /// Runs an entry point, and then the trials that the observer asks for, which count for nothing else. `run` is given
-    /// the function that is masked. Returns what its first run does.
+    /// Runs an entry point, and then the trials that the observer asks for, which count for nothing else. `run` is
+    /// given the function that is masked. Returns what its first run does.
     pub(super) fn run_with_trials(
         &mut self,
         run: impl Fn(&mut Executor<'_, 'p>, Option<Span>) -> Vec<Span>,
@@ -56,8 +56,8 @@ impl<'p> Executor<'_, 'p> {
         self.entry.masked == Some(self.context.stack.span) && self.context.launch.is_none()
     }
 
-    /// What a parameter of this type is given in a trial. Objects that hold the program's resources stay as they are, and
-    /// so does what may be anything already.
+    /// What a parameter of this type is given in a trial. Objects that hold the program's resources stay as they are,
+    /// and so does what may be anything already.
     pub(crate) fn mask_argument(
         &mut self,
         callee: &Function,

@@ -194,8 +194,8 @@ impl Executor<'_, '_> {
         Checkpoint { time: self.now(), jumps, exits: self.assumed.exits, dropped }
     }
 
-    /// Whether a path on which all went well has left the code that began at `checkpoint`, and the program goes on. An entry
-    /// point's own `return` leads out of sight, as an exit does.
+    /// Whether a path on which all went well has left the code that began at `checkpoint`, and the program goes on. An
+    /// entry point's own `return` leads out of sight, as an exit does.
     pub(super) fn has_departures(&self, checkpoint: Checkpoint) -> bool {
         let goes_on = |jump: Jump| match jump {
             Jump::Throw => self.context.exceptions.open_tries > 0,
@@ -214,8 +214,8 @@ impl Executor<'_, '_> {
             || self.frame.jumps.iter().skip(checkpoint.jumps).any(|(_, state)| state.failure.is_none())
     }
 
-    /// At the end of a statement. Where every run that goes on has come out of it on one path, that path assumes nothing
-    /// about what was tested inside: `if (!file) exit(1);` is a precondition of the code after it.
+    /// At the end of a statement. Where every run that goes on has come out of it on one path, that path assumes
+    /// nothing about what was tested inside: `if (!file) exit(1);` is a precondition of the code after it.
     pub(super) fn discharge(&self, checkpoint: Checkpoint, states: &mut [State]) {
         if !states.iter().any(|state| state.assumptions.any_since(checkpoint.time)) || self.has_departures(checkpoint) {
             return;

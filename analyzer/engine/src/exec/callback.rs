@@ -171,7 +171,8 @@ impl<'p> Executor<'_, 'p> {
         (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, in_main, globals);
     }
 
-    /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker changes.
+    /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker
+    /// changes.
     pub(super) fn steady_captures(&mut self, id: FunctionId, part: Part) -> Vec<RegionId> {
         let Callable::Closure { captured, this, .. } = &self.unit.callables[id] else { return Vec::new() };
         let changed = self.callbacks.makers.get(&id).map(|maker| self.unit.changes.by(maker, part));
@@ -219,8 +220,8 @@ impl<'p> Executor<'_, 'p> {
         self.on_call(&track::Call::Unseen(Unseen::Meanwhile));
     }
 
-    /// Runs code for its events alone, on a budget of its own. The path that is being followed, and the ids that it will
-    /// draw, stay as they are.
+    /// Runs code for its events alone, on a budget of its own. The path that is being followed, and the ids that it
+    /// will draw, stay as they are.
     pub(crate) fn run_detached(&mut self, run: impl FnOnce(&mut Self)) {
         self.callbacks.serial += 1;
         let ids = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));

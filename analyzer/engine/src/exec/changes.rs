@@ -65,7 +65,8 @@ impl Part {
 }
 
 impl Changes {
-    /// The names that a part of `body` may change, itself or through an alias or a lambda that is made anywhere in `body`.
+    /// The names that a part of `body` may change, itself or through an alias or a lambda that is made anywhere in
+    /// `body`.
     pub(super) fn by(&mut self, body: &Stmt, part: Part) -> Rc<FxHashSet<Name>> {
         if let Some(known) = self.0.get(&(std::ptr::from_ref(body), part)) {
             return known.clone();

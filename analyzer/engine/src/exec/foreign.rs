@@ -10,7 +10,8 @@ use super::Executor;
 use crate::track::{self, Unseen};
 
 impl Executor<'_, '_> {
-    /// The type is declared out of sight, and may be a class. A kernel's open type parameter is taken for that of its data.
+    /// The type is declared out of sight, and may be a class. A kernel's open type parameter is taken for that of its
+    /// data.
     pub(super) fn may_have_code(&self, ty: &Type) -> bool {
         matches!(ty, Type::Named(name) if !(is_cuda_type(name) || (self.context.launch.is_some() && self.is_type_parameter(*name))))
     }
@@ -37,8 +38,8 @@ impl Executor<'_, '_> {
         may_run
     }
 
-    /// Whether the name is that of a template's type parameter with no argument, which stands for a class of whoever uses
-    /// the template.
+    /// Whether the name is that of a template's type parameter with no argument, which stands for a class of whoever
+    /// uses the template.
     pub(super) fn is_type_parameter(&self, name: Name) -> bool {
         self.frame
             .scope

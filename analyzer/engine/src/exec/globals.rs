@@ -122,7 +122,8 @@ impl<'p> Executor<'_, 'p> {
         })?
     }
 
-    /// Gives the path the variable's region, and invalidates its contents if unseen code has had the chance to change them.
+    /// Gives the path the variable's region, and invalidates its contents if unseen code has had the chance to change
+    /// them.
     pub(crate) fn bring_in(&mut self, global: &Global<'p>) {
         let id = global.id;
         // Each thread constructs its own.

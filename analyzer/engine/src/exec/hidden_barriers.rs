@@ -1,7 +1,7 @@
 //! Whether device code that is not followed may hold a barrier.
 //!
-//! The project's own code is judged by its text. Of any other, only what looks like a collective is taken to have one: it is
-//! given shared memory or a group, or it is called for its effect and given nothing to work on.
+//! The project's own code is judged by its text. Of any other, only what looks like a collective is taken to have one:
+//! it is given shared memory or a group, or it is called for its effect and given nothing to work on.
 
 use std::rc::Rc;
 

@@ -1,4 +1,5 @@
-//! Calls in a kernel that go through an address which the host has taken. Each side has its own code, at its own addresses.
+//! Calls in a kernel that go through an address which the host has taken. Each side has its own code, at its own
+//! addresses.
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;

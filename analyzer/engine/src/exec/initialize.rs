@@ -111,8 +111,8 @@ impl<'p> Executor<'_, 'p> {
         Operand { category: Category::Temporary, ..Operand::place(region.start(), ty.clone(), span) }
     }
 
-    /// Initializes a local reference. A temporary that it is bound to, in whole or in part, becomes the unnamed variable
-    /// `held`, which gets its type here and which the caller destroys with the reference.
+    /// Initializes a local reference. A temporary that it is bound to, in whole or in part, becomes the unnamed
+    /// variable `held`, which gets its type here and which the caller destroys with the reference.
     pub(super) fn bind_reference(
         &mut self,
         at: RegionId,

@@ -220,7 +220,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to store.
+    /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to
+    /// store.
     pub(crate) fn apply_kernel(&mut self, reached: &[RegionId], outcome: Option<&State>) {
         let symbols = outcome.map(|after| self.state.regions.differences(&after.regions)).unwrap_or_default();
         let is_symbol =

@@ -43,8 +43,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// After an expression statement. A name alone can only be a macro. In a kernel, so can a call that is given nothing
-    /// but variables to read, as in `RETURN_UNLESS_BELOW(i, n);`.
+    /// After an expression statement. A name alone can only be a macro. In a kernel, so can a call that is given
+    /// nothing but variables to read, as in `RETURN_UNLESS_BELOW(i, n);`.
     pub(super) fn assume_statement_returns(&mut self, expr: &'p Expr, states: &mut [State]) {
         match &expr.kind {
             ExprKind::Name(path) => self.assume_returns(path, expr, states),

@@ -83,7 +83,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
+    /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks
+    /// nothing.
     pub(crate) fn unseen_work_ran(&mut self, given: &[CallArgument<'p>]) {
         // What is given a call's status is a check.
         let is_status =

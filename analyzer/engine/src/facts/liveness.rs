@@ -1,6 +1,7 @@
 //! Tells the functions that a whole program is sure to call from those that it only has a call to.
 //!
-//! A function that is run with no caller is taken to be called. Where the program around it is in sight, that needs proof:
+//! A function that is run with no caller is taken to be called. Where the program around it is in sight, that needs
+//! proof:
 //!
 //! ```text
 //! int main() { if (undecided()) broken(); }

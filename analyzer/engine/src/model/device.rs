@@ -74,7 +74,8 @@ impl<'p> Executor<'_, 'p> {
         Ok(self.unknown(ty, span))
     }
 
-    /// A function that gives what its first argument points to. An atomic one changes that too, in a way that is not followed.
+    /// A function that gives what its first argument points to. An atomic one changes that too, in a way that is not
+    /// followed.
     pub(super) fn call_load(
         &mut self,
         pointer: &CallArgument<'p>,

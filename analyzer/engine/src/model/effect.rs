@@ -55,8 +55,8 @@ pub(crate) enum Effect {
     Mathematical,
 }
 
-/// Names, their parameters and their effect. Each parameter is a letter: `n` is a number, `p` a pointer and `?` anything.
-/// Those after a `|` may be left out, and `*` stands for any more.
+/// Names, their parameters and their effect. Each parameter is a letter: `n` is a number, `p` a pointer and `?`
+/// anything. Those after a `|` may be left out, and `*` stands for any more.
 pub(super) const FUNCTIONS: &[(&str, &str, Effect)] = {
     use Effect::*;
     &[

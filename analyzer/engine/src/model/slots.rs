@@ -1,7 +1,7 @@
 //! The elements of the containers that do not keep them side by side: maps, deques and lists.
 //!
-//! Such a container has a block with a slot for each whole number. Once anything else may reach the block, as through an
-//! iterator, no slot is known.
+//! Such a container has a block with a slot for each whole number. Once anything else may reach the block, as through
+//! an iterator, no slot is known.
 
 use cudalint_base::source::Span;
 use cudalint_domain::Allocator;

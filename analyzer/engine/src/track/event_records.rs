@@ -1,7 +1,7 @@
 //! Finds an event that a loop records on one stream after another, and that is waited for only afterwards.
 //!
-//! The wait is then for the last stream alone. The tracker of streams sees that where it knows the streams and their work;
-//! this one needs neither.
+//! The wait is then for the last stream alone. The tracker of streams sees that where it knows the streams and their
+//! work; this one needs neither.
 
 use cudalint_cuda::api::{Action, Ordering, Role};
 use cudalint_domain::{RegionId, Shared, Site};

@@ -28,8 +28,8 @@ pub(crate) enum Flow<'a> {
     Loaded { address: &'a Pointer, value: &'a Value },
     /// In a kernel, a member of an object whose type is unknown gets a region.
     Member { object: &'a Pointer, member: RegionId },
-    /// A pointer of unknown kind from one of the project's variables is dereferenced, `by` a library function if that has a
-    /// name.
+    /// A pointer of unknown kind from one of the project's variables is dereferenced, `by` a library function if that
+    /// has a name.
     DereferencedUnknown { region: RegionId, by: Name, span: Span },
     /// Before a store.
     Stored { address: &'a Pointer, value: &'a Value, span: Span },

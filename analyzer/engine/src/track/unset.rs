@@ -13,8 +13,8 @@ use super::{Control, Cx, Flow, Tracker};
 pub(crate) struct UnsetLocals {
     /// By the key of the value that each load has given: the load, and its variable.
     loads: FxHashMap<u64, (Site, Name, Span)>,
-    /// The variables that a loop's pass has changed, since its other passes may have set any part of them; and those that
-    /// the host fills, which are no locals.
+    /// The variables that a loop's pass has changed, since its other passes may have set any part of them; and those
+    /// that the host fills, which are no locals.
     filled: FxHashSet<u64>,
     /// For each open loop, how many decisions the path had made when its body began.
     loops: Vec<u32>,
@@ -65,7 +65,8 @@ impl Tracker for UnsetLocals {
 }
 
 impl UnsetLocals {
-    /// The pass that stands for all starts with what the first finds. Behind a test in the loop, an earlier pass may have set it.
+    /// The pass that stands for all starts with what the first finds. Behind a test in the loop, an earlier pass may
+    /// have set it.
     fn may_be_later_pass(&self, cx: &Cx) -> bool {
         self.loops.first().is_some_and(|depth| cx.state.decisions_since(*depth).next().is_some())
     }

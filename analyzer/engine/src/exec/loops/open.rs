@@ -80,8 +80,8 @@ impl<'p> Executor<'_, 'p> {
         self.state.facts.assume(goes_on)
     }
 
-    /// After the loop, only what it has allocated, released or pointed a pointer at still rests on its having run. Returns whether that was
-    /// an assumption.
+    /// After the loop, only what it has allocated, released or pointed a pointer at still rests on its having run.
+    /// Returns whether that was an assumption.
     fn move_to_regions(&mut self, plan: &Loop<'p>, entry: &State, since: u64, state: &mut State) -> bool {
         let count = state.assumptions.iter().count();
         if state.assumptions.any_since(since) {
@@ -136,8 +136,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// One pass that stands for all that are left, and then the way out. `exact` is the state after the passes that have
-    /// been followed, if any have.
+    /// One pass that stands for all that are left, and then the way out. `exact` is the state after the passes that
+    /// have been followed, if any have.
     fn run_rounds(&mut self, plan: &Loop<'p>, entry: State, goes_on: Condition, exact: Option<&State>) -> Vec<State> {
         let since = self.now();
         self.state = entry.clone();

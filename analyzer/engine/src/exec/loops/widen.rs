@@ -99,8 +99,8 @@ impl<'p> Executor<'_, 'p> {
         *state = std::mem::take(&mut self.state);
     }
 
-    /// Makes unknown in `state` the arrays that are `wanted` and that a pass from `start` to `end` writes at its counter.
-    /// Returns whether anything was known there.
+    /// Makes unknown in `state` the arrays that are `wanted` and that a pass from `start` to `end` writes at its
+    /// counter. Returns whether anything was known there.
     pub(super) fn widen_elements(
         &mut self,
         start: &State,
@@ -148,7 +148,8 @@ impl<'p> Executor<'_, 'p> {
         now.clone().into()
     }
 
-    /// Takes out of `state` what a pass from `start` to `end` has relied on and then changed. Returns whether there was any.
+    /// Takes out of `state` what a pass from `start` to `end` has relied on and then changed. Returns whether there was
+    /// any.
     pub(super) fn widen_unsteady(&mut self, start: &State, end: &State, state: &mut State, plan: &Loop<'p>) -> bool {
         let reads = self.context.loops.known_reads.clone();
         let mut has_widened = self.widen_elements(start, end, state, plan, &|id| reads.contains(&id));

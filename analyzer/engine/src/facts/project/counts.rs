@@ -1,4 +1,5 @@
-//! Which variables hold the same count, so that an extent can be put in the terms of the launch or the copy that uses it.
+//! Which variables hold the same count, so that an extent can be put in the terms of the launch or the copy that uses
+//! it.
 //!
 //! ```text
 //! void Solver::prepare(const Mesh& mesh) { flux.resize(mesh.cells); last = mesh.cells; }

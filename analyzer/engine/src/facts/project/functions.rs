@@ -1,4 +1,5 @@
-//! The host functions of one unit. Each is surveyed when a question first leads to it, unless the cache has its records.
+//! The host functions of one unit. Each is surveyed when a question first leads to it, unless the cache has its
+//! records.
 
 use std::ops::ControlFlow;
 use std::sync::{Mutex, OnceLock, PoisonError};

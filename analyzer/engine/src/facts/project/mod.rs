@@ -1,13 +1,13 @@
-//! What a field, a global or a parameter holds when no path shows it: the kind of memory and the extent that all the code
-//! which sets it agrees on.
+//! What a field, a global or a parameter holds when no path shows it: the kind of memory and the extent that all the
+//! code which sets it agrees on.
 //!
 //! 1. [`names`] and [`tables`] say which variable each unknown pointer was read from.
 //! 2. [`survey`] runs the functions that name a variable from a blank state, and reports nothing. [`watch`] keeps what
 //!    each does to variables, as [`records`]. A function is surveyed once in a run, when a question first leads to it.
-//! 3. [`search`] gathers the records of a variable. From them, [`solve`] finds all that a pointer may hold, and [`counts`]
-//!    which numbers are copies of each other.
-//! 4. [`apply`] gives the answer to a pointer when it is used. Code out of sight may set the variable too, so the answer
-//!    is an assumption.
+//! 3. [`search`] gathers the records of a variable. From them, [`solve`] finds all that a pointer may hold, and
+//!    [`counts`] which numbers are copies of each other.
+//! 4. [`apply`] gives the answer to a pointer when it is used. Code out of sight may set the variable too, so the
+//!    answer is an assumption.
 //!
 //! The same records say what a class does wrong as a whole ([`owners`]), and whether a call may look at the last error
 //! ([`checks`]).
@@ -107,7 +107,8 @@ impl ProjectFacts {
         self.units.get((root, own), || Functions::new(project, self, root, own))
     }
 
-    /// The units that may use a name which this file declares, with its own first. With a class, only its members count.
+    /// The units that may use a name which this file declares, with its own first. With a class, only its members
+    /// count.
     fn units_with(&self, project: &Project, name: Name, class: Option<Name>, file: FileId) -> Vec<FileId> {
         let search = || {
             let home = project.owner(file);

@@ -41,7 +41,8 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A destructor that releases another field, or any function that releases two. Without one, that is left to others.
+    /// A destructor that releases another field, or any function that releases two. Without one, that is left to
+    /// others.
     fn clean_up_of(&mut self, class: ClassId, left_out: Variable) -> Option<Span> {
         let mut seen = Vec::new();
         for field in self.resolver().layout(class).fields.iter().filter(|it| holds_address(&it.ty)) {
@@ -60,8 +61,8 @@ impl Executor<'_, '_> {
         seen.iter().find(|it| it.1 || seen.iter().filter(|other| other.0 == it.0).count() > 1).map(|it| it.0)
     }
 
-    /// Before a release by a destructor that runs on an unknown object. Returns the path on which the object has only been
-    /// constructed, with the argument as it is there, if the pointer was then never set.
+    /// Before a release by a destructor that runs on an unknown object. Returns the path on which the object has only
+    /// been constructed, with the argument as it is there, if the pointer was then never set.
     pub(crate) fn as_constructed(&mut self, site: &Site, target: &Argument) -> Option<(State, Argument)> {
         let id = target.pointer().region;
         let place = self.names.read_from.get(&id).filter(|_| !self.is_muted() && !self.context.is_syntactic)?.clone();

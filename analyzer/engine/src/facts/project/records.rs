@@ -32,7 +32,8 @@ pub(super) enum Sort {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Variable {
     pub id: VariableId,
-    /// The same for a field of the classes of one name, as when two programs each have their own round a shared library.
+    /// The same for a field of the classes of one name, as when two programs each have their own round a shared
+    /// library.
     pub namesake: u64,
     pub sort: Sort,
     /// What code must mention to get at it. For a parameter, that is its function.
@@ -72,8 +73,8 @@ impl PartialEq for Variable {
     }
 }
 
-/// A place that holds a pointer or a number. Two objects of one container class may hold different kinds of memory, so a field goes
-/// with the variable that its object is, where that is known: `Solver::forces` with `Buffer::data`.
+/// A place that holds a pointer or a number. Two objects of one container class may hold different kinds of memory, so
+/// a field goes with the variable that its object is, where that is known: `Solver::forces` with `Buffer::data`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Slot {
     pub object: Option<Variable>,

@@ -90,8 +90,8 @@ impl<'a, 'p> Search<'a, 'p> {
         (!needs_any || !sources.is_empty()).then_some(sources)
     }
 
-    /// What is stored in a slot, under any name that its object has. For an object with no name, that is what any object
-    /// of its class is given, and plain data may be given anything.
+    /// What is stored in a slot, under any name that its object has. For an object with no name, that is what any
+    /// object of its class is given, and plain data may be given anything.
     pub fn stores(&mut self, slot: Slot, mut ends: impl FnMut(&Source) -> bool) -> Option<Vec<Stored>> {
         let (field, mut all, mut seen) = (slot.variable, Vec::new(), FxHashSet::default());
         let mut pending = vec![(slot.object, false)];

@@ -1,5 +1,5 @@
-//! Which calls a survey follows. Each function is surveyed by itself, so only those count to which a caller's values may
-//! matter.
+//! Which calls a survey follows. Each function is surveyed by itself, so only those count to which a caller's values
+//! may matter.
 
 use cudalint_base::limits::Limit;
 use cudalint_sema::{Candidate, Type};
@@ -33,8 +33,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Whether a pointer or a handle may go into a call or come out of it, or a number come out through a reference. None
-    /// does with `int current_device()`, or with a guard that holds the number of a device.
+    /// Whether a pointer or a handle may go into a call or come out of it, or a number come out through a reference.
+    /// None does with `int current_device()`, or with a guard that holds the number of a device.
     fn exchanges_pointers(
         &mut self,
         callee: &Candidate<'p>,

@@ -89,7 +89,8 @@ impl Search<'_, '_> {
         Some(Invariant { made: first, owns: owns && !is_shared_out })
     }
 
-    /// An allocation of device memory that gets to the slot, unless memory that both sides can use is seen to get there too.
+    /// An allocation of device memory that gets to the slot, unless memory that both sides can use is seen to get there
+    /// too.
     pub fn device_memory_in(&mut self, slot: Slot) -> Option<Made> {
         let (mut pending, mut seen, mut found) = (vec![slot], FxHashSet::from_iter([slot.key()]), None);
         while let Some(next) = pending.pop() {
@@ -107,7 +108,8 @@ impl Search<'_, '_> {
         found
     }
 
-    /// What holds for all the objects of a class is cheaper to find than what holds for the one that `to` is copied from.
+    /// What holds for all the objects of a class is cheaper to find than what holds for the one that `to` is copied
+    /// from.
     fn widened(&mut self, from: Slot, to: Slot) -> Slot {
         let is_of_all = to.object.is_none() && from.variable == to.variable;
         let is_apart = !is_of_all && from.object.is_some() && (from.variable.is_open || self.has_modes(from.variable));

@@ -1,7 +1,7 @@
 //! The algorithms of `std`, Thrust and CUB, as what they do to their ranges.
 //!
-//! They are rows of a table, and not C++ of the prelude, since many of their iterators and policies are of unknown types,
-//! for which no overload can be chosen.
+//! They are rows of a table, and not C++ of the prelude, since many of their iterators and policies are of unknown
+//! types, for which no overload can be chosen.
 
 mod cub;
 mod device;

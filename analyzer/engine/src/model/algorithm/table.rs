@@ -1,7 +1,7 @@
 //! What the algorithms of `std`, Thrust and CUB take and give.
 //!
-//! A form has a letter for each parameter, after Thrust's policy or CUB's workspace and its size. Those after a `|` may be
-//! left out.
+//! A form has a letter for each parameter, after Thrust's policy or CUB's workspace and its size. Those after a `|` may
+//! be left out.
 //!
 //! | Letter | Parameter |
 //! |---|---|

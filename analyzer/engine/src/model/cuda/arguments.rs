@@ -1,4 +1,5 @@
-//! Tells the rules of the arguments that have a demand of their own: a kind of memory, a width, a granularity, an alignment.
+//! Tells the rules of the arguments that have a demand of their own: a kind of memory, a width, a granularity, an
+//! alignment.
 
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::arguments as facts;

@@ -37,7 +37,8 @@ impl<'p> Executor<'_, 'p> {
         let limit = self.trackers.attributes.shared_limit(kernel, usual)?;
         let sees_all = self.context.in_main && !self.trackers.attributes.is_incomplete && !self.is_degraded();
         let (program, root) = (&self.unit.sema.program, self.unit.sema.program.root(UnitId::OWN));
-        // Where the size is unknown, a finding is only a warning, and a file that never names the kernel is taken to leave it.
+        // Where the size is unknown, a finding is only a warning, and a file that never names the kernel is taken to
+        // leave it.
         let is_named_elsewhere = !wanted.sources().has(Source::Opaque)
             || kernel.is_none_or(|it| !program.project.mentioners(it, root).is_empty());
         let is_out_of_sight = |name: Name| {

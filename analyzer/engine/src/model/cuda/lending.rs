@@ -1,4 +1,5 @@
-//! Memory that CUDA has from elsewhere and gives an address for: a module's variables, graphics resources, other processes'.
+//! Memory that CUDA has from elsewhere and gives an address for: a module's variables, graphics resources, other
+//! processes'.
 
 use std::rc::Rc;
 

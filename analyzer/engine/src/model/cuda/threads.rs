@@ -1,4 +1,5 @@
-//! Code that calls CUDA at another time or in another process: host functions, the child of a `fork`, and static destructors.
+//! Code that calls CUDA at another time or in another process: host functions, the child of a `fork`, and static
+//! destructors.
 
 use cudalint_cuda::api::{ContextUse, Role, StatusType};
 use cudalint_cuda::facts::threads as facts;

@@ -158,7 +158,8 @@ impl Executor<'_, '_> {
         known.map_or_else(|| Poly::symbol(mix(dtype.id(), 1), Source::Opaque, Range::new(1, 16)), |it| (*it).into())
     }
 
-    /// A dense tensor may have any stride along an axis of one element, so only one that was made in sight has known ones.
+    /// A dense tensor may have any stride along an axis of one element, so only one that was made in sight has known
+    /// ones.
     fn stride(&mut self, handle: &Poly, axis: &Poly) -> Poly {
         let (tensor, facts) = (self.table().tensor(handle), self.state.facts.clone());
         let [shape, is_dense] = [Attribute::Shape, Attribute::IsDense].map(|it| &tensor.attributes[it as usize]);

@@ -44,8 +44,8 @@ impl Built {
         self.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
     }
 
-    /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also have
-    /// ended a capture.
+    /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also
+    /// have ended a capture.
     pub fn invalidate(&mut self, may_end: bool) {
         self.outstanding.clear();
         for capture in self.captures.iter_mut().map(Rc::make_mut) {

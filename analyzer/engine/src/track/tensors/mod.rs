@@ -1,4 +1,5 @@
-//! Follows an op's tensors to the work that uses their memory: on which device, on which stream, and with which strides.
+//! Follows an op's tensors to the work that uses their memory: on which device, on which stream, and with which
+//! strides.
 
 mod dangling;
 mod default_stream;

@@ -60,7 +60,8 @@ impl Tensors {
             let Tensor { layout, is_own, .. } = self.table.tensor(&storage.tensor);
             let why = match (&layout, checked) {
                 _ if !is_indexed(true) && !is_indexed(false) => continue,
-                // A kernel may fill the op's own tensor in the order in which it was made, for the caller to see it transposed.
+                // A kernel may fill the op's own tensor in the order in which it was made, for the caller to see it
+                // transposed.
                 (Layout::View(site), _) if PERMUTES.contains(&site.name.as_str()) && !is_indexed(true) && is_own => {
                     continue;
                 }

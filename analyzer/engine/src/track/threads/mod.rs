@@ -35,7 +35,8 @@ pub(crate) struct Threads {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Thread {
     current: Current,
-    /// When `current` was last known: the clock of stale globals, and how many loops were in a pass that stands for many.
+    /// When `current` was last known: the clock of stale globals, and how many loops were in a pass that stands for
+    /// many.
     since: (u64, u32),
     /// The device or the context that each handle, allocation or context belongs to, by its region.
     owners: Trie<Owned>,
@@ -72,7 +73,8 @@ impl PathFact for Thread {
     }
 }
 
-/// The current context is like a global that any code out of sight may change, and that a loop's earlier passes may have.
+/// The current context is like a global that any code out of sight may change, and that a loop's earlier passes may
+/// have.
 fn current(cx: &Cx) -> Current {
     let (clock, later_passes) = cx.state.threads.since;
     let is_known = cx.clock_of_foreign_code() <= clock && cx.context.loops.later_passes <= later_passes;

@@ -71,8 +71,8 @@ fn carry(cx: &mut Cx, call: &ApiCall) -> Option<RegionId> {
     Some(to.region)
 }
 
-/// A routine that takes or gives a scalar computes with its operands, as a transform and a reduction do. Returns whether
-/// any is unwritten.
+/// A routine that takes or gives a scalar computes with its operands, as a transform and a reduction do. Returns
+/// whether any is unwritten.
 pub(super) fn judge_routine(cx: &mut Cx, call: &ApiCall) -> bool {
     let is_reduction = call.api.status == Some(StatusType::Nccl) && call.api.name.contains("Reduce");
     let computes = call.get(Role::Scalar).is_some() || call.api.status == Some(StatusType::Cufft) || is_reduction;

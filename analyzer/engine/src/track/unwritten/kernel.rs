@@ -1,7 +1,7 @@
 //! What one run of a kernel does with unwritten bytes.
 //!
-//! Its threads and passes run in no known order, so each of its stores may come before each of its loads. Only an update,
-//! which depends on what it replaces, cannot come first.
+//! Its threads and passes run in no known order, so each of its stores may come before each of its loads. Only an
+//! update, which depends on what it replaces, cannot come first.
 
 use cudalint_base::hash::mix;
 use cudalint_base::source::Span;

@@ -1,7 +1,7 @@
 //! Finds code that depends on device memory which nothing has written.
 //!
-//! Each region keeps its own [`cudalint_domain::Unwritten`], and loses it when it is invalidated or escapes. This tracker
-//! adds what kernels and CUDA's calls write, and judges the reads. To move bytes is not to depend on them.
+//! Each region keeps its own [`cudalint_domain::Unwritten`], and loses it when it is invalidated or escapes. This
+//! tracker adds what kernels and CUDA's calls write, and judges the reads. To move bytes is not to depend on them.
 
 mod bytes;
 mod calls;

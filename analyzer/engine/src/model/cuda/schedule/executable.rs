@@ -150,7 +150,8 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
-    /// Where the analysis is degraded, no path is split off on which the update fails, so its fallback would not be found.
+    /// Where the analysis is degraded, no path is split off on which the update fails, so its fallback would not be
+    /// found.
     fn observe_update(&mut self, observation: Observation) {
         if !self.is_degraded() {
             self.observe(observation);
