@@ -8,7 +8,7 @@ use cudalint_cuda::MemoryKind;
 use cudalint_cuda::facts::{MAX_BLOCK, MAX_GRID};
 use cudalint_domain::{Birth, Int, Region, RegionId, Rest, Site, StackFrame, Value};
 use cudalint_events::{Argument, Launch};
-use cudalint_sema::{Candidate, Declared, Entity, Found, Type, UnitId};
+use cudalint_sema::{Candidate, Declared, Entity, Found, UnitId};
 use cudalint_symbolic::{Range, Source};
 use cudalint_syntax::Decl;
 use cudalint_syntax::ir::Body;
@@ -20,7 +20,8 @@ use crate::exec::operand::Operand;
 use crate::state::State;
 use crate::unit::UnitAnalysis;
 
-/// Any other device function says nothing of its neighbours in the block without its caller's values.
+/// Whether device code is worth running by itself. Without one of these words, a function says nothing of its
+/// neighbours in the block unless it has its caller's values.
 fn is_worth_running(decl: &Decl) -> bool {
     ["__global__", "__shared__", "__syncthreads", "threadIdx"].iter().any(|word| decl.has_word(word))
 }
@@ -41,10 +42,6 @@ impl<'p> UnitAnalysis<'p> {
             }
             due = take_callers(&mut pending);
         }
-    }
-
-    fn has_visited(&self, decl: &Decl) -> bool {
-        self.coverage.visited.contains(&std::ptr::from_ref(decl))
     }
 }
 
@@ -67,7 +64,7 @@ impl<'p> Executor<'_, 'p> {
         let this = found.scope.class.map(|class| {
             let object = RegionId(self.fresh());
             self.state.regions.insert(object.0, Region::new(MemoryKind::Local, None, Birth::Unnamed, Rest::default()));
-            Operand::place(object.start(), Type::Class(class, self.unit.sema.class(class).name), function.span)
+            self.object_at(&object.start(), class, function.span)
         });
         let launch = self.any_launch(&candidate, &binding, this.as_ref());
         let reached = self.reached_by(&launch);

@@ -1,13 +1,12 @@
 //! The entry point that is running, and what all its paths have in common.
 
-use cudalint_sema::ClassId;
 use std::cell::OnceCell;
 
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_domain::{Region, RegionId};
 use cudalint_project::Topic;
-use cudalint_sema::{Found, UnitId};
+use cudalint_sema::{ClassId, Found, UnitId};
 use cudalint_syntax::DeclKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,7 +21,7 @@ pub(crate) struct Entry<'p> {
     is_root: OnceCell<bool>,
     /// It takes tensors.
     pub is_op: bool,
-    /// By topic.
+    /// The answers of [`Entry::callers_may`], by topic.
     callers_may: [OnceCell<bool>; 3],
     /// In a trial, the function whose arguments to its callees may be anything.
     pub masked: Option<Span>,
@@ -30,7 +29,8 @@ pub(crate) struct Entry<'p> {
     pub initial_globals: FxHashMap<RegionId, Region>,
     /// The static objects that are complete before the path has started CUDA, and so outlive it.
     pub early_statics: Vec<Global<'p>>,
-    /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first use.
+    /// The values of the names that nothing declares, each with the count of unseen calls and the place at its first
+    /// use.
     pub undeclared: FxHashMap<u64, (u64, Span)>,
     /// Where each input is read.
     pub inputs: FxHashMap<u64, Span>,

@@ -6,7 +6,6 @@ mod run;
 mod startup;
 mod trial;
 
-use crate::ProjectFacts;
 use cudalint_base::source::Span;
 use cudalint_base::{Name, limits};
 use cudalint_events::Observer;
@@ -16,11 +15,13 @@ use cudalint_syntax::ir::Declaration;
 use cudalint_syntax::{Decl, DeclKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::coverage::{Summary, canonical};
+use crate::ProjectFacts;
+use crate::coverage::{Summary, canonical};
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-/// With the summary of the default configuration, only what this one adds to it is analyzed.
+/// Analyzes one job, and tells `observer` its events. With the summary of the `default` configuration, only what this
+/// one adds to it is analyzed.
 pub fn analyze(
     project: &Project,
     facts: &ProjectFacts,
@@ -54,7 +55,8 @@ fn takes_memory_of_tensor(decl: &Decl) -> bool {
     decl.mentions().iter().any(|it| *it == "data_ptr")
 }
 
-/// Takes out the functions that the fewest of the others may call: none, unless they all lie in or behind a cycle.
+/// Takes out the functions that the fewest of the others may call. These have no caller at all, unless every function
+/// lies in or behind a cycle.
 fn take_callers<'p>(pending: &mut Vec<Found<'p>>) -> Vec<Found<'p>> {
     let mut mentions: FxHashMap<Name, usize> = FxHashMap::default();
     for found in pending.iter() {
@@ -89,11 +91,9 @@ impl<'p> UnitAnalysis<'p> {
         let mut covered = Vec::new();
         // Callers come first, since they give their callees values.
         while !pending.is_empty() {
-            let (done, due): (Vec<_>, Vec<_>) = take_callers(&mut pending).into_iter().partition(|it| {
-                self.coverage.visited.contains(&std::ptr::from_ref(it.decl))
-                    && !self.has_unreached(it.decl)
-                    && !self.is_bound_op(it)
-            });
+            let (done, due): (Vec<_>, Vec<_>) = take_callers(&mut pending)
+                .into_iter()
+                .partition(|it| self.has_visited(it.decl) && !self.has_unreached(it.decl) && !self.is_bound_op(it));
             covered.extend(done);
             suspects.extend(due.iter().flat_map(|found| self.run_entry(found, false)));
         }
@@ -113,7 +113,7 @@ impl<'p> UnitAnalysis<'p> {
         }
     }
 
-    /// Python calls it too, whatever its callers in sight do for it.
+    /// Whether a function is an op that is bound for Python, which calls it whatever its callers in sight do for it.
     fn is_bound_op(&self, found: &Found<'p>) -> bool {
         found.decl.mentions().iter().any(|it| *it == "Tensor") && self.sema.program.project.is_bound(found.name)
     }

@@ -24,7 +24,7 @@ use crate::state::State;
 use crate::track::Control;
 
 impl<'p> Executor<'_, 'p> {
-    /// Returns the names of the functions that the observer wants to see run alone.
+    /// Runs a function as an entry point. Returns the names of the functions that the observer wants to see run alone.
     pub(crate) fn run_entry(&mut self, found: &Found<'p>, is_syntactic: bool, masked: Option<Span>) -> Vec<Span> {
         self.context.is_syntactic = is_syntactic;
         if !self.begin_entry(found, masked) {
@@ -55,7 +55,6 @@ impl<'p> Executor<'_, 'p> {
         self.running.clear();
         self.watch_return(&candidate, &ends);
         self.record_checks(&candidate);
-
         if !self.is_degraded() && !self.is_over_budget() {
             self.unit.liveness.note_text(found.decl);
         }
@@ -65,11 +64,8 @@ impl<'p> Executor<'_, 'p> {
     /// Returns false where the observer turns the entry point away.
     pub(super) fn begin_entry(&mut self, found: &Found<'p>, masked: Option<Span>) -> bool {
         self.context.in_main = found.name == "main" && found.scope.class.is_none();
-        self.budget = Budget::new(match () {
-            () if self.is_surveying() => Limit::StepsOfMain,
-            () if self.context.in_main => Limit::StepsOfMain,
-            () => Limit::Steps,
-        });
+        self.budget =
+            Budget::new(if self.is_surveying() || self.context.in_main { Limit::StepsOfMain } else { Limit::Steps });
         self.unit.liveness.begin_entry(found.name, self.context.in_main);
         if self.unit.sema.renew_instances() {
             (self.unit.arm_types, self.unit.globals) = Default::default();

@@ -16,8 +16,8 @@ use crate::track::{Control, Start};
 use crate::unit::UnitAnalysis;
 
 impl<'p> UnitAnalysis<'p> {
-    /// Runs the initializers that are `wanted` as entry points, and returns the names of the functions that the observer
-    /// wants to see run alone.
+    /// Runs the initializers that are `wanted` as entry points, and returns the names of the functions that the
+    /// observer wants to see run alone.
     pub(super) fn start_up(
         &mut self,
         own: &[Declared<'p>],
@@ -41,7 +41,7 @@ impl<'p> UnitAnalysis<'p> {
         suspects
     }
 
-    /// For code that is not run.
+    /// The globals that code which is not run may change, judged from its text.
     fn globals_of(&mut self, decl: &'p Decl) -> Globals {
         let reach = self.sema.program.reach(decl, UnitId::OWN);
         self.may_start_early |= reach.cuda || reach.globals.is_none();

@@ -23,7 +23,7 @@ use super::paths::Stop;
 use crate::state::State;
 use crate::track::{self, Control, Unseen};
 
-/// Of one entry point.
+/// The lambdas that one entry point has made, and the callbacks that it has run.
 #[derive(Default)]
 pub(crate) struct Callbacks<'p> {
     /// The body of the function that made each closure.
@@ -34,7 +34,7 @@ pub(crate) struct Callbacks<'p> {
     runs: FxHashMap<*const Function, usize>,
     /// How often each call has started a thread or queued a host function.
     pub(super) starts: FxHashMap<Span, usize>,
-    /// How much code has been run apart.
+    /// How many detached runs there have been. Each draws its ids from a series of its own.
     serial: u64,
 }
 
@@ -102,7 +102,7 @@ impl<'p> Executor<'_, 'p> {
             && !self.is_repeating()
     }
 
-    /// The lambdas that the entry point has made, and that nothing has called.
+    /// Runs the lambdas that the entry point has made, and that nothing has called.
     pub(crate) fn run_idle_callbacks(&mut self) {
         self.context.has_no_caller = true;
         for next in 0.. {
@@ -116,11 +116,13 @@ impl<'p> Executor<'_, 'p> {
         self.context.has_no_caller = false;
     }
 
-    /// A function goes where it cannot be followed.
+    /// A function is given to unseen code, which may call it at any time.
     pub(super) fn lend_function(&mut self, id: FunctionId) {
         self.run_apart(id, false);
     }
 
+    /// Runs a closure as an entry point of its own. One that `is_bound` for Python takes its parameters as an op's
+    /// inputs.
     pub(crate) fn run_apart(&mut self, id: FunctionId, is_bound: bool) {
         let callable = self.unit.callables[id].clone();
         let Callable::Closure { lambda, .. } = callable else { return };
@@ -134,7 +136,7 @@ impl<'p> Executor<'_, 'p> {
         if Limit::RunsOfCallback.is_passed(*runs) {
             return;
         }
-        let (kept, outer) = (self.steady_captures(id, Part::EndingAfter(body.span.end)), self.context.in_main);
+        let (kept, in_main) = (self.steady_captures(id, Part::EndingAfter(body.span.end)), self.context.in_main);
         let (globals, frame) = (self.entry.initial_globals.clone(), Frame::new(candidate.scope.clone()));
         let frame = std::mem::replace(&mut self.frame, frame);
         self.context.in_main = false;
@@ -166,10 +168,11 @@ impl<'p> Executor<'_, 'p> {
                 Err::<(), _>(Stop)
             });
         });
-        (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, outer, globals);
+        (self.frame, self.context.in_main, self.entry.initial_globals) = (frame, in_main, globals);
     }
 
-    /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker changes.
+    /// A closure's own copies, and the variables that it refers to and that neither it nor this part of its maker
+    /// changes.
     pub(super) fn steady_captures(&mut self, id: FunctionId, part: Part) -> Vec<RegionId> {
         let Callable::Closure { captured, this, .. } = &self.unit.callables[id] else { return Vec::new() };
         let changed = self.callbacks.makers.get(&id).map(|maker| self.unit.changes.by(maker, part));
@@ -217,11 +220,11 @@ impl<'p> Executor<'_, 'p> {
         self.on_call(&track::Call::Unseen(Unseen::Meanwhile));
     }
 
-    /// Runs code for its events alone, on a budget of its own. The path that is being followed, and the ids that it will
-    /// draw, stay as they are.
+    /// Runs code for its events alone, on a budget of its own. The path that is being followed, and the ids that it
+    /// will draw, stay as they are.
     pub(crate) fn run_detached(&mut self, run: impl FnOnce(&mut Self)) {
         self.callbacks.serial += 1;
-        let serial = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));
+        let ids = std::mem::replace(&mut self.ids, Ids::series(self.callbacks.serial));
         let path = (
             self.state.clone(),
             self.context.statement_span,
@@ -251,6 +254,6 @@ impl<'p> Executor<'_, 'p> {
         (self.budget.steps, self.budget.dropped_paths, self.assumed.exits) = counts;
         (self.state, self.context.statement_span, self.assumed.tested, self.context.stack) = path;
         (self.ids, self.budget.limit, self.context.loops.pass, self.context.exceptions.uncaught) =
-            (serial, limit, pass, uncaught);
+            (ids, limit, pass, uncaught);
     }
 }

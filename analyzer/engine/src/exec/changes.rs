@@ -20,7 +20,7 @@ fn address_taken(expr: &Expr) -> Option<&Expr> {
     if let ExprKind::Unary(UnaryOp::AddressOf, inner) = &expr.kind { Some(inner) } else { None }
 }
 
-/// What an expression itself may change, its operands' own effects aside.
+/// What an expression itself may change, without its operands' own effects.
 fn changed_by(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         ExprKind::Call(call) => {
@@ -39,7 +39,8 @@ fn changed_by(expr: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// What has been found for each body and part of it. Dispatch macros nest hundreds of lambdas, each of which asks.
+/// The changed names, by body and part. They are cached, since dispatch macros nest hundreds of lambdas, each of which
+/// asks.
 #[derive(Default)]
 pub(crate) struct Changes(FxHashMap<(*const Stmt, Part), Rc<FxHashSet<Name>>>);
 
@@ -64,7 +65,8 @@ impl Part {
 }
 
 impl Changes {
-    /// The names that a part of `body` may change, itself or through an alias or a lambda that is made anywhere in `body`.
+    /// The names that a part of `body` may change, itself or through an alias or a lambda that is made anywhere in
+    /// `body`.
     pub(super) fn by(&mut self, body: &Stmt, part: Part) -> Rc<FxHashSet<Name>> {
         if let Some(known) = self.0.get(&(std::ptr::from_ref(body), part)) {
             return known.clone();

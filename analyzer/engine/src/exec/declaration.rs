@@ -8,7 +8,7 @@ use cudalint_base::source::Span;
 use cudalint_domain::{Birth, RegionId};
 use cudalint_sema::{Category, Entity, Field, Found, INT, Local, Scope, Type, deduced_from, has_auto, shaped_like};
 use cudalint_symbolic::{Atom, Poly, Range, Source};
-use cudalint_syntax::ir::{Declaration, Expr, ExprKind, Init, TypeExpr, Variable};
+use cudalint_syntax::ir::{Declaration, Element, Expr, ExprKind, Init, TypeExpr, Variable};
 use cudalint_syntax::walk;
 
 use super::Executor;
@@ -20,7 +20,7 @@ use super::statement::Cleanup;
 use crate::state::State;
 use crate::track::Flow;
 
-/// With an array's length taken from its initializer, where it is not written.
+/// A variable's type, with an array's length taken from its initializer where it is not written.
 fn with_length(ty: Type, variable: &Variable) -> Type {
     let (Type::Array(element, None), Init::Braces(init) | Init::Copy(init)) = (&ty, &variable.init) else {
         return ty;
@@ -30,10 +30,7 @@ fn with_length(ty: Type, variable: &Variable) -> Type {
         ExprKind::List(elements) if elements.iter().any(|it| matches!(it.value.kind, ExprKind::Expand(_))) => None,
         ExprKind::List(elements) if is_flat || elements.iter().all(|it| matches!(it.value.kind, ExprKind::List(_))) => {
             Some(elements.len() as u64).filter(|_| {
-                !matches!(
-                    elements[..],
-                    [cudalint_syntax::ir::Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }]
-                )
+                !matches!(elements[..], [Element { value: Expr { kind: ExprKind::String { .. }, .. }, .. }])
             })
         }
         ExprKind::LongList(length) if is_flat => Some(*length),
@@ -74,7 +71,7 @@ impl<'p> Executor<'_, 'p> {
         states
     }
 
-    /// `ty` may be `const`.
+    /// Brings a variable into scope, to be destroyed at the end of its block. `ty` may be `const`.
     pub(super) fn bind_local(&mut self, name: Name, region: RegionId, ty: Type) {
         self.frame.cleanups.push(Cleanup { region, ty: ty.unqualified().clone() });
         self.frame.scope.bind(name, Entity::Local(Local::new(region, ty)));

@@ -50,16 +50,16 @@ impl Executor<'_, '_> {
         kept
     }
 
-    /// `None` where they disagree about CUDA, unless `forced`.
+    /// Joins two paths. `None` where they disagree about CUDA, unless the join is `forced`.
     fn try_join(&mut self, a: &State, b: &State, forced: bool) -> Option<State> {
         let fork = Fork::between(a, b, &mut self.ids);
         self.budget.steps += 4 + fork.decisions().saturating_sub(LONG_TRAIL) as u64 / 16;
         if !forced && a.disagrees(b, fork.is_by_input()) {
             return None;
         }
-        let (core, lost) = fork.join(&self.entry.initial_globals, forced)?;
+        let (core, invalidated) = fork.join(&self.entry.initial_globals, forced)?;
         let path = std::mem::replace(&mut self.state, a.joined(b, core).into());
-        lost.into_iter().for_each(|region| self.invalidate(region));
+        invalidated.into_iter().for_each(|region| self.invalidate(region));
         Some(std::mem::replace(&mut self.state, path))
     }
 

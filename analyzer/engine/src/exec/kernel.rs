@@ -89,7 +89,7 @@ impl<'p> Executor<'_, 'p> {
                 || !Limit::StepsOfKernels.is_passed((self.budget.kernel_steps / self.budget.soft.steps()) as usize + 1))
     }
 
-    /// On a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.
+    /// Runs a kernel on a budget of its own. Returns the state in which a thread ends, and leaves the host's as it was.
     pub(crate) fn run_kernel(
         &mut self,
         launch: &Rc<Launch>,
@@ -220,7 +220,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to store.
+    /// A kernel may have changed any number that it can reach. Of pointers, it keeps those that it was not seen to
+    /// store.
     pub(crate) fn apply_kernel(&mut self, reached: &[RegionId], outcome: Option<&State>) {
         let symbols = outcome.map(|after| self.state.regions.differences(&after.regions)).unwrap_or_default();
         let is_symbol =

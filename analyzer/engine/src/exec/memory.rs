@@ -13,7 +13,7 @@ use cudalint_sema::{Category, Type};
 use cudalint_symbolic::{Poly, Range, Source};
 
 use super::Executor;
-use super::arithmetic::reinterpreted;
+use super::conversion::reinterpreted;
 use super::operand::Operand;
 use super::paths::Run;
 use crate::track::{Flow, MemoryAccess};
@@ -21,7 +21,7 @@ use crate::track::{Flow, MemoryAccess};
 impl Executor<'_, '_> {
     /// A region for a variable or a temporary, on the side where the code runs.
     pub(crate) fn make_storage(&mut self, id: RegionId, ty: &Type, birth: Birth) {
-        let kind = if self.context.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let kind = self.context.kind_of_locals();
         let extent = if ty.is_reference() {
             Some(8.into())
         } else {
@@ -101,7 +101,7 @@ impl Executor<'_, '_> {
     }
 
     fn is_private_variable(&self, region: &Region) -> bool {
-        let own = if self.context.launch.is_some() { MemoryKind::Local } else { MemoryKind::Pageable };
+        let own = self.context.kind_of_locals();
         matches!(region.birth, Birth::Local(..) | Birth::Unnamed | Birth::Global(..))
             && region.kind == Some(own)
             && !region.seen_by_cuda
@@ -115,7 +115,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A scalar, with no event.
+    /// Reads a scalar, with no event.
     pub(crate) fn read(&mut self, address: &Pointer, ty: &Type) -> Value {
         let size = self.resolver().footprint(ty).size as u32;
         let Some(region) = self.state.region(address.region) else {
@@ -150,7 +150,11 @@ impl Executor<'_, '_> {
         typed(value, ty)
     }
 
-    /// Other threads of the running kernel may write it, so the numbers in it are never known.
+    pub(crate) fn is_shared_address(&self, value: &Value) -> bool {
+        value.region().and_then(|id| self.state.region(id)).is_some_and(|it| it.kind == Some(MemoryKind::Shared))
+    }
+
+    /// Whether other threads of the running kernel may write the region, so that the numbers in it are never known.
     fn is_shared_by_threads(&self, region: &Region) -> bool {
         // A variable that lies on neither side is a constant, or a closure's own copy.
         let is_variable = matches!(region.birth, Birth::Global(..) | Birth::Local(..));
@@ -226,7 +230,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A scalar, with no event.
+    /// Writes a scalar, with no event.
     pub(crate) fn write(&mut self, address: &Pointer, ty: &Type, value: Value) {
         let size = self.resolver().footprint(ty).size as u32;
         self.write_cell(address, size, value);
@@ -250,7 +254,8 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A number that a kernel stores where all threads can, unless it may overwrite a pointer there.
+    /// Whether a store need not be kept: a kernel stores a number where all threads can, and overwrites no pointer
+    /// there.
     fn is_never_read_back(&self, id: RegionId, value: &Value) -> bool {
         let holds_numbers = |region: &Region| {
             self.is_shared_by_threads(region)
@@ -261,6 +266,8 @@ impl Executor<'_, '_> {
         self.context.launch.is_some() && !value.is_identity() && self.state.region(id).is_some_and(holds_numbers)
     }
 
+    /// Tells the rules of a load or a store of this type, unless it lies safely within one of the running code's own
+    /// variables.
     pub(crate) fn touch_as(&mut self, address: &Pointer, ty: &Type, writes: bool, span: Span) {
         let room = self.own_room(address);
         if room.is_none() && ty.is_arithmetic() {
@@ -314,7 +321,7 @@ impl Executor<'_, '_> {
         })
     }
 
-    /// The host reads at any address.
+    /// The alignment that an access to this type needs. It is 1 on the host, which reads at any address.
     pub(super) fn alignment_in_kernel(&mut self, ty: &Type) -> u64 {
         let footprint = self.context.launch.is_some().then(|| self.resolver().footprint(ty));
         footprint.filter(|it| it.exact).map_or(1, |it| it.align.min(16))
@@ -337,16 +344,16 @@ impl Executor<'_, '_> {
         self.widen_range(address, size);
     }
 
-    /// The same where nothing is stored that the path has not seen.
+    /// Makes a range's contents unknown without telling a survey, since the path has seen all that is stored there.
     pub(super) fn widen_range(&mut self, address: &Pointer, size: Option<&Poly>) {
-        let lost = self.state.invalidate_range(address, size, &mut self.ids);
-        lost.iter().for_each(|value| self.on_escape(value));
+        let invalidated = self.state.invalidate_range(address, size, &mut self.ids);
+        invalidated.iter().for_each(|value| self.on_escape(value));
     }
 
     /// Something out of sight may have changed the region, and all that it points to.
     pub(crate) fn invalidate(&mut self, region: RegionId) {
-        let lost = self.state.invalidate(region, &self.unit.callables, &mut self.ids);
-        lost.iter().for_each(|value| self.on_escape(value));
+        let invalidated = self.state.invalidate(region, &self.unit.callables, &mut self.ids);
+        invalidated.iter().for_each(|value| self.on_escape(value));
     }
 
     pub(crate) fn zero(&mut self, address: &Pointer, size: &Poly) {
@@ -356,8 +363,8 @@ impl Executor<'_, '_> {
     /// Moves what is known of a range to another.
     pub(crate) fn copy_contents(&mut self, to: &Pointer, from: &Pointer, size: &Poly) {
         if to.region.is_real() {
-            let (cells, lost) = self.state.begin_copy(to, from, size, &mut self.ids);
-            lost.iter().for_each(|value| self.on_escape(value));
+            let (cells, invalidated) = self.state.begin_copy(to, from, size, &mut self.ids);
+            invalidated.iter().for_each(|value| self.on_escape(value));
             for cell in cells {
                 let value = self.as_copied(cell.value, from.region);
                 self.write_cell(&to.plus(&(&cell.offset - &from.offset)), cell.size, value);
@@ -379,7 +386,7 @@ impl Executor<'_, '_> {
     }
 
     /// Ends a variable's life. It is remembered only if CUDA may still point to it.
-    pub(super) fn discard(&mut self, id: RegionId, span: Span) {
+    pub(super) fn end_variable(&mut self, id: RegionId, span: Span) {
         match self.state.region(id) {
             Some(region) if region.seen_by_cuda && self.context.launch.is_none() => {
                 let ending = Ending { site: self.context.site_at(span), cause: Cause::OutOfScope };

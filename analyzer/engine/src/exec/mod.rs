@@ -3,47 +3,49 @@
 //! Nothing here knows of a rule or of a single tracker. What happens is told to all the trackers, through the hooks of
 //! [`crate::track`].
 
-pub(crate) mod arithmetic;
-pub(crate) mod assume;
+mod arithmetic;
+mod assume;
 pub(crate) mod binding;
 pub(crate) mod budget;
 pub(crate) mod call;
 pub(crate) mod callable;
-pub(crate) mod callback;
+mod callback;
 pub(crate) mod changes;
-pub(crate) mod closure;
+mod closure;
 pub(crate) mod context;
-pub(crate) mod declaration;
-pub(crate) mod decomposition;
-pub(crate) mod elsewhere;
+pub(crate) mod conversion;
+mod declaration;
+mod decomposition;
+mod elsewhere;
 mod exception;
-pub(crate) mod expression;
+mod expression;
 pub(crate) mod failure;
-pub(crate) mod foreign;
+mod foreign;
 pub(crate) mod frame;
 pub(crate) mod globals;
-pub(crate) mod heap;
+pub(crate) mod hand_over;
+mod heap;
 mod hidden_barriers;
 mod host_code;
-pub(crate) mod initialize;
-pub(crate) mod interface;
+mod initialize;
+mod inspect;
+mod interface;
 mod invoke;
-pub(crate) mod join;
-pub(crate) mod kernel;
-pub(crate) mod leaving;
-pub(crate) mod list;
+mod join;
+mod kernel;
+mod leaving;
+mod list;
 pub(crate) mod loops;
-pub(crate) mod memory;
+mod memory;
 pub(crate) mod names;
-pub(crate) mod new_delete;
-pub(crate) mod object;
+mod new_delete;
+mod object;
 pub(crate) mod operand;
-pub(crate) mod operator;
+mod operator;
 pub(crate) mod paths;
 mod products;
 pub(crate) mod statement;
-pub(crate) mod unseen;
-pub(crate) mod watch;
+mod unseen;
 
 use cudalint_base::limits::Limit;
 use cudalint_domain::Ids;
@@ -58,6 +60,7 @@ use self::context::Context;
 use self::failure::Failures;
 use self::frame::Frame;
 use self::kernel::Kernels;
+use self::paths::Replay;
 use self::statement::Cleanup;
 use crate::entries::entry::Entry;
 use crate::facts::project::names::Names;
@@ -79,7 +82,7 @@ pub(crate) struct Executor<'u, 'p> {
     pub frame: Frame<'p>,
     /// The functions on the stack.
     pub running: Vec<(*const Function, InstanceId)>,
-    replay: self::paths::Replay,
+    replay: Replay,
     temporaries: Vec<Cleanup>,
     /// The paths that have called `exit`.
     pub exited: Vec<State>,
@@ -123,12 +126,12 @@ impl<'u, 'p> Executor<'u, 'p> {
         self.ids.fresh()
     }
 
-    /// What happens now has been told before, or is not meant to be told.
+    /// Whether no events are emitted: in a replay, a speculation or a survey.
     pub fn is_muted(&self) -> bool {
         self.is_repeating() || self.is_surveying()
     }
 
-    /// What happens now has happened before, or is only tried.
+    /// Whether this is a replay or a speculation.
     fn is_repeating(&self) -> bool {
         self.context.speculations > 0 || self.replay.is_replaying()
     }

@@ -11,8 +11,8 @@ use cudalint_syntax::ir::{BinaryOp, Expr, ExprKind, UnaryOp};
 use cudalint_syntax::walk;
 
 use super::Executor;
-use super::arithmetic::common_type;
 use super::call::CallArgument;
+use super::conversion::common_type;
 use super::operand::Operand;
 use super::paths::{Run, Stop};
 use crate::track::Flow;
@@ -44,7 +44,7 @@ fn spelling(op: BinaryOp) -> &'static str {
     }
 }
 
-/// The program may define operators for it.
+/// Whether the program may define operators for the operand's type.
 fn has_operators(operand: &Operand) -> bool {
     matches!(operand.ty, Type::Class(..) | Type::Enum(..)) && operand.ty.status().is_none()
 }

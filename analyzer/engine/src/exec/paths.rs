@@ -8,7 +8,7 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_domain::Ids;
 use cudalint_sema::Scope;
-use cudalint_symbolic::{Answer, Condition, Poly, Source};
+use cudalint_symbolic::{Answer, AtomKind, Condition, Poly, Source};
 use smallvec::SmallVec;
 
 use super::Executor;
@@ -106,8 +106,9 @@ impl<'p> Executor<'_, 'p> {
         self.on_each_of(false, states, run)
     }
 
-    /// Where `run` `writes_last`, all that comes before a fork can be done twice. A replay may then start from the state
-    /// at the first fork, and with no fork no copy is held, so the write changes the state in place.
+    /// [`Self::on_each`], made cheaper where `run` `writes_last`: it changes the state only after its last fork, as
+    /// `x = a + b` does. A replay may then start from the state at the first fork. With no fork no copy is held, so the
+    /// write changes the state in place.
     pub(super) fn on_each_of(
         &mut self,
         writes_last: bool,
@@ -146,6 +147,11 @@ impl<'p> Executor<'_, 'p> {
         Ok(taken.value.constant() == Some(1))
     }
 
+    /// Whether the path has settled that the condition holds.
+    pub(crate) fn is_certain(&self, condition: &Condition) -> bool {
+        self.state.facts.decide(condition) == Answer::Yes
+    }
+
     /// Forks unless the path has settled the condition.
     pub(super) fn branch(&mut self, condition: &Condition) -> Run<bool> {
         if self.context.is_syntactic {
@@ -158,7 +164,11 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// The same in the middle of an expression, where both paths go on to the same calls.
+    /// [`Self::branch`] in the middle of an expression, where both paths go on to the same calls:
+    ///
+    /// ```text
+    /// cudaMemcpy(is_input ? in : out, host, bytes, kind);
+    /// ```
     pub(super) fn branch_in_place(&mut self, condition: &Condition) -> Run<bool> {
         let depth = self.state.trail.depth();
         let holds = self.branch(condition)?;
@@ -170,11 +180,10 @@ impl<'p> Executor<'_, 'p> {
 
     /// The constant that a value has on this path, forking where it is a choice among constants.
     pub(crate) fn settle(&mut self, poly: &Poly) -> Run<Option<i128>> {
-        use cudalint_symbolic::AtomKind::Choice;
         for _ in 0..3 {
             let simpler = self.state.facts.simplify(poly);
             match simpler.as_atom().map(|atom| atom.kind()) {
-                Some(Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => {
+                Some(AtomKind::Choice(test, yes, no)) if yes.as_constant().or(no.as_constant()).is_some() => {
                     self.branch_in_place(test)?
                 }
                 _ => return Ok(self.state.facts.constant(&simpler)),

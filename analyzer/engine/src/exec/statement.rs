@@ -44,6 +44,7 @@ impl<'p> Executor<'_, 'p> {
             self.budget.dropped_paths += u64::from(!states.is_empty());
             return Vec::new();
         }
+        // A failed path ends when its fuel is spent. The first test keeps the other paths shared with their copies.
         states.retain_mut(|state| {
             state.failure.is_none()
                 || state.failure.as_mut().is_some_and(|failure| {
@@ -62,7 +63,7 @@ impl<'p> Executor<'_, 'p> {
             self.context.statement_span = stmt.span;
         }
         self.on_control(&Control::Statement { stmt, states: &states });
-        self.watch(stmt, When::Before, &states);
+        self.inspect(stmt, When::Before, &states);
         let (way_in, checkpoint) = (self.way_in(&states), self.checkpoint());
         let mut after =
             match &stmt.kind {
@@ -111,7 +112,7 @@ impl<'p> Executor<'_, 'p> {
             };
         self.reconverge(way_in, &mut after);
         self.discharge(checkpoint, &mut after);
-        self.watch(stmt, When::After, &after);
+        self.inspect(stmt, When::After, &after);
         after
     }
 
@@ -206,7 +207,8 @@ impl<'p> Executor<'_, 'p> {
         Ok(())
     }
 
-    /// After a call of one of the project's functions, or of CUB's. CUB clears the last error as it returns a failure.
+    /// Tells the trackers that the status of one of the project's functions, or of CUB's, is dropped. CUB clears the
+    /// last error as it returns a failure.
     fn drop_status(&mut self, call: &'p Call, own: Option<&'static Api>, span: Span) {
         if self.context.launch.is_none()
             && let Some(api) =
@@ -278,7 +280,7 @@ impl<'p> Executor<'_, 'p> {
             }
             for state in states.iter_mut().filter(|_| !keeps) {
                 std::mem::swap(&mut self.state, state);
-                self.discard(*region, span);
+                self.end_variable(*region, span);
                 std::mem::swap(&mut self.state, state);
             }
         }

@@ -1,51 +1,25 @@
 //! Calls that are not followed. The engine invalidates whatever they could reach.
 
-use std::rc::Rc;
-
 use cudalint_base::Name;
 use cudalint_base::source::Span;
-use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Assumption, Birth, Captures, Claim, Region, RegionId, Value};
-use cudalint_sema::{Candidate, Found, NamespaceId, Type};
+use cudalint_domain::{Claim, Region, RegionId, Value};
+use cudalint_sema::{Candidate, Found, Type};
 use cudalint_symbolic::{Answer, Condition, Poly, Source};
 use cudalint_syntax::ir::{Call, ExprKind, Function, Path, TypeExpr};
 
 use super::Executor;
 use super::call::CallArgument;
-use super::changes::Part;
 use super::globals::DEFINED_OUT_OF_SIGHT;
+use super::hand_over::{ParameterAccess, access_of};
 use super::list::values_of;
 use super::operand::Operand;
 use crate::model::Modelled;
 use crate::model::registry::ArgumentEffect;
 use crate::track::{self, Unseen};
 
-/// What a parameter lets the callee do to what it is given.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Access {
-    /// The callee has no declaration, so it may take a reference or be a macro.
-    Undeclared,
-    Value,
-    /// A pointer or reference to something constant.
-    Constant,
-    Reference,
-}
-
-pub(crate) fn access_of(ty: &TypeExpr) -> Access {
-    match ty {
-        TypeExpr::Const(inner) | TypeExpr::Expand(inner) => access_of(inner),
-        TypeExpr::Pointer(inner) | TypeExpr::Reference(inner) | TypeExpr::Array(inner, _)
-            if matches!(**inner, TypeExpr::Const(_)) =>
-        {
-            Access::Constant
-        }
-        TypeExpr::Reference(_) | TypeExpr::RvalueReference(_) => Access::Reference,
-        _ => Access::Value,
-    }
-}
-
 impl<'p> Executor<'_, 'p> {
-    /// `may_use_cuda` says that the callee is known to, or is the project's own code.
+    /// Invalidates all that a call could reach, and gives an unknown result. `may_use_cuda` says that the callee is
+    /// known to use CUDA, or is the project's own code.
     pub(crate) fn call_unseen(
         &mut self,
         declared: Option<&Function>,
@@ -56,7 +30,7 @@ impl<'p> Executor<'_, 'p> {
         self.call_one_of(&[], declared, given, may_use_cuda, span)
     }
 
-    /// `callees` are the project's functions that it may be.
+    /// [`Self::call_unseen`], where the callee may be any of these functions of the project.
     fn call_one_of(
         &mut self,
         callees: &[Candidate<'p>],
@@ -65,14 +39,14 @@ impl<'p> Executor<'_, 'p> {
         may_use_cuda: bool,
         span: Span,
     ) -> Operand {
-        let asked = self.values_of(given);
+        let asked = self.asked_values(given);
         self.note_given_to_cuda(given, may_use_cuda, false);
         self.note_unseen_work(callees.first().map(|it| it.function).or(declared), given, span);
         for (at, given) in given.iter().enumerate() {
             let parameter = declared.and_then(|function| {
                 function.parameters.get(at).or(function.parameters.last().filter(|_| !function.variadic))
             });
-            let fallback = if declared.is_some() { Access::Value } else { Access::Undeclared };
+            let fallback = if declared.is_some() { ParameterAccess::Value } else { ParameterAccess::Undeclared };
             match given.list() {
                 Some(items) => drop(self.call_unseen(None, &values_of(items), false, span)),
                 None => {
@@ -80,7 +54,6 @@ impl<'p> Executor<'_, 'p> {
                 }
             }
         }
-
         if may_use_cuda {
             let may_check = self.may_check(callees, given);
             self.on_call(&track::Call::Unseen(Unseen::Cuda { may_check }));
@@ -110,7 +83,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks nothing.
+    /// A library that is not modelled has run with these arguments. It may have queued work or waited, but checks
+    /// nothing.
     pub(crate) fn unseen_work_ran(&mut self, given: &[CallArgument<'p>]) {
         // What is given a call's status is a check.
         let is_status =
@@ -120,8 +94,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Those that say something.
-    fn values_of(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
+    /// The arguments that a later test of the result may be about: pointers, and numbers that are no constants.
+    fn asked_values(&mut self, given: &[CallArgument<'p>]) -> Vec<Value> {
         let values = given.iter().filter(|it| it.list().is_none()).filter_map(|CallArgument { operand, .. }| {
             let value = self.peek(operand);
             let is_number = value.poly().is_some_and(|it| it.as_constant().is_none());
@@ -129,106 +103,6 @@ impl<'p> Executor<'_, 'p> {
                 .then_some(value)
         });
         values.collect()
-    }
-
-    fn hand_over(&mut self, operand: &Operand, access: Access, may_use_cuda: bool) {
-        let is_object = matches!(operand.ty, Type::Class(..) | Type::Array(..));
-        let value = self.peek(operand);
-        self.on_escape(&value);
-        let names_device = self.has_mark(&operand.ty, "__names_device");
-        self.on_flow(&track::Flow::HandedOver { value: &value, names_device });
-        let is_spent = value.region().and_then(|id| self.state.region(id)).is_some_and(|region| !region.is_live());
-        let awaits_value = matches!(value, Value::Unset)
-            || value == Value::ZERO
-            || is_spent
-            || (operand.ty.is_unknown() && !matches!(value, Value::Unknown(_)));
-        let is_changed = access == Access::Reference || (access == Access::Undeclared && awaits_value);
-        if operand.is_place() && !is_object && is_changed {
-            let size = self.room_for(&operand.ty);
-            self.invalidate_range(&operand.value.address(), Some(&size));
-        } else if operand.is_place() && !is_object && access == Access::Undeclared {
-            self.take_as_by_value(operand, &value);
-        }
-        let roots: Vec<_> = match &value {
-            Value::Function(id) => {
-                self.lend_function(*id);
-                // It may be run before the call returns, and wait.
-                self.unseen_work_ran(&[]);
-                self.state.has_lent_function |= self.context.is_out_of_sight;
-                self.make_stale(None);
-                // A variable that the lambda only reads keeps its value.
-                let steady = self.steady_captures(*id, Part::Nothing);
-                let captured = self.unit.callables.captured_by(*id).into_iter().filter(|id| !steady.contains(id));
-                let held = steady.iter().flat_map(|id| self.state.held_by(*id, &self.unit.callables));
-                held.filter(|id| !steady.contains(id)).chain(captured).collect()
-            }
-            other => self.state.pointee(other).into_iter().collect(),
-        };
-        if may_use_cuda {
-            for id in self.reachable(roots.clone()) {
-                // It may be registered or released.
-                if self
-                    .state
-                    .region(id)
-                    .is_some_and(|it| it.kind == Some(MemoryKind::Pageable) && it.allocation().is_some())
-                {
-                    self.state.region_mut(id).kind = None;
-                }
-            }
-        }
-        // Few functions put another tensor in the place of one that they are given.
-        let is_handle = access == Access::Undeclared && self.has_mark(&operand.ty, "__is_handle");
-        let is_kept =
-            is_handle || access == Access::Constant || (access == Access::Value && operand.ty.class().is_some());
-        // Such as a `dim3`, which is passed by value wherever it goes.
-        let class = operand.ty.class().map(|class| self.unit.sema.class(class));
-        let is_library_object =
-            class.is_some_and(|it| it.ir.span.is_built_in() && it.scope.namespace == NamespaceId::GLOBAL);
-        if matches!(value, Value::Pointer(_) | Value::Unknown(_))
-            && access != Access::Constant
-            && operand.ty.pointee().unwrap_or(&operand.ty).class().is_none()
-        {
-            self.watch_store(&value.address(), None);
-        }
-        if access == Access::Undeclared && is_object {
-            self.watch_lost_variable(value.address().region);
-        }
-        self.watch_leaving(&value);
-        for root in roots {
-            if is_kept
-                || (is_library_object
-                    && access == Access::Undeclared
-                    && !self.resolver().needs_destruction(&operand.ty))
-            {
-                self.escape(root);
-                let inner: Vec<_> = self.state.region(root).into_iter().flat_map(|region| region.pointees()).collect();
-                inner.into_iter().filter(|inner| *inner != root).for_each(|inner| self.invalidate(inner));
-            } else {
-                self.lend(root);
-                self.invalidate(root);
-            }
-        }
-    }
-
-    /// To a method that is not known. A model's handle has all the methods that change it, but the result may share what it
-    /// owns.
-    fn hand_over_object(&mut self, object: &Operand, may_use_cuda: bool) {
-        if self.has_mark(&object.ty, "__is_handle") {
-            self.escape(object.value.address().region);
-            self.unseen_work_ran(&[]);
-        } else {
-            self.hand_over(object, Access::Reference, may_use_cuda);
-        }
-    }
-
-    /// Code out of sight may keep the address of a region, and those of the variables that it refers to.
-    fn lend(&mut self, root: RegionId) {
-        for id in if self.context.is_out_of_sight { self.reachable([root]) } else { Vec::new() } {
-            let is_kept = |it: &Region| !it.matters() && (id == root || matches!(it.birth, Birth::Local(..)));
-            if self.state.region(id).is_some_and(is_kept) {
-                self.state.lent.insert(id.0, ());
-            }
-        }
     }
 
     /// A function pointer or a function object that is not known.
@@ -278,38 +152,21 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Few functions change a variable that has a value, so it is kept, on an assumption.
-    fn take_as_by_value(&mut self, variable: &Operand, value: &Value) {
-        let holder = match value {
-            Value::Pointer(pointer) => pointer.region,
-            Value::Int(int) if !int.poly.sources().has_unknown() => variable.value.address().region,
-            _ => return,
-        };
-        if self.context.is_out_of_sight && !variable.is_const && self.state.region(holder).is_some() {
-            let assumption = Some(Rc::new(Assumption { claim: Claim::ByValue, span: variable.span }));
-            let region = self.state.region_mut(holder);
-            match value {
-                Value::Pointer(_) => region.assumed = region.assumed.take().or(assumption),
-                _ => region.contents_assumed = assumption,
-            }
-        }
-    }
-
-    /// Runs the call of a function that is not the project's nor the standard library's. It may throw, and it may use
-    /// the addresses and the functions that such code was given before.
-    fn out_of_sight<T>(&mut self, holds: bool, call: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs a call that is not followed. A callee that `is_foreign` has no body in sight and is not the standard
+    /// library's. It may throw, and it may use the addresses and the functions that such code was given before.
+    fn out_of_sight<T>(&mut self, is_foreign: bool, call: impl FnOnce(&mut Self) -> T) -> T {
         self.assumed.unseen_calls += 1;
-        if holds {
+        if is_foreign {
             self.state.assumptions.pass_unseen();
         }
-        let holds = holds && self.context.launch.is_none();
-        if holds && self.state.has_lent_function {
+        let is_on_host = is_foreign && self.context.launch.is_none();
+        if is_on_host && self.state.has_lent_function {
             self.make_stale(None);
-        } else if holds {
+        } else if is_on_host {
             self.make_stale_by_key(&Some([DEFINED_OUT_OF_SIGHT].into_iter().collect()));
         }
         let lent: Vec<_> =
-            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| holds).collect();
+            self.state.lent.entries().into_iter().map(|(id, _)| RegionId(id)).filter(|_| is_on_host).collect();
         for id in lent {
             // What is known of an unknown value stays, unless it is that it has been released.
             let is_spent = |region: &Region| {
@@ -325,7 +182,7 @@ impl<'p> Executor<'_, 'p> {
                 None => self.state.lent.remove(id.0),
             }
         }
-        let outer = std::mem::replace(&mut self.context.is_out_of_sight, holds);
+        let outer = std::mem::replace(&mut self.context.is_out_of_sight, is_on_host);
         let result = call(self);
         self.context.is_out_of_sight = outer;
         result
@@ -358,9 +215,13 @@ impl<'p> Executor<'_, 'p> {
         }
         if let Some(this) = this {
             let is_constant = candidate.declared.qualifiers.is_const_method;
-            self.hand_over(this, if is_constant { Access::Constant } else { Access::Reference }, may_use_cuda);
+            self.hand_over(
+                this,
+                if is_constant { ParameterAccess::Constant } else { ParameterAccess::Reference },
+                may_use_cuda,
+            );
         }
-        let asked = self.values_of(given);
+        let asked = self.asked_values(given);
         let is_foreign = !candidate.has_body() && !candidate.function.span.is_built_in();
         let callees = if candidate.decl.is_some() { std::slice::from_ref(candidate) } else { &[] };
         self.out_of_sight(is_foreign, |exec| {
@@ -491,7 +352,7 @@ impl<'p> Executor<'_, 'p> {
             for given in
                 given.iter().filter(|it| argument_effect == Some(ArgumentEffect::Changes) && it.list().is_none())
             {
-                exec.hand_over(&given.operand, Access::Reference, false);
+                exec.hand_over(&given.operand, ParameterAccess::Reference, false);
             }
             exec.call_unseen(None, given, may_use_cuda, span)
         })

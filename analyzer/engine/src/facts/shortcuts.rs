@@ -1,4 +1,8 @@
-//! What earlier runs of a function in one entry point show about its later calls.
+//! Learns which functions only check a status, so that their later calls in the entry point need not be followed.
+//!
+//! ```text
+//! void check(cudaError_t status, int line) { if (status != cudaSuccess) exit(1); }
+//! ```
 
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Cell, Pointer, Region, RegionId, Value};
@@ -27,7 +31,7 @@ fn pointers(region: &Region) -> impl Iterator<Item = &Cell> {
 }
 
 /// The cells whose numbers differ, provided that no pointer and no resource does.
-pub(super) fn changed_numbers(before: &State, after: &State) -> Option<Vec<Pointer>> {
+fn changed_numbers(before: &State, after: &State) -> Option<Vec<Pointer>> {
     let mut changed = Vec::new();
     for (id, old, new) in before.regions.differences(&after.regions) {
         let is_same = match (old, new) {

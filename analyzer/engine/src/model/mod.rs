@@ -21,7 +21,6 @@ mod string;
 mod tensor;
 mod traits;
 
-use crate::exec::names::Request;
 use std::rc::Rc;
 
 use cudalint_base::Name;
@@ -35,7 +34,7 @@ use smallvec::SmallVec;
 use self::registry::{ArgumentEffect, Model, Qualifiers, Row};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
-use crate::exec::names::types_of;
+use crate::exec::names::{Request, types_of};
 use crate::exec::operand::Operand;
 use crate::exec::paths::Run;
 
@@ -82,7 +81,8 @@ pub(crate) struct Own<'a, 'p> {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `declared` is what the name is found to mean, and `object` what a method is called on.
+    /// The models that a call may mean. `declared` is what the name is found to mean, and `object` what a method is
+    /// called on.
     pub(crate) fn models_of(
         &mut self,
         call: &'p Call,

@@ -1,15 +1,15 @@
 //! The `__cudalint_*` functions that the prelude's C++ models are built on.
 
+use std::rc::Rc;
+
 use cudalint_base::Name;
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Releaser;
-use cudalint_domain::{Allocation, Allocator, Rest, Unwritten, Value};
-use cudalint_domain::{Assumption, Claim};
+use cudalint_domain::{Allocation, Allocator, Assumption, Claim, Rest, Unwritten, Value};
 use cudalint_sema::{Category, INT, LONG, Type};
 use cudalint_symbolic::Source;
 use cudalint_syntax::ir::Expr;
-use std::rc::Rc;
 
 use super::traits::truth;
 use crate::exec::Executor;
@@ -37,7 +37,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// It matters only in a kernel that runs by itself, whose template arguments are given values later.
+    /// `static_assert(claim)`. It matters only in a kernel that runs by itself, whose template arguments are given
+    /// values later.
     pub(super) fn call_static_assert(&mut self, claim: &'p Expr, span: Span) -> Operand {
         if self.context.launch.as_ref().is_some_and(|it| it.is_imagined())
             && let Some((_, claim)) = self.speculate(&self.frame.scope.clone(), |exec| exec.condition(claim))
@@ -67,7 +68,7 @@ impl<'p> Executor<'_, 'p> {
             _ => {}
         }
         let values = given.iter().map(|it| self.scalar(it.operand.clone())).collect::<Run<Vec<_>>>()?;
-        if let Some(result) = self.call_on_tensor(verb, &values, span)? {
+        if let Some(result) = self.call_on_tensor(verb, &values, span) {
             return Ok(result);
         }
         let site = self.context.site(self.context.library_function(), span);
@@ -183,6 +184,19 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         Ok(Operand::void(span))
+    }
+
+    /// A field of an object whose class is one of the prelude's.
+    pub(super) fn built_in_field(&mut self, object: &Operand, name: &str) -> Option<Operand> {
+        let class = object.ty.class().filter(|it| self.unit.sema.class(*it).is_built_in())?;
+        let field = self.resolver().field(class, name.into())?;
+        Some(Operand::place(object.value.address().at(field.offset), field.ty, object.span))
+    }
+
+    /// Whether a type is a class of the prelude with a member of this name.
+    pub(crate) fn has_mark(&mut self, ty: &Type, mark: &str) -> bool {
+        let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
+        class.is_some_and(|class| self.resolver().member(class, mark.into()).is_some())
     }
 
     /// The `__memory` of one of the prelude's memory resources, or of one that a pointer points to.

@@ -22,13 +22,14 @@ pub(crate) struct MemoryAccess<'a> {
     pub span: Span,
 }
 
+/// A value goes from one place to another.
 pub(crate) enum Flow<'a> {
     /// After a load from memory.
     Loaded { address: &'a Pointer, value: &'a Value },
     /// In a kernel, a member of an object whose type is unknown gets a region.
     Member { object: &'a Pointer, member: RegionId },
-    /// A pointer of unknown kind from one of the project's variables is dereferenced, `by` a library function if that has a
-    /// name.
+    /// A pointer of unknown kind from one of the project's variables is dereferenced, `by` a library function if that
+    /// has a name.
     DereferencedUnknown { region: RegionId, by: Name, span: Span },
     /// Before a store.
     Stored { address: &'a Pointer, value: &'a Value, span: Span },
@@ -58,6 +59,7 @@ pub(crate) enum Flow<'a> {
     BuiltInVariable(Name),
 }
 
+/// A built-in operator on two integers.
 pub(crate) struct Operation<'a> {
     pub op: BinaryOp,
     pub operands: [&'a Operand; 2],
@@ -67,6 +69,7 @@ pub(crate) struct Operation<'a> {
     pub span: Span,
 }
 
+/// A call that a tracker may have a use for.
 pub(crate) enum Call<'a> {
     /// Before a call of the API table acts, on the host or in a kernel.
     Api(&'a ApiCall<'a>),
@@ -119,7 +122,7 @@ pub(crate) enum Call<'a> {
     Unseen(Unseen),
 }
 
-/// A tensor is known by its number.
+/// What the prelude's models of tensors tell. A tensor is known by the number that stands for it.
 pub(crate) enum TensorCall<'a> {
     /// A device is made current, or the one before is again.
     Guard {
@@ -129,7 +132,7 @@ pub(crate) enum TensorCall<'a> {
     TakesStream {
         index: &'a Poly,
     },
-    /// The program asks whether it is dense, or gives it to code that may.
+    /// The program asks whether a tensor is dense, or gives it to code that may ask.
     AsksDensity(&'a Poly),
     MakesDense(&'a Poly),
     AsksStrides,
@@ -145,7 +148,6 @@ pub(crate) enum Unseen {
     Cuda { may_check: bool },
     /// A library on the host. It may queue work or wait, but checks nothing.
     Library,
-
     /// All that runs before a callback does, at a time that is not known.
     Meanwhile,
 }
@@ -159,6 +161,7 @@ pub(crate) enum Start<'a> {
     Callback(&'a Site),
 }
 
+/// Execution enters or leaves a statement, a function, a loop or a kernel.
 pub(crate) enum Control<'a> {
     Starts(Start<'a>),
     /// Before a statement runs on these paths.

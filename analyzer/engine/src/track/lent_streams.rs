@@ -20,8 +20,9 @@ pub(crate) struct LentStreams {
     has_non_blocking: OnceCell<bool>,
 }
 
+/// The work that one path has queued since it last waited.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Order {
+pub(crate) struct SinceWait {
     /// Something may have waited since work last went to a stream that is not the default.
     has_waited: bool,
     /// Such work has been queued since the last wait.
@@ -39,7 +40,7 @@ struct Work {
     buffers: Vec<RegionId>,
 }
 
-impl PathFact for Order {
+impl PathFact for SinceWait {
     fn join(&mut self, other: &Self) {
         self.has_waited |= other.has_waited;
         self.is_busy &= other.is_busy;
@@ -51,7 +52,7 @@ impl PathFact for Order {
 }
 
 impl Tracker for LentStreams {
-    type Path = Shared<Order>;
+    type Path = Shared<SinceWait>;
 
     fn call(&mut self, cx: &mut Cx, call: &Call) {
         match call {
@@ -92,13 +93,14 @@ impl LentStreams {
                 if covers_default {
                     retract_reported(cx);
                 }
-                *cx.state.lent_streams = Order { has_waited: true, ..Order::default() };
+                *cx.state.lent_streams = SinceWait { has_waited: true, ..SinceWait::default() };
             }
             _ => {}
         }
     }
 
-    /// With the earlier work on the same buffers. The tracker of streams does that for the streams that it has seen made.
+    /// Reports work that shares a buffer with earlier work, where one is on the default stream and the other on a
+    /// stream from out of sight. The tracker of streams does that for the streams that it has seen made.
     fn compare<'v>(&self, cx: &mut Cx, site: &Site, stream: &Value, operands: impl Iterator<Item = &'v Value>) {
         let is_on_default = *stream == Value::ZERO;
         let is_foreign = matches!(stream, Value::Unknown(_)) && may_not_wait_for_default(cx, stream);

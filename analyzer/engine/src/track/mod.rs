@@ -8,23 +8,23 @@ mod attributes;
 mod blocks;
 mod cx;
 mod devices;
+mod event_records;
 mod footprints;
 pub(crate) mod graphs;
 mod hooks;
-pub(crate) mod indices;
+mod indices;
 mod leaks;
 mod lent_streams;
-pub(crate) mod libraries;
+mod libraries;
 mod overwrites;
 mod products;
-mod records;
 mod sides;
 mod statuses;
 pub(crate) mod streams;
 pub(crate) mod tensors;
 pub(crate) mod threads;
 mod unset;
-pub(crate) mod unwritten;
+mod unwritten;
 
 use std::fmt::Debug;
 
@@ -34,7 +34,8 @@ pub(crate) use self::cx::Cx;
 pub(crate) use self::hooks::{Call, Control, Flow, MemoryAccess, Operation, Pass, Start, TensorCall, Unseen};
 use crate::exec::Executor;
 
-/// Hooks also run while the path is muted, as in a replay. Events are dropped then, but changes to a tracker are not.
+/// Hears what the evaluator does. Its hooks also run while the path is muted, as in a replay. Events are dropped then,
+/// but changes to a tracker are not.
 #[allow(unused_variables)]
 pub(crate) trait Tracker: Default {
     /// What it keeps on each path; `()` for nothing.
@@ -94,7 +95,7 @@ impl<T: PathFact> PathFact for Shared<T> {
 
 macro_rules! trackers {
     ($($name:ident: $tracker:ty,)*) => {
-        /// Of one entry point.
+        /// What each tracker has seen in one entry point.
         #[derive(Default)]
         pub(crate) struct Trackers {
             $(pub $name: $tracker,)*
@@ -169,7 +170,7 @@ trackers! {
     leaks: leaks::Leaks,
     overwrites: overwrites::Overwrites,
     sides: sides::Sides,
-    records: records::Records,
+    event_records: event_records::EventRecords,
     tensors: tensors::Tensors,
     lent_streams: lent_streams::LentStreams,
     libraries: libraries::Libraries,

@@ -16,7 +16,7 @@ const LARGEST_SIZE: i128 = 1 << 24;
 /// A test against so large a number states the range that the program supports.
 const STATED_RANGE: i128 = 1 << 30;
 
-/// Of the kernel that is running.
+/// The products in the running kernel.
 #[derive(Default)]
 pub(crate) struct Products {
     found: Vec<WideIndex>,
@@ -73,7 +73,6 @@ fn is_global(cx: &Cx, region: RegionId) -> bool {
 impl Products {
     fn judge(&mut self, cx: &Cx, index: &Int, span: Span) {
         let Some(launch) = &cx.context.launch else { return };
-
         let degree = |product: &Product| product.value.monomials().map(|it| it.1.len()).max();
         let highest = index.products().iter().filter_map(degree).max();
         for product in index.products() {

@@ -24,14 +24,13 @@ struct Round {
     /// With the variables widened, and the counter at any of its values.
     start: State,
     count: Option<Count>,
-
     tests: Vec<Condition>,
     within: Option<Condition>,
     ends: Vec<State>,
     breaks: Vec<State>,
     /// On the host, the body has forked on something that changes from pass to pass.
     varies: bool,
-    /// And some path has left the loop.
+    /// The body `varies`, and some path has left the loop.
     may_end_early: bool,
 }
 
@@ -81,8 +80,8 @@ impl<'p> Executor<'_, 'p> {
         self.state.facts.assume(goes_on)
     }
 
-    /// After the loop, only what it has allocated, released or pointed a pointer at still rests on its having run. Returns whether that was
-    /// an assumption.
+    /// After the loop, only what it has allocated, released or pointed a pointer at still rests on its having run.
+    /// Returns whether that was an assumption.
     fn move_to_regions(&mut self, plan: &Loop<'p>, entry: &State, since: u64, state: &mut State) -> bool {
         let count = state.assumptions.iter().count();
         if state.assumptions.any_since(since) {
@@ -137,8 +136,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// One pass that stands for all that are left, and then the way out. `exact` is the state after the passes that have
-    /// been followed, if any have.
+    /// One pass that stands for all that are left, and then the way out. `exact` is the state after the passes that
+    /// have been followed, if any have.
     fn run_rounds(&mut self, plan: &Loop<'p>, entry: State, goes_on: Condition, exact: Option<&State>) -> Vec<State> {
         let since = self.now();
         self.state = entry.clone();
@@ -174,7 +173,7 @@ impl<'p> Executor<'_, 'p> {
             self.unit.observer.rewind(mark);
             self.kernels.seen = seen.clone();
         };
-        let is_plain = !round.varies && !self.has_lost_paths(checkpoint) && round.breaks.is_empty();
+        let is_plain = !round.varies && !self.has_departures_or_exits(checkpoint) && round.breaks.is_empty();
         if is_plain && plan.shape.reaches_cuda && self.context.launch.is_none() && !self.is_degraded() {
             self.sample_passes(plan, exact.unwrap_or(&entry), &round.start, round.count.as_ref());
         }
@@ -220,7 +219,7 @@ impl<'p> Executor<'_, 'p> {
         (self.context.loops.later_passes, self.context.loops.open_rounds) =
             (self.context.loops.later_passes - u32::from(is_later), self.context.loops.open_rounds - 1);
         let varies = self.context.launch.is_none() && self.assumed.tests_of_counters.get() > tests_before;
-        let may_end_early = varies && self.has_lost_paths(checkpoint);
+        let may_end_early = varies && self.has_departures_or_exits(checkpoint);
         Round { start, count, tests, within, ends, varies, may_end_early, breaks: self.take_jumps(Jump::Break, since) }
     }
 
@@ -244,8 +243,8 @@ impl<'p> Executor<'_, 'p> {
             || round.ends.iter().all(|end| value_in(end) == next)
     }
 
-    /// Makes a path of the pass that stands for many into one after the loop. One that leaves `is_early` has passes
-    /// behind it that ran to their end.
+    /// Turns a path of the widened pass into one after the loop. With `is_early`, the path leaves from the middle of a
+    /// pass, and the passes before that have run to their end.
     fn step_out(&mut self, plan: &Loop<'p>, round: &Round, state: &mut State, is_early: bool) {
         self.widen_changes(&round.start, state, plan, false);
         for end in round.ends.iter().filter(|end| is_early && end.failure.is_none()) {
@@ -265,7 +264,7 @@ impl<'p> Executor<'_, 'p> {
         *state = std::mem::take(&mut self.state);
         // Which way out the loop takes is decided by passes that were not followed.
         if round.may_end_early && state.failure.is_none() {
-            self.obscure(state, &round.start.trail, plan.span);
+            self.mark_as_rival(state, &round.start.trail, plan.span);
         }
     }
 
@@ -304,7 +303,7 @@ impl<'p> Executor<'_, 'p> {
         after
     }
 
-    /// Where the counter `is_attained`, it really reaches its last value.
+    /// A value that stands for any of the counter's. `is_attained` says that the counter really reaches its last one.
     fn any_value_of(&mut self, count: &Count, is_attained: bool) -> Poly {
         let Count { first, step, limit, .. } = count;
         let (low, high) = if count.downwards { (limit, first) } else { (first, limit) };

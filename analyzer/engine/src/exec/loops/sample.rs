@@ -77,20 +77,20 @@ impl<'p> Executor<'_, 'p> {
         found.map(|(_, found)| found)
     }
 
-    /// The paths of `run` lead nowhere. It is told when it has had its steps.
+    /// Runs code for its events alone, and drops its paths. `run` is given a test of whether it has spent its steps.
     fn for_events(&mut self, run: impl FnOnce(&mut Self, &dyn Fn(&Self) -> bool)) {
         let (start, jumps, exited, pass) =
             (self.budget.steps, self.frame.jumps.len(), self.exited.len(), self.context.loops.pass);
-        let lost = (self.assumed.exits, self.budget.dropped_paths);
+        let counts = (self.assumed.exits, self.budget.dropped_paths);
         run(self, &|exec| Limit::StepsOfLoop.is_passed(exec.budget.steps.saturating_sub(start) as usize / 2));
         self.frame.jumps.truncate(jumps);
         self.exited.truncate(exited);
-        (self.assumed.exits, self.budget.dropped_paths) = lost;
+        (self.assumed.exits, self.budget.dropped_paths) = counts;
         self.context.loops.pass = Derived::AfterSamples.of(pass);
     }
 }
 
-/// From the last back.
+/// A counter's values, from the last back.
 fn counted_values(count: &Count, state: &State) -> Option<Vec<i128>> {
     let [first, step, limit] = [&count.first, &count.step, &count.limit].map(|it| state.facts.constant(it));
     let (first, step) = (first?, step.filter(|step| *step > 0)? * if count.downwards { -1 } else { 1 });

@@ -1,20 +1,16 @@
 //! Gives a pointer of which a path knows nothing what is known of the variable that it was read from.
 
-use crate::track::Flow;
-use crate::unit::UnitAnalysis;
-use cudalint_base::Name;
-use cudalint_base::source::Origin;
-use cudalint_cuda::api::{self, Action};
-use cudalint_sema::UnitId;
 use std::rc::Rc;
 
+use cudalint_base::Name;
 use cudalint_base::hash::mix;
-use cudalint_base::source::Span;
+use cudalint_base::source::{Origin, Span};
 use cudalint_cuda::MemoryKind;
+use cudalint_cuda::api::{self, Action};
 use cudalint_domain::{
     Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
 };
-use cudalint_sema::{Entity, Type};
+use cudalint_sema::{Entity, Type, UnitId};
 use cudalint_symbolic::{Answer, Condition, Poly, Range, Source};
 
 use super::formula::{Formula, Sibling};
@@ -24,6 +20,8 @@ use super::search::{Search, Stored};
 use super::solve::Invariant;
 use crate::exec::Executor;
 use crate::model::primitive::memory_kind;
+use crate::track::Flow;
+use crate::unit::UnitAnalysis;
 
 /// What a pointer is about to be used for.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +33,7 @@ enum Purpose {
 }
 
 impl Made {
-    /// As far as it can be told without the path that made it.
+    /// The allocation, as far as it can be told without the path that made it.
     pub(super) fn allocation(&self) -> Allocation {
         let ((name, span), (function, outermost)) = (self.call, self.caller);
         let root = || StackFrame::root(function, outermost.unwrap_or(span));
@@ -212,7 +210,7 @@ impl Executor<'_, '_> {
         pointer.pointee().filter(|ty| **ty != Type::Void).and_then(|ty| self.resolver().size_of(ty))
     }
 
-    /// In symbols of its own, which [`Executor::align_extent`] can relate to the path's.
+    /// An extent in symbols of its own, which [`Executor::align_extent`] can relate to the path's.
     fn extent_counted(&mut self, formula: &Formula<Slot>, id: RegionId, place: &Place) -> Option<Poly> {
         let element = self.element_size(&place.ty);
         formula.value(element.as_ref(), &mut |&slot| {

@@ -1,4 +1,5 @@
-//! Which variables hold the same count, so that an extent can be put in the terms of the launch or the copy that uses it.
+//! Which variables hold the same count, so that an extent can be put in the terms of the launch or the copy that uses
+//! it.
 //!
 //! ```text
 //! void Solver::prepare(const Mesh& mesh) { flux.resize(mesh.cells); last = mesh.cells; }
@@ -7,11 +8,12 @@
 //!
 //! Both `flux.size()` and `last` are only ever given `mesh.cells`, so the buffer has `last` elements.
 
+use std::rc::Rc;
+
 use cudalint_base::limits::Limit;
 use cudalint_domain::RegionId;
-use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as Origin};
+use cudalint_symbolic::{Atom, AtomKind, Op, Poly, Range, Source as SymbolSource};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
 
 use super::formula::{Formula, atoms_in};
 use super::names::{NamedNumber, Object};
@@ -47,7 +49,7 @@ impl Solver<'_, '_> {
         if let Some(known) = self.known.get(&slot.key()) {
             return known.clone();
         }
-        let value = Poly::symbol(slot.namesake(), Origin::Opaque, Range::new(0, i64::MAX.into()));
+        let value = Poly::symbol(slot.namesake(), SymbolSource::Opaque, Range::new(0, i64::MAX.into()));
         let root = Quantity { value, roots: vec![slot], is_relative: true, terms: None };
         self.known.insert(slot.key(), root.clone());
         let may_go_on = !Limit::CopiesOfCount.is_passed(self.known.len());
@@ -105,7 +107,7 @@ impl Executor<'_, '_> {
 
     fn in_terms_of(&mut self, extent: &Poly, atoms: &[Atom]) -> Option<Poly> {
         let (wanted, holders) = self.quantity_of(extent, true)?;
-        let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(Origin::SizeOf)).map(Poly::from);
+        let sizes = extent.symbols().into_iter().filter(|it| it.sources().has(SymbolSource::SizeOf)).map(Poly::from);
         let (mut leaves, mut parts) = (Vec::from_iter(sizes.map(|it| (it.clone(), it))), Vec::new());
         let exact = atoms.iter().find_map(|atom| {
             let count = Poly::from(atom.clone());
@@ -127,12 +129,12 @@ impl Executor<'_, '_> {
         formula.value(None, &mut |count| Some(count.clone()))
     }
 
-    /// With the object that each of its symbols was read from.
+    /// A number in terms of roots, with the object that each of its symbols was read from.
     fn quantity_of(&mut self, poly: &Poly, opens_sums: bool) -> Option<(Quantity, Vec<Option<Object>>)> {
         let (mut roots, mut is_relative, mut objects, mut is_named) = (Vec::new(), false, Vec::new(), true);
         let value = poly.substitute(&mut |atom| {
             let Some(NamedNumber { slot, object, .. }) = self.names.numbers.get(&atom.id()).cloned() else {
-                is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(Origin::SizeOf));
+                is_named &= matches!(atom.kind(), AtomKind::Op(..) | AtomKind::Symbol(SymbolSource::SizeOf));
                 return None;
             };
             let quantity = self.quantity(slot);
@@ -166,7 +168,8 @@ impl Executor<'_, '_> {
             })
     }
 
-    /// Two objects of one class have counts of their own. Those of a `relative` root must be parts of one object.
+    /// Whether a count may be that of a buffer, by the objects that hold the two. Two objects of one class have counts
+    /// of their own. With `is_relative`, both holders must be parts of one object.
     fn are_near(&self, buffer: Option<&Object>, count: Option<&Object>, is_relative: bool) -> bool {
         let [mine, theirs] = [buffer, count].map(|it| it.map(|it| self.names.owners(it)).unwrap_or_default());
         let has_twin =

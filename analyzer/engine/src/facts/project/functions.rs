@@ -1,4 +1,5 @@
-//! The host functions of one unit. Each is surveyed when a question first leads to it, unless the cache has its records.
+//! The host functions of one unit. Each is surveyed when a question first leads to it, unless the cache has its
+//! records.
 
 use std::ops::ControlFlow;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -19,9 +20,9 @@ use super::records::Records;
 use crate::exec::Executor;
 use crate::unit::UnitAnalysis;
 
-struct Deaf;
+struct NoObserver;
 
-impl Observer for Deaf {
+impl Observer for NoObserver {
     fn event(&mut self, _: &Event, _: &PathView) {}
 
     fn entry_ended(&mut self) -> Vec<Span> {
@@ -65,17 +66,17 @@ impl Functions {
         Functions { root, configuration, index, records, reads: Mutex::new((reads, is_new)) }
     }
 
-    /// Shows `read` the records of the functions that mention a name, or only of those that `have` it, until it breaks
-    /// off. The later ones are then not surveyed.
+    /// Shows `read` the records of the functions that mention a name, or `by_own_name` only of those that have it,
+    /// until it breaks off. The later ones are then not surveyed.
     pub fn read(
         &self,
         project: &Project,
         facts: &ProjectFacts,
         name: Name,
-        have: bool,
+        by_own_name: bool,
         mut read: impl FnMut(&Records) -> ControlFlow<()>,
     ) {
-        let places = if have { &self.index.by_name } else { &self.index.by_mention };
+        let places = if by_own_name { &self.index.by_name } else { &self.index.by_mention };
         let mut wanted = places.get(&name).map_or(&[][..], Vec::as_slice);
         while let Some((known, rest)) =
             wanted.split_first().and_then(|(at, rest)| Some((self.records[*at].get()?, rest)))
@@ -111,9 +112,9 @@ fn open(
     run: impl for<'p> FnOnce(&mut UnitAnalysis<'p>, &[Found<'p>]),
 ) -> Reads {
     let work = || {
-        let (outlines, mut deaf) = (Outlines::new(), Deaf);
+        let (outlines, mut observer) = (Outlines::new(), NoObserver);
         let Some(program) = Program::new(project, root, configuration, &outlines) else { return };
-        let mut unit = UnitAnalysis::new(program, facts, &mut deaf);
+        let mut unit = UnitAnalysis::new(program, facts, &mut observer);
         unit.survey = Some(Box::default());
         let mut is_owned = FxHashMap::default();
         let mut own = unit.sema.program.declarations(UnitId::OWN).to_vec();

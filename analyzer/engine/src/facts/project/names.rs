@@ -1,6 +1,5 @@
 //! Which variable an object is, and which one an unknown pointer was read from.
 
-use super::tables::Table;
 use cudalint_base::Name;
 use cudalint_base::hash::{mix, name_key};
 use cudalint_base::integer::{IntKind, IntType};
@@ -9,11 +8,11 @@ use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value, typed};
 use cudalint_sema::{Candidate, ClassId, Field, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::DeclKind;
-use cudalint_syntax::ir::Class;
-use cudalint_syntax::ir::TypeExpr;
+use cudalint_syntax::ir::{Class, TypeExpr};
 use rustc_hash::FxHashMap;
 
 use super::records::{Slot, Sort, Variable, VariableId};
+use super::tables::Table;
 use crate::exec::Executor;
 use crate::exec::globals::Global;
 
@@ -35,7 +34,7 @@ pub(super) struct Place {
     pub slot: Slot,
     pub address: Pointer,
     pub ty: Type,
-    /// The one that it is a field of.
+    /// The object that it is a field of.
     pub object: Option<Object>,
     /// What the untouched bytes round it held when it was named.
     pub rest: Rest,
@@ -44,10 +43,16 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// A place that is no field, such as a parameter, a result or an entry of a table.
+    pub fn without_object(slot: Slot, address: Pointer, ty: Type) -> Place {
+        Place { slot, address, ty, object: None, rest: Rest::Unset, is_watched: true }
+    }
+
     /// It is one of the project's fields or globals.
     pub fn is_kept(&self) -> bool {
         matches!(self.slot.variable.sort, Sort::Field | Sort::Global) && self.is_watched
     }
+
     /// What lay at an address of the same region when the pointer was named, if the path had stored nothing there.
     pub fn untouched(&self, address: &Pointer, size: u32) -> Value {
         Region { rest: self.rest, ..Region::default() }.read(address.region, &address.offset, size)
@@ -59,7 +64,6 @@ impl Place {
 pub(super) struct NamedNumber {
     pub slot: Slot,
     pub object: Option<Object>,
-
     /// It is a global, or a field of a class with methods.
     pub is_kept: bool,
     /// The path has read it, and has not only been given an extent in terms of it.
@@ -72,7 +76,7 @@ impl NamedNumber {
     }
 }
 
-/// Of one entry point.
+/// The variable behind each object, unknown pointer and unknown number that one entry point has met.
 #[derive(Default)]
 pub(crate) struct Names {
     /// The objects that are parameters, or fields of another.
@@ -83,7 +87,7 @@ pub(crate) struct Names {
     pub(super) tables: FxHashMap<RegionId, Vec<Table>>,
     /// The fields that have been given resources.
     pub(super) filled: Vec<(ClassId, Variable)>,
-    /// By the ids of their atoms.
+    /// Where each unknown number was read from, by the id of its atom.
     pub(super) numbers: FxHashMap<u64, NamedNumber>,
 }
 
@@ -95,14 +99,15 @@ impl Names {
     pub(super) fn pointer_at(&self, address: &Pointer) -> Option<&Place> {
         self.pointers.get(&(address.region, address.offset.id()))
     }
+
     /// Whether it is a pointer that was read from a field or a global.
     pub fn is_kept_pointer(&self, value: &Value) -> bool {
         let place = if let Value::Unknown(id) = value { self.read_from.get(&RegionId(*id)) } else { None };
         place.is_some_and(|it| matches!(it.ty, Type::Pointer(_)) && it.is_kept())
     }
 
-    /// The project's own code sets this number, and may keep it within any bounds. That of a local struct may only have
-    /// been forgotten.
+    /// Whether the project's own code sets this number, and so may keep it within any bounds. A field of a local struct
+    /// counts too, since it may be unknown only because it was invalidated.
     pub fn is_kept_by_project(&self, id: u64) -> bool {
         self.numbers.get(&id).is_some_and(|it| it.is_kept || it.slot.object.is_some_and(|it| it.sort == Sort::Local))
     }
@@ -176,10 +181,7 @@ impl<'p> Executor<'_, 'p> {
         {
             let (slot, ty) =
                 (Slot::of(self.result(callee)), self.resolver().resolve_type(&callee.declared.result, &callee.scope));
-            self.names.read_from.insert(
-                RegionId(id),
-                Place { slot, address: RegionId::UNSET.start(), ty, object: None, rest: Rest::Unset, is_watched: true },
-            );
+            self.names.read_from.insert(RegionId(id), Place::without_object(slot, RegionId::UNSET.start(), ty));
         }
     }
 
@@ -219,7 +221,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Its bases go by the same name.
+    /// Notes which variable an object is. Its bases go by the same name.
     fn name_object(&mut self, object: Object, variable: Variable, owner: Option<&Object>) {
         if self.names.objects.insert(object.key(), (variable, owner.cloned())).is_none() {
             for (base, offset) in &self.resolver().layout(object.class).bases {
@@ -236,14 +238,7 @@ impl<'p> Executor<'_, 'p> {
             let variable = self.parameter(entry, None);
             self.name_object(Object { address: address.clone(), class }, variable, None);
             if let Some(instances) = self.instances(class) {
-                let place = Place {
-                    slot: Slot::of(instances),
-                    address: RegionId::UNSET.start(),
-                    ty: Type::Unknown,
-                    object: None,
-                    rest: Rest::Unset,
-                    is_watched: true,
-                };
+                let place = Place::without_object(Slot::of(instances), RegionId::UNSET.start(), Type::Unknown);
                 self.names.read_from.insert(address.region, place);
             }
         }
@@ -270,14 +265,7 @@ impl<'p> Executor<'_, 'p> {
         if ty.integer().is_some() {
             self.name_number(Slot::of(variable), &address, ty, None, false);
         } else if matches!(ty, Type::Pointer(_)) {
-            self.note_unknown(&Place {
-                slot: Slot::of(variable),
-                address,
-                ty: ty.clone(),
-                object: None,
-                rest: Rest::Unset,
-                is_watched: true,
-            });
+            self.note_unknown(&Place::without_object(Slot::of(variable), address, ty.clone()));
         }
     }
 

@@ -24,7 +24,7 @@ pub(super) struct Invariant {
     pub owns: bool,
 }
 
-/// Of one unit. Each answer is found from the records alone, whoever asks first.
+/// The answers that one unit has had. Each is found from the records alone, whoever asks first.
 #[derive(Default)]
 pub(crate) struct Invariants {
     pub(super) pointers: Answers<Option<Rc<Invariant>>>,
@@ -34,7 +34,7 @@ pub(crate) struct Invariants {
     pub(super) is_steady: Answers<bool>,
     pub(super) may_check: Answers<bool>,
     pub(super) may_register: Option<bool>,
-    /// By the class of the object, and the declaration.
+    /// The variable of each field, by the class of the object and by the declaration.
     pub(super) fields: RefCell<FxHashMap<(ClassId, Span, Name), Variable>>,
 }
 
@@ -59,7 +59,7 @@ impl<T: Clone> Answers<T> {
 impl Search<'_, '_> {
     pub fn invariant(&mut self, slot: Slot) -> Option<Invariant> {
         let (mut made, mut owns, mut is_shared_out) = (Vec::<Made>::new(), true, false);
-        // With whether its pointer gets to `slot` only along with the rest of its object.
+        // Each pending slot has a flag: its pointer gets to `slot` only along with the rest of its object.
         let (mut pending, mut seen, mut kind) = (vec![(slot, true)], FxHashSet::default(), None);
         while let Some((next, is_own)) = pending.pop() {
             if !seen.insert((next.key(), is_own)) {
@@ -89,7 +89,8 @@ impl Search<'_, '_> {
         Some(Invariant { made: first, owns: owns && !is_shared_out })
     }
 
-    /// An allocation of device memory that gets to the slot, unless memory that both sides can use is seen to get there too.
+    /// An allocation of device memory that gets to the slot, unless memory that both sides can use is seen to get there
+    /// too.
     pub fn device_memory_in(&mut self, slot: Slot) -> Option<Made> {
         let (mut pending, mut seen, mut found) = (vec![slot], FxHashSet::from_iter([slot.key()]), None);
         while let Some(next) = pending.pop() {
@@ -107,7 +108,8 @@ impl Search<'_, '_> {
         found
     }
 
-    /// What holds for all the objects of a class is cheaper to find than what holds for the one that `to` is copied from.
+    /// What holds for all the objects of a class is cheaper to find than what holds for the one that `to` is copied
+    /// from.
     fn widened(&mut self, from: Slot, to: Slot) -> Slot {
         let is_of_all = to.object.is_none() && from.variable == to.variable;
         let is_apart = !is_of_all && from.object.is_some() && (from.variable.is_open || self.has_modes(from.variable));

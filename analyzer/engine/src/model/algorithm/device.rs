@@ -11,6 +11,7 @@ use super::operands::{Operands, Sequence};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
+use crate::track::Call;
 
 /// A task that is being put together.
 pub(super) struct Work {
@@ -26,7 +27,8 @@ impl Work {
 }
 
 impl<'p> Executor<'_, 'p> {
-    /// `size` is the bytes that are sure to be used. With [`Role::Opaque`], the memory may lie on either side.
+    /// Tells the rules that the work uses a pointer, and adds that to its task. `size` is the bytes that are sure to be
+    /// used. With [`Role::Opaque`], the memory may lie on either side.
     pub(super) fn use_pointer(
         &mut self,
         work: &mut Work,
@@ -50,7 +52,7 @@ impl<'p> Executor<'_, 'p> {
             self.emit(&Event::Range { site, argument, position, size, writes });
         }
         if role == Role::DeviceIn && size.is_some() && !site.name.contains("copy") {
-            self.on_call(&crate::track::Call::Reads { site, argument, size: size.as_ref() });
+            self.on_call(&Call::Reads { site, argument, size: size.as_ref() });
         }
         if address.region.is_real() {
             self.show_to_cuda(&pointer.value);
@@ -93,7 +95,7 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// Those that a lambda has copied, or the fields of an object that its `operator()` names.
+    /// The pointers that a lambda has copied, or the pointer fields of an object that its `operator()` names.
     fn pointers_in(&mut self, function: &Operand) -> Vec<Value> {
         let mut values = Vec::new();
         if let Value::Function(id) = self.peek(function) {

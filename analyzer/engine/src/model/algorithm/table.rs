@@ -1,7 +1,7 @@
 //! What the algorithms of `std`, Thrust and CUB take and give.
 //!
-//! A form has a letter for each parameter, after Thrust's policy or CUB's workspace and its size. Those after a `|` may be
-//! left out.
+//! A form has a letter for each parameter, after Thrust's policy or CUB's workspace and its size. Those after a `|` may
+//! be left out.
 //!
 //! | Letter | Parameter |
 //! |---|---|
@@ -169,7 +169,7 @@ const CUB: &[(&str, &str, &str, Overlap)] = &[
     ("DeviceHistogram", "HistogramRange", "rWiRn|s", Forbidden),
 ];
 
-/// Each with the namespace or the class that holds it, and its names.
+/// Every algorithm, with the namespace or the class that holds it, and its names.
 pub(crate) fn rows() -> impl Iterator<Item = (&'static str, &'static str, Algorithm)> {
     let of = |home, library, own: Rows| {
         let all = COMMON.iter().chain(own);

@@ -1,4 +1,5 @@
-//! Tells the rules of the arguments that have a demand of their own: a kind of memory, a width, a granularity, an alignment.
+//! Tells the rules of the arguments that have a demand of their own: a kind of memory, a width, a granularity, an
+//! alignment.
 
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts::arguments as facts;
@@ -57,7 +58,8 @@ impl<'p> Executor<'_, 'p> {
         self.state.region(address.region()?)?.is_reservation().then(|| address.address().offset)
     }
 
-    /// What is mapped there later may be of any kind.
+    /// Makes the region of a reserved range of addresses. It has no kind, since what is mapped there later may be of
+    /// any.
     pub(super) fn reserve_addresses(&mut self, call: &ApiCall<'p>) {
         let birth = Birth::Allocated(Allocation::new(call.site.clone(), Allocator::Other).into());
         let id = RegionId(self.fresh());
@@ -65,7 +67,8 @@ impl<'p> Executor<'_, 'p> {
         self.give_out(call, id.start().into());
     }
 
-    /// A range that has not escaped is one that nothing has given access to.
+    /// Lets every reserved range escape. That is how access is noted: a range that has not escaped is one that nothing
+    /// has given access to.
     pub(super) fn grant_access(&mut self) {
         let ranges =
             self.state.regions.entries().into_iter().filter(|it| it.1.is_reservation()).map(|it| RegionId(it.0));
@@ -95,7 +98,6 @@ impl<'p> Executor<'_, 'p> {
         let Some((region, wanted)) = self.state.region(place.region).zip(wanted.as_ref().and_then(bytes)) else {
             return;
         };
-
         if !matches!(region.birth, Birth::Local(..) | Birth::Global(..)) {
             return;
         }

@@ -1,4 +1,5 @@
-//! What CUDA calls do to a path. The API table gives each argument its role, so nothing here knows a function's name.
+//! What CUDA calls do to a path. The API table gives each call its action and each argument its role, so nothing here
+//! knows a function's name.
 
 mod allocation;
 mod arguments;
@@ -12,13 +13,13 @@ mod transfer;
 
 use cudalint_base::source::Span;
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{Action, Api, Parameter, Role};
+use cudalint_cuda::api::{Action, Api, Parameter, Role, StatusType};
 use cudalint_cuda::facts::Side;
 use cudalint_domain::{Birth, Pointer, Region, Site, Value};
 use cudalint_events::{Argument, Event, Use};
 use cudalint_sema::{INT, Type};
 use cudalint_symbolic::{Poly, Range, Source};
-use cudalint_syntax::ir::{Call, Expr};
+use cudalint_syntax::ir::{Call, Expr, ExprKind, UnaryOp};
 use cudalint_syntax::walk;
 
 use crate::exec::Executor;
@@ -53,6 +54,16 @@ impl<'p> ApiCall<'p> {
 
     pub fn get(&self, role: Role) -> Option<&Argument> {
         self.passed(role).map(|passed| &passed.argument)
+    }
+
+    /// Whether it is a call of a library such as cuBLAS, and not of the runtime or the driver.
+    pub fn is_of_library(&self) -> bool {
+        !matches!(self.api.status, Some(StatusType::Runtime | StatusType::Driver))
+    }
+
+    /// Whether it is `cudaGetLastError` or `cudaPeekAtLastError`.
+    pub fn reads_last_error(&self) -> bool {
+        matches!(self.api.action, Action::GetLastError | Action::PeekLastError)
     }
 
     /// Stands for an argument that was left to its default, which is zero.
@@ -160,7 +171,12 @@ impl<'p> Executor<'_, 'p> {
         self.note_call(&site, api.name);
         let call = ApiCall { api, site, arguments, written: call };
         self.on_call(&track::Call::Api(&call));
-        let made = if self.context.launch.is_some() { self.hand_to_unknown_call(&call) } else { self.act(&call)? };
+        let made = if self.context.launch.is_some() {
+            self.hand_to_unknown_call(&call);
+            None
+        } else {
+            self.act(&call)?
+        };
         let status = self.new_status(&call.site, made);
         self.on_call(&track::Call::Returned { call: &call, status });
         let ty = api.status.map(|status| self.resolver().built_in_type(status.type_name())).unwrap_or_default();
@@ -170,7 +186,7 @@ impl<'p> Executor<'_, 'p> {
         Ok(Operand::value(status, ty, call.site.span))
     }
 
-    /// Returns what the call has made, if anything.
+    /// Carries out a call on the host. Returns the memory or the handle that it has made, if any.
     fn act(&mut self, call: &ApiCall<'p>) -> Run<Option<Pointer>> {
         self.use_arguments(call);
         self.judge_arguments(call);
@@ -254,7 +270,7 @@ impl<'p> Executor<'_, 'p> {
     }
 
     /// What any call may do to what it is given, by the roles alone. CUDA never takes over the duty to release.
-    pub(super) fn hand_to_unknown_call(&mut self, call: &ApiCall<'p>) -> Option<Pointer> {
+    pub(super) fn hand_to_unknown_call(&mut self, call: &ApiCall<'p>) {
         for Passed { parameter, argument, given } in &call.arguments {
             let Some(id) = self.state.pointee(&argument.value) else {
                 if matches!(argument.value, Value::Function(_)) {
@@ -287,7 +303,6 @@ impl<'p> Executor<'_, 'p> {
                 _ => {}
             }
         }
-        None
     }
 
     fn set_pointer_mode(&mut self, call: &ApiCall<'p>) {
@@ -331,6 +346,5 @@ impl<'p> Executor<'_, 'p> {
 
 /// `&x` or `&x.y`, as against an array or a pointer into one.
 fn is_address_of_one(expr: &Expr) -> bool {
-    use cudalint_syntax::ir::{ExprKind, UnaryOp};
     matches!(&walk::without_casts(expr).kind, ExprKind::Unary(UnaryOp::AddressOf, inner) if !matches!(inner.kind, ExprKind::Index(..)))
 }

@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cudalint_base::Name;
+use cudalint_cuda::api::Role;
 use cudalint_domain::{Pointer, Site, Value};
 use cudalint_events::{Argument, Event};
 use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
-use super::Passed;
+use super::{ApiCall, Passed};
 use crate::exec::Executor;
 use crate::exec::operand::Operand;
 
@@ -36,6 +37,11 @@ impl<'p> Executor<'_, 'p> {
         Parameters { address: argument.pointer(), argument, ty, unset: Rc::default() }
     }
 
+    /// The struct that a call is given a pointer to, if it takes one.
+    pub(super) fn parameters_given(&mut self, call: &ApiCall<'p>) -> Option<Parameters> {
+        call.passed(Role::Params).map(|passed| self.parameters(passed, true))
+    }
+
     fn member_place(&mut self, of: &Parameters, name: &str) -> Operand {
         self.field_of(
             &Operand::place(of.address.clone(), of.ty.clone(), of.argument.span),
@@ -56,7 +62,7 @@ impl<'p> Executor<'_, 'p> {
         Some(Parameters { address: start.plus(&self.resolver().size_of(&ty)?.times(index)), ty, ..of.clone() })
     }
 
-    /// An unset field is noted, and given as unknown.
+    /// Reads a field. An unset one is noted for [`Self::report_unset`], and given as unknown.
     pub(crate) fn member_argument(&mut self, of: &Parameters, name: &str) -> Argument {
         let place = self.member_place(of, name);
         let mut value = self.read(&place.value.address(), &place.ty);
@@ -75,7 +81,7 @@ impl<'p> Executor<'_, 'p> {
         self.number(&member)
     }
 
-    /// A field whose being unset is not noted.
+    /// A field's value, if that is a constant. An unset field is not noted.
     pub(crate) fn member_constant(&mut self, of: &Parameters, name: &str) -> Option<i128> {
         let place = self.member_place(of, name);
         let value = self.read(&place.value.address(), &place.ty);

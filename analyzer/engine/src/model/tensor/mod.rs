@@ -13,7 +13,6 @@ use cudalint_symbolic::{Condition, Poly, Range, Source};
 use crate::exec::Executor;
 use crate::exec::call::CallArgument;
 use crate::exec::operand::Operand;
-use crate::exec::paths::Run;
 use crate::track::tensors::table::{self, ATTRIBUTES, Attribute, CUDA, Layout, Table, Tensor};
 use crate::track::{Call, Flow, TensorCall};
 
@@ -32,9 +31,9 @@ impl Executor<'_, '_> {
         self.table().get(handle, attribute)
     }
 
-    /// `None` where the verb is none of these.
-    pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Run<Option<Operand>> {
-        let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return Ok(None) };
+    /// Runs a primitive on a tensor, a shape or a device. `None` where the verb is none of these.
+    pub(super) fn call_on_tensor(&mut self, verb: &str, given: &[Operand], span: Span) -> Option<Operand> {
+        let Some((family @ ("tensor" | "shape" | "device"), verb)) = verb.split_once('_') else { return None };
         // A pointer that is taken for a number would escape.
         let mut number = |it: &Operand| if it.value.region().is_some() { Poly::ZERO } else { self.int(&it.value).poly };
         let numbers = Vec::from_iter(given.iter().map(&mut number));
@@ -45,13 +44,13 @@ impl Executor<'_, '_> {
         }
         let mut tell = |call: TensorCall| {
             self.on_call(&Call::Tensor(&site, call));
-            Ok(Some(Operand::void(span)))
+            Some(Operand::void(span))
         };
         let number = match (family, verb, &numbers[..]) {
             ("shape", ..) => self.call_on_shape(verb, given, &numbers),
             ("device", "guard", [change]) => return tell(TensorCall::Guard { begins: *change == Poly::ONE }),
             ("device", "stream", [index]) => return tell(TensorCall::TakesStream { index }),
-            ("device", ..) => return Ok(None),
+            ("device", ..) => return None,
             (_, "note", [handle, what]) => {
                 return tell(match what.as_constant() {
                     Some(0) => TensorCall::AsksDensity(handle),
@@ -69,10 +68,10 @@ impl Executor<'_, '_> {
             (_, "bytes_of", [dtype]) => Some(self.bytes_of(dtype)),
             (_, "stride", [handle, axis]) => Some(self.stride(handle, axis)),
             (_, "data", [handle, _, bytes, dtype]) => {
-                return self.data_of(handle, &given[1].ty, Some(bytes), dtype, site).map(Some);
+                return Some(self.data_of(handle, &given[1].ty, Some(bytes), dtype, site));
             }
             (_, "accessed", [handle, _, dtype]) => {
-                return self.data_of(handle, &given[1].ty, None, dtype, site).map(Some);
+                return Some(self.data_of(handle, &given[1].ty, None, dtype, site));
             }
             (_, "release", [handle]) => {
                 self.release_storage(handle, &site);
@@ -81,10 +80,10 @@ impl Executor<'_, '_> {
             _ => None,
         };
         let value = number.map_or_else(|| Value::Unknown(self.fresh()), Value::from);
-        Ok(Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span)))
+        Some(Operand::value(typed(value, &Type::Int(LONG)), Type::Int(LONG), span))
     }
 
-    /// `changes` are attributes and their values, by turns.
+    /// A new tensor that is `source` but for the `changes`, which are attributes and their values by turns.
     fn derive(&mut self, verb: &str, source: &Poly, changes: &[Poly], site: Site) -> Poly {
         let id = self.fresh();
         let source = if source.is_zero() { self.opaque(Range::ALL) } else { source.clone() };
@@ -128,7 +127,8 @@ impl Executor<'_, '_> {
         self.table().add(id, tensor)
     }
 
-    /// Only the owners of a tensor that was made in sight are followed.
+    /// A tensor as it is now, which has an unknown shape if its `owners` show that it has been resized. Only the owners
+    /// of a tensor that was made in sight are followed.
     fn as_resized(&mut self, handle: &Poly, owners: &Value) -> Poly {
         let version = owners.region().and_then(|id| Some(self.state.region(id)?.read(id, &Poly::ZERO, 8)));
         let Some(version) = version.filter(|it| *it != Value::ZERO) else { return handle.clone() };
@@ -158,7 +158,8 @@ impl Executor<'_, '_> {
         known.map_or_else(|| Poly::symbol(mix(dtype.id(), 1), Source::Opaque, Range::new(1, 16)), |it| (*it).into())
     }
 
-    /// A dense tensor may have any stride along an axis of one element, so only one that was made in sight has known ones.
+    /// A dense tensor may have any stride along an axis of one element, so only one that was made in sight has known
+    /// ones.
     fn stride(&mut self, handle: &Poly, axis: &Poly) -> Poly {
         let (tensor, facts) = (self.table().tensor(handle), self.state.facts.clone());
         let [shape, is_dense] = [Attribute::Shape, Attribute::IsDense].map(|it| &tensor.attributes[it as usize]);
@@ -218,11 +219,5 @@ impl Executor<'_, '_> {
         let field = self.built_in_field(object, "__id")?;
         let value = self.read(&field.value.address(), &field.ty);
         value.poly().map(|it| self.state.facts.simplify(it))
-    }
-
-    /// Whether a type is a class of the prelude with a member of this name.
-    pub(crate) fn has_mark(&mut self, ty: &Type, mark: &str) -> bool {
-        let class = ty.class().filter(|it| self.unit.sema.class(*it).is_built_in());
-        class.is_some_and(|class| self.resolver().member(class, mark.into()).is_some())
     }
 }

@@ -26,8 +26,9 @@ pub(crate) struct Graphs {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Built {
     pub captures: Vec<Rc<capture::Capture>>,
-    /// These two are by their handles' regions.
+    /// The graphs, by their handles' regions.
     pub plain: Trie<Rc<Graph>>,
+    /// The executable graphs, by their handles' regions.
     pub executables: Trie<Rc<Executable>>,
     /// The graph that each node's handle belongs to.
     pub owners: Trie<RegionId>,
@@ -38,8 +39,13 @@ pub(crate) struct Built {
 }
 
 impl Built {
-    /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also have
-    /// ended a capture.
+    /// The open captures may have got nodes, edges and streams that were not seen.
+    pub fn invalidate_captures(&mut self) {
+        self.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+    }
+
+    /// Code that is not followed may have added to the captures, and freed anything. `may_end` says that it may also
+    /// have ended a capture.
     pub fn invalidate(&mut self, may_end: bool) {
         self.outstanding.clear();
         for capture in self.captures.iter_mut().map(Rc::make_mut) {
@@ -130,6 +136,23 @@ mod tests {
                 cudaStreamEndCapture(stream, graph);
             }";
         assert_eq!(observations(source), ["2: NotEnded"]);
+    }
+
+    #[test]
+    fn a_refused_release_gives_up_a_capture_that_was_left_open() {
+        let source = r"
+            void record(cudaStream_t stream, cudaGraph_t* graph, bool is_empty) {
+                cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+                if (is_empty) return;
+                cudaStreamEndCapture(stream, graph);
+            }
+            void run(cudaGraph_t* graph) {
+                void* p; cudaStream_t stream;
+                cudaMalloc(&p, 4); cudaStreamCreate(&stream);
+                record(stream, graph, true);
+                cudaFreeAsync(p, stream);
+            }";
+        assert!(observations(source).contains(&"10: NotEnded".to_owned()));
     }
 
     #[test]

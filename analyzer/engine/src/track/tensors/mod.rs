@@ -1,4 +1,5 @@
-//! Follows an op's tensors to the work that uses their memory: on which device, on which stream, and with which strides.
+//! Follows an op's tensors to the work that uses their memory: on which device, on which stream, and with which
+//! strides.
 
 mod dangling;
 mod default_stream;
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::dangling::Dangling;
 use self::default_stream::StreamChoices;
-use self::guards::Guards;
+use self::guards::DeviceGuards;
 use self::strides::Strides;
 use self::table::{Attribute, CPU, Table};
 use super::{Call, Control, Cx, Flow, MemoryAccess, PathFact, TensorCall, Tracker, Unseen};
@@ -52,7 +53,7 @@ pub(crate) struct Storage {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Op {
-    guards: Guards,
+    guards: DeviceGuards,
     dangling: Dangling,
     /// The host has waited for the whole device or for a stream, which may order the default stream by hand.
     has_waited: bool,
@@ -84,7 +85,7 @@ impl Tracker for Tensors {
             }
             Flow::GivenToCuda { region, span, is_followed } => dangling::judge(cx, region, span, is_followed),
             Flow::Stored { address, .. } if cx.state.tensors.dangling.is_at(address) => {
-                cx.state.tensors.dangling.forget(address)
+                cx.state.tensors.dangling.remove(address)
             }
             Flow::Passed { given, ty, .. } if ty.is_stream() && cx.is_op() => self.note_stream(cx, given),
             Flow::Narrowed { value, span } if !self.table.is_empty() => self.judge_narrowing(cx, value, span),
@@ -97,7 +98,6 @@ impl Tracker for Tensors {
             _ if cx.is_in_kernel() => {}
             Call::Tensor(_, TensorCall::Guard { begins }) => cx.state.tensors.guards.change(*begins),
             Call::Tensor(site, TensorCall::TakesStream { index }) => self.judge_taken_stream(cx, site, index),
-
             Call::Tensor(site, TensorCall::Released(storage)) => dangling::note_release(cx, *storage, site),
             Call::Tensor(_, call) => self.strides.note(call),
             Call::Unseen(Unseen::Cuda { .. } | Unseen::Meanwhile) => cx.state.tensors.guards.may_have_chosen(),
@@ -125,6 +125,7 @@ impl Tensors {
             self.inputs.tensors.push(tensor.clone());
         }
     }
+
     fn before_call(&mut self, cx: &mut Cx, call: &ApiCall) {
         match call.api.action {
             Action::SwitchDevice => cx.state.tensors.guards.change(true),

@@ -13,7 +13,8 @@ use super::{is_first_time, take_as_written, tell};
 use crate::model::cuda::{ApiCall, Passed};
 use crate::track::Cx;
 
-/// `made` are all the regions that may have unwritten bytes.
+/// Before a call acts: what it may write in a way that is not followed is taken as written. `made` are all the regions
+/// that may have unwritten bytes.
 pub(super) fn before(cx: &mut Cx, call: &ApiCall, made: &[RegionId]) {
     let is_followed = match call.api.action {
         _ if cx.is_in_kernel() => false,
@@ -70,8 +71,8 @@ fn carry(cx: &mut Cx, call: &ApiCall) -> Option<RegionId> {
     Some(to.region)
 }
 
-/// A routine that takes or gives a scalar computes with its operands, as a transform and a reduction do. Returns whether
-/// any is unwritten.
+/// A routine that takes or gives a scalar computes with its operands, as a transform and a reduction do. Returns
+/// whether any is unwritten.
 pub(super) fn judge_routine(cx: &mut Cx, call: &ApiCall) -> bool {
     let is_reduction = call.api.status == Some(StatusType::Nccl) && call.api.name.contains("Reduce");
     let computes = call.get(Role::Scalar).is_some() || call.api.status == Some(StatusType::Cufft) || is_reduction;

@@ -1,7 +1,7 @@
 //! Finds code that depends on device memory which nothing has written.
 //!
-//! Each region keeps its own [`cudalint_domain::Unwritten`], and loses it when it is invalidated or escapes. This tracker
-//! adds what kernels and CUDA's calls write, and judges the reads. To move bytes is not to depend on them.
+//! Each region keeps its own [`cudalint_domain::Unwritten`], and loses it when it is invalidated or escapes. This
+//! tracker adds what kernels and CUDA's calls write, and judges the reads. To move bytes is not to depend on them.
 
 mod bytes;
 mod calls;
@@ -13,14 +13,14 @@ use cudalint_domain::{Birth, Pointer, Region, RegionId, Site};
 use cudalint_events::Event;
 use cudalint_events::contents::{ContentsEvent, Reader};
 
-use self::kernel::Run;
+use self::kernel::KernelRun;
 use self::results::Results;
 use super::{Call, Control, Cx, Flow, MemoryAccess, PathFact, Tracker, Unseen};
 
 #[derive(Default)]
 pub(crate) struct Unwritten {
     /// The running kernel, if it can reach unwritten bytes.
-    run: Option<Run>,
+    run: Option<KernelRun>,
     /// The regions that have been made with no contents, on any path.
     made: Vec<RegionId>,
     results: Results,
@@ -60,7 +60,7 @@ impl Tracker for Unwritten {
     fn flow(&mut self, cx: &mut Cx, flow: &Flow) {
         match (&mut self.run, flow) {
             (Some(run), _) => run.flow(cx, flow),
-            (None, Flow::HandedOver { value, .. }) if value.region().is_some() => self.lose_tensors(cx),
+            (None, Flow::HandedOver { value, .. }) if value.region().is_some() => self.take_tensors_as_written(cx),
             _ => {}
         }
     }
@@ -78,9 +78,9 @@ impl Tracker for Unwritten {
             Call::Reads { site, argument, size } => _ = calls::judge_operand(cx, site, argument, *size),
             Call::Assert(claim) => self.run.iter_mut().for_each(|run| run.note_assert(cx, claim)),
             Call::Unseen(unseen) if !cx.is_in_kernel() => {
-                self.lose_tensors(cx);
+                self.take_tensors_as_written(cx);
                 if matches!(unseen, Unseen::Cuda { .. }) {
-                    self.lose_globals(cx);
+                    self.take_globals_as_written(cx);
                 }
             }
             _ => {}
@@ -90,7 +90,7 @@ impl Tracker for Unwritten {
     #[inline]
     fn control(&mut self, cx: &mut Cx, control: &Control) {
         match (control, &mut self.run) {
-            (Control::KernelBegins { reached, .. }, run) => *run = Run::begin(cx, reached),
+            (Control::KernelBegins { reached, .. }, run) => *run = KernelRun::begin(cx, reached),
             (Control::PassEnded(pass), Some(run)) => run.note_pass(pass),
             (Control::KernelEnded { launch, .. }, run) => {
                 if let Some(outputs) = run.take().and_then(|run| run.end(cx, launch)) {
@@ -110,7 +110,7 @@ impl Unwritten {
     }
 
     /// A tensor's handle is not its storage, so any code that is not followed may write it through some handle.
-    fn lose_tensors(&self, cx: &mut Cx) {
+    fn take_tensors_as_written(&self, cx: &mut Cx) {
         if cx.is_in_kernel() {
             return;
         } else if !cx.state.unwritten.tensors.is_empty() {
@@ -124,7 +124,7 @@ impl Unwritten {
     }
 
     /// Code that is not followed may write what a global points to.
-    fn lose_globals(&self, cx: &mut Cx) {
+    fn take_globals_as_written(&self, cx: &mut Cx) {
         if self.made.iter().any(|id| cx.state.unwritten_in(*id).is_some()) {
             let mut globals = Vec::new();
             cx.state.regions.for_each(&mut |key, region| {
@@ -135,7 +135,7 @@ impl Unwritten {
     }
 }
 
-/// A path that does not change stays shared with its copies.
+/// Skips the regions with no unwritten bytes, so that a path which does not change stays shared with its copies.
 fn take_as_written(cx: &mut Cx, regions: impl IntoIterator<Item = RegionId>) {
     for id in regions {
         if cx.state.unwritten_in(id).is_some() {
@@ -153,7 +153,7 @@ fn is_history_known(cx: &Cx) -> bool {
         && !cx.state.assumptions.has_rival()
 }
 
-/// Nor can an earlier round of an open loop have run.
+/// Whether the history is known, and no earlier pass of a widened loop can have run either.
 fn is_first_time(cx: &Cx) -> bool {
     is_history_known(cx) && cx.context.loops.open_rounds == 0
 }

@@ -199,7 +199,6 @@ impl<'p> Executor<'_, 'p> {
         };
         let source = captures.iter().rposition(may_be_its).filter(|_| stream != Stream::LEGACY);
         let Some(at) = self.capture_of(stream).or(source) else { return false };
-
         let capture = self.capture_mut(at);
         let is_clear = event != Follower::Any && capture.events.contains(&event) && flags == Some(0);
         if !capture.has(stream) {
@@ -211,14 +210,14 @@ impl<'p> Executor<'_, 'p> {
         true
     }
 
-    /// Only what the same graph allocates is known to be freed by each launch.
+    /// A `cudaFreeAsync` goes into a capture. Only what the same graph allocates is known to be freed by each launch.
     pub(super) fn capture_release(&mut self, call: &ApiCall<'p>, stream: Stream, target: &Argument) {
         let (id, Some(at)) = (target.pointer().region, self.capture_of(stream)) else { return };
+        let mut tasks = self.state.graphs.captures[at].graph.nodes.iter().map(|node| &node.task);
+        let is_its_own = tasks.any(|task| task.kind == NodeKind::Allocate && task.holds == [id]);
         if self.state.region(id).is_some_and(|region| region.kind == Some(MemoryKind::Device)) {
             self.judge_call(at, DuringCapture::FreeAsyncOfDeviceMemory, true);
         }
-        let mut tasks = self.state.graphs.captures[at].graph.nodes.iter().map(|node| &node.task);
-        let is_its_own = tasks.any(|task| task.kind == NodeKind::Allocate && task.holds == [id]);
         self.submit(stream, self.memory_task(&call.site, NodeKind::Free, id));
         self.release(&call.site, Releaser::Async, target);
         if !is_its_own {
@@ -263,7 +262,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// `is_measured` is false for operations other than a launch, a copy or a fill.
+    /// Work on the legacy stream may be refused beside any open capture. `is_measured` is false for operations other
+    /// than a launch, a copy or a fill.
     pub(super) fn judge_work_in_capture(&mut self, stream: Stream, is_measured: bool) {
         if stream == Stream::LEGACY && self.state.failure.is_none() {
             for at in (0..self.state.graphs.captures.len()).rev() {
@@ -272,7 +272,8 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
-    /// What is not known of a capture is taken to be what allows the most.
+    /// What is not known of a capture is taken to be what allows the most. A refused call removes a capture that its
+    /// function has left open, so `at` is not valid afterwards.
     fn judge_call(&mut self, at: usize, call: DuringCapture, is_measured: bool) {
         let capture = self.state.graphs.captures[at].clone();
         let mode = capture.mode.filter(|_| !self.state.graphs.is_relaxed).unwrap_or(CaptureMode::Relaxed);

@@ -4,9 +4,8 @@ use std::rc::Rc;
 
 use cudalint_base::flags::PER_THREAD_MACRO;
 use cudalint_cuda::MemoryKind;
-use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role, StatusType};
-use cudalint_cuda::facts::NON_BLOCKING;
-use cudalint_cuda::facts::Wait;
+use cudalint_cuda::api::{Action, HandleKind, NodeKind, Ordering, Releaser, Role};
+use cudalint_cuda::facts::{NON_BLOCKING, Wait};
 use cudalint_domain::{Pointer, RegionId, Site, Value};
 use cudalint_events::schedule::{Link, Observation, Task, Untimeable};
 use cudalint_events::{Argument, Transfer};
@@ -18,6 +17,7 @@ use crate::exec::call::CallArgument;
 use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
+use crate::track::Call;
 use crate::track::streams::order::{Follower, Order, Stream, StreamKind};
 
 const DISABLE_TIMING: i128 = 2;
@@ -121,7 +121,7 @@ impl<'p> Executor<'_, 'p> {
 
     /// Queues a library's work, which a capture takes as some unknown number of nodes.
     pub(in crate::model) fn submit_library_work(&mut self, stream: &Value, task: Task, waits: bool) {
-        self.on_call(&crate::track::Call::LibraryWork { site: &task.site, stream, used: &task.holds });
+        self.on_call(&Call::LibraryWork { site: &task.site, stream, used: &task.holds });
         let (stream, site) = (self.stream(stream), task.site.clone());
         self.judge_work_in_capture(stream, false);
         self.submit(stream, task);
@@ -191,7 +191,6 @@ impl<'p> Executor<'_, 'p> {
     /// What a call that queues no task of its own does to the order of work.
     pub(super) fn order_by(&mut self, call: &ApiCall<'p>) {
         let (stream, event) = (self.stream_of(call), self.event_of(call, Role::Event));
-        let is_library = !matches!(call.api.status, Some(StatusType::Runtime | StatusType::Driver));
         match call.api.action {
             Action::SynchronizeDevice if self.state.streams.has_left_device => self.state.streams.pending.finish_all(),
             Action::SynchronizeDevice => self.state.streams.pending = Order::default(),
@@ -214,13 +213,13 @@ impl<'p> Executor<'_, 'p> {
                 self.state.streams.has_left_device |= self.state.streams.is_concurrent;
                 self.state.streams.pending.invalidate();
             }
-            _ if is_library && !call.api.asynchronous => self.invalidate_work(false),
+            _ if call.is_of_library() && !call.api.asynchronous => self.invalidate_work(false),
             Action::Compute => {
                 // A signal's gate already stands for all that it orders.
                 if call.api.ordering != Ordering::Signals {
                     self.state.streams.pending.invalidate();
                 }
-                self.state.graphs.captures.iter_mut().for_each(|capture| Rc::make_mut(capture).invalidate());
+                self.state.graphs.invalidate_captures();
             }
             _ if call.api.signatures.is_empty() => self.invalidate_work(false),
             _ => {}

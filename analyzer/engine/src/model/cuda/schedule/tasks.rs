@@ -15,6 +15,7 @@ use crate::exec::paths::Run;
 use crate::model::cuda::ApiCall;
 use crate::model::cuda::launch::Configuration;
 use crate::model::cuda::parameters::Parameters;
+use crate::model::cuda::transfer::has_one_row;
 use crate::track::Call;
 use crate::track::graphs::graph::Graph;
 
@@ -49,9 +50,9 @@ impl<'p> Executor<'_, 'p> {
         }
         let mut holds = self.reached_by(&launch);
         let key = self.launch_key(&launch, &holds);
-        self.trackers.streams.footprints.begin(&self.state, &holds);
+        self.trackers.streams.accesses.begin(&self.state, &holds);
         self.run_launch(prepared)?;
-        let (touches, polls) = self.trackers.streams.footprints.end(key, &launch, &holds);
+        let (touches, polls) = self.trackers.streams.accesses.end(key, &launch, &holds);
         // An object or a closure is copied, and only what the kernel uses of it counts.
         let is_pointer = |id| launch.arguments.iter().any(|it| it.element.is_some() && it.value.region() == Some(id));
         holds.retain(|id| is_pointer(*id) || touches.iter().any(|touch| touch.region == *id));
@@ -65,7 +66,7 @@ impl<'p> Executor<'_, 'p> {
     pub(super) fn transfer_task(&self, transfer: Transfer) -> Task {
         let region = |end: &End| end.argument.pointer().region;
         let kind = |end: &End| self.state.region(region(end))?.kind;
-        let is_flat = transfer.height == Poly::ONE && transfer.depth == Poly::ONE;
+        let is_flat = has_one_row(&transfer);
         let touch = |end: &End| {
             let range = end.range(&transfer).filter(|_| end.form != Form::Array);
             // The rows of two transfers may interleave, so only the first row is sure.
@@ -104,14 +105,14 @@ impl<'p> Executor<'_, 'p> {
     }
 
     pub(super) fn invalidate_destination(&mut self, transfer: &Transfer) {
-        let is_flat = transfer.height == Poly::ONE && transfer.depth == Poly::ONE;
+        let is_flat = has_one_row(transfer);
         let to = transfer.destination.argument.pointer().plus(&transfer.destination.start[0]);
         self.invalidate_range(&to, Some(&transfer.width).filter(|_| is_flat));
     }
 
     /// From a call that adds a node or sets its parameters. `None` where even its kind is not known.
     pub(super) fn node_task(&mut self, call: &ApiCall<'p>, kind: NodeKind) -> Run<Option<Task>> {
-        let parameters = call.passed(Role::Params).map(|passed| self.parameters(passed, true));
+        let parameters = self.parameters_given(call);
         let (kind, parameters) = match (kind, parameters) {
             (NodeKind::Tagged, Some(tagged)) => {
                 let tag = self.member_number(&tagged, "type");

@@ -67,7 +67,7 @@ impl<'p> Executor<'_, 'p> {
         Some(self.read(&source.place, &source.ty))
     }
 
-    /// At a launch.
+    /// At a launch, reports each argument whose variable has changed since the last launch, and drops its watch.
     pub(super) fn compare_watches(&mut self, watches: &mut Vec<Watch>) {
         watches.retain_mut(|watch| {
             let Some(now) = self.current(&watch.source) else { return false };
@@ -90,7 +90,7 @@ impl<'p> Executor<'_, 'p> {
         });
     }
 
-    /// The program's own code has changed the value, as against the engine having lost it.
+    /// Whether the program's own code has changed the value, and the engine has not merely invalidated it.
     fn differs(&self, old: &Value, new: &Value, place: RegionId) -> bool {
         let is_in_sight = self.state.region(place).is_some_and(|region| !region.escaped);
         match (old, new) {
