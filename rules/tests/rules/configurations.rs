@@ -287,3 +287,24 @@ fn a_launch_bound_goes_with_the_gpu_that_the_host_chose_for() {
     let host_only = "\n#ifndef __CUDA_ARCH__\nvoid wait() { cudaDeviceSynchronize(); }\n#endif";
     check(&(program(256, "") + host_only));
 }
+
+#[test]
+fn the_kernels_that_only_another_configuration_launches_are_weighed() {
+    check(
+        r"
+        __global__ void one(float* d) { d[threadIdx.x] = 1; }
+        __global__ void two(float* d) { d[threadIdx.x] = 2; }
+        void start(float* d, int threads) {
+        #ifdef WIDE
+            two<<<1, threads>>>(d);
+        #else
+            one<<<1, threads>>>(d);
+        #endif
+        }
+        int main() {
+            float* d; cudaMalloc(&d, 1024);
+            start(d, 512); // expect: kernel-out-of-bounds
+            cudaFree(d);
+        }",
+    );
+}

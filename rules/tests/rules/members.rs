@@ -369,3 +369,36 @@ fn a_function_out_of_sight_is_taken_to_read_an_element() {
         }",
     );
 }
+
+#[test]
+fn what_the_destructor_of_a_local_guard_does_counts_for_the_members() {
+    check(
+        r"
+        struct Free { float* p; ~Free() { cudaFree(p); } };
+        class Pair {
+            float *a, *b;
+          public:
+            Pair() { cudaMalloc(&a, 64); cudaMalloc(&b, 64); }
+            ~Pair() { cudaFree(a); Free later{b}; }
+        };
+        struct Set { int& count; int value; ~Set() { count = value; } };
+        struct Halves {
+            float* p; int n;
+            void init(int k) { n = 2 * k; cudaMalloc(&p, n * 4); Set last{n, k}; }
+            void clear() { cudaMemset(p, 0, 8 * n); }
+        };",
+    );
+}
+
+#[test]
+fn a_size_comes_through_a_helper_that_asks_the_device() {
+    check(
+        r"
+        size_t bytes(int k) { cudaDeviceSynchronize(); return k * sizeof(float); }
+        struct Buffer {
+            float* p; int n;
+            void init(int k) { n = k; cudaMalloc(&p, bytes(n)); }
+            void clear() { cudaMemset(p, 0, 2 * n * sizeof(float)); } // expect: copy-out-of-bounds:warning
+        };",
+    );
+}
