@@ -123,7 +123,7 @@ struct Prover<'p> {
     proofs: FxHashMap<ProofKey, Result<Rc<Proof>, Refusal>>,
     /// By [`Snapshot::key`].
     sights: FxHashMap<usize, Rc<Sight>>,
-    callers: FxHashMap<Name, callers::Callers>,
+    callers: FxHashMap<callers::Callee, callers::Callers>,
 }
 
 impl<'p> Prover<'p> {

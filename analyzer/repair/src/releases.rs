@@ -5,14 +5,14 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::{self, Action};
 use cudalint_sema::UnitId;
-use cudalint_syntax::ir::{Call, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
+use cudalint_syntax::ir::{Call, Declaration, Expr, ExprKind, Function, Init, Stmt, StmtKind, TypeExpr, UnaryOp};
 use cudalint_syntax::{DeclKind, walk};
 use rustc_hash::FxHashSet;
 
 use super::functions::Defined;
 use super::outputs::{is_null, last_name, outputs};
 use super::place::{self, Place, api_of};
-use super::{Prover, functions};
+use super::{Prover, functions, standard};
 
 /// Of C, POSIX and the standard mutexes.
 const STANDARD: [&str; 8] =
@@ -90,14 +90,40 @@ impl<'p> Prover<'p> {
             });
             walk::statement(body, &mut |expr| match &expr.kind {
                 ExprKind::Assign(_, target, value) => is_assigned |= last_name(target) == Some(name) && !is_null(value),
+                ExprKind::Call(call) if self.may_bind(call, name) => is_assigned = true,
                 ExprKind::Call(call) => allocators.extend(allocator_of(call, name)),
                 _ => {}
             });
             is_assigned
         };
-        let is_assigned = if is_local { assigns(&own) } else { self.any_function_with(name, assigns) };
+        let is_assigned = match is_local {
+            true => assigns(&own),
+            false => self.visit_functions_with(name, assigns).is_none_or(|hidden| !hidden.is_empty()),
+        };
         allocators.dedup();
         !is_assigned && matches!(allocators[..], [Action::Allocate(_)])
+    }
+
+    /// Whether a call may take a variable of this name by reference, as `std::swap(p, q)` does.
+    fn may_bind(&self, call: &Call, name: Name) -> bool {
+        let callee = walk::callee_name(&call.callee).unwrap_or_default();
+        if call.launch.is_some() || api_of(call).is_some() || standard::is_known(&callee) {
+            return false;
+        }
+        let declared = [UnitId::OWN, UnitId::PRELUDE].into_iter().flat_map(|unit| self.program.named(unit, callee));
+        let parsed = declared.flat_map(|it| functions::parse(&self.program, it.unit, it.decl));
+        let overloads =
+            Vec::from_iter(parsed.filter_map(|it| if let Declaration::Function(it) = it { Some(it) } else { None }));
+        let is_copied = |at: usize, function: &Function| {
+            function.parameters.get(at).is_none_or(|it| match &it.ty {
+                TypeExpr::Reference(referent) => matches!(**referent, TypeExpr::Const(_)),
+                other => !matches!(other, TypeExpr::RvalueReference(_) | TypeExpr::Expand(_)),
+            })
+        };
+        let is_variable =
+            |it: &Expr| matches!(it.kind, ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index(..));
+        let mut places = call.args.iter().enumerate().filter(|(_, it)| is_variable(it) && last_name(it) == Some(name));
+        places.any(|(at, _)| overloads.is_empty() || !overloads.iter().all(|function| is_copied(at, function)))
     }
 }
 

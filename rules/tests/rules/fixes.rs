@@ -254,6 +254,9 @@ fn a_release_that_is_right_on_another_path_is_not_renamed() {
     assert!(has_fix(&class("")));
     assert!(!has_fix(&class("void grow() { cudaMalloc(&p, 4); }")));
     assert!(!has_fix(&class("void adopt(float* q) { p = q; }")));
+    assert!(!has_fix(&class("void trade(float*& q) { std::swap(p, q); }")));
+    assert!(!has_fix(&class("void grow() {\n#ifdef LARGE\ncudaMalloc(&p, 4);\n#endif\n}")));
+    assert!(has_fix(&format!("void show(float*);\n{}", class("void print() { show(p); }"))));
 }
 
 #[test]
@@ -265,4 +268,21 @@ fn a_check_may_rest_on_macros_that_each_compiler_has_in_a_header_of_its_own() {
     let with = |b| outcome(FixSettings::default(), &format!("{check}{PLAIN}"), &[("a.h", a), ("b.h", b)]);
     assert!(with("#define LOAD(x) (x)\n").contains("wrap it"));
     assert!(with("\n").contains("not in scope"));
+}
+
+#[test]
+fn a_destructor_may_lead_to_a_call_without_naming_its_function() {
+    let header = "void f(float*);\n#define FINISH f(0)\nstruct S { ~S(); void close(); };\nstruct Y { Y(); void operator()(); };";
+    for (elsewhere, expected) in [
+        ("void S::close() { FINISH; }", "wrap it"),
+        ("Y::Y() { f(0); } void S::close() { Y y; }", "wrap it"),
+        ("S::~S() { FINISH; }", "clean-up"),
+        ("S::~S() {\n#ifdef SYNC\nf(0);\n#endif\n}", "clean-up"),
+        ("Y::Y() { f(0); } S::~S() { Y y; }", "clean-up"),
+        ("void Y::operator()() { f(0); } S::~S() { Y y; y(); }", "clean-up"),
+    ] {
+        let others = [("s.h", header), ("s.cu", &format!("#include \"s.h\"\n{elsewhere}"))];
+        let found = outcome(FixSettings::default(), &format!("#include \"s.h\"\n{EXITS}{PLAIN}"), &others);
+        assert!(found.contains(expected), "{elsewhere}: {found}");
+    }
 }

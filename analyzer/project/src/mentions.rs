@@ -1,0 +1,48 @@
+//! Who may use a name, going by the words under every branch of an `#if` and in the bodies of macros.
+
+use cudalint_base::Name;
+use cudalint_base::source::{FileId, FileSet};
+
+use super::Project;
+use super::summary::Kind;
+use super::words::Word;
+
+#[derive(Default)]
+pub struct Mentions {
+    /// The other units of the program that have the name, or a macro that leads to it.
+    pub units: Vec<FileId>,
+    /// The functions that have either, in these units or in the asker's.
+    pub functions: Vec<Mentioner>,
+}
+
+pub struct Mentioner {
+    /// That of its class for a constructor or a destructor, and `operator` for any operator.
+    pub name: Name,
+    pub is_constructor_or_destructor: bool,
+}
+
+impl Project {
+    pub fn mentions(&self, name: Name, from: FileId) -> Mentions {
+        let (mut mentions, mut names, mut next) = (Mentions::default(), vec![name], 0);
+        while let Some(&name) = names.get(next) {
+            next += 1;
+            let (units, word) = (self.mentioners(name, from), Word::of(name.as_str()));
+            let files = FileSet::from_iter(units.iter().chain([&from]).flat_map(|root| self.closure(*root).iter()));
+            for summary in files.iter().map(|file| self.summary(file)).filter(|it| it.mentions(word)) {
+                let others = summary.definitions.iter().filter(|it| it.name != name);
+                for user in others.filter(|it| summary.stream[it.words.clone()].contains(&word)) {
+                    match user.kind {
+                        Kind::Macro if !names.contains(&user.name) => names.push(user.name),
+                        Kind::Macro | Kind::Type => {}
+                        Kind::External | Kind::Included => mentions.functions.push(Mentioner {
+                            name: user.name,
+                            is_constructor_or_destructor: user.qualifier == Some(user.name),
+                        }),
+                    }
+                }
+            }
+            mentions.units.extend(Vec::from_iter(units.into_iter().filter(|it| !mentions.units.contains(it))));
+        }
+        mentions
+    }
+}
