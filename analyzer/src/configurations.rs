@@ -1,12 +1,10 @@
 //! Analyzes one unit in each of its configurations, and brings the findings of all together.
 
-use crate::run::Tools;
 use std::time::{Duration, Instant};
 
 use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::Span;
 use cudalint_engine::Summary;
-
 use cudalint_events::finding::{Caution, Finding, KeptFinding, Severity, UnitFindings, Wanted};
 use cudalint_project::cache::Reads;
 use cudalint_project::{Job, Project};
@@ -16,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::recovery::{Focus, analyze_guarded, guarded};
 use crate::rivals::Trial;
+use crate::run::Tools;
 
 /// One unit in one configuration.
 #[derive(Serialize, Deserialize)]

@@ -130,9 +130,8 @@ mod tests {
     use std::path::PathBuf;
 
     use cudalint_base::source::Sources;
-    use cudalint_project::settings::Settings;
-
     use cudalint_events::Rules;
+    use cudalint_project::settings::Settings;
 
     use super::*;
     use crate::STACK_BYTES;

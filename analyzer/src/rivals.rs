@@ -3,18 +3,18 @@
 //! The analysis takes a macro that nothing defines to be undefined, and `__CUDA_ARCH__` to have one value. Both are
 //! guesses, so a unit with an error is analyzed again under the others. An error that goes away there is no error.
 
-use crate::run::Tools;
+use std::time::Instant;
+
 use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
-use cudalint_engine::ProjectFacts;
-use cudalint_engine::Summary;
-
+use cudalint_engine::{ProjectFacts, Summary};
 use cudalint_events::finding::{Finding, KeptFinding, Severity};
 use cudalint_project::{Architecture, Job, Project, Rival};
 use rustc_hash::FxHashMap;
 
 use crate::configurations::Analyzed;
 use crate::recovery::Focus;
+use crate::run::Tools;
 
 pub(crate) struct Trial<'a> {
     pub project: &'a Project,
@@ -38,7 +38,7 @@ impl Trial<'_> {
     /// Drops the findings that the build rules out, and makes warnings of the errors that rest on a guess.
     pub fn weigh(&self, analyzed: &mut Analyzed) {
         if analyzed.output.kept.iter().any(|it| !it.is_routine) {
-            let start = std::time::Instant::now();
+            let start = Instant::now();
             self.weigh_architectures(analyzed);
             self.weigh_macros(analyzed);
             analyzed.time += start.elapsed();

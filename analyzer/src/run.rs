@@ -1,10 +1,10 @@
 //! Analyzes the units in parallel, and brings their findings together in an order that no thread affects.
 
-use cudalint_engine::ProjectFacts;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use cudalint_base::source::{FileId, Skipped, Span};
+use cudalint_engine::ProjectFacts;
 use cudalint_events::Rules;
 use cudalint_events::finding::Finding;
 use cudalint_events::sighting::Sighting;

@@ -9,6 +9,7 @@ use cudalint_symbolic::Facts;
 use rustc_hash::FxHashSet;
 
 use crate::draft::{Basis, Draft};
+use crate::wording;
 
 pub(crate) struct Report<'a> {
     pub path: &'a PathView<'a>,
@@ -41,7 +42,7 @@ impl<'a> Report<'a> {
     /// The user's own text in backquotes, or `fallback` where it is long or comes from a macro's body.
     pub fn quote(&self, span: Span, site: &Site, fallback: &str) -> String {
         let is_own = span != site.span || site.name.is_empty();
-        crate::wording::quote(span, self.path.sources()).filter(|_| is_own).unwrap_or_else(|| fallback.to_owned())
+        wording::quote(span, self.path.sources()).filter(|_| is_own).unwrap_or_else(|| fallback.to_owned())
     }
 
     pub fn error(&mut self, site: &Site, message: impl Into<String>) -> &mut Draft {

@@ -1,7 +1,9 @@
 //! The macros that are assigned beside a unit's flags.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 use super::standard;
 use crate::Name;
@@ -43,7 +45,7 @@ impl Configuration {
 
     /// With these assignments too. Of two for the same macro, the later counts.
     pub fn with<'a>(self, more: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Configuration {
-        let mut all: std::collections::BTreeMap<&str, Option<&str>> = self.assignments().collect();
+        let mut all: BTreeMap<&str, Option<&str>> = self.assignments().collect();
         all.extend(more);
         let lines = all.into_iter().map(|assignment| match assignment {
             (name, None) => format!("!{name}"),

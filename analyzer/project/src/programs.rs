@@ -1,20 +1,19 @@
 //! Which units are linked into one program, judged with no build: by where the `main`s are and by shared headers.
 
-use super::cache::Question;
-use super::words;
-use cudalint_base::configuration::{ARCHITECTURE, Configuration};
-use memchr::memmem::Finder;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudalint_base::Name;
+use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::{self, FileId, PerFile};
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
+use super::cache::Question;
 use super::scanner::MAINS;
 use super::summary::Summary;
-use super::words::Word;
+use super::words::{self, Word};
 
 #[derive(Default)]
 pub struct Programs {

@@ -1,9 +1,8 @@
 //! Comparisons of a polynomial with zero.
 
-use crate::Source;
 use cudalint_base::hash::mix;
 
-use super::{Atom, AtomKind, Poly, Range};
+use super::{Atom, AtomKind, Poly, Range, Source};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {

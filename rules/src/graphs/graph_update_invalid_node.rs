@@ -1,3 +1,4 @@
+use cudalint_cuda::api::NodeKind;
 use cudalint_cuda::facts::{Misuse, Update};
 use cudalint_domain::Site;
 use cudalint_events::Event;
@@ -54,7 +55,7 @@ fn unfit(site: &Site, old: &Task, new: &Task, report: &mut Report) {
     let is_empty = |task: &Task| {
         task.transfer.as_ref().is_some_and(|it| it.source.is_some() && report.facts().constant(&it.width) == Some(0))
     };
-    if old.kind != new.kind && old.kind != cudalint_cuda::api::NodeKind::Other {
+    if old.kind != new.kind && old.kind != NodeKind::Other {
         report
             .error(
                 site,

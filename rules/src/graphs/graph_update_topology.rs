@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use cudalint_cuda::facts::Misuse;
 use cudalint_events::Event;
 use cudalint_events::finding::Severity;
@@ -26,10 +28,10 @@ pub fn check(event: &Event, report: &mut Report) {
         let Observation::TopologyChanged { instantiated, removed, added } = observation else { continue };
         let has_kinds_of_both = added.iter().any(|new| removed.iter().any(|old| old.kind == new.kind));
         let what = match added.len().cmp(&removed.len()) {
-            std::cmp::Ordering::Greater => "more nodes",
-            std::cmp::Ordering::Less => "fewer nodes",
-            std::cmp::Ordering::Equal if has_kinds_of_both => "other edges",
-            std::cmp::Ordering::Equal => "other types of node",
+            Ordering::Greater => "more nodes",
+            Ordering::Less => "fewer nodes",
+            Ordering::Equal if has_kinds_of_both => "other edges",
+            Ordering::Equal => "other types of node",
         };
         let draft = report.error(site, format!("the new graph has {what} than the executable graph that it updates"));
         for (tasks, graph) in [(added, "new"), (removed, "executable")] {

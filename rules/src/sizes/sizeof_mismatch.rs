@@ -1,6 +1,6 @@
 use cudalint_domain::{Element, Region, Scale, Site, Unit};
 use cudalint_events::finding::Severity;
-use cudalint_events::{Argument, Event};
+use cudalint_events::{Argument, End, Event};
 use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
@@ -35,7 +35,7 @@ pub fn check(event: &Event, report: &mut Report) {
         Event::Transfer(transfer) if transfer.unit == Poly::ONE => {
             let Some((bytes, scale)) = scale_of(&transfer.amount) else { return };
             let ends: Vec<_> = transfer.ends().map(|end| (end, report.live_target(&end.argument))).collect();
-            let element_of = |(end, region): &(&cudalint_events::End, Option<&Region>)| {
+            let element_of = |(end, region): &(&End, Option<&Region>)| {
                 end.argument.element.clone().or_else(|| super::element(&end.argument, (*region)?))
             };
             let elements: Vec<_> = ends.iter().filter_map(element_of).collect();

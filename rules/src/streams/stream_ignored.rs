@@ -1,8 +1,8 @@
 use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Ignored};
 
-use crate::Rule;
 use crate::report::Report;
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "stream-ignored",
@@ -34,12 +34,9 @@ pub fn check(event: &Event, report: &mut Report) {
         ),
         Ignored::Awaited => return report.retract(site),
     };
-    let help = crate::wording::move_to_stream(site, &stream);
+    let help = wording::move_to_stream(site, &stream);
     report
-        .warning(
-            site,
-            format!("{} goes to the default stream, though the function {though}", crate::wording::subject(site)),
-        )
+        .warning(site, format!("{} goes to the default stream, though the function {though}", wording::subject(site)))
         .related(span, note)
         .caused_by_text(site.span)
         .help(help);

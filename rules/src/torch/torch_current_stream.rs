@@ -1,9 +1,9 @@
 use cudalint_events::finding::{Severity, Wanted};
 use cudalint_events::{Event, TensorEvent};
 
-use crate::Rule;
 use crate::draft::Basis;
 use crate::report::Report;
+use crate::{Rule, wording};
 
 pub static RULE: Rule = Rule {
     name: "torch-current-stream",
@@ -26,12 +26,12 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Tensor(site, TensorEvent::OnDefaultStream { data, launch, choice }) = event else { return };
     let what = match launch.is_none() && site.name.is_empty() {
         true => "this call queues an op's work".into(),
-        false => format!("{} uses {}", crate::wording::subject(site), super::tensor_at(data, report)),
+        false => format!("{} uses {}", wording::subject(site), super::tensor_at(data, report)),
     };
     let draft = report
         .warning(site, format!("{what} on the default stream, and not on the framework's current one"))
         .related(data.span, "the tensor's memory")
-        .help(crate::wording::move_to_stream(site, "`at::cuda::getCurrentCUDAStream()`"));
+        .help(wording::move_to_stream(site, "`at::cuda::getCurrentCUDAStream()`"));
     if let Some(choice) = choice {
         draft.up(choice.hops).help("give this call `at::cuda::getCurrentCUDAStream()`");
         draft.based_on(if choice.is_written { Basis::Text } else { Basis::Values });

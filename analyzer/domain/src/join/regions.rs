@@ -1,6 +1,5 @@
 //! Joins the regions and values of two paths.
 
-use crate::Birth;
 use std::mem::discriminant;
 use std::rc::Rc;
 
@@ -9,7 +8,7 @@ use cudalint_cuda::MemoryKind;
 use cudalint_symbolic::{Answer, Condition, Poly, Range};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::region::{Cell, Life, Region, Rest};
+use crate::region::{Birth, Cell, Life, Region, Rest};
 use crate::state::PathState;
 use crate::unwritten::Unwritten;
 use crate::value::{DynamicType, Int, Notes, Pointer, RegionId, Unit, Value};
