@@ -19,7 +19,6 @@ mod sighting;
 mod sizes;
 mod statuses;
 mod streams;
-
 mod threads;
 mod torch;
 mod wording;

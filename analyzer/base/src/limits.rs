@@ -134,7 +134,6 @@ limits! {
         "A change to an earlier one is not seen";
 
     ["Names and types"]
-
     CopiesOfCount "copies-of-count" = 48, "Variables that a count is traced back through",
         "It is not known to be the same as another";
     UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",

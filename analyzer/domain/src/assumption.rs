@@ -107,6 +107,7 @@ impl Claim {
     pub fn is_inferred(&self) -> bool {
         matches!(self, Claim::LikeItsWriters | Claim::LikeOtherObjects | Claim::FromWriter | Claim::AsConstructed)
     }
+
     /// As against being about the way that the path took.
     pub fn is_about_values(&self) -> bool {
         matches!(self, Claim::ByValue | Claim::Constant | Claim::Throws(false))

@@ -32,6 +32,7 @@ impl Settings {
         let common = Settings { flags_by_file: HashMap::new(), other_files: Vec::new(), ..self.clone() };
         crate::cache::fingerprint(&format!("{common:?}"))
     }
+
     /// Whether this is the last name of one of the allocators or the releasers.
     pub fn manages_memory(&self, name: &str) -> bool {
         let mut all = self.allocators.iter().map(|it| &it.name).chain(self.releasers.iter().map(|it| &it.name));

@@ -47,7 +47,6 @@ fn rounded_up(blocks: &Poly) -> Option<(Poly, Poly)> {
     let AtomKind::Op(Op::Div, dividend, share) = quotient.as_atom()?.kind() else { return None };
     let count = (dividend + &share.times(whole - 1)).plus(1);
     // What is rounded down, as in `n / 128`, gives a count that is less by nearly a share.
-
     let is_plain = share.as_constant().map_or_else(
         || share.symbols().iter().all(|it| !count.symbols().contains(it)),
         |share| count.constant_part() > 1 - share,

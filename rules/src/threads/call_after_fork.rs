@@ -23,7 +23,6 @@ The rule is silent on a child that makes no CUDA call, and where the parent's fi
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Thread(site, ThreadEvent::AfterFork { fork, started, has_stream }) = *event else { return };
     // Work for one of the parent's streams may be accepted, and spoil that stream.
-
     let draft = report
         .error(site, format!("{} is in the child of a process that has started CUDA", super::subject(site)))
         .related(started.span, "this starts CUDA")
