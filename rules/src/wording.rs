@@ -54,6 +54,12 @@ pub(crate) fn bytes(size: &Poly) -> Option<String> {
     size.as_constant().map(|size| if size == 1 { "1 byte".into() } else { format!("{size} bytes") })
 }
 
+/// ": it needs 32, and the buffer has 8 bytes", or nothing where either number is not a constant.
+pub(crate) fn shortfall(reached: &Poly, extent: &Poly) -> String {
+    let figures = reached.as_constant().zip(bytes(extent));
+    figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}")).unwrap_or_default()
+}
+
 /// What releases a region, in the API that made it.
 pub(crate) fn releaser(region: &Region) -> Option<&'static str> {
     let allocation = region.allocation()?;

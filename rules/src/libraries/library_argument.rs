@@ -86,10 +86,9 @@ fn extent<'r>(site: &Site, stretch: &Stretch, report: &'r mut Report) -> Option<
     let sizes = Vec::from_iter(&stretch.dimensions);
     let [reached, extent] =
         exceeds(report.facts(), &(&pointer.offset + &stretch.bytes), region.extent.as_ref()?, &sizes)?;
-    let figures = reached.as_constant().zip(wording::bytes(&extent));
-    let figures = figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    let figures = wording::shortfall(&reached, &extent);
     let buffer = report.quote(stretch.start.span, site, "an operand");
-    let message = format!("`{}` goes past the end of {buffer}{}", site.name, figures.unwrap_or_default());
+    let message = format!("`{}` goes past the end of {buffer}{figures}", site.name);
     let draft = report.error(site, message).history(region).caused_by(pointer.region, reached.id());
     if !site.span.contains(stretch.start.span) {
         draft.related(stretch.start.span, "the descriptor gets the buffer here");

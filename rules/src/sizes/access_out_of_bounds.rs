@@ -45,15 +45,9 @@ pub fn check(event: &Event, report: &mut Report) {
         return;
     };
     let verb = if access.writes { "writes" } else { "reads" };
-    let figures = reached
-        .as_constant()
-        .zip(wording::bytes(&extent))
-        .map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    let figures = wording::shortfall(&reached, &extent);
     report
-        .error(
-            &access.site,
-            format!("this {verb} past the end of {}{}", wording::noun(region), figures.unwrap_or_default()),
-        )
+        .error(&access.site, format!("this {verb} past the end of {}{figures}", wording::noun(region)))
         .history(region)
         .if_cuda_sees(access.pointer.region, region)
         .caused_by(access.pointer.region, 0)

@@ -39,10 +39,9 @@ fn check_range(site: &Site, argument: &Argument, size: &Poly, writes: bool, repo
         return;
     };
     let (verb, buffer) = (if writes { "writes" } else { "reads" }, report.quote(argument.span, site, "a range"));
-    let figures = reached.as_constant().zip(wording::bytes(&extent));
-    let figures = figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    let figures = wording::shortfall(&reached, &extent);
     report
-        .error(site, format!("`{}` {verb} past the end of {buffer}{}", site.name, figures.unwrap_or_default()))
+        .error(site, format!("`{}` {verb} past the end of {buffer}{figures}", site.name))
         .up(argument.hops)
         .history(region)
         .caused_by(pointer.region, reached.id())
@@ -66,10 +65,10 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     };
     let verb = if end.is_destination { "writes" } else { "reads" };
     let buffer = report.quote(end.argument.span, &transfer.site, wording::role(end));
-    let figures = match (reached.as_constant(), wording::bytes(&extent), wording::bytes(&(&reached - &extent))) {
-        (Some(reached), Some(extent), _) if reached > 0 => format!(": it needs {reached}, and the buffer has {extent}"),
-        (_, _, Some(excess)) if reached.as_constant().is_none() => format!(", by {excess}"),
-        _ => String::new(),
+    let figures = match reached.as_constant() {
+        Some(1..) => wording::shortfall(&reached, &extent),
+        Some(_) => String::new(),
+        None => wording::bytes(&(&reached - &extent)).map(|excess| format!(", by {excess}")).unwrap_or_default(),
     };
     let edge =
         if reached.as_constant().is_some_and(|reached| reached < 0) { "before the start" } else { "past the end" };
