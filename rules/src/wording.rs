@@ -50,6 +50,10 @@ pub(crate) fn role(end: &End) -> &'static str {
     if end.is_destination { "the destination" } else { "the source" }
 }
 
+pub(crate) fn verb(writes: bool) -> &'static str {
+    if writes { "writes" } else { "reads" }
+}
+
 pub(crate) fn bytes(size: &Poly) -> Option<String> {
     size.as_constant().map(|size| if size == 1 { "1 byte".into() } else { format!("{size} bytes") })
 }

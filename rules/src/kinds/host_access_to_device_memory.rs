@@ -39,7 +39,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Some(kind) = region.kind.filter(|kind| facts::host_reaches(*kind) == Some(false)) else { return };
 
     report
-        .error(site, format!("{} {} {}", who(site), if writes { "writes" } else { "reads" }, wording::memory(kind)))
+        .error(site, format!("{} {} {}", who(site), wording::verb(writes), wording::memory(kind)))
         .up(hops)
         .history(region)
         .callers(site, 1, "called here")

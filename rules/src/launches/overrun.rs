@@ -9,6 +9,7 @@ use super::guard::LastAccess;
 use super::round;
 use super::witness::{self, Inputs};
 use crate::report::Report;
+use crate::wording;
 
 /// A larger buffer than this is no likely result of an input.
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
@@ -56,10 +57,6 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     })
 }
 
-fn verb(access: &Access) -> &'static str {
-    if access.writes { "writes" } else { "reads" }
-}
-
 fn in_case(
     case: &Case,
     access: &Access,
@@ -72,7 +69,12 @@ fn in_case(
         report.region(access.pointer.region).and_then(|it| case.value(&it.allocation()?.element.as_ref()?.size));
     let inputs = witness::inputs(report, case, excess);
     let numbers: Vec<_> = inputs.iter().map(|(_, value)| value.to_string()).collect();
-    let story = format!("{} {} {}", witness::who(launch, case), verb(access), place(offset, size, extent, element));
+    let story = format!(
+        "{} {} {}",
+        witness::who(launch, case),
+        wording::verb(access.writes),
+        place(offset, size, extent, element)
+    );
     let story = match &numbers[..] {
         [] => story,
         [only] => format!("with a size of {only}, {story}"),
@@ -91,7 +93,7 @@ fn for_all_sizes(access: &Access, launch: &Launch, extent: &Poly, report: &Repor
         ),
     };
     let when = if needs_spare_threads { "unless the size is a multiple of the block's" } else { "whatever the sizes" };
-    let story = format!("{who} {} too far, {when}", verb(access));
+    let story = format!("{who} {} too far, {when}", wording::verb(access.writes));
     Some(Overrun { story, inputs: Vec::new(), is_before_start: false, needs_spare_threads })
 }
 

@@ -44,7 +44,7 @@ pub fn check(event: &Event, report: &mut Report) {
     else {
         return;
     };
-    let verb = if access.writes { "writes" } else { "reads" };
+    let verb = wording::verb(access.writes);
     let figures = wording::shortfall(&reached, &extent);
     report
         .error(&access.site, format!("this {verb} past the end of {}{figures}", wording::noun(region)))

@@ -38,7 +38,7 @@ fn check_range(site: &Site, argument: &Argument, size: &Poly, writes: bool, repo
     let Some([reached, extent]) = super::exceeds(report.facts(), &(&pointer.offset + size), extent, &[size]) else {
         return;
     };
-    let (verb, buffer) = (if writes { "writes" } else { "reads" }, report.quote(argument.span, site, "a range"));
+    let (verb, buffer) = (wording::verb(writes), report.quote(argument.span, site, "a range"));
     let figures = wording::shortfall(&reached, &extent);
     report
         .error(site, format!("`{}` {verb} past the end of {buffer}{figures}", site.name))
@@ -63,7 +63,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     else {
         return;
     };
-    let verb = if end.is_destination { "writes" } else { "reads" };
+    let verb = wording::verb(end.is_destination);
     let buffer = report.quote(end.argument.span, &transfer.site, wording::role(end));
     let figures = match reached.as_constant() {
         Some(1..) => wording::shortfall(&reached, &extent),
