@@ -9,6 +9,7 @@ mod collector;
 mod draft;
 mod gate;
 mod graphs;
+mod kernel_calls;
 mod kinds;
 mod launches;
 mod libraries;

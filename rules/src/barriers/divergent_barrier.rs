@@ -45,7 +45,7 @@ pub fn check(event: &Event, report: &mut Report) {
         _ => return,
     };
     draft
-        .callers(hazard.site(), super::calls_in_kernel(hazard.site(), launch), "through this call")
+        .callers_in_kernel(hazard.site(), launch)
         .related(launch.site.span, "in this launch")
         .caused_by_text(hazard.site().span);
 }

@@ -33,7 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
         .warning(site, format!("{one} and {other} both update {place}, and one update may be lost"))
         .up(u8::from(site.stack.function.starts_with("operator")))
         .related(first.0.site.span, format!("{one} updates it here"))
-        .callers(site, super::calls_in_kernel(site, launch), "through this call")
+        .callers_in_kernel(site, launch)
         .related(launch.site.span, "in this launch")
         .caused_by_text(site.span)
         .help(

@@ -58,8 +58,8 @@ pub fn check(event: &Event, report: &mut Report) {
         .warning(&second.site, format!("{does} {place}, which {did} with no barrier between"))
         .up(hops)
         .related(first.site.span, format!("{did} it here"))
-        .callers(&second.site, super::calls_in_kernel(&second.site, launch), "through this call")
-        .callers(&first.site, super::calls_in_kernel(&first.site, launch), "through this call")
+        .callers_in_kernel(&second.site, launch)
+        .callers_in_kernel(&first.site, launch)
         .related(launch.site.span, "in this launch")
         .help(help);
     draft.caused_by_text(draft.finding.span);

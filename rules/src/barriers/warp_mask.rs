@@ -52,8 +52,5 @@ pub fn check(event: &Event, report: &mut Report) {
         }
         _ => return,
     };
-    draft
-        .callers(call, super::calls_in_kernel(call, launch), "through this call")
-        .related(launch.site.span, "in this launch")
-        .caused_by_text(call.span);
+    draft.callers_in_kernel(call, launch).related(launch.site.span, "in this launch").caused_by_text(call.span);
 }

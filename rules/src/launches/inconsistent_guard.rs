@@ -4,8 +4,8 @@ use cudalint_events::{Event, Footprint, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Op, Poly, Source};
 
 use crate::Rule;
-use crate::barriers::{calls_in_kernel, wrappers_round};
 use crate::draft::Draft;
+use crate::kernel_calls::wrappers_round;
 use crate::report::Report;
 
 pub static RULE: Rule = Rule {
@@ -38,7 +38,7 @@ pub fn check(event: &Event, report: &mut Report) {
             let draft =
                 report.warning(&access.site, format!("{what} lacks the test of its index that another access has"));
             draft.related(sibling.site.span, "this one is made only below the count");
-            draft.callers(&sibling.site, calls_in_kernel(&sibling.site, launch), "through this call");
+            draft.callers_in_kernel(&sibling.site, launch);
             finish(draft, access, launch).help("test the index here too");
         }
     } else if let Some(lanes) = vector_past_length(access, loaded) {

@@ -7,6 +7,7 @@ use cudalint_symbolic::{Atom, Case, Condition, Poly, Source};
 use super::witness::{self, Inputs};
 use crate::Rule;
 use crate::draft::Basis;
+use crate::kernel_calls::wrappers_round;
 use crate::report::Report;
 
 pub static RULE: Rule = Rule {
@@ -65,7 +66,7 @@ pub fn check(event: &Event, report: &mut Report) {
             &access.site,
             format!("{what} needs a multiple of {alignment} bytes: {when}the address in {who} {story}"),
         )
-        .up(crate::barriers::wrappers_round(&access.site, launch))
+        .up(wrappers_round(&access.site, launch))
         .launched(launch)
         .based_on(Basis::Witness)
         .history(region)
