@@ -29,7 +29,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let linear = transfer.ends().filter(|end| end.form == Form::Linear);
     let ends: Vec<_> = linear
         .filter_map(|end| {
-            let region = report.live_target(&end.argument).filter(|region| !super::is_device_variable(region))?;
+            let region = super::addressed_region(&end.argument, report)?;
             Some((end, end.side?, region, region.kind.or(region.is_on_host.then_some(MemoryKind::Pageable))?))
         })
         .collect();

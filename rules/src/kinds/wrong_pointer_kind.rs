@@ -33,9 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let reaches_pageable = report.path.has_pageable_access();
     match event {
         Event::Use(used) => {
-            let Some(kind) =
-                report.live_target(used.argument).filter(|it| !super::is_device_variable(it)).and_then(|it| it.kind)
-            else {
+            let Some(kind) = super::addressed_region(used.argument, report).and_then(|it| it.kind) else {
                 return;
             };
             let is_out_of_reach = kind == MemoryKind::Pageable && !reaches_pageable;
@@ -52,7 +50,7 @@ pub fn check(event: &Event, report: &mut Report) {
             refuse(used.site, used.argument, needs, Verdict::Unknown, report);
         }
         Event::Argument(site, ArgumentEvent::Kind { argument, takes, reaches_pageable }) => {
-            let region = report.live_target(argument).filter(|it| !super::is_device_variable(it));
+            let region = super::addressed_region(argument, report);
             // Where kernels reach pageable memory, it takes advice as managed memory does.
             let kind = region.and_then(|it| it.kind).filter(|it| {
                 !(*reaches_pageable && *it == MemoryKind::Pageable && matches!(takes, Takes::Managed | Takes::Locked))
