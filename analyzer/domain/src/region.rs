@@ -197,6 +197,11 @@ impl Region {
         self.allocation().map(|allocation| allocation.allocator)
     }
 
+    /// CUDA has allocated it in sight, so its start has the alignment that CUDA guarantees.
+    pub fn is_seen_cuda_allocation(&self) -> bool {
+        self.allocator() == Some(Allocator::Cuda) && self.like.is_none()
+    }
+
     pub fn is_of_tensor(&self) -> bool {
         self.allocator() == Some(Allocator::Tensor)
     }

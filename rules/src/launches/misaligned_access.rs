@@ -1,5 +1,5 @@
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Allocator, RegionId};
+use cudalint_domain::RegionId;
 use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, Case, Condition, Poly, Source};
@@ -34,8 +34,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Access(access) = event else { return };
     let (id, alignment) = (access.pointer.region, i128::from(access.alignment));
     let (Some(launch), Some(region), 2..) = (&access.launch, report.region(id), alignment) else { return };
-    let is_start_known =
-        id == RegionId::dynamic_shared() || (region.allocator() == Some(Allocator::Cuda) && region.like.is_none());
+    let is_start_known = id == RegionId::dynamic_shared() || region.is_seen_cuda_allocation();
     let rest = remainder(&report.facts().simplify(&access.pointer.offset), alignment, is_start_known);
     if rest.is_zero()
         || rest.sources().has(Source::SizeOf)

@@ -1,7 +1,7 @@
 use cudalint_cuda::api::Action;
 use cudalint_cuda::facts::arguments::{self, TEXTURE_ALIGNMENT, TEXTURE_PITCH_ALIGNMENT};
 use cudalint_cuda::facts::{self, Status, Verdict};
-use cudalint_domain::{Allocator, Site};
+use cudalint_domain::{Region, Site};
 use cudalint_events::arguments::ArgumentEvent;
 use cudalint_events::finding::Severity;
 use cudalint_events::{Argument, End, Event, Form, Transfer};
@@ -67,7 +67,7 @@ fn check_layers(transfer: &Transfer, end: &End, report: &mut Report) {
 
 fn check_texture(site: &Site, start: &Argument, pitch: Option<&Poly>, report: &mut Report) {
     let (facts, region) = (report.facts(), report.live_target(start));
-    let is_aligned = region.is_some_and(|it| it.allocator() == Some(Allocator::Cuda) && it.like.is_none());
+    let is_aligned = region.is_some_and(Region::is_seen_cuda_allocation);
     let offset = facts.constant(&start.pointer().offset).filter(|it| is_aligned && it % TEXTURE_ALIGNMENT != 0);
     let pitch = pitch.map(|it| facts.simplify(it));
     let is_input = |atom: &Atom| atom.is_symbol(Source::Input) && !facts.is_restricted(&atom.clone().into());
