@@ -52,9 +52,8 @@ fn foreign(site: &Site, why: &Foreign, node: &Site, instantiated: &Site, report:
 }
 
 fn unfit(site: &Site, old: &Task, new: &Task, report: &mut Report) {
-    let is_empty = |task: &Task| {
-        task.transfer.as_ref().is_some_and(|it| it.source.is_some() && report.facts().constant(&it.width) == Some(0))
-    };
+    let is_empty_copy =
+        |task: &Task| task.transfer.as_ref().is_some_and(|it| it.source.is_some() && report.is_empty(it));
     if old.kind != new.kind && old.kind != NodeKind::Other {
         report
             .error(
@@ -63,7 +62,7 @@ fn unfit(site: &Site, old: &Task, new: &Task, report: &mut Report) {
             )
             .related(old.site.span, "the node")
             .help("name the right node, or use the function for this node's type");
-    } else if is_empty(new) {
+    } else if is_empty_copy(new) {
         report
             .error(site, "a copy node cannot be updated to zero bytes")
             .returns(Misuse::UpdateToZeroBytes.status())
