@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::attribution::{Attribution, calls_of, is_about_values};
 use crate::catalog::{Check, Selection};
 use crate::draft::{Basis, Draft};
-use crate::gate::{Case, Gate};
+use crate::gate::{Gate, Pending};
 use crate::report::Report;
 use crate::schedule;
 use crate::sighting::sighting;
@@ -22,7 +22,7 @@ pub(crate) struct Collector<'a> {
 
     // Of the entry point that is running.
     gate: Gate,
-    cases: Vec<Case>,
+    pending: Vec<Pending>,
     textual: FxHashSet<(&'static str, Span)>,
     given_to_cuda: FxHashSet<RegionId>,
     /// The drafts that stand and are not yet in their place, last first, each with whether it rests on an assumption.
@@ -32,8 +32,8 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(selection: &'a Selection, only: Option<&'a [&'static str]>, sources: &'a Sources) -> Collector<'a> {
-        let (output, gate, cases, textual, given_to_cuda, unplaced, attribution) = Default::default();
-        Collector { selection, only, sources, output, gate, cases, textual, given_to_cuda, unplaced, attribution }
+        let (output, gate, pending, textual, given_to_cuda, unplaced, attribution) = Default::default();
+        Collector { selection, only, sources, output, gate, pending, textual, given_to_cuda, unplaced, attribution }
     }
 
     fn applies(&self, rule: &str) -> bool {
@@ -102,7 +102,7 @@ impl Observer for Collector<'_> {
                     (draft.may_move, draft.rests_on_kernels) =
                         (is_about_values(draft, event), event.kind().rests_on_kernels());
                 }
-                self.cases.extend(self.gate.admit(&mut drafts, event, path));
+                self.pending.extend(self.gate.admit(&mut drafts, event, path));
             }
         }
     }
@@ -123,31 +123,33 @@ impl Observer for Collector<'_> {
     }
 
     fn mark(&self) -> usize {
-        self.cases.len()
+        self.pending.len()
     }
 
     fn rewind(&mut self, mark: usize) {
-        self.cases.extract_if(mark.., |case| !matches!(case.draft.basis, Basis::Text | Basis::Failure)).for_each(drop);
+        self.pending
+            .extract_if(mark.., |pending| !matches!(pending.draft.basis, Basis::Text | Basis::Failure))
+            .for_each(drop);
     }
 
     fn entry_ended(&mut self) -> Vec<Span> {
         let (gate, mut suspects, mut standing) = (std::mem::take(&mut self.gate), Vec::new(), Vec::new());
-        for mut case in self.cases.drain(..) {
-            if case.draft.needs_cuda.is_some_and(|region| !self.given_to_cuda.contains(&region)) {
+        for mut pending in self.pending.drain(..) {
+            if pending.draft.needs_cuda.is_some_and(|region| !self.given_to_cuda.contains(&region)) {
                 continue;
             }
-            let named = gate.should_report(&case).map(|named| named.into_iter().cloned().collect::<Vec<_>>());
-            let is_error = case.draft.finding.severity == Severity::Error;
+            let named = gate.should_report(&pending).map(|named| named.into_iter().cloned().collect::<Vec<_>>());
+            let is_error = pending.draft.finding.severity == Severity::Error;
             if named.as_ref().is_none_or(|named| is_error && !named.is_empty()) {
-                suspects.extend(case.draft.site.stack.chain().map(|frame| frame.span));
+                suspects.extend(pending.draft.site.stack.chain().map(|frame| frame.span));
             }
             let Some(mut named) = named else { continue };
             let is_assumed = is_error && !named.is_empty();
-            case.draft.is_inferred |= named.iter().any(|it| it.claim.is_inferred());
+            pending.draft.is_inferred |= named.iter().any(|it| it.claim.is_inferred());
             // A warning claims no proof, so it names only what its memory's kind or extent is taken from.
             named.retain(|it| is_error || it.claim.is_inferred() || it.claim == Claim::SoleImplementation);
-            case.draft.rest_on(&named, self.sources);
-            standing.push((is_assumed, case.draft));
+            pending.draft.rest_on(&named, self.sources);
+            standing.push((is_assumed, pending.draft));
         }
         // Of the findings with one cause, the first that is proved says most.
         standing.sort_by_key(|(is_assumed, _)| *is_assumed);

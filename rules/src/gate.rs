@@ -34,8 +34,8 @@ struct RivalFault {
     is_plain: bool,
 }
 
-/// A draft with all that it rests on.
-pub(crate) struct Case {
+/// A draft that waits for its entry point to end, with all that it rests on.
+pub(crate) struct Pending {
     pub draft: Draft,
     assumptions: Vec<Assumption>,
     /// Where the path has rivals.
@@ -45,7 +45,7 @@ pub(crate) struct Case {
     modes: Vec<Condition>,
 }
 
-impl Case {
+impl Pending {
     /// One branch has released the pointer, and nothing stands between there and here. Then that branch is never taken,
     /// or it is wrong.
     fn follows_release_in_branch(&self) -> bool {
@@ -172,7 +172,7 @@ impl Gate {
     }
 
     /// Takes in one rule's drafts for an event.
-    pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, path: &PathView) -> Vec<Case> {
+    pub fn admit(&mut self, drafts: &mut Vec<Draft>, event: &Event, path: &PathView) -> Vec<Pending> {
         let has_rival = path.has_rival();
         let meeting_point = has_rival.then(|| path.meeting_point(event));
         let is_possible =
@@ -185,7 +185,7 @@ impl Gate {
             self.faults.entry((point, first.finding.rule)).or_default().push(fault);
         }
         drafts.retain(|draft| draft.basis == Basis::Text || is_possible);
-        let case = |draft: Draft| {
+        let pending = |draft: Draft| {
             let mut assumptions: Vec<_> = path.assumptions().cloned().collect();
             if let Basis::Pointer(region) = draft.basis {
                 self.note_handling(event, path, region, draft.site.name_span, true);
@@ -197,45 +197,45 @@ impl Gate {
                 }
             }
             assumptions.extend(draft.regions.iter().flat_map(|region| path.assumptions_about(region)));
-            Case { draft, assumptions, meeting_point, releases: releases(event), modes }
+            Pending { draft, assumptions, meeting_point, releases: releases(event), modes }
         };
-        drafts.drain(..).map(case).collect()
+        drafts.drain(..).map(pending).collect()
     }
 
     /// At the end of the entry point. Returns the assumptions that the finding must name, or `None` for silence.
-    pub fn should_report<'c>(&self, case: &'c Case) -> Option<Vec<&'c Assumption>> {
-        let basis = case.draft.basis;
+    pub fn should_report<'c>(&self, pending: &'c Pending) -> Option<Vec<&'c Assumption>> {
+        let basis = pending.draft.basis;
         if basis == Basis::Text {
             return Some(Vec::new());
         }
         // Rival paths may not all be possible, so a fault counts only if all that get here have it.
         let mut is_common = false;
-        if let Some(point) = case.meeting_point {
-            let faulty = self.faults.get(&(point, case.draft.finding.rule))?;
+        if let Some(point) = pending.meeting_point {
+            let faulty = self.faults.get(&(point, pending.draft.finding.rule))?;
             let is_everywhere = self.arrivals.get(&point) == Some(&faulty.len());
-            (is_everywhere || case.follows_release_in_branch()).then_some(())?;
+            (is_everywhere || pending.follows_release_in_branch()).then_some(())?;
             // A rival's fault that is not proved cannot prove this one.
-            let is_plain = case.assumptions.iter().all(|it| it.branch().is_some());
+            let is_plain = pending.assumptions.iter().all(|it| it.branch().is_some());
             let proofs = faulty.iter().filter(|it| it.is_possible && (it.is_plain || !is_plain));
             is_common = is_everywhere && is_exhaustive(&Vec::from_iter(proofs.map(|it| it.sides.clone())));
         }
-        (!self.is_for_other_memory(case)).then_some(())?;
-        let compiled = case.assumptions.iter().filter(|it| it.claim == Claim::Compiled).count();
+        (!self.is_for_other_memory(pending)).then_some(())?;
+        let compiled = pending.assumptions.iter().filter(|it| it.claim == Claim::Compiled).count();
         // Whichever arms go together, a variable's own address is of one kind.
         let is_of_variable = matches!(basis, Basis::Pointer(_))
-            && matches!(&case.draft.regions[..], [only] if matches!(only.birth, Birth::Local(..)) && only.is_live());
+            && matches!(&pending.draft.regions[..], [only] if matches!(only.birth, Birth::Local(..)) && only.is_live());
         let mut named = Vec::new();
-        for assumption in &case.assumptions {
+        for assumption in &pending.assumptions {
             match (&assumption.claim, basis) {
                 (Claim::CallFailed, Basis::Failure) => {}
                 (Claim::LaterPass, Basis::Witness) => named.push(assumption),
-                (Claim::Compiled, _) if compiled == 1 && is_of_variable && case.meeting_point.is_none() => {
+                (Claim::Compiled, _) if compiled == 1 && is_of_variable && pending.meeting_point.is_none() => {
                     named.push(assumption)
                 }
                 (claim, _) if hides_values(claim) => return None,
                 (Claim::Branch(branch), _) if branch.has_rival && is_common => {}
                 (Claim::Branch(branch), Basis::Witness) if branch.in_kernel => {}
-                (Claim::Branch(branch), _) if self.may_protect(branch, case) => return None,
+                (Claim::Branch(branch), _) if self.may_protect(branch, pending) => return None,
                 (Claim::Returns(_), Basis::Pointer(RegionId::NULL)) => return None,
                 _ => named.push(assumption),
             }
@@ -245,36 +245,36 @@ impl Gate {
 
     /// A flag leads here, where nothing suits the memory's inferred kind, and elsewhere to a use that does. Then the flag says
     /// what kind the memory is, and this code is for another.
-    fn is_for_other_memory(&self, case: &Case) -> bool {
+    fn is_for_other_memory(&self, pending: &Pending) -> bool {
         let is_suited = |mode: &Condition| {
-            let places = case.draft.basis.pointer().and_then(|region| self.used_in_mode.get(&(mode.id(), region)));
+            let places = pending.draft.basis.pointer().and_then(|region| self.used_in_mode.get(&(mode.id(), region)));
             places.is_some_and(|it| it.values().any(|is_faulty| !is_faulty))
         };
-        case.modes.iter().any(|mode| !is_suited(mode) && is_suited(&mode.negated()))
+        pending.modes.iter().any(|mode| !is_suited(mode) && is_suited(&mode.negated()))
     }
 
     /// A null pointer often means "not in use", but not where an earlier pass of a loop has used it.
-    fn may_mean_unused(&self, case: &Case) -> bool {
-        let is_later_pass = case.assumptions.iter().any(|it| it.claim == Claim::LoopRuns);
-        !(is_later_pass && self.served.contains(&case.draft.site.name_span))
+    fn may_mean_unused(&self, pending: &Pending) -> bool {
+        let is_later_pass = pending.assumptions.iter().any(|it| it.claim == Claim::LoopRuns);
+        !(is_later_pass && self.served.contains(&pending.draft.site.name_span))
     }
 
     /// Whether a test may be there to keep this pointer from this use.
-    fn may_protect(&self, branch: &Branch, case: &Case) -> bool {
-        let Basis::Pointer(region) = case.draft.basis else { return branch.in_kernel };
+    fn may_protect(&self, branch: &Branch, pending: &Pending) -> bool {
+        let Basis::Pointer(region) = pending.draft.basis else { return branch.in_kernel };
         let is_sound_on_other_side = || {
-            let all = self.handled.get(&(region, case.releases)).into_iter().flatten();
+            let all = self.handled.get(&(region, pending.releases)).into_iter().flatten();
             let (faulty, seen): (Vec<_>, Vec<_>) =
                 all.filter(|it| it.sides.contains(&(branch.fork, !branch.side))).partition(|it| it.is_faulty);
             let faulty = FxHashSet::from_iter(faulty.iter().map(|it| it.place));
-            seen.iter().any(|it| it.place != case.draft.site.name_span && !faulty.contains(&it.place))
+            seen.iter().any(|it| it.place != pending.draft.site.name_span && !faulty.contains(&it.place))
         };
         // A side that gives device memory to a kernel is not there for other memory.
         let is_meant = self.launched.contains(&((branch.fork, branch.side), region))
-            && case.draft.regions.iter().all(Region::is_live);
+            && pending.draft.regions.iter().all(Region::is_live);
         // A kernel's flags say which of its arguments are in use.
         branch.in_kernel
-            || (region == RegionId::NULL && self.may_mean_unused(case))
+            || (region == RegionId::NULL && self.may_mean_unused(pending))
             || branch.asks_about.as_ref().is_some_and(|asked| asked.contains(&region))
             || (!is_meant && is_sound_on_other_side())
     }
