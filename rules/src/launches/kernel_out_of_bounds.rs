@@ -3,7 +3,7 @@ use cudalint_domain::{Birth, Region, RegionId};
 use cudalint_events::finding::Severity;
 use cudalint_events::{Access, Event, Launch};
 
-use super::guard::LastAccess;
+use super::last_access::LastAccess;
 use super::overrun;
 use crate::Rule;
 use crate::draft::Basis;

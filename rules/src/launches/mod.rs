@@ -3,16 +3,16 @@
 pub mod empty_launch;
 pub mod grid_too_small;
 mod grouping;
-mod guard;
 pub mod inconsistent_guard;
 pub mod index_overflow;
 pub mod kernel_out_of_bounds;
 pub mod large_size;
+mod last_access;
 pub mod launch_args_swapped;
 pub mod launch_limit;
 pub mod misaligned_access;
 mod overrun;
-mod round;
+mod round_sizes;
 pub mod shared_memory_size;
 pub mod uninitialized_local;
 mod witness;

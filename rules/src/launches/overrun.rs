@@ -5,8 +5,8 @@ use cudalint_events::finding::Severity;
 use cudalint_events::{Access, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Case, Op, Poly, Source};
 
-use super::guard::LastAccess;
-use super::round;
+use super::last_access::LastAccess;
+use super::round_sizes;
 use super::witness::{self, Inputs};
 use crate::report::Report;
 use crate::wording;
@@ -52,7 +52,7 @@ pub(super) fn find(access: &Access, launch: &Launch, extent: &Poly, report: &Rep
     }
     (can_pass_end && past_end.sources().has(Source::Opaque)).then_some(())?;
     for_all_sizes(access, launch, extent, report).or_else(|| {
-        let case = round::overrun(report, launch, [offset, extent, &past_end], &is_likely)?;
+        let case = round_sizes::overrun(report, launch, [offset, extent, &past_end], &is_likely)?;
         Some(in_case(&case, access, launch, [offset, extent, &past_end], report))
     })
 }
