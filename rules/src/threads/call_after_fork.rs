@@ -24,7 +24,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let Event::Thread(site, ThreadEvent::AfterFork { fork, started, has_stream }) = *event else { return };
     // Work for one of the parent's streams may be accepted, and spoil that stream.
     let draft = report
-        .error(site, format!("{} is in the child of a process that has started CUDA", super::subject(site)))
+        .error(site, format!("{} is in the child of a process that has started CUDA", super::api_call_or_launch(site)))
         .related(started.span, "this starts CUDA")
         .related(fork.span, "the child is forked here")
         .verdict(if has_stream { Verdict::Unknown } else { Verdict::Refused(Status::NotInitialized) })

@@ -30,7 +30,11 @@ pub fn check(event: &Event, report: &mut Report) {
     if verdict.refusal().is_some() || queues_work {
         let severity = if verdict.refusal().is_some() { Severity::Error } else { Severity::Warning };
         let draft = report
-            .draft(severity, site, format!("{} is in a host function, which may not call CUDA", super::subject(site)))
+            .draft(
+                severity,
+                site,
+                format!("{} is in a host function, which may not call CUDA", super::api_call_or_launch(site)),
+            )
             .related(queued.span, "the function is queued here")
             .verdict(verdict)
             .help("make the call on a thread of the program's own");

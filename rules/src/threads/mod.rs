@@ -10,7 +10,8 @@ use cudalint_domain::Site;
 
 use crate::draft::Draft;
 
-fn subject(site: &Site) -> String {
+/// Unlike [`crate::wording::subject`], it never names a launch by its kernel.
+fn api_call_or_launch(site: &Site) -> String {
     if site.api.is_some() { format!("`{}`", site.name) } else { "this launch".into() }
 }
 
