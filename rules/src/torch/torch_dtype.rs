@@ -20,22 +20,33 @@ A cast is a warning, where both types are real numbers or both are integers of 3
 The rule is silent on tensors of bytes, on vector types, and where the dtype is not known.",
 };
 
-/// PyTorch's number and name for a dtype, the bytes of an element, and whether that is a real number.
-const DTYPES: [(i128, &str, i128, bool); 10] = [
-    (0, "Byte", 1, false),
-    (1, "Char", 1, false),
-    (2, "Short", 2, false),
-    (3, "Int", 4, false),
-    (4, "Long", 8, false),
-    (5, "Half", 2, true),
-    (6, "Float", 4, true),
-    (7, "Double", 8, true),
-    (11, "Bool", 1, false),
-    (15, "BFloat16", 2, true),
+struct Dtype {
+    /// The value of its `c10::ScalarType`.
+    number: i128,
+    name: &'static str,
+    bytes: i128,
+    is_real: bool,
+}
+
+const DTYPES: [Dtype; 10] = [
+    Dtype { number: 0, name: "Byte", bytes: 1, is_real: false },
+    Dtype { number: 1, name: "Char", bytes: 1, is_real: false },
+    Dtype { number: 2, name: "Short", bytes: 2, is_real: false },
+    Dtype { number: 3, name: "Int", bytes: 4, is_real: false },
+    Dtype { number: 4, name: "Long", bytes: 8, is_real: false },
+    Dtype { number: 5, name: "Half", bytes: 2, is_real: true },
+    Dtype { number: 6, name: "Float", bytes: 4, is_real: true },
+    Dtype { number: 7, name: "Double", bytes: 8, is_real: true },
+    Dtype { number: 11, name: "Bool", bytes: 1, is_real: false },
+    Dtype { number: 15, name: "BFloat16", bytes: 2, is_real: true },
 ];
 
+fn find(dtype: i128) -> Option<&'static Dtype> {
+    DTYPES.iter().find(|it| it.number == dtype)
+}
+
 fn name(dtype: i128) -> String {
-    DTYPES.iter().find(|it| it.0 == dtype).map_or("another dtype".into(), |it| format!("`{}`", it.1))
+    find(dtype).map_or("another dtype".into(), |it| format!("`{}`", it.name))
 }
 
 pub fn check(event: &Event, report: &mut Report) {
@@ -66,7 +77,7 @@ pub fn check(event: &Event, report: &mut Report) {
 
 /// Narrow integers are often packed into wider ones, and any number may be moved as an integer.
 fn other_width(dtype: i128, element: &Element) -> Option<i128> {
-    let (&(.., own, is_real), bytes) = (DTYPES.iter().find(|it| it.0 == dtype)?, element.size.as_constant()?);
+    let (&Dtype { bytes: own, is_real, .. }, bytes) = (find(dtype)?, element.size.as_constant()?);
     let is_alike = match element.ty.integer() {
         Some(_) => !is_real && own.min(bytes) >= 4,
         None => is_real && element.ty.is_arithmetic(),
