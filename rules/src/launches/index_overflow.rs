@@ -38,6 +38,32 @@ const HASH_STEP: i128 = 1 << 28;
 /// Two extents of this size overflow even an unsigned product.
 const PLAUSIBLE_SIZE: i128 = (1 << 16) + 1;
 
+pub fn check(event: &Event, report: &mut Report) {
+    if let Event::WideIndex(index, launch) = event {
+        return check_widening(index, launch, report);
+    }
+    let Event::Widen { site, launch, value, ty } = event else { return };
+    let most = Range::of(*ty).high;
+    let indices = || launch.thread_index.iter().chain(&launch.block_index).filter_map(|index| index.as_atom());
+    let is_index = |case: &Case| {
+        let leaps = |index| {
+            let [first, second] = [0, 1].map(|at| case.value(&value.replace(index, &at.into())));
+            first
+                .zip(second)
+                .is_none_or(|(first, second)| (second - first).abs() >= HASH_STEP && (second - first) % 2 != 0)
+        };
+        !indices().any(leaps)
+    };
+    let Some(case) = witness::thread(report, launch, &value.plus(-most), Inputs::Defaults, &is_index) else { return };
+    let (who, exact) = (witness::who(launch, &case), case.value(value).unwrap_or_default());
+    report
+        .warning(site, format!("this index is computed in 32 bits, and would be {exact} in {who}"))
+        .launched(launch)
+        .based_on(Basis::Witness)
+        .caused_by(RegionId::NULL, launch.site.id().key())
+        .help("cast the first factor to `size_t`, and keep the result in 64 bits");
+}
+
 /// What shows that an index was meant to have 64 bits.
 pub(super) fn sign_of_width(index: &WideIndex) -> Option<&'static str> {
     let WideIndex { factors, has_index, is_highest, .. } = *index;
@@ -69,30 +95,4 @@ fn check_widening(index: &WideIndex, launch: &Launch, report: &mut Report) {
     if product.widening.is_some() && product.is_fresh && (is_signed || product.value.monomials().all(|it| it.0 > 0)) {
         draft.fix(Wanted::Widen { product: product.site.span, is_signed });
     }
-}
-
-pub fn check(event: &Event, report: &mut Report) {
-    if let Event::WideIndex(index, launch) = event {
-        return check_widening(index, launch, report);
-    }
-    let Event::Widen { site, launch, value, ty } = event else { return };
-    let most = Range::of(*ty).high;
-    let indices = || launch.thread_index.iter().chain(&launch.block_index).filter_map(|index| index.as_atom());
-    let is_index = |case: &Case| {
-        let leaps = |index| {
-            let [first, second] = [0, 1].map(|at| case.value(&value.replace(index, &at.into())));
-            first
-                .zip(second)
-                .is_none_or(|(first, second)| (second - first).abs() >= HASH_STEP && (second - first) % 2 != 0)
-        };
-        !indices().any(leaps)
-    };
-    let Some(case) = witness::thread(report, launch, &value.plus(-most), Inputs::Defaults, &is_index) else { return };
-    let (who, exact) = (witness::who(launch, &case), case.value(value).unwrap_or_default());
-    report
-        .warning(site, format!("this index is computed in 32 bits, and would be {exact} in {who}"))
-        .launched(launch)
-        .based_on(Basis::Witness)
-        .caused_by(RegionId::NULL, launch.site.id().key())
-        .help("cast the first factor to `size_t`, and keep the result in 64 bits");
 }
