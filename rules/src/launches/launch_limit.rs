@@ -32,11 +32,12 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Launch(launch) = event else { return };
     let threads = total(&launch.block);
-    let is_refused = check_threads(launch, &threads, report).or_else(|| check_axes(launch, report));
-    let is_refused = is_refused.or_else(|| check_shared(launch, report));
-    if is_refused.or_else(|| super::grouping::check(launch, &threads, report)).is_none()
-        && (grows_with_data(launch, &threads, report) || is_count_of_grid(launch, report))
-    {
+    // Each check gives `Some` where it has reported, and a launch gets one finding at most.
+    let reported = check_threads(launch, &threads, report)
+        .or_else(|| check_axes(launch, report))
+        .or_else(|| check_shared(launch, report))
+        .or_else(|| super::grouping::check(launch, &threads, report));
+    if reported.is_none() && (grows_with_data(launch, &threads, report) || is_count_of_grid(launch, report)) {
         report
             .warning(&launch.site, "this block is as large as the data, and is refused if that can exceed 1024 threads")
             .help("keep the block's size fixed, and let the grid grow");
