@@ -83,7 +83,7 @@ fn is_narrower(scale: &Scale, element: &Element) -> bool {
 }
 
 fn is_multiple(bytes: &Poly, element: &Element) -> bool {
-    element.size.as_constant().is_none_or(|size| bytes.content() % size == 0)
+    element.size.as_constant().is_none_or(|size| bytes.content().checked_rem(size) == Some(0))
 }
 
 fn warn(site: &Site, size: &Argument, scale: &Scale, element: &Element, region: Option<&Region>, report: &mut Report) {
