@@ -22,9 +22,9 @@ fn fault(draft: &Draft) -> Fault {
 /// A function on a chain of calls.
 pub(crate) struct Level {
     pub depth: u32,
-    /// Of its name.
+    /// Where the function is named in its definition.
     function: Span,
-    /// Its call of the next one, or in the last, the site.
+    /// Its call of the next function on the chain. In the last function, the site itself.
     pub step: Step,
 }
 
@@ -33,12 +33,13 @@ fn steps(site: &Site) -> impl Iterator<Item = Span> {
     [site.span].into_iter().chain(site.stack.chain().filter_map(|frame| Some(frame.caller.as_ref()?.0)))
 }
 
-/// Where the kernels that a draft rests on are launched, if at all. `None` where that may be anywhere.
+/// The calls that lead to a draft, its site among them. Only a kernel that is launched at one of these can matter to
+/// it. `None` where any kernel may.
 pub(crate) fn calls_of(draft: &Draft) -> Option<Vec<Span>> {
     (!draft.rests_on_kernels).then(|| steps(&draft.site).collect())
 }
 
-/// From the entry point down to the site, without the models of libraries.
+/// The functions from the entry point down to the site, without the models of libraries.
 pub(crate) fn levels(site: &Site) -> Vec<Level> {
     let level = |(frame, span): (&StackFrame, Span)| Level {
         depth: frame.depth,
@@ -63,11 +64,12 @@ pub(crate) fn is_about_values(draft: &Draft, event: &Event) -> bool {
         && !matches!(event, Event::Hazard(..) | Event::Guards(..) | Event::Widen { .. } | Event::Leak { .. })
 }
 
-/// Of one entry point.
+/// The trials of one entry point. A trial runs it again, as if one function passed any values at all to its callees.
 #[derive(Default)]
 pub(crate) struct Attribution {
-    /// The faults that are left when each function passes any values.
+    /// For each function that has had its trial, the faults that were still there.
     trials: FxHashMap<Span, FxHashSet<Fault>>,
+    /// The function whose trial is running.
     running: Option<Span>,
     /// The faults that the running trial is for and has not shown, each with the calls that lead to it.
     /// `None` where any launch may matter.
@@ -86,7 +88,8 @@ impl Attribution {
         }
     }
 
-    /// Of these drafts, the trial that has just been asked for can move only those that come through its function.
+    /// Notes the faults that the next trial must look for: those of the drafts that may move, and whose chain of calls
+    /// goes through its function.
     pub fn await_faults<'d>(&mut self, drafts: impl Iterator<Item = &'d Draft>) {
         let awaited =
             drafts.filter(|it| it.may_move && it.site.stack.chain().any(|frame| Some(frame.span) == self.running));
@@ -97,6 +100,7 @@ impl Attribution {
         self.awaited.iter().any(|(fault, _)| fault.0 == rule)
     }
 
+    /// Whether a fault of the running trial may yet come in the kernel of this launch, or with `None`, anywhere.
     pub fn awaits(&self, call: Option<Span>) -> bool {
         self.awaited.iter().any(|(_, calls)| call.zip(calls.as_ref()).is_none_or(|(call, calls)| calls.contains(&call)))
     }

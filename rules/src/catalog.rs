@@ -10,7 +10,7 @@ pub(crate) type Check = fn(&Event, &mut Report);
 macro_rules! catalog {
     ($($family:ident::$rule:ident: $($kind:ident)+,)*) => {
         pub static RULES: &[&Rule] = &[$(&crate::$family::$rule::RULE),*];
-        /// The family of each, which users know as its group.
+        /// The family of each rule in [`RULES`], which users know as its group.
 pub static GROUPS: &[&str] = &[$(stringify!($family)),*];
         static CHECKS: &[(Check, &[EventKind])] = &[$((crate::$family::$rule::check, &[$(EventKind::$kind),+])),*];
     };
@@ -103,7 +103,8 @@ catalog! {
 
 /// The rules that a run uses.
 pub struct Selection {
-    /// For each kind of event, those that subscribe to it, and the others.
+    /// For each kind of event, the checks that subscribe to it, and those that do not. Debug builds assert that the
+    /// second group finds nothing in it.
     checks: Vec<(Checks, Checks)>,
 }
 

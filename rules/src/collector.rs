@@ -16,14 +16,17 @@ use crate::sighting::sighting;
 
 pub(crate) struct Collector<'a> {
     selection: &'a Selection,
+    /// The only rules that run, where an analysis just asks whether their findings are still there.
     only: Option<&'a [&'static str]>,
     sources: &'a Sources,
     pub output: UnitFindings,
 
-    // Of the entry point that is running.
+    // The fields below are reset for each entry point.
     gate: Gate,
     pending: Vec<Pending>,
+    /// The places at which a rule has a draft that rests on the text alone. Other paths would only repeat it.
     textual: FxHashSet<(&'static str, Span)>,
+    /// The regions that a copy or a fill has been given. See [`Draft::needs_cuda`].
     given_to_cuda: FxHashSet<RegionId>,
     /// The drafts that stand and are not yet in their place, last first, each with whether it rests on an assumption.
     unplaced: Vec<(Draft, bool)>,

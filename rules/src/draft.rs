@@ -14,21 +14,26 @@ pub(crate) struct Draft {
     pub site: Site,
     /// Only the first finding of a rule with one cause is kept.
     pub cause: Option<(RegionId, u64)>,
-    /// It counts only if CUDA is given this region, before or after.
+    /// The draft counts only if a copy or a fill is given this region, before the site or after it.
     pub needs_cuda: Option<RegionId>,
     pub wanted_fix: Option<Wanted>,
     pub basis: Basis,
-    /// Those whose history it tells.
+    /// The regions whose history the finding shows. The gate weighs their assumptions too.
     pub regions: Vec<Region>,
     /// A caller's values may be to blame.
     pub may_move: bool,
-    /// It may be gone if any kernel before it is not run.
+    /// The fault may depend on any kernel that ran before it, so an analysis that looks for it again must run them all.
     pub rests_on_kernels: bool,
-    /// The kernel is at fault, even if a trial with unknown arguments no longer shows that.
+    /// The finding stays at its site, even if a trial with unknown arguments no longer shows the fault.
     pub stays: bool,
     /// It rests on what other functions of the project do to a variable.
     pub is_inferred: bool,
-    /// The depth of the function that puts the site after the earlier event which makes it a fault.
+    /// For a fault of order, the depth of the innermost function that leads both to the earlier event and to the site.
+    /// Here that is the depth of `run`:
+    ///
+    /// ```text
+    /// void run() { release(p); use(p); }
+    /// ```
     pub order_decided_at: Option<u32>,
 }
 
@@ -90,7 +95,7 @@ impl Draft {
         self
     }
 
-    /// Where a region was made, and where it ended.
+    /// Points at where a region was made, and at where its life ended.
     pub fn history(&mut self, region: &Region) -> &mut Draft {
         self.regions.push(region.clone());
         match (region.allocation(), &region.birth) {
@@ -113,7 +118,7 @@ impl Draft {
         self
     }
 
-    /// The calls that led to a site, from the nearest.
+    /// Points at the `count` innermost calls that led to a site.
     pub fn callers(&mut self, site: &Site, count: u8, message: &str) -> &mut Draft {
         let calls = std::iter::successors(site.stack.caller.as_ref(), |(_, caller)| caller.caller.as_ref());
         for (call, _) in calls.filter(|(call, _)| !call.is_built_in()).take(count.into()) {
@@ -138,7 +143,7 @@ impl Draft {
         self
     }
 
-    /// In the terms of the API that was called. A launch's status is the runtime's.
+    /// Predicts the status of the call, as its own API names it. A launch gets the name that the runtime has.
     pub fn returns(&mut self, status: Status) -> &mut Draft {
         self.finding.predicted = match self.site.api {
             Some(api) => api.status.and_then(|ty| status.name(ty)),
@@ -147,6 +152,7 @@ impl Draft {
         self
     }
 
+    /// Predicts the status, if the driver is known to refuse the call.
     pub fn verdict(&mut self, verdict: Verdict) -> &mut Draft {
         match verdict.refusal() {
             Some(status) => self.returns(status),
@@ -154,6 +160,8 @@ impl Draft {
         }
     }
 
+    /// Of a rule's findings with one region and one `detail`, only the first is kept. [`RegionId::NULL`] stands for a
+    /// cause that is no region.
     pub fn caused_by(&mut self, region: RegionId, detail: u64) -> &mut Draft {
         self.cause = Some((region, detail));
         self
@@ -169,6 +177,7 @@ impl Draft {
         self.caused_by(RegionId::NULL, u64::from(span.start) << 32 | u64::from(span.end))
     }
 
+    /// Keeps the draft only if CUDA has seen the region, or is yet to copy or fill it.
     pub fn if_cuda_sees(&mut self, id: RegionId, region: &Region) -> &mut Draft {
         self.needs_cuda = (!region.seen_by_cuda).then_some(id);
         self

@@ -38,16 +38,22 @@ struct RivalFault {
 pub(crate) struct Pending {
     pub draft: Draft,
     assumptions: Vec<Assumption>,
-    /// Where the path has rivals.
+    /// Where the path has rivals, the point at which their faults are compared.
     meeting_point: Option<MeetingPoint>,
+    /// The event is a release or a destroy, and not a use.
     releases: bool,
     /// The tests of flags that the path has passed.
     modes: Vec<Condition>,
 }
 
 impl Pending {
-    /// One branch has released the pointer, and nothing stands between there and here. Then that branch is never taken,
-    /// or it is wrong.
+    /// Whether the pointer was released in a branch, with no other test between there and this use. Then the branch is
+    /// either never taken or wrong:
+    ///
+    /// ```text
+    /// if (done) cudaFree(p);
+    /// cudaMemset(p, 0, n);
+    /// ```
     fn follows_release_in_branch(&self) -> bool {
         let is_released = |region: &Region| {
             region.ending().is_some_and(|it| matches!(it.cause, Cause::Released(_) | Cause::Destroyed))
@@ -58,18 +64,18 @@ impl Pending {
     }
 }
 
-/// Of one entry point.
+/// What the paths of one entry point have shown, against which its drafts are weighed when it ends.
 #[derive(Default)]
 pub(crate) struct Gate {
     /// How many rival paths have come to each point.
     arrivals: FxHashMap<MeetingPoint, usize>,
     /// The paths among them on which a rule has found a fault.
     faults: FxHashMap<(MeetingPoint, &'static str), Vec<RivalFault>>,
-    /// By a region, and whether it is released or only used.
+    /// The places that handle each region. The flag tells releases from uses.
     handled: FxHashMap<(RegionId, bool), Vec<Handling>>,
-    /// Those of the latest handling, which the next mostly shares.
+    /// The sides of the latest handling. The next mostly has the same, and then shares the list.
     last_sides: Rc<Sides>,
-    /// The places that have been given real memory.
+    /// The places that some path has reached with no null pointer.
     served: FxHashSet<Span>,
     /// The device memory that one side of a test gives to a kernel.
     launched: FxHashSet<((ForkId, bool), RegionId)>,
@@ -115,7 +121,7 @@ fn has_inferred_kind(region: &Region) -> bool {
     region.assumed.as_ref().is_some_and(|it| it.claim.is_inferred() || it.claim == Claim::SoleImplementation)
 }
 
-/// Whichever way the tests go, one of the paths is taken.
+/// Whether one of these paths is taken, whichever way their tests go.
 fn is_exhaustive(paths: &[Sides]) -> bool {
     let Some(&(fork, _)) = paths.iter().flatten().next().filter(|_| !paths.iter().any(Vec::is_empty)) else {
         return !paths.is_empty();
@@ -126,7 +132,7 @@ fn is_exhaustive(paths: &[Sides]) -> bool {
     })
 }
 
-/// On a path that assumes this, the values may not belong together.
+/// Whether the values on a path with this assumption may never occur together in a real run.
 pub(crate) fn hides_values(claim: &Claim) -> bool {
     matches!(
         claim,
@@ -243,8 +249,13 @@ impl Gate {
         Some(named)
     }
 
-    /// A flag leads here, where nothing suits the memory's inferred kind, and elsewhere to a use that does. Then the flag says
-    /// what kind the memory is, and this code is for another.
+    /// Whether the code is meant for another kind of memory than the inferred one. That is so where every use under
+    /// this outcome of a flag is faulty, and some use under the other is not:
+    ///
+    /// ```text
+    /// if (on_gpu) cudaMemset(p, 0, n);
+    /// else memset(p, 0, n);  // `p` is inferred to be device memory
+    /// ```
     fn is_for_other_memory(&self, pending: &Pending) -> bool {
         let is_suited = |mode: &Condition| {
             let places = pending.draft.basis.pointer().and_then(|region| self.used_in_mode.get(&(mode.id(), region)));
@@ -253,7 +264,8 @@ impl Gate {
         pending.modes.iter().any(|mode| !is_suited(mode) && is_suited(&mode.negated()))
     }
 
-    /// A null pointer often means "not in use", but not where an earlier pass of a loop has used it.
+    /// Whether a null pointer here may mean "not in use". It cannot where an earlier pass of a loop has had a real one
+    /// at the same place.
     fn may_mean_unused(&self, pending: &Pending) -> bool {
         let is_later_pass = pending.assumptions.iter().any(|it| it.claim == Claim::LoopRuns);
         !(is_later_pass && self.served.contains(&pending.draft.site.name_span))

@@ -53,6 +53,7 @@ impl<'a> Report<'a> {
         self.draft(Severity::Warning, site, message.into())
     }
 
+    /// Takes back this rule's findings at the site, on every path.
     pub fn retract(&mut self, site: &Site) {
         self.retractions.push((self.rule.into(), site.name_span));
     }

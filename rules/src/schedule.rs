@@ -21,7 +21,8 @@ pub(crate) fn leave_wrappers(event: &Event, drafts: &mut [Draft]) {
     }
 }
 
-/// Runs a check on each transfer. What it refuses in a captured fill moves to the call at which the driver refuses it.
+/// Runs a check on each transfer. The driver does not judge a captured fill until its graph is instantiated or used for
+/// an update, so a finding that predicts a refusal moves to that call.
 pub(crate) fn judge_transfers(event: &Event, report: &mut Report, check: fn(&Transfer, &mut Report)) {
     if let Event::Transfer(transfer) = event {
         let first = report.drafts.len();
@@ -45,6 +46,7 @@ pub(crate) fn judge_transfers(event: &Event, report: &mut Report, check: fn(&Tra
     }
 }
 
+/// Replaces the predicted status of a captured fill by what the driver returns at this stage, if any.
 fn judge_at(stage: FillStage, draft: &mut Draft) {
     if draft.finding.predicted.take().is_some() {
         draft.verdict(facts::captured_fill(stage, Verdict::Refused(Status::InvalidValue)));
