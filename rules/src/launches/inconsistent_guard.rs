@@ -78,7 +78,7 @@ fn bound(test: &Condition) -> Option<(Poly, Poly)> {
     is_bound.then(|| (-&index, rest.plus(1)))
 }
 
-/// Two loops over one range have the same counter.
+/// Names each counter by its bounds, so that two loops over one range have the same counter.
 fn canonical(poly: &Poly) -> Poly {
     poly.substitute(&mut |atom| match atom.kind() {
         AtomKind::Index { source: Source::Counter, low, high, .. } => {
@@ -89,7 +89,11 @@ fn canonical(poly: &Poly) -> Poly {
     })
 }
 
-/// A loop that starts at the thread's index has a test of its own.
+/// Whether the offset goes by a loop whose bounds have the thread's index. The loop's condition is then its test:
+///
+/// ```text
+/// for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = 0;
+/// ```
 fn is_in_own_loop(access: &Footprint) -> bool {
     let is_own = |atom: &Atom| match atom.kind() {
         AtomKind::Index { source: Source::Counter, low, high, .. } => (low + high).sources().has(Source::Thread),
@@ -98,7 +102,13 @@ fn is_in_own_loop(access: &Footprint) -> bool {
     access.offset.find(&is_own).is_some()
 }
 
-/// An access to the same place, and the count that it is kept below. One that is made past the count shows padding.
+/// For an access with no test, another to the same place that has one, and the count that it is kept below. An access
+/// that is made only past the count shows that the buffer is padded, and then there is none.
+///
+/// ```text
+/// float x = i < n ? data[i] : 0;  // the sibling
+/// data[i] = 2 * x;
+/// ```
 fn tested_sibling<'a>(access: &Footprint, all: &'a [Footprint]) -> Option<(&'a Footprint, Poly)> {
     let is_tested = is_in_own_loop(access) || access.tests.iter().any(|it| it.poly().sources().has_index());
     let place = (!is_tested).then(|| canonical(&access.offset))?;
@@ -114,7 +124,13 @@ fn tested_sibling<'a>(access: &Footprint, all: &'a [Footprint]) -> Option<(&'a F
     })
 }
 
-/// The same for an access to another buffer of unknown size, whose offset is that very index and no more.
+/// As [`tested_sibling`], where the tested access may be to another buffer. The offset must be that very index, and the
+/// extent unknown:
+///
+/// ```text
+/// float x = i < n ? in[i] : 0;
+/// out[i] = x;
+/// ```
 fn tested_index<'a>(access: &Footprint, all: &'a [Footprint], report: &Report) -> Option<(&'a Footprint, Poly)> {
     let is_global = report.region(access.region).is_some_and(|it| it.kind != Some(MemoryKind::Shared));
     (access.tests.is_empty() && access.extent.is_none() && is_global && !access.offset.sources().has(Source::Counter))
@@ -148,14 +164,16 @@ fn has_spare(access: &Footprint, count: &Poly) -> bool {
     rounded_counts(&access.offset).any(|it| it.0 == *count)
 }
 
-/// With no launch in sight, a place in the grid that is loaded only below a count shows that it may not be there.
+/// Whether a kernel with no launch in sight stores, with no test, to a place that it loads only below a count. The test
+/// of the load shows that the place may lie outside the buffer.
 fn stores_past_load(access: &Footprint, sibling: &Footprint, launch: &Launch) -> bool {
     let sources = access.offset.sources();
     let is_same = sibling.region == access.region && sources.has(Source::Block) && !sources.has(Source::Counter);
     launch.is_imagined() && is_same && access.writes && !sibling.writes
 }
 
-/// An extent that does not go by the count, or that is rounded up as far as the index is, has been padded.
+/// Whether the buffer is taken to be padded: its extent does not depend on the count, or is rounded up as far as the
+/// index is.
 fn has_room(access: &Footprint, count: &Poly) -> bool {
     let is_rounded = |atom: &Atom| match atom.kind() {
         AtomKind::Op(Op::Div | Op::Rem, _, by) if is_finer(by, access) => false,
@@ -175,7 +193,8 @@ fn is_finer(by: &Poly, access: &Footprint) -> bool {
     by.as_constant().is_some_and(|by| rounded_counts(&access.offset).any(|it| it.1.as_constant() > Some(by)))
 }
 
-/// The host has tested a remainder of it, or has given it to a check that cannot be read.
+/// Whether the count may be known to fill whole blocks: it has a constant factor, or the host has tested a remainder of
+/// it, or has given it to a check that cannot be read.
 fn is_multiple(count: &Poly, access: &Footprint, report: &Report) -> bool {
     let is_remainder = |atom: &Atom| match atom.kind() {
         AtomKind::Op(Op::Rem, _, by) if is_finer(by, access) => false,
@@ -187,7 +206,8 @@ fn is_multiple(count: &Poly, access: &Footprint, report: &Report) -> bool {
         || count.content() > 1
 }
 
-/// A number as it is loaded, or a difference of such, on some path.
+/// Whether the count is, on some path, a number as it is loaded, or a difference such as `starts[row + 1] -
+/// starts[row]`.
 fn is_from_memory(count: &Poly, loaded: &[Atom]) -> bool {
     match count.as_atom().map(Atom::kind) {
         Some(AtomKind::Choice(_, yes, no)) => is_from_memory(yes, loaded) || is_from_memory(no, loaded),
@@ -195,7 +215,11 @@ fn is_from_memory(count: &Poly, loaded: &[Atom]) -> bool {
     }
 }
 
-/// How many elements a vector has whose first alone is kept below a length from memory.
+/// The number of elements in a vector access, if only its first is tested against a length that is read from memory:
+///
+/// ```text
+/// if (4 * i < lengths[row]) sum(reinterpret_cast<float4*>(data)[i]);
+/// ```
 fn vector_past_length(access: &Footprint, loaded: &[Atom]) -> Option<i128> {
     let (size, (indexed, _)) = (access.size.as_constant()?, split(&access.offset));
 

@@ -64,7 +64,7 @@ pub fn check(event: &Event, report: &mut Report) {
         .help("cast the first factor to `size_t`, and keep the result in 64 bits");
 }
 
-/// What shows that an index was meant to have 64 bits.
+/// What shows that an index was meant to have 64 bits, in the words of the message.
 pub(super) fn sign_of_width(index: &WideIndex) -> Option<&'static str> {
     let WideIndex { factors, has_index, is_highest, .. } = *index;
     match index.product.widening.map(|it| it.0) {

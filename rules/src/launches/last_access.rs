@@ -1,4 +1,8 @@
-//! A test such as `i < n` that lets a thread through which leaves its buffer, for sizes that are not known.
+//! Finds an overrun by the last thread that passes a kernel's test of its index, where the sizes are not known:
+//!
+//! ```text
+//! if (i <= n) data[i] = 0;  // thread `n` passes, and `data` has `n` elements
+//! ```
 
 use cudalint_events::{Access, Launch};
 use cudalint_symbolic::{Answer, Atom, AtomKind, Condition, Facts, Op, Poly};
@@ -14,7 +18,7 @@ pub(super) struct LastAccess<'a> {
     reached: Poly,
     grid: Poly,
     block: Poly,
-    /// With the sizes taken to be positive.
+    /// The path's facts, with the extent and the grid taken to be positive.
     sizes: Facts,
     /// The kernel also tests a flag or data on the way, which may say how large a buffer is.
     is_conditional: bool,
@@ -48,8 +52,8 @@ impl<'a> LastAccess<'a> {
         is_reached.then_some(LastAccess { highest, reached, grid, block, sizes, is_conditional, report })
     }
 
-    /// Whether it is past the end. `Some(true)` where the grid is sure to have the thread, and `Some(false)` where it has
-    /// whenever it is rounded up.
+    /// `None` unless the access is past the end. `Some(true)` where the grid is sure to have this thread, and
+    /// `Some(false)` where it has it only for a count that is no multiple of the block.
     pub fn overruns(&self, extent: &Poly) -> Option<bool> {
         let is_known = |atom: &Atom| [extent, &self.grid].iter().any(|it| it.symbols().contains(atom));
         let is_comparable = self.reached.symbols().iter().all(is_known) && !self.reached.sources().has_index();
@@ -63,8 +67,12 @@ impl<'a> LastAccess<'a> {
         (may_have_it && self.may_be_odd()).then_some(false)
     }
 
-    /// The grid is rounded up for a count that this thread lies beyond, so the kernel gets to its element only for some
-    /// sizes. Whatever the buffer's extent is, the test or the grid is then wrong.
+    /// Whether this thread lies beyond the count that the grid is rounded up from. It then exists only for some counts,
+    /// so the test or the grid is wrong whatever the extent of the buffer is:
+    ///
+    /// ```text
+    /// scale<<<(n + 255) / 256, 256>>>(data, n);  // with `if (i <= n)` in the kernel
+    /// ```
     pub fn is_by_spare_thread(&self, extent: Option<&Poly>) -> bool {
         let is_spare = |(count, per_block): (Poly, Poly)| {
             per_block == self.block && (&self.highest - &count).as_constant().is_some_and(|beyond| beyond >= 0)

@@ -107,7 +107,8 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
     None
 }
 
-/// An input that asks for no work at all is the user's own doing.
+/// Whether a side is 0 with the program's defaults. An input that asks for no work at all is the user's own doing, and
+/// does not count.
 fn is_empty(size: &Poly, report: &Report) -> bool {
     let is_read = |atom: &Atom| report.path.place_of_input(atom).is_some();
     let tests_input =
@@ -151,7 +152,12 @@ fn grows_with_data(launch: &Launch, threads: &Poly, report: &Report) -> bool {
         && (varying.iter().all(|side| is_count(side)) || is_extent())
 }
 
-/// A grid is rounded up from a count by whole warps, because that may not fit one block, and yet the count is the block's size.
+/// Whether the block's size is the very count that the grid is rounded up from, which shows that the count may not fit
+/// one block:
+///
+/// ```text
+/// scale<<<(n + 255) / 256, n>>>(data, n);
+/// ```
 fn is_count_of_grid(launch: &Launch, report: &Report) -> bool {
     let [grid, block] = [&launch.grid[0], &launch.block[0]].map(|side| report.facts().simplify(&side.poly));
     rounded_up(&grid)
@@ -160,7 +166,8 @@ fn is_count_of_grid(launch: &Launch, report: &Report) -> bool {
         && report.facts().range(&block).high > MAX_THREADS_PER_BLOCK.into()
 }
 
-/// It is an input, or is given to a library by its caller, and the path has not held it to a limit.
+/// Whether a side of a launch may be as large as its user likes. It is an input, or is given to a library by its
+/// caller, and the path has not held it to a limit.
 pub(super) fn is_unbounded(side: &Poly, launch: &Launch, report: &Report) -> bool {
     const HUGE: i128 = 1 << 20;
     let Some(atom) = side.as_atom() else { return false };

@@ -27,7 +27,8 @@ Only multiples of 256 are tried, since a project may keep its sizes round. The r
 on a fixed offset from a pointer whose own alignment is not known.",
 };
 
-/// Each meets any rule that a project is likely to have on the multiples in its sizes.
+/// The sizes that are tried. A project may require its sizes to be multiples of some power of two, and these are likely
+/// to meet that.
 const ROUND_SIZES: [i128; 3] = [256, 768, 2560];
 
 pub fn check(event: &Event, report: &mut Report) {
@@ -75,7 +76,8 @@ pub fn check(event: &Event, report: &mut Report) {
         .stays = true;
 }
 
-/// The terms that can move an offset off the alignment. From an unknown start, only those that differ among threads tell.
+/// The terms of an offset that can move it off the alignment. Where the alignment of the start is not known, they prove
+/// something only if they differ among threads.
 fn remainder(offset: &Poly, alignment: i128, is_start_known: bool) -> Poly {
     let sum = offset.terms_where(|by, _| by % alignment != 0).plus(offset.constant_part().rem_euclid(alignment));
     if is_start_known || sum.sources().has_index() { sum } else { Poly::ZERO }

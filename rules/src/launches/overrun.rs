@@ -11,9 +11,9 @@ use super::witness::{self, Inputs};
 use crate::report::Report;
 use crate::wording;
 
-/// A larger buffer than this is no likely result of an input.
+/// No user is likely to give an input that makes a buffer this large.
 const MAX_LIKELY_BYTES: i128 = 1 << 33;
-/// In bytes.
+/// The bytes of a `float4`, the widest usual load.
 const WIDEST_VECTOR: i128 = 16;
 
 pub(super) struct Overrun {
@@ -22,7 +22,7 @@ pub(super) struct Overrun {
     /// The inputs that it takes. With none, every run that gets here has the fault.
     pub inputs: Vec<(Span, i128)>,
     pub is_before_start: bool,
-    /// It takes sizes that leave threads to spare, which cannot be shown to occur.
+    /// The fault needs a size that is no multiple of the block's, and nothing shows that such a size occurs.
     pub needs_spare_threads: bool,
 }
 
@@ -97,7 +97,7 @@ fn for_all_sizes(access: &Access, launch: &Launch, extent: &Poly, report: &Repor
     Some(Overrun { story, inputs: Vec::new(), is_before_start: false, needs_spare_threads })
 }
 
-/// In whole elements where it can be, also for a field of one.
+/// "element 8 of 8" where the access lies within one element, as a field does. Otherwise "4 bytes at offset 30 of 32".
 fn place(offset: i128, size: i128, extent: i128, element: Option<i128>) -> String {
     let unit = element.unwrap_or(size).max(size).max(1);
     if offset.rem_euclid(unit) + size <= unit && extent % unit == 0 {
@@ -143,7 +143,7 @@ fn rounded_counts(launch: &Launch, extent: &Poly) -> Vec<Atom> {
     if is_free { counts } else { Vec::new() }
 }
 
-/// A value too large to follow, or one that has wrapped.
+/// Whether an atom stands for a value that depends on an index, and that was too large to follow or has wrapped.
 fn is_untracked_index(atom: &Atom) -> bool {
     matches!(atom.kind(), AtomKind::Symbol(_)) && atom.sources().has_index()
 }

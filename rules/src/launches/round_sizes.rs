@@ -1,7 +1,8 @@
-//! Shows an overrun of a buffer whose counts are not known, with one round number for them all.
+//! Shows an overrun of a buffer whose counts are not known, by giving them all one round number.
 //!
-//! A project may keep its counts in order, or to whole blocks. Equal, round ones meet any such rule. It may also keep them
-//! small, or large as a pitch is, so the buffer must not be enough for either.
+//! A project may have rules for its counts that cannot be seen, such as `rows <= columns` or `n % 256 == 0`. Equal,
+//! round counts meet any such rule. It may also keep a count very small, or very large as a pitch is, so nothing is
+//! reported if the buffer is enough for either extreme.
 
 use cudalint_events::Launch;
 use cudalint_symbolic::{Atom, AtomKind, Case, Op, Poly, Source};
@@ -10,12 +11,13 @@ use super::witness::{self, Inputs};
 use crate::report::Report;
 use crate::sizes::former_sizes;
 
-/// Whole blocks of any size.
+/// A count that every usual size of block divides.
 const ROUND: i128 = 1024;
 const ODD: i128 = ROUND + 1;
 const EXTREMES: [i128; 2] = [2, 1 << 20];
 
-/// `is_likely` judges a case that takes another thread than the first.
+/// A case in which `past_end` is positive. It must pass `is_likely`, unless it is that of the first thread of the
+/// launch.
 pub(super) fn overrun<'a>(
     report: &Report<'a>,
     launch: &Launch,
@@ -76,6 +78,7 @@ fn is_odd_share(atom: &Atom) -> bool {
     matches!(atom.kind(), AtomKind::Op(Op::Div, _, by) if by.as_constant().is_none_or(|it| it.count_ones() != 1))
 }
 
+/// Whether the offset and the extent depend on the very same counts, and each has at least the round size.
 fn has_same_counts(case: &Case, offset: &Poly, extent: &Poly) -> bool {
     let (reaching, counts) = (case.inputs_in(&[offset]), case.inputs_in(&[extent]));
     case.value(extent).is_some_and(|bytes| bytes > 0)
@@ -84,6 +87,7 @@ fn has_same_counts(case: &Case, offset: &Poly, extent: &Poly) -> bool {
         && counts.iter().all(|count| count.1 >= ROUND && reaching.contains(count))
 }
 
+/// Whether the offset is past the end by a quarter of the buffer or more.
 fn is_far(case: &Case, offset: &Poly, extent: &Poly) -> bool {
     case.value(offset).zip(case.value(extent)).is_some_and(|(at, end)| 4 * at >= 5 * end)
 }

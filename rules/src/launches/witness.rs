@@ -45,7 +45,7 @@ pub(super) fn thread<'a>(
     thread_with(report, launch, excess, &Poly::ZERO, inputs, accepts)
 }
 
-/// The same, where `accepts` also looks at `value`.
+/// As [`thread`], where `accepts` also looks at `value`.
 pub(super) fn thread_with<'a>(
     report: &Report<'a>,
     launch: &Launch,
@@ -73,7 +73,8 @@ pub(super) fn thread_with<'a>(
     })
 }
 
-/// That a loop is entered is a fact of the path, and not one of its decisions.
+/// Whether the thread of this case enters the loops round the access. That is among the facts of the path, and not
+/// among the decisions that the search checks.
 fn enters_loops(report: &Report, case: &Case) -> bool {
     let conditions = report.facts().conditions_on_indices(&|_| true);
     conditions.iter().all(|condition| {
