@@ -52,7 +52,7 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-/// A height that the program's user chooses is above 1 in some run.
+/// Whether the height or the depth is above 1. One that the program's user chooses counts, since it is in some run.
 fn is_multidimensional(facts: &Facts, transfer: &Transfer) -> bool {
     [&transfer.height, &transfer.depth].into_iter().any(|size| match facts.decide(&Condition::less(&Poly::ONE, size)) {
         Answer::Unknown => facts.is_free(size),
@@ -60,7 +60,7 @@ fn is_multidimensional(facts: &Facts, transfer: &Transfer) -> bool {
     })
 }
 
-/// What is known to differ.
+/// What an update is known to change in a copy or a fill.
 fn change(facts: &Facts, before: &Transfer, after: &Transfer) -> Change {
     let differ = |a: &Poly, b: &Poly| {
         let sizes = facts.with_sizes(&[a, b]);

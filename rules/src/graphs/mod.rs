@@ -38,7 +38,7 @@ fn both_versions<'a>(draft: &'a mut Draft, old: &Task, new: &Task) -> &'a mut Dr
         .related(new.site.span, format!("the new {}", wording::task(new)))
 }
 
-/// Where the capture began, and the calls that lead from there to the site.
+/// Points at where the capture began, and at the calls that lead from there to the site.
 fn inside<'a>(draft: &'a mut Draft, site: &Site, begun: &Site) -> &'a mut Draft {
     let calls = site.stack.depth.saturating_sub(begun.stack.depth).min(4) as u8;
     draft.related(begun.span, "the capture begins here").after(begun).callers(site, calls, "reached through this call")

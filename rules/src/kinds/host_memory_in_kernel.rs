@@ -46,7 +46,13 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-/// The kernel tests what it has read on the way. Unlike a flag, that does not say which of its arguments are in use.
+/// Whether only tests of data that the kernel has read lead to the access. A flag among its arguments may say that a
+/// pointer is not in use, and data does not:
+///
+/// ```text
+/// if (values[i] < 0) *errors += 1;  // behind data
+/// if (has_bias) x += bias[i];       // behind a flag
+/// ```
 fn is_behind_data(launch: &Launch, report: &Report) -> bool {
     let objects = launch.arguments.iter().filter(|it| it.element.is_none()).filter_map(|it| report.path.target(it));
     let fields = objects.flat_map(|it| &it.cells).map(|cell| &cell.value);

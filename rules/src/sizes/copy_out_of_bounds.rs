@@ -82,7 +82,11 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
         .help("make the size agree with the allocation; both are in bytes");
 }
 
-/// What holds where a buffer that grows on demand was empty before.
+/// The path's facts at the first use of a buffer that grows on demand, when its former size is 0:
+///
+/// ```text
+/// if (capacity < n) { cudaFree(p); cudaMalloc(&p, n); capacity = n; }
+/// ```
 fn first_use(facts: &Facts, transfer: &Transfer, region: &Region) -> Option<Facts> {
     let sizes = [&transfer.width, &transfer.height, &transfer.depth];
     let former = super::former_sizes(region.extent.as_ref()?, &sizes);
@@ -91,7 +95,8 @@ fn first_use(facts: &Facts, transfer: &Transfer, region: &Region) -> Option<Fact
     former.into_iter().all(|size| facts.assume(&Condition::Zero(size.into()))).then_some(facts)
 }
 
-/// How far the transfer reaches, and how far the buffer does.
+/// How far the transfer reaches and how far the buffer does, if the transfer leaves it. One that starts before the
+/// buffer gives its negative start instead.
 fn overrun(facts: &Facts, transfer: &Transfer, end: &End, region: &Region) -> Option<[Poly; 2]> {
     let sizes = [&transfer.width, &transfer.height, &transfer.depth];
     if sizes.iter().any(|size| facts.constant(size) == Some(0)) {

@@ -17,7 +17,8 @@ use cudalint_symbolic::{Atom, AtomKind, Facts, Op, Poly, Source};
 
 use crate::report::Report;
 
-/// Values that both have together, on this path, where the first is the greater. `sizes` are taken to be positive.
+/// The values of `reached` and `extent` in some run along this path in which the first is the greater. `sizes` are
+/// taken to be positive.
 pub(crate) fn exceeds(facts: &Facts, reached: &Poly, extent: &Poly, sizes: &[&Poly]) -> Option<[Poly; 2]> {
     if let Some(excess) = (reached - extent).as_constant() {
         return (excess > 0).then(|| [reached, extent].map(|size| facts.simplify(size)));

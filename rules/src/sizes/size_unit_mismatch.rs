@@ -59,7 +59,11 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-/// Whole elements are moved, from or to a place in the middle of one.
+/// Reports a transfer of whole elements whose offset falls inside one, and so is likely to be an index:
+///
+/// ```text
+/// cudaMemcpyToSymbol(table, &x, sizeof(float), 3);
+/// ```
 fn index_for_offset(transfer: &Transfer, end: &End, report: &mut Report) {
     let (facts, Some(region)) = (report.facts(), report.live_target(&end.argument)) else { return };
     let element = match end.form {
@@ -154,7 +158,7 @@ fn elements_for_bytes(transfer: &Transfer, amount: &Int, report: &mut Report) {
     }
 }
 
-/// `sizeof(T) * a + b`, for a buffer of `a + b` elements.
+/// Reports the size `sizeof(T) * a + b`, for a buffer of `a + b` elements.
 fn partly_scaled(transfer: &Transfer, amount: &Int, report: &mut Report) {
     let Unit::Partly(scale, plain) = amount.unit() else { return };
     let whole = &amount.poly + &(plain * &scale.size.plus(-1));

@@ -14,7 +14,8 @@ use cudalint_events::{Event, StatusEvent};
 use crate::draft::Basis;
 use crate::report::Report;
 
-/// Reports a status that nothing reads, for the calls that release something or for all the others.
+/// Reports a status that nothing reads: with `cleanup`, that of a call which releases something, and without it, that
+/// of any other.
 fn unchecked(event: &Event, report: &mut Report, cleanup: bool) {
     let Event::Status(site, what) = event else { return };
     let Some(status) = site.api.filter(|api| api.cleanup == cleanup).and_then(|api| api.status) else { return };

@@ -15,7 +15,8 @@ fn api_call_or_launch(site: &Site) -> String {
     if site.api.is_some() { format!("`{}`", site.name) } else { "this launch".into() }
 }
 
-/// The calls that lead from the function which has `start` to the site.
+/// Points at the calls that lead to the site from the function that has `start`, and keeps the finding from moving to a
+/// caller.
 fn reached_from<'d>(draft: &'d mut Draft, site: &Site, start: &Site) -> &'d mut Draft {
     let calls = site.stack.depth.saturating_sub(site.stack.depth_in_common(&start.stack)).min(4) as u8;
     draft.stays = true;

@@ -75,7 +75,8 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-/// Narrow integers are often packed into wider ones, and any number may be moved as an integer.
+/// The bytes of the kernel's element, if they show a mistake. Narrow integers are often packed into wider ones, and any
+/// number may be moved as an integer, so those pairs do not count.
 fn other_width(dtype: i128, element: &Element) -> Option<i128> {
     let (&Dtype { bytes: own, is_real, .. }, bytes) = (find(dtype)?, element.size.as_constant()?);
     let is_alike = match element.ty.integer() {
