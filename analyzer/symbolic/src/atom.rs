@@ -151,7 +151,14 @@ struct Data {
 
 /// Atoms compare by a hash of their structure.
 #[derive(Clone, Debug)]
-pub struct Atom(Rc<(Data, Memo, Filter)>);
+pub struct Atom(Rc<Node>);
+
+#[derive(Debug)]
+struct Node {
+    data: Data,
+    memo: Memo,
+    filter: Filter,
+}
 
 /// A Bloom filter of atoms. It tells at once that most polynomials lack a given one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -189,16 +196,16 @@ impl Atom {
             AtomKind::Symbol(_) | AtomKind::Index { .. } => Filter::default(),
         };
         let filter = Filter::of_id(data.id).with(inner);
-        Atom(Rc::new((data, Memo::default(), filter)))
+        Atom(Rc::new(Node { data, memo: Memo::default(), filter }))
     }
 
     /// Of itself, and of the atoms that [`Poly::find`] comes to inside it.
     pub(super) fn filter(&self) -> Filter {
-        self.0.2
+        self.0.filter
     }
 
     pub(super) fn memo(&self) -> &Memo {
-        &self.0.1
+        &self.0.memo
     }
 
     pub fn symbol(id: u64, source: Source, range: Range) -> Atom {
@@ -246,11 +253,11 @@ impl Atom {
     }
 
     pub fn id(&self) -> u64 {
-        self.0.0.id
+        self.0.data.id
     }
 
     pub fn kind(&self) -> &AtomKind {
-        &self.0.0.kind
+        &self.0.data.kind
     }
 
     pub fn is_symbol(&self, source: Source) -> bool {
@@ -259,14 +266,14 @@ impl Atom {
 
     /// What holds on every path.
     pub fn bounds(&self) -> Range {
-        self.0.0.range
+        self.0.data.range
     }
 
     pub fn sources(&self) -> Sources {
-        self.0.0.sources
+        self.0.data.sources
     }
 
     pub(super) fn weight(&self) -> u32 {
-        self.0.0.weight
+        self.0.data.weight
     }
 }
