@@ -7,6 +7,7 @@ use cudalint_base::limits::Limit;
 use cudalint_base::trie::Trie;
 use smallvec::SmallVec;
 
+use super::atom::Filter;
 use super::poly::divide;
 use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
 
@@ -269,6 +270,40 @@ impl Facts {
     /// Whoever runs the program decides its value.
     pub fn is_free(&self, poly: &Poly) -> bool {
         poly.sources().is_free() && !self.is_restricted(poly)
+    }
+
+    /// All that the path has decided about these atoms.
+    pub fn conditions_on_any(&self, atoms: &[Atom]) -> Vec<Condition> {
+        let filter = Filter::of(atoms);
+        self.conditions_where(&|poly| poly.has_among(atoms, filter))
+    }
+
+    /// The same for the indices that are `wanted`.
+    pub fn conditions_on_indices(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        let is_it = |atom: &Atom| matches!(atom.kind(), AtomKind::Index { .. }) && wanted(atom);
+        self.conditions_where(&|poly| poly.sources().has_index() && poly.find(&is_it).is_some())
+    }
+
+    /// The same for any atoms that are `wanted`, which takes a walk through every fact.
+    pub fn conditions_on(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        self.conditions_where(&|poly| poly.find(wanted).is_some())
+    }
+
+    fn conditions_where(&self, is_wanted: &dyn Fn(&Poly) -> bool) -> Vec<Condition> {
+        let mut conditions = Vec::new();
+        self.known.for_each(&mut |_, fact| {
+            if is_wanted(&fact.poly) {
+                let bounds = fact.poly.bounds();
+                conditions.extend(
+                    (fact.range.low > bounds.low).then(|| Condition::at_most(&fact.range.low.into(), &fact.poly)),
+                );
+                conditions.extend(
+                    (fact.range.high < bounds.high).then(|| Condition::at_most(&fact.poly, &fact.range.high.into())),
+                );
+                conditions.extend(fact.excluded.iter().map(|value| Condition::NonZero(fact.poly.plus(-value))));
+            }
+        });
+        conditions
     }
 
     /// Keeps what holds on both paths.

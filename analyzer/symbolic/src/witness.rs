@@ -5,7 +5,6 @@
 
 use cudalint_base::limits::Limit;
 
-use super::atom::Filter;
 use super::{Answer, Atom, AtomKind, Condition, Facts, Op, Poly, Source};
 
 impl Facts {
@@ -49,8 +48,7 @@ impl Facts {
                     facts.witness_within(with(value), claim, depth)
                 })
             }
-            AtomKind::Index { high, .. } if self.allows(atom, high, |answer| answer == Answer::Yes) => {
-                let AtomKind::Index { low, .. } = atom.kind() else { return None };
+            AtomKind::Index { low, high, .. } if self.allows(atom, high, |answer| answer == Answer::Yes) => {
                 self.given(&Condition::at_most(low, high))?.witness_within(with(high), claim, depth)
             }
             _ => None,
@@ -62,39 +60,5 @@ impl Facts {
         self.conditions_on_any(std::slice::from_ref(atom))
             .iter()
             .all(|condition| acceptable(self.decide(&condition.replace(atom, value))))
-    }
-
-    /// All that the path has decided about these atoms.
-    pub fn conditions_on_any(&self, atoms: &[Atom]) -> Vec<Condition> {
-        let filter = Filter::of(atoms);
-        self.conditions_where(&|poly| poly.has_among(atoms, filter))
-    }
-
-    /// The same for the indices that are `wanted`.
-    pub fn conditions_on_indices(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
-        let is_it = |atom: &Atom| matches!(atom.kind(), AtomKind::Index { .. }) && wanted(atom);
-        self.conditions_where(&|poly| poly.sources().has_index() && poly.find(&is_it).is_some())
-    }
-
-    /// The same for any atoms that are `wanted`, which takes a walk through every fact.
-    pub fn conditions_on(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
-        self.conditions_where(&|poly| poly.find(wanted).is_some())
-    }
-
-    fn conditions_where(&self, is_wanted: &dyn Fn(&Poly) -> bool) -> Vec<Condition> {
-        let mut conditions = Vec::new();
-        self.known.for_each(&mut |_, fact| {
-            if is_wanted(&fact.poly) {
-                let bounds = fact.poly.bounds();
-                conditions.extend(
-                    (fact.range.low > bounds.low).then(|| Condition::at_most(&fact.range.low.into(), &fact.poly)),
-                );
-                conditions.extend(
-                    (fact.range.high < bounds.high).then(|| Condition::at_most(&fact.poly, &fact.range.high.into())),
-                );
-                conditions.extend(fact.excluded.iter().map(|value| Condition::NonZero(fact.poly.plus(-value))));
-            }
-        });
-        conditions
     }
 }
