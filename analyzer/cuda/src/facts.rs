@@ -4,12 +4,21 @@
 //! The answers are those of a system where kernels cannot reach pageable memory (no HMM or ATS).
 
 pub mod arguments;
+mod capture;
+mod graphs;
+#[cfg(test)]
+mod tests;
 pub mod threads;
 
 use Verdict::{Accepted, Refused, Unknown};
 
+pub use self::capture::{CaptureMode, DuringCapture, FillStage, captured_fill, during_capture, end_capture_after};
+pub use self::graphs::{
+    Change, Update, in_conditional_body, run_updated_copy, update_copy_direction, update_copy_kind, update_copy_shape,
+    update_copy_shape_is_unstable, update_fill_kind, update_fill_shape,
+};
 use super::MemoryKind::{self, *};
-use super::api::{Capture, Direction, NodeKind, Releaser, StatusType};
+use super::api::{Direction, Releaser, StatusType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Verdict {
@@ -193,26 +202,6 @@ pub fn overrun(kind: MemoryKind) -> Verdict {
     }
 }
 
-/// The calls that a captured fill passes through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FillStage {
-    /// The fill call itself.
-    Capture,
-    Instantiation,
-    /// `cudaGraphExecUpdate` from its graph.
-    Update,
-}
-
-/// A captured fill's destination is not judged until its graph is used. `at_once` is from [`fill`] or [`overrun`].
-/// A fill node that is added by hand is judged at once.
-pub fn captured_fill(stage: FillStage, at_once: Verdict) -> Verdict {
-    match (stage, at_once) {
-        (FillStage::Capture, _) => Accepted,
-        (FillStage::Update, Refused(_)) => Update::Whole.refused(),
-        _ => at_once,
-    }
-}
-
 /// A 2D copy whose width is above a pitch. `multidimensional`: its height is above 1.
 pub fn copy_above_pitch(multidimensional: bool) -> Verdict {
     if multidimensional { Refused(Misuse::WidthAbovePitch.status()) } else { INVALID }
@@ -361,155 +350,6 @@ pub fn transfer_wait(source: Option<Operand>, destination: Operand, is_asynchron
     }
 }
 
-/// How an executable graph is changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Update {
-    /// `cudaGraphExec*NodeSetParams*`
-    Node,
-    /// `cudaGraphExecUpdate`
-    Whole,
-}
-
-impl Update {
-    fn refused(self) -> Verdict {
-        match self {
-            Self::Node => INVALID,
-            Self::Whole => Refused(Status::GraphExecUpdateFailure),
-        }
-    }
-}
-
-/// Either operand of a copy node moves from the kind that it was instantiated with.
-pub fn update_copy_kind(update: Update, old: MemoryKind, new: MemoryKind) -> Verdict {
-    if [old, new].iter().any(|kind| matches!(kind, DeviceHeap | Array | Shared | Local)) {
-        Unknown
-    } else if (old == Pool) != (new == Pool) {
-        update.refused()
-    } else {
-        Accepted
-    }
-}
-
-/// The wait for a graph whose copy node was instantiated with the `old` source and destination, and has been updated to the
-/// `new` ones. The driver accepts the update, and keeps the way of copying that it chose for memory that the device reaches.
-pub fn run_updated_copy(old: [MemoryKind; 2], new: [MemoryKind; 2]) -> Verdict {
-    let is_measured =
-        |kind: &MemoryKind| matches!(kind, Pageable | Pinned | Registered | Device | Pool | Managed | Symbol);
-    let is_on_device = old.contains(&Managed) || old.iter().all(|kind| matches!(kind, Device | Pool | Symbol));
-    match () {
-        () if !old.iter().chain(&new).all(is_measured) => Unknown,
-        () if is_on_device && new.contains(&Pageable) && !old.contains(&Pageable) => Refused(Status::IllegalAddress),
-        () => Accepted,
-    }
-}
-
-/// Instantiating a graph with this node in the body of a conditional node. `operands` are those of a copy.
-pub fn in_conditional_body(node: NodeKind, operands: [Option<MemoryKind>; 2]) -> Verdict {
-    match node {
-        NodeKind::Allocate | NodeKind::Free | NodeKind::Host | NodeKind::RecordEvent | NodeKind::WaitEvent => INVALID,
-        NodeKind::Copy if operands.contains(&Some(Pageable)) => INVALID,
-        NodeKind::Kernel | NodeKind::Empty => Accepted,
-        _ => Unknown,
-    }
-}
-
-/// A copy node gets another `cudaMemcpyKind`. Only `cudaMemcpyDefault` lets an operand move between host and device.
-pub fn update_copy_direction(update: Update, old: (Side, Side), new: (Side, Side)) -> Verdict {
-    if old == new { Accepted } else { update.refused() }
-}
-
-/// A fill node's destination moves. Pool memory is nothing special here.
-pub fn update_fill_kind(old: MemoryKind, new: MemoryKind) -> Verdict {
-    let measured = |kind| matches!(kind, Pinned | Registered | Device | Pool | Managed | Symbol);
-    if measured(old) && measured(new) { Accepted } else { Unknown }
-}
-
-/// What an update does to a copy or fill node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
-    Nothing,
-    Pointer,
-    /// Its width or height.
-    Shape,
-}
-
-/// `multidimensional`: the node was instantiated with a height or a depth above 1.
-pub fn update_copy_shape(update: Update, multidimensional: bool, change: Change) -> Verdict {
-    match (multidimensional, update, change) {
-        (false, ..) => Accepted,
-        (true, Update::Whole, Change::Nothing) => Unknown,
-        (true, ..) => update.refused(),
-    }
-}
-
-/// The cells of [`update_copy_shape`] in which a driver has given both answers, so that neither contradicts it.
-pub fn update_copy_shape_is_unstable(multidimensional: bool, change: Change) -> bool {
-    multidimensional && change == Change::Nothing
-}
-
-pub fn update_fill_shape(update: Update, multidimensional: bool, change: Change) -> Verdict {
-    if multidimensional && change == Change::Shape { update.refused() } else { Accepted }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CaptureMode {
-    Global,
-    ThreadLocal,
-    Relaxed,
-}
-
-impl CaptureMode {
-    /// From the enumerator's value, which is the same in both APIs.
-    pub fn of_value(value: i128) -> Option<CaptureMode> {
-        [Self::Global, Self::ThreadLocal, Self::Relaxed].get(usize::try_from(value).ok()?).copied()
-    }
-}
-
-/// A call made by the thread that began a capture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DuringCapture {
-    /// A call that is judged by its row in the API table.
-    Call(Capture),
-    /// A launch, copy or fill on the legacy stream, with or without `Async`.
-    WorkOnLegacyStream,
-    /// The same on the capturing stream, or on any other.
-    WorkOnStream,
-    /// A synchronize or a query of the capturing stream.
-    WaitForCapturingStream,
-    /// A synchronize on an event recorded in the capture.
-    WaitForCapturedEvent,
-    /// `cudaFreeAsync`, on the capturing stream, of memory from `cudaMalloc`.
-    FreeAsyncOfDeviceMemory,
-}
-
-/// `non_blocking` is the capturing stream's flag.
-pub fn during_capture(call: DuringCapture, mode: CaptureMode, non_blocking: bool) -> Verdict {
-    use DuringCapture::*;
-    match call {
-        Call(Capture::Unknown) => Unknown,
-        Call(Capture::Allowed) | WorkOnStream => Accepted,
-        Call(Capture::Unsafe) if mode == CaptureMode::Relaxed => Accepted,
-        Call(Capture::Unsafe | Capture::Forbidden) | WaitForCapturingStream => {
-            Refused(Status::StreamCaptureUnsupported)
-        }
-        WorkOnLegacyStream if non_blocking => Accepted,
-        WorkOnLegacyStream => Refused(Status::StreamCaptureImplicit),
-        WaitForCapturedEvent => Refused(Status::CapturedEvent),
-        FreeAsyncOfDeviceMemory => INVALID,
-    }
-}
-
-/// `cudaStreamEndCapture`, after a call in the capture had this verdict.
-pub fn end_capture_after(call: Verdict) -> Verdict {
-    match call {
-        Refused(Status::StreamCaptureUnsupported | Status::StreamCaptureImplicit | Status::CapturedEvent) => {
-            Refused(Status::StreamCaptureInvalidated)
-        }
-        Accepted | INVALID => Accepted,
-        _ => Unknown,
-    }
-}
-
 pub const MAX_THREADS_PER_BLOCK: u64 = 1024;
 pub const MAX_BLOCK: [u64; 3] = [1024, 1024, 64];
 pub const MAX_GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
@@ -577,101 +417,3 @@ impl Misuse {
 
 /// The flag of a stream that the legacy stream does not order.
 pub const NON_BLOCKING: i128 = 1;
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_wrong_direction_is_refused_only_for_pageable_memory_called_device() {
-        assert_eq!(copy(Direction::DeviceToHost, Pageable, Device), INVALID);
-        assert_eq!(copy(Direction::HostToDevice, Device, Pageable), INVALID);
-        assert_eq!(copy(Direction::DeviceToHost, Pinned, Device), Accepted);
-        assert_eq!(copy(Direction::HostToHost, Device, Pool), Accepted);
-        assert_eq!(typed_copy(Direction::HostToDevice, Device, Pool), Unknown);
-        assert_eq!(copy(Direction::Default, DeviceHeap, Array), INVALID);
-        assert_eq!(copy(Direction::Default, Array, DeviceHeap), INVALID);
-    }
-
-    #[test]
-    fn releasers_take_their_own_kinds() {
-        assert_eq!(release(Releaser::Device, Pool), Accepted);
-        assert_eq!(release(Releaser::Async, Device), Accepted);
-        assert_eq!(release(Releaser::Async, Managed), Refused(Status::NotSupported));
-        assert_eq!(release(Releaser::Device, Pinned), INVALID);
-        assert_eq!(release(Releaser::Host, Registered), INVALID);
-        assert_eq!(release(Releaser::Libc, Device), Unknown);
-    }
-
-    #[test]
-    fn both_properties_tell_of_pageable_access() {
-        let fields = ["pageableMemoryAccess", "pageableMemoryAccessUsesHostPageTables", "managedMemory"];
-        assert_eq!(fields.map(property_tells_of_pageable_access), [true, true, false]);
-    }
-
-    #[test]
-    fn the_driver_does_not_know_pageable_memory() {
-        assert_eq!((overrun(Pageable), overrun(Registered)), (Accepted, INVALID));
-        assert_eq!((fill(Pageable), fill(DeviceHeap)), (INVALID, Accepted));
-        assert_eq!(kernel_access(Pageable, false), Refused(Status::IllegalAddress));
-        assert_eq!(kernel_access(Pageable, true), Accepted);
-        assert_eq!((host_reaches(Managed), host_reaches(Symbol)), (Some(true), Some(false)));
-    }
-
-    #[test]
-    fn a_copy_node_cannot_cross_into_or_out_of_a_pool() {
-        assert_eq!(update_copy_kind(Update::Node, Device, Pool), INVALID);
-        assert_eq!(update_copy_kind(Update::Whole, Pool, Pinned), Refused(Status::GraphExecUpdateFailure));
-        assert_eq!(update_copy_kind(Update::Node, Pool, Pool), Accepted);
-        assert_eq!(update_copy_kind(Update::Node, Pageable, Device), Accepted);
-        assert_eq!(update_fill_kind(Device, Pool), Accepted);
-    }
-
-    #[test]
-    fn a_tall_copy_is_frozen_and_a_tall_fill_may_move() {
-        assert_eq!(update_copy_shape(Update::Node, false, Change::Shape), Accepted);
-        assert_eq!(update_copy_shape(Update::Node, true, Change::Nothing), INVALID);
-        assert_eq!(update_copy_shape(Update::Whole, true, Change::Nothing), Unknown);
-        assert_eq!(update_fill_shape(Update::Whole, true, Change::Pointer), Accepted);
-        assert_eq!(update_fill_shape(Update::Whole, true, Change::Shape), Refused(Status::GraphExecUpdateFailure));
-    }
-
-    #[test]
-    fn the_mode_excuses_unsafe_calls_and_the_flag_excuses_the_legacy_stream() {
-        use CaptureMode::{Global, Relaxed};
-        use DuringCapture::*;
-        let unsupported = Refused(Status::StreamCaptureUnsupported);
-        assert_eq!(during_capture(Call(Capture::Unsafe), Global, true), unsupported);
-        assert_eq!(during_capture(Call(Capture::Unsafe), Relaxed, false), Accepted);
-        assert_eq!(during_capture(Call(Capture::Forbidden), Relaxed, true), unsupported);
-        assert_eq!(during_capture(WorkOnLegacyStream, Relaxed, false), Refused(Status::StreamCaptureImplicit));
-        assert_eq!(during_capture(WorkOnLegacyStream, Global, true), Accepted);
-        assert_eq!(end_capture_after(unsupported), Refused(Status::StreamCaptureInvalidated));
-        assert_eq!(end_capture_after(during_capture(FreeAsyncOfDeviceMemory, Global, false)), Accepted);
-    }
-
-    #[test]
-    fn a_captured_fill_is_refused_only_when_its_graph_is_used() {
-        let stages = [FillStage::Capture, FillStage::Instantiation, FillStage::Update];
-        let verdicts = stages.map(|stage| captured_fill(stage, overrun(Device)));
-        assert_eq!(verdicts, [Accepted, INVALID, Refused(Status::GraphExecUpdateFailure)]);
-        assert_eq!(stages.map(|stage| captured_fill(stage, fill(Device))), [Accepted; 3]);
-    }
-
-    #[test]
-    fn launch_limits_are_exact() {
-        const ONE: [u64; 3] = [1; 3];
-        assert_eq!(launch([65536, 1, 1], [32, 32, 1], 48 * 1024, None), Accepted);
-        for (grid, block, shared_bytes, bound) in [
-            (ONE, [33, 32, 1], 0, None),
-            (ONE, [1, 1, 65], 0, None),
-            (ONE, [u64::MAX; 3], 0, None),
-            ([0, 1, 1], ONE, 0, None),
-            ([1, 65536, 1], ONE, 0, None),
-            (ONE, ONE, 48 * 1024 + 1, None),
-            (ONE, [256, 1, 1], 0, Some(128)),
-        ] {
-            assert_eq!(launch(grid, block, shared_bytes, bound), INVALID, "{grid:?} {block:?}");
-        }
-    }
-}
