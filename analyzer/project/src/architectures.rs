@@ -41,9 +41,9 @@ impl Project {
         if !self.is_open(job.root, ARCHITECTURE.into()) || !roots.iter().any(asks) {
             return Vec::new();
         }
-        let given = self.given(job.root);
-        let is_built = |value: &u32| given.architectures.is_empty() || given.architectures.contains(value);
-        let values = Vec::from_iter(given.all_architectures());
+        let flags = self.unit_flags(job.root);
+        let is_built = |value: &u32| flags.architectures.is_empty() || flags.architectures.contains(value);
+        let values = Vec::from_iter(flags.all_architectures());
         let mut outcomes = vec![Vec::new(); values.len()];
         let (mut solver, mut seen) = (Solver::new(self, job.root), FileSet::default());
         for root in roots.iter() {

@@ -8,7 +8,6 @@ mod branches;
 mod build;
 pub mod cache;
 mod callers;
-mod given;
 mod graph;
 mod index;
 mod jobs;
@@ -22,6 +21,7 @@ mod solve;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod unit_flags;
 mod units;
 mod users;
 mod variants;
@@ -45,7 +45,6 @@ pub use self::build::is_build_file;
 use self::cache::{Cache, fingerprint};
 use self::callers::Doers;
 pub use self::callers::Topic;
-use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
 use self::models::Models;
@@ -53,6 +52,7 @@ pub use self::models::{TORCH_CUDA_HEADERS, TORCH_HEADERS};
 use self::programs::Programs;
 pub use self::rivals::{Rival, Rivals};
 pub use self::sight::Sight;
+use self::unit_flags::UnitFlags;
 use self::units::Units;
 pub use self::variants::Variants;
 use crate::settings::Settings;
@@ -74,7 +74,7 @@ pub struct Project {
     programs: Programs,
     units: Units,
     builds: Builds,
-    given: PerFile<OnceLock<Given>>,
+    unit_flags: PerFile<OnceLock<UnitFlags>>,
     branches: PerFile<OnceLock<Vec<Branch>>>,
     indirect_users: OnceLock<FxHashSet<FileId>>,
     models: Models,
@@ -136,7 +136,7 @@ impl Project {
             programs: Programs::default(),
             units: Units::default(),
             builds: Builds::new(build_files),
-            given: PerFile::default(),
+            unit_flags: PerFile::default(),
             branches: PerFile::default(),
             indirect_users: OnceLock::new(),
             models: Models::default(),

@@ -47,7 +47,7 @@ impl Project {
     /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
     /// only those that the job's own files or the files of the places test.
     pub fn rivals(&self, job: &Job, units: &[FileId], read: &[Span], places: &[Span], only_built: bool) -> Rivals {
-        if self.given(job.root).is_complete {
+        if self.unit_flags(job.root).is_complete {
             return Rivals::default();
         }
         let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));

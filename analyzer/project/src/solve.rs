@@ -115,7 +115,7 @@ impl<'a> Solver<'a> {
         if name == STANDARD {
             return standard::values().map(str::to_owned).collect();
         } else if name == ARCHITECTURE {
-            return self.project.given(self.root).all_architectures().map(|it| it.to_string()).collect();
+            return self.project.unit_flags(self.root).all_architectures().map(|it| it.to_string()).collect();
         }
         // Only a macro whose value is read, as it is not by `#ifdef` and `defined`, needs any value but 1.
         let (mut numbers, mut is_read, mut is_named) = (failed.numbers.clone(), false, false);

@@ -112,7 +112,7 @@ impl Project {
 
     /// With the macros that the build surely sets.
     pub(super) fn completed(&self, root: FileId, configuration: Configuration) -> Configuration {
-        let mut complete = self.given(root).macros.with(configuration.assignments());
+        let mut complete = self.unit_flags(root).macros.with(configuration.assignments());
         complete.is_device_pass = configuration.is_device_pass;
         complete
     }

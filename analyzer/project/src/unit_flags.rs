@@ -16,7 +16,7 @@ const ARCHITECTURES: [u32; 18] =
 /// The words of a condition that are no macros.
 const KEYWORDS: [&str; 10] = ["true", "false", "and", "or", "not", "not_eq", "xor", "bitand", "bitor", "compl"];
 
-pub struct Given {
+pub struct UnitFlags {
     /// The standard, and the macros that the build files surely set and no flag names.
     pub macros: Configuration,
     /// The macros that no configuration may assign.
@@ -27,7 +27,7 @@ pub struct Given {
     pub architectures: Vec<u32>,
 }
 
-impl Given {
+impl UnitFlags {
     /// Those that the unit is compiled for, and then the others.
     pub fn all_architectures(&self) -> impl Iterator<Item = u32> {
         self.architectures
@@ -38,9 +38,9 @@ impl Given {
 }
 
 impl Project {
-    pub(super) fn given(&self, root: FileId) -> &Given {
+    pub(super) fn unit_flags(&self, root: FileId) -> &UnitFlags {
         self.note(|| [Question::Text(root), Question::Build(root)]);
-        self.given.get(root).get_or_init(|| {
+        self.unit_flags.get(root).get_or_init(|| {
             let path = self.sources.path(root);
             let entry = self.settings.flags_by_file.get(path);
             let flags = || entry.into_iter().chain([&self.settings.flags]);
@@ -54,7 +54,7 @@ impl Project {
             let macros = Configuration::default().with(assignments.filter(|it| !fixed.contains(&it.0.into())));
             fixed.extend(build.macros.iter().map(|it| it.0));
             let listed = flags().rev().map(|it| &it.architectures).find(|it| !it.is_empty());
-            Given {
+            UnitFlags {
                 macros,
                 fixed,
                 is_complete: entry.is_some(),
@@ -66,13 +66,13 @@ impl Project {
     /// Whether the settings or the unit's flags make stream 0 the per-thread stream.
     pub fn has_per_thread_stream(&self, root: FileId) -> bool {
         self.settings.per_thread_default_stream
-            || self.given(root).macros.value(PER_THREAD_MACRO).is_some()
+            || self.unit_flags(root).macros.value(PER_THREAD_MACRO).is_some()
             || self.preprocessor.is_predefined(&self.sources, root, PER_THREAD_MACRO.into())
     }
 
     /// A notice, where the unit's flags come from a build file that was not read in full.
     pub(super) fn unread_flags(&self, root: FileId) -> Option<Skipped> {
-        if self.given(root).is_complete {
+        if self.unit_flags(root).is_complete {
             return None;
         }
         let name = self.builds.cut_file(&self.sources, self.sources.path(root))?.file_name()?.display();
@@ -84,7 +84,7 @@ impl Project {
     /// The standard and the architecture are open unless `-D` gives them.
     pub(super) fn is_open(&self, root: FileId, name: Name) -> bool {
         !KEYWORDS.contains(&name.as_str())
-            && !self.given(root).fixed.contains(&name)
+            && !self.unit_flags(root).fixed.contains(&name)
             && (name == STANDARD || name == ARCHITECTURE || !self.preprocessor.is_predefined(&self.sources, root, name))
     }
 }
