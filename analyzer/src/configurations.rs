@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::alternatives::Reanalysis;
 use crate::recovery::{Focus, analyze_guarded, guarded};
-use crate::rivals::Trial;
 use crate::run::Tools;
 
 /// One unit in one configuration.
@@ -67,7 +67,7 @@ impl Analyzed {
 pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools) -> Vec<Analyzed> {
     // These steps preprocess the unit, so they fail where its analysis has, which has said so.
     let weigh = |analyzed: &mut Analyzed, default: Option<&Summary>| {
-        guarded(|| Trial { project, tools, default }.weigh(analyzed));
+        guarded(|| Reanalysis { project, tools, default }.weigh(analyzed));
     };
     let mut default = Analyzed::new(project, job.clone(), None, tools);
     let variants = guarded(|| project.variants(job)).unwrap_or_default();

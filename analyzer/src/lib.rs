@@ -2,12 +2,12 @@
 //!
 //! It knows no rule, prints nothing, and reads files only through the project's sources.
 
+mod alternatives;
 mod configurations;
 mod coverage;
 mod extensions;
 mod fixes;
 mod recovery;
-mod rivals;
 mod run;
 
 pub use cudalint_engine::LaunchCheck;

@@ -4,7 +4,7 @@ use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::{FileId, FileSet, Span};
 use rustc_hash::FxHashSet;
 
-use super::rivals::calls;
+use super::alternatives::calls;
 use super::solve::Solver;
 use super::words::Word;
 use super::{Job, Project};

@@ -3,6 +3,7 @@
 //! Everything is worked out when first asked for, as a pure function of the files, so no answer depends on the order
 //! of the questions. No lock is held while waiting for rayon.
 
+mod alternatives;
 mod architectures;
 mod branches;
 mod build;
@@ -13,7 +14,6 @@ mod index;
 mod jobs;
 mod models;
 mod programs;
-mod rivals;
 mod scanner;
 pub mod settings;
 mod sight;
@@ -38,6 +38,7 @@ use cudalint_syntax::{Libraries, Outline, OutlineCache, PRELUDE};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub use self::alternatives::{Alternative, Alternatives};
 pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
@@ -50,7 +51,6 @@ use self::index::Index;
 use self::models::Models;
 pub use self::models::{TORCH_CUDA_HEADERS, TORCH_HEADERS};
 use self::programs::Programs;
-pub use self::rivals::{Rival, Rivals};
 pub use self::sight::Sight;
 use self::unit_flags::UnitFlags;
 use self::units::Units;

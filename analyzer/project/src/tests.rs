@@ -315,15 +315,15 @@ fn conditions_that_take_too_long_to_solve_are_reported() {
 }
 
 #[test]
-fn a_rival_changes_code_that_the_analysis_has_read() {
+fn an_alternative_changes_code_that_the_analysis_has_read() {
     let header = "#ifdef UNUSED\nint other() { return 1; }\n#endif\n#ifdef WIDE\n#define N 8\n#else\n#define N 4\n#endif\n\
         const int n = N;\nint size() { return n; }\nint idle() {\n#ifdef IDLE\nreturn 1;\n#endif\n}";
     let main = "#include \"a.h\"\n#if false\nint x;\n#endif\nint main() { cudaMalloc(&p, size()); }";
     let project = project(&[("a.cu", main), ("a.h", header)]);
     let (start, end) = (header.find("const int").unwrap() as u32, header.find("int idle").unwrap() as u32);
     let read = [cudalint_base::source::Span { file: project.file("a.h"), start, end }];
-    let rivals = project.rivals(&project.jobs(&[project.file("a.cu")], &[])[0], &[], &read, &[], false);
-    assert_eq!(Vec::from_iter(rivals.list.iter().map(|it| it.added.as_str())), ["WIDE"]);
+    let alternatives = project.alternatives(&project.jobs(&[project.file("a.cu")], &[])[0], &[], &read, &[], false);
+    assert_eq!(Vec::from_iter(alternatives.list.iter().map(|it| it.added.as_str())), ["WIDE"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ const TOOLKIT: [&str; 5] = ["CUBLAS_API_H_", "CURAND_H_", "CUSOLVER_COMMON_H_", 
 /// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
 const UNKNOWN: &str = "__cudalint_set_by_the_build";
 
-pub struct Rival {
+pub struct Alternative {
     pub job: Job,
     /// The macros that it defines beside the job's own.
     pub added: Configuration,
@@ -35,9 +35,9 @@ pub struct Rival {
 }
 
 #[derive(Default)]
-pub struct Rivals {
+pub struct Alternatives {
     /// The build's come first, and then those that change the code nearest to the findings.
-    pub list: Vec<Rival>,
+    pub list: Vec<Alternative>,
     /// There were more than there is room for.
     pub is_cut: bool,
 }
@@ -46,9 +46,16 @@ impl Project {
     /// The configurations that add macros to a job's, and change what its analysis has `read` in `units`.
     /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
     /// only those that the job's own files or the files of the places test.
-    pub fn rivals(&self, job: &Job, units: &[FileId], read: &[Span], places: &[Span], only_built: bool) -> Rivals {
+    pub fn alternatives(
+        &self,
+        job: &Job,
+        units: &[FileId],
+        read: &[Span],
+        places: &[Span],
+        only_built: bool,
+    ) -> Alternatives {
         if self.unit_flags(job.root).is_complete {
-            return Rivals::default();
+            return Alternatives::default();
         }
         let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
         let mut built: FxHashMap<Name, Vec<&str>> = FxHashMap::default();
@@ -61,7 +68,7 @@ impl Project {
             }
         }
         if only_built && built.is_empty() {
-            return Rivals::default();
+            return Alternatives::default();
         }
 
         let is_open = |root, name: Name| {
@@ -100,18 +107,18 @@ impl Project {
         proposals.sort_by_key(|&(distance, added)| (!is_built(added), distance));
         let mut distinct = FxHashSet::from_iter([Configuration::default()]);
         proposals.retain(|it| distinct.insert(it.1));
-        let mut rivals = Rivals { list: Vec::new(), is_cut: solver.is_exhausted() };
+        let mut alternatives = Alternatives { list: Vec::new(), is_cut: solver.is_exhausted() };
         for (tried, (_, added)) in proposals.into_iter().enumerate() {
-            if tried == Limit::TriedConfigurations.value() || rivals.list.len() == Limit::Configurations.value() {
-                rivals.is_cut = true;
+            if tried == Limit::TriedConfigurations.value() || alternatives.list.len() == Limit::Configurations.value() {
+                alternatives.is_cut = true;
                 break;
             }
-            let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
-            if self.differs(job, roots.as_slice(), read, rival.configuration) {
-                rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
+            let alternative = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
+            if self.differs(job, roots.as_slice(), read, alternative.configuration) {
+                alternatives.list.push(Alternative { job: alternative, added, is_built: is_built(added) });
             }
         }
-        rivals
+        alternatives
     }
 
     /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.

@@ -9,14 +9,15 @@ use cudalint_base::configuration::ARCHITECTURE;
 use cudalint_base::source::{Skipped, Span};
 use cudalint_engine::{ProjectFacts, Summary};
 use cudalint_events::finding::{Finding, KeptFinding, Severity};
-use cudalint_project::{Architecture, Job, Project, Rival};
+use cudalint_project::{Alternative, Architecture, Job, Project};
 use rustc_hash::FxHashMap;
 
 use crate::configurations::Analyzed;
 use crate::recovery::Focus;
 use crate::run::Tools;
 
-pub(crate) struct Trial<'a> {
+/// What it takes to analyze a unit again, in another configuration.
+pub(crate) struct Reanalysis<'a> {
     pub project: &'a Project,
     pub tools: Tools<'a>,
     /// What the analysis that is weighed took as covered.
@@ -34,7 +35,7 @@ fn is_error(kept: &KeptFinding) -> bool {
     kept.finding.severity == Severity::Error
 }
 
-impl Trial<'_> {
+impl Reanalysis<'_> {
     /// Drops the findings that the build rules out, and makes warnings of the errors that rest on a guess.
     pub fn weigh(&self, analyzed: &mut Analyzed) {
         if analyzed.output.kept.iter().any(|it| !it.is_routine) {
@@ -67,19 +68,19 @@ impl Trial<'_> {
         if places.is_empty() {
             return;
         }
-        let rivals =
-            self.project.rivals(job, &summary.units, &summary.read, &places, !output.kept.iter().any(is_error));
-        for Rival { job: rival, added, is_built } in rivals.list {
+        let alternatives =
+            self.project.alternatives(job, &summary.units, &summary.read, &places, !output.kept.iter().any(is_error));
+        for Alternative { job: alternative, added, is_built } in alternatives.list {
             let is_at_stake = |it: &KeptFinding| {
                 (is_error(it) || is_built && !it.is_routine)
                     && [it.origin, it.finding.span]
                         .iter()
-                        .all(|span| self.project.still_compiles(job, &summary.units, rival.configuration, *span))
+                        .all(|span| self.project.still_compiles(job, &summary.units, alternative.configuration, *span))
             };
             if !output.kept.iter().any(is_at_stake) {
                 continue;
             }
-            let other = self.analyze(summary, rival.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
+            let other = self.analyze(summary, alternative.clone(), output.kept.iter().filter(|it| is_at_stake(it)));
             let found = other.severities();
             output.kept.retain_mut(|kept| {
                 let there = found.get(&(kept.finding.rule, kept.finding.span)).copied();
@@ -96,7 +97,7 @@ impl Trial<'_> {
             });
         }
         let reason = "too many other configurations to try on this error; give -D, -U or a compilation database";
-        let errors = output.kept.iter().filter(|it| rivals.is_cut && is_error(it));
+        let errors = output.kept.iter().filter(|it| alternatives.is_cut && is_error(it));
         summary.skipped.extend(errors.map(|it| Skipped { span: it.finding.span, reason: reason.to_owned() }));
     }
 
