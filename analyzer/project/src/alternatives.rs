@@ -98,7 +98,7 @@ impl Project {
                     proposals.extend(values.map(|value| (distance, assign(value))));
                 }
                 for wanted in [true, false].into_iter().filter(|_| branch.defaults.is_none()) {
-                    let tests = solver.take(self.path(id, wanted));
+                    let tests = solver.take(self.tests_to(id, wanted));
                     proposals.extend(solver.solve(&mut trial, &tests, &is_free).map(|added| (distance, added)));
                 }
             }
@@ -129,8 +129,9 @@ impl Project {
             let Some(after) = self.accepted(root, other) else { return false };
             pairs.push([self.prepared(root, own), after].map(|it| Arc::clone(&it.preprocessed.expansion)));
         }
-        let has_calls =
-            |side: usize| pairs.iter().any(|it| it[side].parts().iter().any(|part| calls(part.1).next().is_some()));
+        let has_calls = |side: usize| {
+            pairs.iter().any(|it| it[side].parts().iter().any(|part| cuda_calls(part.1).next().is_some()))
+        };
         let places = Places::new(read);
         pairs.iter().any(|[before, after]| places.differ(before, after)) && (has_calls(1) || !has_calls(0))
     }
@@ -142,7 +143,7 @@ impl Project {
             self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
                 if file == place.file {
                     has_code |= tokens.iter().any(|token| place.contains(token.span) || token.span.contains(place));
-                    names.extend(calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
+                    names.extend(cuda_calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
                 }
             });
             has_code.then_some(names)
@@ -191,7 +192,7 @@ impl Places {
 }
 
 /// The names of the calls to CUDA's API.
-pub fn calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+pub fn cuda_calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let open = Name::from("(");
     let is_call = move |pair: &&[Token]| {
         pair[1].text == open && pair[0].kind == TokenKind::Word && api::lookup(pair[0].text).is_some()

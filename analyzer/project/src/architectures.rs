@@ -4,7 +4,7 @@ use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::{FileId, FileSet, Span};
 use rustc_hash::FxHashSet;
 
-use super::alternatives::calls;
+use super::alternatives::cuda_calls;
 use super::solve::Solver;
 use super::words::Word;
 use super::{Job, Project};
@@ -50,7 +50,7 @@ impl Project {
             let unit = self.prepared(root, job.configuration);
             let files = Vec::from_iter(unit.preprocessed.files.iter().copied().filter(|&file| seen.insert(file)));
             let mut trial = solver.trial(&unit.preprocessed, true);
-            for test in self.branches_in(&files).filter_map(|(id, _)| self.path(id, false).next()) {
+            for test in self.branches_in(&files).filter_map(|(id, _)| self.tests_to(id, false).next()) {
                 if solver.test(&mut trial, &test).is_some_and(|it| it.macros.contains(&ARCHITECTURE.into())) {
                     for (value, outcome) in values.iter().zip(&mut outcomes) {
                         let verdict =
@@ -86,7 +86,7 @@ impl Project {
             let mut spans = FxHashSet::default();
             self.accepted(root, configuration)?.preprocessed.expansion.each_file(&mut |_, tokens| {
                 let launches = tokens.windows(2).filter(|it| it[0].text == "<<" && it[1].text == "<").map(|it| &it[0]);
-                spans.extend(calls(tokens).chain(launches).map(|token| token.span));
+                spans.extend(cuda_calls(tokens).chain(launches).map(|token| token.span));
             });
             Some(spans)
         };

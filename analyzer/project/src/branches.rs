@@ -132,10 +132,10 @@ impl Project {
 
     /// The tests that lead to a branch's condition, and that condition with the outcome that is `wanted`. The
     /// innermost comes first.
-    pub(super) fn path(&self, (file, branch): BranchId, wanted: bool) -> impl Iterator<Item = Test<'_>> {
+    pub(super) fn tests_to(&self, (file, branch): BranchId, wanted: bool) -> impl Iterator<Item = Test<'_>> {
         let (branches, lexed) = (self.branches(file), self.preprocessor.lexed(&self.sources, file).ok());
         let steps = std::iter::successors(Some((branch, wanted)), |&(at, _)| branches[at].after);
-        // A guard's macro is defined by the time that the path is tested, though its branch was taken.
+        // A guard's macro is defined by the time that these tests are tried, though its branch was taken.
         steps.filter(|&(at, wanted)| !wanted || branches[at].defaults.is_none()).filter_map(move |(at, wanted)| {
             Some(Test { file, lexed: lexed?, directive: branches[at].directive, words: &branches[at].words, wanted })
         })

@@ -29,7 +29,7 @@ pub struct Summary {
     pub macro_arguments: Vec<Word>,
     /// Every word outside directives, in order, and then those of each macro.
     pub stream: Vec<Word>,
-    roles: OnceLock<FxHashSet<(Name, NameUse)>>,
+    name_uses: OnceLock<FxHashSet<(Name, NameUse)>>,
 }
 
 /// How a name figures in the definitions.
@@ -75,22 +75,22 @@ impl Summary {
     }
 
     pub fn defines_type(&self, name: Name) -> bool {
-        self.roles().contains(&(name, NameUse::Type))
+        self.name_uses().contains(&(name, NameUse::Type))
     }
 
     pub fn defines_member_of(&self, class: Name) -> bool {
-        self.roles().contains(&(class, NameUse::Qualifier))
+        self.name_uses().contains(&(class, NameUse::Qualifier))
     }
 
     /// Whether it may define this name for other units.
     pub fn exports(&self, name: Name) -> bool {
-        self.roles().contains(&(name, NameUse::Export))
+        self.name_uses().contains(&(name, NameUse::Export))
             || self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
     }
 
-    fn roles(&self) -> &FxHashSet<(Name, NameUse)> {
-        self.roles.get_or_init(|| {
-            let roles = |it: &Definition| {
+    fn name_uses(&self) -> &FxHashSet<(Name, NameUse)> {
+        self.name_uses.get_or_init(|| {
+            let name_uses = |it: &Definition| {
                 let own = match it.kind {
                     Kind::External => Some((it.name, NameUse::Export)),
                     Kind::Type => Some((it.name, NameUse::Type)),
@@ -98,7 +98,7 @@ impl Summary {
                 };
                 own.into_iter().chain(it.qualifier.map(|class| (class, NameUse::Qualifier)))
             };
-            self.definitions.iter().flat_map(roles).collect()
+            self.definitions.iter().flat_map(name_uses).collect()
         })
     }
 

@@ -182,7 +182,7 @@ impl Search<'_> {
     /// A configuration that uncovers a goal.
     fn reach(&mut self, goal: &Goal) -> Option<Configuration> {
         let (project, default) = (self.project, Configuration::default());
-        let tests = self.solver.take(project.path(goal.branch, true));
+        let tests = self.solver.take(project.tests_to(goal.branch, true));
         if goal.is_device_code {
             let mut trial = self.solver.trial(&self.prepared(default).preprocessed, true);
             let is_free = |name: Name, _| name == ARCHITECTURE && project.is_open(self.job.root, name);
@@ -201,7 +201,7 @@ impl Search<'_> {
         let words = Vec::from_iter(tests.iter().flat_map(|test| test.words).copied().filter(|&it| seen.insert(it)));
         let defining = Vec::from_iter(words.iter().filter_map(|word| self.derived.get(word)).flatten().copied());
         for &branch in &defining {
-            let path = self.solver.take(project.path(branch, true));
+            let path = self.solver.take(project.tests_to(branch, true));
             let seed = self.solve(default, &path, false).filter(|&seed| seed != default);
             if let Some(configuration) = seed.and_then(|seed| self.reach_from(seed, &tests, goal)) {
                 return Some(configuration);
@@ -241,7 +241,7 @@ impl Search<'_> {
             (self.project, self.prepared(Configuration::default()), self.prepared(found));
         let error = *prepared.preprocessed.errors.iter().find(|it| !default.preprocessed.errors.contains(it))?;
         let branch = project.branches(error.file).iter().position(|branch| branch.errors.contains(&error))?;
-        let path = self.solver.take(project.path((error.file, branch), true));
+        let path = self.solver.take(project.tests_to((error.file, branch), true));
         path.into_iter()
             .find_map(|test| self.solve(found, &[tests, &[Test { wanted: !test.wanted, ..test }]].concat(), on_device))
     }
