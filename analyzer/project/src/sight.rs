@@ -116,7 +116,8 @@ impl Scan<'_> {
             Some(taken) => inside(taken),
             None if branches.last().is_some_and(|&last| all[last].command == Command::Else) => {
                 // No configuration that compiles takes a branch which begins with `#error`.
-                let compiled = branches.iter().filter(|&&at| all[at + 1].command != Command::Error);
+                let compiled =
+                    branches.iter().filter(|&&at| all.get(at + 1).is_none_or(|it| it.command != Command::Error));
                 compiled.map(|at| self.with_macros_of_headers(inside(at))).reduce(Sight::either).unwrap_or_default()
             }
             None => Sight::default(),
