@@ -9,8 +9,8 @@ use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::extensions;
 use crate::recovery::guarded;
+use crate::torch_fixes;
 
 const CLEAR: &str = "(void)cudaGetLastError();";
 
@@ -33,9 +33,9 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
                 }
             }
             Some(Wanted::CurrentStream { launch, arguments }) => {
-                settle(&mut finding, extensions::current_stream(project, launch, arguments))
+                settle(&mut finding, torch_fixes::current_stream(project, launch, arguments))
             }
-            Some(Wanted::Guard { body, tensor }) => settle(&mut finding, extensions::guard(project, body, tensor)),
+            Some(Wanted::Guard { body, tensor }) => settle(&mut finding, torch_fixes::guard(project, body, tensor)),
             Some(Wanted::Widen { product, is_signed }) => {
                 settle(&mut finding, widen(&project.sources, product, is_signed))
             }

@@ -5,10 +5,10 @@
 mod alternatives;
 mod configurations;
 mod coverage;
-mod extensions;
 mod fixes;
 mod recovery;
 mod run;
+mod torch_fixes;
 
 pub use cudalint_engine::LaunchCheck;
 
