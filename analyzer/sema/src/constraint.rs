@@ -4,7 +4,7 @@ use cudalint_symbolic::Answer;
 use cudalint_syntax::ir::{TemplateArg, TemplateParameter, TypeExpr};
 
 use super::deduction::stripped;
-use super::specialization::{all, answer};
+use super::specialization::all;
 use super::{Candidate, Entity, Scope};
 use crate::Resolver;
 
@@ -47,7 +47,7 @@ impl<'p> Resolver<'_, 'p> {
         };
         let switch = path.segments.iter().find(|it| matches!(&*it.name, "enable_if" | "enable_if_t" | "void_t"))?;
         Some(match self.template_argument(scope, switch.args.as_ref()?.first()?) {
-            Entity::Constant(value, _) => value.constant().map_or(Answer::Unknown, |value| answer(value != 0)),
+            Entity::Constant(value, _) => value.constant().map_or(Answer::Unknown, |value| Answer::from(value != 0)),
             _ => Answer::Unknown,
         })
     }

@@ -11,10 +11,6 @@ use crate::{Resolver, Sema, Type};
 /// A class with its template parameters bound.
 type Bound<'p> = (&'p Class, Scope<'p>);
 
-pub fn answer(holds: bool) -> Answer {
-    if holds { Answer::Yes } else { Answer::No }
-}
-
 pub fn all(answers: impl IntoIterator<Item = Answer>) -> Answer {
     let mut result = Answer::Yes;
     for answer in answers {
@@ -50,7 +46,7 @@ impl<'p> Sema<'p> {
             (Type::Array(a, m), Type::Array(b, n)) => {
                 let is_symbolic = [m, n].iter().any(|it| it.as_ref().is_some_and(|it| it.as_constant().is_none()));
                 let may_agree = m != n && is_symbolic && m.is_some() && n.is_some();
-                all([self.are_same_types(a, b), if may_agree { Answer::Unknown } else { answer(m == n) }])
+                all([self.are_same_types(a, b), if may_agree { Answer::Unknown } else { Answer::from(m == n) }])
             }
             (Type::Class(a, _), Type::Class(b, _)) if a != b => {
                 let (a, b) = (self.class(*a), self.class(*b));
@@ -58,7 +54,7 @@ impl<'p> Sema<'p> {
                 let each = a.arguments.iter().zip(b.arguments.iter()).map(|(a, b)| self.are_same(a, b));
                 if is_one_template && all(each) == Answer::Unknown { Answer::Unknown } else { Answer::No }
             }
-            _ => answer(a.key() == b.key()),
+            _ => Answer::from(a.key() == b.key()),
         }
     }
 }
