@@ -49,7 +49,7 @@ pub struct Field<'p> {
 }
 
 impl<'p> ClassInfo<'p> {
-    pub fn forget_parts(&mut self) {
+    pub fn invalidate_parts(&mut self) {
         (self.bases, self.layout) = (None, None);
     }
 

@@ -23,7 +23,7 @@ pub struct EnumInfo<'p> {
 }
 
 impl EnumInfo<'_> {
-    pub fn forget_values(&mut self) {
+    pub fn invalidate_values(&mut self) {
         self.values = None;
     }
 }

@@ -134,10 +134,10 @@ struct Resolved<'p> {
 
 impl Resolved<'_> {
     /// Keeps only the parsed declarations, and the ids by which scopes refer to classes and enumerations.
-    fn forget_conclusions(&mut self) {
+    fn invalidate_conclusions(&mut self) {
         let Resolved { mut classes, parsed, mut enums, .. } = std::mem::take(self);
-        classes.values_mut().for_each(class::ClassInfo::forget_parts);
-        enums.values_mut().for_each(enumeration::EnumInfo::forget_values);
+        classes.values_mut().for_each(class::ClassInfo::invalidate_parts);
+        enums.values_mut().for_each(enumeration::EnumInfo::invalidate_values);
         *self = Resolved { classes, parsed, enums, ..Resolved::default() };
     }
 }

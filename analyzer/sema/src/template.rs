@@ -186,7 +186,7 @@ impl Sema<'_> {
     pub fn renew_instances(&mut self) -> bool {
         let has_run_out = std::mem::take(&mut self.resolved.allowance).has_run_out;
         if has_run_out {
-            self.resolved.forget_conclusions();
+            self.resolved.invalidate_conclusions();
         }
         has_run_out
     }
