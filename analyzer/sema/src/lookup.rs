@@ -225,7 +225,7 @@ impl<'p> Resolver<'_, 'p> {
         let mut functions = of(&[DeclKind::Function, DeclKind::Prototype]).to_vec();
         if is_function(*kind) || *kind == DeclKind::Using {
             for using in of(&[DeclKind::Using]).iter() {
-                match self.meaning_of(using) {
+                match self.entity_declared_by(using) {
                     Some(Entity::Functions(more)) => add_functions(&mut functions, &more),
                     other if functions.is_empty() => return other,
                     _ => {}
@@ -236,11 +236,11 @@ impl<'p> Resolver<'_, 'p> {
             DeclKind::Function | DeclKind::Prototype | DeclKind::Using => Some(Entity::Functions(functions.into())),
             DeclKind::Variable => Some(Entity::Global(beside_first(DeclKind::Variable))),
             DeclKind::Type if first.decl.is_template => Some(Entity::Template(beside_first(DeclKind::Type))),
-            DeclKind::Type | DeclKind::Enumerator => self.meaning_of(first),
+            DeclKind::Type | DeclKind::Enumerator => self.entity_declared_by(first),
         }
     }
 
-    fn meaning_of(&mut self, found: &Found<'p>) -> Option<Entity<'p>> {
+    fn entity_declared_by(&mut self, found: &Found<'p>) -> Option<Entity<'p>> {
         let declarations = self.parse(found.decl, &found.scope);
         declarations.iter().find_map(|declaration| self.declared_as(declaration, found.name, &found.scope))
     }

@@ -179,16 +179,16 @@ impl<'p> Resolver<'_, 'p> {
     /// `None` is undecided.
     fn best_of(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>) -> Option<Choice<'p>> {
         let viable = self.viable_among(overloads, request, Conversions::Any)?;
-        let mut rivals: Vec<_> = viable.iter().filter(|it| it.is_satisfied).collect();
-        if rivals.iter().any(|it| !it.is_strained()) {
-            rivals.retain(|it| !it.is_strained());
+        let mut contenders: Vec<_> = viable.iter().filter(|it| it.is_satisfied).collect();
+        if contenders.iter().any(|it| !it.is_strained()) {
+            contenders.retain(|it| !it.is_strained());
         }
-        if rivals.is_empty() {
+        if contenders.is_empty() {
             return Some(Choice::NoneFits);
         }
         // Of a function's declarations, the last has the most default arguments.
-        let best = rivals.iter().rev().find(|it| {
-            rivals.iter().all(|other| match other.signature == it.signature {
+        let best = contenders.iter().rev().find(|it| {
+            contenders.iter().all(|other| match other.signature == it.signature {
                 true => other.candidate.is_built_in() || !it.candidate.is_built_in(),
                 false => self.is_better(it, other, request.given.len()),
             })
