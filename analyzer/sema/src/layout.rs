@@ -92,7 +92,7 @@ impl<'p> Resolver<'_, 'p> {
             _ => Type::Int(IntType { kind: IntKind::AnyBitField, ..LONG }),
         };
         let own = self.footprint(&ty);
-        let is_plain = |width: &u64| unit.exact && *width <= unit.size * 8 && field.align.is_none();
+        let is_plain = |width: &u64| unit.exact && unit.size > 0 && *width <= unit.size * 8 && field.align.is_none();
         let offset = match width.map(u64::from).filter(is_plain) {
             Some(width) => room.place_bits(unit, width, (!field.name.is_empty()).then_some(own.size)),
             None => room.place(Footprint { exact: false, ..own }, field.align),
