@@ -48,6 +48,7 @@ impl Reader<'_> {
             None => StmtKind::Empty,
         }
     }
+
     /// The statement runs from `at` to the end of the view.
     pub(super) fn assembly(&mut self, view: View, at: usize) -> StmtKind {
         let span = view.span(at..view.end);
