@@ -31,7 +31,7 @@ macro_rules! ids {
     )*};
 }
 
-/// What an id stands for that is made from another. Things that are made alike from one id are the same thing.
+/// The ways in which an id is made from another. The same way from the same id names the same thing.
 #[derive(Clone, Copy)]
 pub enum Derived {
     /// The variable that the language declares under a name.

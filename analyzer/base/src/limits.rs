@@ -284,7 +284,7 @@ impl Limit {
         is_passed
     }
 
-    /// The same for a number of the analyzed program.
+    /// As [`Limit::is_passed`], for a number of the analyzed program.
     pub fn is_passed_by(self, number: i128) -> bool {
         self.is_passed(usize::try_from(number.max(0)).unwrap_or(usize::MAX))
     }
@@ -301,6 +301,7 @@ impl Limit {
     }
 }
 
+/// The limits that this thread has met since the last call.
 #[inline]
 pub fn take_notes() -> impl Iterator<Item = Limit> {
     let notes = NOTES.take();

@@ -199,7 +199,7 @@ impl Atom {
         Atom(Rc::new(Node { data, memo: Memo::default(), filter }))
     }
 
-    /// Of itself, and of the atoms that [`Poly::find`] comes to inside it.
+    /// The filter of this atom, and of those that [`Poly::find`] comes to inside it.
     pub(super) fn filter(&self) -> Filter {
         self.0.filter
     }

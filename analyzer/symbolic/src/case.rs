@@ -15,7 +15,12 @@ pub struct Case<'a> {
     /// How far each index is above its least value.
     steps: SmallVec<[(u64, i128); 6]>,
     guesses: SmallVec<[(u64, bool); Limit::OpenTests.value()]>,
-    /// A remainder of a number that cannot be seen is taken at its highest, as the slot of a ring buffer gets to be.
+    /// Whether the remainder of a number that cannot be seen is taken at its highest. The slot of a ring buffer does
+    /// get there:
+    ///
+    /// ```text
+    /// ring[step % slots] = x;
+    /// ```
     pub(super) fills_rings: bool,
 }
 
@@ -35,7 +40,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// `None` where it depends on something that cannot be seen.
+    /// The number that a polynomial has in this case. `None` where it depends on something that cannot be seen.
     pub fn value(&self, poly: &Poly) -> Option<i128> {
         poly.terms().iter().try_fold(poly.constant_part(), |sum, term| {
             let factors = term.factors.iter();

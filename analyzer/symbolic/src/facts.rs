@@ -13,7 +13,7 @@ use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
 
 #[derive(Clone, Debug)]
 pub(super) struct Fact {
-    /// Primitive, with no constant.
+    /// What the fact is about, as [`Poly::primitive`] gives it: with no constant and no common factor.
     pub poly: Poly,
     pub range: Range,
     pub excluded: SmallVec<[i128; 1]>,
@@ -23,11 +23,15 @@ pub(super) struct Fact {
 pub struct Facts {
     /// By [`key`].
     pub(super) known: Trie<Fact>,
-    /// Each is at least zero.
+    /// Polynomials of several atoms that are known to be at least zero, for proofs.
     pub(super) relations: Rc<Vec<Poly>>,
-    /// The symbols that unseen code has passed, by tests that are not known.
+    /// The symbols that unseen code may have tested, so that the user can no longer choose them at will:
+    ///
+    /// ```text
+    /// CHECK_SIZE(n);  // a macro that is out of sight
+    /// ```
     restricted: Trie<()>,
-    /// Only copies of these facts have the same.
+    /// Changes whenever the facts do, so two with one edition are copies of each other.
     edition: u64,
 }
 
@@ -267,7 +271,7 @@ impl Facts {
         !self.restricted.is_empty() && poly.find(&|atom| self.restricted.get(atom.id()).is_some()).is_some()
     }
 
-    /// Whoever runs the program decides its value.
+    /// Whether the program's user can choose its value at will.
     pub fn is_free(&self, poly: &Poly) -> bool {
         poly.sources().is_free() && !self.is_restricted(poly)
     }

@@ -2,9 +2,10 @@
 
 use super::{Atom, AtomKind, Condition, Facts, Op, Poly, Source};
 
-/// What a type of unknown size is taken to have.
+/// The bytes that a type of unknown size is taken to have.
 pub const USUAL_SIZE: i128 = 4;
-/// The same for an unknown constant that a count is divided by. As a factor, it is taken to be 1.
+/// The value that an unknown constant is taken to have where a count is divided by it. As a factor, it is taken to be
+/// 1.
 const USUAL_TILE: i128 = 128;
 
 /// A size that any check of a range lets through.

@@ -19,7 +19,8 @@ struct Group {
 }
 
 impl Facts {
-    /// Whether the facts that are about inputs and counters alone can all hold, along with such of the `decisions`.
+    /// Whether some inputs and counters meet all the facts and `decisions` that are about those alone. A condition that
+    /// has an unknown value or a thread in it is passed over.
     pub fn has_model<'a>(&self, decisions: impl IntoIterator<Item = &'a Condition>) -> bool {
         let mut conditions =
             self.conditions_on(&|atom| atom.sources().has(Source::Input) || atom.sources().has(Source::Counter));

@@ -44,7 +44,9 @@ pub enum Sizes {
 /// The inputs and indices that a question depends on.
 #[derive(Default)]
 struct Unknowns {
+    /// The inputs whose numbers go into a value.
     sizes: Vec<Atom>,
+    /// The inputs that the test of a choice reads, as `argc` is in `argc > 1 ? atoi(argv[1]) : 256`.
     switches: Vec<Atom>,
     /// Numbers that a switch is tested to equal.
     settings: Vec<i128>,

@@ -8,7 +8,7 @@ use cudalint_base::limits::Limit;
 use super::{Answer, Atom, AtomKind, Condition, Facts, Op, Poly, Source};
 
 impl Facts {
-    /// The values of `polys` in the first such case where `claim` holds for them.
+    /// The values of `polys` in the first case, of those that some run meets, where `claim` holds for them.
     pub fn witness<const N: usize>(
         &self,
         polys: [&Poly; N],

@@ -10,7 +10,7 @@ pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-/// In the order of how much of a CUDA header each gets to see.
+/// What a file is to a build. The roles sort by how much of a CUDA header such a file gets to see, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileRole {
     CudaSource,

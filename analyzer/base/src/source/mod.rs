@@ -41,7 +41,7 @@ impl FileId {
     /// The built-in declarations that stand in for system and toolkit headers.
     pub const PRELUDE: FileId = FileId(0);
 
-    /// How many ids are set aside for it and for the libraries' models.
+    /// How many ids are kept for the prelude and for the models of libraries.
     const BUILT_IN: usize = 8;
 
     pub fn built_in(at: usize) -> FileId {
@@ -147,7 +147,7 @@ impl Sources {
         id
     }
 
-    /// Of all but the built-in files, in the order of their ids.
+    /// The paths of all but the built-in files, in the order of their ids.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         (FileId::BUILT_IN..self.entries.count()).map(|at| &*self.entries[at].path)
     }
