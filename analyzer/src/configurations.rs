@@ -91,7 +91,7 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools)
     all
 }
 
-/// What a kernel shows for any launch gives way to what another unit has seen of its real ones.
+/// Drops the findings of a kernel under an imagined launch, where some unit has analyzed a real launch of it.
 pub(crate) fn drop_imagined(analyzed: &mut [Analyzed]) {
     let launched = FxHashSet::from_iter(analyzed.iter().flat_map(|it| &it.summary.launched).copied());
     for Analyzed { output, summary, .. } in analyzed {
@@ -99,8 +99,8 @@ pub(crate) fn drop_imagined(analyzed: &mut [Analyzed]) {
     }
 }
 
-/// One for each rule, place and failing call: the most severe, and of those the first. Each has its wish for a fix, and the
-/// configuration that it was found in.
+/// One finding for each rule, place and failing call: the most severe, and of those the first. Each comes with its wish
+/// for a fix, and the configuration that it was found in.
 pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option<Wanted>, Configuration)> {
     let retractions = analyzed
         .iter()

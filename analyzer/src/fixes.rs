@@ -62,7 +62,7 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
     findings
 }
 
-/// A factor of 1 needs no header and no parentheses, in C as in C++.
+/// Starts a product with `1LL *`. Unlike a cast, that needs no header and no parentheses, in C as in C++.
 fn widen(sources: &Sources, product: Span, is_signed: bool) -> Result<Fix, &'static str> {
     let text = sources.snippet(product);
     let mut depths = text.chars().scan(0, |depth, it| {

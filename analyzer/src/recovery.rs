@@ -16,10 +16,10 @@ use crate::run::Tools;
 
 /// What an analysis is narrowed to, if it only asks whether some findings are still there.
 pub(crate) struct Focus {
-    /// The names of their entry points.
+    /// Where the entry points of those findings are named.
     pub entries: Vec<Span>,
     pub rules: Vec<&'static str>,
-    /// Those whose kernels are run, among other calls. `None` for all.
+    /// Only the launches among these calls have their kernels run. `None` for all launches.
     pub launches: Option<Vec<Span>>,
 }
 

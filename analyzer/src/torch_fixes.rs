@@ -7,7 +7,7 @@ use cudalint_project::{Project, TORCH_CUDA_HEADERS, TORCH_HEADERS};
 
 const STREAM: &str = "at::cuda::getCurrentCUDAStream()";
 const GUARD: &str = "device_guard";
-/// They go to the default stream unless told otherwise, and may count on a launch being there too.
+/// Calls that go to the default stream unless told otherwise, and may count on a launch being there too.
 const OTHER_WORK: [&str; 7] =
     ["cudaMemcpy", "cudaMemset", "cudaEventRecord", "cudaStreamSynchronize", "thrust::", "cub::", "cublas"];
 const NO_HEADER: &str = "the file does not start by including the header of PyTorch that the edit needs";

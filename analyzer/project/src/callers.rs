@@ -12,7 +12,7 @@ use super::cache::Question;
 use super::summary::{Definition, Kind, Summary};
 use super::words::Word;
 
-/// Something that a caller may do for an op.
+/// Something that a caller may do on behalf of a function, so that the function need not.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Topic {
     ChooseDevice,
@@ -96,7 +96,12 @@ impl Project {
             && summaries.iter().flat_map(|it| &it.definitions).filter(|it| it.name == name).count() == 1
     }
 
-    /// As in `&guarded<op>` or `Guarded<op>::call`, where the word before the name is a function or a class that does it.
+    /// Whether the name follows that of a function or a class that does what the topic asks, and so may be wrapped by
+    /// it:
+    ///
+    /// ```text
+    /// m.def("op", &guarded<op>);
+    /// ```
     fn is_given_to_doer(&self, name: Name, topic: Topic) -> bool {
         let doers = topic.words().flat_map(|word| self.definitions_mentioning(word.into()));
         let names = doers.filter(|it| it.0.name != name).flat_map(|(it, _)| [it.name].into_iter().chain(it.qualifier));
@@ -110,7 +115,8 @@ impl Project {
         })
     }
 
-    /// The body of `main`, or of a macro such as `TEST` or `PYBIND11_MODULE`, is no definition in the index.
+    /// Whether some file has both the name and a word of the topic outside every definition. The body of `main`, or of
+    /// a macro such as `TEST` or `PYBIND11_MODULE`, is no definition in the index, so a caller may lie there.
     fn is_beside_loose_word(&self, name: Name, topic: Topic) -> bool {
         self.files_mentioning(name).into_iter().any(|file| {
             let summary = self.summary(file);
@@ -142,7 +148,7 @@ impl Project {
         })
     }
 
-    /// With the words of each.
+    /// The definitions of other names that mention this one, each with its words.
     fn definitions_mentioning(&self, name: Name) -> impl Iterator<Item = (&Definition, &[Word])> {
         let word = Word::of(name.as_str());
         self.files_mentioning(name).into_iter().flat_map(move |file| {

@@ -42,7 +42,8 @@ impl Project {
         self.preprocessor.is_predefined(&self.sources, root, name)
     }
 
-    /// A name in a comment counts too, which only loads a model that is not needed.
+    /// The libraries that these files name. A name in a comment counts too, which only loads a model that is not
+    /// needed.
     pub(super) fn libraries_named_in(&self, files: &[FileId]) -> Libraries {
         let of_file = |&file: &FileId| {
             let has = |name: &str| words::occurs(&Finder::new(name), self.sources.text(file).unwrap_or_default());

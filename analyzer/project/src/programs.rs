@@ -102,7 +102,7 @@ impl Project {
         units
     }
 
-    /// Without the macros that neither a unit nor its headers name, and without what only changes device code.
+    /// A configuration without the macros that neither the unit nor its headers name, and without `__CUDA_ARCH__`.
     pub fn host_configuration(&self, root: FileId, configuration: Configuration) -> Configuration {
         let is_named = |name: &str| {
             let finder = Finder::new(name);

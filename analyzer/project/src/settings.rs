@@ -27,7 +27,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Of those that hold for all files. The cache weighs the others file by file.
+    /// A hash of the settings that hold for all files. The cache weighs the others file by file.
     pub fn fingerprint(&self) -> u64 {
         let common = Settings { flags_by_file: HashMap::new(), other_files: Vec::new(), ..self.clone() };
         crate::cache::fingerprint(&format!("{common:?}"))

@@ -38,7 +38,7 @@ impl Sight {
         self.headers.extend(other.headers);
     }
 
-    /// What one branch or the other gives.
+    /// What two branches both give, and so holds whichever is taken.
     fn either(mut self, other: Sight) -> Sight {
         self.macros.retain(|name| other.macros.contains(name));
         self.installed.retain(|name| other.installed.contains(name));
@@ -47,7 +47,8 @@ impl Sight {
     }
 }
 
-/// A condition's words, without `defined` and parentheses where it only asks about one macro.
+/// A condition's words. One that only asks whether a macro is defined becomes `["?", name]`, or `["!", name]` if it is
+/// negated, however it is spelled.
 fn condition(lexed: &LexedFile, directive: &Directive) -> Vec<&'static str> {
     let words = Vec::from_iter(lexed.operands(directive).iter().map(|it| it.text.as_str()));
     match (directive.command, &words[..]) {

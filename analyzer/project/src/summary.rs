@@ -19,7 +19,7 @@ pub struct Summary {
     pub externs: Vec<Name>,
     /// The fields whose address goes to a CUDA call.
     pub filled_fields: Vec<Name>,
-    /// Sorted, like the next three.
+    /// Every word of the file, once. This list and the next three are sorted.
     pub words: Vec<Word>,
     /// The names of prototypes and `extern` variables outside classes.
     pub declared: Vec<Word>,
@@ -55,7 +55,7 @@ pub enum Kind {
     External,
     /// A method inside its class, or anything `static`: only those who include it can name it.
     Included,
-    /// So it is with these.
+    /// A macro. Only those who include it can name it.
     Macro,
     /// A class or an enum, once for its heading and once for each field.
     Type,

@@ -110,7 +110,7 @@ impl Project {
         is_accepted.then_some(prepared)
     }
 
-    /// With the macros that the build surely sets.
+    /// A configuration with the macros that the build surely sets added to it.
     pub(super) fn completed(&self, root: FileId, configuration: Configuration) -> Configuration {
         let mut complete = self.unit_flags(root).macros.with(configuration.assignments());
         complete.is_device_pass = configuration.is_device_pass;

@@ -59,14 +59,15 @@ impl Project {
         files
     }
 
-    /// What a file stores in another unit's global is read by that global's other users.
+    /// The `extern` variables that a file names. What it stores in one is read by that variable's other users.
     fn globals_used_by(&self, file: FileId) -> impl Iterator<Item = Name> {
         let has_externs = move |&it: &FileId| it == file || memmem::find(self.text(it).as_bytes(), b"extern").is_some();
         let names = self.closure(file).iter().filter(has_externs).flat_map(|it| &self.summary(it).externs);
         names.copied().filter(move |name| self.summary(file).mentions(Word::of(name.as_str())))
     }
 
-    /// A header may lean on what its includer has included, but hardly one that many units share.
+    /// Whether `file` may use what `other` declares. A header may lean on what its includer has included, but hardly
+    /// one that many units share.
     fn can_see(&self, file: FileId, other: FileId) -> bool {
         self.closure(file).contains(other)
             || !self.is_widely_included(file) && self.closure(self.likely_owner(file)).contains(other)

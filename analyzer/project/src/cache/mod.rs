@@ -90,7 +90,8 @@ impl Cache {
         if let Question::Text(file) = question { *self.texts.get(file).get_or_init(find) } else { find() }
     }
 
-    /// No thread waits for another here, since one answer may need others.
+    /// The answer to a question now, and whether the stored entries may keep resting on it. Two threads may both work
+    /// it out: neither can wait for the other, since one answer may need others.
     fn answer(&self, number: u32, project: &Project, surveyor: Surveyor) -> (u64, bool) {
         let Asked { question, stored, now } = &self.asked[number as usize];
         now.get().copied().unwrap_or_else(|| {
@@ -155,7 +156,7 @@ impl Project {
     }
 }
 
-/// For work that does not run the engine.
+/// The [`Surveyor`] for work that does not run the engine, and so asks for no survey.
 pub fn no_surveys(_: Survey) -> u64 {
     unreachable!("only the engine asks for a survey")
 }

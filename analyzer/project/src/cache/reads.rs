@@ -42,7 +42,7 @@ pub(super) fn note<I: IntoIterator<Item = u32>>(questions: impl FnOnce() -> I) {
     CURRENT.with_borrow_mut(|current| current.iter_mut().zip([questions]).for_each(|(it, all)| it.0.extend(all())));
 }
 
-/// For work whose answer is checked as a whole.
+/// Runs `work` without noting its questions, for work whose answer is checked as a whole.
 pub fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
     let _outer = Outer(CURRENT.take());
     work()

@@ -11,7 +11,7 @@ use super::Question;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Store {
-    /// Of the settings, and of all else that every result rests on.
+    /// A hash of the settings, and of all else that every result rests on.
     pub environment: u64,
     /// In the order of their ids, which the next run gives them again.
     pub paths: Vec<OsString>,
