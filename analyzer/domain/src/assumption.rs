@@ -64,7 +64,7 @@ pub enum Claim {
     LikeOtherEntries,
     /// A call with no declaration in sight does not change a variable that it is given.
     ByValue,
-    /// It reads an element that it is given.
+    /// A call with no declaration in sight reads an element that it is given.
     Reads,
     /// An undeclared call returns. It may be a macro that tests a condition, which has this value, or stand where a
     /// program leaves.
@@ -108,7 +108,8 @@ impl Claim {
         matches!(self, Claim::LikeItsWriters | Claim::LikeOtherObjects | Claim::FromWriter | Claim::AsConstructed)
     }
 
-    /// As against being about the way that the path took.
+    /// Whether the claim is about what variables hold, as against the way that the path took. Such a claim outlasts a
+    /// join.
     pub fn is_about_values(&self) -> bool {
         matches!(self, Claim::ByValue | Claim::Constant | Claim::Throws(false))
     }
@@ -138,7 +139,7 @@ impl Assumption {
     }
 }
 
-/// Those of one path, oldest first, each with the time at which it was made.
+/// The assumptions of one path, oldest first, each with the time at which it was made.
 #[derive(Clone, Debug, Default)]
 pub struct Assumptions(Option<Rc<Vec<(u64, Assumption)>>>);
 
@@ -230,8 +231,8 @@ impl Assumptions {
         differ
     }
 
-    /// What a path assumes that is one or the other. `fork` is a new id. Where the joined path `is_partial`, one
-    /// side's assumptions do not make up for the other's.
+    /// The assumptions of the path that joins these two. `fork` is a new id. Where the joined path `is_partial`, it is
+    /// taken only for some inputs, so the assumptions of the two sides do not cancel out.
     pub fn either(&self, other: &Assumptions, fork: u64, is_partial: bool) -> Assumptions {
         let shared = self.shared_with(other);
         let (mine, theirs) = (&self.entries()[shared..], &other.entries()[shared..]);

@@ -27,7 +27,7 @@ pub struct Region {
     /// For a container's block that has not grown since it was made: the bytes that it has room for.
     pub capacity: Option<Poly>,
     pub birth: Birth,
-    /// For one that was made out of sight: an allocation that it is taken to be like. Pointers to it may be null.
+    /// For a region that was made out of sight: an allocation that it is taken to be like. Pointers to it may be null.
     pub like: Option<Rc<Allocation>>,
     pub life: Life,
     /// Where this does not hold, the region was never made, and pointers to it are null or unset.
@@ -276,7 +276,7 @@ impl Region {
         self.cells.get(at)
     }
 
-    /// `id` is this region's own.
+    /// The value of `size` bytes at an offset. `id` is that of this region.
     pub fn read(&self, id: RegionId, offset: &Poly, size: u32) -> Value {
         let unknown = |epoch| Value::Unknown(mix(mix(id.0, epoch), mix(offset.id(), size.into())));
         if let Some(cell) = self.cell(offset).filter(|cell| cell.size == size) {
@@ -291,7 +291,8 @@ impl Region {
         }
     }
 
-    /// Returns the regions whose pointers may survive here unseen.
+    /// Stores a value. Returns the regions whose pointers were in cells that it overwrites in part or pushes out, and
+    /// so may survive here unseen.
     pub fn write(&mut self, offset: &Poly, size: u32, value: Value, epoch: u64) -> Vec<RegionId> {
         let mut lost = Vec::new();
         if let [only] = &mut self.cells[..]

@@ -19,7 +19,7 @@ pub struct PathState {
     pub failure: Option<Box<Failure>>,
     /// The regions whose addresses code out of sight was given, and may have kept.
     pub lent: Trie<()>,
-    /// It was given a function too.
+    /// Code out of sight was given a function too.
     pub has_lent_function: bool,
 
     /// How many CUDA calls the path has made.

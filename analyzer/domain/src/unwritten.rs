@@ -15,7 +15,7 @@ pub type Bytes = (Poly, Poly);
 
 #[derive(Clone, Debug)]
 pub struct Unwritten {
-    /// Of the device memory that nothing has written.
+    /// The allocation of the device memory that nothing has written.
     pub allocation: Allocation,
     /// The copy that has brought those bytes here, and where it has put them. `None` in that memory itself.
     pub copy: Option<(Site, Bytes)>,

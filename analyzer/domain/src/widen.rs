@@ -12,7 +12,8 @@ use crate::region::{Allocator, Birth, Cell, Region};
 use crate::state::PathState;
 use crate::value::{Int, Notes, Pointer, RegionId, Unit, Value};
 
-/// What two buffers must share for one to stand in for the other.
+/// What two buffers must share for one to stand in for the other: their kind, their allocator, and whether their life
+/// has ended.
 pub fn sort(region: &Region) -> (Option<MemoryKind>, Option<Allocator>, bool) {
     (region.kind, region.allocator(), region.ending().is_some())
 }

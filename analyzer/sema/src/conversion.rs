@@ -22,7 +22,8 @@ enum Rank {
     Ellipsis,
 }
 
-/// Only one constructor or conversion function may lead to an argument.
+/// The conversions that an argument may still go through. Only one constructor or conversion function may lead to it,
+/// so inside one, only the standard conversions are left.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Conversions {
     Any,
@@ -237,7 +238,8 @@ impl<'p> Resolver<'_, 'p> {
         Some(Fit { is_strained: is_strained || fit.is_strained, ..fit })
     }
 
-    /// Each level of braces is tried against several constructors, so without the cache the time is exponential.
+    /// How a brace list fits a type, from a cache. Each level of braces is tried against several constructors, so
+    /// without the cache the time is exponential.
     fn known_list_fit(&mut self, wanted: &Type, given: &ArgumentType, items: &[ItemType]) -> Option<Fit> {
         let key = mix(wanted.key(), argument_key(given));
         if let Some(known) = self.resolved.list_fits.get(&key) {

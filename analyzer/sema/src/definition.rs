@@ -27,7 +27,7 @@ impl<'p> Resolver<'_, 'p> {
         found.flatten()
     }
 
-    /// The inner `None` is a tie.
+    /// The definition of a prototype in one group. `None` where the group has none, and `Some(None)` where several fit.
     fn definition_among(&mut self, prototype: &Candidate<'p>, group: &[Declared<'p>]) -> Option<Option<Candidate<'p>>> {
         let class = prototype.scope.class;
         let mut matching = Vec::new();
@@ -55,7 +55,8 @@ impl<'p> Resolver<'_, 'p> {
         matching.pop().map(Some)
     }
 
-    /// Two units may each define a class of one name. `by_kind` takes all integers as one type, and all pointers.
+    /// Whether two functions surely have different parameters. Types that print alike do not differ, since two units
+    /// may each define a class of one name. `by_kind` takes all integers as one type, and all pointers.
     fn differ_in_parameters(&mut self, a: &Candidate<'p>, b: &Candidate<'p>, by_kind: bool) -> bool {
         a.function.parameters.iter().zip(&b.function.parameters).any(|(x, y)| {
             let (x, y) = (self.resolve_type(&x.ty, &a.scope).decayed(), self.resolve_type(&y.ty, &b.scope).decayed());

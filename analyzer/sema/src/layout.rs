@@ -34,7 +34,8 @@ pub struct Field<'p> {
 }
 
 impl Sema<'_> {
-    /// No class holds itself. One seems to where a `static` or a template argument is out of sight.
+    /// The type of a base or a field, or unknown if that class is still being laid out. No class holds itself, but one
+    /// seems to where a `static` or a template argument is out of sight.
     fn as_part(&self, ty: Type) -> Type {
         if ty.innermost().class().is_some_and(|class| self.class(class).is_being_laid_out) { Type::Unknown } else { ty }
     }
@@ -176,7 +177,7 @@ impl<'p> Resolver<'_, 'p> {
         Layout { footprint, has_tail_padding: room.bits.div_ceil(8) < footprint.size, ..layout }
     }
 
-    /// Of the class or of its bases, if all are in sight.
+    /// The names of the class's fields and of its bases' fields, if all the bases are in sight.
     pub fn field_names(&mut self, class: ClassId) -> Option<Vec<Name>> {
         let (layout, mut names) = (self.layout(class), Vec::new());
         for (base, _) in &layout.bases {
@@ -192,9 +193,9 @@ impl<'p> Resolver<'_, 'p> {
 /// Each bit-field's value is kept in bytes of its own, in the padding round it. Where there is too little of that, the
 /// members after it move, and the layout is not exact.
 struct Room {
-    /// Of the bytes that hold values.
+    /// The end of the bytes that hold values.
     end: u64,
-    /// Of the members as the ABI places them, in bits.
+    /// The end of the members as the ABI places them, in bits.
     bits: u64,
     align: u64,
     exact: bool,

@@ -102,7 +102,7 @@ pub struct Viable<'p> {
     pub candidate: Candidate<'p>,
     /// Of the object, if there is one, and of each argument.
     pub fits: SmallVec<[Fit; 4]>,
-    /// A prototype and its definition have the same.
+    /// A hash of its parameters and qualifiers, which is the same for a prototype and its definition.
     signature: u64,
     /// No condition that cannot be evaluated may switch it off.
     pub is_enabled: bool,
@@ -176,7 +176,7 @@ impl<'p> Resolver<'_, 'p> {
         choice
     }
 
-    /// `None` is undecided.
+    /// The overload that is better than all the others. `None` where that cannot be told.
     fn best_of(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>) -> Option<Choice<'p>> {
         let viable = self.viable_among(overloads, request, Conversions::Any)?;
         let mut contenders: Vec<_> = viable.iter().filter(|it| it.is_satisfied).collect();
@@ -207,7 +207,7 @@ impl<'p> Resolver<'_, 'p> {
         Some(Choice::One(if chosen.has_body() { chosen } else { self.definition(&chosen).unwrap_or(chosen) }))
     }
 
-    /// `None` where some of them cannot be read.
+    /// The overloads that may take the arguments. `None` where some of them cannot be read.
     pub fn viable_among(
         &mut self,
         overloads: &[Found<'p>],

@@ -119,7 +119,7 @@ impl<'p> Resolver<'_, 'p> {
         specials.copies || specials.destroys
     }
 
-    /// All that it holds is in its bases, so without any a copy touches no memory.
+    /// Whether all that a class holds is in its bases. If it has none either, a copy touches no memory.
     pub fn has_no_fields(&mut self, class: ClassId) -> bool {
         let layout = self.layout(class);
         layout.fields.is_empty() && !layout.polymorphic && layout.bases.iter().all(|(base, _)| base.class().is_some())

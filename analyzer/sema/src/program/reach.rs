@@ -147,7 +147,8 @@ impl<'p> Program<'p> {
         })
     }
 
-    /// Kept, since most searches go through the same large classes.
+    /// What a declaration mentions that its unit declares. The result is kept, since most searches go through the same
+    /// large classes.
     fn links(&mut self, decl: &'p Decl, unit: UnitId) -> Rc<[Link<'p>]> {
         if let Some(known) = self.links.get(&(std::ptr::from_ref(decl), unit)) {
             return known.clone();
