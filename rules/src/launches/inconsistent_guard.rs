@@ -206,8 +206,11 @@ fn is_multiple(count: &Poly, access: &Footprint, report: &Report) -> bool {
         || count.content() > 1
 }
 
-/// Whether the count is, on some path, a number as it is loaded, or a difference such as `starts[row + 1] -
-/// starts[row]`.
+/// Whether the count is, on some path, a number as it is loaded or a difference of such:
+///
+/// ```text
+/// int length = starts[row + 1] - starts[row];
+/// ```
 fn is_from_memory(count: &Poly, loaded: &[Atom]) -> bool {
     match count.as_atom().map(Atom::kind) {
         Some(AtomKind::Choice(_, yes, no)) => is_from_memory(yes, loaded) || is_from_memory(no, loaded),

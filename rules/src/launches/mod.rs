@@ -27,8 +27,8 @@ fn total(sizes: &[Int; 3]) -> Poly {
     sizes.iter().fold(Poly::ONE, |product, axis| &product * &axis.poly)
 }
 
-/// The count that a number of blocks is rounded up from, and the share of each block: `n` and 128 for `(n + 127) /
-/// 128`.
+/// The count that a number of blocks is rounded up from, and the share of each block.
+/// For `(n + 127) / 128`, those are `n` and 128.
 fn rounded_up(blocks: &Poly) -> Option<(Poly, Poly)> {
     // `n / 128 + (n % 128 > 0)`
     let with_remainder = blocks.atoms().find_map(|atom| {
