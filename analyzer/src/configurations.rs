@@ -1,12 +1,10 @@
 //! Analyzes one unit in each of its configurations, and brings the findings of all together.
 
-use crate::run::Tools;
 use std::time::{Duration, Instant};
 
 use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::Span;
 use cudalint_engine::Summary;
-
 use cudalint_events::finding::{Caution, Finding, KeptFinding, Severity, UnitFindings, Wanted};
 use cudalint_project::cache::Reads;
 use cudalint_project::{Job, Project};
@@ -14,8 +12,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::alternatives::Reanalysis;
 use crate::recovery::{Focus, analyze_guarded, guarded};
-use crate::rivals::Trial;
+use crate::run::Tools;
 
 /// One unit in one configuration.
 #[derive(Serialize, Deserialize)]
@@ -68,7 +67,7 @@ impl Analyzed {
 pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools) -> Vec<Analyzed> {
     // These steps preprocess the unit, so they fail where its analysis has, which has said so.
     let weigh = |analyzed: &mut Analyzed, default: Option<&Summary>| {
-        guarded(|| Trial { project, tools, default }.weigh(analyzed));
+        guarded(|| Reanalysis { project, tools, default }.weigh(analyzed));
     };
     let mut default = Analyzed::new(project, job.clone(), None, tools);
     let variants = guarded(|| project.variants(job)).unwrap_or_default();
@@ -92,7 +91,7 @@ pub(crate) fn analyze_configurations(project: &Project, job: &Job, tools: Tools)
     all
 }
 
-/// What a kernel shows for any launch gives way to what another unit has seen of its real ones.
+/// Drops the findings of a kernel under an imagined launch, where some unit has analyzed a real launch of it.
 pub(crate) fn drop_imagined(analyzed: &mut [Analyzed]) {
     let launched = FxHashSet::from_iter(analyzed.iter().flat_map(|it| &it.summary.launched).copied());
     for Analyzed { output, summary, .. } in analyzed {
@@ -100,8 +99,8 @@ pub(crate) fn drop_imagined(analyzed: &mut [Analyzed]) {
     }
 }
 
-/// One for each rule, place and failing call: the most severe, and of those the first. Each has its wish for a fix, and the
-/// configuration that it was found in.
+/// One finding for each rule, place and failing call: the most severe, and of those the first. Each comes with its wish
+/// for a fix, and the configuration that it was found in.
 pub(crate) fn distinct_findings(analyzed: Vec<Analyzed>) -> Vec<(Finding, Option<Wanted>, Configuration)> {
     let retractions = analyzed
         .iter()

@@ -9,8 +9,8 @@ use cudalint_repair::Repair;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::extensions;
 use crate::recovery::guarded;
+use crate::torch_fixes;
 
 const CLEAR: &str = "(void)cudaGetLastError();";
 
@@ -33,9 +33,9 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
                 }
             }
             Some(Wanted::CurrentStream { launch, arguments }) => {
-                settle(&mut finding, extensions::current_stream(project, launch, arguments))
+                settle(&mut finding, torch_fixes::current_stream(project, launch, arguments))
             }
-            Some(Wanted::Guard { body, tensor }) => settle(&mut finding, extensions::guard(project, body, tensor)),
+            Some(Wanted::Guard { body, tensor }) => settle(&mut finding, torch_fixes::guard(project, body, tensor)),
             Some(Wanted::Widen { product, is_signed }) => {
                 settle(&mut finding, widen(&project.sources, product, is_signed))
             }
@@ -62,7 +62,7 @@ pub(crate) fn add_fixes(project: &Project, wishes: Vec<(Finding, Option<Wanted>,
     findings
 }
 
-/// A factor of 1 needs no header and no parentheses, in C as in C++.
+/// Starts a product with `1LL *`. Unlike a cast, that needs no header and no parentheses, in C as in C++.
 fn widen(sources: &Sources, product: Span, is_signed: bool) -> Result<Fix, &'static str> {
     let text = sources.snippet(product);
     let mut depths = text.chars().scan(0, |depth, it| {

@@ -2,13 +2,13 @@
 //!
 //! It knows no rule, prints nothing, and reads files only through the project's sources.
 
+mod alternatives;
 mod configurations;
 mod coverage;
-mod extensions;
 mod fixes;
 mod recovery;
-mod rivals;
 mod run;
+mod torch_fixes;
 
 pub use cudalint_engine::LaunchCheck;
 

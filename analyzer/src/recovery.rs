@@ -16,7 +16,7 @@ use crate::run::Tools;
 
 /// What an analysis is narrowed to, if it only asks whether some findings are still there.
 pub(crate) struct Focus {
-    /// The names of their entry points.
+    /// Where the entry points of those findings are named.
     pub entries: Vec<Span>,
     pub rules: Vec<&'static str>,
     pub needs_kernels: bool,
@@ -128,9 +128,8 @@ mod tests {
     use std::path::PathBuf;
 
     use cudalint_base::source::Sources;
-    use cudalint_project::settings::Settings;
-
     use cudalint_events::Rules;
+    use cudalint_project::settings::Settings;
 
     use super::*;
     use crate::STACK_BYTES;

@@ -9,6 +9,7 @@ mod collector;
 mod draft;
 mod gate;
 mod graphs;
+mod kernel_calls;
 mod kinds;
 mod launches;
 mod libraries;
@@ -19,7 +20,6 @@ mod sighting;
 mod sizes;
 mod statuses;
 mod streams;
-
 mod threads;
 mod torch;
 mod wording;

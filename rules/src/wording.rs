@@ -50,8 +50,18 @@ pub(crate) fn role(end: &End) -> &'static str {
     if end.is_destination { "the destination" } else { "the source" }
 }
 
+pub(crate) fn verb(writes: bool) -> &'static str {
+    if writes { "writes" } else { "reads" }
+}
+
 pub(crate) fn bytes(size: &Poly) -> Option<String> {
     size.as_constant().map(|size| if size == 1 { "1 byte".into() } else { format!("{size} bytes") })
+}
+
+/// ": it needs 32, and the buffer has 8 bytes", or nothing where either number is not a constant.
+pub(crate) fn shortfall(reached: &Poly, extent: &Poly) -> String {
+    let figures = reached.as_constant().zip(bytes(extent));
+    figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}")).unwrap_or_default()
 }
 
 /// What releases a region, in the API that made it.

@@ -134,7 +134,6 @@ limits! {
         "A change to an earlier one is not seen";
 
     ["Names and types"]
-
     CopiesOfCount "copies-of-count" = 48, "Variables that a count is traced back through",
         "It is not known to be the same as another";
     UnitsOfWriters "units-of-writers" = 256, "Sources that are searched for what a field, a global or a parameter holds",
@@ -285,7 +284,7 @@ impl Limit {
         is_passed
     }
 
-    /// The same for a number of the analyzed program.
+    /// As [`Limit::is_passed`], for a number of the analyzed program.
     pub fn is_passed_by(self, number: i128) -> bool {
         self.is_passed(usize::try_from(number.max(0)).unwrap_or(usize::MAX))
     }
@@ -302,6 +301,7 @@ impl Limit {
     }
 }
 
+/// The limits that this thread has met since the last call.
 #[inline]
 pub fn take_notes() -> impl Iterator<Item = Limit> {
     let notes = NOTES.take();

@@ -4,7 +4,7 @@ use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::{FileId, FileSet, Span};
 use rustc_hash::FxHashSet;
 
-use super::rivals::calls;
+use super::alternatives::cuda_calls;
 use super::solve::Solver;
 use super::words::Word;
 use super::{Job, Project};
@@ -41,16 +41,16 @@ impl Project {
         if !self.is_open(job.root, ARCHITECTURE.into()) || !roots.iter().any(asks) {
             return Vec::new();
         }
-        let given = self.given(job.root);
-        let is_built = |value: &u32| given.architectures.is_empty() || given.architectures.contains(value);
-        let values = Vec::from_iter(given.all_architectures());
+        let flags = self.unit_flags(job.root);
+        let is_built = |value: &u32| flags.architectures.is_empty() || flags.architectures.contains(value);
+        let values = Vec::from_iter(flags.all_architectures());
         let mut outcomes = vec![Vec::new(); values.len()];
         let (mut solver, mut seen) = (Solver::new(self, job.root), FileSet::default());
         for root in roots.iter() {
             let unit = self.prepared(root, job.configuration);
             let files = Vec::from_iter(unit.preprocessed.files.iter().copied().filter(|&file| seen.insert(file)));
             let mut trial = solver.trial(&unit.preprocessed, true);
-            for test in self.branches_in(&files).filter_map(|(id, _)| self.path(id, false).next()) {
+            for test in self.branches_in(&files).filter_map(|(id, _)| self.tests_to(id, false).next()) {
                 if solver.test(&mut trial, &test).is_some_and(|it| it.macros.contains(&ARCHITECTURE.into())) {
                     for (value, outcome) in values.iter().zip(&mut outcomes) {
                         let verdict =
@@ -86,7 +86,7 @@ impl Project {
             let mut spans = FxHashSet::default();
             self.accepted(root, configuration)?.preprocessed.expansion.each_file(&mut |_, tokens| {
                 let launches = tokens.windows(2).filter(|it| it[0].text == "<<" && it[1].text == "<").map(|it| &it[0]);
-                spans.extend(calls(tokens).chain(launches).map(|token| token.span));
+                spans.extend(cuda_calls(tokens).chain(launches).map(|token| token.span));
             });
             Some(spans)
         };

@@ -3,19 +3,18 @@
 //! Everything is worked out when first asked for, as a pure function of the files, so no answer depends on the order
 //! of the questions. No lock is held while waiting for rayon.
 
+mod alternatives;
 mod architectures;
 mod branches;
 mod build;
 pub mod cache;
 mod callers;
-mod given;
 mod graph;
 mod index;
 mod jobs;
 mod mentions;
 mod models;
 mod programs;
-mod rivals;
 mod scanner;
 pub mod settings;
 mod sight;
@@ -23,6 +22,7 @@ mod solve;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod unit_flags;
 mod units;
 mod users;
 mod variants;
@@ -39,6 +39,7 @@ use cudalint_syntax::{Libraries, Outline, OutlineCache, PRELUDE};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub use self::alternatives::{Alternative, Alternatives};
 pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
@@ -46,15 +47,14 @@ pub use self::build::is_build_file;
 use self::cache::{Cache, fingerprint};
 use self::callers::Doers;
 pub use self::callers::Topic;
-use self::given::Given;
 use self::graph::Graph;
 use self::index::Index;
 pub use self::mentions::Mentioner;
 use self::models::Models;
 pub use self::models::{TORCH_CUDA_HEADERS, TORCH_HEADERS};
 use self::programs::Programs;
-pub use self::rivals::{Rival, Rivals};
 pub use self::sight::Sight;
+use self::unit_flags::UnitFlags;
 use self::units::Units;
 pub use self::variants::Variants;
 use crate::settings::Settings;
@@ -76,7 +76,7 @@ pub struct Project {
     programs: Programs,
     units: Units,
     builds: Builds,
-    given: PerFile<OnceLock<Given>>,
+    unit_flags: PerFile<OnceLock<UnitFlags>>,
     branches: PerFile<OnceLock<Vec<Branch>>>,
     indirect_users: OnceLock<FxHashSet<FileId>>,
     models: Models,
@@ -138,7 +138,7 @@ impl Project {
             programs: Programs::default(),
             units: Units::default(),
             builds: Builds::new(build_files),
-            given: PerFile::default(),
+            unit_flags: PerFile::default(),
             branches: PerFile::default(),
             indirect_users: OnceLock::new(),
             models: Models::default(),

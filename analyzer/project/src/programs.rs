@@ -1,20 +1,19 @@
 //! Which units are linked into one program, judged with no build: by where the `main`s are and by shared headers.
 
-use super::cache::Question;
-use super::words;
-use cudalint_base::configuration::{ARCHITECTURE, Configuration};
-use memchr::memmem::Finder;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudalint_base::Name;
+use cudalint_base::configuration::{ARCHITECTURE, Configuration};
 use cudalint_base::source::{self, FileId, PerFile};
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
+use super::cache::Question;
 use super::scanner::MAINS;
 use super::summary::Summary;
-use super::words::Word;
+use super::words::{self, Word};
 
 #[derive(Default)]
 pub struct Programs {
@@ -103,7 +102,7 @@ impl Project {
         units
     }
 
-    /// Without the macros that neither a unit nor its headers name, and without what only changes device code.
+    /// A configuration without the macros that neither the unit nor its headers name, and without `__CUDA_ARCH__`.
     pub fn host_configuration(&self, root: FileId, configuration: Configuration) -> Configuration {
         let is_named = |name: &str| {
             let finder = Finder::new(name);

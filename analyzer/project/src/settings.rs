@@ -27,11 +27,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Of those that hold for all files. The cache weighs the others file by file.
+    /// A hash of the settings that hold for all files. The cache weighs the others file by file.
     pub fn fingerprint(&self) -> u64 {
         let common = Settings { flags_by_file: HashMap::new(), other_files: Vec::new(), ..self.clone() };
         crate::cache::fingerprint(&format!("{common:?}"))
     }
+
     /// Whether this is the last name of one of the allocators or the releasers.
     pub fn manages_memory(&self, name: &str) -> bool {
         let mut all = self.allocators.iter().map(|it| &it.name).chain(self.releasers.iter().map(|it| &it.name));

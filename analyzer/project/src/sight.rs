@@ -39,7 +39,7 @@ impl Sight {
         self.headers.extend(other.headers);
     }
 
-    /// What one branch or the other gives.
+    /// What two branches both give, and so holds whichever is taken.
     fn either(mut self, other: Sight) -> Sight {
         self.macros.retain(|name| other.macros.contains(name));
         self.installed.retain(|name| other.installed.contains(name));
@@ -48,7 +48,8 @@ impl Sight {
     }
 }
 
-/// A condition's words, without `defined` and parentheses where it only asks about one macro.
+/// A condition's words. One that only asks whether a macro is defined becomes `["?", name]`, or `["!", name]` if it is
+/// negated, however it is spelled.
 fn condition(lexed: &LexedFile, directive: &Directive) -> Vec<&'static str> {
     let words = Vec::from_iter(lexed.operands(directive).iter().map(|it| it.text.as_str()));
     match (directive.command, &words[..]) {
@@ -117,7 +118,8 @@ impl Scan<'_> {
             Some(taken) => inside(taken),
             None if branches.last().is_some_and(|&last| all[last].command == Command::Else) => {
                 // No configuration that compiles takes a branch which begins with `#error`.
-                let compiled = branches.iter().filter(|&&at| all[at + 1].command != Command::Error);
+                let compiled =
+                    branches.iter().filter(|&&at| all.get(at + 1).is_none_or(|it| it.command != Command::Error));
                 compiled.map(|at| self.with_macros_of_headers(inside(at))).reduce(Sight::either).unwrap_or_default()
             }
             None => Sight::default(),
@@ -191,10 +193,10 @@ impl Project {
         trial: &mut Trial,
         own: &FxHashSet<Name>,
     ) -> bool {
-        let fixed = &self.given(root).fixed;
+        let fixed = &self.unit_flags(root).fixed;
         let is_settled =
             |names: &[Name]| !names.is_empty() && names.iter().all(|it| fixed.contains(it) && !own.contains(it));
-        let mut tests = self.branch_round(file, directive).into_iter().flat_map(|branch| self.path(branch, true));
+        let mut tests = self.branch_round(file, directive).into_iter().flat_map(|branch| self.tests_to(branch, true));
         tests.any(|test| {
             is_settled(test.words) && {
                 let verdict = trial.test(test.file, test.lexed, test.directive);

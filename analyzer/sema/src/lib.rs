@@ -14,6 +14,7 @@ mod deduction;
 mod definition;
 mod enumeration;
 mod ids;
+mod layout;
 mod lookup;
 mod overload;
 mod overriders;
@@ -40,10 +41,10 @@ use rustc_hash::FxHashMap;
 
 pub use self::argument::{ArgumentType, Category, ExprType, ItemType};
 pub use self::auto::{deduced, deduced_from, has_auto, shaped_like};
-pub use self::class::{Field, Layout};
 pub use self::constant::Constant;
 pub use self::deduction::Deduction;
 pub use self::ids::{ClassId, DefinitionId, EnumId, InstanceId, NamespaceId, TypeId};
+pub use self::layout::{Field, Layout};
 pub use self::overload::{Candidate, Choice, Request};
 pub use self::pack::Packs;
 pub use self::program::{Declared, Namespaces, Outlines, Program, Reach, UnitId, meaning_of};
@@ -134,10 +135,10 @@ struct Resolved<'p> {
 
 impl Resolved<'_> {
     /// Keeps only the parsed declarations, and the ids by which scopes refer to classes and enumerations.
-    fn forget_conclusions(&mut self) {
+    fn invalidate_conclusions(&mut self) {
         let Resolved { mut classes, parsed, mut enums, .. } = std::mem::take(self);
-        classes.values_mut().for_each(class::ClassInfo::forget_parts);
-        enums.values_mut().for_each(enumeration::EnumInfo::forget_values);
+        classes.values_mut().for_each(class::ClassInfo::invalidate_parts);
+        enums.values_mut().for_each(enumeration::EnumInfo::invalidate_values);
         *self = Resolved { classes, parsed, enums, ..Resolved::default() };
     }
 }

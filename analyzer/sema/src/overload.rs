@@ -102,7 +102,7 @@ pub struct Viable<'p> {
     pub candidate: Candidate<'p>,
     /// Of the object, if there is one, and of each argument.
     pub fits: SmallVec<[Fit; 4]>,
-    /// A prototype and its definition have the same.
+    /// A hash of its parameters and qualifiers, which is the same for a prototype and its definition.
     signature: u64,
     /// No condition that cannot be evaluated may switch it off.
     pub is_enabled: bool,
@@ -176,19 +176,19 @@ impl<'p> Resolver<'_, 'p> {
         choice
     }
 
-    /// `None` is undecided.
+    /// The overload that is better than all the others. `None` where that cannot be told.
     fn best_of(&mut self, overloads: &[Found<'p>], request: Request<'_, 'p>) -> Option<Choice<'p>> {
         let viable = self.viable_among(overloads, request, Conversions::Any)?;
-        let mut rivals: Vec<_> = viable.iter().filter(|it| it.is_satisfied).collect();
-        if rivals.iter().any(|it| !it.is_strained()) {
-            rivals.retain(|it| !it.is_strained());
+        let mut contenders: Vec<_> = viable.iter().filter(|it| it.is_satisfied).collect();
+        if contenders.iter().any(|it| !it.is_strained()) {
+            contenders.retain(|it| !it.is_strained());
         }
-        if rivals.is_empty() {
+        if contenders.is_empty() {
             return Some(Choice::NoneFits);
         }
         // Of a function's declarations, the last has the most default arguments.
-        let best = rivals.iter().rev().find(|it| {
-            rivals.iter().all(|other| match other.signature == it.signature {
+        let best = contenders.iter().rev().find(|it| {
+            contenders.iter().all(|other| match other.signature == it.signature {
                 true => other.candidate.is_built_in() || !it.candidate.is_built_in(),
                 false => self.is_better(it, other, request.given.len()),
             })
@@ -207,7 +207,7 @@ impl<'p> Resolver<'_, 'p> {
         Some(Choice::One(if chosen.has_body() { chosen } else { self.definition(&chosen).unwrap_or(chosen) }))
     }
 
-    /// `None` where some of them cannot be read.
+    /// The overloads that may take the arguments. `None` where some of them cannot be read.
     pub fn viable_among(
         &mut self,
         overloads: &[Found<'p>],

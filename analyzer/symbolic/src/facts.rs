@@ -7,12 +7,13 @@ use cudalint_base::limits::Limit;
 use cudalint_base::trie::Trie;
 use smallvec::SmallVec;
 
+use super::atom::Filter;
 use super::poly::divide;
 use super::{Answer, Atom, AtomKind, Condition, Poly, Range};
 
 #[derive(Clone, Debug)]
 pub(super) struct Fact {
-    /// Primitive, with no constant.
+    /// What the fact is about, as [`Poly::primitive`] gives it: with no constant and no common factor.
     pub poly: Poly,
     pub range: Range,
     pub excluded: SmallVec<[i128; 1]>,
@@ -22,11 +23,15 @@ pub(super) struct Fact {
 pub struct Facts {
     /// By [`key`].
     pub(super) known: Trie<Fact>,
-    /// Each is at least zero.
+    /// Polynomials of several atoms that are known to be at least zero, for proofs.
     pub(super) relations: Rc<Vec<Poly>>,
-    /// The symbols that unseen code has passed, by tests that are not known.
+    /// The symbols that unseen code may have tested, so that the user can no longer choose them at will:
+    ///
+    /// ```text
+    /// CHECK_SIZE(n);  // a macro that is out of sight
+    /// ```
     restricted: Trie<()>,
-    /// Only copies of these facts have the same.
+    /// Changes whenever the facts do, so two with one edition are copies of each other.
     edition: u64,
 }
 
@@ -266,9 +271,43 @@ impl Facts {
         !self.restricted.is_empty() && poly.find(&|atom| self.restricted.get(atom.id()).is_some()).is_some()
     }
 
-    /// Whoever runs the program decides its value.
+    /// Whether the program's user can choose its value at will.
     pub fn is_free(&self, poly: &Poly) -> bool {
         poly.sources().is_free() && !self.is_restricted(poly)
+    }
+
+    /// All that the path has decided about these atoms.
+    pub fn conditions_on_any(&self, atoms: &[Atom]) -> Vec<Condition> {
+        let filter = Filter::of(atoms);
+        self.conditions_where(&|poly| poly.has_among(atoms, filter))
+    }
+
+    /// The same for the indices that are `wanted`.
+    pub fn conditions_on_indices(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        let is_it = |atom: &Atom| matches!(atom.kind(), AtomKind::Index { .. }) && wanted(atom);
+        self.conditions_where(&|poly| poly.sources().has_index() && poly.find(&is_it).is_some())
+    }
+
+    /// The same for any atoms that are `wanted`, which takes a walk through every fact.
+    pub fn conditions_on(&self, wanted: &impl Fn(&Atom) -> bool) -> Vec<Condition> {
+        self.conditions_where(&|poly| poly.find(wanted).is_some())
+    }
+
+    fn conditions_where(&self, is_wanted: &dyn Fn(&Poly) -> bool) -> Vec<Condition> {
+        let mut conditions = Vec::new();
+        self.known.for_each(&mut |_, fact| {
+            if is_wanted(&fact.poly) {
+                let bounds = fact.poly.bounds();
+                conditions.extend(
+                    (fact.range.low > bounds.low).then(|| Condition::at_most(&fact.range.low.into(), &fact.poly)),
+                );
+                conditions.extend(
+                    (fact.range.high < bounds.high).then(|| Condition::at_most(&fact.poly, &fact.range.high.into())),
+                );
+                conditions.extend(fact.excluded.iter().map(|value| Condition::NonZero(fact.poly.plus(-value))));
+            }
+        });
+        conditions
     }
 
     /// Keeps what holds on both paths.

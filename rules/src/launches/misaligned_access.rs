@@ -1,5 +1,5 @@
 use cudalint_cuda::MemoryKind;
-use cudalint_domain::{Allocator, RegionId};
+use cudalint_domain::RegionId;
 use cudalint_events::finding::Severity;
 use cudalint_events::{Event, Launch};
 use cudalint_symbolic::{Atom, Case, Condition, Poly, Source};
@@ -7,6 +7,7 @@ use cudalint_symbolic::{Atom, Case, Condition, Poly, Source};
 use super::witness::{self, Inputs};
 use crate::Rule;
 use crate::draft::Basis;
+use crate::kernel_calls::wrappers_round;
 use crate::report::Report;
 
 pub static RULE: Rule = Rule {
@@ -26,15 +27,15 @@ Only multiples of 256 are tried, since a project may keep its sizes round. The r
 on a fixed offset from a pointer whose own alignment is not known.",
 };
 
-/// Each meets any rule that a project is likely to have on the multiples in its sizes.
+/// The sizes that are tried. A project may require its sizes to be multiples of some power of two, and these are likely
+/// to meet that.
 const ROUND_SIZES: [i128; 3] = [256, 768, 2560];
 
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Access(access) = event else { return };
     let (id, alignment) = (access.pointer.region, i128::from(access.alignment));
     let (Some(launch), Some(region), 2..) = (&access.launch, report.region(id), alignment) else { return };
-    let is_start_known =
-        id == RegionId::dynamic_shared() || (region.allocator() == Some(Allocator::Cuda) && region.like.is_none());
+    let is_start_known = id == RegionId::dynamic_shared() || region.is_seen_cuda_allocation();
     let rest = remainder(&report.facts().simplify(&access.pointer.offset), alignment, is_start_known);
     if rest.is_zero()
         || rest.sources().has(Source::SizeOf)
@@ -65,7 +66,7 @@ pub fn check(event: &Event, report: &mut Report) {
             &access.site,
             format!("{what} needs a multiple of {alignment} bytes: {when}the address in {who} {story}"),
         )
-        .up(crate::barriers::wrappers_round(&access.site, launch))
+        .up(wrappers_round(&access.site, launch))
         .launched(launch)
         .based_on(Basis::Witness)
         .history(region)
@@ -75,7 +76,8 @@ pub fn check(event: &Event, report: &mut Report) {
         .stays = true;
 }
 
-/// The terms that can move an offset off the alignment. From an unknown start, only those that differ among threads tell.
+/// The terms of an offset that can move it off the alignment. Where the alignment of the start is not known, they prove
+/// something only if they differ among threads.
 fn remainder(offset: &Poly, alignment: i128, is_start_known: bool) -> Poly {
     let sum = offset.terms_where(|by, _| by % alignment != 0).plus(offset.constant_part().rem_euclid(alignment));
     if is_start_known || sum.sources().has_index() { sum } else { Poly::ZERO }

@@ -38,11 +38,10 @@ fn check_range(site: &Site, argument: &Argument, size: &Poly, writes: bool, repo
     let Some([reached, extent]) = super::exceeds(report.facts(), &(&pointer.offset + size), extent, &[size]) else {
         return;
     };
-    let (verb, buffer) = (if writes { "writes" } else { "reads" }, report.quote(argument.span, site, "a range"));
-    let figures = reached.as_constant().zip(wording::bytes(&extent));
-    let figures = figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}"));
+    let (verb, buffer) = (wording::verb(writes), report.quote(argument.span, site, "a range"));
+    let figures = wording::shortfall(&reached, &extent);
     report
-        .error(site, format!("`{}` {verb} past the end of {buffer}{}", site.name, figures.unwrap_or_default()))
+        .error(site, format!("`{}` {verb} past the end of {buffer}{figures}", site.name))
         .up(argument.hops)
         .history(region)
         .caused_by(pointer.region, reached.id())
@@ -64,12 +63,12 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
     else {
         return;
     };
-    let verb = if end.is_destination { "writes" } else { "reads" };
+    let verb = wording::verb(end.is_destination);
     let buffer = report.quote(end.argument.span, &transfer.site, wording::role(end));
-    let figures = match (reached.as_constant(), wording::bytes(&extent), wording::bytes(&(&reached - &extent))) {
-        (Some(reached), Some(extent), _) if reached > 0 => format!(": it needs {reached}, and the buffer has {extent}"),
-        (_, _, Some(excess)) if reached.as_constant().is_none() => format!(", by {excess}"),
-        _ => String::new(),
+    let figures = match reached.as_constant() {
+        Some(1..) => wording::shortfall(&reached, &extent),
+        Some(_) => String::new(),
+        None => wording::bytes(&(&reached - &extent)).map(|excess| format!(", by {excess}")).unwrap_or_default(),
     };
     let edge =
         if reached.as_constant().is_some_and(|reached| reached < 0) { "before the start" } else { "past the end" };
@@ -83,7 +82,11 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
         .help("make the size agree with the allocation; both are in bytes");
 }
 
-/// What holds where a buffer that grows on demand was empty before.
+/// The path's facts at the first use of a buffer that grows on demand, when its former size is 0:
+///
+/// ```text
+/// if (capacity < n) { cudaFree(p); cudaMalloc(&p, n); capacity = n; }
+/// ```
 fn first_use(facts: &Facts, transfer: &Transfer, region: &Region) -> Option<Facts> {
     let sizes = [&transfer.width, &transfer.height, &transfer.depth];
     let former = super::former_sizes(region.extent.as_ref()?, &sizes);
@@ -92,7 +95,8 @@ fn first_use(facts: &Facts, transfer: &Transfer, region: &Region) -> Option<Fact
     former.into_iter().all(|size| facts.assume(&Condition::Zero(size.into()))).then_some(facts)
 }
 
-/// How far the transfer reaches, and how far the buffer does.
+/// How far the transfer reaches and how far the buffer does, if the transfer leaves it. One that starts before the
+/// buffer gives its negative start instead.
 fn overrun(facts: &Facts, transfer: &Transfer, end: &End, region: &Region) -> Option<[Poly; 2]> {
     let sizes = [&transfer.width, &transfer.height, &transfer.depth];
     if sizes.iter().any(|size| facts.constant(size) == Some(0)) {

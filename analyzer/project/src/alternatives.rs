@@ -26,7 +26,7 @@ const TOOLKIT: [&str; 5] = ["CUBLAS_API_H_", "CURAND_H_", "CUSOLVER_COMMON_H_", 
 /// The value of a macro whose value the build works out. Nothing declares it, so it is an unknown number.
 const UNKNOWN: &str = "__cudalint_set_by_the_build";
 
-pub struct Rival {
+pub struct Alternative {
     pub job: Job,
     /// The macros that it defines beside the job's own.
     pub added: Configuration,
@@ -35,9 +35,9 @@ pub struct Rival {
 }
 
 #[derive(Default)]
-pub struct Rivals {
+pub struct Alternatives {
     /// The build's come first, and then those that change the code nearest to the findings.
-    pub list: Vec<Rival>,
+    pub list: Vec<Alternative>,
     /// There were more than there is room for.
     pub is_cut: bool,
 }
@@ -46,9 +46,16 @@ impl Project {
     /// The configurations that add macros to a job's, and change what its analysis has `read` in `units`.
     /// `places` are those of its findings. With `only_built`, only macros that a build file may set are added, and
     /// only those that the job's own files or the files of the places test.
-    pub fn rivals(&self, job: &Job, units: &[FileId], read: &[Span], places: &[Span], only_built: bool) -> Rivals {
-        if self.given(job.root).is_complete {
-            return Rivals::default();
+    pub fn alternatives(
+        &self,
+        job: &Job,
+        units: &[FileId],
+        read: &[Span],
+        places: &[Span],
+        only_built: bool,
+    ) -> Alternatives {
+        if self.unit_flags(job.root).is_complete {
+            return Alternatives::default();
         }
         let roots = FileSet::from_iter([job.root].into_iter().chain(units.iter().copied()));
         let mut built: FxHashMap<Name, Vec<&str>> = FxHashMap::default();
@@ -61,7 +68,7 @@ impl Project {
             }
         }
         if only_built && built.is_empty() {
-            return Rivals::default();
+            return Alternatives::default();
         }
 
         let is_open = |root, name: Name| {
@@ -91,7 +98,7 @@ impl Project {
                     proposals.extend(values.map(|value| (distance, assign(value))));
                 }
                 for wanted in [true, false].into_iter().filter(|_| branch.defaults.is_none()) {
-                    let tests = solver.take(self.path(id, wanted));
+                    let tests = solver.take(self.tests_to(id, wanted));
                     proposals.extend(solver.solve(&mut trial, &tests, &is_free).map(|added| (distance, added)));
                 }
             }
@@ -100,18 +107,18 @@ impl Project {
         proposals.sort_by_key(|&(distance, added)| (!is_built(added), distance));
         let mut distinct = FxHashSet::from_iter([Configuration::default()]);
         proposals.retain(|it| distinct.insert(it.1));
-        let mut rivals = Rivals { list: Vec::new(), is_cut: solver.is_exhausted() };
+        let mut alternatives = Alternatives { list: Vec::new(), is_cut: solver.is_exhausted() };
         for (tried, (_, added)) in proposals.into_iter().enumerate() {
-            if tried == Limit::TriedConfigurations.value() || rivals.list.len() == Limit::Configurations.value() {
-                rivals.is_cut = true;
+            if tried == Limit::TriedConfigurations.value() || alternatives.list.len() == Limit::Configurations.value() {
+                alternatives.is_cut = true;
                 break;
             }
-            let rival = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
-            if self.differs(job, roots.as_slice(), read, rival.configuration) {
-                rivals.list.push(Rival { job: rival, added, is_built: is_built(added) });
+            let alternative = Job { configuration: job.configuration.with(added.assignments()), ..job.clone() };
+            if self.differs(job, roots.as_slice(), read, alternative.configuration) {
+                alternatives.list.push(Alternative { job: alternative, added, is_built: is_built(added) });
             }
         }
-        rivals
+        alternatives
     }
 
     /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.
@@ -122,8 +129,9 @@ impl Project {
             let Some(after) = self.accepted(root, other) else { return false };
             pairs.push([self.prepared(root, own), after].map(|it| Arc::clone(&it.preprocessed.expansion)));
         }
-        let has_calls =
-            |side: usize| pairs.iter().any(|it| it[side].parts().iter().any(|part| calls(part.1).next().is_some()));
+        let has_calls = |side: usize| {
+            pairs.iter().any(|it| it[side].parts().iter().any(|part| cuda_calls(part.1).next().is_some()))
+        };
         let places = Places::new(read);
         pairs.iter().any(|[before, after]| places.differ(before, after)) && (has_calls(1) || !has_calls(0))
     }
@@ -135,7 +143,7 @@ impl Project {
             self.prepared(root, configuration).preprocessed.expansion.each_file(&mut |file, tokens| {
                 if file == place.file {
                     has_code |= tokens.iter().any(|token| place.contains(token.span) || token.span.contains(place));
-                    names.extend(calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
+                    names.extend(cuda_calls(tokens).filter(|it| place.contains(it.span)).map(|it| it.text));
                 }
             });
             has_code.then_some(names)
@@ -184,7 +192,7 @@ impl Places {
 }
 
 /// The names of the calls to CUDA's API.
-pub fn calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+pub fn cuda_calls(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let open = Name::from("(");
     let is_call = move |pair: &&[Token]| {
         pair[1].text == open && pair[0].kind == TokenKind::Word && api::lookup(pair[0].text).is_some()
