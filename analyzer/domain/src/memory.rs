@@ -94,7 +94,7 @@ impl PathState {
                 region.extent = None;
             }
             (region.escaped, region.rest) = (true, Rest::Unknown(epoch));
-            region.forget_host_code();
+            region.invalidate_host_code();
             for cell in std::mem::take(&mut region.cells) {
                 match cell.value {
                     Value::Class(_) => self.region_mut(id).cells.push(cell),

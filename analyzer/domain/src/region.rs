@@ -187,7 +187,7 @@ impl Region {
     }
 
     /// Drops all that rests on [`Region::like`].
-    pub fn forget_likeness(&mut self) {
+    pub fn invalidate_likeness(&mut self) {
         if self.like.take().is_some() {
             (self.kind, self.is_on_host, self.extent, self.assumed) = (None, false, None, None);
         }
@@ -246,7 +246,7 @@ impl Region {
     }
 
     /// A kernel that was not followed may have constructed its objects anew, and stored addresses of its own functions.
-    pub fn forget_host_code(&mut self) {
+    pub fn invalidate_host_code(&mut self) {
         for cell in self.cells.iter_mut().filter(|_| self.kind != Some(MemoryKind::Pageable)) {
             match &mut cell.value {
                 Value::Class(ty) => ty.is_from_host = false,

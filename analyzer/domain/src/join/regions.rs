@@ -64,7 +64,7 @@ impl RegionJoin<'_> {
         region.assumed = a.assumed.clone().or_else(|| b.assumed.clone());
         if a.like.is_some() != b.like.is_some() {
             region.like = a.like.clone().or_else(|| b.like.clone());
-            region.forget_likeness();
+            region.invalidate_likeness();
         }
         region.contents_assumed = a.contents_assumed.clone().or_else(|| b.contents_assumed.clone());
         region.capacity.take_if(|_| a.capacity != b.capacity);

@@ -55,7 +55,7 @@ impl Executor<'_, '_> {
             return;
         }
         let region = self.state.region_mut(pointer.region);
-        region.forget_likeness();
+        region.invalidate_likeness();
         match region.birth {
             _ if region.ending().is_some() => {}
             Birth::Local(..) | Birth::Global(..) | Birth::Unnamed => {}

@@ -126,7 +126,7 @@ impl<'p> Executor<'_, 'p> {
                 self.state.take_as_written(id);
             }
             if !shows_all && after.region(id).is_some() {
-                after.region_mut(id).forget_host_code();
+                after.region_mut(id).invalidate_host_code();
             }
         }
         self.on_control(&Control::KernelEnded { launch, is_complete });
@@ -244,7 +244,7 @@ impl<'p> Executor<'_, 'p> {
                 Some(after) => region.cells = after.cells.clone(),
                 None => {
                     region.unwritten = None;
-                    region.forget_host_code();
+                    region.invalidate_host_code();
                 }
             }
             region.cells.retain(|cell| cell.value.is_identity() && cell.offset.as_constant().is_some());
