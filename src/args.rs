@@ -86,10 +86,10 @@ pub struct Args {
     #[arg(long, value_name = "REV", conflicts_with_all = ["write_baseline", "inspect"], help_heading = "Old findings")]
     pub since: Option<String>,
     /// Make the edits that have one right answer, and report what is left
-    #[arg(long, help_heading = "Old findings")]
+    #[arg(long, help_heading = "Fixes")]
     pub fix: bool,
     /// Show those edits as a patch, and change nothing
-    #[arg(long, help_heading = "Old findings")]
+    #[arg(long, help_heading = "Fixes")]
     pub diff: bool,
 
     /// How findings are written [default: text, or github when GITHUB_ACTIONS=true]

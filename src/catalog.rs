@@ -47,6 +47,9 @@ impl Catalog {
     /// The rule, or a message with the nearest name.
     pub fn find(&self, name: &str) -> Result<&'static Rule, String> {
         self.get(name).ok_or_else(|| {
+            if name.eq_ignore_ascii_case("all") || self.groups().contains(name) {
+                return format!("`{name}` is a group, and one rule is needed here; --list-rules shows them");
+            }
             let typed: String = name.to_lowercase().chars().take(64).collect();
             let distance = |rule: &&&Rule| (!rule.name.contains(&typed), strsim::levenshtein(rule.name, &typed));
             let nearest = self.rules.iter().min_by_key(distance).map_or("", |rule| rule.name);
@@ -98,6 +101,7 @@ pub mod tests {
             catalog.expand("torch").unwrap(),
             ["torch-current-stream", "torch-device-guard", "torch-dtype", "torch-strides"]
         );
+        assert!(catalog.find("torch").err().unwrap().starts_with("`torch` is a group"));
         assert!(catalog.groups().iter().all(|group| catalog.get(group).is_none()));
     }
 
