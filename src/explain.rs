@@ -83,9 +83,9 @@ mod tests {
             )
         };
         format!(
-            "# Rules\n\nAn **error** is proved on some path. A **warning** is wrong by the API's contract, or very likely a \
-             mistake. A rule that is **off** runs only when selected. `cudalint --explain RULE` prints a rule's page.\n\n\
-             | Rule | Group | Highest severity | Reports |\n|---|---|---|---|\n{}",
+            "# Rules\n\nAn **error** is proved on some path. A **warning** is wrong by the API's contract, is very likely a \
+             mistake, or rests on an assumption that it names. A rule that is **off** runs only when selected. `cudalint --explain RULE` prints a rule's page.\n\n\
+             | Rule | Group | Highest severity, or off | Reports |\n|---|---|---|---|\n{}",
             catalog.rules.iter().map(row).collect::<String>()
         )
     }

@@ -6,6 +6,7 @@ use cudalint_cuda::api::{HandleKind, NodeKind, StatusType};
 use cudalint_domain::{Allocator, Assumption, Cause, Claim, Ending, Region, Site};
 use cudalint_events::End;
 use cudalint_events::schedule::Task;
+use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
 pub(crate) fn memory(kind: MemoryKind) -> &'static str {
@@ -58,10 +59,19 @@ pub(crate) fn bytes(size: &Poly) -> Option<String> {
     size.as_constant().map(|size| if size == 1 { "1 byte".into() } else { format!("{size} bytes") })
 }
 
-/// ": it needs 32, and the buffer has 8 bytes", or nothing where either number is not a constant.
+/// ": it needs 32 bytes, and the buffer has 8", or nothing where either number is not a constant.
 pub(crate) fn shortfall(reached: &Poly, extent: &Poly) -> String {
-    let figures = reached.as_constant().zip(bytes(extent));
+    let figures = bytes(reached).zip(extent.as_constant());
     figures.map(|(reached, extent)| format!(": it needs {reached}, and the buffer has {extent}")).unwrap_or_default()
+}
+
+/// The size of a type as C++, or in words where its name has been lost.
+pub(crate) fn size_of(ty: &Type) -> String {
+    match ty.unqualified() {
+        Type::Array(..) | Type::Function | Type::Unknown => "the size of one element".into(),
+        Type::Float(bits) if ![32, 64].contains(bits) => "the size of one element".into(),
+        _ => format!("`sizeof({ty})`"),
+    }
 }
 
 /// What releases a region, in the API that made it.
@@ -133,7 +143,7 @@ pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
         Claim::CallFailed => "the call has failed",
         Claim::EveryBranch => "every branch is taken",
         Claim::Allocated => "the allocation is made",
-        Claim::LikeItsWriters => "the variable holds what its writers store",
+        Claim::LikeItsWriters => "no code out of sight gives the variable other memory",
         Claim::LikeOtherObjects => "the object is made like the others of its class",
         Claim::FromWriter => "the pointer is from this allocation",
         Claim::AsConstructed => "the object is destroyed as this constructor leaves it",

@@ -37,11 +37,11 @@ limits! {
         "Paths join wherever they meet, and loops are not unrolled. After half as many again, calls are not followed. \
          The functions that this touches become entry points";
     Steps "steps" = 5_000, "Steps of any other entry point at full precision", "As for `main`";
-    SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even then",
+    SizeOfWrapper "size-of-wrapper" = 200, "Tokens of a function with a CUDA call of its own that is followed even past those steps",
         "The call is not followed, as a cut of the entry point's steps";
     SizeOfAccessor "size-of-accessor" = 60,
-        "The same for a function that calls nothing, and for any with no CUDA call in the search for what a variable holds",
-        "As for `size-of-wrapper`. That search takes the function by itself";
+        "The same for a function that calls nothing. It also bounds the callees with no CUDA call that a survey follows",
+        "As for `size-of-wrapper`. A survey takes the callee by itself";
     AllSteps "all-steps" = 1_000_000, "Steps of an entry point in all, or parts of objects that it goes through",
         "The rest of the function is skipped, with a notice";
     StepsOfKernel "steps-of-kernel" = 48_000, "Steps of one run of a kernel",

@@ -26,6 +26,7 @@ pub fn check(event: &Event, report: &mut Report) {
         let stream = if *on_legacy_stream { "the legacy stream" } else { "a stream outside the capture" };
         let message =
             format!("{} runs at once on {stream}, and is missing from the graph", wording::subject(&task.site));
-        super::inside(report.warning(&task.site, message), &task.site, begun).help("queue it on the capturing stream");
+        super::inside(report.warning(&task.site, message), &task.site, begun)
+            .help(wording::move_to_stream(&task.site, "the capturing stream"));
     }
 }

@@ -58,11 +58,12 @@ pub fn check(event: &Event, report: &mut Report) {
     }
 }
 
-fn describe(call: DuringCapture, site: &Site) -> (&'static str, &'static str) {
+fn describe(call: DuringCapture, site: &Site) -> (&'static str, String) {
     let wait_later = "wait after the capture has ended and its graph is launched";
-    match (call, site.api.map(|api| api.action)) {
+    let (fault, help) = match (call, site.api.map(|api| api.action)) {
         (DuringCapture::WorkOnLegacyStream, _) => {
-            ("uses the legacy stream while a blocking stream is capturing", "queue it on the capturing stream")
+            let help = wording::move_to_stream(site, "the capturing stream");
+            return ("uses the legacy stream while a blocking stream is capturing", help);
         }
         (DuringCapture::WaitForCapturingStream, _) => ("waits for a stream that is capturing", wait_later),
         (DuringCapture::WaitForCapturedEvent, _) => ("waits for an event that was recorded in a capture", wait_later),
@@ -71,6 +72,7 @@ fn describe(call: DuringCapture, site: &Site) -> (&'static str, &'static str) {
         }
         (_, Some(Action::Allocate(_))) => ("allocates during a capture", "allocate before the capture begins"),
         (_, Some(Action::Release(_))) => ("frees during a capture", "free it after the last launch"),
-        _ => ("is not allowed during a capture", wait_later),
-    }
+        _ => ("is not allowed during a capture", "make this call before the capture begins, or after it has ended"),
+    };
+    (fault, help.to_owned())
 }

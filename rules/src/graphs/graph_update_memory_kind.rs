@@ -43,7 +43,10 @@ pub fn check(event: &Event, report: &mut Report) {
         {
             super::both_versions(report.error(site, "this update changes the copy's direction"), old, new)
                 .returns(status)
-                .help("give both copies `cudaMemcpyDefault`, or instantiate the graph again");
+                .help(match before.typed || after.typed {
+                    true => "keep the direction, or instantiate the graph again",
+                    false => "give both copies `cudaMemcpyDefault`, or instantiate the graph again",
+                });
             continue;
         }
         let ends = before.ends().zip(after.ends()).zip(old.memory.into_iter().zip(new.memory));

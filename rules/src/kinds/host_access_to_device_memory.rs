@@ -1,3 +1,4 @@
+use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts;
 use cudalint_domain::{Region, Site};
@@ -45,10 +46,15 @@ pub fn check(event: &Event, report: &mut Report) {
         .callers(site, 1, "called here")
         .caused_by(id, 0)
         .based_on(Basis::Pointer(id))
-        .help(HELP);
+        .help(help(region));
 }
 
-const HELP: &str = "copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`";
+fn help(region: &Region) -> &'static str {
+    match region.kind {
+        Some(MemoryKind::DeviceHeap) => "have a kernel copy the data to memory that the host has allocated",
+        _ => "copy the data with `cudaMemcpy`, or allocate it with `cudaMallocManaged`",
+    }
+}
 
 fn who(site: &Site) -> String {
     if site.name.is_empty() { "host code".into() } else { format!("on the host, `{}`", site.name) }
@@ -59,5 +65,5 @@ fn check_both_sides(host: &Site, launch: &Site, region: &Region, report: &mut Re
         .error(host, format!("{} uses device memory that a kernel is given too", who(host)))
         .related(launch.span, "the kernel dereferences the same pointer")
         .history(region)
-        .help(HELP);
+        .help(help(region));
 }

@@ -49,10 +49,9 @@ fn as_address(site: &Site, argument: &Argument, is_refused: bool, report: &mut R
         return;
     };
     let draft = report.error(site, format!("on the host, `{name}` does not give the address of the device variable"));
-    draft
-        .up(argument.hops)
-        .history(region)
-        .help("get its address with `cudaGetSymbolAddress`, or copy with `cudaMemcpyToSymbol`");
+    draft.up(argument.hops).history(region).help(
+        "get its address with `cudaGetSymbolAddress`, or copy with `cudaMemcpyToSymbol` or `cudaMemcpyFromSymbol`",
+    );
     if is_refused {
         draft.returns(Misuse::SymbolAsAddress.status());
     }
@@ -70,6 +69,9 @@ fn as_symbol(site: &Site, argument: &Argument, report: &mut Report) {
             .up(argument.hops)
             .history(region)
             .returns(Misuse::NotASymbol.status())
-            .help("pass the variable by its name, with no quotes, `&` or cast");
+            .help(match region.allocation() {
+                Some(_) => "for allocated memory, use the call that takes an address, such as `cudaMemcpy`",
+                None => "pass a `__device__` or `__constant__` variable by its name, with no quotes, `&` or cast",
+            });
     }
 }

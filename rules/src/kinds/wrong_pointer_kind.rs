@@ -101,8 +101,14 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
 
 fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, report: &mut Report) {
     let Some(region) = report.live_target(argument) else { return };
-    let is_address_of_pointer = matches!(region.birth, Birth::Local(..))
+    let holds_pointers = matches!(region.birth, Birth::Local(..))
         && argument.element.as_ref().is_some_and(|it| it.ty.pointee().is_some());
+    let is_single = region.extent.as_ref() == argument.element.as_ref().map(|it| &it.size);
+    let help = match (holds_pointers, is_single) {
+        (true, true) => "pass the pointer, not its address".into(),
+        (true, false) => format!("copy this table of pointers to {needs}, and pass the copy"),
+        (false, _) => format!("pass {needs}"),
+    };
     let operand = report.quote(argument.span, site, "its argument");
     report
         .error(site, format!("`{}` needs {needs}, but {operand} is {}", site.name, wording::noun(region)))
@@ -110,5 +116,5 @@ fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, repor
         .history(region)
         .based_on(Basis::Pointer(argument.pointer().region))
         .verdict(verdict)
-        .help(if is_address_of_pointer { "pass the pointer, not its address".into() } else { format!("pass {needs}") });
+        .help(help);
 }

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     name: "inconsistent-guard",
     severity: Severity::Warning,
     enabled_by_default: true,
-    summary: "An access lacks the test of its index that the kernel shows it needs",
+    summary: "An access has no test of its index, though the kernel has threads past the count",
     explanation: "\
 A grid or a loop that is rounded up takes some threads past the count. The rule needs no buffer's size to see where they get
 through:

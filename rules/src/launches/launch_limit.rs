@@ -90,7 +90,11 @@ fn check_axes(launch: &Launch, report: &mut Report) -> Option<()> {
             let (message, help) = if let Some(size) = above(&size.poly, limit, report) {
                 (
                     format!("this {part} has {size} {unit} along {axis}, and the limit is {limit}"),
-                    "put the longest side along x",
+                    match (part, axis == AXES[0]) {
+                        (_, true) => "give each thread more work, in a loop that strides by the size of the launch",
+                        ("grid", _) => "put the longest side along x",
+                        _ => "use a smaller block, and more blocks",
+                    },
                 )
             } else if is_empty(&size.poly, report) {
                 (

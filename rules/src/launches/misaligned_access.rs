@@ -22,7 +22,8 @@ shared memory that is divided with the narrower type first.
 
 Round the offset up to the alignment, or put the widest type first.
 
-It is an error if the program's constants or defaults are enough. It is a warning if it takes a size, which the message gives.
+It is an error if the program's constants or defaults are enough. It is a warning if only some sizes of input lead to it, and
+the message then gives one.
 Only multiples of 256 are tried, since a project may keep its sizes round. The rule is silent behind a test of the address, and
 on a fixed offset from a pointer whose own alignment is not known.",
 };

@@ -41,7 +41,7 @@ pub fn check(event: &Event, report: &mut Report) {
             .callers(site, 1, "and again through this call")
             .help("give each allocation one owner, and do not let it be copied");
     } else {
-        draft.help("release it once, through only one of the pointers to it");
+        draft.help("remove one of the two releases, or set the pointer to null after the first");
     }
     if matches!(event, Event::Release { .. }) && site.api.is_some() {
         draft.returns(Misuse::SecondFree.status());

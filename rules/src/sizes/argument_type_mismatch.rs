@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     name: "argument-type-mismatch",
     severity: Severity::Error,
     enabled_by_default: true,
-    summary: "A `void*` argument points to a value of the wrong width, or a table has too few",
+    summary: "A `void*` argument points to a value of the wrong width, or a kernel is given too few arguments",
     explanation: "\
 The compiler checks nothing behind a `void*`. `cudaLaunchKernel` and kernel nodes copy as many bytes as each parameter has, so an `int`
 that is given for a `size_t` gets its upper half from whatever lies next to it, and a `double` for a `float` gives another number. An

@@ -79,7 +79,10 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
         .history(region)
         .verdict(verdict(region))
         .caused_by(end.argument.pointer().region, reached.id())
-        .help("make the size agree with the allocation; both are in bytes");
+        .help(match transfer.unit == Poly::ONE {
+            true => "make the size agree with the allocation; both are in bytes",
+            false => "make the count agree with the allocation; this call counts elements, not bytes",
+        });
 }
 
 /// The path's facts at the first use of a buffer that grows on demand, when its former size is 0:

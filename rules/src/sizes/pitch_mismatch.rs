@@ -153,7 +153,7 @@ fn check_end(transfer: &Transfer, end: &End, pitch: &Poly, report: &mut Report) 
             )
             .up(transfer.amount.hops)
             .verdict(verdict)
-            .help("give the pitch in bytes, as the width is");
+            .help("the pitch is the distance between two rows in bytes, and is at least the width");
         return;
     }
     if !is_flat {

@@ -145,7 +145,7 @@ fn elements_for_bytes(transfer: &Transfer, amount: &Int, report: &mut Report) {
                 )
                 .up(transfer.amount.hops)
                 .history(region)
-                .help(format!("multiply it by `sizeof({ty})`"));
+                .help(format!("multiply it by {}", crate::wording::size_of(&ty)));
             return;
         }
         // A size that runs up to the whole buffer counts bytes, though on its way it may equal the count of elements.

@@ -93,7 +93,7 @@ fn warn(site: &Site, size: &Argument, scale: &Scale, element: &Element, region: 
     draft
         .up(size.hops)
         .related(scale.span, "the size comes from here")
-        .help(format!("multiply the count by `sizeof({})`", element.ty));
+        .help(format!("multiply the count by {}", crate::wording::size_of(&element.ty)));
     if let Some(region) = region {
         draft.history(region);
     }
