@@ -1,4 +1,4 @@
-use cudalint_base::source::Origin;
+use cudalint_base::source::{Origin, Span};
 use cudalint_events::finding::Severity;
 use cudalint_events::{Event, StatusEvent};
 
@@ -23,6 +23,7 @@ The rule reports each macro once, and is silent on one that only turns its argum
 pub fn check(event: &Event, report: &mut Report) {
     let Event::Status(site, StatusEvent::Repeated) = event else { return };
     let Origin::Argument(definition) = site.origin else { return };
+    let definition = Span::from(definition);
     let name = report.path.sources().snippet(definition).to_owned();
     report
         .warning(site, format!("when `{}` fails, `{name}` calls it again", site.name))

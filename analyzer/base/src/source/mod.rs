@@ -184,7 +184,29 @@ pub enum Origin {
     Plain,
     /// Written here, inside an argument of a macro. The span is the macro's name in its `#define`, for the innermost
     /// use that the user wrote round the token.
-    Argument(Span),
+    Argument(TokenSpan),
     /// From a macro's body, or made by `#` or `##`. The span is its spelling in the `#define`.
-    Body(Span),
+    Body(TokenSpan),
+}
+
+/// The span of one token, packed so that an expanded token takes 32 bytes. A large project has ten million of those.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed)]
+pub struct TokenSpan {
+    file: FileId,
+    start: u32,
+    length: u16,
+}
+
+impl From<Span> for TokenSpan {
+    /// Of a longer token, which only a literal can be, just the start is kept.
+    fn from(Span { file, start, end }: Span) -> TokenSpan {
+        TokenSpan { file, start, length: end.saturating_sub(start).try_into().unwrap_or(0) }
+    }
+}
+
+impl From<TokenSpan> for Span {
+    fn from(TokenSpan { file, start, length }: TokenSpan) -> Span {
+        Span { file, start, end: start + u32::from(length) }
+    }
 }

@@ -8,7 +8,7 @@
 
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
-use cudalint_base::source::Origin;
+use cudalint_base::source::{Origin, Span};
 use cudalint_cuda::api::{self, Api, StatusType};
 use cudalint_sema::{Candidate, Entity, InstanceId, Scope};
 use cudalint_syntax::ir::{BinaryOp, Body, Call, Declaration, Expr, ExprKind, Function, Stmt, StmtKind};
@@ -220,6 +220,7 @@ impl<'p> Executor<'_, 'p> {
             let (Origin::Body(spelling), Some(callee)) = (call.origin, walk::callee_name(&call.callee)) else {
                 return false;
             };
+            let spelling = Span::from(spelling);
             let Some(lexed) = project.lexed(spelling.file) else { return false };
             let definitions = lexed.directives.iter().filter(|it| it.command == Command::Define);
             let words = |directive| Vec::from_iter(lexed.operands(directive).iter().map(|it| it.text));

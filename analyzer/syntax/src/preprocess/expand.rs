@@ -250,7 +250,7 @@ impl Reader<'_> {
             let is_written = !open.is_from_body() && span.end <= open.token.span.start;
             for Piece { token, .. } in inside {
                 if token.origin == Origin::Plain || is_written && matches!(token.origin, Origin::Argument(_)) {
-                    token.origin = Origin::Argument(definition.name_span);
+                    token.origin = Origin::Argument(definition.name_span.into());
                 }
             }
             span =
@@ -298,7 +298,7 @@ impl Reader<'_> {
                 (TokenKind::Number, u8::from(answer.is_some_and(|(_, exists)| exists)).to_string())
             }
         };
-        let token = Token { kind, text: text.as_str().into(), span, origin: Origin::Body(Span::BUILT_IN) };
+        let token = Token { kind, text: text.as_str().into(), span, origin: Origin::Body(Span::BUILT_IN.into()) };
         *replacement = vec![Piece { token, spaced: false, painted: false }];
     }
 }

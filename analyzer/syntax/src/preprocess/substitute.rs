@@ -55,7 +55,7 @@ impl<'a> Use<'a> {
     }
 
     fn made(&self, part: &Part, kind: TokenKind, text: Name) -> Piece {
-        let token = Token { kind, text, span: self.span, origin: Origin::Body(part.span) };
+        let token = Token { kind, text, span: self.span, origin: Origin::Body(part.span.into()) };
         Piece { token, spaced: part.spaced, painted: false }
     }
 

@@ -154,8 +154,8 @@ fn tokens_know_where_the_user_sees_them() {
     let snippet = |span| setup.sources.snippet(span);
     let describe = |token: &Token| match token.origin {
         Origin::Plain => snippet(token.span).to_owned(),
-        Origin::Argument(name) => format!("{} in {}", snippet(token.span), snippet(name)),
-        Origin::Body(spelling) => format!("{} from {}", snippet(spelling), snippet(token.span)),
+        Origin::Argument(name) => format!("{} in {}", snippet(token.span), snippet(name.into())),
+        Origin::Body(spelling) => format!("{} from {}", snippet(spelling.into()), snippet(token.span)),
     };
     let described: Vec<String> = setup.run("/a.cu").expansion.tokens.iter().map(describe).collect();
     assert_eq!(described, ["plain", "body from CHECK(a ID(b))", "a in CHECK", "b in ID"]);

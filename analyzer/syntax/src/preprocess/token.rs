@@ -24,3 +24,5 @@ pub struct Token {
     pub span: Span,
     pub origin: cudalint_base::source::Origin,
 }
+
+const _: () = assert!(size_of::<Token>() <= 32);
