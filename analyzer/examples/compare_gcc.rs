@@ -78,7 +78,7 @@ fn assumed_headers(sources: &Sources, unit: &Preprocessed) -> Vec<String> {
         let files = HashMap::from([(PathBuf::from("/a.cu"), format!("__has_include(<{name}>)").into_bytes())]);
         let sources = Sources::new(Box::new(files), PRELUDE);
         let preprocessor = Preprocessor::new(&sources, &[], &[], &Flags::default(), &HashMap::new());
-        preprocessor.run(&sources, sources.id(Path::new("/a.cu")), None).expansion.tokens[0].text == "1"
+        preprocessor.run(&sources, sources.id(Path::new("/a.cu"))).expansion.tokens[0].text == "1"
     };
     let texts = unit.files.iter().filter_map(|&file| sources.text(file).ok());
     let questions = texts.flat_map(|text| text.split("__has_include(<").skip(1));
@@ -178,7 +178,7 @@ fn main() -> Result<ExitCode> {
     let count = count.min(roots.len());
     let (mut compared, mut agreed, mut tokens) = (0, 0, 0);
     for path in (0..count).map(|step| roots[step * roots.len() / count]) {
-        let unit = preprocessor.run(&sources, sources.id(path), None);
+        let unit = preprocessor.run(&sources, sources.id(path));
         let ours = our_tokens(&sources, &unit);
         let is_cuda = FileRole::of(path) == FileRole::CudaSource
             || sources.text(unit.files[0]).is_ok_and(|it| it.contains("<<<"));

@@ -15,7 +15,7 @@ fn preprocess(input: &[u8]) {
     let sources = Sources::new(Box::new(contents), PRELUDE);
     let preprocessor = Preprocessor::new(&sources, &paths, &[], &Flags::default(), &HashMap::new());
     for path in &paths {
-        let tokens = || preprocessor.run(&sources, sources.id(path), None).expansion.flatten();
+        let tokens = || preprocessor.run(&sources, sources.id(path)).expansion.flatten();
         let first = tokens();
         first.iter().for_each(|token| check_span(&sources, token.span));
         assert_eq!(first, tokens());

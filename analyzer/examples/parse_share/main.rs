@@ -79,7 +79,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if entered.contains(&sources.id(path)) {
             continue;
         }
-        let unit = preprocessor.run(&sources, sources.id(path), None);
+        let unit = preprocessor.run(&sources, sources.id(path));
         entered.extend(unit.files);
         sites_in_tokens(&unit.expansion, &mut expansions, &mut sites);
         let started = Instant::now();

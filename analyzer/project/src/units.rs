@@ -1,6 +1,6 @@
 //! Preprocesses and outlines units, and keeps the most recently used.
 //!
-//! What headers come to is shared between units and kept for the whole run. Only a root's own part is ever dropped.
+//! What headers come to is mostly shared between units and kept for the whole run. Only a unit's own part is dropped.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::cache::Question;
 use super::{Project, Unit, words};
 
-/// How many tokens of roots are kept. With its share of parsed declarations, a token takes over 100 bytes.
+/// How many of the units' own tokens are kept. With its share of parsed declarations, a token takes over 100 bytes.
 const KEPT_TOKENS: usize = 1_000_000;
 /// About how many tokens take the room of a unit's table of macros.
 const MACROS_WEIGHT: usize = 200;
@@ -28,7 +28,7 @@ pub struct Prepared {
 
 impl Prepared {
     fn weight(&self) -> usize {
-        self.preprocessed.expansion.tokens.len() + self.preprocessed.files.len() + MACROS_WEIGHT
+        self.preprocessed.own_tokens + self.preprocessed.files.len() + MACROS_WEIGHT
     }
 }
 
@@ -130,7 +130,8 @@ impl Project {
         if let Some(known) = recent().get(key) {
             return known;
         }
-        let preprocessed = self.preprocessor.run(&self.sources, root, Some(self.completed(root, configuration)));
+        let (complete, is_default) = (self.completed(root, configuration), configuration == Configuration::default());
+        let preprocessed = self.preprocessor.run_in(&self.sources, root, complete, is_default);
         let fresh = Arc::new(Prepared { preprocessed, unit: OnceLock::new() });
         let mut recent = recent();
         if let Some(faster) = recent.get(key) {

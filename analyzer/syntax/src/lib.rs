@@ -47,6 +47,8 @@ pub struct Outline {
     pub items: Vec<Item>,
     /// How many there are, with those of the files that it includes.
     pub declarations: usize,
+    /// Equal for equal tokens, with those of the files that it includes. It differs from run to run.
+    pub key: u64,
     pub skipped: Vec<Skipped>,
 }
 

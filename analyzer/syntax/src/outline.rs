@@ -4,6 +4,8 @@ use std::iter::Peekable;
 use std::slice;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use cudalint_base::address;
+use cudalint_base::hash::mix;
 use cudalint_base::source::{PerFile, Skipped};
 use rustc_hash::FxHashMap;
 
@@ -19,13 +21,16 @@ use crate::preprocess::{Expansion, Token};
 pub(crate) struct Split {
     parts: Vec<Part>,
     skipped: Vec<Skipped>,
+    /// Of the tokens.
+    key: u64,
 }
 
 impl Split {
     fn new(tokens: Arc<[Token]>) -> Split {
+        let key = tokens.iter().fold(0, |key, it| mix(key, address(it.text) as u64));
         let stream = &Arc::new(Stream::new(tokens));
         let mut splitter = Splitter::new(stream, Scope::Namespace, None, Inherited::default());
-        Split { parts: splitter.parts(stream.view(), 0, 0), skipped: splitter.skipped }
+        Split { parts: splitter.parts(stream.view(), 0, 0), skipped: splitter.skipped, key }
     }
 }
 
@@ -74,6 +79,9 @@ impl OutlineCache {
     }
 
     fn of_header(&self, header: &Arc<Expansion>) -> Arc<Outline> {
+        if !header.is_kept {
+            return self.outline(header);
+        }
         self.outlines.get(header.file).get(header, || {
             let split = self.splits.get(header.file).get(&header.tokens, || Split::new(Arc::clone(&header.tokens)));
             self.make(header, &split)
@@ -100,7 +108,13 @@ impl OutlineCache {
 
     fn assemble(&self, expansion: &Expansion, split: &Split, includes: &[Include]) -> Outline {
         let items = self.items(&split.parts, usize::MAX, &mut includes.iter().peekable());
-        Outline { file: expansion.file, declarations: count(&items), items, skipped: split.skipped.clone() }
+        Outline {
+            file: expansion.file,
+            declarations: count(&items),
+            key: key_with(split.key, &items),
+            items,
+            skipped: split.skipped.clone(),
+        }
     }
 
     fn items(&self, parts: &[Part], end: usize, includes: &mut Peekable<slice::Iter<Include>>) -> Vec<Item> {
@@ -127,6 +141,14 @@ impl OutlineCache {
         include_before(end, includes, &mut all);
         all
     }
+}
+
+fn key_with(own: u64, items: &[Item]) -> u64 {
+    items.iter().fold(own, |key, item| match item {
+        Item::Include(outline) => mix(key, outline.key),
+        Item::Namespace { items, .. } => key_with(key, items),
+        _ => key.rotate_left(1),
+    })
 }
 
 fn count(items: &[Item]) -> usize {

@@ -146,12 +146,12 @@ impl<'p> NameTable<'p> {
         items: &'p [Item],
         inside: NamespaceId,
         namespaces: &mut Namespaces,
-        seen: &mut FxHashSet<(*const Outline, NamespaceId)>,
+        seen: &mut FxHashSet<(FileId, u64, NamespaceId)>,
     ) {
         for item in items {
             match item {
                 Item::Include(outline) => {
-                    if seen.insert((&raw const **outline, inside)) {
+                    if seen.insert((outline.file, outline.key, inside)) {
                         self.add(&outline.items, inside, namespaces, seen);
                     }
                 }

@@ -22,6 +22,7 @@ mod walk;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudalint_base::configuration::{ARCHITECTURE, Configuration, STANDARD};
@@ -55,6 +56,8 @@ pub struct Expansion {
     /// before its first token or after its last is listed beside it, not inside it.
     pub includes: Vec<(usize, Arc<Expansion>)>,
     pub skipped: Vec<Skipped>,
+    /// The preprocessor keeps it for other units. Any other goes with its own.
+    pub is_kept: bool,
 }
 
 impl Expansion {
@@ -112,11 +115,12 @@ struct CachedFile {
 
 impl CachedFile {
     /// The one copy of these tokens. Segments that read different macros mostly come out the same.
-    fn share(&self, tokens: Arc<[Token]>) -> Arc<[Token]> {
+    /// `None` where they are new, and there is no room for them.
+    fn share(&self, tokens: &Arc<[Token]>, take_room: impl FnOnce() -> bool) -> Option<Arc<[Token]>> {
         let mut pieces = self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
-        pieces.iter().find(|known| **known == tokens).cloned().unwrap_or_else(|| {
-            pieces.push(Arc::clone(&tokens));
-            tokens
+        pieces.iter().find(|known| *known == tokens).cloned().or_else(|| {
+            take_room().then(|| pieces.push(Arc::clone(tokens)))?;
+            Some(Arc::clone(tokens))
         })
     }
 }
@@ -146,6 +150,8 @@ pub struct Preprocessor {
     /// The state before a unit's first line, by the directives that lead to it.
     starts: Mutex<HashMap<String, Arc<State>>>,
     changes: Mutex<FxHashMap<ChangeKey, Changes>>,
+    /// How many tokens of headers are kept that were made for another configuration than the default.
+    extra_tokens: AtomicUsize,
 }
 
 impl Preprocessor {
@@ -177,14 +183,27 @@ impl Preprocessor {
             prelude: OnceLock::new(),
             starts: Mutex::default(),
             changes: Mutex::default(),
+            extra_tokens: AtomicUsize::new(0),
         }
     }
 
-    /// Preprocesses `root` as a unit, with a configuration's macros beside its flags.
-    pub fn run(&self, sources: &Sources, root: FileId, configuration: Option<Configuration>) -> Preprocessed {
-        let (command, start) =
-            (self.command(sources, root), self.configured(sources, root, configuration.unwrap_or_default()));
-        Walk::new(self, sources, command.search, start).root(root, &command.first_headers)
+    /// Preprocesses `root` as a unit, with its flags.
+    pub fn run(&self, sources: &Sources, root: FileId) -> Preprocessed {
+        self.run_in(sources, root, Configuration::default(), true)
+    }
+
+    /// The same with a configuration's macros beside the flags. One that `is_default` has only those that the build sets.
+    pub fn run_in(
+        &self,
+        sources: &Sources,
+        root: FileId,
+        configuration: Configuration,
+        is_default: bool,
+    ) -> Preprocessed {
+        let (command, start) = (self.command(sources, root), self.configured(sources, root, configuration));
+        let mut walk = Walk::new(self, sources, command.search, start);
+        walk.is_default = is_default;
+        walk.root(root, &command.first_headers)
     }
 
     /// The state before the first line of `root`.

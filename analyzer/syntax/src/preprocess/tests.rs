@@ -29,7 +29,7 @@ impl Setup {
     }
 
     fn run(&self, path: &str) -> Preprocessed {
-        self.preprocessor.run(&self.sources, self.sources.id(Path::new(path)), None)
+        self.preprocessor.run(&self.sources, self.sources.id(Path::new(path)))
     }
 
     fn text(&self, path: &str) -> String {

@@ -1,5 +1,6 @@
 //! Walks one unit from include to include, and builds its expansions out of shared segments.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 
 use cudalint_base::limits::Limit;
@@ -13,6 +14,10 @@ use super::segment::{Include, Segment, State};
 use super::snapshot::Watch;
 use super::table::MacroTable;
 use super::{CachedFile, Expansion, Preprocessor, Token};
+
+/// How many tokens of headers are kept for other configurations than the default. A macro that names the library's
+/// namespace changes every header, and a finding is weighed under dozens. This bounds memory, and changes no result.
+const EXTRA_TOKENS: usize = 1_000_000;
 
 type Includes = Vec<(usize, Arc<Expansion>)>;
 
@@ -29,6 +34,8 @@ pub struct Preprocessed {
     pub skipped: Vec<Skipped>,
     /// The tokens read or made.
     pub work: usize,
+    /// The tokens that no other unit shares.
+    pub own_tokens: usize,
     /// As they stand after the last line.
     pub(super) macros: MacroTable,
 }
@@ -40,20 +47,28 @@ struct Visit {
     length: usize,
     includes: Includes,
     skipped: Vec<Skipped>,
+    /// One of its pieces is not kept.
+    has_own_piece: bool,
 }
 
 impl Visit {
+    /// All that it is made of stays for the whole run.
+    fn is_kept(&self) -> bool {
+        !self.has_own_piece && self.includes.iter().all(|(_, included)| included.is_kept)
+    }
+
     fn into_expansion<'e>(self, file: FileId, mut earlier: impl Iterator<Item = &'e Arc<Expansion>>) -> Arc<Expansion> {
         let tokens = match self.pieces.as_slice() {
             [only] => Arc::clone(only),
             several => several.concat().into(),
         };
+        let is_kept = self.is_kept();
         let Visit { includes, skipped, .. } = self;
         let tokens = earlier.find(|twin| twin.tokens == tokens).map_or(tokens.clone(), |twin| Arc::clone(&twin.tokens));
-        Arc::new(Expansion { file, tokens, includes, skipped })
+        Arc::new(Expansion { file, tokens, includes, skipped, is_kept })
     }
 
-    /// Equal for equal results, since pieces and included expansions are themselves shared and never freed.
+    /// Equal for equal results, where its pieces and included expansions are themselves kept.
     fn identity(&self) -> (Vec<usize>, Vec<Skipped>) {
         let pieces = self.pieces.iter().map(|piece| piece.as_ptr() as usize);
         let includes = self.includes.iter().flat_map(|(at, included)| [*at, Arc::as_ptr(included) as usize]);
@@ -67,6 +82,7 @@ pub struct Walk<'a> {
     search: SearchId,
     pub state: State,
     pub(super) watch: Watch,
+    pub(super) is_default: bool,
     stack: Vec<FileId>,
     once: FxHashSet<FileId>,
     entered: Vec<FileId>,
@@ -74,6 +90,7 @@ pub struct Walk<'a> {
     errors: Vec<Span>,
     skipped: Vec<Skipped>,
     work: usize,
+    own_tokens: usize,
     /// Once recursion has gone too deep, a file that includes itself twice would take for ever to unwind.
     refuses_recursion: bool,
 }
@@ -86,6 +103,7 @@ impl<'a> Walk<'a> {
             search,
             state,
             watch: Watch::default(),
+            is_default: true,
             stack: Vec::new(),
             once: FxHashSet::default(),
             entered: Vec::new(),
@@ -93,6 +111,7 @@ impl<'a> Walk<'a> {
             errors: Vec::new(),
             skipped: Vec::new(),
             work: 0,
+            own_tokens: 0,
             refuses_recursion: false,
         }
     }
@@ -110,6 +129,7 @@ impl<'a> Walk<'a> {
         let visit = self.visit(file, first_headers);
         let entered = FileSet::from_iter(self.entered.iter().copied());
         Preprocessed {
+            own_tokens: self.own_tokens + visit.length,
             expansion: visit.into_expansion(file, [].iter()),
             guarded: self.guarded.iter().filter(|file| !entered.contains(*file)).collect(),
             files: std::mem::take(&mut self.entered),
@@ -166,10 +186,21 @@ impl<'a> Walk<'a> {
             known
         } else {
             let fresh = Reader::read(site, &mut self.state, directive, true);
-            match recordings.keep(Segment { tokens: cached.share(fresh.tokens), ..fresh }) {
+            let take_room = || {
+                self.is_default
+                    || preprocessor.extra_tokens.fetch_add(fresh.tokens.len(), Ordering::Relaxed) < EXTRA_TOKENS
+            };
+            let kept = match cached.share(&fresh.tokens, take_room) {
+                Some(tokens) => recordings.keep(Segment { tokens, ..fresh }).map_err(|refused| refused.0),
+                None => {
+                    visit.has_own_piece = true;
+                    Err(fresh)
+                }
+            };
+            match kept {
                 Ok(kept) => kept,
                 Err(refused) => {
-                    unshared = refused.0;
+                    unshared = refused;
                     &unshared
                 }
             }
@@ -232,7 +263,10 @@ impl<'a> Walk<'a> {
         let leading = inner.includes.partition_point(|(at, _)| *at == 0);
         let at = outer.length;
         outer.includes.extend(inner.includes.drain(..leading).map(|(_, included)| (at, included)));
-        if let Some(cached) = cached.filter(|_| inner.length > 0) {
+        if inner.length > 0 && !inner.is_kept() {
+            self.own_tokens += inner.length;
+            outer.includes.push((at, inner.into_expansion(file, [].iter())));
+        } else if let Some(cached) = cached.filter(|_| inner.length > 0) {
             let mut expansions = cached.expansions.lock().unwrap_or_else(PoisonError::into_inner);
             let identity = inner.identity();
             let shared = expansions.get(&identity).cloned().unwrap_or_else(|| {

@@ -46,7 +46,7 @@ impl Setup {
     }
 
     fn outline(&self, path: &str) -> Arc<Outline> {
-        self.outlines.outline(&self.preprocessor.run(&self.sources, self.sources.id(Path::new(path)), None).expansion)
+        self.outlines.outline(&self.preprocessor.run(&self.sources, self.sources.id(Path::new(path))).expansion)
     }
 }
 
