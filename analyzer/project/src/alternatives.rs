@@ -2,8 +2,6 @@
 //!
 //! A finding that one of them lacks rests on a macro being undefined, which nothing in sight has said.
 
-use std::sync::Arc;
-
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
 use cudalint_base::limits::Limit;
@@ -123,17 +121,18 @@ impl Project {
 
     /// Whether `other` changes the declarations that the analysis has `read`, has no `#error`, and is still a build for CUDA.
     pub(super) fn differs(&self, job: &Job, roots: &[FileId], read: &[Span], other: Configuration) -> bool {
-        let own = job.configuration;
-        let mut pairs = Vec::new();
+        let (places, mut differs, mut has_calls) = (Places::new(read), false, [false; 2]);
+        // One unit at a time, since `other` may give each its own copy of every header.
         for &root in roots {
             let Some(after) = self.accepted(root, other) else { return false };
-            pairs.push([self.prepared(root, own), after].map(|it| Arc::clone(&it.preprocessed.expansion)));
+            let sides = [self.prepared(root, job.configuration), after];
+            let [before, after] = sides.each_ref().map(|it| &*it.preprocessed.expansion);
+            differs = differs || places.differ(before, after);
+            for (has_calls, side) in has_calls.iter_mut().zip([before, after]) {
+                *has_calls = *has_calls || side.parts().iter().any(|part| cuda_calls(part.1).next().is_some());
+            }
         }
-        let has_calls = |side: usize| {
-            pairs.iter().any(|it| it[side].parts().iter().any(|part| cuda_calls(part.1).next().is_some()))
-        };
-        let places = Places::new(read);
-        pairs.iter().any(|[before, after]| places.differ(before, after)) && (has_calls(1) || !has_calls(0))
+        differs && (has_calls[1] || !has_calls[0])
     }
 
     /// Whether a place has code in `other`, with each CUDA call that it has in the job's own configuration.
