@@ -129,9 +129,9 @@ pub(super) enum Source {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Record {
     /// Under a pointer or a number: a function that names it stores this, in any object.
-    Stores(Source),
+    Stores(Box<Source>),
     /// Under an object: this is stored in its field.
-    StoresIn(VariableId, Source),
+    StoresIn(VariableId, Box<Source>),
     /// Under an object: it is given to this parameter, and the call is not followed.
     GoesTo(Variable),
     /// Under an object: it is given or copied from this one, or from one with no name.

@@ -84,7 +84,7 @@ impl<'a, 'p> Search<'a, 'p> {
     /// What is stored in a variable, in any object. `None` as for [`Search::records`].
     pub fn stored_in(&mut self, variable: Variable, mut ends: impl FnMut(&Source) -> bool) -> Option<Vec<Source>> {
         let records = self.records(variable, |record| matches!(record, Record::Stores(source) if ends(source)))?;
-        let stored = |record| if let Record::Stores(source) = record { Some(source) } else { None };
+        let stored = |record| if let Record::Stores(source) = record { Some(*source) } else { None };
         let sources = Vec::from_iter(records.into_iter().filter_map(stored));
         let needs_any = matches!(variable.sort, Sort::Parameter | Sort::Result | Sort::Instances);
         (!needs_any || !sources.is_empty()).then_some(sources)
@@ -117,7 +117,7 @@ impl<'a, 'p> Search<'a, 'p> {
             let mut is_given = is_lent || object.sort != Sort::Parameter;
             for record in self.records_of(object, is_lent, is_end)? {
                 match record {
-                    Record::StoresIn(id, source) if id == field.id => all.push(Stored { source, is_lent }),
+                    Record::StoresIn(id, source) if id == field.id => all.push(Stored { source: *source, is_lent }),
                     Record::GoesTo(parameter) => pending.push((Some(parameter), true)),
                     Record::Receives(argument) if !is_lent => {
                         is_given = true;

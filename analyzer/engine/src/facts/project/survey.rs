@@ -136,10 +136,10 @@ impl<'p> Executor<'_, 'p> {
 
     fn record_store(&mut self, Slot { object, variable }: Slot, source: Source, names: &[Name]) {
         if let Some(object) = object {
-            self.record(object, Record::StoresIn(variable.id, source.clone()));
+            self.record(object, Record::StoresIn(variable.id, Box::new(source.clone())));
         }
         if names.contains(&variable.name) || variable.aggregate.is_some_and(|class| names.contains(&class)) {
-            self.record(variable, Record::Stores(source));
+            self.record(variable, Record::Stores(Box::new(source)));
         }
     }
 

@@ -135,7 +135,7 @@ impl<'p> Executor<'_, 'p> {
             for Slot { object, variable } in self.names.pointers_in(id) {
                 object
                     .into_iter()
-                    .for_each(|object| self.record(object, Record::StoresIn(variable.id, Source::Unknown)));
+                    .for_each(|object| self.record(object, Record::StoresIn(variable.id, Box::new(Source::Unknown))));
             }
         }
     }
@@ -201,7 +201,7 @@ impl<'p> Executor<'_, 'p> {
             if matches!(entry.function.result, TypeExpr::Pointer(_)) {
                 self.state = end.clone();
                 let (result, source) = (self.result(entry), self.source_of(&end.result));
-                self.record(result, Record::Stores(source));
+                self.record(result, Record::Stores(Box::new(source)));
             }
         }
     }
@@ -281,7 +281,7 @@ impl<'p> Executor<'_, 'p> {
             } else if value != Value::ZERO {
                 let source = if operand.ty.class().is_some() { Source::Unknown } else { self.source_of(&value) };
                 let parameter = self.parameter(callee, Some(at));
-                self.record(parameter, Record::Stores(source));
+                self.record(parameter, Record::Stores(Box::new(source)));
             }
         }
     }
@@ -309,7 +309,7 @@ impl<'p> Executor<'_, 'p> {
                 }
                 other => other,
             };
-            self.record(instances, Record::Stores(source));
+            self.record(instances, Record::Stores(Box::new(source)));
         }
     }
 
