@@ -15,7 +15,7 @@ use super::cache::Question;
 use super::{Project, Unit, words};
 
 /// How many of the units' own tokens are kept. With its share of parsed declarations, a token takes over 100 bytes.
-const KEPT_TOKENS: usize = 1_000_000;
+const KEPT_TOKENS: usize = 600_000;
 /// About how many tokens take the room of a unit's table of macros.
 const MACROS_WEIGHT: usize = 200;
 
