@@ -192,6 +192,17 @@ impl<'p> Executor<'_, 'p> {
 
     /// What a reference to `ty` is bound to.
     pub(super) fn referent(&mut self, given: CallArgument<'p>, ty: &Type) -> Run<Operand> {
+        // `T& r{x}` binds to `x` itself, if that is a `T`.
+        if let Some([only]) = given.list()
+            && only.designator.is_none()
+            && only.given.operand.is_place()
+            && match (only.given.operand.ty.class(), ty.class()) {
+                (Some(own), Some(wanted)) => self.resolver().derives(own, wanted),
+                _ => only.given.operand.ty == *ty || only.given.operand.ty.is_unknown() && ty.class().is_none(),
+            }
+        {
+            return self.referent(only.given.clone(), ty);
+        }
         let (operand, ty) = (&given.operand, ty.unqualified());
         let is_same = match (ty, &operand.ty) {
             (Type::Class(base, _), Type::Class(class, _)) => self.resolver().derives(*class, *base),
