@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Prover;
 use super::functions::{self, Defined};
 use super::place::Place;
+use super::releases::releases;
 
 /// Of a function and all that may call it.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +28,11 @@ impl Callers {
         self.has_destructor |= function.name.last_name().starts_with('~');
         self.has_noexcept |=
             decl.has_word("noexcept") || decl.has_word("nothrow") || decl.has_words(&["throw", "(", ")"]);
+        // An operator runs where no name shows it, as a deleter does in the destructor of a smart pointer.
+        if first_word(function.name.last_name()) == "operator" {
+            self.has_noexcept = true;
+            self.has_destructor |= functions::body(function).is_some_and(|body| !releases(body).is_empty());
+        }
         // A macro that is out of sight may stand for `noexcept`.
         self.may_be_foreign |= decl.has_words(&["extern", "\"C\""]) || decl.has_name_before_body();
     }

@@ -286,3 +286,17 @@ fn a_destructor_may_lead_to_a_call_without_naming_its_function() {
         assert!(found.contains(expected), "{elsewhere}: {found}");
     }
 }
+
+#[test]
+fn what_may_throw_stays_out_of_deleters_and_destructors() {
+    let strict = "void fail() {\n#ifdef STRICT\nthrow 1;\n#else\nputs(\"x\");\n#endif\n}\n\
+        #define CK(x) do { if ((x) != cudaSuccess) fail(); } while (0)\n";
+    let deleter = format!("{PLAIN} struct Delete {{ void operator()(float* p) const {{ f(p); cudaFree(p); }} }};");
+    let assignment = format!("{PLAIN} struct A {{ void operator=(float* p) {{ f(p); }} }};");
+    check_all(&[
+        (strict, "struct A { ~A() { $cudaDeviceSynchronize(); } };", "clean-up"),
+        (EXITS, &deleter, "clean-up"),
+        (THROWS, &assignment, "no exception may leave"),
+        (EXITS, &assignment, "wrap it"),
+    ]);
+}

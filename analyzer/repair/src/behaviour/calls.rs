@@ -2,6 +2,7 @@
 
 use cudalint_base::Name;
 use cudalint_base::limits::Limit;
+use cudalint_base::source::Span;
 use cudalint_cuda::api::{self, Action, StatusType};
 use cudalint_sema::{Declared, UnitId};
 use cudalint_syntax::DeclKind;
@@ -160,17 +161,19 @@ impl<'p> Run<'_, 'p> {
         let frame = std::mem::replace(&mut self.frame, outer);
         end?;
         // Another configuration may have other code there. After a success, only what is passed by may differ.
-        let (span, project) = (declared.decl.span, self.program.project);
-        let lines = project
-            .lexed(span.file)
-            .into_iter()
-            .flat_map(|lexed| lexed.directives.iter().filter(|it| it.command.opens()).map(|it| lexed.line_span(it)));
-        for line in lines.filter(|line| span.contains(*line)).collect::<Vec<_>>() {
+        for line in self.conditionals_in(declared.decl.span) {
             if self.fails || !frame.skipped.iter().any(|skipped| skipped.contains(line)) {
                 self.any_effect()?;
             }
         }
         Ok(frame.result.unwrap_or(Value::Other))
+    }
+
+    /// The lines in a function that start an `#if`.
+    fn conditionals_in(&self, function: Span) -> Vec<Span> {
+        let Some(lexed) = self.program.project.lexed(function.file) else { return Vec::new() };
+        let lines = lexed.directives.iter().filter(|it| it.command.opens()).map(|it| lexed.line_span(it));
+        lines.filter(|line| function.contains(*line)).collect()
     }
 
     /// Goes by the words in the functions, and in those that they call.
@@ -192,7 +195,10 @@ impl<'p> Run<'_, 'p> {
             for Declared { decl, unit, .. } in
                 bodies.into_iter().filter(|_| seen.len() <= Limit::FunctionsOfCheck.value())
             {
-                self.found.throws |= decl.has_word("throw");
+                // Another configuration may have any code there.
+                let varies = !self.conditionals_in(decl.span).is_empty();
+                self.found.throws |= varies || decl.has_word("throw");
+                self.found.exits |= varies;
                 self.found.callees.push(decl.span);
                 pending.extend(decl.calls().iter().map(|&(name, _)| (unit, name)));
             }
