@@ -5,7 +5,9 @@ use cudalint_base::limits::Limit;
 use cudalint_base::source::Span;
 use cudalint_cuda::api::{self, Action};
 use cudalint_sema::UnitId;
-use cudalint_syntax::ir::{Call, Declaration, Expr, ExprKind, Function, Init, Stmt, StmtKind, TypeExpr, UnaryOp};
+use cudalint_syntax::ir::{
+    Call, Declaration, Expr, ExprKind, Function, Init, Stmt, StmtKind, TypeExpr, UnaryOp, Variable,
+};
 use cudalint_syntax::{DeclKind, walk};
 use rustc_hash::FxHashSet;
 
@@ -71,7 +73,7 @@ impl<'p> Prover<'p> {
                 _ => {}
             })
         });
-        let Some(name) = operand.and_then(last_name) else { return false };
+        let Some((name, depth)) = operand.and_then(variable) else { return false };
         let is_local = functions::declared_names(own.function).contains(&name);
         let mut allocators = Vec::new();
         let mut assigns = |Defined { function, .. }: &Defined| {
@@ -85,12 +87,20 @@ impl<'p> Prover<'p> {
             is_assigned |= function.parameters.iter().any(|it| is_local && it.name == Some(name));
             walk::statements(body, &mut |stmt| {
                 let StmtKind::Declare(all) = &stmt.kind else { return };
-                is_assigned |=
-                    all.iter().any(|it| matches!(it, Declaration::Variable(it) if it.name == name && is_set(&it.init)));
+                let is_alias = |it: &Variable| {
+                    let mut names_it = false;
+                    for init in walk::initializers(&it.init) {
+                        walk::expression(init, &mut |expr| names_it |= holds(expr, name, depth));
+                    }
+                    names_it && matches!(it.ty, TypeExpr::Reference(_) | TypeExpr::RvalueReference(_))
+                };
+                is_assigned |= all.iter().any(
+                    |it| matches!(it, Declaration::Variable(it) if it.name == name && is_set(&it.init) || is_alias(it)),
+                );
             });
             walk::statement(body, &mut |expr| match &expr.kind {
-                ExprKind::Assign(_, target, value) => is_assigned |= last_name(target) == Some(name) && !is_null(value),
-                ExprKind::Call(call) if self.may_bind(call, name) => is_assigned = true,
+                ExprKind::Assign(_, target, value) => is_assigned |= holds(target, name, depth) && !is_null(value),
+                ExprKind::Call(call) if self.may_bind(call, |it| holds(it, name, depth)) => is_assigned = true,
                 ExprKind::Call(call) => allocators.extend(allocator_of(call, name)),
                 _ => {}
             });
@@ -104,8 +114,8 @@ impl<'p> Prover<'p> {
         !is_assigned && matches!(allocators[..], [Action::Allocate(_)])
     }
 
-    /// Whether a call may take a variable of this name by reference, as `std::swap(p, q)` does.
-    fn may_bind(&self, call: &Call, name: Name) -> bool {
+    /// Whether a call may take an argument that `is_it` by reference, as `std::swap(p, q)` does.
+    fn may_bind(&self, call: &Call, is_it: impl Fn(&Expr) -> bool) -> bool {
         let callee = walk::callee_name(&call.callee).unwrap_or_default();
         if call.launch.is_some() || api_of(call).is_some() || standard::is_known(&callee) {
             return false;
@@ -120,11 +130,25 @@ impl<'p> Prover<'p> {
                 other => !matches!(other, TypeExpr::RvalueReference(_) | TypeExpr::Expand(_)),
             })
         };
-        let is_variable =
-            |it: &Expr| matches!(it.kind, ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index(..));
-        let mut places = call.args.iter().enumerate().filter(|(_, it)| is_variable(it) && last_name(it) == Some(name));
-        places.any(|(at, _)| overloads.is_empty() || !overloads.iter().all(|function| is_copied(at, function)))
+        // A bare name that nothing declares is one of C's functions, such as `memset`.
+        let is_unknown = overloads.is_empty() && walk::name(&call.callee).is_none();
+        let mut places =
+            call.args.iter().enumerate().filter(|(_, it)| !matches!(it.kind, ExprKind::Cast(..)) && is_it(it));
+        places.any(|(at, _)| is_unknown || !overloads.iter().all(|function| is_copied(at, function)))
     }
+}
+
+/// The last name in `a.b[i][j]`, and the number of indices after it.
+fn variable(expr: &Expr) -> Option<(Name, usize)> {
+    match &walk::without_casts(expr).kind {
+        ExprKind::Index(array, _) => variable(array).map(|(name, depth)| (name, depth + 1)),
+        _ => Some((last_name(expr)?, 0)),
+    }
+}
+
+/// Whether a place is or holds the variable. `p[0]` is only what `p` points to.
+fn holds(place: &Expr, name: Name, depth: usize) -> bool {
+    variable(place).is_some_and(|own| own.0 == name && own.1 <= depth)
 }
 
 /// What a call does, if it may write a variable of this name. One that is not CUDA's may do anything.

@@ -244,6 +244,7 @@ fn a_release_that_is_right_on_another_path_is_not_renamed() {
         found[0].fix.is_some()
     };
     assert!(has_fix("int main() { float* p; cudaMallocHost(&p, 4); cudaFree(p); }"));
+    assert!(has_fix("int main() { float* p; cudaMallocHost(&p, 4); p[0] = 1; memset(p, 0, 4); cudaFree(p); }"));
     assert!(!has_fix(&source("f(true); f(false);")));
     assert!(!has_fix(&source("f(true);")));
     let class = |more: &str| {
@@ -254,6 +255,7 @@ fn a_release_that_is_right_on_another_path_is_not_renamed() {
     assert!(has_fix(&class("")));
     assert!(!has_fix(&class("void grow() { cudaMalloc(&p, 4); }")));
     assert!(!has_fix(&class("void adopt(float* q) { p = q; }")));
+    assert!(!has_fix(&class("void alias(float* q) { float*& r = p; r = q; }")));
     assert!(!has_fix(&class("void trade(float*& q) { std::swap(p, q); }")));
     assert!(!has_fix(&class("void grow() {\n#ifdef LARGE\ncudaMalloc(&p, 4);\n#endif\n}")));
     assert!(has_fix(&format!("void show(float*);\n{}", class("void print() { show(p); }"))));
