@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::{ColorChoice, Parser, ValueEnum};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use clap_complete::Shell;
 use cudalint_base::source::is_source;
 use cudalint_events::finding::Severity;
@@ -155,7 +155,14 @@ impl FailOn {
 
 impl Args {
     pub fn from_command_line() -> Args {
-        let mut args = Args::parse_from(std::env::args_os().map(protect_file_name));
+        let matches = Args::command().get_matches_from(std::env::args_os().map(protect_file_name));
+        let mut args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        // Of `-U` and `-D` for one macro, the later counts.
+        let places = |id| matches.indices_of(id).into_iter().flatten();
+        let is_undone =
+            |name: &str, at| places("defines").zip(&args.defines).any(|it| it.0 > at && macro_name(it.1) == name);
+        let undefines = places("undefines").zip(&args.undefines).filter(|(at, name)| !is_undone(name, *at));
+        args.undefines = undefines.map(|(_, name)| name.clone()).collect();
         args.paths.extend(args.inspect.as_ref().map(|(file, _)| Path::new(".").join(file)));
         args
     }

@@ -68,3 +68,10 @@ fn the_first_released_configuration_and_baseline_still_work() {
     assert!(run.status == 1 && run.stdout.starts_with("src/new.cu:6:3: error: "), "{run:?}");
     assert_eq!(run.stdout.lines().count(), 1, "{run:?}");
 }
+
+#[test]
+fn the_later_of_two_flags_for_one_macro_counts() {
+    let project = Project::new(&[("a.cu", "#ifdef LOOSE\nvoid wait() { cudaDeviceSynchronize(); }\n#endif\n")]);
+    assert_eq!(project.findings("-U LOOSE -D LOOSE=1").len(), 1);
+    assert_eq!(project.findings("-D LOOSE=1 -U LOOSE").len(), 0);
+}
