@@ -231,18 +231,16 @@ fn a_temporary_lasts_as_long_as_the_reference_bound_to_it() {
 
 #[test]
 fn a_reference_in_braces_is_an_alias() {
-    check(
+    check_main(
         r"
         struct Base { int n; };
         struct Derived : Base {};
-        struct Holder { int& target; Holder(int& it) : target{it} {} };
-        void f() {
-            int a = 1, b = 1; Derived d; d.n = 1;
-            int& r{a}; Base& base{d}; Holder h(b);
-            const long& wide{a};
-            r = 2; base.n = 3; h.target = 4;
-            int n = d.n; long w = wide;
-            cudaDeviceSynchronize(); // probe: a = 2, n = 3, b = 4, w = 1
-        }",
+        struct Holder { int& target; Holder(int& it) : target{it} {} };",
+        r"
+        int a = 1, b = 1; Derived d; d.n = 1;
+        int& r{a}; Base& base{d}; Holder h(b);
+        const long& wide{a};
+        r = 2; base.n = 3; h.target = 4;
+        int n = d.n; long w = wide; // probe: a = 2, n = 3, b = 4, w = 1",
     );
 }
