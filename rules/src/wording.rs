@@ -3,9 +3,9 @@
 use cudalint_base::source::{Sources, Span};
 use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::{HandleKind, NodeKind, StatusType};
-use cudalint_domain::{Allocator, Assumption, Cause, Claim, Ending, Region, Site};
-use cudalint_events::End;
+use cudalint_domain::{Allocator, Assumption, Birth, Cause, Claim, Ending, Region, Site};
 use cudalint_events::schedule::Task;
+use cudalint_events::{Argument, End};
 use cudalint_sema::Type;
 use cudalint_symbolic::Poly;
 
@@ -72,6 +72,14 @@ pub(crate) fn size_of(ty: &Type) -> String {
         Type::Float(bits) if ![32, 64].contains(bits) => "the size of one element".into(),
         _ => format!("`sizeof({ty})`"),
     }
+}
+
+pub(crate) const DROP_AMPERSAND: &str = "pass the pointer, not its address";
+
+/// Whether an argument is `&p`, where `p` is a local pointer. `region` is what it points to.
+pub(crate) fn is_address_of_pointer(argument: &Argument, region: &Region) -> bool {
+    let element = argument.element.as_ref().filter(|it| it.ty.pointee().is_some());
+    matches!(region.birth, Birth::Local(..)) && element.is_some_and(|it| region.extent.as_ref() == Some(&it.size))
 }
 
 /// What releases a region, in the API that made it.

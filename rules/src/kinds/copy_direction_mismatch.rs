@@ -51,6 +51,7 @@ pub fn check(event: &Event, report: &mut Report) {
     let is_refused = refused.is_some() && region.kind.is_some();
     let draft = report.draft(if is_refused { Severity::Error } else { Severity::Warning }, &transfer.site, message);
     let help = match transfer.typed {
+        _ if wording::is_address_of_pointer(&end.argument, region) => wording::DROP_AMPERSAND,
         true => "use the function, or the memory type, that matches the operands",
         false => "swap the operands or the direction, or pass `cudaMemcpyDefault`",
     };

@@ -103,11 +103,10 @@ fn refuse(site: &Site, argument: &Argument, needs: &str, verdict: Verdict, repor
     let Some(region) = report.live_target(argument) else { return };
     let holds_pointers = matches!(region.birth, Birth::Local(..))
         && argument.element.as_ref().is_some_and(|it| it.ty.pointee().is_some());
-    let is_single = region.extent.as_ref() == argument.element.as_ref().map(|it| &it.size);
-    let help = match (holds_pointers, is_single) {
-        (true, true) => "pass the pointer, not its address".into(),
-        (true, false) => format!("copy this table of pointers to {needs}, and pass the copy"),
-        (false, _) => format!("pass {needs}"),
+    let help = match holds_pointers {
+        true if wording::is_address_of_pointer(argument, region) => wording::DROP_AMPERSAND.into(),
+        true => format!("copy this table of pointers to {needs}, and pass the copy"),
+        false => format!("pass {needs}"),
     };
     let operand = report.quote(argument.span, site, "its argument");
     report

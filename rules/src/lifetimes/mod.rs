@@ -16,9 +16,9 @@ fn leaked(region: &Region, fate: &str, report: &mut Report) {
     let Some(allocation) = region.allocation() else { return };
     let draft =
         report.warning(&allocation.site, format!("{} from `{}` {fate}", wording::noun(region), allocation.site.name));
-    draft
-        .up(allocation.hops)
-        .help(wording::releaser(region).map_or("release it".into(), |it| format!("release it with `{it}`")));
+    let with = wording::releaser(region).map(|it| format!(" with `{it}`")).unwrap_or_default();
+    let when = if region.overwritten.is_some() { " before the last pointer to it is overwritten" } else { "" };
+    draft.up(allocation.hops).help(format!("release it{with}{when}"));
     if let Some(overwritten) = region.overwritten {
         draft.related(overwritten, "a pointer to it is overwritten here");
     }

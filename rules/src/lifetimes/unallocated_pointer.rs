@@ -37,7 +37,10 @@ pub fn check(event: &Event, report: &mut Report) {
                 Role::Variadic | Role::Opaque | Role::Dst | Role::Src | Role::Dependencies | Role::Dependents
             );
             if (id == RegionId::UNSET && !may_be_idle) || (id == RegionId::NULL && is_needed && used.required) {
-                refuse(used.site, used.argument, state_of(id), report);
+                let draft = refuse(used.site, used.argument, state_of(id), report);
+                if used.role == Role::Out {
+                    draft.help("pass the address of the variable that is to receive the result, with `&`");
+                }
             }
         }
         Event::Release { site, target, .. } | Event::Destroy { site, target, .. }

@@ -80,6 +80,7 @@ fn check_transfer(transfer: &Transfer, report: &mut Report) {
         .verdict(verdict(region))
         .caused_by(end.argument.pointer().region, reached.id())
         .help(match transfer.unit == Poly::ONE {
+            _ if wording::is_address_of_pointer(&end.argument, region) => wording::DROP_AMPERSAND,
             true => "make the size agree with the allocation; both are in bytes",
             false => "make the count agree with the allocation; this call counts elements, not bytes",
         });
