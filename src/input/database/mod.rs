@@ -104,20 +104,23 @@ impl Reader<'_> {
         let shell = Shell::of(&entry.directory, entry.arguments.iter().flatten().next().unwrap_or(&entry.command));
         let arguments = entry.arguments.clone().unwrap_or_else(|| shell.split(&entry.command));
         let compiler = Compiler::of(&arguments);
-        let (mut pending, mut all, mut files) = (options::read(&arguments, compiler), Vec::new(), Vec::new());
-        pending.reverse();
-        while let Some((kind, value)) = pending.pop() {
-            if kind != Kind::File {
-                all.push((kind, value));
-                continue;
+        let mut all = Vec::new();
+        for option in options::read(&arguments, compiler) {
+            // Each option reads a response file once, which ends a cycle of files that name one another.
+            let (mut pending, mut files) = (vec![option], Vec::new());
+            while let Some((kind, value)) = pending.pop() {
+                if kind != Kind::File {
+                    all.push((kind, value));
+                    continue;
+                }
+                let file = self.path(&entry.directory, &value);
+                match self.disk.read_text(&file) {
+                    _ if files.contains(&file) => {}
+                    Ok(text) => pending.extend(options::read(&shell.split(&text), compiler).into_iter().rev()),
+                    Err(_) => _ = self.unread.get_or_insert(file.clone()),
+                }
+                files.push(file);
             }
-            let file = self.path(&entry.directory, &value);
-            match self.disk.read_text(&file) {
-                _ if files.contains(&file) => {}
-                Ok(text) => pending.extend(options::read(&shell.split(&text), compiler).into_iter().rev()),
-                Err(_) => _ = self.unread.get_or_insert(file.clone()),
-            }
-            files.push(file);
         }
         all
     }

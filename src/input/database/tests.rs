@@ -52,6 +52,7 @@ fn commands_are_read_as_their_compilers_read_them() {
         ("nvcc --default-stream per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"),
         ("nvcc -x cu --default-stream=legacy", "-D__CUDACC__ -D__NVCC__"),
         ("nvcc --options-file a.rsp", "-Imy include -DLAST 202002L"),
+        ("nvcc @b.rsp -std=c++14 @b.rsp", "-Imy include -Imy include -DLAST -DLAST 202002L"),
         (
             r"cl.exe /nologo /external:I ..\s /I..\a -DA /D B#2 /UC /FI..\config\all.h /std:c++17",
             "-Ia -Is -include config/all.h -DA -DB=2 -UC 201703L",
