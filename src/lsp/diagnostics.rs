@@ -125,7 +125,7 @@ impl<'a> Publisher<'a> {
             let mut found = of(&lint(&BTreeSet::from([path.clone()]), true, cache)?, path);
             // A comment may be there for a finding that takes a caller.
             found.retain(|it| it.rule != UNUSED_SUPPRESSION.name);
-            let corrected = self.corrections.entry(path.clone()).or_default().apply(&found, &buffer.text);
+            let corrected = self.corrections.entry(path.clone()).or_default().apply(&found, buffer.source());
             self.publish(path, corrected, (buffers, changes), cache);
             quick = Some((path, found));
         }

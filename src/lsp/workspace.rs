@@ -32,7 +32,7 @@ pub struct Buffer {
 impl Buffer {
     /// The text that the analyzer's offsets count in, which has no byte-order mark.
     pub fn source(&self) -> &str {
-        self.text.trim_start_matches('\u{feff}')
+        self.text.strip_prefix('\u{feff}').unwrap_or(&self.text)
     }
 }
 

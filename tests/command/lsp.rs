@@ -272,3 +272,15 @@ fn a_file_outside_any_project_gets_no_cache_beside_it() {
     client.stop();
     assert_eq!(elsewhere.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn only_the_first_byte_order_mark_is_left_out_of_offsets() {
+    let project = Project::new(&[]);
+    let mut client = Client::start(&project, json!({}));
+    for (name, marks) in [("one.cu", 1), ("three.cu", 3)] {
+        client.open(name, &format!("{}\n{UNCHECKED}", "\u{feff}".repeat(marks)));
+        let found = client.expect(name, &["unchecked-status"]);
+        assert_eq!(found[0]["range"]["start"], json!({"line": 6, "character": 2}), "{name}");
+    }
+    client.stop();
+}
