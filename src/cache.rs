@@ -20,8 +20,8 @@ const FOLDER: &str = ".cudalint_cache";
 /// Starts the name of every file that is the cache's to delete, be it whole or half written.
 const PREFIX: &str = "cudalint-results-";
 /// A folder keeps the newest files that fit in both.
-const MOST_FILES: usize = 16;
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_FILES: usize = 16;
+const MAX_BYTES: u64 = 1 << 30;
 
 /// Tells this build from any other, with no need to read it.
 fn program() -> io::Result<u64> {
@@ -55,7 +55,7 @@ impl Cache {
         if cache.folder.is_some() || args.lsp || args.since.is_some() {
             let mut bytes = Vec::new();
             if let Some(Ok((file, _))) = cache.folder.as_ref().map(|folder| disk::open(&folder.join(cache.name()))) {
-                _ = file.take(MOST_BYTES).read_to_end(&mut bytes);
+                _ = file.take(MAX_BYTES).read_to_end(&mut bytes);
             }
             cache.bytes = Some(bytes.into());
         }
@@ -112,7 +112,7 @@ fn prune(folder: &Path) -> io::Result<()> {
     let mut bytes = 0;
     for (at, (path, metadata)) in files.iter().enumerate() {
         bytes += metadata.len();
-        if at >= MOST_FILES || bytes > MOST_BYTES {
+        if at >= MAX_FILES || bytes > MAX_BYTES {
             fs::remove_file(path)?;
         }
     }

@@ -6,7 +6,7 @@ use cudalint_events::sighting::{Content, Memory, Number};
 use crate::escape::shortened;
 use crate::locate::Locator;
 
-const MOST_CHARACTERS_OF_SIZE: usize = 80;
+const MAX_SIZE_CHARACTERS: usize = 80;
 
 /// `None` where nothing is known.
 pub fn describe(content: &Content, sources: &Sources, locator: &mut Locator) -> Option<String> {
@@ -34,7 +34,7 @@ fn memory(memory: &Memory, sources: &Sources, locator: &mut Locator) -> String {
         let written = memory.size_span.filter(|it| !it.is_built_in() && !matches!(memory.extent, Number::Exactly(_)));
         let written = written.map(|span| Vec::from_iter(sources.snippet(span).split_whitespace()).join(" "));
         let extent =
-            written.map(|text| format!("`{}`", shortened(&text, MOST_CHARACTERS_OF_SIZE))).or(number(memory.extent));
+            written.map(|text| format!("`{}`", shortened(&text, MAX_SIZE_CHARACTERS))).or(number(memory.extent));
         parts.push(extent.map_or("extent unknown".to_owned(), |extent| format!("{extent} bytes")));
     }
     if memory.offset != Number::Exactly(0) {

@@ -25,7 +25,7 @@ pub struct Coverage {
     pub cuts: BTreeMap<Limit, BTreeSet<Line>>,
 }
 
-/// A launch's name in JSON, and why it was not checked in full.
+/// How far a launch was checked: as a key in JSON, and in words.
 pub fn describe(check: LaunchCheck) -> (&'static str, &'static str) {
     match check {
         LaunchCheck::Unreached => ("unreached", "no path gets to the launch"),

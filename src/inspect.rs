@@ -21,9 +21,9 @@ use crate::locate::Locator;
 use crate::output::plural;
 
 /// More paths than this are only counted.
-const MOST_PATHS: usize = 8;
+const MAX_PATHS: usize = 8;
 /// Of the limits that were met on the way to the line, the latest.
-const MOST_CUTS: usize = 6;
+const MAX_CUTS: usize = 6;
 
 pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<String> {
     let scope = found.scopes.iter().find(|scope| scope.named.contains(path));
@@ -52,13 +52,13 @@ pub fn page(found: &Discovery, path: &Path, line: usize, cwd: &Path) -> Result<S
     if paths.iter().any(|it| it.is_exact) {
         paths.retain(|it| it.is_exact);
     }
-    paths.iter().take(MOST_PATHS).for_each(|path| writer.path(path));
+    paths.iter().take(MAX_PATHS).for_each(|path| writer.path(path));
     match paths.len() {
         0 => writer.section(
             "No path gets to a statement here. It may be in no function that leads to CUDA, or behind an `#if`.",
         ),
-        1..=MOST_PATHS => {}
-        count => writer.section(&format!("And {}.", plural(count - MOST_PATHS, "more path"))),
+        1..=MAX_PATHS => {}
+        count => writer.section(&format!("And {}.", plural(count - MAX_PATHS, "more path"))),
     }
     let is_here = |span: &Span| watched.contains(Span { end: span.start, ..*span });
     let launches: BTreeSet<_> = outcome.coverage.launches.iter().filter(|it| is_here(&it.0)).map(|it| it.1).collect();
@@ -101,7 +101,7 @@ impl Writer<'_> {
             let (claim, place) = (describe_assumption(assumption, self.sources), self.locator.line(assumption.span));
             self.lines.push(format!("  assuming that {claim} ({place})"));
         }
-        for &(limit, span) in &path.cuts[path.cuts.len().saturating_sub(MOST_CUTS)..] {
+        for &(limit, span) in &path.cuts[path.cuts.len().saturating_sub(MAX_CUTS)..] {
             self.lines.push(format!("  after a cut at {}, by {}", self.locator.line(span), cut(limit)));
         }
     }

@@ -88,7 +88,7 @@ pub struct Skip {
 pub struct Report {
     /// In path and line order.
     pub diagnostics: Vec<Diagnostic>,
-    /// The same with those that a baseline hides, if there is one.
+    /// All the findings, with those that the baseline hides. `None` without a baseline, and not kept by `merge`.
     pub before_baseline: Option<Vec<Diagnostic>>,
     pub files: usize,
     pub lines: usize,

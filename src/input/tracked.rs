@@ -13,7 +13,7 @@ pub fn git(folder: &Path) -> Command {
     git
 }
 
-/// Those under `folder`, in submodules too. None where git is missing or fails.
+/// The tracked files under `folder`, in submodules too. The list is empty where git is missing or fails.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
     let Ok(output) = git(folder).args(["ls-files", "-z", "--cached", "--recurse-submodules"]).output() else {
         return Vec::new();

@@ -32,7 +32,7 @@ use crate::{explain, panics};
 #[derive(Default)]
 struct Correction {
     added: Vec<Diagnostic>,
-    /// By their fingerprints.
+    /// The fingerprints of the findings that only the quick run had.
     withdrawn: BTreeSet<String>,
 }
 

@@ -19,7 +19,7 @@ use crate::locate::Locator;
 /// How far past a parameter's name the first statement of its function is looked for.
 const BYTES_TO_BODY: usize = 2_000;
 /// More paths that disagree are only counted.
-const MOST_ANSWERS: usize = 4;
+const MAX_ANSWERS: usize = 4;
 
 fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
@@ -101,7 +101,7 @@ fn list(answers: &[&str]) -> String {
     if let [only] = answers {
         return printable(only);
     }
-    let more = answers.len().checked_sub(MOST_ANSWERS + 1).map(|more| format!("\nand {} more", more + 1));
-    let items = answers.iter().take(MOST_ANSWERS).map(|it| format!("\n- {}", printable(it)));
+    let more = answers.len().checked_sub(MAX_ANSWERS + 1).map(|more| format!("\nand {} more", more + 1));
+    let items = answers.iter().take(MAX_ANSWERS).map(|it| format!("\n- {}", printable(it)));
     ["By the path that leads here:".to_owned()].into_iter().chain(items).chain(more).collect()
 }

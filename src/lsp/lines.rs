@@ -3,10 +3,9 @@
 use lsp_types::{Position, PositionEncodingKind, Range};
 
 /// The unit of a column.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub enum Encoding {
     Utf8,
-    #[default]
     Utf16,
     Utf32,
 }

@@ -111,8 +111,8 @@ impl Server {
         let workspace = Arc::new(Workspace::new(args, folder_of(&parameters), encoding));
         let ((changes, changed), (hovers, hovered)) = (mpsc::channel(), mpsc::channel());
         // A pool each, so that a hover does not wait for a long run.
-        for_ever(&workspace, thread_pool(args.jobs)?, changed, publish_all);
-        for_ever(&workspace, thread_pool(args.jobs)?, hovered, hover_all);
+        spawn_worker(&workspace, thread_pool(args.jobs)?, changed, publish_all);
+        spawn_worker(&workspace, thread_pool(args.jobs)?, hovered, hover_all);
         let offer = json!({
             "positionEncoding": name,
             "textDocumentSync": {"openClose": true, "change": 2, "save": true},
@@ -241,7 +241,7 @@ fn watch_files() {
 }
 
 /// Starts a thread that nothing waits for, so that the process can end in the middle of a run.
-fn for_ever<T: Send + 'static>(
+fn spawn_worker<T: Send + 'static>(
     workspace: &Arc<Workspace>,
     pool: ThreadPool,
     queue: Receiver<T>,

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 const LENGTH: &[u8] = b"content-length:";
 /// Twice the largest source, for its escapes.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
 
 /// The next message, or why it is none. `None` at the end of the input.
@@ -20,12 +20,12 @@ pub fn read(input: &mut impl BufRead) -> Option<Result<Message, String>> {
     let (mut length, mut line) = (None, Vec::new());
     loop {
         line.clear();
-        (input.take(MOST_BYTES).read_until(b'\n', &mut line).ok()? > 0).then_some(())?;
+        (input.take(MAX_BYTES).read_until(b'\n', &mut line).ok()? > 0).then_some(())?;
         line.make_ascii_lowercase();
         // What is left of a broken message may come before the name.
         if let Some(at) = memchr::memmem::rfind(&line, LENGTH) {
             let number = String::from_utf8_lossy(&line[at + LENGTH.len()..]).trim().parse::<u64>().ok();
-            length = Some(number.filter(|it| *it <= MOST_BYTES));
+            length = Some(number.filter(|it| *it <= MAX_BYTES));
         } else if let Some(length) = length.filter(|_| line.trim_ascii().is_empty()) {
             let Some(length) = length else { return Some(Err("its Content-Length is no number, or too large".into())) };
             let mut body = vec![0; length as usize];

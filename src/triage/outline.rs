@@ -63,7 +63,7 @@ pub struct Conditionals {
 }
 
 impl Conditionals {
-    /// Passes the first of `pieces`.
+    /// Steps over the first of `pieces`. The others are look-ahead.
     pub fn advance(&mut self, pieces: &[Piece], text: &str) {
         let starts_line = |piece: &Piece| {
             let before = text[..piece.range().start].trim_end_matches([' ', '\t']);
@@ -81,7 +81,7 @@ impl Conditionals {
         }
     }
 
-    /// Include guards aside.
+    /// Whether any `#if` block is open, other than an include guard.
     pub fn is_inside(&self) -> bool {
         self.open.contains(&false)
     }

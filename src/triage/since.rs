@@ -68,7 +68,7 @@ pub fn pair<'a>(new: &'a [Diagnostic], old: &'a [Diagnostic]) -> (Vec<&'a Diagno
     (paired, unclaimed)
 }
 
-/// Whether a finding's file has this name.
+/// Whether this name occurs as a word in the text of a finding's file.
 fn has_function(found: &Diagnostic, name: &str) -> bool {
     found.place.document.text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == name)
 }

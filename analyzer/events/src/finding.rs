@@ -85,9 +85,9 @@ pub struct Edit {
 #[derive(Serialize, Deserialize)]
 pub struct KeptFinding {
     pub finding: Finding,
-    /// The name of the call that it is about.
+    /// The span of the callee's name, in the call that it is about.
     pub origin: Span,
-    /// The name of the entry point that found it.
+    /// The span of the name of the entry point that found it.
     pub entry: Span,
     pub wanted_fix: Option<Wanted>,
     /// It rests on an assumption, and so ends as a warning. Until then it is weighed as the error that it would be.

@@ -37,7 +37,7 @@ impl Hazard {
     }
 }
 
-/// One thread's access to shared memory.
+/// One thread's access to shared memory, or to global memory in a [`Hazard::Update`].
 #[derive(Clone, Debug)]
 pub struct Party {
     pub site: Site,

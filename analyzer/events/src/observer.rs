@@ -23,7 +23,7 @@ pub trait Judge: Observer {
 }
 
 pub trait Observer {
-    /// Whether to run the function of this name and place as an entry point.
+    /// Whether to run the function with this name and span as an entry point.
     fn admits_entry(&mut self, _name: Name, _span: Span) -> bool {
         true
     }
@@ -33,18 +33,18 @@ pub trait Observer {
         true
     }
     /// A path is at a statement that the project watches.
-    fn visit(&mut self, _visit: &Visit, _moment: &PathView) {}
+    fn visit(&mut self, _visit: &Visit, _path: &PathView) {}
     /// How much it has made of the running entry point's events so far.
     fn mark(&self) -> usize {
         0
     }
     /// The values in the events since `mark` have turned out wrong, and that code will be run again.
     fn rewind(&mut self, _mark: usize) {}
-    /// All the paths of an entry point have been followed. Region ids mean nothing beyond this. Returns the names of the
-    /// functions that are worth running again with no caller.
+    /// All the paths of an entry point have been followed. Region ids mean nothing beyond this. Returns the functions
+    /// that are worth running again with no caller, each as the span of its name.
     fn entry_ended(&mut self) -> Vec<Span>;
-    /// Asks for the entry point that has ended to be run again, as if the function of this name passed any values at all to
-    /// its callees.
+    /// Asks for the entry point that has ended to be run again, as if the function named at this span passed any
+    /// values at all to its callees.
     fn next_trial(&mut self) -> Option<Span> {
         None
     }

@@ -13,13 +13,14 @@ use super::functions::{self, Defined};
 use super::place::Place;
 use super::releases::releases;
 
-/// Of a function and all that may call it.
+/// What is known of a function and of all that may call it.
 #[derive(Clone, Copy, Default)]
 pub struct Callers {
-    /// Or a function that is given to `atexit`.
+    /// One of them is a destructor, or a function that is given to `atexit`.
     pub has_destructor: bool,
     pub has_noexcept: bool,
-    /// Code that is not written for exceptions may call one: a thread's start, a C program, or whatever takes a callback.
+    /// Code that is not written for exceptions may call one of them: a thread's start, a C program, or whatever
+    /// takes a callback.
     pub may_be_foreign: bool,
 }
 

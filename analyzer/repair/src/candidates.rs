@@ -112,7 +112,10 @@ impl Prover<'_> {
         let free =
             self.program.declarations(UnitId::OWN).iter().filter(|it| it.kind == DeclKind::Function && !it.is_member);
         let defined = free.flat_map(|it| functions::defined_in(&self.program, UnitId::OWN, it.decl, &takes_it));
-        let is_check = |function: &&Function| matches!((&function.result, &function.parameters[..]), (TypeExpr::Void, [only]) if functions::status_type(&only.ty) == Some(status));
+        let is_check = |function: &&Function| match (&function.result, &function.parameters[..]) {
+            (TypeExpr::Void, [only]) => functions::status_type(&only.ty) == Some(status),
+            _ => false,
+        };
         defined.map(|it| it.function).filter(is_check).map(|it| it.name.last_name()).collect()
     }
 

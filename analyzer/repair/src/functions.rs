@@ -11,7 +11,7 @@ use cudalint_syntax::{Decl, DeclKind, walk};
 pub struct Defined<'p> {
     pub decl: &'p Decl,
     pub function: &'p Function,
-    /// Those in whose braces it stands.
+    /// The classes in whose braces it stands, innermost first.
     pub classes: Vec<&'p Class>,
 }
 

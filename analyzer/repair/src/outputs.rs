@@ -94,7 +94,7 @@ impl<'p> Output<'p> {
         }
     }
 
-    /// By the function that makes the call.
+    /// Whether `body`, which makes the call, tells a failure from what the output holds afterwards.
     pub fn is_tested_in(&self, body: &Stmt, sources: &Sources) -> bool {
         let start = self.variable.span.start;
         let is_later = |expr: &Expr| expr.span.start > start && self.is_read_by(expr, sources);
@@ -141,7 +141,8 @@ impl<'p> Prover<'p> {
             })
     }
 
-    /// By a caller that has passed the variable in, or, for a field or a global, by any other function.
+    /// Whether the output is tested by a caller that has passed the variable in, or, for a field or a global, by
+    /// any other function.
     fn is_tested_elsewhere(&mut self, output: Output<'p>, Defined { function, .. }: &Defined<'p>) -> bool {
         let (own, sources) = (walk::name(output.variable), &self.project.sources);
         if let Some(at) = function.parameters.iter().position(|it| own.is_some() && it.name == own) {

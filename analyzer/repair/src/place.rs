@@ -17,7 +17,7 @@ pub struct Place<'p> {
     /// That function, or the lambda in it that holds the call.
     pub innermost: &'p Function,
     pub namespace: NamespaceId,
-    /// Of the declaration round it, in the unit.
+    /// The position in the unit of the declaration that holds the call.
     pub position: u32,
     pub semicolon: Span,
     /// A statement that is put after it runs right after it.

@@ -16,7 +16,7 @@ use super::outputs::{is_null, last_name, outputs};
 use super::place::{self, Place, api_of};
 use super::{Prover, functions, standard};
 
-/// Of C, POSIX and the standard mutexes.
+/// The release functions of C, POSIX and the standard mutexes.
 const STANDARD: [&str; 8] =
     ["free", "fclose", "close", "munmap", "dlclose", "pthread_mutex_unlock", "unlock", "unlock_shared"];
 

@@ -50,7 +50,7 @@ pub fn is_declared(path: &[Name], sight: &Sight) -> bool {
         [name] if has("size_t __func__ __FUNCTION__ __PRETTY_FUNCTION__", name) => {
             return true;
         }
-        // Without `std::`, the names of C++ need a `using`.
+        // The first three groups are C's. Without `std::`, the names of C++ need a `using`.
         [name] if GROUPS[..3].iter().any(|(names, ..)| has(names, name)) => name,
         [namespace, name] if *namespace == "std" => name,
         _ => return false,

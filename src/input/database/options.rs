@@ -164,7 +164,7 @@ fn passed_on(list: &str) -> Vec<(Kind, String)> {
     let items = words::list(list.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(list));
     let arguments = Vec::from_iter(items.iter().flat_map(|item| item.split_whitespace()).map(str::to_owned));
     let is_msvc = arguments.first().is_some_and(|first| first.starts_with('/'));
-    // nvcc's list has been parted already, so one of the host's has no items left.
+    // The split at commas has already turned `-Wp,-DA` into `-Wp` and `-DA`, so the bare `-Wp` is dropped.
     let own = arguments.into_iter().filter(|word| !word.starts_with("-Wp"));
     read(&Vec::from_iter(own), if is_msvc { Compiler::Msvc } else { Compiler::Gcc })
 }

@@ -14,7 +14,7 @@ pub struct Entry {
     #[serde(flatten)]
     pub key: Key,
     pub context: [String; 2],
-    /// Where it is older than its file.
+    /// The version in which the entry was written, if that is older than the current one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
 }

@@ -18,7 +18,8 @@ pub struct Update {
     pub kept: usize,
 }
 
-/// As the files of a submodule that is not checked out are. git leaves no other folder empty.
+/// Whether the nearest folder that exists above a missing file is empty. That shows a submodule that is not
+/// checked out, since git leaves no other folder empty.
 fn is_in_empty_folder(missing: &Path) -> bool {
     missing.ancestors().find_map(|above| above.read_dir().ok()).is_some_and(|mut entries| entries.next().is_none())
 }

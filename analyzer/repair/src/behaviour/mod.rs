@@ -66,7 +66,7 @@ enum Value {
 #[derive(Clone, Copy)]
 pub struct Usage {
     pub status: StatusType,
-    /// It is given no call.
+    /// The check takes no call as an argument, and reads the last error by itself.
     pub reads_last_error: bool,
     /// The file uses it on this type of status, so each function that it gives the status to has an overload for that.
     pub is_known_to_compile: bool,
@@ -108,7 +108,8 @@ impl Frame {
 struct Run<'a, 'p> {
     program: &'a mut Program<'p>,
     usage: Usage,
-    /// No call follows the running statement in its block.
+    /// No expression statement follows the running one, in its block or in those round it. An `if` that tests the
+    /// status starts afresh.
     is_last: bool,
     fails: bool,
     found: &'a mut Behaviour,
@@ -134,7 +135,8 @@ impl Run<'_, '_> {
         if self.fails { Ok(Value::Other) } else { Err(Refusal::ActsOnSuccess) }
     }
 
-    /// Code that cannot be seen is taken to return, as everywhere in the analysis, unless it stands where a check leaves.
+    /// Code that cannot be seen. It is taken to return, as everywhere in the analysis, unless it comes last: there a
+    /// check would exit or throw.
     fn any_effect(&mut self) -> Result<Value, Refusal> {
         self.found.exits |= self.is_last;
         self.found.throws |= self.is_last;
@@ -166,8 +168,8 @@ impl Run<'_, '_> {
         let (locals, mut end) = (self.frame.locals.len(), End::Next);
         let is_last = self.is_last;
         for (at, stmt) in statements.iter().enumerate() {
-            let is_call = |it: &Stmt| matches!(it.kind, StmtKind::Expr(_));
-            self.is_last = !statements[at + 1..].iter().any(is_call) && is_last;
+            let is_expression = |it: &Stmt| matches!(it.kind, StmtKind::Expr(_));
+            self.is_last = !statements[at + 1..].iter().any(is_expression) && is_last;
             match end {
                 End::Next => end = self.statement(stmt)?,
                 _ => self.frame.skipped.push(stmt.span),
