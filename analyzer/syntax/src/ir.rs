@@ -311,9 +311,9 @@ pub enum StmtKind {
 /// What inline assembly does that concerns other threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assembly {
-    /// It has a barrier, or text that cannot be read.
+    /// It has a barrier, a call, a branch, a load that a thread may spin on, or text that cannot be read.
     MayWait,
-    /// The lanes of a warp run it together.
+    /// The lanes of a warp run it together. Fences and the empty `asm("")` count too.
     Collective,
     Plain,
 }
@@ -392,7 +392,7 @@ pub struct Variable {
     pub template: Option<Vec<TemplateParameter>>,
     /// A bit-field's width.
     pub bit_field: Option<Box<Expr>>,
-    /// From `alignas`, `__align__` or an attribute; `Some(0)` where the amount is not a literal.
+    /// From `alignas`, `__align__` or an attribute; `Some(0)` if it is packed, or the amount is not a literal.
     pub align: Option<u32>,
 }
 
@@ -472,7 +472,7 @@ pub struct Class {
     pub members: Vec<Arc<Decl>>,
     /// The members that only its own code can name: the private ones, if it has no friends.
     pub private: Vec<Name>,
-    /// One of its constructors is not public.
+    /// One of its constructors is neither public nor deleted.
     pub hides_constructor: bool,
     /// As for [`Variable::align`].
     pub align: Option<u32>,

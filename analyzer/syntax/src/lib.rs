@@ -1,4 +1,4 @@
-//! Tokens to IR. This is the only module that sees tree-sitter.
+//! Tokens to IR. This is the only crate that sees tree-sitter.
 //!
 //! A file is first split into declarations by matching braces. A declaration is parsed when the analysis asks for it.
 //!
@@ -45,9 +45,9 @@ use crate::ir::Declaration;
 pub struct Outline {
     pub file: FileId,
     pub items: Vec<Item>,
-    /// How many there are, with those of the files that it includes.
+    /// The number of declarations, with those of the files that it includes.
     pub declarations: usize,
-    /// Equal for equal tokens, with those of the files that it includes. It differs from run to run.
+    /// A hash of its tokens and those of the files that it includes. It differs from run to run.
     pub key: u64,
     pub skipped: Vec<Skipped>,
 }

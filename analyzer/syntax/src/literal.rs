@@ -6,7 +6,7 @@ use crate::ir::ExprKind;
 
 const INT: IntType = IntType::standard(32, true);
 
-/// `None` for a suffix that is not the language's own.
+/// `None` for a user-defined suffix, a hexadecimal float, or an integer that does not fit in 64 bits.
 pub fn number(text: &str) -> Option<ExprKind> {
     if let Ok(small) = text.parse::<i32>()
         && (text.len() == 1 || !text.starts_with('0'))

@@ -21,7 +21,7 @@ use crate::preprocess::{Expansion, Token};
 pub(crate) struct Split {
     parts: Vec<Part>,
     skipped: Vec<Skipped>,
-    /// Of the tokens.
+    /// A hash of the tokens.
     key: u64,
 }
 
@@ -73,7 +73,7 @@ impl<K: ?Sized, V> ByAddress<K, V> {
 }
 
 impl OutlineCache {
-    /// The outline of a unit. Only what its headers come to is kept.
+    /// The outline of a unit. The outlines of its headers are cached, but its own is not.
     pub fn outline(&self, root: &Expansion) -> Arc<Outline> {
         Arc::new(self.make(root, &Split::new(Arc::clone(&root.tokens))))
     }

@@ -4,7 +4,8 @@ use cudalint_base::Name;
 
 use crate::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
 
-/// Visits an expression and all inside it, the bodies of lambdas too.
+/// Visits an expression and those inside it, the bodies of lambdas too. It leaves out the operand of
+/// `sizeof`, the initializers of captures, and expressions inside types.
 pub fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     visit(expr);
     let mut each = |children: &mut dyn Iterator<Item = &'p Expr>| children.for_each(|child| expression(child, visit));
@@ -85,7 +86,7 @@ pub fn statement<'p>(stmt: &'p Stmt, visit: &mut dyn FnMut(&'p Expr)) {
     });
 }
 
-/// It has no call and no assignment that can be seen.
+/// Whether it has no visible effect: no call, assignment, `new`, `delete`, `throw`, block or unknown part.
 pub fn is_pure(expr: &Expr) -> bool {
     use ExprKind::{Block, Call, Delete, New, Throw, Unknown};
     let has_effect = |it: &Expr| {

@@ -51,10 +51,11 @@ pub struct Definition {
 pub struct Attributes {
     pub qualifiers: Qualifiers,
     pub align: Option<u32>,
+    /// The usual layout does not hold: `packed`, `vector_size`, `mode`, `no_unique_address` or `#pragma pack`.
     pub packed: bool,
     /// The `(` of `__launch_bounds__`.
     pub launch_bounds: Option<usize>,
-    /// The same of `__cluster_dims__`.
+    /// The `(` of `__cluster_dims__`.
     pub cluster_dims: Option<usize>,
 }
 

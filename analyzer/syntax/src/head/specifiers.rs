@@ -28,7 +28,6 @@ impl View<'_> {
                     found.base = Base::Builtin(start..at);
                 }
                 Some(Word::Cv | Word::Specifier) => at = self.specifier(at, &mut found),
-
                 Some(Word::ClassKey) => (found.base, at) = self.class_specifier(at),
                 Some(Word::TypeOf) if self.is(at + 1, "(") => {
                     (found.base, at) = (Base::TypeOf(at + 1), self.after(at + 1));

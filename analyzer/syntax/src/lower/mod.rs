@@ -20,7 +20,7 @@ use crate::normalize::WordRole;
 
 static LANGUAGE: LazyLock<Language> = LazyLock::new(|| tree_sitter_cpp::LANGUAGE.into());
 
-/// By id. Asking a node for its kind measures and validates a C string each time.
+/// The names of node kinds, by id. Asking a node for its kind measures and validates a C string each time.
 static KINDS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
     (0..LANGUAGE.node_kind_count() as u16).map(|id| LANGUAGE.node_kind_for_id(id).unwrap_or_default()).collect()
 });

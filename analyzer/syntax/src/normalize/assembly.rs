@@ -37,7 +37,7 @@ struct SharedAccess<'a> {
 }
 
 impl Reader<'_> {
-    /// One that compares numbers says what a template's arguments can be. Any other is left out.
+    /// A `static_assert` with `==`, `<=` or `>=` says what a template's arguments can be. Any other is left out.
     pub(super) fn static_assertion(&mut self, view: View, at: usize) -> StmtKind {
         let inside = view.is(at + 1, "(").then(|| view.inside(at + 1));
         let claim = inside.map(|it| it.until(it.item_end(at + 2)));
@@ -126,7 +126,7 @@ fn effect(words: &[&str]) -> Assembly {
         "fence.",
         "membar.",
     ];
-    // A thread may spin on a flag that it loads in this way.
+    // The two loads are here because a thread may spin on a flag that it loads in those ways.
     const WAITS: [&str; 7] = ["bar.", "barrier.", "mbarrier.", "call", "bra", "ld.volatile.shared", "ld.acquire"];
     let may_wait = |word: &&str| has(&[word], &WAITS) && !has(&[word], &["bar.warp", "mbarrier.init"]);
     match () {
@@ -153,7 +153,6 @@ fn shared_access(instruction: &str) -> Option<SharedAccess<'_>> {
     let (size, writes) = match () {
         () if is(&["cp.async.cg.shared"]) => (16, true),
         () if is(&["cp.async.ca.shared"]) => (4, true),
-
         () if is(&["ld.shared", "st.shared"]) => (bits / 8 * lanes, is(&["st"])),
         () if is(&["ldmatrix.", "stmatrix."]) => (16, is(&["st"])),
         () if is(&["mbarrier.init", "mbarrier.arrive", "mbarrier.try_wait", "mbarrier.test_wait"]) => {

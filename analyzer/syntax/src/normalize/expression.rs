@@ -13,8 +13,9 @@ use crate::words::Word;
 
 /// A bracket that is open.
 struct Group {
-    /// Its closing tokens.
+    /// The first token that closes it. The `>>>` of a launch has several.
     close: usize,
+    /// The place after the closing tokens.
     resume: usize,
     text: &'static str,
     /// The index of its piece.

@@ -1,4 +1,4 @@
-//! Joins pieces that can be read in only one way, such as `p->x`, `a * b + c` and `f(a, b)`, before the parser sees them.
+//! Joins pieces that can be read in only one way, such as `p->x`, `a * b + c` and `f(a, b)`, ahead of the parser.
 //!
 //! The parser takes several times longer for a piece than all the rest does, and most pieces are of this sort.
 
@@ -6,7 +6,7 @@ use super::{Fragment, Piece, WordRole};
 use crate::ir::{BinaryOp, Element, Expr, ExprKind};
 use crate::stream::View;
 
-/// Levels of IR in one joined operand.
+/// The most levels of IR in one joined operand.
 const HEIGHT: u8 = 10;
 
 fn is_operand(piece: &Piece) -> bool {

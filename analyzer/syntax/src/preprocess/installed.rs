@@ -1,9 +1,10 @@
-//! Which header names belong to the system or the toolkit. Such headers are never read.
+//! Which header names belong to the system or the toolkit. The prelude stands in for the installed ones.
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+/// The order matters: [`is_toolkit`] takes the toolkit's headers to start at `builtin_types.h`.
 const FILES: &str = "
     aio.h alloca.h assert.h complex.h conio.h ctype.h direct.h dirent.h dlfcn.h elf.h endian.h err.h errno.h error.h
     execinfo.h fcntl.h features.h fenv.h float.h getopt.h glob.h ifaddrs.h inttypes.h io.h iso646.h libgen.h limits.h
@@ -21,7 +22,8 @@ const FILES: &str = "
 
 const FOLDERS: &str = "arpa asm bits cooperative_groups crt cub linux net netinet nv nvtx3 sys thrust";
 
-/// Headers that are spoken for even in quotes, since no project would give the name to a header of its own.
+/// Whether no project would give this name to a header of its own. Such a header is never looked for on the
+/// search path or across the project; in quotes, it is still found beside its includer.
 pub fn is_toolkit(name: &str) -> bool {
     static TOOLKIT: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         let toolkit = FILES.split_ascii_whitespace().skip_while(|&file| file != "builtin_types.h");

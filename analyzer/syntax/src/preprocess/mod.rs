@@ -56,7 +56,7 @@ pub struct Expansion {
     /// before its first token or after its last is listed beside it, not inside it.
     pub includes: Vec<(usize, Arc<Expansion>)>,
     pub skipped: Vec<Skipped>,
-    /// The preprocessor keeps it for other units. Any other goes with its own.
+    /// Whether the preprocessor keeps it for other units. If not, it is dropped with its unit.
     pub is_kept: bool,
 }
 
@@ -79,7 +79,7 @@ impl Expansion {
         self.includes.iter().for_each(|(_, included)| included.each_file(visit));
     }
 
-    /// The same as a list.
+    /// What [`Expansion::each_file`] visits, as a list.
     pub fn parts(&self) -> Vec<(FileId, &[Token])> {
         let mut parts = Vec::new();
         self.each_file(&mut |file, tokens| parts.push((file, tokens)));
@@ -155,8 +155,8 @@ pub struct Preprocessor {
 }
 
 impl Preprocessor {
-    /// A header is looked for last among the project's sources, `paths`, and its `other_files`. `flags` apply to every file,
-    /// after those that it has of its own.
+    /// `paths` are the project's sources. A header that is not on the search path is looked for among them and
+    /// `other_files`. `flags` apply to every file, after its own from `flags_by_file`.
     pub fn new(
         sources: &Sources,
         paths: &[PathBuf],
@@ -192,7 +192,8 @@ impl Preprocessor {
         self.run_in(sources, root, Configuration::default(), true)
     }
 
-    /// The same with a configuration's macros beside the flags. One that `is_default` has only those that the build sets.
+    /// As [`Preprocessor::run`], with a configuration's macros beside the flags. `is_default` says that the
+    /// configuration has only the macros that the build sets.
     pub fn run_in(
         &self,
         sources: &Sources,

@@ -30,6 +30,7 @@ const QUALIFIERS: [&str; 9] = [
     "__grid_constant__",
 ];
 
+/// The capacity, in tokens, that `OUTPUT` may keep between segments.
 const KEPT_OUTPUT: usize = 1 << 18;
 
 thread_local! {

@@ -47,7 +47,7 @@ pub struct Snapshot<'a> {
 }
 
 impl Preprocessor {
-    /// One for each of the `places` of a file that the unit compiles exactly once.
+    /// A snapshot for each of the `places`, which lie in one file; `None` unless the unit reads it exactly once.
     pub fn snapshots<'a>(
         &'a self,
         sources: &'a Sources,
@@ -79,7 +79,7 @@ impl Preprocessor {
 }
 
 impl Snapshot<'_> {
-    /// The same for places with no directive between them.
+    /// Equal for the snapshots of places that have no directive between them.
     pub fn key(&self) -> usize {
         Rc::as_ptr(&self.state) as usize
     }
