@@ -4,6 +4,7 @@
 //! of the questions. No lock is held while waiting for rayon.
 
 mod alternatives;
+mod anchor;
 mod architectures;
 mod branches;
 mod build;
@@ -40,6 +41,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::alternatives::{Alternative, Alternatives};
+pub use self::anchor::Anchor;
+use self::anchor::LineKeys;
 pub use self::architectures::Architecture;
 use self::branches::Branch;
 use self::build::Builds;
@@ -71,6 +74,7 @@ pub struct Project {
     /// The deepest folder that holds all the files.
     folder: PathBuf,
     file_keys: PerFile<OnceLock<u64>>,
+    line_keys: LineKeys,
     index: Index,
     graph: Graph,
     programs: Programs,
@@ -133,6 +137,7 @@ impl Project {
             folder,
             cache,
             file_keys: PerFile::default(),
+            line_keys: LineKeys::default(),
             index: Index::default(),
             graph: Graph::default(),
             programs: Programs::default(),
@@ -146,8 +151,8 @@ impl Project {
         }
     }
 
-    /// Stands for a file whichever thread met it first, and wherever the project is checked out.
-    pub fn file_key(&self, file: FileId) -> u64 {
+    /// A hash of its path inside the project.
+    fn file_key(&self, file: FileId) -> u64 {
         *self.file_keys.get(file).get_or_init(|| {
             let path = self.sources.path(file);
             let parts = path.strip_prefix(&self.folder).unwrap_or(path).iter();

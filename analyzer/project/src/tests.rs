@@ -392,3 +392,24 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_anchor_outlives_edits_of_other_lines() {
+    let anchor_of_last = |text: &str| {
+        let (project, start) = (project(&[("a.cu", text)]), text.rfind("f()").unwrap() as u32);
+        project.anchor(Span { file: project.file("a.cu"), start, end: start + 3 })
+    };
+    let first = anchor_of_last("{\n  f();\n  f();\n}");
+    assert_eq!(first, anchor_of_last("int g();\n{\n  f();\n  g();\n  f();\n}\n"));
+    assert_ne!(first, anchor_of_last("{\n  f();\n}"));
+}
+
+#[test]
+fn an_anchor_leads_back_to_its_span() {
+    let text = "\n\nf();\r\nf();\r\n\rf(); é\n\n";
+    let project = project(&[("a.cu", text)]);
+    for start in 0..=text.len() as u32 {
+        let span = Span { file: project.file("a.cu"), start, end: text.len() as u32 };
+        assert_eq!(project.locate(project.anchor(span)), span);
+    }
+}

@@ -108,8 +108,7 @@ impl<'p> Program<'p> {
     }
 
     pub fn definition_id(&self, name: Name, span: Span) -> DefinitionId {
-        let place = mix(self.project.file_key(span.file), u64::from(span.start) << 32 | u64::from(span.end));
-        DefinitionId(mix(place, name_key(&name)))
+        DefinitionId(mix(self.project.anchor_key(self.project.anchor(span)), name_key(&name)))
     }
 
     fn table(&self, unit: UnitId) -> &NameTable<'p> {

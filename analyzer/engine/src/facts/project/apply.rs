@@ -10,6 +10,7 @@ use cudalint_cuda::api::{self, Action};
 use cudalint_domain::{
     Allocation, Allocator, Assumption, Birth, Claim, Region, RegionId, Site, StackFrame, Value, typed,
 };
+use cudalint_project::Project;
 use cudalint_sema::{Entity, Type, UnitId};
 use cudalint_symbolic::{Answer, Condition, Poly, Range, Source};
 
@@ -34,8 +35,9 @@ enum Purpose {
 
 impl Made {
     /// The allocation, as far as it can be told without the path that made it.
-    pub(super) fn allocation(&self) -> Allocation {
-        let ((name, span), (function, outermost)) = (self.call, self.caller);
+    pub(super) fn allocation(&self, project: &Project) -> Allocation {
+        let (name, span) = (self.call.0, project.locate(self.call.1));
+        let (function, outermost) = (self.caller.0, self.caller.1.map(|it| project.locate(it)));
         let root = || StackFrame::root(function, outermost.unwrap_or(span));
         let stack = StackFrame { caller: outermost.map(|call| (call, Rc::new(root()))), ..root() };
         let site = Site { span, name, name_span: span, origin: Origin::Plain, api: None, stack: Rc::new(stack) };
@@ -135,7 +137,7 @@ impl Executor<'_, '_> {
             extent.map(|it| it.0).or_else(|| self.extent_counted(counted?, id, &place)).filter(|_| !is_in_doubt);
         let claim =
             if place.slot.variable.sort == Sort::Instances { Claim::LikeOtherObjects } else { Claim::LikeItsWriters };
-        self.take_as(id, made.kind, extent, made.allocation(), claim);
+        self.take_as(id, made.kind, extent, made.allocation(self.unit.sema.program.project), claim);
     }
 
     pub(super) fn invariant(&mut self, slot: Slot) -> Option<Rc<Invariant>> {
@@ -188,7 +190,7 @@ impl Executor<'_, '_> {
     }
 
     fn variable_span(&self, object: &Object) -> Span {
-        self.variable_of(object).map_or(self.context.statement_span, |it| it.span)
+        self.variable_of(object).map_or(self.context.statement_span, |it| self.locate(it.anchor))
     }
 
     fn take_as(
@@ -253,7 +255,7 @@ impl UnitAnalysis<'_> {
         let slot = names.read_from.get(&pointer)?.slot;
         let mut search = Search::new(self.facts, &self.sema.program);
         let made = self.invariants.device_memory.get(slot, || search.device_memory_in(slot))?;
-        let like = made.allocation();
+        let like = made.allocation(self.sema.program.project);
         let assumed = Some(Rc::new(Assumption { claim: Claim::FromWriter, span: like.site.span }));
         (!self.may_register()).then(|| Region {
             kind: made.kind,

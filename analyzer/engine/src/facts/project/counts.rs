@@ -66,7 +66,7 @@ impl Solver<'_, '_> {
 
     /// What all the stores give.
     fn agreed(&mut self, slot: Slot, own: &Quantity) -> Option<Quantity> {
-        (!slot.variable.span.is_built_in() && (slot.object.is_some() || !slot.variable.is_open)).then_some(())?;
+        (!slot.variable.anchor.is_built_in() && (slot.object.is_some() || !slot.variable.is_open)).then_some(())?;
         let mut agreed: Option<Quantity> = None;
         for stored in self.search.stores(slot, |it| !matches!(it, Source::Number(_)))? {
             let Source::Number(formula) = stored.source else { return None };
@@ -156,7 +156,7 @@ impl Executor<'_, '_> {
     /// A count that is ever lowered may be less than it was when a buffer was allocated.
     fn is_steady(&mut self, root: Slot) -> bool {
         let mut search = Search::new(self.unit.facts, &self.unit.sema.program);
-        let has_stores = !root.variable.span.is_built_in() && root.variable.sort != Sort::Parameter;
+        let has_stores = !root.variable.anchor.is_built_in() && root.variable.sort != Sort::Parameter;
         !has_stores
             || self.unit.invariants.is_steady.get(root, || {
                 let mut is_lowered = false;

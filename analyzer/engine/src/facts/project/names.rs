@@ -5,6 +5,7 @@ use cudalint_base::hash::{mix, name_key};
 use cudalint_base::integer::{IntKind, IntType};
 use cudalint_base::source::Span;
 use cudalint_domain::{Birth, Pointer, Region, RegionId, Rest, Value, typed};
+use cudalint_project::Anchor;
 use cudalint_sema::{Candidate, ClassId, Field, Type};
 use cudalint_symbolic::{AtomKind, Poly};
 use cudalint_syntax::DeclKind;
@@ -146,7 +147,15 @@ pub(super) fn holds_address(ty: &Type) -> bool {
 
 impl<'p> Executor<'_, 'p> {
     pub(super) fn variable(&self, sort: Sort, name: Name, span: Span) -> Variable {
-        Variable::declared(&self.unit.sema.program, sort, name, span)
+        Variable::declared(self.unit.sema.program.project, sort, name, self.anchor(span))
+    }
+
+    pub(super) fn anchor(&self, span: Span) -> Anchor {
+        self.unit.sema.program.project.anchor(span)
+    }
+
+    pub(super) fn locate(&self, anchor: Anchor) -> Span {
+        self.unit.sema.program.project.locate(anchor)
     }
 
     pub(super) fn field_variable(&self, class: ClassId, field: &Field<'p>) -> Variable {
@@ -162,7 +171,7 @@ impl<'p> Executor<'_, 'p> {
             namesake: mix(name_key(&info.name), name_key(&field.name)),
             class,
             aggregate,
-            owner: Some((info.name, info.ir.span)),
+            owner: Some((info.name, self.anchor(info.ir.span))),
             is_open: class.is_none() && !has_methods(info.ir),
             ..self.variable(Sort::Field, field.name, field.variable.span)
         }
@@ -206,7 +215,7 @@ impl<'p> Executor<'_, 'p> {
             is_open: false,
             aggregate: None,
             owner: None,
-            span: function.span,
+            anchor: self.anchor(function.span),
         }
     }
 
@@ -325,7 +334,7 @@ impl<'p> Executor<'_, 'p> {
         let rest = self.state.region(address.region).map_or_else(Rest::default, |region| region.rest);
         // A smart pointer holds what it is given, and a container what its model says.
         let is_container = |it: &Object| self.resolver().member(it.class, "__size".into()).is_some();
-        let is_watched = !slot.variable.span.is_built_in()
+        let is_watched = !slot.variable.anchor.is_built_in()
             || slot.object.is_some() && !slot.variable.is_open && !object.as_ref().is_some_and(is_container);
         let place = Place { slot, address: address.clone(), ty: ty.clone(), object, rest, is_watched };
         self.note_unknown(&place);

@@ -33,7 +33,7 @@ impl Executor<'_, '_> {
                 && matches!(invariant.made.allocator, Some(Allocator::Cuda | Allocator::Handle(_)))
                 && let Some(clean_up) = self.clean_up_of(class, field)
             {
-                let birth = Birth::Allocated(invariant.made.allocation().into());
+                let birth = Birth::Allocated(invariant.made.allocation(self.unit.sema.program.project).into());
                 let region = Region { kind: invariant.made.kind, birth, ..Region::default() };
                 self.state = State::default();
                 self.emit(&Event::Leak { region: &region, how: Leak::ByOwner(clean_up) });
@@ -58,7 +58,9 @@ impl Executor<'_, '_> {
                 }
             }
         }
-        seen.iter().find(|it| it.1 || seen.iter().filter(|other| other.0 == it.0).count() > 1).map(|it| it.0)
+        seen.iter()
+            .find(|it| it.1 || seen.iter().filter(|other| other.0 == it.0).count() > 1)
+            .map(|it| self.locate(it.0))
     }
 
     /// Before a release by a destructor that runs on an unknown object. Returns the path on which the object has only
@@ -79,7 +81,7 @@ impl Executor<'_, '_> {
             _ => None,
         })?;
         let mut state = State::default();
-        self.assume(&mut state, Claim::AsConstructed, constructor);
+        self.assume(&mut state, Claim::AsConstructed, self.locate(constructor));
         Some((state, Argument { value: Value::Unset, ..target.clone() }))
     }
 }

@@ -1,11 +1,11 @@
-//! What one function does to fields, globals and parameters. It holds no symbol, and so can cross threads.
+//! What one function does to fields, globals and parameters. It holds no symbol, and so can cross threads. It
+//! holds no span either, and so stays the same when the function moves within its file.
 
 use cudalint_base::Name;
-use cudalint_base::hash::mix;
-use cudalint_base::source::Span;
+use cudalint_base::hash::{mix, name_key};
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;
-use cudalint_sema::Program;
+use cudalint_project::{Anchor, Project};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -45,14 +45,14 @@ pub(super) struct Variable {
     /// For a field that a list in braces may set, its class, which such code names in its place.
     pub aggregate: Option<Name>,
     /// For a field, its class: the name and the declaration.
-    pub owner: Option<(Name, Span)>,
+    pub owner: Option<(Name, Anchor)>,
     /// One of its declarations.
-    pub span: Span,
+    pub anchor: Anchor,
 }
 
 impl Variable {
-    pub fn declared(program: &Program, sort: Sort, name: Name, span: Span) -> Variable {
-        let key = program.definition_id(name, span).key();
+    pub fn declared(project: &Project, sort: Sort, name: Name, anchor: Anchor) -> Variable {
+        let key = mix(project.anchor_key(anchor), name_key(&name));
         Variable {
             id: VariableId(key),
             namesake: key,
@@ -62,7 +62,7 @@ impl Variable {
             is_open: false,
             aggregate: None,
             owner: None,
-            span,
+            anchor,
         }
     }
 }
@@ -105,9 +105,9 @@ pub(super) struct Made {
     /// It is a whole variable, and for an object, the only one of its class that is alive.
     pub is_variable: bool,
     /// The allocator's name and its call.
-    pub call: (Name, Span),
+    pub call: (Name, Anchor),
     /// The function that was surveyed, and its call that led there if that is another.
-    pub caller: (Name, Option<Span>),
+    pub caller: (Name, Option<Anchor>),
     /// Each of these gives its extent.
     pub extents: Vec<Formula<Sibling>>,
     /// Its extent by the variables that the size was read from, wherever they are.
@@ -145,9 +145,9 @@ pub(super) enum Record {
     /// Under a result: that function calls those with this result, and the call is not followed.
     Calls(Variable),
     /// Under the pointer: this function releases what it holds.
-    Released { by: Span, is_destructor: bool },
+    Released { by: Anchor, is_destructor: bool },
     /// Under the instances of a class: this constructor does not set this pointer field.
-    LeavesUnset(VariableId, Span),
+    LeavesUnset(VariableId, Anchor),
 }
 
 #[derive(Default, Serialize, Deserialize)]

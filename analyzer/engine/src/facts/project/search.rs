@@ -49,14 +49,14 @@ impl<'a, 'p> Search<'a, 'p> {
         in_callee: bool,
         mut ends: impl FnMut(&Record) -> bool,
     ) -> Option<Vec<Record>> {
-        let (project, Variable { name, sort, span, .. }) = (self.program.project, variable);
+        let (project, Variable { name, sort, anchor, .. }) = (self.program.project, variable);
         let has_callers = sort == Sort::Parameter && !in_callee;
         let has_unnamed_calls = has_callers && variable.class == Some(name) && !self.takes_named_calls;
-        (!self.facts.is_off && !span.is_built_in() && !has_unnamed_calls).then_some(())?;
+        (!self.facts.is_off && !anchor.is_built_in() && !has_unnamed_calls).then_some(())?;
         let class = variable.class.filter(|_| !has_callers);
         let mut roots = match sort {
-            Sort::Local => vec![project.owner(span.file)],
-            _ => self.facts.units_with(project, name, class, span.file),
+            Sort::Local => vec![project.owner(anchor.file)],
+            _ => self.facts.units_with(project, name, class, anchor.file),
         };
         roots.extend(Some(self.program.root(UnitId::OWN)).filter(|own| class.is_none() && !roots.contains(own)));
         self.units.extend(&roots);
@@ -134,8 +134,8 @@ impl<'a, 'p> Search<'a, 'p> {
     /// Whether a program has only one of this variable. That of a field is so if all the objects of its class are
     /// variables of one function, which has one at a time.
     pub fn is_single(&mut self, variable: Variable) -> bool {
-        let Some((class, span)) = variable.owner else { return matches!(variable.sort, Sort::Global | Sort::Local) };
-        let (instances, mut place) = (Variable::declared(self.program, Sort::Instances, class, span), None);
+        let Some((class, anchor)) = variable.owner else { return matches!(variable.sort, Sort::Global | Sort::Local) };
+        let (instances, mut place) = (Variable::declared(self.program.project, Sort::Instances, class, anchor), None);
         let is_another = |source: &Source| match source {
             Source::Made(made) => !made.is_variable || *place.get_or_insert(made.caller.0) != made.caller.0,
             other => *other != Source::Copied(Slot::of(instances)),

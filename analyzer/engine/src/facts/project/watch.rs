@@ -146,8 +146,10 @@ impl<'p> Executor<'_, 'p> {
             holder,
             address: self.names.read_from.get(&id).map(|place| place.address.clone()),
             trail: self.state.trail.clone(),
-            record: (self.context.stack.chain().last())
-                .map(|entry| Record::Released { by: entry.span, is_destructor: entry.function.starts_with('~') }),
+            record: (self.context.stack.chain().last()).map(|entry| Record::Released {
+                by: self.anchor(entry.span),
+                is_destructor: entry.function.starts_with('~'),
+            }),
         });
         let is_told =
             release.is_some() || !id.is_real() || self.state.region(id).is_some_and(|it| it.allocation().is_some());
@@ -173,7 +175,7 @@ impl<'p> Executor<'_, 'p> {
             let is_unset = |end: &State| [Value::Unset, read(None)].contains(&read(end.region(address.region)));
             if !ends.is_empty() && ends.iter().all(is_unset) {
                 let variable = self.field_variable(class, field);
-                self.record(instances, Record::LeavesUnset(variable.id, constructor));
+                self.record(instances, Record::LeavesUnset(variable.id, self.anchor(constructor)));
             }
         }
     }
@@ -243,8 +245,8 @@ impl<'p> Executor<'_, 'p> {
             kind: region.kind,
             allocator,
             is_variable,
-            call,
-            caller: (entry, outermost),
+            call: (call.0, self.anchor(call.1)),
+            caller: (entry, outermost.map(|it| self.anchor(it))),
             extents: Vec::new(),
             counted: None,
         })

@@ -1,0 +1,76 @@
+//! Names a place by the text of its line, so that an edit of other lines leaves the name as it is.
+//!
+//! What one unit tells another holds anchors and no spans. A cached result then outlives an edit that only moves the
+//! code which it was told about, unless it has asked where that code is.
+
+use std::sync::OnceLock;
+
+use cudalint_base::hash::mix;
+use cudalint_base::source::{FileId, PerFile, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Project;
+
+/// Two spans have the same anchor only if they are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchor {
+    pub file: FileId,
+    line: LineKey,
+    column: u32,
+    length: u32,
+}
+
+impl Anchor {
+    pub fn is_built_in(self) -> bool {
+        self.file.is_built_in()
+    }
+}
+
+/// A hash of a line's text and of how many equal lines are above it. No two lines of a file have the same.
+type LineKey = u32;
+
+/// Where each line of a file starts, with its key.
+#[derive(Default)]
+pub(super) struct LineKeys(PerFile<OnceLock<Box<[(u32, LineKey)]>>>);
+
+fn line_keys(text: &str) -> Box<[(u32, LineKey)]> {
+    let (mut start, mut latest, mut taken) = (0, FxHashMap::default(), FxHashSet::default());
+    let key_of = |line: &str| {
+        let hash = xxh3_64(line.as_bytes());
+        let key = latest.entry(hash).or_insert(hash);
+        while !taken.insert(*key as LineKey) {
+            *key = mix(*key, hash);
+        }
+        let own_start = start;
+        start += line.len() as u32 + 1;
+        (own_start, *key as LineKey)
+    };
+    text.split(['\n', '\r']).map(key_of).collect()
+}
+
+impl Project {
+    /// This notes no question, since whoever has a span rests on its file already.
+    pub fn anchor(&self, Span { file, start, end }: Span) -> Anchor {
+        let lines = self.line_keys(file);
+        let (line_start, line) = lines[lines.partition_point(|it| it.0 <= start) - 1];
+        Anchor { file, line, column: start - line_start, length: end.wrapping_sub(start) }
+    }
+
+    /// The span that an anchor stands for. The running work now rests on all the text of its file.
+    pub fn locate(&self, Anchor { file, line, column, length }: Anchor) -> Span {
+        self.note_text(file);
+        let start = self.line_keys(file).iter().find(|it| it.1 == line).map_or(0, |it| it.0) + column;
+        Span { file, start, end: start.wrapping_add(length) }
+    }
+
+    /// Stands for a place whichever thread met its file first, and wherever the project is checked out.
+    pub fn anchor_key(&self, Anchor { file, line, column, length }: Anchor) -> u64 {
+        mix(mix(self.file_key(file), line.into()), u64::from(column) << 32 | u64::from(length))
+    }
+
+    fn line_keys(&self, file: FileId) -> &[(u32, LineKey)] {
+        self.line_keys.0.get(file).get_or_init(|| line_keys(self.sources.text(file).unwrap_or_default()))
+    }
+}
