@@ -128,27 +128,22 @@ fn an_edit_that_leaves_what_a_member_holds_spares_its_users() {
 
 #[test]
 fn moved_code_costs_only_the_results_that_point_to_it() {
-    let buffer = "class Buffer { float* data; public: void set_up(int n) { cudaMalloc(&data, n); } float* get() { return data; } };\n";
-    let owner = |name: &str| {
-        format!("#include \"buffer.h\"\nclass {name} {{ Buffer own; public: void set_up(); float first(); }};\n")
+    let caller = |name: &str| {
+        format!("#include \"drop.h\"\nvoid {name}() {{\n  float* p;\n  cudaMalloc(&p, 64);\n  drop(p);\n}}\n")
     };
-    let set_up = |name: &str| format!("#include \"{name}.h\"\nvoid {name}::set_up() {{ own.set_up(64); }}\n");
-    let first = |name: &str| format!("#include \"{name}.h\"\nfloat {name}::first() {{ return own.get()[0]; }}\n");
     let project = Project::new(&[
-        ("buffer.h", buffer),
-        ("A.h", &owner("A")),
-        ("a_set_up.cu", &set_up("A")),
-        ("a_first.cu", &first("A")),
-        ("B.h", &owner("B")),
-        ("b_set_up.cu", &set_up("B")),
-        ("b_first.cu", &first("B")),
+        ("drop.h", "void drop(float* p);\n"),
+        ("drop.cu", "#include \"drop.h\"\nvoid drop(float* p) { cudaFreeHost(p); }\n"),
+        ("first.cu", &caller("first")),
+        ("second.cu", &caller("second")),
     ]);
     project.run("");
-    for (name, redone) in [("b_set_up.cu", 2), ("a_set_up.cu", 2)] {
+    // The finding in drop.cu points to the first allocation alone.
+    for (name, spared) in [("second.cu", 2), ("first.cu", 1)] {
         project.write(name, "// A new line.\n".to_owned() + &project.read(name));
         let cached = project.run("--stats --format json");
         assert_eq!(cached.stdout, project.run("--no-cache --format json").stdout);
-        assert_eq!(from_cache(&cached), (4 - redone, 4), "{name}");
+        assert_eq!(from_cache(&cached), (spared, 3), "{name}");
     }
 }
 

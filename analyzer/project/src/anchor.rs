@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Project;
+use super::cache::Question;
 
 /// Two spans have the same anchor only if they are the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Anchor {
     pub file: FileId,
     line: LineKey,
@@ -58,11 +59,15 @@ impl Project {
         Anchor { file, line, column: start - line_start, length: end.wrapping_sub(start) }
     }
 
-    /// The span that an anchor stands for. The running work now rests on all the text of its file.
-    pub fn locate(&self, Anchor { file, line, column, length }: Anchor) -> Span {
-        self.note_text(file);
-        let start = self.line_keys(file).iter().find(|it| it.1 == line).map_or(0, |it| it.0) + column;
-        Span { file, start, end: start.wrapping_add(length) }
+    /// The span that an anchor stands for. The running work now rests on that span and its text.
+    pub fn locate(&self, anchor: Anchor) -> Span {
+        self.ask(Question::Place(anchor), || self.search_anchor(anchor)).unwrap_or(Span::BUILT_IN)
+    }
+
+    /// `None` for an earlier run's anchor whose line is gone.
+    pub(super) fn search_anchor(&self, Anchor { file, line, column, length }: Anchor) -> Option<Span> {
+        let start = self.line_keys(file).iter().find(|it| it.1 == line)?.0 + column;
+        Some(Span { file, start, end: start.wrapping_add(length) })
     }
 
     /// Stands for a place whichever thread met its file first, and wherever the project is checked out.

@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fingerprint;
-use crate::{Project, Topic};
+use crate::{Anchor, Project, Topic};
 
 /// Most are named after the method of [`Project`] that answers them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Question {
     /// A file's contents and its own flags. The headers that it finds and misses are checked along with it.
     Text(FileId),
+    /// Where an anchor is, and the text there.
+    Place(Anchor),
     /// What the build files say of a source.
     Build(FileId),
     Owner(FileId),
@@ -51,6 +53,7 @@ impl Question {
                 let text = sources.text(file).map(|text| xxh3_64(text.as_bytes()));
                 fingerprint(&(text, format!("{:?}", project.settings.flags_by_file.get(sources.path(file)))))
             }
+            Question::Place(anchor) => fingerprint(&project.search_anchor(anchor).map(|it| (it, sources.snippet(it)))),
             Question::Build(root) => {
                 let (builds, path) = (&project.builds, sources.path(root));
                 let cut = builds.cut_file(sources, path).map(|it| it.as_os_str());
