@@ -65,10 +65,9 @@ pub struct Callee {
 }
 
 impl Callee {
-    fn of(Defined { decl, function, classes }: &Defined) -> Callee {
-        let name = function.name.last_name();
-        let class = classes.first().and_then(|it| it.name).or(decl.qualifier.last().copied());
-        let class = class.filter(|class| *class == name || first_word(name) == "operator");
+    fn of(defined: &Defined) -> Callee {
+        let name = defined.function.name.last_name();
+        let class = defined.owner().filter(|class| *class == name || first_word(name) == "operator");
         Callee { name: class.unwrap_or(name), is_class: class.is_some() }
     }
 }
@@ -135,9 +134,7 @@ impl<'p> Prover<'p> {
             }
             let hidden = self.visit_functions_with(name, |user| {
                 // Its own members name it in their headings.
-                if is_class
-                    && user.decl.qualifier.last().copied().or(user.classes.first().and_then(|it| it.name)) == Some(name)
-                {
+                if is_class && user.owner() == Some(name) {
                     return false;
                 }
                 callers.add_uses(user, name, is_class);

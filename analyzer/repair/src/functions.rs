@@ -15,6 +15,13 @@ pub struct Defined<'p> {
     pub classes: Vec<&'p Class>,
 }
 
+impl Defined<'_> {
+    /// The innermost class or namespace that is named round it or before its name.
+    pub fn owner(&self) -> Option<Name> {
+        self.decl.qualifier.last().copied().or(self.classes.first().and_then(|it| it.name))
+    }
+}
+
 pub fn parse<'d>(program: &Program, unit: UnitId, decl: &'d Decl) -> &'d [Declaration] {
     &decl.parse(&|name| program.meaning(unit, name)).declarations
 }
