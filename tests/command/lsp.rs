@@ -284,3 +284,17 @@ fn only_the_first_byte_order_mark_is_left_out_of_offsets() {
     }
     client.stop();
 }
+
+#[test]
+fn a_finding_that_takes_a_caller_stays_while_the_user_types() {
+    let callee = "void drop(float* p) { cudaFree(p); }\nfloat* make() { float* p; cudaMalloc(&p, 4); return p; }\n";
+    let project = Project::new(&[("main.cu", "float* make();\nint main() { make(); }\n")]);
+    let mut client = Client::start(&project, json!({}));
+    client.open("make.cu", &format!("\u{feff}{callee}"));
+    let rules = ["leak", "unchecked-status"];
+    client.expect("make.cu", &rules);
+    client.change("make.cu", json!({"text": format!("\u{feff}{callee}// More.\n")}));
+    let first = client.wait(|it| it["params"]["version"] == client.count);
+    assert_eq!(first["params"]["diagnostics"].as_array().unwrap().len(), rules.len());
+    client.stop();
+}
