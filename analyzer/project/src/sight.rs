@@ -205,8 +205,8 @@ impl Project {
         })
     }
 
-    /// Every `#define` that the unit may have, in any branch that its flags allow, by the macro's name. `None` stands for an `#undef` that no
-    /// `#define` follows at once.
+    /// Every `#define` that the unit may have, in any branch that its flags allow, by the macro's name. `None`
+    /// stands for an `#undef` that no `#define` follows at once.
     pub fn definitions(&self, root: FileId) -> FxHashMap<Name, Vec<(Span, Option<Definition>)>> {
         let mut all = FxHashMap::<_, Vec<_>>::default();
         let files = Vec::from_iter(self.closure(root).iter().filter_map(|file| Some((file, self.lexed(file)?))));
