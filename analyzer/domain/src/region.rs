@@ -65,6 +65,8 @@ pub struct Allocation {
     pub site: Site,
     /// How many callers up the pointer was asked for, through out-parameters of wrappers.
     pub hops: u8,
+    /// The variable or field that the allocator has stored the pointer in.
+    pub receiver: Option<Name>,
     pub allocator: Allocator,
     /// As the program computed it, in bytes.
     pub size: Option<Int>,
@@ -77,7 +79,8 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn new(site: Site, allocator: Allocator) -> Allocation {
-        Allocation { site, hops: 0, allocator, size: None, size_span: None, element: None, shape: None, flags: None }
+        let (receiver, size, size_span, element, shape, flags) = Default::default();
+        Allocation { site, hops: 0, receiver, allocator, size, size_span, element, shape, flags }
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Task {
     pub touches: Vec<Touch>,
     /// All the memory that it is given.
     pub holds: Vec<RegionId>,
+    /// Where the program has written each pointer that it gives to a kernel, a copy or a fill.
+    pub pointers: Vec<(RegionId, Span)>,
     /// Tasks with the same parameters have the same digest.
     pub digest: u64,
     pub sources: Vec<Watched>,
@@ -51,7 +53,7 @@ impl Link {
 impl Task {
     /// A task of which only the kind is known.
     pub fn new(site: &Site, kind: NodeKind) -> Task {
-        let (touches, holds, sources) = Default::default();
+        let (touches, holds, pointers, sources) = Default::default();
         let links = match kind {
             NodeKind::WaitEvent => vec![Link::Waits(None)],
             NodeKind::RecordEvent => vec![Link::Records(None)],
@@ -59,7 +61,18 @@ impl Task {
             NodeKind::Host | NodeKind::Other => vec![Link::Signals],
             _ => Vec::new(),
         };
-        Task { site: site.clone(), kind, transfer: None, memory: [None; 2], touches, holds, digest: 0, sources, links }
+        Task {
+            site: site.clone(),
+            kind,
+            transfer: None,
+            memory: [None; 2],
+            touches,
+            holds,
+            pointers,
+            digest: 0,
+            sources,
+            links,
+        }
     }
 }
 

@@ -2,8 +2,8 @@ use cudalint_cuda::MemoryKind;
 use cudalint_cuda::api::Role;
 use cudalint_cuda::facts;
 use cudalint_domain::{Region, Site};
-use cudalint_events::Event;
 use cudalint_events::finding::Severity;
+use cudalint_events::{Access, Event, Use};
 
 use crate::draft::Basis;
 use crate::report::Report;
@@ -26,10 +26,12 @@ a kernel. The rule is silent on taking an address or a `sizeof` through a device
 };
 
 pub fn check(event: &Event, report: &mut Report) {
-    let (site, id, writes, hops) = match event {
-        Event::Access(access) if access.launch.is_none() => (&access.site, access.pointer.region, access.writes, 0),
-        Event::Use(used) if matches!(used.role, Role::Reads | Role::Writes | Role::Params) => {
-            (used.site, used.argument.pointer().region, used.role == Role::Writes, used.argument.hops)
+    let (site, span, id, writes, hops) = match event {
+        Event::Access(Access { site, pointer, writes, launch: None, .. }) => {
+            (site, site.span, pointer.region, *writes, 0)
+        }
+        Event::Use(Use { site, argument, role: role @ (Role::Reads | Role::Writes | Role::Params), .. }) => {
+            (*site, argument.span, argument.pointer().region, *role == Role::Writes, argument.hops)
         }
         Event::BothSides { host, launch, region } => return check_both_sides(host, launch, region, report),
         _ => return,
@@ -39,8 +41,9 @@ pub fn check(event: &Event, report: &mut Report) {
     };
     let Some(kind) = region.kind.filter(|kind| facts::host_reaches(*kind) == Some(false)) else { return };
 
+    let memory = report.which_is(span, site, wording::memory(kind));
     report
-        .error(site, format!("{} {} {}", who(site), wording::verb(writes), wording::memory(kind)))
+        .error(site, format!("{} {} {memory}", who(site), wording::verb(writes)))
         .up(hops)
         .history(region)
         .callers(site, 1, "called here")
@@ -61,8 +64,9 @@ fn who(site: &Site) -> String {
 }
 
 fn check_both_sides(host: &Site, launch: &Site, region: &Region, report: &mut Report) {
+    let memory = report.which_is(host.span, host, "device memory that a kernel is given too");
     report
-        .error(host, format!("{} uses device memory that a kernel is given too", who(host)))
+        .error(host, format!("{} uses {memory}", who(host)))
         .related(launch.span, "the kernel dereferences the same pointer")
         .history(region)
         .help(help(region));

@@ -6,6 +6,7 @@ use cudalint_symbolic::{Condition, Poly};
 use crate::Rule;
 use crate::draft::Basis;
 use crate::report::Report;
+use crate::wording;
 
 pub static RULE: Rule = Rule {
     name: "host-memory-in-kernel",
@@ -29,12 +30,18 @@ pub fn check(event: &Event, report: &mut Report) {
     let is_refused = facts::kernel_access(MemoryKind::Pageable, launch.pageable_access).refusal().is_some();
     if region.kind == Some(MemoryKind::Pageable) && is_refused {
         let given = launch.arguments.iter().find(|argument| argument.pointer().region == access.pointer.region);
-        let what = given.map_or("a pointer".into(), |it| report.quote(it.span, &launch.site, "a pointer"));
+        let what = match given.and_then(|it| report.own_text(it.span, &launch.site)) {
+            Some(pointer) => format!("dereferences {pointer}, which points to pageable host memory"),
+            None => {
+                let memory = report.which_is(access.site.span, &access.site, "pageable host memory");
+                format!("{} {memory}", wording::verb(access.writes))
+            }
+        };
         let (severity, basis, when) = match given.is_some() && is_behind_data(launch, report) {
             true => (Severity::Warning, Basis::Witness, ", for some data"),
             false => (Severity::Error, Basis::Values, ""),
         };
-        let message = format!("the kernel dereferences {what}, which points to pageable host memory{when}");
+        let message = format!("the kernel {what}{when}");
         report
             .draft(severity, &launch.site, message)
             .based_on(basis)

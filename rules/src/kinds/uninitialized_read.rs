@@ -34,17 +34,27 @@ pub fn check(event: &Event, report: &mut Report) {
         return;
     };
     let (name, made) = (site.name, &bytes.allocation);
-    let (what, place, label) = match *reader {
-        Reader::Kernel { load, updates: true } => ("the kernel updates".to_owned(), load, "updated here"),
-        Reader::Kernel { load, .. } => ("the kernel reads".to_owned(), load, "read here"),
-        Reader::Library(operand) => (format!("`{name}` reads"), operand, "this operand"),
-        Reader::Host(load) => (format!("`{name}` gives the host"), load, "the host reads it here"),
-    };
     let (memory, help) = match is_partly_written {
-        true => ("a part of a device buffer", "write all of it first; check the size of what fills it"),
-        false => ("device memory", "fill it or copy data into it first"),
+        true => (
+            "a part of a device buffer that nothing has written",
+            "write all of it first; check the size of what fills it",
+        ),
+        false => ("device memory that nothing has written", "fill it or copy data into it first"),
     };
-    let draft = report.warning(site, format!("{what} {memory} that nothing has written"));
+    let says = |what: &str, place| match report.own_text(place, site).or(made.receiver.map(|it| format!("`{it}`"))) {
+        Some(text) => format!("{what} {text}, which is {memory}"),
+        None => format!("{what} {memory}"),
+    };
+    let (message, place, label) = match *reader {
+        Reader::Kernel { load, updates: true } => (says("the kernel updates", load), load, "updated here"),
+        Reader::Kernel { load, .. } => (says("the kernel reads", load), load, "read here"),
+        Reader::Library(operand) => (says(&format!("`{name}` reads"), operand), operand, "this operand"),
+        Reader::Host(load) => {
+            let target = report.quote(load, site, "host memory");
+            (format!("`{name}` fills {target} from {memory}"), load, "the host reads it here")
+        }
+    };
+    let draft = report.warning(site, message);
     draft.related(place, label).related(made.site.span, format!("`{}` leaves it uninitialized", made.site.name));
     draft.callers(&made.site, made.hops, "allocated through this call").caused_by(*region, 0).help(help);
     if let Some((copy, _)) = &bytes.copy {

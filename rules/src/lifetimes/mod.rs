@@ -14,8 +14,12 @@ use crate::wording;
 
 fn leaked(region: &Region, fate: &str, report: &mut Report) {
     let Some(allocation) = region.allocation() else { return };
-    let draft =
-        report.warning(&allocation.site, format!("{} from `{}` {fate}", wording::noun(region), allocation.site.name));
+    let (allocator, noun) = (allocation.site.name, wording::noun(region));
+    let message = match allocation.receiver {
+        Some(name) => format!("`{allocator}` gives `{name}` {noun} that {fate}"),
+        None => format!("{noun} from `{allocator}` {fate}"),
+    };
+    let draft = report.warning(&allocation.site, message);
     let with = wording::releaser(region).map(|it| format!(" with `{it}`")).unwrap_or_default();
     let when = if region.overwritten.is_some() { " before the last pointer to it is overwritten" } else { "" };
     draft.up(allocation.hops).help(format!("release it{with}{when}"));

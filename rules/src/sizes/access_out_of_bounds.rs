@@ -46,8 +46,9 @@ pub fn check(event: &Event, report: &mut Report) {
     };
     let verb = wording::verb(access.writes);
     let figures = wording::shortfall(&reached, &extent);
+    let place = report.which_is(access.site.span, &access.site, &format!("past the end of {}", wording::noun(region)));
     report
-        .error(&access.site, format!("this {verb} past the end of {}{figures}", wording::noun(region)))
+        .error(&access.site, format!("this {verb} {place}{figures}"))
         .history(region)
         .if_cuda_sees(access.pointer.region, region)
         .caused_by(access.pointer.region, 0)

@@ -25,9 +25,10 @@ pub fn check(event: &Event, report: &mut Report) {
         let Observation::HostConflict(Conflict { earlier, region: id, modes }) = observation else { continue };
         let Some(region) = report.region(*id).filter(|region| region.is_live()) else { continue };
         let verb = if modes[1] == Mode::Read { "reads" } else { "overwrites" };
-        let (memory, work, doing) = (wording::noun(region), wording::task(earlier), super::doing(modes[0]));
+        let memory = report.quote(site.span, site, wording::noun(region));
+        let (work, doing) = (wording::task(earlier), super::doing(modes[0]));
         report
-            .error(site, format!("the host {verb} {memory} that a queued {work} may still be {doing}"))
+            .error(site, format!("the host {verb} {memory} while a queued {work} may still be {doing} it"))
             .related(earlier.site.span, "queued here, and not waited for")
             .after(&earlier.site)
             .history(region)

@@ -45,10 +45,12 @@ pub fn check(event: &Event, report: &mut Report) {
             true => ("another branch of the graph", "make the second node depend on the first"),
             false => ("another stream", "record an event after the first, and make this stream wait for it"),
         };
-        let (subject, memory) = (wording::subject(&later.site), wording::noun(region));
+        let (subject, noun) = (wording::subject(&later.site), wording::noun(region));
+        let pointer = later.pointers.iter().find(|it| it.0 == *id).map(|it| it.1);
+        let memory = pointer.map_or(noun.to_owned(), |it| report.quote(it, &later.site, noun));
         let (verb, doing) = (verbs(later, modes[1]).0, verbs(earlier, modes[0]).1);
         report
-            .warning(&later.site, format!("{subject} {verb} {memory} that {place} may still be {doing}"))
+            .warning(&later.site, format!("{subject} {verb} {memory} while {place} may still be {doing} it"))
             .related(earlier.site.span, format!("nothing orders it after this {}", wording::task(earlier)))
             .history(region)
             .caused_by(*id, 0)

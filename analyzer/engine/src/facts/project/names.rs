@@ -230,6 +230,16 @@ impl<'p> Executor<'_, 'p> {
         }
     }
 
+    /// The user's name for the place of a pointer: its field's, or else that of the variable which it is in.
+    pub(crate) fn name_at(&self, address: &Pointer) -> Option<Name> {
+        let field = self.names.pointer_at(address).map(|it| it.slot.variable).filter(|it| !it.anchor.is_built_in());
+        let name = field.map(|it| it.name).or_else(|| match self.state.region(address.region)?.birth {
+            Birth::Local(name, span) | Birth::Global(name, span) if !span.is_built_in() => Some(name),
+            _ => None,
+        });
+        name.filter(|it| !it.is_empty())
+    }
+
     /// Notes which variable an object is. Its bases go by the same name.
     fn name_object(&mut self, object: Object, variable: Variable, owner: Option<&Object>) {
         if self.names.objects.insert(object.key(), (variable, owner.cloned())).is_none() {

@@ -2,7 +2,7 @@
 //! that a constructor leaves unset.
 
 use cudalint_base::source::Span;
-use cudalint_domain::{Allocator, Birth, Claim, Pointer, Region, Site, Value};
+use cudalint_domain::{Allocation, Allocator, Birth, Claim, Pointer, Region, Site, Value};
 use cudalint_events::{Argument, Event, Leak};
 use cudalint_sema::ClassId;
 
@@ -33,7 +33,8 @@ impl Executor<'_, '_> {
                 && matches!(invariant.made.allocator, Some(Allocator::Cuda | Allocator::Handle(_)))
                 && let Some(clean_up) = self.clean_up_of(class, field)
             {
-                let birth = Birth::Allocated(invariant.made.allocation(self.unit.sema.program.project).into());
+                let made = invariant.made.allocation(self.unit.sema.program.project);
+                let birth = Birth::Allocated(Allocation { receiver: Some(field.name), ..made }.into());
                 let region = Region { kind: invariant.made.kind, birth, ..Region::default() };
                 self.state = State::default();
                 self.emit(&Event::Leak { region: &region, how: Leak::ByOwner(clean_up) });

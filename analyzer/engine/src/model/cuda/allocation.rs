@@ -27,6 +27,7 @@ impl<'p> Executor<'_, 'p> {
         let width = call.get(Role::Bytes).cloned().or_else(|| Some(self.member_argument(extent.as_ref()?, "width")));
         let mut allocation = Allocation {
             hops: out.filter(|out| !self.is_own_variable(&out.argument)).map_or(0, |out| out.argument.hops),
+            receiver: out.and_then(|out| self.name_at(&out.argument.pointer())),
             element: element.clone(),
             flags: call.get(Role::Flags).map(|flags| self.number(flags)),
             ..Allocation::new(call.site.clone(), Allocator::Cuda)
@@ -140,6 +141,7 @@ impl<'p> Executor<'_, 'p> {
     pub(crate) fn create(&mut self, call: &ApiCall<'p>, kind: HandleKind) -> Pointer {
         let allocation = Allocation {
             hops: call.get(Role::Out).map_or(0, |out| out.hops),
+            receiver: call.get(Role::Out).and_then(|out| self.name_at(&out.pointer())),
             flags: Some(call.get(Role::Flags).map_or(Poly::ZERO, |flags| self.number(flags))),
             ..Allocation::new(call.site.clone(), Allocator::Handle(kind))
         };

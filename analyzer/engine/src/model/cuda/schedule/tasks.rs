@@ -60,7 +60,8 @@ impl<'p> Executor<'_, 'p> {
         let kernel = launch.kernel.map_or(0, |id| id.0.into());
         let digest = shape.chain(launch.arguments.iter().map(|it| it.value.key())).fold(kernel, mix);
         let links = Vec::from_iter(polls.then_some(Link::Signals));
-        Ok(Task { touches, holds, digest, sources, links, ..Task::new(site, NodeKind::Kernel) })
+        let pointers = launch.arguments.iter().filter_map(|it| Some((it.value.region()?, it.span))).collect();
+        Ok(Task { touches, holds, pointers, digest, sources, links, ..Task::new(site, NodeKind::Kernel) })
     }
 
     pub(super) fn transfer_task(&self, transfer: Transfer) -> Task {
@@ -84,6 +85,7 @@ impl<'p> Executor<'_, 'p> {
             memory: [transfer.source.as_ref().and_then(kind), kind(&transfer.destination)],
             touches: ends().map(touch).collect(),
             holds: ends().map(region).collect(),
+            pointers: ends().map(|end| (region(end), end.argument.span)).collect(),
             digest: operands.chain(sizes).fold(0, mix),
             ..Task::new(&transfer.site, node)
         };
