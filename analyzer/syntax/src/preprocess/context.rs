@@ -29,6 +29,13 @@ enum Place {
     Host,
     /// After an execution-space qualifier and before the body, inside this many parentheses.
     Heading { host: bool, parentheses: u32 },
+    /// In the list after the `:` of a constructor that runs only on the device, inside this many brackets. A brace
+    /// after a member's name does not start the body:
+    ///
+    /// ```text
+    /// __device__ Tile(int n) : width{n}, height(n) { ... }
+    /// ```
+    Initializers { brackets: u32, is_at_name: bool },
     /// Inside this many braces of a function that runs only on the device.
     Device(u32),
 }
@@ -54,7 +61,7 @@ impl Context {
 
     /// Whether the text so far ends in the heading or the body of a function that runs only on the device.
     pub fn in_device_function(&self) -> bool {
-        matches!(self.place, Place::Device(_) | Place::Heading { host: false, .. })
+        matches!(self.place, Place::Device(_) | Place::Initializers { .. } | Place::Heading { host: false, .. })
     }
 
     pub fn in_device_code(&self) -> bool {
@@ -83,7 +90,7 @@ impl Context {
             match &mut self.place {
                 Place::Host => self.place = Place::Heading { host: is_host, parentheses: 0 },
                 Place::Heading { host, .. } => *host |= is_host,
-                Place::Device(_) => {}
+                Place::Initializers { .. } | Place::Device(_) => {}
             }
         } else if self.packed {
             // `template <class T>` and `enum class` declare no class.
@@ -101,6 +108,17 @@ impl Context {
             (Place::Heading { parentheses: 0, .. }, "{" | "}" | ")") | (Place::Heading { .. }, ";") => Place::Host,
             (Place::Heading { host, parentheses }, "(") => Place::Heading { host, parentheses: parentheses + 1 },
             (Place::Heading { host, parentheses }, ")") => Place::Heading { host, parentheses: parentheses - 1 },
+            (Place::Heading { host: false, parentheses: 0 }, ":") | (Place::Initializers { brackets: 0, .. }, ",") => {
+                Place::Initializers { brackets: 0, is_at_name: true }
+            }
+            (Place::Initializers { brackets: 0, is_at_name: false }, "{") => Place::Device(1),
+            (Place::Initializers { brackets: 0, .. }, ";" | "}" | ")") => Place::Host,
+            (Place::Initializers { brackets, .. }, "(" | "{") => {
+                Place::Initializers { brackets: brackets + 1, is_at_name: false }
+            }
+            (Place::Initializers { brackets, .. }, ")" | "}") => {
+                Place::Initializers { brackets: brackets - 1, is_at_name: false }
+            }
             (Place::Device(depth), "{") => Place::Device(depth + 1),
             (Place::Device(1), "}") => Place::Host,
             (Place::Device(depth), "}") => Place::Device(depth - 1),

@@ -142,6 +142,16 @@ fn cuda_arch_holds_in_device_code_only() {
 }
 
 #[test]
+fn braces_in_a_constructors_initializers_are_not_its_body() {
+    let body = "{\n#ifdef __CUDA_ARCH__\nD\n#endif\n}";
+    for list in ["x { 1 }", "x ( 1 ) , y { { 2 } , 3 }", "B < 1 , 2 > { } , y ( T { } )"] {
+        let source = format!("__device__ S ( ) : {list} {body} h ( ) {body}");
+        check(&source, &format!("__device__ S ( ) : {list} {{ D }} h ( ) {{ }}"));
+    }
+    check(&format!("__device__ int x = a ? b : c; h() {body}"), "__device__ int x = a ? b : c ; h ( ) { }");
+}
+
+#[test]
 fn only_cuda_units_are_compiled_by_nvcc() {
     let setup = Setup::new(&[("/a.cu", "__CUDACC__"), ("/b.cpp", "__CUDACC__")]);
     assert_eq!([setup.text("/a.cu"), setup.text("/b.cpp")], ["1", "__CUDACC__"]);
