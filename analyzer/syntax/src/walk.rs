@@ -5,7 +5,7 @@ use cudalint_base::Name;
 use crate::ir::{BinaryOp, Body, Declaration, Expr, ExprKind, Init, Stmt, StmtKind, UnaryOp};
 
 /// Visits an expression and those inside it, the bodies of lambdas too. It leaves out the operand of
-/// `sizeof`, the initializers of captures, and expressions inside types.
+/// `sizeof`, and expressions inside types.
 pub fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     visit(expr);
     let mut each = |children: &mut dyn Iterator<Item = &'p Expr>| children.for_each(|child| expression(child, visit));
@@ -30,6 +30,7 @@ pub fn expression<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
         ExprKind::Unknown(operands) => each(&mut operands.iter()),
         ExprKind::Block(body) => statement(body, visit),
         ExprKind::Lambda(lambda) => {
+            each(&mut lambda.captures.iter().flat_map(|it| &it.init));
             if let Body::Code(body) = &lambda.function.body {
                 statement(body, visit);
             }

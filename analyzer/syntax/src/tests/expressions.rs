@@ -243,3 +243,14 @@ proptest! {
         prop_assert_eq!(lowered_body(&format!("T a, b, c, d; return {};", sample.text)), (expected, vec![]));
     }
 }
+
+#[test]
+fn the_initializer_of_a_capture_may_have_an_effect() {
+    let is_pure = |capture: &str| {
+        let setup = Setup::new(&[("/a.cu", &format!("auto x = [{capture}] {{}};"))]);
+        let decls = decls(&setup.outline("/a.cu").items);
+        let [ir::Declaration::Variable(variable)] = &decls[0].parse(&meaning).declarations[..] else { panic!() };
+        walk::is_pure(&walk::initializers(&variable.init)[0])
+    };
+    assert_eq!(["y = a", "y = a++", "y = f()"].map(is_pure), [true, false, false]);
+}
