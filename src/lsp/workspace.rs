@@ -60,6 +60,11 @@ impl Workspace {
     }
 
     pub fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
+        // A new buffer that has no file yet stands for a CUDA source in the workspace's folder.
+        if uri.as_str().starts_with("untitled:") {
+            let name = Path::new(uri.path().as_str()).file_name()?;
+            return Some(self.folder.join(name).with_extension("untitled.cu"));
+        }
         // A folder that is reached through a link has one name for all the files in it.
         let path = wire::path_of(uri)?;
         let resolved = path.parent().and_then(|folder| dunce::canonicalize(folder).ok()).zip(path.file_name());

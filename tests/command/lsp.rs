@@ -34,6 +34,9 @@ impl Client<'_> {
     }
 
     fn uri(&self, name: &str) -> String {
+        if name.starts_with("untitled:") {
+            return name.to_owned();
+        }
         format!("file://{}", self.project.path(name).display()).replace(' ', "%20")
     }
 
@@ -134,6 +137,8 @@ fn a_fault_shows_before_it_is_saved() {
     client.expect("my src/a.cu", &[]);
     client.open("never-saved.cu", UNCHECKED);
     client.expect("never-saved.cu", &["unchecked-status"]);
+    client.open("untitled:Untitled-1", OVERRUN);
+    client.expect("untitled:Untitled-1", &["copy-out-of-bounds"]);
     client.stop();
     assert_eq!(project.read("my src/a.cu"), correct());
 }

@@ -50,12 +50,10 @@ async function start(log: LogOutputChannel): Promise<void> {
     return;
   }
 
-  client = new LanguageClient(
-    "cudalint",
-    "cudalint",
-    { command, args },
-    { documentSelector: LANGUAGES.map((language) => ({ scheme: "file", language })), outputChannel: log },
+  const documentSelector = LANGUAGES.flatMap((language) =>
+    ["file", "untitled"].map((scheme) => ({ scheme, language })),
   );
+  client = new LanguageClient("cudalint", "cudalint", { command, args }, { documentSelector, outputChannel: log });
   await client.start();
 }
 
