@@ -2,6 +2,7 @@
 
 use cudalint_base::Name;
 use cudalint_base::source::{FileId, FileSet};
+use rustc_hash::FxHashSet;
 
 use super::Project;
 use super::summary::Kind;
@@ -22,6 +23,27 @@ pub struct Mentioner {
 }
 
 impl Project {
+    /// The files that have this name, and those that use a macro which leads to it.
+    pub(super) fn files_naming(&self, name: Name) -> FileSet {
+        let direct = self.files_mentioning(name);
+        direct.iter().copied().chain(self.macro_users(name, &direct).iter()).collect()
+    }
+
+    /// The files that use a macro which leads to this name, be it through other macros. `direct` have the name itself.
+    pub(super) fn macro_users(&self, name: Name, direct: &[FileId]) -> FileSet {
+        let mut pending = Vec::from_iter(direct.iter().map(|&file| (name, file)));
+        let (mut seen, mut users) = (FxHashSet::default(), FileSet::default());
+        while let Some((name, home)) = pending.pop() {
+            for outer in self.summary(home).macros_with(Word::of(name.as_str())).filter(|it| seen.insert((*it, home))) {
+                for file in self.files_mentioning(outer).into_iter().filter(|&it| self.can_see(it, home)) {
+                    users.insert(file);
+                    pending.push((outer, file));
+                }
+            }
+        }
+        users
+    }
+
     pub fn mentions(&self, name: Name, from: FileId) -> Mentions {
         let (mut mentions, mut names, mut next) = (Mentions::default(), vec![name], 0);
         while let Some(&name) = names.get(next) {

@@ -74,30 +74,39 @@ impl Project {
         linked.chunk_by(|a, b| distance(a) == distance(b)).map(|group| group.iter().map(|it| it.0).collect()).collect()
     }
 
-    /// The other units of the same program as `from` whose own files mention this name, sorted by path.
+    /// The other units of the same program as `from` whose own files mention this name, be it through a macro. They are
+    /// sorted by path.
     pub fn mentioners(&self, name: Name, from: FileId) -> Vec<FileId> {
-        self.ask(Question::Mentioners(name, from), || self.sharers(name, from, |_| true))
+        self.ask(Question::Mentioners(name, from), || self.sharers(name, from, self.files_naming(name).iter()))
     }
 
-    /// The units whose own files define members of a class of the file `from`, sorted by path.
-    pub fn definers_of_members(&self, class: Name, from: FileId) -> Vec<FileId> {
-        let is_definer = |&file: &FileId| {
-            self.summary(file).defines_member_of(class) && self.closure(self.likely_owner(file)).contains(from)
+    /// The units whose own files define members of a class of the file `from`, sorted by path. Those in which a macro
+    /// may define one count only if they name `member`.
+    pub fn definers_of_members(&self, class: Name, member: Name, from: FileId) -> Vec<FileId> {
+        let search = || {
+            let mut files = self.files_mentioning(class);
+            let mut by_macro = Vec::from_iter(self.macro_users(class, &files).iter());
+            by_macro.extend(files.iter().filter(|&&file| self.summary(file).gives_to_macro(class)));
+            files.retain(|&file| self.summary(file).defines_member_of(class));
+            if !by_macro.is_empty() {
+                let naming = self.files_naming(member);
+                files.extend(by_macro.into_iter().filter(|&file| naming.contains(file)));
+            }
+            self.units_of(files.into_iter().filter(|&file| self.closure(self.likely_owner(file)).contains(from)))
         };
-        let search = || self.units_of(self.files_mentioning(class).into_iter().filter(is_definer));
-        self.ask(Question::DefinersOfMembers(class, from), search)
+        self.ask(Question::DefinersOfMembers(class, member, from), search)
     }
 
     /// The other units of the same program as `from` that have a class with a member of this name, sorted by path.
     pub fn declarers_of_member(&self, name: Name, from: FileId) -> Vec<FileId> {
-        let search = || self.sharers(name, from, |summary| summary.has_member(Word::of(name)));
+        let search = || {
+            self.sharers(name, from, self.files_mentioning(name).into_iter().filter(|&it| self.has_member(it, name)))
+        };
         self.ask(Question::DeclarersOfMember(name, from), search)
     }
 
-    fn sharers(&self, name: Name, from: FileId, is_wanted: impl Fn(&Summary) -> bool) -> Vec<FileId> {
-        let from = self.owner(from);
-        let mut units =
-            self.units_of(self.files_mentioning(name).into_iter().filter(|&it| is_wanted(self.summary(it))));
+    fn sharers(&self, name: Name, from: FileId, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
+        let (from, mut units) = (self.owner(from), self.units_of(files));
         units.retain(|&unit| unit != from && self.share(from, unit, name));
         units
     }

@@ -103,6 +103,15 @@ fn name(text: &[u8]) -> Name {
     str::from_utf8(text).unwrap_or_default().into()
 }
 
+/// The words that a macro brings to the place of its use. `rest` is all that follows its name.
+fn free_words(defined: &Glimpse, rest: &[Glimpse]) -> Vec<Word> {
+    let opens_list = |it: &Glimpse| it.text == b"(" && it.text.as_ptr() == defined.text.as_ptr_range().end;
+    let close = rest.first().is_some_and(opens_list).then(|| rest.iter().position(|it| it.text == b")"));
+    let (parameters, body) = rest.split_at(close.flatten().unwrap_or(0));
+    let is_free = |word: &&Glimpse| word.kind == TokenKind::Word && parameters.iter().all(|it| it.text != word.text);
+    body.iter().filter(is_free).map(|it| Word::of(it.text)).collect()
+}
+
 impl<'a> Scanner<'a> {
     fn directive(&mut self, line: &[Glimpse<'a>]) {
         let Some((command, operands)) = line.split_first() else { return };
@@ -120,8 +129,7 @@ impl<'a> Scanner<'a> {
                 let Some((defined, body)) = operands.split_first() else { return };
                 self.summary.uses_cuda |= body.iter().any(|token| words::is_cuda(token.text))
                     || body.windows(2).any(|pair| pair[0].text == b"<<" && pair[1].text == b"<");
-                let words = body.iter().filter(|token| token.kind == TokenKind::Word).map(|it| Word::of(it.text));
-                self.macros.push((name(defined.text), words.collect()));
+                self.macros.push((name(defined.text), free_words(defined, body)));
             }
             _ => {}
         }

@@ -14,6 +14,7 @@ use super::words::Word;
 pub struct Summary {
     pub uses_cuda: bool,
     pub has_main: bool,
+    /// Its macros come last.
     pub definitions: Vec<Definition>,
     /// The names in `extern` declarations of variables.
     pub externs: Vec<Name>,
@@ -82,10 +83,19 @@ impl Summary {
         self.name_uses().contains(&(class, NameUse::Qualifier))
     }
 
+    /// The macros that it defines with this word in their bodies.
+    pub fn macros_with(&self, word: Word) -> impl Iterator<Item = Name> {
+        let macros = self.definitions.iter().rev().take_while(|it| it.kind == Kind::Macro);
+        macros.filter(move |it| self.stream[it.words.clone()].contains(&word)).map(|it| it.name)
+    }
+
+    pub fn gives_to_macro(&self, name: Name) -> bool {
+        self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
+    }
+
     /// Whether it may define this name for other units.
     pub fn exports(&self, name: Name) -> bool {
-        self.name_uses().contains(&(name, NameUse::Export))
-            || self.macro_arguments.binary_search(&Word::of(name.as_str())).is_ok()
+        self.name_uses().contains(&(name, NameUse::Export)) || self.gives_to_macro(name)
     }
 
     fn name_uses(&self) -> &FxHashSet<(Name, NameUse)> {

@@ -238,6 +238,22 @@ fn a_library_with_a_main_beside_it_still_serves_others() {
 }
 
 #[test]
+fn a_macro_brings_its_words_to_its_users_but_not_its_parameters() {
+    let project = project(&[
+        ("a.cu", "#include \"m.h\""),
+        ("alias.cu", "#include \"m.h\"\nint f() { return ALIAS; }"),
+        (
+            "m.h",
+            "#define INNER(x) x = total\n#define OUTER INNER(1)\n#define ALIAS (total)\n#define TWICE(total) 2 * total",
+        ),
+        ("outer.cu", "#include \"m.h\"\nvoid f() { OUTER; }"),
+        ("own.cu", "#define OUTER 1\nint f() { return OUTER; }"),
+        ("twice.cu", "#include \"m.h\"\nint f() { return TWICE(1); }"),
+    ]);
+    assert_eq!(project.mentioners_of("total", "a.cu"), "alias.cu outer.cu");
+}
+
+#[test]
 fn definers_come_in_groups_of_equal_distance() {
     let project = project(&[("a/x.cu", FREES), ("b/x.cu", FREES), ("main.cu", CALLS), ("near.cu", FREES)]);
     assert_eq!(project.definers_of("release", "main.cu"), ["near.cu", "a/x.cu b/x.cu"]);

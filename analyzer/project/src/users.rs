@@ -68,7 +68,7 @@ impl Project {
 
     /// Whether `file` may use what `other` declares. A header may lean on what its includer has included, but hardly
     /// one that many units share.
-    fn can_see(&self, file: FileId, other: FileId) -> bool {
+    pub(super) fn can_see(&self, file: FileId, other: FileId) -> bool {
         self.closure(file).contains(other)
             || !self.is_widely_included(file) && self.closure(self.likely_owner(file)).contains(other)
     }

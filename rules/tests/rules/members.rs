@@ -1,6 +1,6 @@
 //! What a class does with its members as a whole, and where its objects lie.
 
-use crate::check;
+use crate::{check, check_files};
 
 #[test]
 fn a_field_that_no_code_releases_is_lost_if_a_function_releases_two_others() {
@@ -401,4 +401,32 @@ fn a_size_comes_through_a_helper_that_asks_the_device() {
             void clear() { cudaMemset(p, 0, 2 * n * sizeof(float)); } // expect: copy-out-of-bounds:warning
         };",
     );
+}
+
+#[test]
+fn a_source_that_sets_a_member_through_a_macro_is_one_of_its_writers() {
+    for access in ["private", "public"] {
+        let header = format!(
+            "class Pool {{ public: void set_up(); void grow(); void clear(); {access}: float* block; }};
+            #define ENLARGE cudaFree(block); cudaMalloc(&block, 512)
+            #define DEFINE_GROW(Class) void Class::grow() {{ ENLARGE; }}
+            #define METHOD(name) void Pool::name()"
+        );
+        for (grow, mark) in [
+            ("DEFINE_GROW(Pool)", ""),
+            ("METHOD(grow) { ENLARGE; }", ""),
+            ("void Pool::grow() { ENLARGE; }", ""),
+            ("", "expect: copy-out-of-bounds:warning"),
+        ] {
+            check_files(&[
+                ("pool.h", &header),
+                ("a.cu", "#include \"pool.h\"\nvoid Pool::set_up() { cudaMalloc(&block, 256); }"),
+                (
+                    "b.cu",
+                    &format!("#include \"pool.h\"\nvoid Pool::clear() {{ cudaMemset(block, 0, 512); }} // {mark}"),
+                ),
+                ("c.cu", &format!("#include \"pool.h\"\n{grow}")),
+            ]);
+        }
+    }
 }

@@ -21,7 +21,7 @@ pub enum Question {
     Owner(FileId),
     LikelyOwner(FileId),
     Definers(Name, FileId),
-    DefinersOfMembers(Name, FileId),
+    DefinersOfMembers(Name, Name, FileId),
     Mentioners(Name, FileId),
     DeclarersOfMember(Name, FileId),
     CallersMay(Name, Topic),
@@ -62,7 +62,9 @@ impl Question {
             Question::Owner(file) => fingerprint(&project.owner(file)),
             Question::LikelyOwner(file) => fingerprint(&project.likely_owner(file)),
             Question::Definers(name, from) => fingerprint(&project.definers(name, from)),
-            Question::DefinersOfMembers(class, from) => fingerprint(&project.definers_of_members(class, from)),
+            Question::DefinersOfMembers(class, member, from) => {
+                fingerprint(&project.definers_of_members(class, member, from))
+            }
             Question::Mentioners(name, from) => fingerprint(&project.mentioners(name, from)),
             Question::DeclarersOfMember(name, from) => fingerprint(&project.declarers_of_member(name, from)),
             Question::CallersMay(name, topic) => project.callers_may(name, topic).into(),

@@ -112,7 +112,7 @@ impl ProjectFacts {
         let search = || {
             let home = project.owner(file);
             let others =
-                class.map_or_else(|| project.mentioners(name, file), |it| project.definers_of_members(it, file));
+                class.map_or_else(|| project.mentioners(name, file), |it| project.definers_of_members(it, name, file));
             [home].into_iter().chain(others.into_iter().filter(|unit| *unit != home)).collect()
         };
         let (units, reads) = &*self.users.get((name, class, file), || Reads::of(search));
