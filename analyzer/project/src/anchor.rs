@@ -32,11 +32,15 @@ impl Anchor {
 /// A hash of a line's text and of how many equal lines are above it. No two lines of a file have the same.
 type LineKey = u32;
 
-/// Where each line of a file starts, with its key.
-#[derive(Default)]
-pub(super) struct LineKeys(PerFile<OnceLock<Box<[(u32, LineKey)]>>>);
+struct Line {
+    start: u32,
+    key: LineKey,
+}
 
-fn line_keys(text: &str) -> Box<[(u32, LineKey)]> {
+#[derive(Default)]
+pub(super) struct LineKeys(PerFile<OnceLock<Box<[Line]>>>);
+
+fn line_keys(text: &str) -> Box<[Line]> {
     let (mut start, mut latest, mut taken) = (0, FxHashMap::default(), FxHashSet::default());
     let key_of = |line: &str| {
         let hash = xxh3_64(line.as_bytes());
@@ -46,7 +50,7 @@ fn line_keys(text: &str) -> Box<[(u32, LineKey)]> {
         }
         let own_start = start;
         start += line.len() as u32 + 1;
-        (own_start, *key as LineKey)
+        Line { start: own_start, key: *key as LineKey }
     };
     text.split(['\n', '\r']).map(key_of).collect()
 }
@@ -55,8 +59,8 @@ impl Project {
     /// This notes no question, since whoever has a span rests on its file already.
     pub fn anchor(&self, Span { file, start, end }: Span) -> Anchor {
         let lines = self.line_keys(file);
-        let (line_start, line) = lines[lines.partition_point(|it| it.0 <= start) - 1];
-        Anchor { file, line, column: start - line_start, length: end.wrapping_sub(start) }
+        let line = &lines[lines.partition_point(|it| it.start <= start) - 1];
+        Anchor { file, line: line.key, column: start - line.start, length: end.wrapping_sub(start) }
     }
 
     /// The span that an anchor stands for. The running work now rests on that span and its text.
@@ -66,7 +70,7 @@ impl Project {
 
     /// `None` for an earlier run's anchor whose line is gone.
     pub(super) fn search_anchor(&self, Anchor { file, line, column, length }: Anchor) -> Option<Span> {
-        let start = self.line_keys(file).iter().find(|it| it.1 == line)?.0 + column;
+        let start = self.line_keys(file).iter().find(|it| it.key == line)?.start + column;
         Some(Span { file, start, end: start.wrapping_add(length) })
     }
 
@@ -75,7 +79,7 @@ impl Project {
         mix(mix(self.file_key(file), line.into()), u64::from(column) << 32 | u64::from(length))
     }
 
-    fn line_keys(&self, file: FileId) -> &[(u32, LineKey)] {
+    fn line_keys(&self, file: FileId) -> &[Line] {
         self.line_keys.0.get(file).get_or_init(|| line_keys(self.sources.text(file).unwrap_or_default()))
     }
 }
