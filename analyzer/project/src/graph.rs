@@ -17,6 +17,7 @@ pub struct Graph {
     nodes: PerFile<Node>,
     /// Each `#include` of the project, by the last part of the name that it asks for.
     by_file_name: OnceLock<FxHashMap<&'static str, Vec<(FileId, Header)>>>,
+    unlisted: OnceLock<Vec<FileId>>,
 }
 
 #[derive(Default)]
@@ -68,18 +69,32 @@ impl Project {
             .get_or_init(|| first().chain(self.headers(file).iter().filter_map(find)).collect())
     }
 
-    fn includers(&self, file: FileId) -> &[FileId] {
-        self.graph.nodes.get(file).includers.get_or_init(|| {
-            let by_file_name = self.graph.by_file_name.get_or_init(|| {
-                let mut lines: FxHashMap<_, Vec<_>> = FxHashMap::default();
-                for &from in &self.files {
-                    for &header in self.headers(from) {
-                        let file_name = header.name.as_str().rsplit('/').next().unwrap_or_default();
-                        lines.entry(file_name).or_default().push((from, header));
-                    }
+    fn lines_by_file_name(&self) -> &FxHashMap<&'static str, Vec<(FileId, Header)>> {
+        self.graph.by_file_name.get_or_init(|| {
+            let mut lines: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for &from in &self.files {
+                for &header in self.headers(from) {
+                    let file_name = header.name.as_str().rsplit('/').next().unwrap_or_default();
+                    lines.entry(file_name).or_default().push((from, header));
                 }
-                lines
-            });
+            }
+            lines
+        })
+    }
+
+    /// The project's files that are included, though their names are not those of sources, such as `fields.def`.
+    pub(super) fn unlisted_headers(&self) -> &[FileId] {
+        self.graph.unlisted.get_or_init(|| {
+            let is_asked_for = |name: &str| self.lines_by_file_name().contains_key(name);
+            let others = self.settings.other_files.iter();
+            let named = others.filter(|path| path.file_name().and_then(|it| it.to_str()).is_some_and(is_asked_for));
+            named.map(|path| self.sources.id(path)).filter(|&file| self.is_included(file)).collect()
+        })
+    }
+
+    pub(super) fn includers(&self, file: FileId) -> &[FileId] {
+        self.graph.nodes.get(file).includers.get_or_init(|| {
+            let by_file_name = self.lines_by_file_name();
             let file_name = self.sources.path(file).file_name().unwrap_or_default().to_string_lossy();
             let lines = by_file_name.get(&*file_name).into_iter().flatten();
             let means_file = |from, header| self.preprocessor.find(&self.sources, from, header) == Some(file);

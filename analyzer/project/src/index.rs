@@ -28,6 +28,7 @@ pub struct Index {
     /// The next file to summarize for the table.
     next: AtomicUsize,
     table: OnceLock<Table>,
+    pasters: OnceLock<Vec<FileId>>,
 }
 
 impl Project {
@@ -55,6 +56,17 @@ impl Project {
         let finder = Finder::new(name.as_str());
         let mentions = |&file: &FileId| words::occurs(&finder, self.text(file)) && self.summary(file).mentions(word);
         self.files.iter().copied().filter(mentions).collect()
+    }
+
+    /// The files with a macro that pastes a name together.
+    pub(super) fn pasters(&self) -> &[FileId] {
+        self.index.pasters.get_or_init(|| {
+            let finder = Finder::new("##");
+            let pastes = |&file: &FileId| {
+                finder.find(self.text(file).as_bytes()).is_some() && !self.summary(file).pasted.is_empty()
+            };
+            self.files.iter().chain(self.unlisted_headers()).copied().filter(pastes).collect()
+        })
     }
 
     /// Whether a class in this file has a field or a method of this name.

@@ -13,6 +13,7 @@ mod callers;
 mod graph;
 mod index;
 mod jobs;
+mod macro_body;
 mod mentions;
 mod models;
 mod programs;

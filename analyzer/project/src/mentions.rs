@@ -23,21 +23,30 @@ pub struct Mentioner {
 }
 
 impl Project {
-    /// The files that have this name, and those that use a macro which leads to it.
+    /// The files that have this name, and those that get it from a macro or from an unlisted header.
     pub(super) fn files_naming(&self, name: Name) -> FileSet {
-        let direct = self.files_mentioning(name);
-        direct.iter().copied().chain(self.macro_users(name, &direct).iter()).collect()
+        let (mut direct, word) = (self.files_mentioning(name), Word::of(name.as_str()));
+        let unlisted = Vec::from_iter(self.unlisted_headers().iter().filter(|&&it| self.summary(it).mentions(word)));
+        let includers = unlisted.iter().flat_map(|&&it| self.includers(it)).copied();
+        direct.extend(unlisted.iter().copied());
+        direct.iter().copied().chain(includers).chain(self.macro_users(name, &direct).iter()).collect()
     }
 
     /// The files that use a macro which leads to this name, be it through other macros. `direct` have the name itself.
     pub(super) fn macro_users(&self, name: Name, direct: &[FileId]) -> FileSet {
-        let mut pending = Vec::from_iter(direct.iter().map(|&file| (name, file)));
+        let macros_in = |home: FileId, name: Name| {
+            self.summary(home).macros_with(Word::of(name.as_str())).map(move |it| (it, home))
+        };
+        let mut pending = Vec::from_iter(direct.iter().flat_map(|&home| macros_in(home, name)));
+        for &home in self.pasters() {
+            pending.extend(self.summary(home).pasted.iter().filter(|it| it.1.may_be(name)).map(|it| (it.0, home)));
+        }
         let (mut seen, mut users) = (FxHashSet::default(), FileSet::default());
         while let Some((name, home)) = pending.pop() {
-            for outer in self.summary(home).macros_with(Word::of(name.as_str())).filter(|it| seen.insert((*it, home))) {
-                for file in self.files_mentioning(outer).into_iter().filter(|&it| self.can_see(it, home)) {
+            if seen.insert((name, home)) {
+                for file in self.files_mentioning(name).into_iter().filter(|&it| self.can_see(it, home)) {
                     users.insert(file);
-                    pending.push((outer, file));
+                    pending.extend(macros_in(file, name));
                 }
             }
         }

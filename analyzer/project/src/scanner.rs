@@ -5,6 +5,7 @@ use cudalint_base::limits::Limit;
 use cudalint_syntax::preprocess::TokenKind;
 use cudalint_syntax::preprocess::lexer::{self, Glimpse};
 
+use super::macro_body::MacroBody;
 use super::summary::{Definition, Kind, Summary, distinct};
 use super::words::{self, Word};
 
@@ -103,15 +104,6 @@ fn name(text: &[u8]) -> Name {
     str::from_utf8(text).unwrap_or_default().into()
 }
 
-/// The words that a macro brings to the place of its use. `rest` is all that follows its name.
-fn free_words(defined: &Glimpse, rest: &[Glimpse]) -> Vec<Word> {
-    let opens_list = |it: &Glimpse| it.text == b"(" && it.text.as_ptr() == defined.text.as_ptr_range().end;
-    let close = rest.first().is_some_and(opens_list).then(|| rest.iter().position(|it| it.text == b")"));
-    let (parameters, body) = rest.split_at(close.flatten().unwrap_or(0));
-    let is_free = |word: &&Glimpse| word.kind == TokenKind::Word && parameters.iter().all(|it| it.text != word.text);
-    body.iter().filter(is_free).map(|it| Word::of(it.text)).collect()
-}
-
 impl<'a> Scanner<'a> {
     fn directive(&mut self, line: &[Glimpse<'a>]) {
         let Some((command, operands)) = line.split_first() else { return };
@@ -129,7 +121,9 @@ impl<'a> Scanner<'a> {
                 let Some((defined, body)) = operands.split_first() else { return };
                 self.summary.uses_cuda |= body.iter().any(|token| words::is_cuda(token.text))
                     || body.windows(2).any(|pair| pair[0].text == b"<<" && pair[1].text == b"<");
-                self.macros.push((name(defined.text), free_words(defined, body)));
+                let (name, body) = (name(defined.text), MacroBody::new(defined, body));
+                self.summary.pasted.extend(body.pasted().map(|it| (name, it)));
+                self.macros.push((name, body.words()));
             }
             _ => {}
         }

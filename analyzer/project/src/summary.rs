@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use cudalint_base::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::macro_body::Pasted;
 use super::words::Word;
 
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub struct Summary {
     pub members: Vec<Word>,
     /// The words given to macros at namespace scope, which may define them.
     pub macro_arguments: Vec<Word>,
+    /// The names that its macros make with `##`, each after that of the macro.
+    pub pasted: Vec<(Name, Pasted)>,
     /// Every word outside directives, in order, and then those of each macro.
     pub stream: Vec<Word>,
     name_uses: OnceLock<FxHashSet<(Name, NameUse)>>,

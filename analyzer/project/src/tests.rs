@@ -18,7 +18,8 @@ fn project(files: &[(&str, &str)]) -> Project {
         files.iter().map(|&(path, text)| (Path::new("/").join(path), text.into())).collect();
     let mut paths: Vec<PathBuf> = files.keys().cloned().collect();
     paths.sort();
-    Project::new(Box::new(files), paths, Settings::default())
+    let other_files = paths.extract_if(.., |it| it.extension().is_some_and(|it| it == "def")).collect();
+    Project::new(Box::new(files), paths, Settings { other_files, ..Settings::default() })
 }
 
 impl Project {
@@ -251,6 +252,19 @@ fn a_macro_brings_its_words_to_its_users_but_not_its_parameters() {
         ("twice.cu", "#include \"m.h\"\nint f() { return TWICE(1); }"),
     ]);
     assert_eq!(project.mentioners_of("total", "a.cu"), "alias.cu outer.cu");
+}
+
+#[test]
+fn a_name_may_be_pasted_or_come_from_a_file_of_any_name() {
+    let project = project(&[
+        ("a.cu", "#include \"m.h\""),
+        ("fields.def", "X(d_total)"),
+        ("list.cu", "void f() {\n#include \"fields.def\"\n}"),
+        ("m.h", "#define ON_DEVICE(x) d_ ## x\n#define ON_HOST(x) h_##x\n#define JOIN(a, b) a##_##b"),
+        ("other.cu", "#include \"m.h\"\nint f() { return ON_HOST(total) + JOIN(x, y); }"),
+        ("pasted.cu", "#include \"m.h\"\nint f() { return ON_DEVICE(total); }"),
+    ]);
+    assert_eq!(project.mentioners_of("d_total", "a.cu"), "list.cu pasted.cu");
 }
 
 #[test]
