@@ -3,12 +3,13 @@
 use cudalint_base::Name;
 use cudalint_base::hash::{Derived, mix, name_key};
 use cudalint_base::source::Span;
-use cudalint_domain::{Birth, RegionId};
-use cudalint_sema::{Entity, Local, Type};
+use cudalint_domain::{Birth, Region, RegionId, Value};
+use cudalint_sema::{Category, Entity, Local, Type};
 use cudalint_syntax::ir::{Body, CaptureMode, Lambda};
 use cudalint_syntax::walk;
 
 use super::Executor;
+use super::call::CallArgument;
 use super::callable::Callable;
 use super::operand::Operand;
 use super::paths::Run;
@@ -70,5 +71,39 @@ impl<'p> Executor<'_, 'p> {
             .intern((lambda as *const Lambda as usize, key), Callable::Closure { lambda, scope, this, captured });
         self.note_closure(lambda, &value);
         Ok(Operand::value(value, Type::Function, span))
+    }
+
+    /// What an argument converts to, where it initializes or is assigned to a variable. The copy of a mutable lambda
+    /// has captures of its own:
+    ///
+    /// ```text
+    /// auto count = [n = 0]() mutable { return n++; };
+    /// auto other = count;
+    /// ```
+    pub(super) fn copy_of(&mut self, given: CallArgument<'p>, ty: &Type) -> Run<Value> {
+        let is_copied = given.operand.category == Category::Place;
+        let value = self.convert(given, ty)?.value;
+        if let Value::Function(id) = value
+            && let Callable::Closure { lambda, scope, this, captured } = &self.unit.callables[id]
+            && is_copied
+            && lambda.function.qualifiers.is_mutable
+        {
+            let (lambda, mut scope, this, mut captured) = (*lambda, scope.clone(), this.clone(), captured.clone());
+            let key = self.fresh();
+            for id in &mut captured {
+                if let Some(region @ Region { birth: Birth::Local(name, _), .. }) = self.state.region(*id)
+                    && let Some(Entity::Local(local)) = scope.own(*name).cloned()
+                    && RegionId::of(&local) == *id
+                {
+                    *id = RegionId(mix(key, name_key(name)));
+                    scope.bind(*name, Entity::Local(Local { id: (*id).into(), ..local }));
+                    let region = region.clone();
+                    self.state.regions.insert(id.0, region);
+                }
+            }
+            let copy = Callable::Closure { lambda, scope, this, captured };
+            return Ok(self.unit.callables.intern((lambda as *const Lambda as usize, key), copy));
+        }
+        Ok(value)
     }
 }

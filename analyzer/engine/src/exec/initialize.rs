@@ -84,7 +84,7 @@ impl<'p> Executor<'_, 'p> {
             }
             (Type::Array(..), _) => self.invalidate_object(address, ty),
             _ => {
-                let value = self.convert(given, ty)?.value;
+                let value = self.copy_of(given, ty)?;
                 self.store(address, ty, value, span);
             }
         }
@@ -295,7 +295,7 @@ impl<'p> Executor<'_, 'p> {
             Type::Class(class, _) => self.assign_object(&place, *class, given, span)?,
             _ if !place.is_place() => drop(self.call_unseen(None, &[given], false, span)),
             ty => {
-                let value = self.convert(given, ty)?.value;
+                let value = self.copy_of(given, ty)?;
                 self.store(&address, ty, value, place.span);
             }
         }

@@ -1,6 +1,7 @@
 //! Brace lists, deduced types and structured bindings.
 
 use super::check_main;
+use crate::check;
 
 #[test]
 fn a_list_constructor_comes_first_only_where_it_fits() {
@@ -242,5 +243,30 @@ fn a_reference_in_braces_is_an_alias() {
         const long& wide{a};
         r = 2; base.n = 3; h.target = 4;
         int n = d.n; long w = wide; // probe: a = 2, n = 3, b = 4, w = 1",
+    );
+}
+
+#[test]
+fn the_copy_of_a_mutable_lambda_has_its_own_captures() {
+    let program = |calls: &str, mark: &str| {
+        format!(
+            "template <class F> void by_value(F f) {{ f(); }}
+            int main() {{
+                char* d;
+                cudaMalloc(&d, 128);
+                auto f = [n = 32]() mutable {{ return n *= 2; }};
+                {calls}
+                cudaMemset(d, 0, f()); // {mark}
+                cudaFree(d);
+            }}"
+        )
+    };
+    check(&program("auto g = f; g(); g();", ""));
+    check(&program("by_value(f); by_value(f);", ""));
+    check(&program("std::function<int()> g; g = f; g(); g();", ""));
+    check(&program("auto& g = f; g(); g();", "expect: copy-out-of-bounds"));
+    check(
+        &program("f(); auto g = f; f = std::move(g); f();", "expect: copy-out-of-bounds")
+            .replace("auto f", "std::function<int()> f"),
     );
 }
