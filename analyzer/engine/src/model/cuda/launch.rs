@@ -177,7 +177,8 @@ impl<'p> Executor<'_, 'p> {
                     Purpose::Parameter { position: position as u8, name, is_float },
                 );
             }
-            CallArgument::of(Operand::place(address, ty, table.span))
+            // The call has no text for it, and a message must not take the table's.
+            CallArgument::of(Operand::place(address, ty, site.span))
         };
         parameters.into_iter().zip(0..).map(place).collect()
     }

@@ -78,6 +78,8 @@ impl<'p> Executor<'_, 'p> {
         };
         let is_empty = self.state.facts.constant(&transfer.width) == Some(0);
         let ends = || transfer.ends().filter(|end| region(end).is_real() && !is_empty);
+        // The fields of a parameter struct all have the struct's text.
+        let is_written_out = |end: &&End| end.argument.span != transfer.amount.span;
         let sizes = [&transfer.width, &transfer.height, &transfer.depth].map(Poly::id);
         let operands = transfer.ends().map(|end| &end.argument).chain(&transfer.value).map(|it| it.value.key());
         let node = if transfer.source.is_some() { NodeKind::Copy } else { NodeKind::Fill };
@@ -85,7 +87,7 @@ impl<'p> Executor<'_, 'p> {
             memory: [transfer.source.as_ref().and_then(kind), kind(&transfer.destination)],
             touches: ends().map(touch).collect(),
             holds: ends().map(region).collect(),
-            pointers: ends().map(|end| (region(end), end.argument.span)).collect(),
+            pointers: ends().filter(is_written_out).map(|end| (region(end), end.argument.span)).collect(),
             digest: operands.chain(sizes).fold(0, mix),
             ..Task::new(&transfer.site, node)
         };
