@@ -108,7 +108,8 @@ impl Context {
             (Place::Heading { parentheses: 0, .. }, "{" | "}" | ")") | (Place::Heading { .. }, ";") => Place::Host,
             (Place::Heading { host, parentheses }, "(") => Place::Heading { host, parentheses: parentheses + 1 },
             (Place::Heading { host, parentheses }, ")") => Place::Heading { host, parentheses: parentheses - 1 },
-            (Place::Heading { host: false, parentheses: 0 }, ":") | (Place::Initializers { brackets: 0, .. }, ",") => {
+            (Place::Heading { host: false, parentheses: 0 }, ":")
+            | (Place::Initializers { brackets: 0, .. }, "," | ">" | ">>") => {
                 Place::Initializers { brackets: 0, is_at_name: true }
             }
             (Place::Initializers { brackets: 0, is_at_name: false }, "{") => Place::Device(1),

@@ -144,7 +144,7 @@ fn cuda_arch_holds_in_device_code_only() {
 #[test]
 fn braces_in_a_constructors_initializers_are_not_its_body() {
     let body = "{\n#ifdef __CUDA_ARCH__\nD\n#endif\n}";
-    for list in ["x { 1 }", "x ( 1 ) , y { { 2 } , 3 }", "B < 1 , 2 > { } , y ( T { } )"] {
+    for list in ["x { 1 }", "x ( 1 ) , y { { 2 } , 3 }", "B < 1 , ( 2 ) > { } , y ( T { } )"] {
         let source = format!("__device__ S ( ) : {list} {body} h ( ) {body}");
         check(&source, &format!("__device__ S ( ) : {list} {{ D }} h ( ) {{ }}"));
     }
