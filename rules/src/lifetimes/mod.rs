@@ -23,6 +23,9 @@ fn leaked(region: &Region, fate: &str, report: &mut Report) {
     let with = wording::releaser(region).map(|it| format!(" with `{it}`")).unwrap_or_default();
     let when = if region.overwritten.is_some() { " before the last pointer to it is overwritten" } else { "" };
     draft.up(allocation.hops).help(format!("release it{with}{when}"));
+    if allocation.hops == 0 && allocation.site.stack.is_wrapper {
+        draft.callers(&allocation.site, 1, "allocated through this call");
+    }
     if let Some(overwritten) = region.overwritten {
         draft.related(overwritten, "a pointer to it is overwritten here");
     }
