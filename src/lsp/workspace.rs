@@ -60,10 +60,9 @@ impl Workspace {
     }
 
     pub fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
-        // A new buffer that has no file yet stands for a CUDA source in the workspace's folder.
-        if uri.as_str().starts_with("untitled:") {
-            let name = Path::new(uri.path().as_str()).file_name()?;
-            return Some(self.folder.join(name).with_extension("untitled.cu"));
+        // A new buffer stands for a CUDA source. It gets a folder, since the workspace's may be the whole file system.
+        if let Some(name) = uri.as_str().strip_prefix("untitled:") {
+            return Some(self.folder.join("untitled").join(name.replace(['/', ':'], "_") + ".cu"));
         }
         // A folder that is reached through a link has one name for all the files in it.
         let path = wire::path_of(uri)?;

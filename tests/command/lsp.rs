@@ -19,6 +19,10 @@ struct Client<'a> {
 
 impl Client<'_> {
     fn start(project: &Project, capabilities: Value) -> Client<'_> {
+        Client::start_in(project, Some(""), capabilities)
+    }
+
+    fn start_in<'a>(project: &'a Project, folder: Option<&str>, capabilities: Value) -> Client<'a> {
         let mut server =
             project.program(BINARY).arg("--lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
@@ -28,7 +32,7 @@ impl Client<'_> {
             }
         });
         let mut client = Client { project, server, messages, count: 0 };
-        client.request("initialize", json!({"rootUri": client.uri(""), "capabilities": capabilities}));
+        client.request("initialize", json!({"rootUri": folder.map(|it| client.uri(it)), "capabilities": capabilities}));
         client.notify("initialized", json!({}));
         client
     }
@@ -137,8 +141,6 @@ fn a_fault_shows_before_it_is_saved() {
     client.expect("my src/a.cu", &[]);
     client.open("never-saved.cu", UNCHECKED);
     client.expect("never-saved.cu", &["unchecked-status"]);
-    client.open("untitled:Untitled-1", OVERRUN);
-    client.expect("untitled:Untitled-1", &["copy-out-of-bounds"]);
     client.stop();
     assert_eq!(project.read("my src/a.cu"), correct());
 }
@@ -302,4 +304,19 @@ fn a_finding_that_takes_a_caller_stays_while_the_user_types() {
     let first = client.wait(|it| it["params"]["version"] == client.count);
     assert_eq!(first["params"]["diagnostics"].as_array().unwrap().len(), rules.len());
     client.stop();
+}
+
+#[test]
+fn untitled_buffers_are_linted_with_or_without_a_folder() {
+    let project = Project::new(&[]);
+    for folder in [Some(""), None] {
+        let mut client = Client::start_in(&project, folder, json!({}));
+        client.open("untitled:/a/k.cu", OVERRUN);
+        client.open("untitled:/b/k.cu", UNCHECKED);
+        client.expect("untitled:/b/k.cu", &["unchecked-status"]);
+        client.change("untitled:/a/k.cu", json!({"text": OVERRUN}));
+        client.expect("untitled:/a/k.cu", &["copy-out-of-bounds"]);
+        client.stop();
+    }
+    assert!(!project.path("untitled").exists());
 }
