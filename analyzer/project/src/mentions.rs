@@ -32,21 +32,33 @@ impl Project {
         direct.iter().copied().chain(includers).chain(self.macro_users(name, &direct).iter()).collect()
     }
 
-    /// The files that use a macro which leads to this name, be it through other macros. `direct` have the name itself.
+    /// The files that use a macro which leads to this name. `direct` have the name itself.
     pub(super) fn macro_users(&self, name: Name, direct: &[FileId]) -> FileSet {
-        let macros_in = |home: FileId, name: Name| {
-            self.summary(home).macros_with(Word::of(name.as_str())).map(move |it| (it, home))
+        self.users_of_macros(direct.iter().flat_map(|&home| self.macros_in(home, name)).collect())
+    }
+
+    /// Those of [`Project::files_naming`], and the files that use a macro which may paste this name together.
+    pub(super) fn files_perhaps_naming(&self, name: Name) -> FileSet {
+        let pasting = |&home: &FileId| {
+            self.summary(home).pasted.iter().filter(move |it| it.1.may_be(name)).map(move |it| (it.0, home))
         };
-        let mut pending = Vec::from_iter(direct.iter().flat_map(|&home| macros_in(home, name)));
-        for &home in self.pasters() {
-            pending.extend(self.summary(home).pasted.iter().filter(|it| it.1.may_be(name)).map(|it| (it.0, home)));
-        }
+        let mut files = self.files_naming(name);
+        files.extend(self.users_of_macros(self.pasters().iter().flat_map(pasting).collect()).iter());
+        files
+    }
+
+    fn macros_in(&self, home: FileId, name: Name) -> impl Iterator<Item = (Name, FileId)> {
+        self.summary(home).macros_with(Word::of(name.as_str())).map(move |it| (it, home))
+    }
+
+    /// The files that use one of these macros, be it through others. Each comes with the file that defines it.
+    fn users_of_macros(&self, mut pending: Vec<(Name, FileId)>) -> FileSet {
         let (mut seen, mut users) = (FxHashSet::default(), FileSet::default());
         while let Some((name, home)) = pending.pop() {
             if seen.insert((name, home)) {
                 for file in self.files_mentioning(name).into_iter().filter(|&it| self.can_see(it, home)) {
                     users.insert(file);
-                    pending.extend(macros_in(file, name));
+                    pending.extend(self.macros_in(file, name));
                 }
             }
         }

@@ -80,6 +80,12 @@ impl Project {
         self.ask(Question::Mentioners(name, from), || self.sharers(name, from, self.files_naming(name).iter()))
     }
 
+    /// The [`Project::mentioners`], and the units in which `##` may make the name. It is for a caller that opens them.
+    pub fn possible_mentioners(&self, name: Name, from: FileId) -> Vec<FileId> {
+        let search = || self.sharers(name, from, self.files_perhaps_naming(name).iter());
+        self.ask(Question::PossibleMentioners(name, from), search)
+    }
+
     /// The units whose own files define members of a class of the file `from`, sorted by path. Those in which a macro
     /// may define one count only if they name `member`.
     pub fn definers_of_members(&self, class: Name, member: Name, from: FileId) -> Vec<FileId> {
@@ -89,7 +95,7 @@ impl Project {
             by_macro.extend(files.iter().filter(|&&file| self.summary(file).gives_to_macro(class)));
             files.retain(|&file| self.summary(file).defines_member_of(class));
             if !by_macro.is_empty() {
-                let naming = self.files_naming(member);
+                let naming = self.files_perhaps_naming(member);
                 files.extend(by_macro.into_iter().filter(|&file| naming.contains(file)));
             }
             self.units_of(files.into_iter().filter(|&file| self.closure(self.likely_owner(file)).contains(from)))

@@ -264,7 +264,8 @@ fn a_name_may_be_pasted_or_come_from_a_file_of_any_name() {
         ("other.cu", "#include \"m.h\"\nint f() { return ON_HOST(total) + JOIN(x, y); }"),
         ("pasted.cu", "#include \"m.h\"\nint f() { return ON_DEVICE(total); }"),
     ]);
-    assert_eq!(project.mentioners_of("d_total", "a.cu"), "list.cu pasted.cu");
+    assert_eq!(project.mentioners_of("d_total", "a.cu"), "list.cu");
+    assert_eq!(project.list(&project.possible_mentioners("d_total".into(), project.file("a.cu"))), "list.cu pasted.cu");
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub enum Question {
     Definers(Name, FileId),
     DefinersOfMembers(Name, Name, FileId),
     Mentioners(Name, FileId),
+    PossibleMentioners(Name, FileId),
     DeclarersOfMember(Name, FileId),
     CallersMay(Name, Topic),
     IsBound(Name),
@@ -66,6 +67,7 @@ impl Question {
                 fingerprint(&project.definers_of_members(class, member, from))
             }
             Question::Mentioners(name, from) => fingerprint(&project.mentioners(name, from)),
+            Question::PossibleMentioners(name, from) => fingerprint(&project.possible_mentioners(name, from)),
             Question::DeclarersOfMember(name, from) => fingerprint(&project.declarers_of_member(name, from)),
             Question::CallersMay(name, topic) => project.callers_may(name, topic).into(),
             Question::IsBound(name) => project.is_bound(name).into(),

@@ -111,8 +111,10 @@ impl ProjectFacts {
     fn units_with(&self, project: &Project, name: Name, class: Option<Name>, file: FileId) -> Vec<FileId> {
         let search = || {
             let home = project.owner(file);
-            let others =
-                class.map_or_else(|| project.mentioners(name, file), |it| project.definers_of_members(it, name, file));
+            let others = class.map_or_else(
+                || project.possible_mentioners(name, file),
+                |it| project.definers_of_members(it, name, file),
+            );
             [home].into_iter().chain(others.into_iter().filter(|unit| *unit != home)).collect()
         };
         let (units, reads) = &*self.users.get((name, class, file), || Reads::of(search));
