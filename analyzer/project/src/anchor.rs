@@ -5,7 +5,8 @@
 
 use std::sync::OnceLock;
 
-use cudalint_base::hash::mix;
+use cudalint_base::Name;
+use cudalint_base::hash::{mix, name_key};
 use cudalint_base::source::{FileId, PerFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -74,9 +75,10 @@ impl Project {
         Some(Span { file, start, end: start.wrapping_add(length) })
     }
 
-    /// Stands for a place whichever thread met its file first, and wherever the project is checked out.
-    pub fn anchor_key(&self, Anchor { file, line, column, length }: Anchor) -> u64 {
-        mix(mix(self.file_key(file), line.into()), u64::from(column) << 32 | u64::from(length))
+    /// Stands for the declaration of a name whichever thread met its file first, and wherever the project is checked out.
+    pub fn declaration_key(&self, name: Name, Anchor { file, line, column, length }: Anchor) -> u64 {
+        let place = mix(mix(self.file_key(file), line.into()), u64::from(column) << 32 | u64::from(length));
+        mix(place, name_key(&name))
     }
 
     fn line_keys(&self, file: FileId) -> &[Line] {

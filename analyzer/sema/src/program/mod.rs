@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use cudalint_base::Name;
 use cudalint_base::configuration::Configuration;
-use cudalint_base::hash::{mix, name_key};
 use cudalint_base::limits::Limit;
 use cudalint_base::source::{FileId, Skipped, Span};
 use cudalint_project::{Project, Unit};
@@ -108,7 +107,7 @@ impl<'p> Program<'p> {
     }
 
     pub fn definition_id(&self, name: Name, span: Span) -> DefinitionId {
-        DefinitionId(mix(self.project.anchor_key(self.project.anchor(span)), name_key(&name)))
+        DefinitionId(self.project.declaration_key(name, self.project.anchor(span)))
     }
 
     fn table(&self, unit: UnitId) -> &NameTable<'p> {

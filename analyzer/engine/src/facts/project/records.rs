@@ -2,7 +2,7 @@
 //! holds no span either, and so stays the same when the function moves within its file.
 
 use cudalint_base::Name;
-use cudalint_base::hash::{mix, name_key};
+use cudalint_base::hash::mix;
 use cudalint_cuda::MemoryKind;
 use cudalint_domain::Allocator;
 use cudalint_project::{Anchor, Project};
@@ -52,7 +52,7 @@ pub(super) struct Variable {
 
 impl Variable {
     pub fn declared(project: &Project, sort: Sort, name: Name, anchor: Anchor) -> Variable {
-        let key = mix(project.anchor_key(anchor), name_key(&name));
+        let key = project.declaration_key(name, anchor);
         Variable {
             id: VariableId(key),
             namesake: key,
