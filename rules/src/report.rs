@@ -44,11 +44,6 @@ impl<'a> Report<'a> {
         self.own_text(span, site).unwrap_or_else(|| fallback.to_owned())
     }
 
-    /// "`p[i]`, which is device memory" for the predicate "device memory", or that alone with no [`Report::own_text`].
-    pub fn which_is(&self, span: Span, site: &Site, predicate: &str) -> String {
-        self.own_text(span, site).map_or_else(|| predicate.to_owned(), |text| format!("{text}, which is {predicate}"))
-    }
-
     /// The user's own text in backquotes, unless it is long or comes from a macro's body.
     pub fn own_text(&self, span: Span, site: &Site) -> Option<String> {
         wording::quote(span, self.path.sources()).filter(|_| span != site.span || site.name.is_empty())

@@ -137,6 +137,11 @@ pub(crate) fn quote(span: Span, sources: &Sources) -> Option<String> {
     (!span.is_built_in() && !text.is_empty() && text.len() <= LONGEST).then(|| format!("`{text}`"))
 }
 
+/// "`p[i]`, which is device memory", or with no quote just "device memory".
+pub(crate) fn which_is(quote: Option<String>, predicate: &str) -> String {
+    quote.map_or_else(|| predicate.to_owned(), |quote| format!("{quote}, which is {predicate}"))
+}
+
 /// What follows "assuming that".
 pub fn assumption(assumption: &Assumption, sources: &Sources) -> String {
     match &assumption.claim {

@@ -41,7 +41,7 @@ pub fn check(event: &Event, report: &mut Report) {
     };
     let Some(kind) = region.kind.filter(|kind| facts::host_reaches(*kind) == Some(false)) else { return };
 
-    let memory = report.which_is(span, site, wording::memory(kind));
+    let memory = wording::which_is(report.own_text(span, site), wording::memory(kind));
     report
         .error(site, format!("{} {} {memory}", who(site), wording::verb(writes)))
         .up(hops)
@@ -64,7 +64,7 @@ fn who(site: &Site) -> String {
 }
 
 fn check_both_sides(host: &Site, launch: &Site, region: &Region, report: &mut Report) {
-    let memory = report.which_is(host.span, host, "device memory that a kernel is given too");
+    let memory = wording::which_is(report.own_text(host.span, host), "device memory that a kernel is given too");
     report
         .error(host, format!("{} uses {memory}", who(host)))
         .related(launch.span, "the kernel dereferences the same pointer")

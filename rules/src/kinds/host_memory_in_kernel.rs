@@ -33,7 +33,7 @@ pub fn check(event: &Event, report: &mut Report) {
         let what = match given.and_then(|it| report.own_text(it.span, &launch.site)) {
             Some(pointer) => format!("dereferences {pointer}, which points to pageable host memory"),
             None => {
-                let memory = report.which_is(access.site.span, &access.site, "pageable host memory");
+                let memory = wording::which_is(report.own_text(access.site.span, &access.site), "pageable host memory");
                 format!("{} {memory}", wording::verb(access.writes))
             }
         };

@@ -4,6 +4,7 @@ use cudalint_events::finding::Severity;
 
 use crate::Rule;
 use crate::report::Report;
+use crate::wording;
 
 pub static RULE: Rule = Rule {
     name: "uninitialized-read",
@@ -41,9 +42,9 @@ pub fn check(event: &Event, report: &mut Report) {
         ),
         false => ("device memory that nothing has written", "fill it or copy data into it first"),
     };
-    let says = |what: &str, place| match report.own_text(place, site).or(made.receiver.map(|it| format!("`{it}`"))) {
-        Some(text) => format!("{what} {text}, which is {memory}"),
-        None => format!("{what} {memory}"),
+    let says = |what: &str, place| {
+        let quote = report.own_text(place, site).or(made.receiver.map(|it| format!("`{it}`")));
+        format!("{what} {}", wording::which_is(quote, memory))
     };
     let (message, place, label) = match *reader {
         Reader::Kernel { load, updates: true } => (says("the kernel updates", load), load, "updated here"),

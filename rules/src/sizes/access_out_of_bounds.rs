@@ -46,7 +46,10 @@ pub fn check(event: &Event, report: &mut Report) {
     };
     let verb = wording::verb(access.writes);
     let figures = wording::shortfall(&reached, &extent);
-    let place = report.which_is(access.site.span, &access.site, &format!("past the end of {}", wording::noun(region)));
+    let place = wording::which_is(
+        report.own_text(access.site.span, &access.site),
+        &format!("past the end of {}", wording::noun(region)),
+    );
     report
         .error(&access.site, format!("this {verb} {place}{figures}"))
         .history(region)
